@@ -1,0 +1,3 @@
+from runtend.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The HTTP API that links and commands talk to."""

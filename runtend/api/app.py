@@ -1,0 +1,45 @@
+"""Puts the API together."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+
+from runtend import __version__
+from runtend.api import link_routes, refusals, status_routes, token_routes
+from runtend.api.context import Monitor
+from runtend.store import StoreError
+
+
+def create_app(monitor: Monitor) -> FastAPI:
+    @asynccontextmanager
+    async def listening(_: FastAPI) -> AsyncIterator[None]:
+        loop, stop = asyncio.get_running_loop(), threading.Event()
+
+        def ring(user: str, session: str) -> None:
+            if not stop.is_set():
+                loop.call_soon_threadsafe(monitor.bell.ring, user, session)
+
+        threading.Thread(target=monitor.store.outbox.listen, args=(ring, stop), daemon=True).start()
+        yield
+        stop.set()
+
+    # FastAPI's documentation pages load scripts from other sites.
+    app = FastAPI(title="runtend", version=__version__, lifespan=listening, docs_url=None, redoc_url=None)
+    app.state.monitor = monitor
+    app.add_middleware(refusals.BodyLimit)
+    app.exception_handler(RequestValidationError)(refusals.name_the_fields)
+    app.exception_handler(StoreError)(refusals.store_unavailable)
+    for routes in (link_routes, status_routes, token_routes):
+        app.include_router(routes.router)
+
+    @app.get("/healthz", tags=["status"])
+    def healthz() -> dict[str, str]:
+        """200 while the API can use its Redis."""
+        monitor.store.ping()
+        return {"status": "ok"}
+
+    return app

@@ -1,0 +1,46 @@
+"""What a route works with, and who is calling."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from runtend.api.bell import Bell
+from runtend.core.settings import Settings
+from runtend.core.status import TokenInfo
+from runtend.store import Store
+
+
+@dataclass
+class Monitor:
+    store: Store
+    settings: Callable[[], Settings]
+    bell: Bell = field(default_factory=Bell)
+    last_used: float = field(default_factory=time.monotonic)
+
+
+async def _monitor(request: Request) -> Monitor:
+    monitor: Monitor = request.app.state.monitor
+    return monitor
+
+
+TheMonitor = Annotated[Monitor, Depends(_monitor)]
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
+    if not bearer or not (caller := monitor.store.tokens.find(bearer.credentials)):
+        raise HTTPException(401, "the bearer token is missing, unknown or revoked", {"WWW-Authenticate": "Bearer"})
+    monitor.last_used = time.monotonic()
+    return caller
+
+
+Caller = Annotated[TokenInfo, Depends(authenticate)]
+
+
+async def require_admin(caller: Caller) -> None:
+    if not caller.admin:
+        raise HTTPException(403, "this needs an admin's token")

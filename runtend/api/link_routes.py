@@ -1,0 +1,45 @@
+"""What a link calls: batches in, messages out."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from fastapi import APIRouter, HTTPException
+from fastapi.concurrency import run_in_threadpool
+
+from runtend.api.context import Bearer, Caller, TheMonitor, authenticate
+from runtend.core.events import Accepted, Batch
+from runtend.core.messages import Mail, Poll
+from runtend.store.streams import StreamFullError
+
+router = APIRouter(prefix="/v1", tags=["link"])
+
+Batch.model_rebuild()  # FastAPI warns about a body whose validator is not built yet.
+Poll.model_rebuild()
+
+RECHECK_S = 5  # The bell is silent while its subscription reconnects.
+
+
+@router.post("/batches")
+def post_batch(batch: Batch, caller: Caller, monitor: TheMonitor) -> Accepted:
+    """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
+    try:
+        return monitor.store.streams.ingest(caller.name, batch)
+    except StreamFullError:
+        raise HTTPException(429, "the workers are behind; send this batch again later") from None
+
+
+@router.post("/poll")
+async def poll_messages(poll: Poll, caller: Caller, bearer: Bearer, monitor: TheMonitor) -> Mail:
+    """Wait up to `wait_s` for messages. They stay pending until a `receipt` event says `seen`."""
+    deadline = time.monotonic() + poll.wait_s
+    with monitor.bell.listening(caller.name, poll.sessions) as rung:
+        while True:
+            rung.clear()
+            mail = await run_in_threadpool(monitor.store.outbox.collect, caller.name, poll)
+            left_s = deadline - time.monotonic()
+            if mail.messages or mail.gone or left_s <= 0:
+                return mail
+            with suppress(TimeoutError):
+                await asyncio.wait_for(rung.wait(), min(left_s, RECHECK_S))
+            await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.

@@ -1,0 +1,52 @@
+"""The caller's own watches and sessions. Anyone else's do not exist here."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+
+from runtend.api import views
+from runtend.api.context import Caller, Monitor, TheMonitor
+from runtend.core.status import Overview, SessionStatus, WatchStatus, WatchSummary
+from runtend.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
+
+router = APIRouter(prefix="/v1", tags=["status"])
+
+
+@router.get("/status")
+def overview(
+    caller: Caller, monitor: TheMonitor, finished: Annotated[int, Query(ge=1, le=MAX_FINISHED_WATCHES)] = 20
+) -> Overview:
+    """All live watches, the latest `finished` ones, and the sessions."""
+    sessions = monitor.store.records.sessions(caller.name, MAX_SESSIONS)
+    return Overview(
+        user=caller.name,
+        now=monitor.store.now(),
+        watches=_watches(monitor, caller.name, finished),
+        sessions=[views.session_summary(session, monitor.settings().mode) for session in sessions],
+    )
+
+
+@router.get("/watches/{watch}")
+def watch_status(watch: str, caller: Caller, monitor: TheMonitor) -> WatchStatus:
+    records = monitor.store.records
+    if not (record := records.watch(caller.name, watch)):
+        raise HTTPException(404, "you have no watch with this id")
+    summary = views.watch_summary(record, monitor.settings().mode, monitor.store.now())
+    checks, messages = records.checks(caller.name, watch), records.messages(caller.name, watch)
+    return views.watch_status(summary, record.watch, checks, messages)
+
+
+@router.get("/sessions/{session}")
+def session_status(session: str, caller: Caller, monitor: TheMonitor) -> SessionStatus:
+    if not (opened := monitor.store.records.session(caller.name, session)):
+        raise HTTPException(404, "you have no session with this id")
+    return SessionStatus(
+        **dict(views.session_summary(opened, monitor.settings().mode)),
+        watches=[watch for watch in _watches(monitor, caller.name, 100) if watch.session == session],
+        pending=monitor.store.records.pending(caller.name, session),
+    )
+
+
+def _watches(monitor: Monitor, user: str, finished: int) -> list[WatchSummary]:
+    mode, now = monitor.settings().mode, monitor.store.now()
+    return [views.watch_summary(record, mode, now) for record in monitor.store.records.watches(user, finished)]

@@ -1,0 +1,40 @@
+"""The command line. Each command imports what it needs when it runs, so that `run` starts quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from runtend import __version__
+from runtend.cli import down, replay, run, status, token, up, watch
+from runtend.errors import RuntendError, SettingsError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command(context_settings={"allow_interspersed_args": False})(run.run)
+app.command()(watch.watch)
+app.command()(status.status)
+app.command()(up.up)
+app.command()(down.down)
+app.add_typer(replay.app, name="replay")
+app.add_typer(token.app, name="token")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"runtend {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Tells an AI coding agent, or you, when a job is already lost."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="runtend")
+    except (RuntendError, OSError) as error:
+        print(f"runtend: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, SettingsError) else 1)

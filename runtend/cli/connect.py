@@ -1,0 +1,13 @@
+from runtend.home import Home
+from runtend.link.client import Client
+from runtend.link.target import choose_target
+from runtend.settings import load_settings
+
+
+def connect() -> Client:
+    """A client of the monitor in use, which is started first if it is the local one."""
+    home = Home.from_environment()
+    load_settings(home)  # A bad setting is named here, not left in a background monitor's log.
+    client = Client(choose_target(home))
+    client.wait_for_monitor()
+    return client

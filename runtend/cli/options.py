@@ -1,0 +1,72 @@
+"""The options that `run`, `watch` and `replay` share."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_PART = r"(\d+(?:\.\d+)?)\s*([smhd]|$)"
+
+
+def parse_duration(text: str) -> float:
+    text = text.strip().lower()
+    if re.fullmatch(rf"(?:{_PART}\s*)+", text):
+        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_PART, text))
+        if 0 < seconds <= 365 * _UNITS_S["d"]:
+            return seconds
+    raise typer.BadParameter("write a duration like 90s, 15m or 1h30m")
+
+
+def _pattern(text: str | None) -> str | None:
+    try:
+        re.compile(text or "")
+    except re.error as error:
+        raise typer.BadParameter(f"not a regular expression: {error}") from None
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
+    except LookupError:
+        raise typer.BadParameter(f"no text encoding is called {name!r}") from None
+    return codecs.lookup(name).name
+
+
+def _logs(patterns: list[str] | None) -> list[str]:
+    from runtend.core.events import MAX_FILES
+
+    if len(patterns or ()) > MAX_FILES:
+        raise typer.BadParameter(f"at most {MAX_FILES} logs can be followed")
+    return [str(Path(pattern).expanduser().absolute()) for pattern in patterns or ()]
+
+
+def _session(name: str | None) -> str | None:
+    from runtend.core.events import ID_PATTERN
+
+    if name is not None and not re.fullmatch(ID_PATTERN, name):
+        raise typer.BadParameter("a session id has up to 128 letters, digits and the characters . _ : @ -")
+    return name
+
+
+Purpose = Annotated[str, typer.Option(metavar="TEXT", help="What the job is for.", show_default=False)]
+Logs = Annotated[
+    list[str] | None,
+    typer.Option("--log", metavar="PATH", callback=_logs, help="A log file or quoted glob. May be repeated."),
+]
+QuietFor = Annotated[
+    float | None,
+    typer.Option(metavar="DURATION", parser=parse_duration, help="How long the job may be silent, such as 45m."),
+]
+Service = Annotated[bool, typer.Option("--service", help="It is a server: silence is normal.")]
+Success = Annotated[
+    str | None, typer.Option(metavar="REGEX", callback=_pattern, help="A line that a successful job prints.")
+]
+Session = Annotated[
+    str | None, typer.Option(metavar="ID", callback=_session, help="Send the messages to this agent session.")
+]
+Encoding = Annotated[str, typer.Option(metavar="NAME", callback=_encoding, help="The output's encoding.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,30 @@
+import os
+from typing import Annotated
+
+import typer
+
+from runtend.cli import options
+
+
+def run(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    purpose: options.Purpose = "",
+    log: options.Logs = None,
+    quiet_for: options.QuietFor = None,
+    service: options.Service = False,
+    success: options.Success = None,
+    session: options.Session = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Run a job and watch it.
+
+    Output, input, signals and the exit status pass through. Messages go to stderr.
+    """
+    from runtend.hosts.terminal.run import run as run_job
+    from runtend.hosts.terminal.session import Options
+    from runtend.link.system import die_of
+
+    status = run_job(command, Options(purpose, log or [], quiet_for, service, success, session, encoding))
+    if status < 0:
+        die_of(-status)
+    os._exit(status)  # The link's threads may be waiting on a monitor that hangs.

@@ -1,0 +1,58 @@
+"""Status on a terminal."""
+
+import time
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from runtend.core import status_text as words
+from runtend.core.status import Overview, SessionStatus, WatchStatus, WatchSummary
+from runtend.core.text import brief
+
+
+def show(kind: str, answer: Any) -> None:
+    if kind == "watches":
+        print(words.describe_watch(WatchStatus.model_validate(answer), time.time()))
+    elif kind == "sessions":
+        print(words.describe_session(SessionStatus.model_validate(answer), time.time()))
+    else:
+        _show_overview(Overview.model_validate(answer))
+
+
+def _show_overview(overview: Overview) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 400  # One row a line, for grep.
+    if not overview.watches:
+        console.print("No watches yet. Start one with: runtend run -- COMMAND")
+    else:
+        table = _table("WATCH", "JOB", "HEALTH", "MODE", "LAST OUTPUT", "NEXT CHECK")
+        for watch in overview.watches:
+            health = Text(words.health_words(watch), _colour(watch))
+            times = words.ago(watch.last_output_at, overview.now), words.next_check(watch, overview.now)
+            table.add_row(watch.id, words.job_name(watch), health, watch.mode, *times)
+        console.print(table)
+
+    # A terminal is a session for one job only.
+    live = {watch.session for watch in overview.watches if watch.health != "ended"}
+    if sessions := [s for s in overview.sessions if s.host != "terminal" or s.id in live]:
+        table = _table("SESSION", "HOST", "MODE", "WHERE")
+        for session in sessions:
+            table.add_row(
+                session.id, brief(session.host, 40), session.mode, brief(f"{session.machine}:{session.cwd}", 80)
+            )
+        console.print("", table)
+
+
+def _table(identity: str, *columns: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    table.add_column(identity, no_wrap=True)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    return table
+
+
+def _colour(watch: WatchSummary) -> str:
+    return {"ok": "green", "trouble": "red", "ended": ""}.get(watch.health, "yellow")

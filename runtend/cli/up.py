@@ -1,0 +1,20 @@
+import os
+from typing import Annotated
+
+import typer
+
+
+def up(port: Annotated[int | None, typer.Option(min=1, max=65535, help="The API's port on 127.0.0.1.")] = None) -> None:
+    """Run the local monitor in the foreground.
+
+    It takes over from one that was started in the background.
+    """
+    from runtend.home import Home
+    from runtend.link.local import LocalMonitor, monitor_command
+    from runtend.settings import load_settings
+
+    home = Home.from_environment()
+    load_settings(home)
+    command = monitor_command("local", *([f"--port={port}"] if port else []))
+    LocalMonitor(home).make_way()
+    os.execv(command[0], command)

@@ -1,0 +1,1 @@
+"""Pure decisions. Nothing here does I/O or reads a clock."""

@@ -1,0 +1,123 @@
+"""What a link tells the monitor. Unknown fields are ignored, so a newer link can talk to an older monitor."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+Seconds = float
+Timestamp = float  # Seconds since the Unix epoch.
+Mode = Literal["observe", "act"]
+
+MAX_BATCH_BYTES = 1024 * 1024
+MAX_BATCH_EVENTS = 500
+MAX_LINES = 2000
+MAX_TEXT = 4000
+MAX_FILES = 64
+ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
+
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
+Name = Annotated[str, StringConstraints(max_length=1024)]
+WatchId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+
+
+class Model(BaseModel):
+    # Building validators on first use keeps `runtend run` quick to start.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Event(Model):
+    seq: int = Field(default=0, ge=0, lt=2**48, description="Rises with each event of a spool, from 1")
+    at: Timestamp = Field(ge=0, lt=2**35, description="The link's clock, in seconds since the Unix epoch")
+
+
+class SessionOpened(Event):
+    type: Literal["session"] = "session"
+    session: Id
+    host: Name
+    machine: Name = ""
+    cwd: Name = ""
+    mode: Mode | None = Field(default=None, description="The user's choice; without one, the deployment's")
+
+
+class Acknowledged(Event):
+    type: Literal["receipt"] = "receipt"
+    message: Id
+    receipt: Literal["delivered", "seen"]
+
+
+class JobEvent(Event):
+    watch: WatchId
+
+
+class Started(JobEvent):
+    type: Literal["started"] = "started"
+    session: Id
+    purpose: Text = ""
+    command: Text = ""
+    machine: Name = ""
+    cwd: Name = ""
+    pid: int | None = None
+    service: bool = False
+    quiet_for_s: Seconds | None = Field(default=None, gt=0)
+    end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
+
+
+class Output(JobEvent):
+    type: Literal["output"] = "output"
+    source: Name
+    lines: list[Text] = Field(default=[], max_length=MAX_LINES)
+    pending: Text = Field(default="", description="A last line that has no line end yet. It may come again, whole")
+    earlier: bool = Field(default=False, description="Written before the job began: context, never a finding")
+
+
+class Gap(JobEvent):
+    type: Literal["gap"] = "gap"
+    source: Name = ""
+    bytes: int = Field(ge=0)
+
+
+SourceCondition = Literal["ok", "missing", "unreadable", "truncated", "rotated", "closed"]
+
+
+class SourceChanged(JobEvent):
+    type: Literal["source"] = "source"
+    source: Name
+    condition: SourceCondition
+    detail: Name = ""
+
+
+class Heartbeat(JobEvent):
+    type: Literal["heartbeat"] = "heartbeat"
+
+
+class Ended(JobEvent):
+    type: Literal["ended"] = "ended"
+    how: Literal["exited", "interrupted", "vanished", "detached", "abandoned"]
+    exit_code: int | None = None
+    signal: Annotated[str, StringConstraints(pattern=r"^SIG[A-Z0-9]{1,12}$")] | None = None
+    confirmed: bool | None = Field(default=None, description="Whether the success pattern was seen, if one was given")
+
+
+LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
+LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent, Field(discriminator="type")]
+
+
+class Batch(Model):
+    spool: Id
+    events: list[LinkEvent] = Field(max_length=MAX_BATCH_EVENTS)
+    backlog: bool = Field(default=False, description="These events are late, and more wait behind them")
+
+    @field_validator("events")
+    @classmethod
+    def _numbered(cls, events: list[LinkEvent]) -> list[LinkEvent]:
+        numbers = [0, *(event.seq for event in events)]
+        if any(later <= earlier for earlier, later in pairwise(numbers)):
+            raise ValueError("seq must start above 0 and rise with each event")
+        return events
+
+
+class Accepted(Model):
+    unknown_watches: list[str] = Field(default=[], description="Send `started` again for these")
+    refused_watches: list[str] = Field(default=[], description="Not watched: the user has too many live watches")

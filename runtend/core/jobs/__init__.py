@@ -1,0 +1,1 @@
+"""What a watch knows about its job, and what follows from it."""

@@ -1,0 +1,29 @@
+"""What to tell the session, once the fold has caught up with the stream."""
+
+from runtend.core.events import Ended
+from runtend.core.jobs import incidents, notices
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.outgoing import Outgoing
+from runtend.core.jobs.state import Watch
+from runtend.core.messages import Kind
+
+
+def decide(watch: Watch) -> Outgoing:
+    out = Outgoing(watch)
+    incidents.review(watch, out)
+    if watch.ended:
+        _report_end(watch, watch.ended, out)
+    else:
+        notices.review(watch, out)
+    return out
+
+
+def _report_end(watch: Watch, event: Ended, out: Outgoing) -> None:
+    end = ending(event)
+    if out.send or end.outcome in ("interrupted", "detached"):
+        return  # A reminder made just now says how the job ended.
+    # Whoever sees the exit status needs us only where the status hides something.
+    if watch.spec.end_is_seen and (watch.incidents or end.outcome in ("succeeded", "failed")):
+        return
+    kind: Kind = "reminder" if end.lost and not watch.incidents else "notice"
+    out.say(kind, f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())

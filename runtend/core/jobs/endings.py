@@ -1,0 +1,47 @@
+"""What a job's end means."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from runtend.core.events import Ended
+
+Outcome = Literal["succeeded", "failed", "killed", "unconfirmed", "unknown", "interrupted", "detached", "abandoned"]
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    words: str  # Completes "the job …".
+
+    @property
+    def lost(self) -> bool:
+        """Whether the work may not have been done."""
+        return self.outcome not in ("succeeded", "interrupted", "detached")
+
+
+def ending(event: Ended) -> Ending:
+    match event.how:
+        case "interrupted":
+            return Ending("interrupted", "was interrupted by its user")
+        case "detached":
+            return Ending("detached", "is no longer watched; it may still be running")
+        case "abandoned":
+            return Ending("abandoned", "is no longer watched: its link is gone, and its fate is unknown")
+    if event.signal:
+        return Ending("killed", f"was killed by {event.signal}")
+    if event.exit_code is None:
+        return _vanished(event.confirmed)
+    if event.exit_code:
+        return Ending("failed", f"failed with exit status {event.exit_code}")
+    if event.confirmed is False:
+        return Ending("unconfirmed", "ended, unconfirmed: exit status 0, but the success pattern was not seen")
+    return Ending("succeeded", "ended with exit status 0")
+
+
+def _vanished(confirmed: bool | None) -> Ending:
+    words = "ended, exit status unknown"
+    if confirmed is None:
+        return Ending("unknown", words)
+    if confirmed:
+        return Ending("succeeded", f"{words}; the success pattern was seen")
+    return Ending("unconfirmed", f"{words}; the success pattern was not seen")

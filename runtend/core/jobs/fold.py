@@ -1,0 +1,129 @@
+"""Folds a watch's stream into its state. The digest and `replay` both run this."""
+
+from runtend.core.events import MAX_FILES, Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started
+from runtend.core.jobs.checks import ABANDON_AFTER_S, LOST_AFTER_S, ContactLost, StreamEvent, Verdict
+from runtend.core.jobs.rules import Rules
+from runtend.core.jobs.state import Source, Watch
+from runtend.core.settings import Settings
+
+MAX_SOURCES = 2 * MAX_FILES + 2  # Files, the patterns that match none, and the job's own two.
+OTHER_SOURCES = "(other sources)"
+
+
+def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
+    if watch.ended:
+        return
+    if isinstance(event, Verdict):
+        _verdict(watch, event)
+    elif isinstance(event, ContactLost):
+        _contact_lost(watch, event)
+    else:
+        _advance(watch, event)
+        _link_event(watch, event, settings)
+
+
+def survive(watch: Watch, error: Exception) -> None:
+    """Start the rules afresh after a bug of ours, so that one bad state cannot blind a watch for good."""
+    watch.fault = type(error).__name__
+    watch.rules = Rules()
+
+
+def _link_event(watch: Watch, event: JobEvent, settings: Settings) -> None:
+    match event:
+        case Started():
+            watch.spec = event
+        case Output():
+            _output(watch, event, settings)
+        case Gap():
+            _gap(watch, event)
+        case SourceChanged():
+            _source_changed(watch, event)
+        case Heartbeat():
+            _read_pending(watch, settings)
+        case Ended():
+            watch.ended = event
+            _read_pending(watch, settings)
+
+
+def _advance(watch: Watch, event: JobEvent) -> None:
+    step = event.at - watch.link_time
+    # A live link speaks every few seconds. A longer hole is sleep or a clock jump: nobody was looking.
+    if 0 < step <= LOST_AFTER_S:
+        watch.clock += step
+    watch.link_time = event.at
+    watch.contact_lost = False
+
+
+def _source(watch: Watch, name: str) -> tuple[str, Source]:
+    if name not in watch.sources and len(watch.sources) >= MAX_SOURCES:
+        name = OTHER_SOURCES
+    return name, watch.sources.setdefault(name, Source())
+
+
+def _output(watch: Watch, event: Output, settings: Settings) -> None:
+    name, source = _source(watch, event.source)
+    if event.earlier:
+        for line in event.lines:
+            watch.tail.add(name, line)
+        watch.tail.remark(name, "the lines above were there before the job began")
+        return
+    _heard(watch)
+    lines = event.lines
+    if source.pending_read and lines[:1] == [source.pending]:
+        lines = lines[1:]  # It was read while it waited for its line end.
+    if event.lines or event.pending != source.pending:
+        source.pending, source.pending_read = event.pending, False
+    for line in lines:
+        _read(watch, name, line, settings)
+
+
+def _read_pending(watch: Watch, settings: Settings) -> None:
+    """A line with no end counts once the job has paused on it."""
+    for name, source in watch.sources.items():
+        if source.pending and not source.pending_read:
+            source.pending_read = True
+            _read(watch, name, source.pending, settings)
+
+
+def _read(watch: Watch, name: str, line: str, settings: Settings) -> None:
+    watch.sources[name].lines += 1
+    watch.tail.add(name, line)
+    watch.rules.read(name, line, watch.clock, settings)
+
+
+def _heard(watch: Watch) -> None:
+    if watch.last_output is not None:
+        watch.rules.silence.note_gap(watch.clock - watch.last_output)
+    watch.last_output = watch.clock
+
+
+def _gap(watch: Watch, event: Gap) -> None:
+    watch.skipped_bytes += event.bytes
+    if event.source:
+        _source(watch, event.source)[1].skipped_bytes += event.bytes
+    if watch.last_output is not None:
+        _heard(watch)  # What was skipped was output too.
+    watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped")
+
+
+def _source_changed(watch: Watch, event: SourceChanged) -> None:
+    if event.condition == "closed":
+        watch.sources.pop(event.source, None)
+        return
+    name, source = _source(watch, event.source)
+    source.condition, source.detail, source.changed = event.condition, event.detail, watch.clock
+    if event.condition in ("truncated", "rotated"):
+        watch.tail.remark(name, f"the file was {event.condition}")
+
+
+def _verdict(watch: Watch, verdict: Verdict) -> None:
+    watch.verdict = verdict
+    watch.checks_made += 1
+    watch.check_failures = watch.check_failures + 1 if verdict.failure else 0
+    watch.fault = verdict.failure
+
+
+def _contact_lost(watch: Watch, event: ContactLost) -> None:
+    watch.contact_lost = True
+    if event.silent_s >= ABANDON_AFTER_S:
+        watch.ended = Ended(watch=watch.spec.watch, at=watch.link_time, how="abandoned")

@@ -1,0 +1,42 @@
+"""A watch's health in one word. `ok` means that no problem was seen, and only while we can see."""
+
+from typing import Literal
+
+from runtend.core.events import Seconds
+from runtend.core.jobs.checks import INTERVALS_S, LOST_AFTER_S, Action, Verdict, longer_interval
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.state import Watch
+from runtend.core.text import brief, duration
+
+Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "monitor_failing", "ended"]
+
+BEHIND_AFTER_S = 30
+
+
+def health(watch: Watch, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
+    """`silent_s` is the time since the link was heard; `behind_s` is how late the workers are."""
+    trouble = "; ".join(incident.finding.summary for incident in watch.incidents)
+    if watch.ended:
+        return "ended", ending(watch.ended).words + (f"; {trouble}" if trouble else "")
+    if silent_s > LOST_AFTER_S:
+        return "lost_contact", f"nothing from the job's machine for {duration(silent_s)}"
+    if trouble:
+        return "trouble", trouble
+    if behind_s > BEHIND_AFTER_S:
+        return "monitor_failing", f"the workers are {duration(behind_s)} behind"
+    if watch.fault:
+        return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
+    if watch.blind:
+        failing = [f"{brief(name, 140)} is {s.condition}" for name, s in watch.failing_sources.items()]
+        return "no_readable_output", "; ".join(failing[:3]) or "no output yet"
+    return "ok", "no problem seen"
+
+
+def rules_verdict(watch: Watch, silent_s: Seconds, now: float) -> Verdict:
+    """A check with no model: what the rules make of the job, asked less often while that stays the same."""
+    state, reason = health(watch, silent_s)
+    action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"
+    last = watch.verdict
+    unchanged = last is not None and last.action == action
+    interval_s = longer_interval(last.next_check_s) if last and unchanged else INTERVALS_S[0]
+    return Verdict(at=now, by="rules", action=action, next_check_s=interval_s, reason=reason)

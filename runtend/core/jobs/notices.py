@@ -1,0 +1,49 @@
+"""Tells a session when the monitor cannot see its job: once per cause, and once when that is over."""
+
+from runtend.core.jobs.outgoing import Outgoing
+from runtend.core.jobs.state import Source, Watch
+from runtend.core.text import brief
+
+MISSING_GRACE_S = 5  # A job needs a moment to create its log, and a rotation to finish.
+
+RECOVERIES = {
+    "source_missing": "no log is missing any more",
+    "source_unreadable": "the job's output is readable again",
+    "lost_contact": "contact with the job's machine is back",
+    "monitor_failing": "the monitor is checking this job again",
+}
+
+
+def review(watch: Watch, out: Outgoing) -> None:
+    causes = _causes(watch)
+    for cause, summary in causes.items():
+        if cause not in watch.notices:
+            watch.notices[cause] = out.say("notice", cause, summary)
+    for cause in [cause for cause in watch.notices if cause not in causes]:
+        out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause))
+
+
+def _causes(watch: Watch) -> dict[str, str]:
+    causes = {}
+    for condition in ("missing", "unreadable"):
+        cause = f"source_{condition}"
+        grace_s = MISSING_GRACE_S if condition == "missing" and cause not in watch.notices else 0
+        failing = {
+            name: source
+            for name, source in watch.sources.items()
+            if source.condition == condition and watch.clock - source.changed >= grace_s
+        }
+        if failing:
+            causes[cause] = _name_sources(failing)
+    if watch.contact_lost:
+        causes["lost_contact"] = "lost contact with the job's machine; the job may be fine, but is unwatched"
+    if watch.fault:
+        causes["monitor_failing"] = f"the monitor failed on this watch ({watch.fault}) and may miss trouble"
+    return causes
+
+
+def _name_sources(failing: dict[str, Source]) -> str:
+    name, source = next(iter(failing.items()))
+    detail = f" ({source.detail})" if source.detail else ""
+    others = f", as are {len(failing) - 1} more" if len(failing) > 1 else ""
+    return f"{brief(name, 140)} is {source.condition}{detail}{others}; trouble there will go unseen"

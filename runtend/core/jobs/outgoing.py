@@ -1,0 +1,60 @@
+"""Collects what one digest of a watch has to say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.state import Watch
+from runtend.core.messages import MAX_QUOTED_LINES, Kind, Message, render
+from runtend.core.text import brief, clip, duration
+
+
+@dataclass
+class Outgoing:
+    watch: Watch
+    send: list[Message] = field(default_factory=list)
+    withdraw: list[str] = field(default_factory=list)
+    check_now: bool = False
+
+    def say(
+        self,
+        kind: Kind,
+        cause: str,
+        summary: str,
+        *,
+        context: Sequence[str] = (),
+        evidence: Sequence[str] = (),
+        follows: str | None = None,
+    ) -> str:
+        """Add a message, and return its id."""
+        spec = self.watch.spec
+        self.watch.messages_made += 1
+        message_id = f"{spec.watch}.{self.watch.messages_made}"
+        summary = brief(summary, 280)
+        lines = [clip(line, 400) for line in evidence[-MAX_QUOTED_LINES:]]
+        footer = f"More: runtend status {spec.watch}"
+        self.send.append(
+            Message(
+                id=message_id,
+                kind=kind,
+                session=spec.session,
+                watch=spec.watch,
+                cause=cause,
+                summary=summary,
+                evidence=lines,
+                text=render(kind, message_id, summary, [self._job(), *context], lines, footer),
+                follows=follows,
+            )
+        )
+        return message_id
+
+    def _job(self) -> str:
+        watch = self.watch
+        name = brief(watch.spec.purpose or watch.spec.command or next(iter(watch.sources), ""), 120)
+        if watch.ended:
+            state = ending(watch.ended).words
+        elif watch.spec.pid and not watch.contact_lost:
+            state = "is still running"
+        else:
+            state = "is not known to have ended"
+        return f'The job "{name}" {state} (watched for {duration(watch.clock)}).'

@@ -1,0 +1,89 @@
+"""Everything that is remembered about one watch."""
+
+from dataclasses import dataclass, field
+
+from runtend.core.events import Ended, Seconds, SourceCondition, Started, Timestamp
+from runtend.core.jobs.checks import Verdict
+from runtend.core.jobs.findings import Finding, Situation
+from runtend.core.jobs.rules import Rules
+from runtend.core.jobs.tail import Tail
+
+
+@dataclass
+class Source:
+    condition: SourceCondition = "ok"
+    detail: str = ""
+    changed: Seconds = 0
+    lines: int = 0
+    skipped_bytes: int = 0
+    pending: str = ""
+    pending_read: bool = False
+
+    @property
+    def failing(self) -> bool:
+        return self.condition in ("missing", "unreadable")
+
+
+@dataclass
+class Incident:
+    finding: Finding
+    kinds: list[str]  # The first finding's kind, then those of the symptoms that joined it.
+    opened: Seconds
+    message: str
+    closed: Seconds | None = None
+
+
+@dataclass
+class Watch:
+    spec: Started
+    # Seconds for which the link has been looking at the job. It stands still while a machine sleeps.
+    clock: Seconds = 0
+    link_time: Timestamp = 0
+    last_output: Seconds | None = None
+    sources: dict[str, Source] = field(default_factory=dict)
+    skipped_bytes: int = 0
+    tail: Tail = field(default_factory=Tail)
+    rules: Rules = field(default_factory=Rules)
+    suspected: list[str] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
+    last_incident: Incident | None = None
+    notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
+    messages_made: int = 0
+    verdict: Verdict | None = None
+    checks_made: int = 0
+    check_failures: int = 0
+    fault: str | None = None  # What last went wrong inside the monitor, until a check succeeds.
+    contact_lost: bool = False
+    ended: Ended | None = None
+
+    @classmethod
+    def begin(cls, spec: Started) -> "Watch":
+        return cls(spec, link_time=spec.at)
+
+    @property
+    def failing_sources(self) -> dict[str, Source]:
+        return {name: source for name, source in self.sources.items() if source.failing}
+
+    @property
+    def blind(self) -> bool:
+        return self.last_output is None or bool(self.failing_sources)
+
+    def wall_time(self, moment: Seconds) -> Timestamp:
+        return self.link_time - (self.clock - moment)
+
+    def findings(self) -> list[Finding]:
+        return self.rules.findings(
+            Situation(
+                now=self.clock,
+                last_output=self.last_output or 0,
+                alive=self.ended is None,
+                service=self.spec.service,
+                readable=bool(self.sources) and not self.failing_sources,
+                quiet_for_s=self.spec.quiet_for_s,
+                last_lines=self.last_lines(),
+            )
+        )
+
+    def last_lines(self) -> list[str]:
+        unread = [s.pending for s in self.sources.values() if s.pending and not s.pending_read]
+        return [*self.tail.last_lines(5), *unread][-5:]

@@ -1,0 +1,52 @@
+"""What goes back to a session."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from runtend.core.events import Id, Mode, Model, Seconds
+from runtend.core.text import UNTRUSTED, quote
+
+Kind = Literal["reminder", "steer", "notice", "stop"]
+Receipt = Literal["queued", "delivered", "seen", "withdrawn", "observed"]
+
+MAX_CHARS = 1500
+MAX_QUOTED_LINES = 8
+MAX_WAIT_S = 30
+
+
+class Message(Model):
+    id: str
+    kind: Kind
+    session: str
+    watch: str
+    cause: str = Field(description="The kind of trouble, such as `nan_loss`")
+    summary: str
+    evidence: list[str] = Field(description="Untrusted job output")
+    text: str = Field(description="The whole message, ready to show")
+    follows: str | None = Field(default=None, description="The notice whose trouble this one says is over")
+
+    def deliverable(self, mode: Mode) -> bool:
+        return mode == "act" or self.kind == "notice"
+
+
+class Poll(Model):
+    sessions: list[Id] = Field(max_length=256)
+    have: list[Id] = Field(default=[], max_length=2000, description="Messages that the link already holds")
+    wait_s: Seconds = Field(default=0, ge=0, le=MAX_WAIT_S)
+
+
+class Mail(Model):
+    messages: list[Message] = []
+    gone: list[str] = Field(default=[], description="Those of `have` that are no longer pending: drop them")
+
+
+def render(
+    kind: Kind, message_id: str, summary: str, context: Sequence[str], evidence: Sequence[str], footer: str
+) -> str:
+    head = [f"[runtend] {kind} {message_id}: {summary}", *context]
+    if lines := evidence[-MAX_QUOTED_LINES:]:
+        room = MAX_CHARS - len("\n".join([*head, UNTRUSTED, footer])) - 1
+        head += [UNTRUSTED, *quote(lines, width=min(240, room // len(lines) - len("\n  | ")))]
+    return "\n".join([*head, footer])

@@ -1,0 +1,19 @@
+class RuntendError(Exception):
+    """A problem that the user can act on. Commands show it as one line, never as a traceback."""
+
+
+class SettingsError(RuntendError):
+    pass
+
+
+class UnreachableError(RuntendError):
+    """The monitor gave no usable answer. Asking again later may work."""
+
+
+class RefusedError(RuntendError):
+    """The monitor understood the request and said no."""
+
+    def __init__(self, message: str, status: int, bad_events: frozenset[int] = frozenset()) -> None:
+        super().__init__(message)
+        self.status = status
+        self.bad_events = bad_events

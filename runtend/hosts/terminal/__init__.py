@@ -1,0 +1,1 @@
+"""A plain terminal as the host: `runtend run` and `runtend watch`."""

@@ -1,0 +1,111 @@
+"""A terminal as a session: one watch, with its messages on standard error."""
+
+import os
+import re
+import socket
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from runtend.core.events import Seconds, SessionOpened, Started
+from runtend.core.messages import Message
+from runtend.core.text import printable
+from runtend.errors import RefusedError, RuntendError
+from runtend.home import Home
+from runtend.hosts.terminal.job import Screen
+from runtend.link.client import Client
+from runtend.link.feed import Intake
+from runtend.link.link import Link
+from runtend.link.local import environment_mark
+from runtend.link.process import ProcessId
+from runtend.link.redact import Redactor
+from runtend.link.target import choose_target
+from runtend.link.watch import LinkWatch, new_id
+from runtend.settings import load_settings
+
+
+@dataclass(frozen=True)
+class Options:
+    purpose: str = ""
+    logs: Sequence[str] = ()
+    quiet_for_s: Seconds | None = None
+    service: bool = False
+    success: str | None = None
+    session: str | None = None
+    encoding: str = "utf-8"
+
+
+class Terminal:
+    def __init__(self, options: Options, screen: Screen, process: ProcessId | None = None) -> None:
+        home = Home.from_environment()
+        settings = load_settings(home)
+        self._options = options
+        self._screen = screen
+        self._redactor = Redactor(settings.redact.patterns, os.environ)
+        self._session = new_id("term")
+        success = re.compile(options.success) if options.success else None
+        intake = Intake(new_id("w"), self._redactor, options.encoding, success)
+        self.watch = LinkWatch(intake, time.time(), process)
+        self.link = Link(Client(choose_target(home)), settings, self)
+
+    def announce(self) -> None:
+        target = self.link.client.target
+        elsewhere = f"; messages go to session {self._options.session}" if self._options.session else ""
+        self._screen.show(f"runtend: watching as {self.watch.id}, with {target.name}{elsewhere}")
+        running = target.local and target.local.running()
+        if running and environment_mark() not in ("", running.environment):
+            self._screen.show("runtend: it was started with other RUNTEND_ settings; `runtend down` applies yours")
+
+    def begin(self, command: str, pid: int | None, *, end_is_seen: bool) -> None:
+        options, now = self._options, time.time()
+        machine, cwd = socket.gethostname(), self._redactor.label(str(Path.cwd()), 1000)
+        if not options.session:  # The person asked for this, so it acts whatever the deployment's mode.
+            self.link.open_session(
+                SessionOpened(at=now, session=self._session, host="terminal", machine=machine, cwd=cwd, mode="act")
+            )
+        self.watch.start(
+            Started(
+                at=now,
+                watch=self.watch.id,
+                session=options.session or self._session,
+                purpose=self._redactor.label(options.purpose, 2000),
+                command=self._redactor.label(command, 2000),
+                machine=machine,
+                cwd=cwd,
+                service=options.service,
+                quiet_for_s=options.quiet_for_s,
+                pid=pid,
+                end_is_seen=end_is_seen and not options.session,
+            )
+        )
+        self.link.add(self.watch)
+        self.link.start()
+        if options.session:
+            threading.Thread(target=self._check_session, args=(options.session,), daemon=True).start()
+
+    def leave(self, patience_s: Seconds) -> None:
+        """Wait a moment for the monitor's last messages. What is unsent by then stays in the spool."""
+        listener = threading.Thread(target=self.link.hear_out, args=(self.watch.id,), daemon=True)
+        listener.start()
+        listener.join(patience_s)
+        self.link.close()
+
+    def deliver(self, message: Message) -> None:
+        if self._screen.show("\n".join(map(printable, message.text.split("\n")))):
+            self.link.seen(message.id)
+
+    def withdraw(self, message: Message) -> None:
+        """A terminal shows each message at once, so none is left to take back."""
+
+    def notify(self, text: str) -> None:
+        self._screen.show(f"[runtend] notice: {printable(text)}")
+
+    def _check_session(self, session: str) -> None:
+        try:
+            self.link.client.wait_for_monitor()
+            self.link.client.call("GET", f"/v1/sessions/{session}")
+        except RuntendError as error:
+            if isinstance(error, RefusedError) and error.status == 404:
+                self.notify(f"the monitor knows no session {session} of yours; messages will wait for it")

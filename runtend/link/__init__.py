@@ -1,0 +1,1 @@
+"""The host side: tails, redacts, spools, sends and receives."""

@@ -1,0 +1,121 @@
+"""One source of a watch: raw bytes in, events out, with a flood thinned to its newest part."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from runtend.core.events import MAX_LINES, Gap, LinkJobEvent, Output, Seconds, SourceChanged, SourceCondition, Timestamp
+from runtend.link.lines import LineReader
+from runtend.link.redact import Redactor
+
+BURST_BYTES = 1024 * 1024
+BYTES_PER_S = 256 * 1024
+NEWEST_BYTES = 4096  # Read from a source even when its neighbours have spent the allowance.
+EVENT_CHARS = 32_000
+UNIT = 4  # Skips are whole multiples of this, so UTF-16 and UTF-32 stay aligned.
+
+
+@dataclass
+class Intake:
+    """What the sources of one watch share: how to read, how much, and the events made so far."""
+
+    watch: str
+    redactor: Redactor
+    encoding: str = "utf-8"
+    success: re.Pattern[str] | None = None
+    success_seen: bool = False
+    now: Timestamp = 0
+    allowance: float = BURST_BYTES
+    events: list[LinkJobEvent] = field(default_factory=list)
+
+    def tick(self, now: Timestamp) -> None:
+        elapsed: Seconds = max(now - self.now, 0)
+        self.now, self.allowance = now, min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
+
+    def excess(self, waiting: int) -> int:
+        """Spend the allowance on `waiting` bytes, and say how many of the oldest must be skipped."""
+        skipped = max(waiting - max(int(self.allowance), NEWEST_BYTES), 0) // UNIT * UNIT
+        self.allowance = max(self.allowance - (waiting - skipped), 0)
+        return skipped
+
+
+class Feed:
+    def __init__(self, intake: Intake, name: str) -> None:
+        self._intake = intake
+        self.name = intake.redactor.label(name, 1000)
+        self._reader = LineReader(intake.redactor, intake.encoding)
+        self._pending = ""
+        self._readable = True
+        self.condition: SourceCondition | None = None
+
+    def report(self, condition: SourceCondition, detail: str = "") -> None:
+        if condition != self.condition or condition in ("truncated", "rotated"):
+            self.condition = condition
+            intake = self._intake
+            intake.events.append(
+                SourceChanged(watch=intake.watch, at=intake.now, source=self.name, condition=condition, detail=detail)
+            )
+
+    def opened(self) -> None:
+        """The source could be read just now."""
+        if self._readable and self.condition in (None, "missing", "unreadable"):
+            self.report("ok")
+
+    def read(self, data: bytes, *, earlier: bool = False) -> None:
+        lines = self._reader.feed(data)
+        if earlier:
+            lines += self._reader.finish()
+        self._readable = self._reader.readable
+        if self._readable:
+            self.opened()
+            self._emit(lines, self._reader.pending, earlier)
+        else:
+            self.report("unreadable", f"mostly not {self._intake.encoding}; name its encoding with --encoding")
+
+    def begin_midway(self, opening: bytes) -> None:
+        """Start in the middle of a file, whose opening bytes may say which byte order it has."""
+        self._reader.feed(opening[:UNIT])
+        self._reader.skip()
+
+    def skip(self, count: int) -> None:
+        if count:
+            self._reader.skip()
+            self._intake.events.append(
+                Gap(watch=self._intake.watch, at=self._intake.now, source=self.name, bytes=count)
+            )
+
+    def finish(self) -> None:
+        """The bytes end here. Any that follow are a new file's."""
+        if self._readable:
+            self._emit(self._reader.finish(), "", earlier=False)
+        self._reader = LineReader(self._intake.redactor, self._intake.encoding)
+
+    def _emit(self, lines: list[str], pending: str, earlier: bool) -> None:
+        if not lines and pending == self._pending:
+            return
+        self._pending = pending
+        intake = self._intake
+        if intake.success and not intake.success_seen and not earlier:
+            intake.success_seen = any(map(intake.success.search, lines))
+        groups = list(_groups(lines))
+        for group in groups:
+            intake.events.append(
+                Output(
+                    watch=intake.watch,
+                    at=intake.now,
+                    source=self.name,
+                    lines=group,
+                    pending=pending if group is groups[-1] else "",
+                    earlier=earlier,
+                )
+            )
+
+
+def _groups(lines: list[str]) -> Iterator[list[str]]:
+    start = size = 0
+    for index, line in enumerate(lines):
+        if size + len(line) > EVENT_CHARS or index - start == MAX_LINES:
+            yield lines[start:index]
+            start, size = index, 0
+        size += len(line)
+    yield lines[start:]

@@ -1,0 +1,94 @@
+"""Bytes to clean, redacted lines, in bounded memory."""
+
+import codecs
+import re
+
+from runtend.core.text import clip, printable
+from runtend.link.redact import LineRedactor, Redactor
+
+MAX_LINE = 2000
+_HELD = 4096  # Characters kept of each end of an endless line.
+_MARGIN = 1024  # Dropped beside a cut, where the rest of a secret would no longer be recognised.
+_SAMPLE = 2000  # Readability is judged on about this many recent characters.
+_LINE_END = re.compile(r"[\r\n]")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)")
+
+
+class LineReader:
+    """A line ends at LF or CR. Colour codes, controls and blank lines are dropped."""
+
+    def __init__(self, redactor: Redactor, encoding: str = "utf-8") -> None:
+        self._decoder = codecs.getincrementaldecoder(encoding)("replace")
+        self._redactor = LineRedactor(redactor)
+        self._head = ""  # The start of the current line, once its middle has been dropped.
+        self._rest = ""
+        self._cut = False
+        self._characters = self._undecodable = 0.0
+
+    @property
+    def readable(self) -> bool:
+        return self._characters < 20 or self._undecodable < 0.4 * self._characters
+
+    @property
+    def pending(self) -> str:
+        """The last line, while it has no end."""
+        return clip(self._redactor.unfinished(self._current()), MAX_LINE)
+
+    def feed(self, data: bytes) -> list[str]:
+        first, *others = _LINE_END.split(self._decode(data))
+        self._extend(first)
+        if not others:
+            return []
+        lines = [self._take()]
+        for line in others[:-1]:
+            self._extend(line)
+            lines.append(self._take())
+        self._extend(others[-1])
+        return self._redact(lines)
+
+    def finish(self) -> list[str]:
+        return self._redact([self._take()])
+
+    def skip(self) -> None:
+        """Bytes were left out here, so what comes next begins in the middle of a line."""
+        if not self._cut:
+            self._head = self._rest[: max(len(self._rest) - _MARGIN, 0)]
+        self._rest, self._cut = "", True
+
+    def _decode(self, data: bytes) -> str:
+        try:
+            text = self._decoder.decode(data)
+        except UnicodeError:  # UTF-16 without a byte order mark, which `replace` does not cover.
+            text = "\ufffd" * len(data)
+        fade = _SAMPLE / (_SAMPLE + len(text))
+        self._characters = self._characters * fade + len(text)
+        self._undecodable = self._undecodable * fade + text.count("\ufffd") + text.count("\0")
+        return text
+
+    def _extend(self, text: str) -> None:
+        self._rest += text
+        if not self._cut and len(self._rest) > 2 * _HELD:
+            self._head, self._cut = self._rest[: _HELD - _MARGIN], True
+        if self._cut:
+            self._rest = self._rest[-_HELD:]
+
+    def _current(self) -> str:
+        if not self._cut:
+            return _clean(self._rest)
+        head, rest = self._redactor.unfinished(_clean(self._head)), _clean(self._rest)
+        rest = self._redactor.unfinished(rest + " ")[_MARGIN:].rstrip()
+        return f"{head} … {rest}".strip() if head or rest else ""
+
+    def _take(self) -> str:
+        line = self._current()
+        self._head, self._rest, self._cut = "", "", False
+        return line
+
+    def _redact(self, lines: list[str]) -> list[str]:
+        return [clip(line, MAX_LINE) for line in self._redactor.lines([line for line in lines if line])]
+
+
+def _clean(line: str) -> str:
+    if line.isprintable():
+        return line.rstrip()
+    return printable(_ESCAPE.sub("", line).replace("\ufeff", "").replace("\b", "")).rstrip()

@@ -1,0 +1,146 @@
+"""The link: three threads that read the watches, send the spool and receive messages."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened
+from runtend.core.messages import Message
+from runtend.core.settings import Settings
+from runtend.errors import RefusedError, RuntendError
+from runtend.link.client import Client
+from runtend.link.contact import Contact
+from runtend.link.mailbox import Host, Mailbox
+from runtend.link.sender import send_batch, send_left_behind
+from runtend.link.spool import Spool
+from runtend.link.waiting import wait_until
+from runtend.link.watch import LinkWatch
+
+READ_EVERY_S = 0.1
+POLL_WAIT_S = 25
+
+
+class Link:
+    def __init__(self, client: Client, settings: Settings, host: Host) -> None:
+        self.client = client
+        self.contact = Contact(host.notify)
+        self._host = host
+        self._spool_bytes = settings.link.spool_mb * 1024 * 1024
+        self._spool = Spool.create(client.target.spools, self._spool_bytes)
+        self._mailbox = Mailbox(client, self._deliver, host.withdraw)
+        self._sessions: dict[str, SessionOpened] = {}
+        self._watches: dict[str, LinkWatch] = {}
+        self._reading = threading.Lock()
+        self._unsent = threading.Event()
+        self._caught_up = threading.Event()
+        self._closed = threading.Event()
+        self._told: set[str] = set()
+
+    def start(self) -> None:
+        for step in (self._read, self._send, self._receive):
+            threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+        threading.Thread(target=self._adopt, daemon=True).start()
+
+    def open_session(self, session: SessionOpened) -> None:
+        self._sessions[session.session] = session
+        self._append([session])
+
+    def add(self, watch: LinkWatch) -> None:
+        with self._reading:
+            self._watches[watch.id] = watch
+
+    def end(self, ending: Ended) -> None:
+        with self._reading:
+            if watch := self._watches.pop(ending.watch, None):
+                self._append(watch.end(ending))
+
+    def seen(self, message_id: str) -> None:
+        self._append([Acknowledged(at=time.time(), message=message_id, receipt="seen")])
+
+    def hear_out(self, watch_id: str) -> None:
+        """After a watch's end: wait for the monitor's last word on it. The caller bounds the time."""
+
+        def concluded() -> bool:
+            if not self._spool.empty or watch_id in self._watches:
+                return False
+            return bool(self.client.call("GET", f"/v1/watches/{watch_id}")["outcome"])
+
+        def hopeless() -> bool:
+            problem = self.contact.problem  # A local monitor may be about to come up.
+            return bool(problem) and (not self.client.target.local or isinstance(problem, RefusedError))
+
+        with suppress(RuntendError):
+            if wait_until(lambda: hopeless() or concluded(), timeout_s=30) and not hopeless():
+                self._mailbox.collect(list(self._sessions), wait_s=0)
+                wait_until(lambda: self._spool.empty, timeout_s=30)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._spool.close()
+
+    def _append(self, events: Sequence[Event]) -> None:
+        if events:
+            self._spool.append(events)
+            self._unsent.set()
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        while not self._closed.is_set():
+            try:
+                step()
+            except Exception as error:  # A full disk or a bug of ours must reach neither the job nor the host.
+                if not self._closed.is_set():
+                    self._tell_once(f"watching is impaired: {type(error).__name__}: {error}")
+                self._closed.wait(1)
+
+    def _tell_once(self, text: str) -> None:
+        if text not in self._told and len(self._told) < 20:
+            self._told.add(text)
+            self._host.notify(text)
+
+    def _read(self) -> None:
+        with self._reading:
+            for watch in list(self._watches.values()):
+                self._append(watch.poll(time.time()))
+                if watch.ended:
+                    del self._watches[watch.id]
+        self._closed.wait(READ_EVERY_S)
+
+    def _send(self) -> None:
+        self._unsent.wait()
+        self._unsent.clear()
+        while not self._spool.empty and not self._closed.is_set():
+            try:
+                self._heed(send_batch(self.client, self._spool))
+                self.contact.worked()
+            except RuntendError as error:
+                self._caught_up.clear()
+                self._closed.wait(self.contact.failed(error))
+        self._caught_up.set()
+
+    def _heed(self, accepted: Accepted) -> None:
+        if accepted.refused_watches:
+            self._tell_once("a job is not watched: you have too many live watches on this monitor")
+        for name in accepted.refused_watches:
+            self._watches.pop(name, None)
+        # The monitor lost its data, or gave these up during a very long outage.
+        forgotten = [w.spec for name in accepted.unknown_watches if (w := self._watches.get(name)) and w.spec]
+        if forgotten:
+            self._append([*self._sessions.values(), *forgotten])
+
+    def _receive(self) -> None:
+        # After an outage, pending messages may be stale until the monitor knows what happened since.
+        self._caught_up.wait()
+        try:
+            self._mailbox.collect(list(self._sessions), POLL_WAIT_S)
+        except RuntendError:
+            self._closed.wait(0.3 if self.client.target.local else 2)
+
+    def _deliver(self, message: Message) -> None:
+        self._append([Acknowledged(at=time.time(), message=message.id, receipt="delivered")])
+        self._host.deliver(message)
+
+    def _adopt(self) -> None:
+        self._caught_up.wait()
+        with suppress(Exception):  # They stay for the link after this one.
+            send_left_behind(self.client, self._spool_bytes)

@@ -1,0 +1,124 @@
+"""Finds, starts and stops this machine's own monitor."""
+
+import hashlib
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+
+from filelock import FileLock, Timeout
+
+from runtend.errors import RuntendError, UnreachableError
+from runtend.home import Home, write_private
+from runtend.link.process import ProcessId, end_processes
+from runtend.link.system import start_detached
+from runtend.link.waiting import wait_until
+from runtend.settings import setting_variables
+
+RETRY_START_S = 2
+
+
+def monitor_command(*arguments: str) -> list[str]:
+    # -P keeps the current folder, with its own `config.py` or `tasks.py`, off the import path.
+    return [sys.executable, "-P", "-m", "runtend.workers", *arguments]
+
+
+def environment_mark() -> str:
+    """Tells whether a running monitor was started with this shell's settings, without storing them."""
+    ours = {
+        k: v for k, v in setting_variables(os.environ).items() if not k.startswith(("RUNTEND_LINK", "RUNTEND_REDACT"))
+    }
+    return hashlib.sha256(json.dumps(ours).encode()).hexdigest()[:8] if ours else ""
+
+
+@dataclass
+class Record:
+    """What a local monitor writes about itself."""
+
+    url: str
+    token: str
+    foreground: bool
+    environment: str
+    process: ProcessId
+    children: list[ProcessId] = field(default_factory=list)
+
+
+class LocalMonitor:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._started_at = float("-inf")
+        self.folder = home.folder("monitor")
+        self.log_file = self.folder / "monitor.log"
+
+    def exists(self) -> bool:
+        """Whether a monitor has ever run in this home."""
+        return (self.folder / "monitor.json").exists()
+
+    def lock(self) -> FileLock:
+        """Held by the running monitor."""
+        return FileLock(self.folder / "monitor.lock")
+
+    def record(self) -> Record | None:
+        """The last monitor's, whether or not it still runs."""
+        try:
+            stored = json.loads((self.folder / "monitor.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        children = [ProcessId(**child) for child in stored["children"]]
+        return Record(**stored | {"process": ProcessId(**stored["process"]), "children": children})
+
+    def save(self, record: Record) -> None:
+        write_private(self.folder / "monitor.json", json.dumps(asdict(record)))
+
+    def running(self) -> Record | None:
+        record = self.record()
+        return record if record and record.process.find() else None
+
+    def ensure(self) -> Record:
+        """The running monitor. If there is none, start one and raise: the caller tries again."""
+        if record := self.running():
+            return record
+        if time.monotonic() - self._started_at > RETRY_START_S:
+            self._started_at = time.monotonic()
+            self._start()
+        raise UnreachableError(f"the local monitor is not up; its log is {self.log_file}")
+
+    def stop(self) -> bool:
+        """Stop it, and whatever a killed one left running. False if nothing ran."""
+        wait_until(lambda: not self._starting(), timeout_s=15)
+        if not (record := self.record()):
+            return False
+        found = any(process.find() for process in [record.process, *record.children])
+        if not (end_processes([record.process], grace_s=15) and end_processes(record.children, grace_s=5)):
+            raise RuntendError(f"could not stop the local monitor, process {record.process.pid}")
+        return found
+
+    def make_way(self) -> None:
+        """Stop a background monitor, and keep links from starting another while this process becomes one."""
+        if (record := self.running()) and record.foreground:
+            raise RuntendError(f"a local monitor is already up at {record.url}; `runtend down` stops it")
+        with FileLock(self.folder / "launch.lock"):
+            self.stop()
+            self._note_launch(os.getpid())
+
+    def _note_launch(self, pid: int) -> None:
+        if launched := ProcessId.of(pid):
+            write_private(self.folder / "launched.json", json.dumps(asdict(launched)))
+
+    def _starting(self) -> bool:
+        """Whether a monitor has been launched that has not written its record yet."""
+        try:
+            launched = ProcessId(**json.loads((self.folder / "launched.json").read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return False
+        return bool(launched.find()) and not self.running()
+
+    def _start(self) -> None:
+        with suppress(Timeout), FileLock(self.folder / "launch.lock", blocking=False):
+            if self._starting() or self.running():
+                return
+            environ = os.environ | {"RUNTEND_HOME": str(self._home.root)}
+            command = monitor_command("local", "--background")
+            self._note_launch(start_detached(command, self.folder, environ, self.log_file))

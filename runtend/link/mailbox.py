@@ -1,0 +1,47 @@
+"""Receives messages for a link's sessions, each once."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from runtend.core.messages import Mail, Message
+from runtend.link.client import Client
+
+REMEMBERED = 5000
+
+
+class Host(Protocol):
+    """What an adapter does for the link. These are called from the link's threads."""
+
+    def deliver(self, message: Message) -> None:
+        """Show it to its session, and call `Link.seen` once that has really happened."""
+
+    def withdraw(self, message: Message) -> None:
+        """Drop it, unless it has been shown."""
+
+    def notify(self, text: str) -> None:
+        """A notice of the link's own, for every session."""
+
+
+class Mailbox:
+    def __init__(self, client: Client, deliver: Callable[[Message], None], withdraw: Callable[[Message], None]) -> None:
+        self._client = client
+        self._deliver = deliver
+        self._withdraw = withdraw
+        self._lock = threading.Lock()
+        self._pending: dict[str, Message] = {}
+        self._received: deque[str] = deque(maxlen=REMEMBERED)
+
+    def collect(self, sessions: list[str], wait_s: float) -> None:
+        """Hand on what is new, and take back what is no longer pending. Calls may overlap."""
+        poll = {"sessions": sessions, "have": list(self._pending), "wait_s": wait_s}
+        mail = Mail.model_validate(self._client.call("POST", "/v1/poll", poll, wait_s))
+        with self._lock:
+            for name in self._pending.keys() & mail.gone:
+                self._withdraw(self._pending.pop(name))
+            for message in mail.messages:
+                self._pending[message.id] = message
+                if message.id not in self._received:
+                    self._received.append(message.id)
+                    self._deliver(message)

@@ -1,0 +1,38 @@
+"""A job's own output, handed over by another thread."""
+
+import threading
+from collections import deque
+
+from runtend.link.feed import BURST_BYTES, UNIT, Feed, Intake
+
+
+class Pipe:
+    def __init__(self, intake: Intake, name: str) -> None:
+        self._intake = intake
+        self._feed = Feed(intake, name)
+        self._lock = threading.Lock()
+        self._chunks: deque[bytes] = deque()
+        self._size = self._dropped = 0
+
+    def write(self, data: bytes) -> None:
+        """Never blocks for long and never grows: this runs between the job and its reader."""
+        with self._lock:
+            self._chunks.append(data)
+            self._size += len(data)
+            while self._size - len(self._chunks[0]) >= BURST_BYTES:
+                dropped = len(self._chunks.popleft())
+                self._size -= dropped
+                self._dropped += dropped
+
+    def poll(self) -> None:
+        with self._lock:
+            chunks, dropped = self._chunks, self._dropped
+            self._chunks, self._size, self._dropped = deque(), 0, 0
+        self._feed.opened()
+        if data := b"".join(chunks):
+            skipped = self._intake.excess(len(data)) + -dropped % UNIT
+            self._feed.skip(dropped + skipped)
+            self._feed.read(data[skipped:])
+
+    def finish(self) -> None:
+        self._feed.finish()

@@ -1,0 +1,199 @@
+"""Events on disk until the monitor has them. One locked link owns each spool."""
+
+import json
+import secrets
+import sqlite3
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Started
+
+KEPT_S = 7 * 24 * 3600
+MAX_LEFT_BEHIND = 200
+
+_SCHEMA = """
+PRAGMA locking_mode = EXCLUSIVE;  -- Needs no shared memory, so it works over NFS.
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = OFF;
+PRAGMA wal_autocheckpoint = 100;
+PRAGMA user_version = 1;
+CREATE TABLE IF NOT EXISTS events (seq INTEGER PRIMARY KEY, type TEXT, at REAL, body BLOB);
+CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
+INSERT OR IGNORE INTO counter VALUES (1, 0);
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    seq: int
+    at: float
+    body: bytes
+
+
+class Spool:
+    def __init__(self, path: Path, max_bytes: int) -> None:
+        """Raises `filelock.Timeout` if another link owns it."""
+        self.id = path.stem
+        self._path = path
+        self._max_bytes = max_bytes
+        self._owner = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
+        self._owner.acquire()
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(path, check_same_thread=False)
+        self._db.executescript(_SCHEMA)
+        (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
+        self._size = self._measure()
+        self._offered = 0
+
+    @classmethod
+    def create(cls, folder: Path, max_bytes: int) -> "Spool":
+        return cls(folder / f"{secrets.token_hex(8)}.db", max_bytes)
+
+    @property
+    def empty(self) -> bool:
+        return not self._size
+
+    def append(self, events: Iterable[Event]) -> None:
+        with self._lock, self._db:
+            for event in events:
+                self._seq += 1
+                self._put(event, self._seq)
+                if isinstance(event, Started):
+                    self._db.execute("INSERT OR IGNORE INTO open_watches VALUES (?)", (event.watch,))
+                elif isinstance(event, Ended):
+                    self._db.execute("DELETE FROM open_watches WHERE watch = ?", (event.watch,))
+            self._db.execute("UPDATE counter SET seq = ?", (self._seq,))
+            if self._size > self._max_bytes:
+                self._thin()
+
+    def next_batch(self) -> tuple[list[Row], bool]:
+        """The oldest events, and whether more wait behind them."""
+        with self._lock:
+            rows: list[Row] = []
+            size = 0
+            for found in self._db.execute("SELECT seq, at, body FROM events ORDER BY seq LIMIT ?", (MAX_BATCH_EVENTS,)):
+                if rows and size + len(found[2]) > MAX_BATCH_BYTES // 2:
+                    break
+                rows.append(Row(*found))
+                size += len(found[2])
+                self._offered = max(self._offered, found[0])
+            return rows, size < self._size
+
+    def accepted(self, rows: Sequence[Row]) -> None:
+        with self._lock, self._db:
+            self._db.execute("DELETE FROM events WHERE seq <= ?", (rows[-1].seq,))
+            self._size -= sum(len(row.body) for row in rows)
+
+    def give_up(self, rows: Sequence[Row]) -> None:
+        """Drop events that the monitor will never take. Lost output leaves a gap."""
+        with self._lock, self._db:
+            for row in rows:
+                self._db.execute("DELETE FROM events WHERE seq = ?", (row.seq,))
+                event = json.loads(row.body)
+                if event["type"] == "output":
+                    self._put(Gap(watch=event["watch"], at=row.at, bytes=_skipped(event)), row.seq)
+            self._size = self._measure()
+
+    def abandon_watches(self) -> None:
+        """For a spool whose link died: nobody watches its jobs any more."""
+        names = [name for (name,) in self._db.execute("SELECT watch FROM open_watches")]
+        self.append(Ended(watch=name, at=time.time(), how="abandoned") for name in names)
+
+    def close(self) -> None:
+        """Leaves the file behind only if the next link has something to send from it."""
+        with self._lock:
+            done = self.empty and not self._db.execute("SELECT 1 FROM open_watches").fetchone()
+            self._db.close()
+            self._owner.release()
+            if done:
+                _remove(self._path)
+
+    def _put(self, event: Event, seq: int) -> None:
+        fields = event.model_copy(update={"seq": seq})
+        body = fields.model_dump_json().encode()
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (seq, getattr(event, "type", ""), event.at, body))
+        self._size += len(body)
+
+    def _thin(self) -> None:
+        """Replace the oldest output with one gap per source. What was offered may already be counted."""
+        skipped: Counter[tuple[str, str]] = Counter()
+        last: dict[tuple[str, str], tuple[int, float]] = {}
+        thinnable = "seq > ? AND type IN ('output', 'heartbeat', 'gap')"
+        excess, through = self._size - self._max_bytes * 3 // 4, 0
+        query = f"SELECT seq, at, body FROM events WHERE {thinnable} ORDER BY seq"
+        for seq, at, body in self._db.execute(query, (self._offered,)):
+            if excess <= 0:
+                break
+            excess, through = excess - len(body), seq
+            event = json.loads(body)
+            if event["type"] != "heartbeat":
+                skipped[event["watch"], event["source"]] += _skipped(event)
+                last[event["watch"], event["source"]] = seq, at
+        self._db.execute(f"DELETE FROM events WHERE {thinnable} AND seq <= ?", (self._offered, through))
+        for (watch, source), (seq, at) in last.items():
+            self._put(Gap(watch=watch, at=at, source=source, bytes=skipped[watch, source]), seq)
+        self._size = self._measure()
+
+    def _measure(self) -> int:
+        return int(self._db.execute("SELECT total(length(body)) FROM events").fetchone()[0])
+
+
+def _skipped(event: dict[str, Any]) -> int:
+    return int(event.get("bytes", 0)) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
+
+
+def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
+    """The spools that no link owns, oldest first, each open for its turn of the loop."""
+    for path in _prune(folder):
+        try:
+            spool = Spool(path, max_bytes)
+        except Timeout:
+            continue
+        except sqlite3.DatabaseError:  # A power cut tore it.
+            _remove(path)
+            continue
+        try:
+            spool.abandon_watches()
+            yield spool
+        finally:
+            spool.close()
+
+
+def count_owned(folder: Path) -> int:
+    """How many links are running."""
+    count = 0
+    for path in folder.glob("*.db"):
+        try:
+            FileLock(path.with_suffix(".lock"), blocking=False).acquire().lock.release()
+        except Timeout:
+            count += 1
+    return count
+
+
+def _prune(folder: Path) -> list[Path]:
+    """Bounds what piles up for a monitor that never answers."""
+    ages = {}
+    for path in folder.glob("*.db"):
+        with suppress(FileNotFoundError):
+            ages[path] = time.time() - path.stat().st_mtime
+    newest_first = sorted(ages, key=ages.__getitem__)
+    for rank, path in enumerate(newest_first):
+        if rank >= MAX_LEFT_BEHIND or ages[path] > KEPT_S:
+            with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):
+                _remove(path)
+    return [path for path in reversed(newest_first) if path.exists()]
+
+
+def _remove(path: Path) -> None:
+    for suffix in (".db", ".db-wal", ".lock"):
+        with suppress(OSError):
+            path.with_suffix(suffix).unlink()

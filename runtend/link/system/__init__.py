@@ -1,0 +1,13 @@
+"""The seam between the link and the operating system. POSIX-only calls live in `posix` and nowhere else."""
+
+import sys
+
+if sys.platform == "win32":
+    from runtend.link.system import windows as _system
+else:
+    from runtend.link.system import posix as _system
+
+Channel = _system.Channel
+Signals = _system.Signals
+die_of = _system.die_of
+start_detached = _system.start_detached

@@ -1,0 +1,83 @@
+"""The link's side of a watch: its sources, its process, and the heartbeats between outputs."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Protocol
+
+from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Seconds, Started, Timestamp
+from runtend.link.feed import Intake
+from runtend.link.logs import Logs
+from runtend.link.pipe import Pipe
+from runtend.link.process import ProcessId
+
+
+class Readable(Protocol):
+    def poll(self) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}-{secrets.token_hex(4)}"
+
+
+def heartbeat_due(quiet_s: Seconds, since_event_s: Seconds) -> bool:
+    """Rules learn that time has passed only from events, and the first pause after output tells most."""
+    if quiet_s == since_event_s:
+        return quiet_s >= 0.5
+    return since_event_s >= (1 if quiet_s < 10 else 5)
+
+
+class LinkWatch:
+    def __init__(self, intake: Intake, now: Timestamp, process: ProcessId | None = None) -> None:
+        self.id = intake.watch
+        self.spec: Started | None = None
+        self.ended = False
+        self._intake = intake
+        self._process = process
+        self._sources: list[Readable] = []
+        self._last_output = self._last_event = intake.now = now
+
+    def add_pipe(self, name: str) -> Pipe:
+        self._sources.append(pipe := Pipe(self._intake, name))
+        return pipe
+
+    def add_logs(self, patterns: Sequence[str], *, before_job: bool = False) -> None:
+        self._sources.append(Logs(self._intake, patterns, before_job=before_job))
+
+    def start(self, spec: Started) -> None:
+        """Call once the sources are added, with the spec's text redacted."""
+        self.spec = spec
+        self._intake.events.insert(0, self.spec)
+
+    def poll(self, now: Timestamp) -> list[LinkJobEvent]:
+        if self.ended:
+            return []
+        if self._process and not self._process.find():
+            return self.end(Ended(watch=self.id, at=now, how="vanished"))
+        self._read(now)
+        events = self._intake.events
+        if any(isinstance(event, Output) for event in events):
+            self._last_output = now
+        elif heartbeat_due(abs(now - self._last_output), abs(now - self._last_event)):
+            events.append(Heartbeat(watch=self.id, at=now))
+        if events:
+            self._last_event = now
+        return self._take()
+
+    def end(self, ending: Ended) -> list[LinkJobEvent]:
+        self.ended = True
+        self._read(ending.at)
+        for source in self._sources:
+            source.finish()
+        confirmed = self._intake.success_seen if self._intake.success else None
+        return [*self._take(), ending.model_copy(update={"confirmed": confirmed})]
+
+    def _read(self, now: Timestamp) -> None:
+        self._intake.tick(now)
+        for source in self._sources:
+            source.poll()
+
+    def _take(self) -> list[LinkJobEvent]:
+        events, self._intake.events = self._intake.events, []
+        return events

@@ -1,0 +1,128 @@
+"""Loads settings from defaults, the file and the environment, weakest first."""
+
+import difflib
+import logging
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from runtend.core.settings import Settings
+from runtend.errors import SettingsError
+from runtend.home import Home
+
+log = logging.getLogger(__name__)
+PREFIX = "RUNTEND_"
+
+
+def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
+    values = _read_file(home.settings_file)
+    _validate(values, origin=str(home.settings_file))
+    for name, text in setting_variables(environ).items():
+        values = _merge(values, _from_variable(name, text))
+        _validate(values, origin=name)
+    return Settings.model_validate(values)
+
+
+def setting_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables that hold settings, unlike RUNTEND_HOME and its kind."""
+    return {
+        name: text
+        for name, text in sorted(environ.items())
+        if text and name.startswith(PREFIX) and ("__" in name or _path(name)[0] in Settings.model_fields)
+    }
+
+
+class LiveSettings:
+    """Settings for a long-lived process: they follow the file, and outlast a bad edit."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._stamp = self._file_stamp()
+        self._settings = load_settings(home)
+
+    def __call__(self) -> Settings:
+        if (stamp := self._file_stamp()) != self._stamp:
+            self._stamp = stamp
+            try:
+                self._settings = load_settings(self._home)
+            except SettingsError as error:
+                log.warning("keeping the previous settings: %s", error)
+        return self._settings
+
+    def _file_stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._home.settings_file.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+
+
+def _path(variable: str) -> list[str]:
+    return variable.removeprefix(PREFIX).lower().split("__")
+
+
+def _from_variable(name: str, text: str) -> dict[str, Any]:
+    value: Any = text
+    if text.startswith("["):
+        try:
+            value = tomllib.loads(f"list = {text}")["list"]
+        except tomllib.TOMLDecodeError:
+            raise SettingsError(f'{name}: write a list like ["a", "b"]') from None
+    for key in reversed(_path(name)):
+        value = {key: value}
+    return dict(value)
+
+
+def _merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
+    merged = weak | strong
+    for key in weak.keys() & strong.keys():
+        if isinstance(weak[key], dict) and isinstance(strong[key], dict):
+            merged[key] = _merge(weak[key], strong[key])
+    return merged
+
+
+def _validate(values: dict[str, Any], origin: str) -> None:
+    try:
+        Settings.model_validate(values)
+    except ValidationError as error:
+        raise SettingsError(f"{origin}: {_explain(error.errors()[0])}") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    # The value is left out on purpose: it may be a secret.
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"bad value for {key}: {problem['msg'].removeprefix('Value error, ')}"
+    guesses = difflib.get_close_matches(key.lower(), list(setting_names()), n=1)
+    return f"unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
+
+
+def setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, BaseModel):
+            yield from setting_names(type(field.default), f"{prefix}{name}.")
+
+
+def redis_url(settings: Settings) -> str:
+    if not settings.redis_url:
+        raise SettingsError("redis_url is not set; a worker or the API on its own needs it")
+    return settings.redis_url

@@ -1,0 +1,48 @@
+"""Every Redis key and script. The rest of the monitor sees only these classes."""
+
+from redis import BlockingConnectionPool, Redis, RedisError
+
+from runtend.errors import RuntendError
+from runtend.store import keys
+from runtend.store.backend import Backend, server_clock
+from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.outbox import Outbox
+from runtend.store.records import Records
+from runtend.store.schedule import Schedule
+from runtend.store.streams import Streams
+from runtend.store.tokens import Tokens
+
+FORMAT_VERSION = 1
+StoreError = RedisError
+
+
+class Store:
+    def __init__(self, backend: Backend) -> None:
+        self._redis = backend.redis
+        self.now = backend.now
+        self.dispatcher = backend.dispatcher
+        self.tokens = Tokens(backend)
+        self.streams = Streams(backend)
+        self.schedule = Schedule(backend)
+        self.outbox = Outbox(backend)
+        self.records = Records(backend)
+
+    @classmethod
+    def connect(cls, url: str) -> "Store":
+        pool = BlockingConnectionPool.from_url(
+            url, decode_responses=True, max_connections=200, socket_timeout=5, socket_connect_timeout=2
+        )
+        redis = Redis(connection_pool=pool)
+        return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url))))
+
+    def ping(self) -> None:
+        self._redis.ping()
+
+    def check_format(self) -> None:
+        """Mark an empty store with our format, and refuse one that a later release wrote."""
+        self._redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
+        found = self._redis.get(keys.FORMAT)
+        if found != str(FORMAT_VERSION):
+            raise RuntendError(
+                f"the stored data has format {found}, and this runtend reads {FORMAT_VERSION}: upgrade runtend"
+            )

@@ -1,0 +1,48 @@
+"""Celery's settings, and sending a task by name."""
+
+import logging
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from runtend.core.events import Seconds
+
+log = logging.getLogger(__name__)
+
+DIGEST_TASK, DIGEST_QUEUE = "runtend.digest", "digest"
+CHECK_TASK, CHECK_QUEUE = "runtend.check", "judge"
+
+
+def make_celery(redis_url: str) -> Celery:
+    app = Celery("runtend", broker=redis_url, fixups=[])
+    app.conf.update(
+        # With ack emulation, a countdown longer than the visibility timeout runs many times, and a Redis
+        # restart crashes any worker that holds one. Without it a dead worker loses what it held, which the
+        # reconciler sends again.
+        broker_transport_options={"ack_emulation": False},
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        task_routes={DIGEST_TASK: {"queue": DIGEST_QUEUE}, CHECK_TASK: {"queue": CHECK_QUEUE}},
+    )
+    return app
+
+
+class CeleryDispatcher:
+    """Task arguments are ids alone, because Flower shows them."""
+
+    def __init__(self, app: Celery) -> None:
+        self._app = app
+
+    def digest(self) -> None:
+        self._send(DIGEST_TASK, (), 0)
+
+    def check(self, watch: str, generation: int, countdown_s: Seconds) -> None:
+        self._send(CHECK_TASK, (watch, generation), countdown_s)
+
+    def _send(self, name: str, arguments: tuple[str | int, ...], countdown_s: Seconds) -> None:
+        try:
+            self._app.send_task(name, args=arguments, countdown=countdown_s or None)
+        except OperationalError as error:
+            log.warning("could not send %s; the reconciler will: %s", name, error)

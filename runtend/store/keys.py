@@ -1,0 +1,30 @@
+"""Every Redis key. A `ref` is `user/id`, so one user's names never reach another's data.
+
+The Lua scripts get these names as constants; see `lua/__init__.py`.
+"""
+
+FORMAT = "rt:format"  # string: the stored data's format version
+TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> TokenInfo
+DIRTY = "rt:dirty"  # sorted set: watch ref -> when a digest may next claim it
+DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be sent again
+CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
+WAKE = "rt:wake"  # string with a short life: a digest task is on its way
+BELL = "rt:bell"  # channel: the session refs whose mail has changed
+
+SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
+STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
+# + watch ref, hash: spec, session, state, contact_at, unread_bytes, unread_since, backlog, held, finished,
+# digest_token, generation, due_at, resends, check_token, check_lease, check_again
+WATCH = "rt:watch:"
+CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
+SAID = "rt:said:"  # + watch ref, list: its message refs, oldest first
+MESSAGE = "rt:message:"  # + message ref, hash: body, receipt, at, session, watch
+OUTBOX = "rt:outbox:"  # + session ref, list: the message refs that are not seen yet
+SESSION = "rt:session:"  # + session ref, string: its `session` event
+LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began
+FINISHED = "rt:finished:"  # + user, sorted set: watch ref -> when it finished
+SESSIONS = "rt:sessions:"  # + user, sorted set: session ref -> when it was last heard of
+
+
+def ref(user: str, name: str) -> str:
+    return f"{user}/{name}"

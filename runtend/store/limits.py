@@ -1,0 +1,20 @@
+"""Caps on everything stored, and the times that leases last. The Lua scripts get these as constants."""
+
+from runtend.core.jobs import checks
+
+RETENTION_S = 7 * 24 * 3600
+SPOOL_MEMORY_S = 30 * 24 * 3600  # Longer than a link keeps an unsent spool, so a resend is always known.
+MAX_LIVE_WATCHES = 2000
+MAX_FINISHED_WATCHES = 500
+MAX_SESSIONS = 500
+MAX_UNREAD_BYTES = 8 * 1024 * 1024
+KEPT_CHECKS = 3
+KEPT_MESSAGES = 50
+MAX_PENDING_MESSAGES = 200
+
+DIGEST_EVENTS = 64
+DIGEST_LEASE_S = 10
+CHECK_GRACE_S = 3
+MAX_RESEND_DELAY_S = 30
+LOST_AFTER_S = checks.LOST_AFTER_S
+LOST_REPEAT_S = 3600

@@ -1,0 +1,13 @@
+-- Leases the stream that has waited longest. ARGV: now, token.
+-- Returns false if none is free, else {ref, spec, state, session event, more follows, entries}.
+redis.call('DEL', WAKE)
+local ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
+if not ref then return false end
+
+redis.call('ZADD', DIRTY, stamp(now + DIGEST_LEASE_S), ref)
+redis.call('HSET', WATCH .. ref, 'digest_token', ARGV[2])
+local spec, state, session, backlog =
+  unpack(redis.call('HMGET', WATCH .. ref, 'spec', 'state', 'session', 'backlog'))
+local entries = redis.call('XRANGE', STREAM .. ref, '-', '+', 'COUNT', DIGEST_EVENTS)
+local more = backlog == '1' or redis.call('XLEN', STREAM .. ref) > #entries
+return {ref, spec, state or '', redis.call('GET', SESSION .. session) or '', more and 1 or 0, entries}

@@ -1,0 +1,12 @@
+-- Appends a verdict and schedules the next check. ARGV: now, ref, token, verdict, check, delay.
+-- Returns false if the lease has passed to another worker, else {generation, pulled forward, wake}.
+local ref = ARGV[2]
+local key = WATCH .. ref
+if redis.call('HGET', key, 'check_token') ~= ARGV[3] then return false end
+
+local again = redis.call('HDEL', key, 'check_again')
+redis.call('HDEL', key, 'check_token', 'check_lease')
+redis.call('LPUSH', CHECKS .. ref, ARGV[5])
+redis.call('LTRIM', CHECKS .. ref, 0, KEPT_CHECKS - 1)
+append(ref, ARGV[4])
+return {schedule(ref, again == 1 and 0 or tonumber(ARGV[6])), again, should_wake()}

@@ -1,0 +1,97 @@
+-- Stores a watch's new state together with its messages. ARGV: now, ref, token, state, changes as JSON.
+-- Returns false if the lease has passed to another digest, else the generation of a check to send, or 0.
+local ref, changes = ARGV[2], cjson.decode(ARGV[5])
+local key = WATCH .. ref
+if redis.call('HGET', key, 'digest_token') ~= ARGV[3] then return false end
+local user, session = string.match(ref, '^[^/]+'), redis.call('HGET', key, 'session')
+
+local function receipt(message)
+  return redis.call('HGET', MESSAGE .. message, 'receipt')
+end
+
+local function withdraw(message)
+  local before = receipt(message)
+  if before == 'queued' or before == 'delivered' then settle(message, 'withdrawn') end
+end
+
+local function forget(message)
+  withdraw(message)
+  redis.call('DEL', MESSAGE .. message)
+end
+
+local function post(message)
+  local first = message.receipt
+  -- Trouble that nobody heard of needs no all-clear.
+  if message.follows and receipt(message.follows) == 'queued' then
+    withdraw(message.follows)
+    first = 'withdrawn'
+  end
+  redis.call('HSET', MESSAGE .. message.ref,
+    'body', message.body, 'receipt', first, 'at', stamp(now), 'session', message.to, 'watch', ref)
+  if redis.call('RPUSH', SAID .. ref, message.ref) > KEPT_MESSAGES then
+    forget(redis.call('LPOP', SAID .. ref))
+  end
+  if first ~= 'queued' then return end
+  local outbox = OUTBOX .. message.to
+  if redis.call('RPUSH', outbox, message.ref) > MAX_PENDING_MESSAGES then
+    withdraw(redis.call('LPOP', outbox))
+  end
+  redis.call('EXPIRE', outbox, RETENTION_S)
+  redis.call('PUBLISH', BELL, message.to)
+end
+
+local function expire(watch, seconds)
+  for _, message in ipairs(redis.call('LRANGE', SAID .. watch, 0, -1)) do
+    if seconds == 0 then forget(message) else redis.call('EXPIRE', MESSAGE .. message, seconds) end
+  end
+  for _, prefix in ipairs({WATCH, CHECKS, SAID}) do redis.call('EXPIRE', prefix .. watch, seconds) end
+end
+
+local function finish()
+  redis.call('HSET', key, 'finished', 1)
+  redis.call('HDEL', key, 'due_at', 'check_token', 'held', 'unread_since', 'unread_bytes')
+  redis.call('HINCRBY', key, 'generation', 1)
+  redis.call('DEL', STREAM .. ref)
+  for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
+  expire(ref, RETENTION_S)
+  local finished = FINISHED .. user
+  redis.call('ZADD', finished, stamp(now), ref)
+  redis.call('EXPIRE', finished, RETENTION_S)
+  for _, old in ipairs(redis.call('ZRANGE', finished, 0, -MAX_FINISHED_WATCHES - 1)) do
+    expire(old, 0)
+    redis.call('ZREM', finished, old)
+  end
+  redis.call('PUBLISH', BELL, session)
+end
+
+local function release_stream()
+  if #changes.read > 0 then redis.call('XDEL', STREAM .. ref, unpack(changes.read)) end
+  redis.call('HINCRBY', key, 'unread_bytes', changes.bytes_change)
+  if redis.call('XLEN', STREAM .. ref) > 0 then
+    redis.call('ZADD', DIRTY, stamp(now), ref)
+    redis.call('HSET', key, 'unread_since', stamp(now))
+  else
+    redis.call('ZREM', DIRTY, ref)
+    redis.call('HDEL', key, 'unread_since')
+    if changes.caught_up and redis.call('HDEL', key, 'held') == 1 then redis.call('PUBLISH', BELL, session) end
+  end
+end
+
+local function pull_check_forward()
+  if redis.call('HEXISTS', key, 'check_token') == 1 then
+    redis.call('HSET', key, 'check_again', 1) -- The one in flight stands; another follows it.
+    return 0
+  end
+  return schedule(ref, changes.check_in_s)
+end
+
+redis.call('HSET', key, 'state', ARGV[4])
+redis.call('HDEL', key, 'digest_token')
+for _, message in ipairs(changes.withdraw) do withdraw(message) end
+for _, message in ipairs(changes.send) do post(message) end
+if changes.finished then
+  finish()
+  return 0
+end
+release_stream()
+return changes.check_in_s and pull_check_forward() or 0

@@ -1,0 +1,35 @@
+-- Every script takes the time as its first argument.
+local now = tonumber(ARGV[1])
+
+-- Lua's own conversion keeps 14 digits, and some servers cut a number argument to an integer.
+local function stamp(time)
+  return string.format('%.3f', time)
+end
+
+local function append(ref, event)
+  redis.call('XADD', STREAM .. ref, '*', 'e', event)
+  redis.call('HINCRBY', WATCH .. ref, 'unread_bytes', #event)
+  redis.call('HSETNX', WATCH .. ref, 'unread_since', stamp(now))
+  redis.call('ZADD', DIRTY, 'NX', stamp(now), ref) -- NX: a leased stream keeps its lease.
+end
+
+-- 1 for the first caller of a burst, who must then send the digest task.
+local function should_wake()
+  return redis.call('SET', WAKE, '1', 'NX', 'PX', 1000) and 1 or 0
+end
+
+-- A new generation voids every countdown sent before it.
+local function schedule(ref, delay)
+  local due = stamp(now + delay)
+  redis.call('HSET', WATCH .. ref, 'due_at', due, 'resends', 0)
+  redis.call('ZADD', DUE, due, ref)
+  return redis.call('HINCRBY', WATCH .. ref, 'generation', 1)
+end
+
+-- Takes a message out of its outbox, with the receipt that says why.
+local function settle(message, receipt)
+  local session = redis.call('HGET', MESSAGE .. message, 'session')
+  redis.call('HSET', MESSAGE .. message, 'receipt', receipt)
+  redis.call('LREM', OUTBOX .. session, 0, message)
+  redis.call('PUBLISH', BELL, session)
+end

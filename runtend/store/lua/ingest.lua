@@ -1,0 +1,80 @@
+-- Accepts a batch once. ARGV: now, user, spool ref, backlog, then (seq, type, ref, payload) for each event.
+-- Returns false if a watch's stream is full, else {wake, unknown watch refs, refused watch refs}.
+local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
+local FIRST = 5
+local accepted = tonumber(redis.call('GET', spool) or 0)
+local unknown, refused, open = {}, {}, {}
+
+local function open_session(ref, payload)
+  redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
+  redis.call('ZADD', SESSIONS .. user, stamp(now), ref)
+  redis.call('EXPIRE', SESSIONS .. user, RETENTION_S)
+  for _, old in ipairs(redis.call('ZRANGE', SESSIONS .. user, 0, -MAX_SESSIONS - 1)) do
+    redis.call('DEL', SESSION .. old)
+    redis.call('ZREM', SESSIONS .. user, old)
+  end
+end
+
+local function acknowledge(message, receipt)
+  local before = redis.call('HGET', MESSAGE .. message, 'receipt')
+  if receipt == 'delivered' and before == 'queued' then
+    redis.call('HSET', MESSAGE .. message, 'receipt', receipt)
+  elseif receipt == 'seen' and before and before ~= 'observed' then
+    settle(message, receipt) -- Even if it was withdrawn meanwhile: the receipt tells what happened.
+  end
+end
+
+local function begin_watch(ref, spec)
+  if redis.call('EXISTS', WATCH .. ref) == 1 then return end
+  if redis.call('ZCARD', LIVE .. user) >= MAX_LIVE_WATCHES then
+    table.insert(refused, ref)
+    open[ref] = false
+    return
+  end
+  local session = user .. '/' .. cjson.decode(spec).session
+  redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session, 'contact_at', stamp(now))
+  redis.call('ZADD', LIVE .. user, stamp(now), ref)
+  open[ref] = nil
+end
+
+-- Notes the contact, and says whether the watch still takes events.
+local function touch(ref)
+  local contact_at, finished = unpack(redis.call('HMGET', WATCH .. ref, 'contact_at', 'finished'))
+  if not contact_at then table.insert(unknown, ref) end
+  if not contact_at or finished then return false end
+  -- Its pending messages may be stale until the digest has seen what happened meanwhile.
+  if backlog == '1' or now - tonumber(contact_at) > LOST_AFTER_S then
+    redis.call('HSET', WATCH .. ref, 'held', 1)
+  end
+  redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
+  redis.call('ZADD', CONTACT, stamp(now + LOST_AFTER_S), ref)
+  return true
+end
+
+for i = FIRST, #ARGV, 4 do
+  if tonumber(redis.call('HGET', WATCH .. ARGV[i + 2], 'unread_bytes') or 0) > MAX_UNREAD_BYTES then
+    return false
+  end
+end
+
+local appended = false
+for i = FIRST, #ARGV, 4 do
+  local seq, kind, ref, payload = tonumber(ARGV[i]), ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
+  if seq > accepted then
+    accepted = seq
+    if kind == 'session' then
+      open_session(ref, payload)
+    elseif kind == 'receipt' then
+      acknowledge(ref, payload)
+    else
+      if kind == 'started' then begin_watch(ref, payload) end
+      if open[ref] == nil then open[ref] = touch(ref) end
+      if open[ref] then
+        append(ref, payload)
+        appended = true
+      end
+    end
+  end
+end
+redis.call('SET', spool, string.format('%.0f', accepted), 'EX', SPOOL_MEMORY_S)
+return {appended and should_wake() or 0, unknown, refused}

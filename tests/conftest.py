@@ -1,0 +1,44 @@
+import os
+
+import fakeredis
+import pytest
+from hypothesis import settings
+
+from tests.support.machine import Machine
+from tests.support.redis_server import RedisServer
+from tests.support.scenario import Scenario
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith("RUNTEND_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("RUNTEND_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(params=["fakeredis", "real"])
+def monitor(request, tmp_path):
+    """A whole monitor on a fake clock, on each kind of Redis."""
+    if request.param == "real":
+        redis = request.getfixturevalue("shared_redis").client()
+        redis.flushall()
+    else:
+        redis = fakeredis.FakeRedis(decode_responses=True, server=fakeredis.FakeServer())
+    return Scenario(redis, tmp_path)
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """A user's machine, with real processes."""
+    with Machine(tmp_path) as machine:
+        yield machine

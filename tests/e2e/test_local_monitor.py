@@ -1,0 +1,65 @@
+import signal
+import socket
+
+import httpx
+
+from tests.support.machine import Machine
+from tests.support.waiting import eventually
+
+
+def processes(record):
+    return [process for process in [record.process, *record.children] if process.find()]
+
+
+def test_two_jobs_share_a_monitor_and_outlive_its_death(machine):
+    runs = [machine.train(), machine.train()]
+    for run in runs:
+        machine.watch_when(run.watch, lambda s: s["health"] == "ok")
+    first = machine.local.running()
+    first.process.find().kill()
+    for run in runs:
+        run.tell("nan")
+    for run in runs:
+        run.expect("[runtend] reminder")
+    assert processes(first) == []
+    for run in runs:
+        assert (run.finish(), run.stdout.count("\n"), run.stderr.count("[runtend] reminder")) == (0, 9, 1)
+    second = machine.local.running()
+    assert machine.call("down").returncode == 0
+    assert processes(second) == []
+
+
+def test_checks_resume_after_redis_and_the_worker_are_killed(machine):
+    machine.configure("[watch]\nfirst_check_s = 3")
+    run = machine.train()
+    machine.watch_when(run.watch, lambda s: s["next_check_at"])
+    redis, worker = machine.local.running().children
+    redis.find().kill()
+    machine.watch_when(run.watch, lambda s: s["checks_made"])
+    worker.find().kill()
+    run.tell("nan")
+    run.expect("[runtend] reminder")
+
+
+def test_a_job_that_ends_before_the_monitor_is_up_is_still_recorded_and_the_monitor_exits_when_idle(machine):
+    assert machine.call("run", "--", "sh", "-c", "exit 4").returncode == 4
+    eventually(lambda: [w for w in machine.get("/v1/status").get("watches", ()) if w["exit_code"] == 4])
+    record = machine.local.running()
+    machine.configure("[local]\nidle_exit_s = 0.5")
+    eventually(lambda: not processes(record))
+
+
+def test_up_takes_over_in_the_foreground_and_two_homes_do_not_collide(machine, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+        assert f"cannot listen on port {port}" in machine.call("up", "--port", str(port)).stderr
+    machine.status()
+    up = machine.start("up", "--port", str(port))
+    up.expect(f"up at http://127.0.0.1:{port}")
+    assert httpx.get(f"http://127.0.0.1:{port}/healthz").status_code == 200
+    assert "already up" in machine.call("up").stderr
+    with Machine(tmp_path / "other") as other:
+        assert other.status()["watches"] == []
+    record = machine.local.running()
+    up.process.send_signal(signal.SIGINT)
+    assert (up.finish(), processes(record)) == (0, [])

@@ -1,0 +1,131 @@
+"""`runtend run` is as if it were not there. Most of these run with the monitor hanging."""
+
+import os
+import pty
+import select
+import shlex
+import signal
+import socket
+import subprocess
+import termios
+
+import pytest
+
+from tests.support.machine import python
+from tests.support.waiting import eventually
+
+COUNTS_SIGNALS = """
+import signal, sys
+for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
+    signal.signal(getattr(signal, name), lambda number, _: print("got", number))
+print("ready")
+sys.stdin.readline()
+"""
+
+
+@pytest.fixture
+def machine(machine):
+    with socket.create_server(("127.0.0.1", 0)) as never_answers:
+        machine.env |= {"RUNTEND_URL": f"http://127.0.0.1:{never_answers.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+        yield machine
+
+
+def test_bytes_input_and_exit_status_pass_through(machine):
+    data = bytes(range(256)) * 4000
+    done = machine.call("run", "--", "sh", "-c", "cat; echo oops >&2; exit 7", input=data, text=False)
+    assert (done.returncode, done.stdout) == (7, data)
+    announcement, job = done.stderr.decode().splitlines()
+    assert ("the team monitor at http://127.0.0.1" in announcement, job) == (True, "oops")
+
+
+def test_output_to_one_destination_keeps_its_order(machine):
+    script = "for i in $(seq 200); do echo $i; echo $i >&2; done"
+    done = machine.call(
+        "run", "sh", "-c", script, capture_output=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    assert done.stdout.splitlines()[1:] == [str(n) for n in range(1, 201) for _ in range(2)]
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_the_job_gets_each_signal_once(machine, send):
+    run = machine.start("run", "--", *python(COUNTS_SIGNALS))
+    run.expect("ready", stream="stdout")  # Which also shows that Python is unbuffered.
+    run.expect("watching as")
+    for number in (signal.SIGUSR1, signal.SIGINT, signal.SIGTERM):
+        send(run.process.pid, number)
+        run.expect(f"got {number}", stream="stdout")
+    assert run.finish() == 0
+    assert run.stdout.count("got") == 3
+
+
+def test_death_by_a_signal_passes_through(machine):
+    assert machine.call("run", "--", "sh", "-c", "kill -TERM $$").returncode == -signal.SIGTERM
+
+
+def test_a_command_that_cannot_start_fails_as_in_a_shell(machine):
+    assert machine.call("run", "--", "no-such-command").returncode == 127
+    assert machine.call("run", "--", str(machine.folder)).returncode == 126
+
+
+def test_a_closed_pipe_reaches_the_job(machine):
+    run = machine.spawn(["sh", "-c", f"{shlex.quote(machine.runtend)} run -- yes | head -1"])
+    assert (run.finish(), run.stdout) == (0, "y\n")
+
+
+def test_a_background_child_neither_holds_us_nor_loses_its_output(machine):
+    run = machine.start("run", "--", "sh", "-c", "(until [ -e go ]; do sleep 0.05; done; echo late) &")
+    assert run.finish() == 0
+    (machine.folder / "go").touch()
+    run.expect("late", stream="stdout")
+
+
+def test_on_a_terminal_the_job_gets_a_terminal_its_keys_and_one_ctrl_c(machine):
+    job = "import os; print([os.isatty(n) for n in range(3)], os.get_terminal_size().columns)" + COUNTS_SIGNALS
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (30, 111))
+    login = python("import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])")
+    process = subprocess.Popen([*login, machine.runtend, "run", "--", *python(job)], stdin=theirs, env=machine.env)
+    screen = bytearray()
+
+    def shows(text):
+        if select.select([ours], [], [], 0)[0]:
+            screen.extend(os.read(ours, 4096))
+        return text in screen
+
+    try:
+        eventually(lambda: shows(b"[True, True, True] 111\r\nready\r\n"))
+        os.write(ours, b"\x03")
+        eventually(lambda: shows(b"got 2"))
+        os.write(ours, b"\n")
+        assert process.wait(30) == 0
+        shows(b"")
+        assert screen.count(b"got 2") == 1
+    finally:
+        process.kill()
+
+
+def test_a_job_runs_even_if_no_spool_can_be_written(machine):
+    (machine.folder / "other").mkdir()
+    (machine.folder / "other/machines").write_text("in the way")
+    done = machine.call("run", "--", "sh", "-c", "echo hi; exit 3", env={"RUNTEND_HOME": str(machine.folder / "other")})
+    assert (done.returncode, done.stdout, "unwatched" in done.stderr) == (3, "hi\n", True)
+
+
+def test_handing_work_elsewhere_is_pointed_out(machine):
+    assert "`sbatch` only hands the work on" in machine.call("run", "--", "./sbatch", "job.sh").stderr
+
+
+@pytest.mark.parametrize(
+    "option", [["--quiet-for", "soon"], ["--success", "("], ["--encoding", "base64"], ["--session", "a/b"]]
+)
+def test_a_bad_option_is_named_and_starts_nothing(machine, option):
+    done = machine.call("run", *option, "--", "echo", "started")
+    assert (done.returncode, done.stdout, option[0] in done.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize("command", [["run", "--", "echo", "started"], ["status"], ["up"]])
+def test_a_bad_setting_is_one_line(machine, command):
+    machine.configure("mdoe = 'act'")
+    done = machine.call(*command)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert "mdoe" in done.stderr

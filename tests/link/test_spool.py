@@ -1,0 +1,108 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from runtend.core.events import Output, Started
+from runtend.errors import RefusedError, UnreachableError
+from runtend.link.client import Client
+from runtend.link.contact import Contact
+from runtend.link.mailbox import Mailbox
+from runtend.link.sender import send_batch, send_left_behind
+from runtend.link.spool import Spool, left_behind
+from runtend.link.target import Target
+
+MB = 1024 * 1024
+
+
+@pytest.fixture
+def client(monitor, tmp_path):
+    monitor.headers("ada")
+    return Client(Target("the monitor", tmp_path, lambda: ("http://testserver", "token-of-ada")), monitor.api)
+
+
+def output(*lines):
+    return Output(watch="w", at=1, source="stdout", lines=list(lines))
+
+
+def started():
+    return Started(watch="w", at=1, session="s")
+
+
+def status(monitor):
+    monitor.work()
+    return monitor.api.get("/v1/watches/w", headers=monitor.headers("ada")).json()
+
+
+def drain(client, spool):
+    while not spool.empty:
+        send_batch(client, spool)
+
+
+def test_a_full_spool_trades_its_oldest_output_for_a_counted_gap(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started()])
+    for number in range(300):
+        spool.append([output(*[f"{number:<1999}"] * 15)])
+    assert sum(path.stat().st_size for path in tmp_path.glob("*.db*")) < 3 * MB
+    drain(client, spool)
+    (source,) = status(monitor)["sources"]
+    assert source["lines"] * 2000 + source["skipped_bytes"] == 300 * 15 * 2000
+    assert status(monitor)["tail"][-1].startswith("299")
+
+
+def test_one_bad_event_becomes_a_gap_and_blocks_nothing(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    too_long = output().model_copy(update={"lines": ["x" * 4999]})
+    spool.append([started(), output("before"), too_long, output("after")])
+    drain(client, spool)
+    assert (status(monitor)["tail"], status(monitor)["skipped_bytes"]) == (["before", "after"], 5000)
+
+
+def test_a_refused_token_loses_nothing(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started()])
+    monitor.store.tokens.revoke({info.id for info in monitor.store.tokens.all()})
+    with pytest.raises(RefusedError, match="token"):
+        send_batch(client, spool)
+    assert [json.loads(row.body)["type"] for row in spool.next_batch()[0]] == ["started"]
+
+
+def test_the_next_link_sends_a_spool_left_behind_but_not_one_in_use(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started(), output("last words")])
+    assert send_left_behind(client, MB) == 0
+    spool.close()
+    assert send_left_behind(client, MB) == 1
+    assert (status(monitor)["tail"], status(monitor)["outcome"]) == (["last words"], "abandoned")
+    assert list(tmp_path.glob("*.db*")) == []
+
+
+def test_a_torn_spool_is_set_aside(tmp_path):
+    (tmp_path / "torn.db").write_bytes(b"not a database" * 100)
+    assert list(left_behind(tmp_path, MB)) == []
+
+
+def test_a_message_is_handed_on_once_and_taken_back_on_recovery(monitor, client):
+    delivered, withdrawn = [], []
+    mailbox = Mailbox(client, delivered.append, withdrawn.append)
+    job = monitor.watch()
+    job.go_nan()
+    for _ in range(3):
+        mailbox.collect([job.session.id], wait_s=0)
+    job.recover()
+    mailbox.collect([job.session.id], wait_s=0)
+    assert len(delivered) == 1
+    assert withdrawn == delivered
+
+
+def test_an_outage_is_told_once_and_so_is_its_end():
+    told, clock = [], SimpleNamespace(now=1)
+    contact = Contact(told.append, lambda: clock.now)
+    contact.failed(UnreachableError("a blip"))
+    contact.worked()
+    assert told == []
+    for clock.now in range(100, 700, 5):
+        assert contact.failed(UnreachableError("refused")) <= 5
+    contact.worked()
+    assert len(told) == 2

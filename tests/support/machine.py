@@ -1,0 +1,131 @@
+"""Real `runtend` processes in a home of their own."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from runtend.home import Home
+from runtend.link.local import LocalMonitor
+from tests.support.waiting import eventually
+
+RUNTEND = str(Path(sys.executable).with_name("runtend"))
+
+# Prints a loss that turns NaN when told to, and ends when told to.
+TRAINER = """
+import sys
+for step in range(5):
+    print(f"step={step} loss={2 - step / 10}")
+for order in sys.stdin:
+    for step in range(step + 1, step + 5):
+        print(f"step={step} loss={order.strip()}")
+"""
+
+
+def python(source):
+    return [sys.executable, "-c", textwrap.dedent(source)]
+
+
+class Running:
+    def __init__(self, command, folder, name, **options):
+        self._out, self._err = folder / f"{name}.out", folder / f"{name}.err"
+        with self._out.open("wb") as out, self._err.open("wb") as err:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True, **options
+            )
+
+    @property
+    def stdout(self):
+        return self._out.read_text(errors="replace")
+
+    @property
+    def stderr(self):
+        return self._err.read_text(errors="replace")
+
+    @property
+    def watch(self):
+        return self.expect("watching as ").split("watching as ")[1].split(",")[0]
+
+    def expect(self, text, count=1, stream="stderr"):
+        try:
+            eventually(lambda: getattr(self, stream).count(text) >= count)
+        except AssertionError:
+            raise AssertionError(f"no {text!r} in {stream}:\n{getattr(self, stream)[-3000:]}") from None
+        return getattr(self, stream)
+
+    def tell(self, line):
+        self.process.stdin.write(f"{line}\n".encode())
+        self.process.stdin.flush()
+
+    def finish(self):
+        self.process.stdin.close()
+        return self.process.wait(40)
+
+    def kill(self):
+        if self.process.poll() is None:
+            root = psutil.Process(self.process.pid)
+            for process in [root, *root.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()
+        with suppress(OSError):
+            self.process.stdin.close()
+
+
+class Machine:
+    def __init__(self, folder, runtend=RUNTEND):
+        self.folder, self.runtend = folder, runtend
+        self.home = folder / "home"
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RUNTEND_", "PYTHONUNBUFFERED"))}
+        self.env["RUNTEND_HOME"] = str(self.home)
+        self.local = LocalMonitor(Home(self.home))
+        self._running = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for running in self._running:
+            running.kill()
+        self.local.stop()
+
+    def configure(self, text):
+        (self.home / "runtend.toml").write_text(textwrap.dedent(text))
+
+    def call(self, *arguments, env=None, **options):
+        options = {"capture_output": True, "text": True, "timeout": 60} | options
+        return subprocess.run([self.runtend, *arguments], env=self.env | (env or {}), cwd=self.folder, **options)
+
+    def spawn(self, command, env=None):
+        name = f"process-{len(self._running)}"
+        self._running.append(Running(command, self.folder, name, env=self.env | (env or {}), cwd=self.folder))
+        return self._running[-1]
+
+    def start(self, *arguments, env=None):
+        return self.spawn([self.runtend, *arguments], env)
+
+    def train(self, *options, env=None):
+        return self.start("run", *options, "--", *python(TRAINER), env=env)
+
+    def status(self, *name):
+        done = self.call("status", *name, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def get(self, path):
+        """Like `status`, without the cost of a process. Empty while there is no answer."""
+        with suppress(httpx.HTTPError):
+            if record := self.local.running():
+                headers = {"Authorization": f"Bearer {record.token}"}
+                return httpx.get(record.url + path, headers=headers, verify=False).raise_for_status().json()
+        return {}
+
+    def watch_when(self, name, condition):
+        return eventually(lambda: (status := self.get(f"/v1/watches/{name}")) and condition(status) and status)

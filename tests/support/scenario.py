@@ -1,0 +1,151 @@
+"""The store, the tasks and the API in one process, with a fake clock and a queue that tests control."""
+
+import itertools
+
+from fastapi.testclient import TestClient
+from runtend.tasks.check import run_check
+from runtend.tasks.context import Context
+from runtend.tasks.digest import drain
+
+from runtend.api.app import create_app
+from runtend.api.context import Monitor
+from runtend.core.events import Acknowledged, Batch, Ended, Heartbeat, Output, SessionOpened, Started
+from runtend.core.messages import Poll
+from runtend.core.settings import Settings
+from runtend.home import Home
+from runtend.store import Store
+from runtend.store.backend import Backend
+
+
+class Scenario:
+    def __init__(self, redis, folder):
+        self.redis = redis
+        self.now = 1_800_000_000.0
+        self.settings = Settings()
+        self.store = Store(Backend(redis, lambda: self.now, self))
+        self.context = Context(self.store, lambda: self.settings, Home(folder))
+        self.api = TestClient(create_app(Monitor(self.store, lambda: self.settings)))
+        self.queue = []  # (due, the check's arguments or None for a digest)
+        self.copies = 1
+        self.workers_up = True
+        self.jobs = []
+        self._numbers = itertools.count(1)
+
+    def configure(self, **settings):
+        self.settings = Settings.model_validate(settings)
+
+    def digest(self):
+        self.queue += [(self.now, None)] * self.copies
+
+    def check(self, watch, generation, countdown_s):
+        self.queue += [(self.now + countdown_s, (watch, generation))] * self.copies
+
+    def work(self):
+        while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):
+            self.queue.remove(due[0])
+            if due[0][1]:
+                run_check(self.context, *due[0][1])
+            else:
+                drain(self.context)
+
+    def advance(self, seconds, step=5):
+        """Time passes, with live links beating and the reconciler sweeping."""
+        end = self.now + seconds
+        while self.now < end:
+            self.now = min(self.now + step, end)
+            for job in self.jobs:
+                if job.beating:
+                    job.session.send(Heartbeat(watch=job.id, at=self.now))
+            self.store.schedule.reconcile()
+            self.work()
+
+    def session(self, user="ada", mode="act", name=None):
+        return Session(self, user, name or f"s{self.number()}", mode)
+
+    def watch(self, **spec):
+        return self.session().watch(**spec)
+
+    def number(self):
+        return next(self._numbers)
+
+    def headers(self, user, admin=False):
+        self.store.tokens.add(f"token-of-{user}", user, admin=admin)
+        return {"Authorization": f"Bearer token-of-{user}"}
+
+
+class Session:
+    """A session with its link."""
+
+    def __init__(self, monitor, user, name, mode):
+        self.monitor, self.user, self.id = monitor, user, name
+        self.spool, self.seq = f"spool{monitor.number()}", 0
+        self.online = True
+        self.unsent = []
+        self.received = []
+        self.send(SessionOpened(at=monitor.now, session=name, host="test", mode=mode))
+
+    def send(self, *events):
+        for event in events:
+            self.seq += 1
+            self.unsent.append(event.model_copy(update={"seq": self.seq}))
+        while self.online and self.unsent:
+            batch, self.unsent = self.unsent[:50], self.unsent[50:]
+            self.last_batch = Batch(spool=self.spool, events=batch, backlog=bool(self.unsent))
+            self.monitor.store.streams.ingest(self.user, self.last_batch)
+            self.monitor.work()
+
+    def reconnect(self):
+        self.online = True
+        self.send()
+
+    def watch(self, **spec):
+        job = Job(self, f"w{self.monitor.number()}")
+        self.monitor.jobs.append(job)
+        self.send(Started(at=self.monitor.now, watch=job.id, session=self.id, pid=4242, **spec))
+        return job
+
+    def pending(self):
+        return self.monitor.store.outbox.collect(self.user, Poll(sessions=[self.id])).messages
+
+    def read(self, kind=None):
+        """Every message so far. Those that are pending count as seen from now on."""
+        for message in self.pending():
+            self.received.append(message)
+            self.send(Acknowledged(at=self.monitor.now, message=message.id, receipt="seen"))
+        return [message for message in self.received if kind in (None, message.kind)]
+
+    def causes(self, kind=None):
+        return [message.cause for message in self.read(kind)]
+
+
+class Job:
+    def __init__(self, session, name):
+        self.session, self.monitor, self.id = session, session.monitor, name
+        self.ref = f"{session.user}/{name}"
+        self.beating = True
+
+    def send(self, event, **fields):
+        self.session.send(event(watch=self.id, at=self.monitor.now, **fields))
+
+    def log(self, *lines, source="stdout", pending=""):
+        self.send(Output, source=source, lines=list(lines), pending=pending)
+
+    def train(self, losses):
+        for loss in losses:
+            self.log(f"step={self.monitor.number()} loss={loss}")
+
+    def go_nan(self):
+        self.train([2.1, 2.0, "nan", "nan", "nan"])
+
+    def recover(self):
+        self.train([1.9, 1.8, 1.7, 1.6, 1.5, 1.4])
+
+    def end(self, how="exited", **fields):
+        self.beating = False
+        self.send(Ended, how=how, **fields)
+
+    def status(self):
+        return self.monitor.api.get(f"/v1/watches/{self.id}", headers=self.monitor.headers(self.session.user)).json()
+
+    def receipts(self):
+        return [(message["kind"], message["receipt"]) for message in self.status()["messages"]]

@@ -1,0 +1,81 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from runtend.core.settings import Settings
+from runtend.errors import SettingsError
+from runtend.home import Home
+from runtend.settings import LiveSettings, load_settings, setting_names
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data=b"", **environ):
+        (tmp_path / "runtend.toml").write_bytes(data)
+        return load_settings(Home(tmp_path), environ)
+
+    return load
+
+
+def test_a_file_as_windows_saves_it_just_works(load):
+    settings = load(b'\xef\xbb\xbf\r\nmode = "ACT"\r\n\r\n[watch]\r\nfirst_check_s = 3\r\n')
+    assert (settings.mode, settings.watch.first_check_s) == ("act", 3)
+
+
+def test_the_environment_beats_the_file(load):
+    settings = load(
+        b'mode = "act"\n[watch]\nfirst_check_s = 3',
+        RUNTEND_WATCH__FIRST_CHECK_S="5",
+        RUNTEND_REDACT__PATTERNS="['a\\d+']",
+        RUNTEND_URL="not a setting",
+    )
+    assert (settings.mode, settings.watch.first_check_s, settings.redact.patterns) == ("act", 5, (r"a\d+",))
+
+
+@pytest.mark.parametrize(
+    ("data", "environ", "named"),
+    [
+        (b'mdoe = "act"', {}, "unknown setting 'mdoe'; did you mean 'mode'?"),
+        (b"[Watch]\nfirst_check_s = 1", {}, "did you mean 'watch'?"),
+        (b"first_check_s = 1", {}, "did you mean 'watch.first_check_s'?"),
+        (b'mode = "loud"', {}, "bad value for mode"),
+        (b"[watch]\nfirst_check_s = -1", {}, "watch.first_check_s"),
+        (b"[redact]\npatterns = ['(']", {}, "redact.patterns.0: not a regular expression"),
+        (b"mode = act", {}, "line 1"),
+        ('mode = "act"'.encode("utf-16"), {}, "not UTF-8"),
+        (b"", {"RUNTEND_WATCH__FIRST_CHEK_S": "1"}, "RUNTEND_WATCH__FIRST_CHEK_S: unknown setting"),
+        (b"", {"RUNTEND_REDIS_URL": "http://:hunter2@x"}, "redis://"),
+    ],
+)
+def test_a_mistake_gets_one_line_naming_it(load, data, environ, named):
+    with pytest.raises(SettingsError, match=re.escape(named)) as caught:
+        load(data, **environ)
+    assert "\n" not in str(caught.value)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_running_monitor_follows_the_file_and_outlasts_a_bad_edit(tmp_path):
+    file, live = tmp_path / "runtend.toml", LiveSettings(Home(tmp_path))
+    file.write_text('mode = "act"')
+    assert live().mode == "act"
+    file.write_text("mode = ")
+    assert live().mode == "act"
+
+
+def test_the_sample_file_has_every_setting_at_its_default():
+    text = (Path(__file__).parents[1] / "config/runtend.toml").read_text()
+    values = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", text))
+    sample, defaults = Settings.model_validate(values).model_dump(), Settings().model_dump()
+    for name in setting_names():
+        found, default, listed = sample, defaults, values
+        for key in name.split("."):
+            found, default, listed = found[key], default[key], listed[key]
+        assert found == default or not default or isinstance(default, dict), name
+
+
+def test_machines_that_share_a_home_keep_their_data_apart(tmp_path, monkeypatch):
+    here = Home(tmp_path).folder("monitor")
+    monkeypatch.setattr("socket.gethostname", lambda: "another-machine")
+    assert Home(tmp_path).folder("monitor") != here

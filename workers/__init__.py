@@ -1,0 +1,1 @@
+"""The monitor's processes. Start them with `python -P -m runtend.workers`."""

@@ -1,0 +1,53 @@
+"""Child processes that are started again when they exit."""
+
+import logging
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from runtend.link.process import ProcessId
+
+log = logging.getLogger(__name__)
+
+RESTART_AFTER_S = 1
+
+
+class Child:
+    def __init__(self, name: str, command: Sequence[str], cwd: Path, environ: Mapping[str, str], output: Path) -> None:
+        self._name, self._command, self._cwd, self._environ, self._output = (name, command, cwd, environ, output)
+        self._start()
+
+    @property
+    def exited(self) -> bool:
+        return self._process.poll() is not None
+
+    def revive(self) -> bool:
+        """True if it had to be started again."""
+        if not self.exited or time.monotonic() - self._started_at < RESTART_AFTER_S:
+            return False
+        log.warning("%s exited with status %s; starting it again", self._name, self._process.returncode)
+        self._start()
+        return True
+
+    def stop(self, grace_s: float) -> None:
+        self._process.terminate()
+        try:
+            self._process.wait(grace_s)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _start(self) -> None:
+        with self._output.open("ab") as output:
+            self._process = subprocess.Popen(
+                self._command,
+                cwd=self._cwd,
+                env=self._environ,
+                stdin=subprocess.PIPE,  # It closes when we die, however we die.
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Ctrl-C is for us: we stop the children in order.
+            )
+        self._started_at = time.monotonic()
+        self.id = ProcessId.of(self._process.pid)

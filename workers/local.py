@@ -1,0 +1,124 @@
+"""The local monitor: the API and the reconciler in this process, Redis and a worker as its children."""
+
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from filelock import Timeout
+
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.link.client import Client
+from runtend.link.local import LocalMonitor, Record, environment_mark, monitor_command
+from runtend.link.process import ProcessId, end_processes
+from runtend.link.sender import send_left_behind
+from runtend.link.target import local_target
+from runtend.settings import LiveSettings
+
+from . import embedded_redis
+from .children import Child
+
+if TYPE_CHECKING:
+    from runtend.api.context import Monitor
+
+MAX_LOG_BYTES = 5 * 1024 * 1024
+ADOPT_EVERY_S = 3
+
+
+def run_local(port: int | None, *, background: bool) -> None:
+    home = Home.from_environment()
+    try:
+        with LocalMonitor(home).lock().acquire(timeout=0 if background else 5), ExitStack() as cleanup:
+            LocalStack(home, cleanup).run(port, background)
+    except Timeout:
+        if not background:
+            raise RuntendError("a local monitor is already running; `runtend down` stops it") from None
+
+
+class LocalStack:
+    def __init__(self, home: Home, cleanup: ExitStack) -> None:
+        self._home = home
+        self._cleanup = cleanup
+        self._local = LocalMonitor(home)
+        self._settings = LiveSettings(home)
+        self._children: list[Child] = []
+        self._stop = threading.Event()
+
+    def run(self, port: int | None, background: bool) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self._stop.set())
+        previous = self._local.record()
+        if previous:
+            end_processes(previous.children, grace_s=5)  # Two servers must never share the data files.
+        listener = _listen(port, previous)
+        myself = ProcessId.of(os.getpid())
+        assert myself
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        token = previous.token if previous else f"rt_{secrets.token_urlsafe(32)}"
+        record = Record(url, token, not background, environment_mark(), myself)
+
+        redis_url = self._start_children()
+        self._save(record)  # Links may connect now: the listener holds them until the API is up.
+
+        from .server import serve  # Slow to import, so the children start meanwhile.
+
+        monitor = self._cleanup.enter_context(serve(listener, redis_url, self._settings, token, self._stop))
+        if not background:
+            print(f"runtend: the monitor is up at {url}; Ctrl-C stops it", file=sys.stderr, flush=True)
+        threading.Thread(target=self._adopt_spools, daemon=True).start()
+        self._supervise(monitor, record)
+
+    def _start_children(self) -> str:
+        environ = dict(os.environ, RUNTEND_HOME=str(self._home.root))
+        if not (redis_url := self._settings().redis_url):
+            redis = embedded_redis.prepare(self._local.folder)
+            redis_url = redis.url
+            self._start("Redis", redis.command, environ, grace_s=8)
+        worker_environ = environ | {"RUNTEND_REDIS_URL": redis_url, "C_FORCE_ROOT": "1"}
+        self._start("the worker", monitor_command("worker", "--tied"), worker_environ, grace_s=2)
+        return redis_url
+
+    def _start(self, name: str, command: list[str], environ: dict[str, str], grace_s: float) -> None:
+        child = Child(name, command, self._local.folder, environ, self._local.log_file)
+        self._children.append(child)
+        self._cleanup.callback(child.stop, grace_s)
+
+    def _save(self, record: Record) -> None:
+        record.children = [child.id for child in self._children if child.id]
+        self._local.save(record)
+
+    def _supervise(self, monitor: "Monitor", record: Record) -> None:
+        while not self._stop.wait(0.25):
+            if not self._local.exists():
+                return  # Its home was deleted, so no link can find it any more.
+            if any([child.revive() for child in self._children]):  # noqa: C419 - Each must get its turn.
+                self._save(record)
+            if self._local.log_file.exists() and self._local.log_file.stat().st_size > MAX_LOG_BYTES:
+                os.truncate(self._local.log_file, 0)
+            if not record.foreground and time.monotonic() - monitor.last_used > self._settings().local.idle_exit_s:
+                return
+
+    def _adopt_spools(self) -> None:
+        """A short job ends before a cold monitor is up, and a killed link says no goodbye."""
+        client = Client(local_target(self._home))
+        while not self._stop.is_set() and self._local.exists():
+            with suppress(RuntendError, OSError):
+                send_left_behind(client, self._settings().link.spool_mb * 1024 * 1024)
+            self._stop.wait(ADOPT_EVERY_S)
+
+
+def _listen(port: int | None, previous: Record | None) -> socket.socket:
+    if port is None and previous:
+        with suppress(OSError):  # The same address as last time, if it is free.
+            return socket.create_server(("127.0.0.1", urlsplit(previous.url).port or 0))
+    try:
+        return socket.create_server(("127.0.0.1", port or 0))
+    except OSError as error:
+        raise RuntendError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None

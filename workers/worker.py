@@ -1,0 +1,47 @@
+"""A Celery worker."""
+
+import os
+import sys
+import threading
+
+from runtend.home import Home
+from runtend.link.local import LocalMonitor
+from runtend.link.process import end_processes
+from runtend.settings import load_settings, redis_url
+from runtend.store.dispatch import make_celery
+
+TASK_MODULES = ["runtend.tasks.digest", "runtend.tasks.check"]
+THREADS = 64  # Checks mostly wait for a judge.
+
+
+def run_worker(queues: str, *, tied: bool) -> None:
+    home = Home.from_environment()
+    app = make_celery(redis_url(load_settings(home)))
+    app.conf.update(include=TASK_MODULES, worker_hijack_root_logger=False, worker_redirect_stdouts=False)
+    if tied:
+        threading.Thread(target=_end_with_parent, args=(LocalMonitor(home),), daemon=True).start()
+    app.worker_main(
+        [
+            "--quiet",
+            "worker",
+            "--pool=threads",
+            f"--concurrency={THREADS}",
+            f"--queues={queues}",
+            f"--hostname={queues.replace(',', '-')}-{os.getpid()}@%h",
+            "--task-events",
+            "--without-gossip",
+            "--without-mingle",
+            "--loglevel=WARNING",
+        ]
+    )
+
+
+def _end_with_parent(local: LocalMonitor) -> None:
+    """A local monitor that is killed outright must leave neither this worker nor its Redis behind."""
+    parent = os.getppid()
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    record = local.record()
+    if record and record.process.pid == parent:
+        end_processes([child for child in record.children if child.pid != os.getpid()], grace_s=5)
+    os._exit(1)
