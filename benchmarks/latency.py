@@ -45,9 +45,11 @@ def main() -> None:
         os.environ["RUNTEND_HOME"] = home
         try:
             time_to_reminder(0)
-            imports = statistics.median(wall_time(sys.executable, "-c", "import httpx, typer") for _ in range(RUNS))
+            imports = statistics.median(
+                wall_time(sys.executable, "-c", "import pydantic.main, typer") for _ in range(RUNS)
+            )
             starts = [wall_time(RUNTEND, "run", "--", "true") for _ in range(RUNS)]
-            report("runtend run -- true", starts, f"importing httpx and typer ({imports:.3f} s)", imports)
+            report("runtend run -- true", starts, f"importing pydantic and typer ({imports:.3f} s)", imports)
             # The offsets spread the line over the link's read cycle.
             delays = [time_to_reminder(1.2 + run / 137) for run in range(RUNS)]
             report("bad line to reminder", delays, "the mean wait when polling every 10 s (5 s)", 5)

@@ -58,6 +58,8 @@ class LocalStack:
         if previous:
             end_processes(previous.children, grace_s=5)  # Two servers must never share the data files.
         listener = _listen(port, previous)
+        # asyncio leaves Nagle on for a socket that it did not make, which costs each answer 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         myself = ProcessId.of(os.getpid())
         assert myself
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -14,14 +14,20 @@ from runtend.store.streams import StreamFullError
 
 router = APIRouter(prefix="/v1", tags=["link"])
 
-Batch.model_rebuild()  # FastAPI warns about a body whose validator is not built yet.
-Poll.model_rebuild()
-
 RECHECK_S = 5  # The bell is silent while its subscription reconnects.
 
 
+# FastAPI cannot take a body whose validator is built on first use.
+class BatchBody(Batch, defer_build=False, title="Batch"):
+    pass
+
+
+class PollBody(Poll, defer_build=False, title="Poll"):
+    pass
+
+
 @router.post("/batches")
-def post_batch(batch: Batch, caller: Caller, monitor: TheMonitor) -> Accepted:
+def post_batch(batch: BatchBody, caller: Caller, monitor: TheMonitor) -> Accepted:
     """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
     try:
         return monitor.store.streams.ingest(caller.name, batch)
@@ -30,7 +36,7 @@ def post_batch(batch: Batch, caller: Caller, monitor: TheMonitor) -> Accepted:
 
 
 @router.post("/poll")
-async def poll_messages(poll: Poll, caller: Caller, bearer: Bearer, monitor: TheMonitor) -> Mail:
+async def poll_messages(poll: PollBody, caller: Caller, bearer: Bearer, monitor: TheMonitor) -> Mail:
     """Wait up to `wait_s` for messages. They stay pending until a `receipt` event says `seen`."""
     deadline = time.monotonic() + poll.wait_s
     with monitor.bell.listening(caller.name, poll.sessions) as rung:

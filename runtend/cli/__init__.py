@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `run` starts quickly."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
     try:
         app(prog_name="runtend")
     except (RuntendError, OSError) as error:

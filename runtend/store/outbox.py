@@ -37,5 +37,5 @@ class Outbox:
                         if rung := bell.get_message(timeout=1):
                             ring(*rung["data"].split("/", 1))
             except RedisError as error:
-                log.warning("lost the subscription to Redis: %s", error)
-                stop.wait(1)
+                if not stop.wait(1):
+                    log.warning("lost the subscription to Redis: %s", error)

@@ -18,7 +18,12 @@ MB = 1024 * 1024
 @pytest.fixture
 def client(monitor, tmp_path):
     monitor.headers("ada")
-    return Client(Target("the monitor", tmp_path, lambda: ("http://testserver", "token-of-ada")), monitor.api)
+
+    def transport(method, url, headers, body, timeout_s):
+        response = monitor.api.request(method, url, headers=headers, content=body)
+        return response.status_code, response.content
+
+    return Client(Target("the monitor", tmp_path, lambda: ("http://testserver", "token-of-ada")), transport)
 
 
 def output(*lines):
