@@ -23,6 +23,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks/latency.py
+	$(BIN)/python benchmarks/scan.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

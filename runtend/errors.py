@@ -2,7 +2,11 @@ class RuntendError(Exception):
     """A problem that the user can act on. Commands show it as one line, never as a traceback."""
 
 
-class SettingsError(RuntendError):
+class UsageError(RuntendError):
+    """The command was not run at all."""
+
+
+class SettingsError(UsageError):
     pass
 
 

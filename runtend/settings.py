@@ -25,7 +25,10 @@ def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settin
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))
         _validate(values, origin=name)
-    return Settings.model_validate(values)
+    settings = Settings.model_validate(values)
+    if settings.judge.provider == "openai" and not settings.judge.base_url:
+        raise SettingsError("judge.provider is openai, so set judge.base_url, such as http://localhost:8080/v1")
+    return settings
 
 
 def setting_variables(environ: Mapping[str, str]) -> dict[str, str]:

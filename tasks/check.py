@@ -6,9 +6,12 @@ from pathlib import Path
 
 from celery import shared_task
 
-from runtend.core.jobs.checks import INTERVALS_S, Check, Verdict
-from runtend.core.jobs.evidence import evidence
-from runtend.core.jobs.health import rules_verdict
+from runtend.core.events import Seconds
+from runtend.core.jobs.checks import Check, Verdict
+from runtend.core.settings import Settings
+from runtend.judges import configured_judge
+from runtend.judges.job_check import check_job
+from runtend.store import Store, StoreError
 from runtend.store.dispatch import CHECK_TASK
 from runtend.store.schedule import CheckLease
 
@@ -16,7 +19,8 @@ from .context import Context, worker_context
 
 log = logging.getLogger(__name__)
 
-LEASE_S = 20
+LEASE_MARGIN_S = 12
+BACKLOG_WAIT_S = 2
 
 
 @shared_task(name=CHECK_TASK)
@@ -26,26 +30,36 @@ def check(watch: str, generation: int) -> None:
 
 def run_check(context: Context, ref: str, generation: int) -> None:
     store, settings = context.store, context.settings()
-    if not (lease := store.schedule.claim(ref, generation, LEASE_S)):
+    if not (lease := store.schedule.claim(ref, generation, settings.judge.timeout_s + LEASE_MARGIN_S)):
         return  # A repeated or outdated countdown.
-    try:
-        result = Check(verdict=rules_verdict(lease.watch, lease.silent_s, store.now()), evidence=evidence(lease.watch))
-    except Exception as error:
-        log.exception("the check of %s failed inside the monitor", ref)
-        verdict = Verdict(
-            at=store.now(), by="rules", action="unsure", next_check_s=INTERVALS_S[1], failure=type(error).__name__
-        )
-        result = Check(verdict=verdict, evidence="")
-    if store.schedule.commit(lease, result) and settings.record_path:
+    result = _assess(store, settings, lease)
+    if not isinstance(result, Check):
+        store.schedule.put_off(lease, result)
+    elif store.schedule.commit(lease, result) and settings.record_path:
         _record(context.home.root / settings.record_path.expanduser(), lease, result)
+
+
+def _assess(store: Store, settings: Settings, lease: CheckLease) -> Check | Seconds:
+    if lease.backlog:
+        return BACKLOG_WAIT_S  # However long the backlog, it is judged once, at its end.
+    try:
+        judge = configured_judge(settings.judge)
+        allowance = store.spending.allowance(lease.user, settings.judge, judge.mark) if judge else None
+        return check_job(lease.watch, judge, allowance, lease.silent_s, store.now)
+    except StoreError:
+        raise  # The lease runs out, and the reconciler sends the check again.
+    except Exception as error:
+        log.exception("the check of %s failed inside the monitor", lease.ref)
+        verdict = Verdict(at=store.now(), by="rules", action="unsure", next_check_s=30, failure=type(error).__name__)
+        return Check(verdict=verdict, evidence="")
 
 
 def _record(path: Path, lease: CheckLease, result: Check) -> None:
     spec = lease.watch.spec
     row = {
-        "user": lease.ref.partition("/")[0],
+        "user": lease.user,
         **spec.model_dump(include={"watch", "session", "purpose", "command"}),
-        **result.verdict.model_dump(exclude={"type"}),
+        **result.verdict.model_dump(exclude={"type", "as_of", "fingerprint"}),
         "evidence": result.evidence,
     }
     try:

@@ -5,6 +5,7 @@ import logging
 from celery import shared_task
 from pydantic import TypeAdapter
 
+from runtend.core.events import Mode
 from runtend.core.jobs import notices
 from runtend.core.jobs.checks import StreamEvent
 from runtend.core.jobs.decide import decide
@@ -34,9 +35,10 @@ def drain(context: Context) -> None:
         if not (lease := store.streams.claim()):
             return
         _fold(lease, settings)
-        out = _decide(lease.watch) if lease.caught_up else Outgoing(lease.watch)
+        mode = lease.mode or settings.mode
+        out = _decide(lease.watch, settings, mode) if lease.caught_up else Outgoing(lease.watch)
         check_in_s = 0 if out.check_now else settings.watch.first_check_s if lease.is_new else None
-        store.streams.commit(lease, out, lease.mode or settings.mode, check_in_s)
+        store.streams.commit(lease, out, mode, check_in_s)
     store.dispatcher.digest()
 
 
@@ -48,9 +50,9 @@ def _fold(lease: StreamLease, settings: Settings) -> None:
             _survive(lease.watch, error)
 
 
-def _decide(watch: Watch) -> Outgoing:
+def _decide(watch: Watch, settings: Settings, mode: Mode) -> Outgoing:
     try:
-        return decide(watch)
+        return decide(watch, settings, mode)
     except Exception as error:
         _survive(watch, error)
         out = Outgoing(watch)

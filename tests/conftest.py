@@ -4,6 +4,7 @@ import fakeredis
 import pytest
 from hypothesis import settings
 
+from tests.support.judge_server import JudgeServer
 from tests.support.machine import Machine
 from tests.support.redis_server import RedisServer
 from tests.support.scenario import Scenario
@@ -42,3 +43,9 @@ def machine(tmp_path):
     """A user's machine, with real processes."""
     with Machine(tmp_path) as machine:
         yield machine
+
+
+@pytest.fixture
+def judge():
+    with JudgeServer() as server:
+        yield server

@@ -10,7 +10,7 @@ from runtend.link.process import end_processes
 from runtend.settings import load_settings, redis_url
 from runtend.store.dispatch import make_celery
 
-TASK_MODULES = ["runtend.tasks.digest", "runtend.tasks.check"]
+TASK_MODULES = ["runtend.tasks.digest", "runtend.tasks.check", "runtend.tasks.probe"]
 THREADS = 64  # Checks mostly wait for a judge.
 
 

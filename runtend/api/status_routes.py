@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from runtend.api import views
 from runtend.api.context import Caller, Monitor, TheMonitor
-from runtend.core.status import Overview, SessionStatus, WatchStatus, WatchSummary
+from runtend.core.status import JudgeStatus, Overview, SessionStatus, WatchStatus, WatchSummary
 from runtend.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
 
 router = APIRouter(prefix="/v1", tags=["status"])
@@ -21,6 +21,11 @@ def overview(
     return Overview(
         user=caller.name,
         now=monitor.store.now(),
+        judge=JudgeStatus(
+            provider=monitor.settings().judge.provider,
+            user_today=monitor.store.spending.today(caller.name),
+            team_today=monitor.store.spending.today(),
+        ),
         watches=_watches(monitor, caller.name, finished),
         sessions=[views.session_summary(session, monitor.settings().mode) for session in sessions],
     )

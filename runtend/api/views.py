@@ -59,6 +59,8 @@ def watch_status(
         ],
         checks_made=watch.checks_made,
         consecutive_failures=watch.check_failures,
+        judge_tokens=watch.opinion.tokens,
+        stoppable=watch.spec.stop_to is not None,
         checks=checks,
         messages=messages,
         tail=watch.tail.last_lines(SHOWN_LINES),

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from runtend import __version__
-from runtend.cli import down, replay, run, status, token, up, watch
-from runtend.errors import RuntendError, SettingsError
+from runtend.cli import doctor, down, replay, run, status, token, up, watch
+from runtend.errors import RuntendError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command(context_settings={"allow_interspersed_args": False})(run.run)
@@ -16,6 +16,7 @@ app.command()(watch.watch)
 app.command()(status.status)
 app.command()(up.up)
 app.command()(down.down)
+app.command()(doctor.doctor)
 app.add_typer(replay.app, name="replay")
 app.add_typer(token.app, name="token")
 
@@ -39,4 +40,4 @@ def main() -> None:
         app(prog_name="runtend")
     except (RuntendError, OSError) as error:
         print(f"runtend: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, SettingsError) else 1)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -44,6 +44,12 @@ def _show_overview(overview: Overview) -> None:
                 session.id, brief(session.host, 40), session.mode, brief(f"{session.machine}:{session.cwd}", 80)
             )
         console.print("", table)
+    if (judge := overview.judge).provider != "none":
+        mine, team = judge.user_today, judge.team_today
+        console.print(
+            f"\nJudge {judge.provider}, today: {mine.calls:,} calls and {mine.tokens:,} tokens of yours,"
+            f" {team.calls:,} and {team.tokens:,} of the team's."
+        )
 
 
 def _table(identity: str, *columns: str) -> Table:

@@ -9,6 +9,7 @@ def watch(
     purpose: options.Purpose = "",
     log: options.Logs = None,
     pid: Annotated[int | None, typer.Option(metavar="N", min=1, help="Report when this process ends.")] = None,
+    allow_stop: options.AllowStop = False,
     quiet_for: options.QuietFor = None,
     service: options.Service = False,
     success: options.Success = None,
@@ -24,4 +25,4 @@ def watch(
     from runtend.hosts.terminal.session import Options
     from runtend.hosts.terminal.watch import watch as watch_job
 
-    watch_job(pid, Options(purpose, log or [], quiet_for, service, success, session, encoding))
+    watch_job(pid, Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop))

@@ -62,6 +62,8 @@ class Started(JobEvent):
     service: bool = False
     quiet_for_s: Seconds | None = Field(default=None, gt=0)
     end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
+    ask_judge: Literal["always", "on_suspicion", "never"] = "always"
+    stop_to: Id | None = Field(default=None, description="For a stoppable job: where its link polls for the order")
 
 
 class Output(JobEvent):
@@ -94,9 +96,10 @@ class Heartbeat(JobEvent):
 
 class Ended(JobEvent):
     type: Literal["ended"] = "ended"
-    how: Literal["exited", "interrupted", "vanished", "detached", "abandoned"]
+    how: Literal["exited", "interrupted", "vanished", "detached", "abandoned", "stopped"]
     exit_code: int | None = None
     signal: Annotated[str, StringConstraints(pattern=r"^SIG[A-Z0-9]{1,12}$")] | None = None
+    survivors: int = Field(default=0, ge=0, description="Processes that outlived a stop")
     confirmed: bool | None = Field(default=None, description="Whether the success pattern was seen, if one was given")
 
 

@@ -11,6 +11,8 @@ from runtend.core.text import UNTRUSTED, quote
 Kind = Literal["reminder", "steer", "notice", "stop"]
 Receipt = Literal["queued", "delivered", "seen", "withdrawn", "observed"]
 
+STOP_ORDER = "stop_order"  # The cause of the one message that a link acts on.
+
 MAX_CHARS = 1500
 MAX_QUOTED_LINES = 8
 MAX_WAIT_S = 30
@@ -26,6 +28,7 @@ class Message(Model):
     evidence: list[str] = Field(description="Untrusted job output")
     text: str = Field(description="The whole message, ready to show")
     follows: str | None = Field(default=None, description="The notice whose trouble this one says is over")
+    once: bool = Field(default=False, description="Its cause is shared by all of a session's watches")
 
     def deliverable(self, mode: Mode) -> bool:
         return mode == "act" or self.kind == "notice"
@@ -48,5 +51,5 @@ def render(
     head = [f"[runtend] {kind} {message_id}: {summary}", *context]
     if lines := evidence[-MAX_QUOTED_LINES:]:
         room = MAX_CHARS - len("\n".join([*head, UNTRUSTED, footer])) - 1
-        head += [UNTRUSTED, *quote(lines, width=min(240, room // len(lines) - len("\n  | ")))]
+        head += [UNTRUSTED, *quote(lines, width=min(330, room // len(lines) - len("\n  | ")))]
     return "\n".join([*head, footer])

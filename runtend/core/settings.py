@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, SecretStr
 
 from runtend.core.events import Mode
 
@@ -19,12 +19,57 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-def _redis_scheme(url: str) -> str:
-    if not url.startswith(("redis://", "rediss://")):
-        raise ValueError("it must start with redis:// or rediss://")
-    return url
+def _scheme(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        if not url.startswith(schemes):
+            raise ValueError(f"it must start with {' or '.join(schemes)}")
+        return url
+
+    return AfterValidator(check)
 
 
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name):
+        raise ValueError("it must be the name of an environment variable, not the key itself")
+    return name
+
+
+def _budget(value: object) -> int | str:
+    if (text := str(value).strip().lower()) != "unlimited" and not text.isdecimal():
+        raise ValueError('it must be a whole number, or "unlimited"')
+    return int(text) if text.isdecimal() else text
+
+
+def _linear(pattern: str) -> str:
+    import re2  # Most commands never need it.
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        matches_nothing = re2.compile(pattern, options).search("")
+    except re2.error as error:
+        problem = error.args[0].decode(errors="replace")
+        raise ValueError(f"not an RE2 pattern, which has no lookarounds or backreferences ({problem})") from None
+    if matches_nothing:
+        raise ValueError("the pattern matches empty text")
+    return pattern
+
+
+def _known_or_complete(signatures: "dict[str, SignatureSettings]") -> "dict[str, SignatureSettings]":
+    from runtend.core.jobs.rules.signatures import built_in
+
+    for name, entry in signatures.items():
+        if not entry.pattern and name not in built_in():
+            raise ValueError(f"{name} needs a pattern, or the name of a built-in entry: {', '.join(built_in())}")
+    return signatures
+
+
+Weight = Literal["certain", "fatal", "error", "hint", "prompt", "wait", "retry", "recovery", "noise"]
+Patterns = Annotated[
+    tuple[Annotated[str, AfterValidator(_linear)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget)]
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
@@ -34,6 +79,33 @@ class Section(BaseModel):
 
 class WatchSettings(Section):
     first_check_s: float = Field(default=10, gt=0, le=600)
+    allow_auto_stop: bool = False
+    stop_threshold: float = Field(default=0.8, gt=0, le=1)
+
+
+class JudgeSettings(Section):
+    provider: Annotated[Literal["none", "deepseek", "openai", "jev"], ANY_CASE] = "none"
+    base_url: Annotated[str, _scheme("http://", "https://")] | None = None
+    model: str | None = None
+    api_key: SecretStr | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    timeout_s: float = Field(default=8, gt=0, le=600)
+    calls_per_minute: int = Field(default=600, gt=0)
+    daily_calls: Budget = 20_000
+    daily_tokens: Budget = 30_000_000
+    user_daily_calls: Budget = 5_000
+    user_daily_tokens: Budget = 7_500_000
+
+
+class SignatureSettings(Section):
+    """An entry of the table in `core/jobs/rules/signatures.toml`, which explains the fields."""
+
+    pattern: Patterns = ()
+    unless: Patterns = ()
+    weight: Annotated[Weight, ANY_CASE] = "certain"
+    kind: str = Field(default="fatal_error", pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    summary: str = Field(default="", max_length=160)
+    enabled: bool = True
 
 
 class RedactSettings(Section):
@@ -50,9 +122,11 @@ class LocalSettings(Section):
 
 class Settings(Section):
     mode: Annotated[Mode, ANY_CASE] = "observe"
-    redis_url: Annotated[str, AfterValidator(_redis_scheme)] | None = Field(default=None, repr=False)
+    redis_url: Annotated[str, _scheme("redis://", "rediss://")] | None = Field(default=None, repr=False)
     record_path: Path | None = None
     watch: WatchSettings = WatchSettings()
+    judge: JudgeSettings = JudgeSettings()
+    signatures: Annotated[dict[str, SignatureSettings], AfterValidator(_known_or_complete)] = {}
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()
     local: LocalSettings = LocalSettings()

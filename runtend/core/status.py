@@ -54,6 +54,8 @@ class WatchStatus(WatchSummary):
     incidents: list[IncidentStatus] = Field(description="The open ones, and the latest that closed")
     checks_made: int
     consecutive_failures: int
+    judge_tokens: int
+    stoppable: bool
     checks: list[Check] = Field(description="The last three, newest first")
     messages: list[MessageStatus]
     tail: list[str] = Field(description="Untrusted job output")
@@ -73,9 +75,21 @@ class SessionStatus(SessionSummary):
     pending: list[MessageStatus]
 
 
+class Spend(Model):
+    calls: int
+    tokens: int
+
+
+class JudgeStatus(Model):
+    provider: str
+    user_today: Spend
+    team_today: Spend
+
+
 class Overview(Model):
     user: str
     now: Timestamp
+    judge: JudgeStatus
     watches: list[WatchSummary]
     sessions: list[SessionSummary]
 

@@ -42,6 +42,8 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
         "last output": ago(watch.last_output_at, now),
         "skipped": f"{watch.skipped_bytes:,} bytes" if watch.skipped_bytes else "",
         "checks": f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures",
+        "judge": f"{watch.judge_tokens:,} tokens used" if watch.judge_tokens else "",
+        "stoppable": "yes" if watch.stoppable else "",
         "next check": next_check(watch, now),
     }
     lines = _facts(facts)
@@ -55,7 +57,8 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
         lines += _section("Latest output", [UNTRUSTED, *quote(watch.tail[-SHOWN_LINES:], 200)])
     for check in watch.checks[:1]:
         verdict = check.verdict
-        outcome = f"failed: {verdict.failure}" if verdict.failure else f"{verdict.action}: {verdict.reason}"
+        scores = ", ".join(f"{action} {score:.2f}" for action, score in (verdict.scores or {}).items())
+        outcome = f"failed: {verdict.failure}" if verdict.failure else f"{verdict.action}: {verdict.reason or scores}"
         lines += _section(f"Last verdict, by {verdict.by}, {ago(verdict.at, now)}", [printable(outcome.rstrip(": "))])
         lines += _section("Its evidence", [printable(line) for line in check.evidence.split("\n")])
     return "\n".join(lines)

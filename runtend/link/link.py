@@ -1,5 +1,6 @@
 """The link: three threads that read the watches, send the spool and receive messages."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -30,6 +31,7 @@ class Link:
         self._spool = Spool.create(client.target.spools, self._spool_bytes)
         self._mailbox = Mailbox(client, self._deliver, host.withdraw)
         self._sessions: dict[str, SessionOpened] = {}
+        self._mailboxes: set[str] = set()
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
         self._unsent = threading.Event()
@@ -44,6 +46,7 @@ class Link:
 
     def open_session(self, session: SessionOpened) -> None:
         self._sessions[session.session] = session
+        self.listen_for(session.session)
         self._append([session])
 
     def add(self, watch: LinkWatch) -> None:
@@ -58,9 +61,18 @@ class Link:
     def seen(self, message_id: str) -> None:
         self._append([Acknowledged(at=time.time(), message=message_id, receipt="seen")])
 
-    def hear_out(self, watch_id: str) -> None:
-        """After a watch's end: wait for the monitor's last word on it. The caller bounds the time."""
+    def listen_for(self, mailbox: str) -> None:
+        """Poll for messages to an id that is not a session, such as a stoppable job's orders."""
+        self._mailboxes.add(mailbox)
 
+    def leave(self, watch_id: str, patience_s: float) -> None:
+        """Wait a moment for the monitor's last word on an ended watch. What is unsent then stays in the spool."""
+        listener = threading.Thread(target=self._hear_out, args=(watch_id,), daemon=True)
+        listener.start()
+        listener.join(patience_s)
+        self.close()
+
+    def _hear_out(self, watch_id: str) -> None:
         def concluded() -> bool:
             if not self._spool.empty or watch_id in self._watches:
                 return False
@@ -70,9 +82,9 @@ class Link:
             problem = self.contact.problem  # A local monitor may be about to come up.
             return bool(problem) and (not self.client.target.local or isinstance(problem, RefusedError))
 
-        with suppress(RuntendError):
+        with suppress(RuntendError, sqlite3.Error):
             if wait_until(lambda: hopeless() or concluded(), timeout_s=30) and not hopeless():
-                self._mailbox.collect(list(self._sessions), wait_s=0)
+                self._mailbox.collect(list(self._mailboxes), wait_s=0)
                 wait_until(lambda: self._spool.empty, timeout_s=30)
 
     def close(self) -> None:
@@ -132,7 +144,7 @@ class Link:
         # After an outage, pending messages may be stale until the monitor knows what happened since.
         self._caught_up.wait()
         try:
-            self._mailbox.collect(list(self._sessions), POLL_WAIT_S)
+            self._mailbox.collect(list(self._mailboxes), POLL_WAIT_S)
         except RuntendError:
             self._closed.wait(0.3 if self.client.target.local else 2)
 

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from runtend.errors import RuntendError, UnreachableError
 from runtend.home import Home, write_private
 from runtend.link.process import ProcessId, end_processes
+from runtend.link.stopper import MARK_VARIABLE
 from runtend.link.system import start_detached
 from runtend.link.waiting import wait_until
 from runtend.settings import setting_variables
@@ -76,6 +77,10 @@ class LocalMonitor:
         record = self.record()
         return record if record and record.process.find() else None
 
+    def has_other_settings(self) -> bool:
+        """Whether it runs without the settings in this process's environment."""
+        return bool((record := self.running()) and environment_mark() not in ("", record.environment))
+
     def ensure(self) -> Record:
         """The running monitor. If there is none, start one and raise: the caller tries again."""
         if record := self.running():
@@ -119,6 +124,6 @@ class LocalMonitor:
         with suppress(Timeout), FileLock(self.folder / "launch.lock", blocking=False):
             if self._starting() or self.running():
                 return
-            environ = os.environ | {"RUNTEND_HOME": str(self._home.root)}
+            environ = os.environ | {"RUNTEND_HOME": str(self._home.root), MARK_VARIABLE: ""}
             command = monitor_command("local", "--background")
             self._note_launch(start_detached(command, self.folder, environ, self.log_file))

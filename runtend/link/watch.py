@@ -50,6 +50,10 @@ class LinkWatch:
         self.spec = spec
         self._intake.events.insert(0, self.spec)
 
+    def forget_process(self) -> None:
+        """Someone else will say how the job ended."""
+        self._process = None
+
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:
             return []

@@ -7,8 +7,10 @@ from runtend.store import keys
 from runtend.store.backend import Backend, server_clock
 from runtend.store.dispatch import CeleryDispatcher, make_celery
 from runtend.store.outbox import Outbox
+from runtend.store.probes import Probes
 from runtend.store.records import Records
 from runtend.store.schedule import Schedule
+from runtend.store.spending import Spending
 from runtend.store.streams import Streams
 from runtend.store.tokens import Tokens
 
@@ -25,6 +27,8 @@ class Store:
         self.streams = Streams(backend)
         self.schedule = Schedule(backend)
         self.outbox = Outbox(backend)
+        self.spending = Spending(backend)
+        self.probes = Probes(backend)
         self.records = Records(backend)
 
     @classmethod

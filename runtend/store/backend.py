@@ -19,6 +19,8 @@ class Dispatcher(Protocol):
 
     def check(self, watch: str, generation: int, countdown_s: Seconds) -> None: ...
 
+    def probe(self, ref: str) -> None: ...
+
 
 @dataclass
 class Backend:

@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 DIGEST_TASK, DIGEST_QUEUE = "runtend.digest", "digest"
 CHECK_TASK, CHECK_QUEUE = "runtend.check", "judge"
+PROBE_TASK = "runtend.probe"
 
 
 def make_celery(redis_url: str) -> Celery:
@@ -24,7 +25,7 @@ def make_celery(redis_url: str) -> Celery:
         broker_connection_retry_on_startup=True,
         task_ignore_result=True,
         task_publish_retry=False,
-        task_routes={DIGEST_TASK: {"queue": DIGEST_QUEUE}, CHECK_TASK: {"queue": CHECK_QUEUE}},
+        task_routes={DIGEST_TASK: {"queue": DIGEST_QUEUE}, "*": {"queue": CHECK_QUEUE}},
     )
     return app
 
@@ -40,6 +41,9 @@ class CeleryDispatcher:
 
     def check(self, watch: str, generation: int, countdown_s: Seconds) -> None:
         self._send(CHECK_TASK, (watch, generation), countdown_s)
+
+    def probe(self, ref: str) -> None:
+        self._send(PROBE_TASK, (ref,), 0)
 
     def _send(self, name: str, arguments: tuple[str | int, ...], countdown_s: Seconds) -> None:
         try:

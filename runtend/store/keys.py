@@ -10,7 +10,12 @@ DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be s
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
 WAKE = "rt:wake"  # string with a short life: a digest task is on its way
 BELL = "rt:bell"  # channel: the session refs whose mail has changed
+RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
+SPEND = "rt:spend:"  # + UTC day, hash: calls and tokens, and calls:USER and tokens:USER
+PAUSE = "rt:pause:"  # + a judge's mark, string: why and until when nobody should call it
+PROBE = "rt:probe:"  # + probe ref, string: empty, then "claimed", then the verdict
+TOLD = "rt:told:"  # + session ref, hash: a cause that its watches share -> the notice that told of it
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
 # + watch ref, hash: spec, session, state, contact_at, unread_bytes, unread_since, backlog, held, finished,
@@ -28,3 +33,7 @@ SESSIONS = "rt:sessions:"  # + user, sorted set: session ref -> when it was last
 
 def ref(user: str, name: str) -> str:
     return f"{user}/{name}"
+
+
+def owner(ref: str) -> str:
+    return ref.partition("/")[0]

@@ -18,3 +18,4 @@ CHECK_GRACE_S = 3
 MAX_RESEND_DELAY_S = 30
 LOST_AFTER_S = checks.LOST_AFTER_S
 LOST_REPEAT_S = 3600
+BURST_S = 5  # The rate limiter lets this many seconds' worth of calls through at once.

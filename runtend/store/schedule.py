@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from runtend.core.events import Seconds
 from runtend.core.jobs.checks import Check
 from runtend.core.jobs.state import Watch
+from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import load_watch
 from runtend.store.dispatch import DIGEST_QUEUE
+
+AGAIN_S = 1  # Time for the digest to fold a verdict, which the check after it must know.
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,11 @@ class CheckLease:
     token: str
     watch: Watch
     silent_s: Seconds
+    backlog: bool
+
+    @property
+    def user(self) -> str:
+        return keys.owner(self.ref)
 
 
 class Schedule:
@@ -27,19 +35,25 @@ class Schedule:
         token = secrets.token_hex(8)
         if not (result := self._backend.run("claim_check", ref, generation, token, lease_s)):
             return None
-        spec, state, contact_at = result
-        return CheckLease(ref, token, load_watch(spec, state), self._backend.now() - float(contact_at))
+        spec, state, contact_at, backlog = result
+        return CheckLease(ref, token, load_watch(spec, state), self._backend.now() - float(contact_at), backlog == "1")
 
     def commit(self, lease: CheckLease, check: Check) -> bool:
         """Append the verdict and send the next countdown. False if another worker took the check over."""
-        delay_s = check.verdict.next_check_s
-        verdict, record = check.verdict.model_dump_json(), check.model_dump_json()
-        if not (result := self._backend.run("commit_check", lease.ref, lease.token, verdict, record, delay_s)):
+        return self._release(
+            lease, check.verdict.model_dump_json(), check.model_dump_json(), check.verdict.next_check_s
+        )
+
+    def put_off(self, lease: CheckLease, delay_s: Seconds) -> None:
+        self._release(lease, "", "", delay_s)
+
+    def _release(self, lease: CheckLease, verdict: str, check: str, delay_s: Seconds) -> bool:
+        if not (result := self._backend.run("commit_check", lease.ref, lease.token, verdict, check, delay_s, AGAIN_S)):
             return False
         generation, pulled_forward, wake = result
         if wake:
             self._backend.dispatcher.digest()
-        self._backend.dispatcher.check(lease.ref, generation, 0 if pulled_forward else delay_s)
+        self._backend.dispatcher.check(lease.ref, generation, AGAIN_S if pulled_forward else delay_s)
         return True
 
     def reconcile(self) -> None:

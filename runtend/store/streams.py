@@ -53,7 +53,7 @@ class Streams:
 
     def commit(self, lease: StreamLease, out: Outgoing, mode: Mode, check_in_s: Seconds | None) -> bool:
         """Store state and messages together. False if the lease ran out and another digest took over."""
-        user = lease.ref.partition("/")[0]
+        user = keys.owner(lease.ref)
         changes: dict[str, object] = {
             "read": list(lease.events),
             "bytes_change": str(-sum(len(event.encode()) for event in lease.events.values())),
@@ -89,6 +89,8 @@ def _envelope(user: str, message: Message, mode: Mode) -> dict[str, str]:
         "body": message.model_dump_json(),
         "receipt": "queued" if message.deliverable(mode) else "observed",
     }
+    if message.once:
+        envelope["once"] = message.cause
     if message.follows:
         envelope["follows"] = keys.ref(user, message.follows)
     return envelope

@@ -75,7 +75,7 @@ def test_pulling_a_check_forward_leaves_the_one_in_flight_standing(monitor):
     in_flight = monitor.store.schedule.claim(job.ref, 1, lease_s=20)
     job.go_nan()
     assert monitor.store.schedule.commit(in_flight, check_of(monitor))
-    monitor.work()
+    monitor.advance(1)
     assert [check["verdict"]["action"] for check in job.status()["checks"]] == ["remind", "continue"]
 
 

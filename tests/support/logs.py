@@ -4,17 +4,15 @@ from runtend.core.events import Started
 from runtend.core.settings import Settings
 from runtend.link.feed import Intake
 from runtend.link.redact import Redactor
-from runtend.replay import replay_log
+from runtend.replay import LogReplay
 
 
 def replayed(log, settings=None, **spec):
     """The messages for a log, given as text or as lines."""
     text = log if isinstance(log, str) else "".join(f"{line}\n" for line in log)
     started = Started(at=0, watch="w", session="s", **spec)
-    found = replay_log(
-        io.BytesIO(text.encode()), "job.log", started, Intake("w", Redactor()), Settings.model_validate(settings or {})
-    )
-    return [item.message for item in found]
+    replay = LogReplay(started, Intake("w", Redactor()), Settings.model_validate(settings or {}))
+    return [item.message for item in replay.run(io.BytesIO(text.encode()))]
 
 
 def causes(log, settings=None, **spec):

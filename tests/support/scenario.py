@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 from runtend.tasks.check import run_check
 from runtend.tasks.context import Context
 from runtend.tasks.digest import drain
+from runtend.tasks.probe import run_probe
 
 from runtend.api.app import create_app
 from runtend.api.context import Monitor
@@ -39,6 +40,9 @@ class Scenario:
 
     def check(self, watch, generation, countdown_s):
         self.queue += [(self.now + countdown_s, (watch, generation))] * self.copies
+
+    def probe(self, ref):
+        run_probe(self.context, ref)
 
     def work(self):
         while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):
@@ -133,6 +137,11 @@ class Job:
     def train(self, losses):
         for loss in losses:
             self.log(f"step={self.monitor.number()} loss={loss}")
+
+    def work(self, seconds):
+        for _ in range(seconds // 10):
+            self.log(f"wrote shard {self.monitor.number()}")
+            self.monitor.advance(10, step=10)
 
     def go_nan(self):
         self.train([2.1, 2.0, "nan", "nan", "nan"])

@@ -5,10 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from runtend.core.events import LinkJobEvent, Model, Seconds, Timestamp
+from runtend.core.judging import INTERVALS_S, Action, Outage
 
-Action = Literal["continue", "remind", "stop", "unsure"]
-
-INTERVALS_S = (10, 30, 60, 120, 300, 600)
 LOST_AFTER_S = 30
 ABANDON_AFTER_S = 3 * 24 * 3600
 
@@ -21,6 +19,14 @@ class Verdict(Model):
     next_check_s: Seconds
     reason: str = ""
     failure: str | None = Field(default=None, description="Why the check could not be made")
+    outage: Outage | None = Field(default=None, description="Set when the failure is the judge's")
+    scores: dict[Action, float] | None = Field(default=None, description="Jev's probabilities, uncalibrated")
+    model: str = ""
+    tokens: int = 0
+    # What the judge looked at: the watch's clock then, a hash of the evidence, and whether all output was readable.
+    as_of: Seconds = 0
+    fingerprint: int = 0
+    saw_output: bool = False
 
 
 class Check(Model):

@@ -1,8 +1,9 @@
 """What can be told from a job's command line."""
 
 import re
+from functools import lru_cache
 
-_START = r"(?:^|[;&|('\"]|\b(?:sudo|nohup|exec|time|then|do)\s)\s*(?:\w+=\S*\s+)*(?:[\w./-]*/)?"
+_START = r"(?:^|[;&|('\"]|\b(?:sudo|nohup|exec|env|time|timeout \S+|then|do)\s)\s*(?:\w+=\S*\s+)*(?:[\w./-]*/)?"
 _SAME_COMMAND = r"[^;&|]{0,400}"
 
 _HANDS_OFF = re.compile(
@@ -16,6 +17,41 @@ _HANDS_OFF = re.compile(
     + rf"|(?P<d>tmux new(?:-session)?|screen)\b{_SAME_COMMAND}\s-d\w*"
     + ")"
 )
+
+
+_REMOTE = re.compile(
+    _START
+    + r"(?:(?P<a>ssh|mosh|autossh|sshpass|pdsh|nsenter)\s"
+    + r"|(?P<b>(?:docker|podman|nerdctl|kubectl|oc|lxc))[ -](?:\S+\s+){0,8}?(?:exec|run|attach|logs|up)\b"
+    + r"|(?P<c>gcloud compute ssh|modal run|ray job submit|sky (?:launch|exec)))"
+)
+
+
+_SERVICE = re.compile(
+    _START
+    + r"(?:(?:uv|poetry|pipenv|bundle|npx|pnpm|python[\d.]*)(?: run| exec| -m)? )?(?:"
+    + r"tensorboard|jupyter[ -](?:lab|notebook|server)|uvicorn|gunicorn|hypercorn|daphne|nodemon"
+    + r"|http\.server|http-server|redis-server|mongod|nginx|caddy|llama-server"
+    + r"|vite(?! build)|webpack-dev-server|watch|inotifywait"
+    + r"|(?:npm|yarn|pnpm|bun)(?: run)? (?:dev|start|serve|watch|storybook)"
+    + r"|(?:flask|streamlit|fastapi) [^;&|]{0,80}?(?:run|dev)"
+    + r"|(?:next|nuxt|astro|ng|hugo|jekyll|mkdocs|webpack|rails|vllm|ollama|mlflow) (?:dev|start|serve|server|ui)"
+    + r"|\S{0,200}manage\.py runserver|celery [^;&|]{0,80}?(?:worker|flower)|kubectl port-forward"
+    + rf"|(?:tail|journalctl|(?:docker|kubectl)(?: compose)? logs){_SAME_COMMAND}?\s(?:-\w*[fF]\w*|--follow)"
+    + rf"|(?:tsc|jest|webpack|esbuild){_SAME_COMMAND}?\s--watch"
+    + r")(?![\w.-])[^;&]*$"  # Last in its line of commands: a server sent to the background is not the job.
+)
+
+
+@lru_cache(maxsize=4096)
+def is_service(command: str) -> bool:
+    return bool(_SERVICE.search(command.replace("2>&1", "")))
+
+
+def runs_elsewhere(command: str) -> str | None:
+    """The tool that is only a client of the real work, so that ending it would stop nothing."""
+    found = _REMOTE.search(command)
+    return found[found.lastgroup or 0] if found else hands_off(command)
 
 
 def hands_off(command: str) -> str | None:

@@ -1,16 +1,21 @@
 """What to tell the session, once the fold has caught up with the stream."""
 
-from runtend.core.events import Ended
-from runtend.core.jobs import incidents, notices
+from runtend.core.events import Ended, Mode
+from runtend.core.jobs import incidents, notices, stopping
 from runtend.core.jobs.endings import ending
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
 from runtend.core.messages import Kind
+from runtend.core.settings import Settings
 
 
-def decide(watch: Watch) -> Outgoing:
+def decide(watch: Watch, settings: Settings, mode: Mode) -> Outgoing:
     out = Outgoing(watch)
-    incidents.review(watch, out)
+    has_judge = settings.judge.provider != "none"
+    if not has_judge:
+        watch.opinion.failure = None
+    stopping.review(watch, settings.watch, mode, out)
+    incidents.review(watch, has_judge, out)
     if watch.ended:
         _report_end(watch, watch.ended, out)
     else:
@@ -20,6 +25,10 @@ def decide(watch: Watch) -> Outgoing:
 
 def _report_end(watch: Watch, event: Ended, out: Outgoing) -> None:
     end = ending(event)
+    if end.outcome == "stopped":
+        if watch.spec.stop_to != watch.spec.session:  # Otherwise the session has seen the order itself.
+            out.say("stop", "job_stopped", f"the job {end.words}: {stopping.why(watch)}", evidence=watch.last_lines())
+        return
     if out.send or end.outcome in ("interrupted", "detached"):
         return  # A reminder made just now says how the job ended.
     # Whoever sees the exit status needs us only where the status hides something.

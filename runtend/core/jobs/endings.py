@@ -5,7 +5,9 @@ from typing import Literal
 
 from runtend.core.events import Ended
 
-Outcome = Literal["succeeded", "failed", "killed", "unconfirmed", "unknown", "interrupted", "detached", "abandoned"]
+Outcome = Literal[
+    "succeeded", "failed", "killed", "unconfirmed", "unknown", "interrupted", "detached", "abandoned", "stopped"
+]
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ def ending(event: Ended) -> Ending:
             return Ending("interrupted", "was interrupted by its user")
         case "detached":
             return Ending("detached", "is no longer watched; it may still be running")
+        case "stopped":
+            left = f", but {event.survivors} of its processes would not die" if event.survivors else ""
+            return Ending("stopped", f"was stopped by runtend{left}")
         case "abandoned":
             return Ending("abandoned", "is no longer watched: its link is gone, and its fate is unknown")
     if event.signal:

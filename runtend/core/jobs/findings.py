@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from runtend.core.events import Seconds
+from runtend.core.text import clip
 
 
 class Strength(IntEnum):
@@ -28,7 +29,10 @@ class Situation:
 
     now: Seconds
     last_output: Seconds
+    usual_gap: Seconds
+    mid_line: bool  # The last line has no end yet.
     alive: bool
+    failed: bool
     service: bool
     readable: bool
     quiet_for_s: Seconds | None
@@ -37,3 +41,11 @@ class Situation:
     @property
     def quiet_s(self) -> Seconds:
         return self.now - self.last_output
+
+
+def strength(amount: float, persistent_at: float) -> Strength:
+    return Strength.PERSISTENT if amount >= persistent_at else Strength.SUSPECT
+
+
+def excerpt(line: str) -> str:
+    return clip(line, 300)

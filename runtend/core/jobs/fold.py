@@ -2,7 +2,10 @@
 
 from runtend.core.events import MAX_FILES, Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started
 from runtend.core.jobs.checks import ABANDON_AFTER_S, LOST_AFTER_S, ContactLost, StreamEvent, Verdict
+from runtend.core.jobs.opinion import concern
 from runtend.core.jobs.rules import Rules
+from runtend.core.jobs.rules.line import read_line
+from runtend.core.jobs.rules.signatures import Table, table_for
 from runtend.core.jobs.state import Source, Watch
 from runtend.core.settings import Settings
 
@@ -19,7 +22,8 @@ def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
         _contact_lost(watch, event)
     else:
         _advance(watch, event)
-        _link_event(watch, event, settings)
+        _link_event(watch, event, table_for(settings.signatures))
+        watch.rules.failures.tick(watch.situation())
 
 
 def survive(watch: Watch, error: Exception) -> None:
@@ -28,21 +32,21 @@ def survive(watch: Watch, error: Exception) -> None:
     watch.rules = Rules()
 
 
-def _link_event(watch: Watch, event: JobEvent, settings: Settings) -> None:
+def _link_event(watch: Watch, event: JobEvent, table: Table) -> None:
     match event:
         case Started():
             watch.spec = event
         case Output():
-            _output(watch, event, settings)
+            _output(watch, event, table)
         case Gap():
             _gap(watch, event)
         case SourceChanged():
             _source_changed(watch, event)
         case Heartbeat():
-            _read_pending(watch, settings)
+            _read_pending(watch, table)
         case Ended():
             watch.ended = event
-            _read_pending(watch, settings)
+            _read_pending(watch, table)
 
 
 def _advance(watch: Watch, event: JobEvent) -> None:
@@ -60,11 +64,11 @@ def _source(watch: Watch, name: str) -> tuple[str, Source]:
     return name, watch.sources.setdefault(name, Source())
 
 
-def _output(watch: Watch, event: Output, settings: Settings) -> None:
+def _output(watch: Watch, event: Output, table: Table) -> None:
     name, source = _source(watch, event.source)
     if event.earlier:
         for line in event.lines:
-            watch.tail.add(name, line)
+            watch.tail.add(read_line(name, line, watch.clock))
         watch.tail.remark(name, "the lines above were there before the job began")
         return
     _heard(watch)
@@ -74,21 +78,22 @@ def _output(watch: Watch, event: Output, settings: Settings) -> None:
     if event.lines or event.pending != source.pending:
         source.pending, source.pending_read = event.pending, False
     for line in lines:
-        _read(watch, name, line, settings)
+        _read(watch, name, line, table)
 
 
-def _read_pending(watch: Watch, settings: Settings) -> None:
+def _read_pending(watch: Watch, table: Table) -> None:
     """A line with no end counts once the job has paused on it."""
     for name, source in watch.sources.items():
         if source.pending and not source.pending_read:
             source.pending_read = True
-            _read(watch, name, source.pending, settings)
+            _read(watch, name, source.pending, table)
 
 
-def _read(watch: Watch, name: str, line: str, settings: Settings) -> None:
+def _read(watch: Watch, name: str, text: str, table: Table) -> None:
     watch.sources[name].lines += 1
-    watch.tail.add(name, line)
-    watch.rules.read(name, line, watch.clock, settings)
+    line = read_line(name, text, watch.clock, table)
+    watch.rules.read(line)
+    watch.tail.add(line)
 
 
 def _heard(watch: Watch) -> None:
@@ -120,7 +125,17 @@ def _verdict(watch: Watch, verdict: Verdict) -> None:
     watch.verdict = verdict
     watch.checks_made += 1
     watch.check_failures = watch.check_failures + 1 if verdict.failure else 0
-    watch.fault = verdict.failure
+    watch.fault = None if verdict.outage else verdict.failure
+    opinion = watch.opinion
+    opinion.hear(verdict, watch.clock)
+    closed = watch.last_incident.closed if watch.last_incident else None
+    if verdict.by == "rules" or verdict.action == "unsure" or (closed and verdict.as_of < closed):
+        return  # The last case saw trouble that has ended since.
+    opinion.stop_advice = verdict if verdict.action == "stop" else None
+    if verdict.action == "continue":
+        opinion.concern = None
+    elif not watch.incidents:  # Otherwise it joins the open one, which stays its opener's to close.
+        opinion.concern = concern(verdict, next(iter(watch.suspicions()), None), watch.last_lines(), watch.clock)
 
 
 def _contact_lost(watch: Watch, event: ContactLost) -> None:

@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from runtend.core.events import Seconds
-from runtend.core.jobs.checks import INTERVALS_S, LOST_AFTER_S, Action, Verdict, longer_interval
+from runtend.core.events import Seconds, Timestamp
+from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
 from runtend.core.jobs.endings import ending
 from runtend.core.jobs.state import Watch
+from runtend.core.judging import INTERVALS_S, Action
 from runtend.core.text import brief, duration
 
-Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "monitor_failing", "ended"]
+Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
 
 BEHIND_AFTER_S = 30
 
@@ -29,10 +30,12 @@ def health(watch: Watch, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Heal
     if watch.blind:
         failing = [f"{brief(name, 140)} is {s.condition}" for name, s in watch.failing_sources.items()]
         return "no_readable_output", "; ".join(failing[:3]) or "no output yet"
+    if failure := watch.opinion.failure:
+        return "judge_failing", f"{failure.failure}; rules see no problem"
     return "ok", "no problem seen"
 
 
-def rules_verdict(watch: Watch, silent_s: Seconds, now: float) -> Verdict:
+def rules_verdict(watch: Watch, silent_s: Seconds, now: Timestamp) -> Verdict:
     """A check with no model: what the rules make of the job, asked less often while that stays the same."""
     state, reason = health(watch, silent_s)
     action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"

@@ -11,6 +11,8 @@ RECOVERIES = {
     "source_unreadable": "the job's output is readable again",
     "lost_contact": "contact with the job's machine is back",
     "monitor_failing": "the monitor is checking this job again",
+    "judge_failing": "the judge is answering again",
+    "judge_budget": "the judge is within its budget again",
 }
 
 
@@ -18,9 +20,12 @@ def review(watch: Watch, out: Outgoing) -> None:
     causes = _causes(watch)
     for cause, summary in causes.items():
         if cause not in watch.notices:
-            watch.notices[cause] = out.say("notice", cause, summary)
+            watch.notices[cause] = out.say("notice", cause, summary, once=cause.startswith("judge_"))
     for cause in [cause for cause in watch.notices if cause not in causes]:
-        out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause))
+        out.check_now |= cause == "lost_contact"
+        of_judge = cause.startswith("judge_")
+        if not (of_judge and watch.opinion.failure):  # One outage giving way to another is no recovery.
+            out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause), once=of_judge)
 
 
 def _causes(watch: Watch) -> dict[str, str]:
@@ -37,6 +42,9 @@ def _causes(watch: Watch) -> dict[str, str]:
             causes[cause] = _name_sources(failing)
     if watch.contact_lost:
         causes["lost_contact"] = "lost contact with the job's machine; the job may be fine, but is unwatched"
+    if (failure := watch.opinion.failure) and watch.opinion.outage:
+        cause = "judge_budget" if failure.outage == "budget" else "judge_failing"
+        causes[cause] = f"the {failure.by} judge is unavailable: {failure.failure}. Rules carry on alone"
     if watch.fault:
         causes["monitor_failing"] = f"the monitor failed on this watch ({watch.fault}) and may miss trouble"
     return causes

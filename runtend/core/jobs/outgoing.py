@@ -15,6 +15,7 @@ class Outgoing:
     send: list[Message] = field(default_factory=list)
     withdraw: list[str] = field(default_factory=list)
     check_now: bool = False
+    not_stopped: str | None = None  # Why advice to stop the job was not followed.
 
     def say(
         self,
@@ -25,6 +26,8 @@ class Outgoing:
         context: Sequence[str] = (),
         evidence: Sequence[str] = (),
         follows: str | None = None,
+        once: bool = False,
+        to: str | None = None,
     ) -> str:
         """Add a message, and return its id."""
         spec = self.watch.spec
@@ -37,13 +40,14 @@ class Outgoing:
             Message(
                 id=message_id,
                 kind=kind,
-                session=spec.session,
+                session=to or spec.session,
                 watch=spec.watch,
                 cause=cause,
                 summary=summary,
                 evidence=lines,
                 text=render(kind, message_id, summary, [self._job(), *context], lines, footer),
                 follows=follows,
+                once=once,
             )
         )
         return message_id

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 
 from runtend.core.events import Ended, Seconds, SourceCondition, Started, Timestamp
 from runtend.core.jobs.checks import Verdict
-from runtend.core.jobs.findings import Finding, Situation
+from runtend.core.jobs.commands import is_service
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.findings import Finding, Situation, Strength
+from runtend.core.jobs.opinion import Opinion
 from runtend.core.jobs.rules import Rules
 from runtend.core.jobs.tail import Tail
 
@@ -52,6 +55,7 @@ class Watch:
     verdict: Verdict | None = None
     checks_made: int = 0
     check_failures: int = 0
+    opinion: Opinion = field(default_factory=Opinion)
     fault: str | None = None  # What last went wrong inside the monitor, until a check succeeds.
     contact_lost: bool = False
     ended: Ended | None = None
@@ -71,18 +75,25 @@ class Watch:
     def wall_time(self, moment: Seconds) -> Timestamp:
         return self.link_time - (self.clock - moment)
 
-    def findings(self) -> list[Finding]:
-        return self.rules.findings(
-            Situation(
-                now=self.clock,
-                last_output=self.last_output or 0,
-                alive=self.ended is None,
-                service=self.spec.service,
-                readable=bool(self.sources) and not self.failing_sources,
-                quiet_for_s=self.spec.quiet_for_s,
-                last_lines=self.last_lines(),
-            )
+    def situation(self) -> Situation:
+        return Situation(
+            now=self.clock,
+            last_output=self.last_output or 0,
+            usual_gap=self.rules.silence.usual_gap,
+            mid_line=any(source.pending for source in self.sources.values()),
+            alive=self.ended is None,
+            failed=bool(self.ended and ending(self.ended).outcome not in ("succeeded", "unconfirmed")),
+            service=self.spec.service or is_service(self.spec.command),
+            readable=bool(self.sources) and not self.failing_sources,
+            quiet_for_s=self.spec.quiet_for_s,
+            last_lines=self.last_lines(),
         )
+
+    def findings(self) -> list[Finding]:
+        return self.rules.findings(self.situation())
+
+    def suspicions(self) -> list[Finding]:
+        return [finding for finding in self.findings() if finding.strength < Strength.CERTAIN]
 
     def last_lines(self) -> list[str]:
         unread = [s.pending for s in self.sources.values() if s.pending and not s.pending_read]

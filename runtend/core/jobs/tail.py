@@ -1,33 +1,58 @@
-"""The recent output of a watch, in bounded space."""
+"""The recent output of a watch, with repeats folded, in bounded space."""
 
 from dataclasses import dataclass, field
 
+from runtend.core.jobs.rules.line import Line
 from runtend.core.text import clip
 
 KEPT_ROWS = 80
+KEPT_LINES = 20
+KEPT_ERRORS = 3
 KEPT_WIDTH = 400
+FOLD_WITHIN = 8  # Rows to look back over, so that a cycle of several lines folds too.
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
+    """A line, or a run of lines that differ only in their numbers."""
+
     source: str
-    text: str
+    first: str
+    shape: int = 0
+    count: int = 1
+    last: str = ""
+    alarming: bool = False
     ours: bool = False  # A remark of the monitor's, such as a gap, and not the job's output.
 
 
 @dataclass
 class Tail:
     rows: list[Row] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    first_errors: list[str] = field(default_factory=list)
 
-    def add(self, source: str, line: str) -> None:
-        self._append(Row(source, clip(line, KEPT_WIDTH)))
+    def add(self, line: Line) -> None:
+        text = clip(line.text, KEPT_WIDTH)
+        self.lines.append(text)
+        if len(self.lines) > KEPT_LINES:
+            del self.lines[0]
+        if line.alarming and len(self.first_errors) < KEPT_ERRORS and text not in self.first_errors:
+            self.first_errors.append(text)
+        for row in self.rows[: -FOLD_WITHIN - 1 : -1]:
+            if row.ours:
+                break
+            if row.shape == line.shape and row.source == line.source:
+                row.count, row.last = row.count + 1, text
+                return
+        self._append(Row(line.source, text, line.shape, alarming=line.alarming))
 
     def remark(self, source: str, text: str) -> None:
         self._append(Row(source, text, ours=True))
 
     def last_lines(self, count: int) -> list[str]:
-        return [row.text for row in self.rows if not row.ours][-count:]
+        return self.lines[-count:]
 
     def _append(self, row: Row) -> None:
         self.rows.append(row)
-        del self.rows[:-KEPT_ROWS]
+        if len(self.rows) > KEPT_ROWS:
+            del self.rows[0]

@@ -4,7 +4,7 @@ import os
 import select
 import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from runtend.link.system import Channel, Signals
 
@@ -42,14 +42,14 @@ class Job:
         ]
         self.signals = Signals(list(self._channels.values()))
 
-    def start(self, command: Sequence[str]) -> int:
+    def start(self, command: Sequence[str], variables: Mapping[str, str]) -> int:
         """Returns the process id. Raises `OSError` as a shell would complain."""
         stderr = self._channels[STDERR]
         self._process = subprocess.Popen(
             command,
             stdout=self._channels.get(STDOUT, stderr).writer,
             stderr=stderr.writer,
-            env={"PYTHONUNBUFFERED": "1", **os.environ},
+            env={"PYTHONUNBUFFERED": "1", **os.environ, **variables},
             close_fds=False,  # Process substitution and make's job server pass descriptors down.
         )
         self.signals.relay_to(self._process)

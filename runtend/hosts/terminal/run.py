@@ -12,7 +12,8 @@ from runtend.core.events import Ended
 from runtend.core.jobs.commands import hands_off
 from runtend.core.text import printable
 from runtend.hosts.terminal.job import Job, Screen
-from runtend.hosts.terminal.session import Options, Terminal
+from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop
+from runtend.link.stopper import MARK_VARIABLE
 
 PATIENCE_S = 1.4  # With the time to drain the output and to exit, under the 2 s that we may outlive a job.
 DISK_ERRORS = (OSError, sqlite3.Error)
@@ -24,6 +25,7 @@ _CRASHES = {128 + number for number, name in _SIGNALS.items() if name in ("SIGKI
 
 def run(command: Sequence[str], options: Options) -> int:
     """The job's exit status, or minus the number of the signal that ended it."""
+    refuse_remote_stop(shlex.join(command), options)
     screen = Screen()
     try:
         terminal = Terminal(options, screen)
@@ -37,7 +39,7 @@ def run(command: Sequence[str], options: Options) -> int:
     if tool := hands_off(shlex.join(command)):
         screen.show(f"runtend: `{tool}` only hands the work on, which leaves it unwatched; see `runtend watch --log`")
     try:
-        pid = job.start(command)
+        pid = job.start(command, {MARK_VARIABLE: terminal.watch.id} if options.allow_stop else {})
     except OSError as error:
         terminal.link.close()
         return _cannot_start(command, error, screen)
@@ -48,8 +50,7 @@ def run(command: Sequence[str], options: Options) -> int:
         terminal.notify(f"the job runs unwatched, because the spool cannot be written: {error}")
     status = job.wait()
     with suppress(*DISK_ERRORS):
-        terminal.link.end(_ending(terminal.watch.id, status, job.signals.interrupted))
-        terminal.leave(PATIENCE_S)
+        terminal.leave(_ending(terminal.watch.id, status, job.signals.interrupted), PATIENCE_S)
     return status
 
 

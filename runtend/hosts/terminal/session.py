@@ -9,18 +9,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtend.core.events import Seconds, SessionOpened, Started
-from runtend.core.messages import Message
+from runtend.core.events import Ended, Seconds, SessionOpened, Started
+from runtend.core.jobs.commands import runs_elsewhere
+from runtend.core.messages import STOP_ORDER, Message
 from runtend.core.text import printable
-from runtend.errors import RefusedError, RuntendError
+from runtend.errors import RefusedError, RuntendError, UsageError
 from runtend.home import Home
 from runtend.hosts.terminal.job import Screen
 from runtend.link.client import Client
 from runtend.link.feed import Intake
 from runtend.link.link import Link
-from runtend.link.local import environment_mark
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
+from runtend.link.stopper import stop_tree
 from runtend.link.target import choose_target
 from runtend.link.watch import LinkWatch, new_id
 from runtend.settings import load_settings
@@ -35,6 +36,12 @@ class Options:
     success: str | None = None
     session: str | None = None
     encoding: str = "utf-8"
+    allow_stop: bool = False
+
+
+def refuse_remote_stop(command: str, options: Options) -> None:
+    if options.allow_stop and (tool := runs_elsewhere(command)):
+        raise UsageError(f"--allow-stop is refused: `{tool}` runs the work elsewhere, so ending it would stop nothing")
 
 
 class Terminal:
@@ -45,6 +52,8 @@ class Terminal:
         self._screen = screen
         self._redactor = Redactor(settings.redact.patterns, os.environ)
         self._session = new_id("term")
+        self._stoppable: ProcessId | None = None
+        self._stopping: threading.Thread | None = None
         success = re.compile(options.success) if options.success else None
         intake = Intake(new_id("w"), self._redactor, options.encoding, success)
         self.watch = LinkWatch(intake, time.time(), process)
@@ -54,8 +63,7 @@ class Terminal:
         target = self.link.client.target
         elsewhere = f"; messages go to session {self._options.session}" if self._options.session else ""
         self._screen.show(f"runtend: watching as {self.watch.id}, with {target.name}{elsewhere}")
-        running = target.local and target.local.running()
-        if running and environment_mark() not in ("", running.environment):
+        if target.local and target.local.has_other_settings():
             self._screen.show("runtend: it was started with other RUNTEND_ settings; `runtend down` applies yours")
 
     def begin(self, command: str, pid: int | None, *, end_is_seen: bool) -> None:
@@ -65,6 +73,9 @@ class Terminal:
             self.link.open_session(
                 SessionOpened(at=now, session=self._session, host="terminal", machine=machine, cwd=cwd, mode="act")
             )
+        if options.allow_stop and pid:
+            self._stoppable = ProcessId.of(pid)
+            self.link.listen_for(self._session)
         self.watch.start(
             Started(
                 at=now,
@@ -77,6 +88,7 @@ class Terminal:
                 service=options.service,
                 quiet_for_s=options.quiet_for_s,
                 pid=pid,
+                stop_to=self._session if self._stoppable else None,
                 end_is_seen=end_is_seen and not options.session,
             )
         )
@@ -85,22 +97,33 @@ class Terminal:
         if options.session:
             threading.Thread(target=self._check_session, args=(options.session,), daemon=True).start()
 
-    def leave(self, patience_s: Seconds) -> None:
-        """Wait a moment for the monitor's last messages. What is unsent by then stays in the spool."""
-        listener = threading.Thread(target=self.link.hear_out, args=(self.watch.id,), daemon=True)
-        listener.start()
-        listener.join(patience_s)
-        self.link.close()
+    def leave(self, ending: Ended | None, patience_s: Seconds) -> None:
+        if self._stopping:
+            self._stopping.join()  # It tells how the job ended, once the whole tree is gone.
+        if ending:
+            self.link.end(ending)
+        self.link.leave(self.watch.id, patience_s)
 
     def deliver(self, message: Message) -> None:
         if self._screen.show("\n".join(map(printable, message.text.split("\n")))):
             self.link.seen(message.id)
+        # The monitor's word is not enough: this link must have offered this job.
+        if message.cause == STOP_ORDER and message.watch == self.watch.id and self._stoppable and not self._stopping:
+            self._stopping = threading.Thread(target=self._stop, args=(self._stoppable,), daemon=True)
+            self._stopping.start()
 
     def withdraw(self, message: Message) -> None:
         """A terminal shows each message at once, so none is left to take back."""
 
     def notify(self, text: str) -> None:
         self._screen.show(f"[runtend] notice: {printable(text)}")
+
+    def _stop(self, root: ProcessId) -> None:
+        self.watch.forget_process()
+        survivors = stop_tree(root, self.watch.id)
+        outcome = f"{survivors} of the job's processes would not die" if survivors else "the job's processes are gone"
+        self._screen.show(f"runtend: {outcome}")
+        self.link.end(Ended(watch=self.watch.id, at=time.time(), how="stopped", survivors=survivors))
 
     def _check_session(self, session: str) -> None:
         try:

@@ -1,4 +1,5 @@
--- Appends a verdict and schedules the next check. ARGV: now, ref, token, verdict, check, delay.
+-- Appends a verdict and schedules the next check. ARGV: now, ref, token, verdict, check, delay, and the
+-- delay if it was pulled forward meanwhile. A check that is only put off has an empty verdict.
 -- Returns false if the lease has passed to another worker, else {generation, pulled forward, wake}.
 local ref = ARGV[2]
 local key = WATCH .. ref
@@ -6,7 +7,11 @@ if redis.call('HGET', key, 'check_token') ~= ARGV[3] then return false end
 
 local again = redis.call('HDEL', key, 'check_again')
 redis.call('HDEL', key, 'check_token', 'check_lease')
-redis.call('LPUSH', CHECKS .. ref, ARGV[5])
-redis.call('LTRIM', CHECKS .. ref, 0, KEPT_CHECKS - 1)
-append(ref, ARGV[4])
-return {schedule(ref, again == 1 and 0 or tonumber(ARGV[6])), again, should_wake()}
+local wake = 0
+if ARGV[4] ~= '' then
+  redis.call('LPUSH', CHECKS .. ref, ARGV[5])
+  redis.call('LTRIM', CHECKS .. ref, 0, KEPT_CHECKS - 1)
+  append(ref, ARGV[4])
+  wake = should_wake()
+end
+return {schedule(ref, again == 1 and ARGV[7] or ARGV[6]), again, wake}

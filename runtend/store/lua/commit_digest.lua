@@ -19,7 +19,20 @@ local function forget(message)
   redis.call('DEL', MESSAGE .. message)
 end
 
+-- A judge's outage hits all of a session's watches. The first to notice its start or its end speaks for all.
+local function is_first_to_tell(message)
+  local told = TOLD .. message.to
+  if message.follows then
+    message.follows = redis.call('HGET', told, message.once)
+    return redis.call('HDEL', told, message.once) == 1
+  end
+  local first = redis.call('HSETNX', told, message.once, message.ref) == 1
+  if first then redis.call('EXPIRE', told, 24 * 3600) end
+  return first
+end
+
 local function post(message)
+  if message.once and not is_first_to_tell(message) then return end
   local first = message.receipt
   -- Trouble that nobody heard of needs no all-clear.
   if message.follows and receipt(message.follows) == 'queued' then

@@ -18,6 +18,10 @@ KEPT_GAPS = 15
 class Silence:
     gaps: list[Seconds] = field(default_factory=list)
 
+    @property
+    def usual_gap(self) -> Seconds:
+        return median_high(self.gaps or [0])
+
     def note_gap(self, gap: Seconds) -> None:
         if gap >= BURST_S:
             self.gaps = [*self.gaps[1 - KEPT_GAPS :], round(gap, 1)]
@@ -25,7 +29,7 @@ class Silence:
     def findings(self, job: Situation) -> Iterator[Finding]:
         if job.service or not job.alive or not job.readable:
             return
-        allowed = job.quiet_for_s or max(FLOOR_S, TIMES_USUAL * median_high(self.gaps or [0]))
+        allowed = job.quiet_for_s or max(FLOOR_S, TIMES_USUAL * self.usual_gap)
         if job.quiet_s <= allowed:
             return
         persisted = job.quiet_s > allowed + min(allowed / 10, 60)

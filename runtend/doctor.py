@@ -1,0 +1,111 @@
+"""Checks each piece in turn, and says what to do about the first that fails."""
+
+import os
+import queue
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from runtend.core.events import Ended, SessionOpened, Started
+from runtend.core.jobs.checks import Verdict
+from runtend.core.messages import Message
+from runtend.core.settings import Settings
+from runtend.errors import RefusedError, RuntendError, UnreachableError
+from runtend.home import Home
+from runtend.link.client import Client
+from runtend.link.feed import Intake
+from runtend.link.link import Link
+from runtend.link.redact import Redactor
+from runtend.link.target import choose_target
+from runtend.link.watch import LinkWatch, new_id
+from runtend.settings import load_settings
+
+ROUND_TRIP_S = 20
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    ok: bool
+    words: str
+
+
+class Doctor:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._settings = Settings()
+        self._received: queue.Queue[Message] = queue.Queue()
+
+    def examine(self) -> Iterator[Result]:
+        """Each step needs those before it, so a failure ends the list."""
+        steps: dict[str, Callable[[], str]] = {
+            "settings": self._check_settings,
+            "monitor": self._check_monitor,
+            "round trip": self._check_round_trip,
+            "judge": self._check_judge,
+        }
+        for name, step in steps.items():
+            try:
+                yield Result(name, True, step())
+            except (RuntendError, OSError) as error:
+                yield Result(name, False, str(error))
+                return
+
+    def deliver(self, message: Message) -> None:
+        self._received.put(message)
+
+    def withdraw(self, message: Message) -> None:
+        """Nothing is shown, so there is nothing to take back."""
+
+    def notify(self, text: str) -> None:
+        """The step that is waiting reports its own failure."""
+
+    def _check_settings(self) -> str:
+        self._settings = load_settings(self._home)
+        self._client = Client(choose_target(self._home))
+        file = self._home.settings_file
+        return f"read {file}" if file.exists() else f"defaults; there is no {file}"
+
+    def _check_monitor(self) -> str:
+        target = self._client.target
+        try:
+            self._client.wait_for_monitor()
+            user = self._client.call("GET", "/v1/status")["user"]
+        except RefusedError as error:
+            advice = "ask an admin for a new token" if error.status == 401 else "check RUNTEND_URL"
+            raise RuntendError(f"{error}; {advice}") from None
+        except UnreachableError as error:
+            advice = "`runtend up` shows why" if target.local else "check RUNTEND_URL, and that the monitor is up"
+            raise RuntendError(f"{error}; {advice}") from None
+        if target.local and target.local.has_other_settings():
+            raise RuntendError("it was started with other RUNTEND_ settings; run `runtend down` to apply yours")
+        return f"{target.name}, as {user}"
+
+    def _check_round_trip(self) -> str:
+        link, session, began = Link(self._client, self._settings, self), new_id("doctor"), time.time()
+        watch = LinkWatch(Intake(new_id("w"), Redactor(environ=os.environ)), began)
+        watch.add_pipe("doctor").write(f"{watch.id}: OSError: No space left on device (a drill)\n".encode())
+        watch.start(
+            Started(at=began, watch=watch.id, session=session, purpose="runtend doctor's drill", ask_judge="never")
+        )
+        link.open_session(SessionOpened(at=began, session=session, host="terminal", mode="act"))
+        link.add(watch)
+        link.start()
+        try:
+            message = self._received.get(timeout=ROUND_TRIP_S)
+            took_s = time.time() - began
+            link.seen(message.id)
+        except queue.Empty:
+            raise RuntendError("a planted fault brought no reminder; check the worker on the `digest` queue") from None
+        finally:
+            link.end(Ended(watch=watch.id, at=time.time(), how="detached"))
+            link.leave(watch.id, patience_s=2)
+        return f"a planted fault came back as a reminder in {took_s:.2f} s"
+
+    def _check_judge(self) -> str:
+        verdict = Verdict.model_validate(self._client.call("POST", "/v1/judge/test", wait_s=620))
+        if verdict.failure:
+            raise RuntendError(f"{verdict.by}: {verdict.failure}")
+        if verdict.by == "rules":
+            return "none is set, so rules work alone; judge.provider switches one on"
+        return f"{verdict.by} ({verdict.model}) answered a worker's call, using {verdict.tokens} tokens"

@@ -1,0 +1,14 @@
+"""Model judges: one file per provider, and the deadline and error handling that they share."""
+
+from runtend.core.settings import JudgeSettings
+from runtend.judges.deepseek import DEEPSEEK
+from runtend.judges.jev import JEV
+from runtend.judges.judge import Judge
+from runtend.judges.openai import OPENAI
+
+PROVIDERS = {"deepseek": DEEPSEEK, "openai": OPENAI, "jev": JEV}
+
+
+def configured_judge(settings: JudgeSettings) -> Judge | None:
+    """A key in the environment switches nothing on: only `judge.provider` does."""
+    return None if settings.provider == "none" else Judge(PROVIDERS[settings.provider], settings)

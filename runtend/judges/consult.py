@@ -1,0 +1,86 @@
+"""Asks a judge within the shared limiter and budgets, and turns whatever happens into a verdict."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from runtend.core.events import Seconds, Timestamp
+from runtend.core.jobs.checks import Check, Verdict
+from runtend.core.judging import MAX_EVIDENCE_CHARS, Answer, Question, backoff
+from runtend.judges.failures import JudgeError
+from runtend.judges.judge import Judge
+
+
+class BusyError(Exception):
+    """The rate limiter has no room yet. That is no failure of the judge."""
+
+    def __init__(self, wait_s: Seconds) -> None:
+        self.wait_s = wait_s
+
+
+class Allowance(Protocol):
+    def reserve(self, tokens: int) -> None:
+        """Count one call. Raises `BusyError`, or `JudgeError` during a pause or when a budget is spent."""
+
+    def correct(self, tokens: int) -> None:
+        """Add to what was reserved, or give some back."""
+
+    def pause(self, error: JudgeError) -> None:
+        """Keep every worker from calling for as long as the error says."""
+
+
+def consult(
+    judge: Judge,
+    allowance: Allowance | None,
+    question: Question,
+    evidence: Callable[[int], str],
+    failures: int,
+    now: Callable[[], Timestamp],
+) -> Check:
+    """`evidence(limit)` gives at most that many characters. `failures` is how many came before in a row."""
+    deadline = time.monotonic() + judge.timeout_s
+    shown = evidence(MAX_EVIDENCE_CHARS)
+    try:
+        try:
+            answer = _call(judge, allowance, question, shown, judge.timeout_s)
+        except JudgeError as error:
+            if not error.oversize:
+                raise
+            shown = evidence(max(len(shown) // 2, 400))
+            answer = _call(judge, allowance, question, shown, deadline - time.monotonic())
+    except JudgeError as error:
+        wait_s = backoff(failures + 1, error.retry_after_s, random.random())
+        verdict = Verdict(
+            at=now(), by=judge.name, action="unsure", next_check_s=wait_s, failure=error.cause, outage=error.outage
+        )
+        return Check(verdict=verdict, evidence=shown)
+    verdict = Verdict(
+        at=now(),
+        by=judge.name,
+        action=answer.action,
+        next_check_s=answer.next_check_s,
+        reason=answer.reason,
+        scores=answer.scores,
+        model=answer.model or judge.model,
+        tokens=answer.tokens or 0,
+    )
+    return Check(verdict=verdict, evidence=shown)
+
+
+def _call(judge: Judge, allowance: Allowance | None, question: Question, evidence: str, timeout_s: Seconds) -> Answer:
+    if allowance is None:
+        return judge.ask(question, evidence, timeout_s)
+    reserved = judge.most_tokens(question, evidence)
+    allowance.reserve(reserved)
+    try:
+        answer = judge.ask(question, evidence, timeout_s)
+    except JudgeError as error:
+        if not error.billed:
+            allowance.correct(-reserved)
+        if error.shared:
+            allowance.pause(error)
+        raise
+    if answer.tokens:
+        allowance.correct(answer.tokens - reserved)
+    return answer

@@ -1,0 +1,61 @@
+"""Names what went wrong with a call, and how long it should keep the next one away."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from runtend.core.events import Seconds
+from runtend.core.judging import MAX_RETRY_AFTER_S, Outage
+
+LASTING_PAUSE_S = 300
+_OVERSIZE = re.compile(r"(?i)max_tokens_exceeded|context[ _](?:length|size|window)|too (?:long|large|many tokens)")
+_LASTING = {
+    401: "the key was rejected; check judge.api_key or judge.api_key_env",
+    402: "the account's balance is empty; top it up",
+    403: "the key lacks permission for this model",
+    404: "the address or model was not found; check judge.base_url and judge.model",
+}
+
+
+@dataclass
+class JudgeError(Exception):
+    """Its text is ours alone. A server's own words could repeat a key, or the log that was sent."""
+
+    cause: str
+    outage: Outage = "passing"
+    retry_after_s: Seconds | None = None
+    shared: bool = False  # Every watch would fail alike, so all should wait.
+    oversize: bool = False
+    billed: bool = False  # The provider may have done the work.
+
+
+def refusal(status: int, headers: Mapping[str, str], body: bytes) -> JudgeError:
+    text = body[:4000].decode(errors="replace")
+    if status == 413 or (status in (400, 422) and _OVERSIZE.search(text)):
+        return JudgeError(f"the request is too large for the model (HTTP {status})", oversize=True)
+    if status == 403 and ("html" in headers.get("content-type", "") or text.lstrip().startswith("<")):
+        return JudgeError("a firewall in front of the provider blocked this job's output (HTTP 403, HTML)")
+    if status in _LASTING:
+        return JudgeError(f"{_LASTING[status]} (HTTP {status})", "lasting", LASTING_PAUSE_S, shared=True)
+    if status in (408, 429) or status >= 500:
+        cause = "the provider's rate limit was hit" if status == 429 else "the provider is failing or overloaded"
+        wait_s = _retry_after(headers)
+        return JudgeError(f"{cause} (HTTP {status})", retry_after_s=wait_s, shared=bool(wait_s))
+    cause = f"the request was rejected; check judge.model and judge.base_url (HTTP {status})"
+    return JudgeError(cause, "lasting", LASTING_PAUSE_S)
+
+
+def _retry_after(headers: Mapping[str, str]) -> Seconds | None:
+    readers: list[Callable[[], Seconds]] = [
+        lambda: float(headers["retry-after-ms"]) / 1000,
+        lambda: float(headers["retry-after"]),
+        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+    ]
+    for read in readers:
+        with suppress(KeyError, ValueError, OverflowError):
+            seconds = read()
+            return min(seconds, MAX_RETRY_AFTER_S) if seconds > 0 else None
+    return None

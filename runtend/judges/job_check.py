@@ -1,0 +1,32 @@
+"""One check of a job, by whoever should make it. The check task and `replay` both run this."""
+
+import random
+from collections.abc import Callable
+from functools import partial
+
+from runtend.core.events import Seconds, Timestamp
+from runtend.core.jobs.asking import Ask, fingerprint, whom_to_ask
+from runtend.core.jobs.checks import Check
+from runtend.core.jobs.evidence import evidence
+from runtend.core.jobs.health import rules_verdict
+from runtend.core.jobs.state import Watch
+from runtend.core.judging import JOB_QUESTION
+from runtend.judges.consult import Allowance, BusyError, consult
+from runtend.judges.judge import Judge
+
+
+def check_job(
+    watch: Watch, judge: Judge | None, allowance: Allowance | None, silent_s: Seconds, now: Callable[[], Timestamp]
+) -> Check | Seconds:
+    """The check, or the seconds for which to put it off."""
+    whom = whom_to_ask(watch, judge is not None, silent_s, now())
+    if not isinstance(whom, Ask):
+        return whom
+    if whom is Ask.RULES or judge is None:
+        return Check(verdict=rules_verdict(watch, silent_s, now()), evidence=evidence(watch))
+    try:
+        check = consult(judge, allowance, JOB_QUESTION, partial(evidence, watch), watch.opinion.failures, now)
+    except BusyError as busy:
+        return busy.wait_s + random.uniform(0, 5)  # Spread out, or all who wait would come back at once.
+    seen = {"as_of": watch.clock, "fingerprint": fingerprint(watch), "saw_output": not watch.blind}
+    return Check(verdict=check.verdict.model_copy(update=seen), evidence=check.evidence)

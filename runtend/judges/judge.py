@@ -1,0 +1,69 @@
+"""A provider with its settings: one question, one answer."""
+
+import hashlib
+import json
+import os
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from runtend import __version__
+from runtend.core.events import Seconds
+from runtend.core.judging import Answer, Question
+from runtend.core.settings import JudgeSettings
+from runtend.core.text import brief
+from runtend.judges.chat import MAX_TOKENS
+from runtend.judges.deadline import post
+from runtend.judges.failures import LASTING_PAUSE_S, JudgeError
+from runtend.judges.provider import Provider
+
+
+class Judge:
+    def __init__(self, provider: Provider, settings: JudgeSettings) -> None:
+        self.name = settings.provider
+        self.model = settings.model or provider.model
+        self.timeout_s = settings.timeout_s
+        self._provider = provider
+        base_url = (settings.base_url or provider.base_url).rstrip("/")
+        self._url = (base_url.removesuffix("/v1") if provider.path.startswith("/v1/") else base_url) + provider.path
+        self._key_variable = settings.api_key_env or provider.key_variable
+        key = settings.api_key.get_secret_value() if settings.api_key else os.environ.get(self._key_variable or "", "")
+        self._key = key.strip()
+
+    @property
+    def mark(self) -> str:
+        """Changes with the address, model or key, so that a corrected setting ends a pause at once."""
+        return hashlib.sha256(f"{self._url} {self.model} {self._key}".encode()).hexdigest()[:8]
+
+    def most_tokens(self, question: Question, evidence: str) -> int:
+        """A generous estimate, to hold against a budget until the real count is known."""
+        request = self._provider.request(self.model, question, evidence)
+        return len(json.dumps(request, ensure_ascii=False).encode()) // 2 + MAX_TOKENS
+
+    def ask(self, question: Question, evidence: str, timeout_s: Seconds) -> Answer:
+        """Raises `JudgeError`."""
+        body = post(self._url, self._headers(), self._provider.request(self.model, question, evidence), timeout_s)
+        try:
+            answer = self._provider.answer(body)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"][:3])) or "the body"
+            raise JudgeError(
+                self._clean(f"the answer is not valid ({where}: {problem['type']})"), billed=True
+            ) from None
+        except ValueError as error:
+            raise JudgeError(self._clean(f"the answer is not valid: {error}"), billed=True) from None
+        return replace(answer, reason=self._clean(answer.reason), model=self._clean(answer.model))
+
+    def _headers(self) -> dict[str, str]:
+        if self._key_variable and not self._key:
+            cause = f"no key; set judge.api_key, or {self._key_variable} where the monitor starts"
+            raise JudgeError(cause, "lasting", LASTING_PAUSE_S)
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise JudgeError("the key has characters that no key has", "lasting", LASTING_PAUSE_S)
+        return {"User-Agent": f"runtend/{__version__}"} | (
+            {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        )
+
+    def _clean(self, text: str) -> str:
+        return brief(text.replace(self._key, "[redacted]") if len(self._key) >= 6 else text, 300)

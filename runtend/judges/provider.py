@@ -1,0 +1,17 @@
+"""What a provider's file defines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from runtend.core.judging import Answer, Question
+
+
+@dataclass(frozen=True)
+class Provider:
+    path: str
+    request: Callable[[str, Question, str], dict[str, Any]]  # From the model's name, the question and the evidence.
+    answer: Callable[[bytes], Answer]  # Raises `ValueError` for anything but a whole, valid answer.
+    base_url: str = ""
+    model: str = ""
+    key_variable: str | None = None  # Where its key usually is, if it needs one.

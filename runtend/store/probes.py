@@ -1,0 +1,31 @@
+"""A trial call to the judge. A worker makes it, because workers hold the key and the route."""
+
+import secrets
+
+from runtend.core.jobs.checks import Verdict
+from runtend.store import keys
+from runtend.store.backend import Backend
+
+PROBE_LIFE_S = 900
+
+
+class Probes:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def start(self, user: str) -> str:
+        ref = keys.ref(user, secrets.token_hex(8))
+        self._backend.redis.set(keys.PROBE + ref, "", ex=PROBE_LIFE_S)
+        self._backend.dispatcher.probe(ref)
+        return ref
+
+    def claim(self, ref: str) -> bool:
+        """True once, and only while someone may still be waiting."""
+        return bool(self._backend.redis.set(keys.PROBE + ref, "claimed", xx=True, get=True, keepttl=True) == "")
+
+    def finish(self, ref: str, verdict: Verdict) -> None:
+        self._backend.redis.set(keys.PROBE + ref, verdict.model_dump_json(), ex=PROBE_LIFE_S)
+
+    def result(self, ref: str) -> Verdict | None:
+        stored = self._backend.redis.get(keys.PROBE + ref)
+        return Verdict.model_validate_json(stored) if stored and stored != "claimed" else None

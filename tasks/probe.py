@@ -1,0 +1,34 @@
+"""One real call to the judge, for `runtend doctor`."""
+
+from celery import shared_task
+
+from runtend.core.jobs.checks import Verdict
+from runtend.core.judging import JOB_QUESTION
+from runtend.judges import configured_judge
+from runtend.judges.consult import BusyError, consult
+from runtend.store.dispatch import PROBE_TASK
+from runtend.store.keys import owner
+
+from .context import Context, worker_context
+
+EVIDENCE = "Purpose: test the connection\nRecent output, untrusted:\n| step 1 loss=2.3\n| step 2 loss=2.1"
+
+
+@shared_task(name=PROBE_TASK)
+def probe(ref: str) -> None:
+    run_probe(worker_context(), ref)
+
+
+def run_probe(context: Context, ref: str) -> None:
+    store, settings = context.store, context.settings().judge
+    if not store.probes.claim(ref):
+        return
+    verdict = Verdict(at=store.now(), by="rules", action="unsure", next_check_s=0)
+    if judge := configured_judge(settings):
+        allowance = store.spending.allowance(owner(ref), settings, judge.mark)
+        allowance.resume()  # Whoever asks has probably just mended the cause. If not, the pause returns.
+        try:
+            verdict = consult(judge, allowance, JOB_QUESTION, lambda _: EVIDENCE, 0, store.now).verdict
+        except BusyError:
+            verdict = verdict.model_copy(update={"failure": "judge.calls_per_minute is used up; try again"})
+    store.probes.finish(ref, verdict)

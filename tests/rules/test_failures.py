@@ -1,0 +1,152 @@
+import pytest
+
+from runtend.errors import SettingsError
+from runtend.home import Home
+from runtend.settings import load_settings
+from tests.support.logs import causes, replayed
+
+
+def steps(first=1, count=30):
+    return [f"step {n}/900 loss={1 + 1 / n:.3f}" for n in range(first, first + count)]
+
+
+def traceback(error="KeyError: 'label'", top="<module>"):
+    return [
+        "Traceback (most recent call last):",
+        f'  File "train.py", line 80, in {top}',
+        "    main()",
+        '  File "data.py", line 12, in load',
+        "    return row[name]",
+        error,
+    ]
+
+
+FAULTS = [
+    ("oom", "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"),
+    ("oom", "numpy._core._exceptions._ArrayMemoryError: Unable to allocate 74.5 GiB"),
+    ("oom", 'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space'),
+    ("oom", "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory"),
+    ("oom", "Killed"),
+    ("oom", "run.sh: line 4:  8812 Killed                  python train.py"),
+    ("oom", "slurmstepd: error: Detected 1 oom_kill event in StepId=77.batch"),
+    ("oom", "已杀死"),
+    ("disk_full", "OSError: [Errno 28] No space left on device"),
+    ("disk_full", "cp: 写入 'a.bin' 时出错: 设备上没有空间"),
+    ("distributed_failure", "[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9)"),
+    ("distributed_failure", "[rank1]: RuntimeError: shapes do not match"),
+    ("fatal_error", "Segmentation fault (core dumped)"),
+    ("fatal_error", "段错误 (核心已转储)"),
+    ("fatal_error", "thread 'main' panicked at src/main.rs:4:5:"),
+    ("fatal_error", "panic: runtime error: index out of range [3] with length 2"),
+    ("fatal_error", "Node.js v22.1.0"),
+    ("fatal_error", "terminate called after throwing an instance of 'std::logic_error'"),
+    ("fatal_error", "2026-01-02T03:04:05.678Z make[2]: *** [Makefile:9: all] Error 2"),
+    ("fatal_error", "[INFO] BUILD FAILURE"),
+    ("fatal_error", "slurmstepd: error: *** JOB 77 ON n1 CANCELLED AT 2026-01-02T03:04:05 DUE TO TIME LIMIT ***"),
+    ("fatal_error", "ERROR: the mesh has no cells"),
+]
+
+
+@pytest.mark.parametrize(("kind", "line"), FAULTS)
+def test_a_failure_is_reported_with_its_line(kind, line):
+    (reminder,) = replayed([*steps(), line])
+    assert (reminder.cause, reminder.evidence[-1]) == (kind, line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "JAVA_OPTS=-Xmx2g -XX:+HeapDumpOnOutOfMemoryError",
+        "If you run out of memory, lower the batch size",
+        "test_reports_no_space (DiskTest) No space left on device ... ok",
+        "+ grep -q 'Segmentation fault' out.log",
+        "Killed 3 stale workers",
+        "make: [Makefile:9: clean] Error 1 (ignored)",
+        "gcc -Werror -fexceptions -c error.c",
+        "Tests run: 12, Failures: 0, Errors: 0",
+        "ENOSPC: System limit for number of file watchers reached",
+        "Error: 0.0312",
+        "Proceed (Y/n)? y",
+    ],
+)
+def test_a_line_that_only_sounds_bad_is_not(line):
+    assert causes([*steps(), line]) == []
+
+
+def test_a_traceback_is_fatal_only_if_the_job_lingers():
+    (reminder,) = replayed([*steps(), *traceback()])
+    assert reminder.evidence[-2:] == ['File "data.py", line 12, in load', "KeyError: 'label'"]
+    assert causes([*steps(), *traceback(), *steps(31)]) == []
+    assert causes([*steps(), *traceback(top="upload"), *(f"copied {name}.png" for name in "abcdefghijklmnop")]) == []
+    assert causes([*steps(), "Exception ignored in: <function Pool.__del__>", *traceback(top="__del__")]) == []
+
+
+def test_an_out_of_memory_error_that_is_handled_is_not_fatal():
+    oom = "RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB"
+    assert causes([oom, "Trying again with batch size 16", *steps()]) == []
+    assert causes([*steps(), oom, *steps(31)]) == []
+
+
+@pytest.mark.parametrize("banner", [["loading the data"], ["=== run {n}/9 ==="], []])
+def test_failures_hidden_by_a_shell_loop_are_one_incident(banner):
+    def one_run(number, ending):
+        return [*(line.format(n=number) for line in banner), *steps(count=20 + 7 * number), *ending]
+
+    (reminder,) = replayed([line for n in range(1, 5) for line in one_run(n, traceback())] + one_run(5, []))
+    assert "another run" in reminder.summary
+    assert causes([line for n in range(1, 6) for line in one_run(n, ["saved"])]) == []
+
+
+def test_a_job_that_exits_with_its_error_has_said_so_itself(monitor):
+    told, hidden = monitor.watch(end_is_seen=True), monitor.watch(end_is_seen=True)
+    for job, exit_code in ((told, 1), (hidden, 0)):
+        job.log(*traceback())
+        job.end(exit_code=exit_code)
+    assert (told.session.causes(), hidden.session.causes()) == ([], ["fatal_error"])
+
+
+def test_another_ranks_progress_does_not_excuse_a_dead_one():
+    both = [f"[worker {rank}] {line}" for line in steps() for rank in (0, 1)]
+    rest = [f"[worker 0] {line}" for line in steps(31)]
+    (reminder,) = replayed([*both, *(f"[worker 1] {line}" for line in traceback()), *rest])
+    assert "[worker 1]" in reminder.evidence[-1]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Do you want to continue? [Y/n] ",
+        "(Pdb) ",
+        "Password: ",
+        "mv: overwrite 'a'? ",
+        "wandb: Enter your choice: ",
+        "是否继续？[y/N]： ",
+    ],
+)
+def test_a_prompt_counts_only_while_the_job_stays_at_it(prompt):
+    assert causes(f"starting\n{prompt}") == ["waiting_for_input"]
+    assert causes(f"starting\n{prompt}\nworking\n") == []
+
+
+@pytest.mark.parametrize("spec", [{"service": True}, {"command": "npm run dev"}, {"command": "tail -n 5 -F app.log"}])
+def test_a_service_may_log_a_requests_traceback_but_not_fill_the_disk(spec):
+    log = ["listening", *traceback(top="handle")]
+    assert (causes(log), causes(log, **spec)) == (["fatal_error"], [])
+    assert causes([*log, "No space left on device"], **spec) == ["disk_full"]
+
+
+def test_users_can_add_change_and_switch_off_signatures():
+    mine = {"licence": {"pattern": "no seat left", "kind": "licence", "summary": "no licence is free"}}
+    (reminder,) = replayed(["[lm] no seat left"], {"signatures": mine})
+    assert (reminder.cause, reminder.summary) == ("licence", "no licence is free")
+    assert causes(["Killed"], {"signatures": {"killed": {"enabled": False}}}) == []
+    changed = {"signatures": {"disk_full": {"unless": "/scratch"}}}
+    assert causes(["/scratch: No space left on device"], changed) == []
+    assert causes(["/home: No space left on device"], changed) == ["disk_full"]
+
+
+@pytest.mark.parametrize(("entry", "named"), [("pattern = '(a)\\1'", "RE2"), ("enabled = false", "needs a pattern")])
+def test_a_bad_signature_is_named(tmp_path, entry, named):
+    (tmp_path / "runtend.toml").write_text(f"[signatures.mine]\n{entry}")
+    with pytest.raises(SettingsError, match=named):
+        load_settings(Home(tmp_path), {})

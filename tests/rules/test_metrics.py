@@ -1,0 +1,91 @@
+import pytest
+
+from tests.support.logs import causes, replayed
+
+NAN = float("nan")
+FALLING = [round(4 * 0.93**step + 0.3, 4) for step in range(40)]
+
+
+def run(losses, form="step={step} loss={loss}"):
+    return [form.format(step=step, loss=loss) for step, loss in enumerate(losses, 1)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "step={step} loss={loss}",
+        "Epoch {step}: Train Loss: {loss}, acc: 0.5",
+        "{{'loss': {loss}, 'epoch': {step}}}",
+        '{{"step": {step}, "train/loss": "{loss}"}}',
+        "train:  4%|█   | {step}/900 [00:10<01:00, 3.1it/s, loss={loss}]",
+        "iter {step} | loss {loss} | lr 0.1",
+        "|    loss    | {loss}    |",
+        "step {step} loss: tensor({loss}, device='cuda:0')",
+        "2026-01-02 03:04:05,678 INFO 第{step}轮 损失：{loss}",
+        "  {step}    {loss}    0.91",
+    ],
+)
+def test_a_lasting_nan_is_found_in_each_format(form):
+    header = ["epoch  train_loss  accuracy"]
+    assert causes(header + run(FALLING, form)) == []
+    assert causes(header + run(FALLING + [NAN] * 4, form)) == ["nan_loss"]
+
+
+GRADIENT = "step {step} loss 1.{step} grad_norm {loss}"
+SKIP = "Gradient overflow. Skipping step, reducing loss scale to 1.0"
+
+# A fault, and its healthy look-alike.
+PAIRS = {
+    "nan_loss/recovered": (run([*FALLING, NAN, NAN, NAN]), run([*FALLING, NAN, 0.5, "inf", "inf", 0.5, 0.4])),
+    "nan_loss/stopped on it": (run([*FALLING, NAN]), ["Epoch 0:   0%|   | 0/90 [00:00<?, ?it/s, loss=nan]"]),
+    "nan_loss/gradient behind a finite loss": (
+        run([0.7] * 5 + [NAN] * 8, GRADIENT),
+        run([NAN] * 6 + [0.7] * 5 + ["inf", 0.6], GRADIENT),
+    ),
+    "nan_loss/scale at its floor": (
+        [f"step {n} loss 2.{n} grad_norm inf loss_scale 1" for n in range(20)],
+        [f"step {n} loss 2.{n} grad_norm inf loss_scale {2 ** (32 - n)}" for n in range(20)],
+    ),
+    "nan_loss/filtered": (
+        run([0.9, 0.8, NAN, NAN, NAN], "{{'loss': 0.0, 'grad_norm': {loss}}}"),
+        run(FALLING, "nanoGPT iter {step}: loss {loss}, number of nan iterations: 0, AP-kite: nan, aux_loss: nan"),
+    ),
+    "divergence/explosion": (
+        run(FALLING + [2.0**n for n in range(25)]),
+        run([*FALLING, 9, 30, 12, 5, 2, *FALLING[20:]]),
+    ),
+    "divergence/relapse": (run(FALLING + [4.1, 4.2] * 25), run(FALLING + [0.52, 0.53] * 50)),
+    "divergence/sweep": (run(FALLING + [500, 510] * 10), run(FALLING) + run([500, 510] * 30)),
+    "zero_loss": (run(FALLING + [0.0] * 12), run([*FALLING, 0.1, 0.01, 0.001] + [0.0] * 30)),
+    "steps_skipped": (
+        [line for step in run([2.5] * 40) for line in (SKIP, step)],
+        [line for n, step in enumerate(run(FALLING * 10)) for line in ([SKIP, step] if n % 9 == 0 else [step])],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_a_fault_is_reported_once_and_its_look_alike_never(name):
+    fault, healthy = PAIRS[name]
+    assert (causes(fault), causes(healthy)) == ([name.partition("/")[0]], [])
+
+
+def test_a_sweep_without_counters_may_start_over():
+    assert causes(run(FALLING * 4, "loss={loss}")) == []
+
+
+def test_ranks_are_kept_apart_and_the_first_to_fail_is_named():
+    def loss(rank, step):
+        return NAN if step >= {2: 10, 1: 11}.get(rank, 99) else 1 / step
+
+    lines = [f"[rank{rank}] step={step} loss={loss(rank, step)}" for step in range(1, 20) for rank in range(4)]
+    (reminder,) = replayed(lines)
+    assert "rank 2" in reminder.summary
+
+
+def test_files_are_kept_apart(monitor):
+    job = monitor.watch()
+    for step in range(1, 6):
+        job.log(f"step={step} loss=0.5", source="/logs/a.log")
+        job.log(f"step={step} loss=nan", source="/logs/b.log")
+    assert "/logs/b.log" in job.session.read()[0].text

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.support.logs import causes
+
+
+def bar(done, second, rate="9.00it/s"):
+    return f"sync: {done // 10:3}%|██   | {done}/1000 [{second // 60:02}:{second % 60:02}<05:00, {rate}]"
+
+
+def stamped(lines):
+    return [f"2026-01-02 03:{n // 60:02}:{n % 60:02},120 {line}" for n, line in enumerate(lines)]
+
+
+def attempt(steps, ending):
+    return ["loading the checkpoint", *(f"step {n}/500" for n in range(100, 100 + steps)), *ending]
+
+
+MOVING = [bar(n, n) for n in range(1, 40)]
+REFUSED = "could not connect to db:5432: Connection refused, retrying in {n}s (attempt {n})"
+
+# A fault, and its healthy look-alike.
+PAIRS = {
+    "progress_stall/bar": (MOVING + [bar(39, n) for n in range(40, 140)], [bar(n // 4, n) for n in range(400)]),
+    "progress_stall/heartbeat": (
+        stamped([f"step {min(n, 20)} elapsed {n}s" for n in range(120)]),
+        stamped([f"epoch {min(n, 3)} loss {1 / n:.5f}" for n in range(1, 120)]),
+    ),
+    "slowdown": (
+        MOVING + [bar(n, n, "4.50s/it") for n in range(40, 160)],
+        MOVING + [bar(n, n, "4.50s/it") for n in range(40, 48)] + [bar(n, n, "4.00it/s") for n in range(48, 200)],
+    ),
+    "restart_loop": (
+        attempt(8, []) * 6,
+        [line for epoch in range(9) for line in (f"Epoch {epoch}", *(f"batch {n}/20" for n in (1, 5, 10)))],
+    ),
+    "retry_loop/never ends": (
+        stamped(REFUSED.format(n=n) for n in range(60)),
+        stamped([*(REFUSED.format(n=n) for n in range(6)), "connected"]),
+    ),
+    "retry_loop/one subject": (
+        [f"fetch of page-7 timed out <Session at 0x7f{n:04x}ab>, will retry" for n in range(60)],
+        [line for n in range(60) for line in ("rate limited, will retry", f"stored photo-{n}.jpg")],
+    ),
+    "retry_loop/polling": (
+        stamped(["ERROR: the token has expired"] * 60),
+        stamped([f"job 77 is still running ({n}s)" for n in range(200)]),
+    ),
+    "lock_wait/repeated": (
+        ["Waiting for cache lock: it is held by process 12"] * 60,
+        [line for n in range(30) for line in [f"waiting for lock on part{n}"] * 3 + [f"wrote part{n}"]],
+    ),
+    "lock_wait/silent": (
+        ["Blocking waiting for file lock on build directory"],
+        ["Blocking waiting for file lock on build directory", "Compiling app v0.1.0"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_a_fault_is_reported_once_and_its_look_alike_never(name):
+    fault, healthy = PAIRS[name]
+    assert (causes(fault), causes(healthy)) == ([name.partition("/")[0]], [])
+
+
+def test_a_complaint_beside_work_that_advances_is_no_loop():
+    assert causes(line for n in range(90) for line in (f"step {n}", "upload failed, retrying")) == []
+
+
+@pytest.mark.parametrize("name", ["progress_stall/bar", "retry_loop/polling"])
+def test_a_service_need_not_get_anywhere(name):
+    assert causes(PAIRS[name][0], command="tensorboard --logdir runs") == []
