@@ -3,7 +3,9 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/python -m compileall -q runtend tasks workers
 
-.PHONY: demo test lint bench
+JS_TOOLS := eslint@9.39.1 @eslint/js@9.39.1 globals@17.15.1 prettier@3.10.3
+
+.PHONY: demo test hosts lint bench
 
 # The demo has a home of its own, so it neither reads your settings nor stops your monitor.
 demo: .venv/.installed
@@ -15,15 +17,26 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 3
 
-lint: .venv/.installed-dev
+# The real hosts, about 400 MB. Without them, `make test` skips the adapters' tests.
+hosts: .venv/.installed-dev
+	$(PIP) --editable '.[hosts]'
+
+lint: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/eslint runtend tests
+	node_modules/.bin/prettier --check --print-width 120 --log-level warn '{runtend,tests}/**/*.js'
 
-bench: .venv/.installed
-	$(BIN)/python benchmarks/latency.py
-	$(BIN)/python benchmarks/scan.py
+bench: hosts
+	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python -m benchmarks.scan
+	$(BIN)/python -m benchmarks.dsh
+
+node_modules/.installed:
+	npm install --silent --prefix . --no-save --no-package-lock --no-audit --no-fund $(JS_TOOLS)
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

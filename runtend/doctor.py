@@ -12,6 +12,7 @@ from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError, UnreachableError
 from runtend.home import Home
+from runtend.hosts.dsh.drill import check_dsh
 from runtend.link.client import Client
 from runtend.link.feed import Intake
 from runtend.link.link import Link
@@ -43,6 +44,7 @@ class Doctor:
             "monitor": self._check_monitor,
             "round trip": self._check_round_trip,
             "judge": self._check_judge,
+            "dsh": lambda: check_dsh(self._client),
         }
         for name, step in steps.items():
             try:

@@ -26,6 +26,10 @@ class Home:
         """Ports, locks and data belong to one machine, even when several share the home over NFS."""
         return self.root / "machines" / socket.gethostname()
 
+    @property
+    def read_only(self) -> bool:
+        return self.machine.exists() and not os.access(self.machine, os.W_OK)
+
     def folder(self, name: str) -> Path:
         """A folder of this machine's that only the user can read, created if need be."""
         self.machine.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import logging
 from celery import shared_task
 from pydantic import TypeAdapter
 
-from runtend.core.events import Mode
+from runtend.core.events import Mode, SessionEvent
 from runtend.core.jobs import notices
 from runtend.core.jobs.checks import StreamEvent
 from runtend.core.jobs.decide import decide
@@ -13,8 +13,10 @@ from runtend.core.jobs.fold import apply, survive
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
 from runtend.core.settings import Settings
+from runtend.store.codec import dump_session, dump_watch, load_session, load_watch
 from runtend.store.dispatch import DIGEST_TASK
-from runtend.store.streams import StreamLease
+from runtend.store.keys import is_session
+from runtend.store.streams import Digested, StreamLease
 
 from .context import Context, worker_context
 
@@ -34,20 +36,30 @@ def drain(context: Context) -> None:
     for _ in range(STREAMS_PER_TASK):
         if not (lease := store.streams.claim()):
             return
-        _fold(lease, settings)
         mode = lease.mode or settings.mode
-        out = _decide(lease.watch, settings, mode) if lease.caught_up else Outgoing(lease.watch)
-        check_in_s = 0 if out.check_now else settings.watch.first_check_s if lease.is_new else None
-        store.streams.commit(lease, out, mode, check_in_s)
+        digested = _digest_session(lease) if is_session(lease.ref) else _digest_watch(lease, settings, mode)
+        store.streams.commit(lease, digested, mode)
     store.dispatcher.digest()
 
 
-def _fold(lease: StreamLease, settings: Settings) -> None:
+def _digest_session(lease: StreamLease) -> Digested:
+    session = load_session(lease.state)
+    for event in lease.events.values():
+        session.add(TypeAdapter(SessionEvent).validate_json(event))
+    return Digested(dump_session(session))
+
+
+def _digest_watch(lease: StreamLease, settings: Settings, mode: Mode) -> Digested:
+    watch = load_watch(lease.spec, lease.state)
     for event in lease.events.values():
         try:
-            apply(lease.watch, _EVENT.validate_json(event), settings)
+            apply(watch, _EVENT.validate_json(event), settings)
         except Exception as error:
-            _survive(lease.watch, error)
+            _survive(watch, error)
+    out = _decide(watch, settings, mode) if lease.caught_up else Outgoing(watch)
+    check_in_s = 0 if out.check_now else None if lease.state else settings.watch.first_check_s
+    finished = lease.caught_up and watch.ended is not None
+    return Digested(dump_watch(watch), out.send, out.withdraw, check_in_s, finished)
 
 
 def _decide(watch: Watch, settings: Settings, mode: Mode) -> Outgoing:

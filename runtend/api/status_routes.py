@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from runtend.api import views
 from runtend.api.context import Caller, Monitor, TheMonitor
-from runtend.core.status import JudgeStatus, Overview, SessionStatus, WatchStatus, WatchSummary
+from runtend.core.status import Forgotten, JudgeStatus, Overview, SessionStatus, WatchStatus, WatchSummary
 from runtend.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
 
 router = APIRouter(prefix="/v1", tags=["status"])
@@ -50,6 +50,14 @@ def session_status(session: str, caller: Caller, monitor: TheMonitor) -> Session
         watches=[watch for watch in _watches(monitor, caller.name, 100) if watch.session == session],
         pending=monitor.store.records.pending(caller.name, session),
     )
+
+
+@router.delete("/sessions/{session}")
+def forget_session(session: str, caller: Caller, monitor: TheMonitor) -> Forgotten:
+    """Delete the session's events, watches and messages."""
+    if (watches := monitor.store.streams.forget_session(caller.name, session)) is None:
+        raise HTTPException(404, "you have no session with this id")
+    return Forgotten(watches=watches)
 
 
 def _watches(monitor: Monitor, user: str, finished: int) -> list[WatchSummary]:

@@ -21,6 +21,7 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         purpose=spec.purpose,
         command=spec.command,
         machine=spec.machine,
+        job=spec.job,
         pid=spec.pid,
         mode=record.mode or default_mode,
         health=state,
@@ -45,6 +46,7 @@ def watch_status(
             )
             for name, s in watch.sources.items()
         ],
+        gaps=watch.gaps,
         skipped_bytes=watch.skipped_bytes,
         incidents=[
             IncidentStatus(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from runtend import __version__
-from runtend.cli import doctor, down, replay, run, status, token, up, watch
+from runtend.cli import doctor, down, forget, install, login, replay, run, status, token, up, watch
 from runtend.errors import RuntendError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,11 @@ app.command()(status.status)
 app.command()(up.up)
 app.command()(down.down)
 app.command()(doctor.doctor)
+app.command()(install.install)
+app.command()(install.uninstall)
+app.command()(login.login)
+app.command()(login.logout)
+app.command()(forget.forget)
 app.add_typer(replay.app, name="replay")
 app.add_typer(token.app, name="token")
 

@@ -2,7 +2,7 @@ import typer
 
 
 def doctor() -> None:
-    """Check the settings, the monitor, a message's round trip and the judge."""
+    """Check the settings, the monitor, a message's round trip, the judge and the adapter."""
     from runtend.doctor import Doctor
     from runtend.home import Home
 

@@ -14,6 +14,8 @@ MAX_BATCH_EVENTS = 500
 MAX_LINES = 2000
 MAX_TEXT = 4000
 MAX_FILES = 64
+MAX_ARGUMENTS = 16
+MAX_TODOS = 50
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
@@ -39,6 +41,7 @@ class SessionOpened(Event):
     machine: Name = ""
     cwd: Name = ""
     mode: Mode | None = Field(default=None, description="The user's choice; without one, the deployment's")
+    supervised: bool = Field(default=False, description="Its events follow")
 
 
 class Acknowledged(Event):
@@ -58,12 +61,14 @@ class Started(JobEvent):
     command: Text = ""
     machine: Name = ""
     cwd: Name = ""
+    job: Id | None = Field(default=None, description="The host's own id for it")
     pid: int | None = None
     service: bool = False
     quiet_for_s: Seconds | None = Field(default=None, gt=0)
     end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
     ask_judge: Literal["always", "on_suspicion", "never"] = "always"
     stop_to: Id | None = Field(default=None, description="For a stoppable job: where its link polls for the order")
+    resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
 
 
 class Output(JobEvent):
@@ -77,7 +82,7 @@ class Output(JobEvent):
 class Gap(JobEvent):
     type: Literal["gap"] = "gap"
     source: Name = ""
-    bytes: int = Field(ge=0)
+    bytes: int = Field(ge=0, description="0 if the size is not known")
 
 
 SourceCondition = Literal["ok", "missing", "unreadable", "truncated", "rotated", "closed"]
@@ -103,8 +108,59 @@ class Ended(JobEvent):
     confirmed: bool | None = Field(default=None, description="Whether the success pattern was seen, if one was given")
 
 
+class InSession(Event):
+    session: Id
+
+
+class Said(InSession):
+    type: Literal["user_message", "assistant_message"]
+    text: Text = ""
+
+
+class ToolResult(InSession):
+    type: Literal["tool_result"] = "tool_result"
+    tool: Name
+    input: dict[Name, Text] = Field(default={}, max_length=MAX_ARGUMENTS)
+    ok: bool = True
+    exit_code: int | None = None
+    cancelled: bool = False
+    output: Text = ""
+    input_sha: Name = Field(default="", description="Identifies the whole input, if it was cut")
+    output_sha: Name = ""
+
+
+class TodoItem(Model):
+    text: Text
+    status: Name = Field(description="`pending`, `in_progress`, `completed` or `cancelled`")
+
+
+class Todo(InSession):
+    type: Literal["todo"] = "todo"
+    items: list[TodoItem] = Field(max_length=MAX_TODOS, description="Always the whole list")
+
+
+class TurnEnd(InSession):
+    type: Literal["turn_end"] = "turn_end"
+    cancelled: bool = False
+
+
+class Milestone(InSession):
+    type: Literal["compaction", "idle", "session_end"]
+
+
+class HostNotice(InSession):
+    type: Literal["host_notice"] = "host_notice"
+    about_repeats: bool = Field(default=False, description="The host told the agent that it is repeating itself")
+
+
+class Missed(InSession):
+    type: Literal["missed"] = "missed"
+    count: int = Field(ge=0, description="Events that were dropped here")
+
+
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
-LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent, Field(discriminator="type")]
+SessionEvent = Said | ToolResult | Todo | TurnEnd | Milestone | HostNotice | Missed
+LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent | SessionEvent, Field(discriminator="type")]
 
 
 class Batch(Model):
@@ -123,4 +179,5 @@ class Batch(Model):
 
 class Accepted(Model):
     unknown_watches: list[str] = Field(default=[], description="Send `started` again for these")
+    unknown_sessions: list[str] = Field(default=[], description="Send `session` again for these")
     refused_watches: list[str] = Field(default=[], description="Not watched: the user has too many live watches")

@@ -16,6 +16,7 @@ STOP_ORDER = "stop_order"  # The cause of the one message that a link acts on.
 MAX_CHARS = 1500
 MAX_QUOTED_LINES = 8
 MAX_WAIT_S = 30
+MAX_POLLED = 256
 
 
 class Message(Model):
@@ -35,7 +36,7 @@ class Message(Model):
 
 
 class Poll(Model):
-    sessions: list[Id] = Field(max_length=256)
+    sessions: list[Id] = Field(max_length=MAX_POLLED)
     have: list[Id] = Field(default=[], max_length=2000, description="Messages that the link already holds")
     wait_s: Seconds = Field(default=0, ge=0, le=MAX_WAIT_S)
 

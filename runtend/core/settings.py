@@ -34,6 +34,12 @@ def _variable_name(name: str) -> str:
     return name
 
 
+def _absolute(folder: Path) -> Path:
+    if not (folder.is_absolute() or str(folder).startswith("~")):
+        raise ValueError("each folder must be absolute, or start with ~")
+    return folder
+
+
 def _budget(value: object) -> int | str:
     if (text := str(value).strip().lower()) != "unlimited" and not text.isdecimal():
         raise ValueError('it must be a whole number, or "unlimited"')
@@ -69,6 +75,7 @@ Patterns = Annotated[
     tuple[Annotated[str, AfterValidator(_linear)], ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
+Folders = tuple[Annotated[Path, AfterValidator(_absolute)], ...]
 Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget)]
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
@@ -114,6 +121,15 @@ class RedactSettings(Section):
 
 class LinkSettings(Section):
     spool_mb: int = Field(default=32, ge=2, le=4096)
+    exclude: Folders = ()
+    readable_roots: Folders = ()
+    jobs_only: bool = False
+
+
+class AutoWatchSettings(Section):
+    enabled: bool = True
+    after_s: float = Field(default=30, ge=0)
+    ignore: tuple[Annotated[str, AfterValidator(_compiles)], ...] = ()
 
 
 class LocalSettings(Section):
@@ -129,4 +145,5 @@ class Settings(Section):
     signatures: Annotated[dict[str, SignatureSettings], AfterValidator(_known_or_complete)] = {}
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()
+    auto_watch: AutoWatchSettings = AutoWatchSettings()
     local: LocalSettings = LocalSettings()

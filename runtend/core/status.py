@@ -37,6 +37,7 @@ class WatchSummary(Model):
     purpose: str
     command: str
     machine: str
+    job: str | None
     pid: int | None
     mode: Mode
     health: Health
@@ -50,6 +51,7 @@ class WatchSummary(Model):
 
 class WatchStatus(WatchSummary):
     sources: list[SourceStatus]
+    gaps: int
     skipped_bytes: int
     incidents: list[IncidentStatus] = Field(description="The open ones, and the latest that closed")
     checks_made: int
@@ -73,6 +75,10 @@ class SessionSummary(Model):
 class SessionStatus(SessionSummary):
     watches: list[WatchSummary]
     pending: list[MessageStatus]
+
+
+class Forgotten(Model):
+    watches: int
 
 
 class Spend(Model):

@@ -1,6 +1,6 @@
 """Status in words, for a person or an agent."""
 
-from runtend.core.events import Timestamp
+from runtend.core.events import Mode, Seconds, Timestamp
 from runtend.core.status import MessageStatus, SessionStatus, SourceStatus, WatchStatus, WatchSummary
 from runtend.core.text import UNTRUSTED, brief, duration, printable, quote, time_of_day
 
@@ -34,13 +34,14 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
         "watch": watch.id,
         "purpose": brief(watch.purpose, 300),
         "command": brief(watch.command, 300),
+        "job": watch.job or "",
         "where": brief(watch.machine, 100) + (f", pid {watch.pid}" if watch.pid else ""),
         "session": watch.session,
         "mode": mode,
         "health": health_words(watch),
         "started": ago(watch.started_at, now),
         "last output": ago(watch.last_output_at, now),
-        "skipped": f"{watch.skipped_bytes:,} bytes" if watch.skipped_bytes else "",
+        "gaps": f"{watch.gaps}, of at least {watch.skipped_bytes:,} bytes" if watch.gaps else "",
         "checks": f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures",
         "judge": f"{watch.judge_tokens:,} tokens used" if watch.judge_tokens else "",
         "stoppable": "yes" if watch.stoppable else "",
@@ -72,9 +73,39 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
         "mode": session.mode,
         "opened": ago(session.opened_at, now),
     }
-    watches = [f"{watch.id}  {job_name(watch)}  {health_words(watch)}" for watch in session.watches]
+    watches = [f"{w.id}  {w.job or '-'}  {job_name(w)}  {health_words(w)}" for w in session.watches]
     pending = [_message(message) for message in session.pending]
     return "\n".join([*_facts(facts), *_section("Watches", watches), *_section("Not seen yet", pending)])
+
+
+def describe_new_watch(
+    name: str, sources: list[str], status: WatchStatus | None, mode: Mode | None, first_check_s: Seconds, now: Timestamp
+) -> str:
+    """Without a `status`, the monitor has not answered yet, and only the link's own settings are known."""
+    promises = {
+        "act": "act. Trouble will come as a [runtend] message, even during a wait, so there is no need to poll.",
+        "observe": "observe. NO reminder will come: findings are only recorded, so check watch_status yourself.",
+        None: "not known yet. Unless watch_status shows act, no reminder will come.",
+    }
+    facts = {
+        "watch": name,
+        "sources": brief(", ".join(sources), 600) or "none; only the end of the process can be seen",
+        "mode": promises[status.mode if status else mode],
+        "health": health_words(status) if status else "unknown: the monitor has not answered yet",
+        "first check": next_check(status, now) if status else f"{duration(first_check_s)} after it answers",
+    }
+    return "\n".join(_facts(facts))
+
+
+def recap(session: SessionStatus) -> str:
+    """The open watches, for an agent that may have forgotten them. Empty if there are none."""
+    lines = [
+        f"  {watch.job or watch.id}  {job_name(watch)}" + (f"  {health_words(watch)}" if watch.mode == "act" else "")
+        for watch in session.watches
+        if watch.health != "ended"
+    ]
+    more = [f"  and {len(lines) - SHOWN_LINES} more"] * (len(lines) > SHOWN_LINES)
+    return "\n".join(["these jobs are still watched; watch_status has more", *lines[:SHOWN_LINES], *more]) * bool(lines)
 
 
 def _facts(facts: dict[str, str]) -> list[str]:

@@ -1,8 +1,9 @@
 """One source of a watch: raw bytes in, events out, with a flood thinned to its newest part."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from runtend.core.events import MAX_LINES, Gap, LinkJobEvent, Output, Seconds, SourceChanged, SourceCondition, Timestamp
 from runtend.link.lines import LineReader
@@ -23,6 +24,7 @@ class Intake:
     redactor: Redactor
     encoding: str = "utf-8"
     success: re.Pattern[str] | None = None
+    may_read: Callable[[Path], bool] = lambda _: True
     success_seen: bool = False
     now: Timestamp = 0
     allowance: float = BURST_BYTES
@@ -79,10 +81,12 @@ class Feed:
 
     def skip(self, count: int) -> None:
         if count:
-            self._reader.skip()
-            self._intake.events.append(
-                Gap(watch=self._intake.watch, at=self._intake.now, source=self.name, bytes=count)
-            )
+            self.gap(count)
+
+    def gap(self, count: int) -> None:
+        """A count of 0 means that the size is not known."""
+        self._reader.skip()
+        self._intake.events.append(Gap(watch=self._intake.watch, at=self._intake.now, source=self.name, bytes=count))
 
     def finish(self) -> None:
         """The bytes end here. Any that follow are a new file's."""

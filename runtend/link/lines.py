@@ -74,8 +74,8 @@ class LineReader:
 
     def _current(self) -> str:
         if not self._cut:
-            return _clean(self._rest)
-        head, rest = self._redactor.unfinished(_clean(self._head)), _clean(self._rest)
+            return clean(self._rest)
+        head, rest = self._redactor.unfinished(clean(self._head)), clean(self._rest)
         rest = self._redactor.unfinished(rest + " ")[_MARGIN:].rstrip()
         return f"{head} … {rest}".strip() if head or rest else ""
 
@@ -88,7 +88,7 @@ class LineReader:
         return [clip(line, MAX_LINE) for line in self._redactor.lines([line for line in lines if line])]
 
 
-def _clean(line: str) -> str:
+def clean(line: str) -> str:
     if line.isprintable():
         return line.rstrip()
     return printable(_ESCAPE.sub("", line).replace("\ufeff", "").replace("\b", "")).rstrip()

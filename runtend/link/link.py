@@ -3,8 +3,8 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened
 from runtend.core.messages import Message
@@ -31,23 +31,31 @@ class Link:
         self._spool = Spool.create(client.target.spools, self._spool_bytes)
         self._mailbox = Mailbox(client, self._deliver, host.withdraw)
         self._sessions: dict[str, SessionOpened] = {}
-        self._mailboxes: set[str] = set()
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
         self._unsent = threading.Event()
         self._caught_up = threading.Event()
         self._closed = threading.Event()
+        self._poll_over = threading.Event()
         self._told: set[str] = set()
+        self._resuming = False
 
-    def start(self) -> None:
+    def start(self, *, resuming: bool = False) -> None:
+        """When `resuming` an earlier link's watches, what that link left unsent must go first."""
+        self._resuming = resuming
         for step in (self._read, self._send, self._receive):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
-        threading.Thread(target=self._adopt, daemon=True).start()
+        if not resuming:
+            threading.Thread(target=self._adopt, daemon=True).start()
 
     def open_session(self, session: SessionOpened) -> None:
         self._sessions[session.session] = session
         self.listen_for(session.session)
-        self._append([session])
+        self.append([session])
+
+    def close_session(self, session: str) -> None:
+        self._sessions.pop(session, None)
+        self._mailbox.close(session)
 
     def add(self, watch: LinkWatch) -> None:
         with self._reading:
@@ -56,14 +64,27 @@ class Link:
     def end(self, ending: Ended) -> None:
         with self._reading:
             if watch := self._watches.pop(ending.watch, None):
-                self._append(watch.end(ending))
+                self.append(watch.end(ending))
+
+    def release(self, watch_id: str) -> None:
+        """Stop reading, without saying that the watch has ended."""
+        with self._reading:
+            self._watches.pop(watch_id, None)
+
+    @contextmanager
+    def settled(self, watch_ids: Iterable[str]) -> Iterator[None]:
+        """All that these watches have read is in the spool, and nothing more is read meanwhile."""
+        with self._reading:
+            self._read_watches(watch_ids)
+            yield
 
     def seen(self, message_id: str) -> None:
-        self._append([Acknowledged(at=time.time(), message=message_id, receipt="seen")])
+        self.append([Acknowledged(at=time.time(), message=message_id, receipt="seen")])
 
     def listen_for(self, mailbox: str) -> None:
         """Poll for messages to an id that is not a session, such as a stoppable job's orders."""
-        self._mailboxes.add(mailbox)
+        self._mailbox.open(mailbox)
+        self._poll_over.set()
 
     def leave(self, watch_id: str, patience_s: float) -> None:
         """Wait a moment for the monitor's last word on an ended watch. What is unsent then stays in the spool."""
@@ -84,14 +105,19 @@ class Link:
 
         with suppress(RuntendError, sqlite3.Error):
             if wait_until(lambda: hopeless() or concluded(), timeout_s=30) and not hopeless():
-                self._mailbox.collect(list(self._mailboxes), wait_s=0)
+                self._mailbox.collect(wait_s=0)
                 wait_until(lambda: self._spool.empty, timeout_s=30)
+
+    def flush(self, patience_s: float) -> None:
+        """Close, after a moment for the spool to empty."""
+        wait_until(lambda: self._spool.empty or self.contact.problem, patience_s)
+        self.close()
 
     def close(self) -> None:
         self._closed.set()
         self._spool.close()
 
-    def _append(self, events: Sequence[Event]) -> None:
+    def append(self, events: Sequence[Event]) -> None:
         if events:
             self._spool.append(events)
             self._unsent.set()
@@ -101,9 +127,12 @@ class Link:
             try:
                 step()
             except Exception as error:  # A full disk or a bug of ours must reach neither the job nor the host.
-                if not self._closed.is_set():
-                    self._tell_once(f"watching is impaired: {type(error).__name__}: {error}")
+                self.impaired(error)
                 self._closed.wait(1)
+
+    def impaired(self, error: Exception) -> None:
+        if not self._closed.is_set():
+            self._tell_once(f"watching is impaired: {type(error).__name__}: {error}")
 
     def _tell_once(self, text: str) -> None:
         if text not in self._told and len(self._told) < 20:
@@ -112,17 +141,25 @@ class Link:
 
     def _read(self) -> None:
         with self._reading:
-            for watch in list(self._watches.values()):
-                self._append(watch.poll(time.time()))
-                if watch.ended:
-                    del self._watches[watch.id]
+            self._read_watches(list(self._watches))
         self._closed.wait(READ_EVERY_S)
+
+    def _read_watches(self, names: Iterable[str]) -> None:
+        events: list[Event] = []
+        for watch in filter(None, map(self._watches.get, names)):
+            events += watch.poll(time.time())
+            if watch.ended:
+                self._watches.pop(watch.id, None)
+        self.append(events)
 
     def _send(self) -> None:
         self._unsent.wait()
         self._unsent.clear()
         while not self._spool.empty and not self._closed.is_set():
             try:
+                if self._resuming:
+                    send_left_behind(self.client, self._spool_bytes)
+                    self._resuming = False
                 self._heed(send_batch(self.client, self._spool))
                 self.contact.worked()
             except RuntendError as error:
@@ -137,19 +174,28 @@ class Link:
             self._watches.pop(name, None)
         # The monitor lost its data, or gave these up during a very long outage.
         forgotten = [w.spec for name in accepted.unknown_watches if (w := self._watches.get(name)) and w.spec]
-        if forgotten:
-            self._append([*self._sessions.values(), *forgotten])
+        if forgotten or self._sessions.keys() & accepted.unknown_sessions:
+            self.append([*self._sessions.values(), *forgotten])
 
     def _receive(self) -> None:
         # After an outage, pending messages may be stale until the monitor knows what happened since.
         self._caught_up.wait()
+        over = self._poll_over = threading.Event()  # A new session ends it early: it is not in the poll under way.
+        if self._mailbox.in_use:
+            threading.Thread(target=self._poll, args=(over,), daemon=True).start()
+        over.wait()
+
+    def _poll(self, over: threading.Event) -> None:
         try:
-            self._mailbox.collect(list(self._mailboxes), POLL_WAIT_S)
-        except RuntendError:
+            self._mailbox.collect(POLL_WAIT_S)
+        except Exception as error:
+            if not isinstance(error, RuntendError):
+                self.impaired(error)
             self._closed.wait(0.3 if self.client.target.local else 2)
+        over.set()
 
     def _deliver(self, message: Message) -> None:
-        self._append([Acknowledged(at=time.time(), message=message.id, receipt="delivered")])
+        self.append([Acknowledged(at=time.time(), message=message.id, receipt="delivered")])
         self._host.deliver(message)
 
     def _adopt(self) -> None:

@@ -19,6 +19,7 @@ from runtend.link.waiting import wait_until
 from runtend.settings import setting_variables
 
 RETRY_START_S = 2
+LINK_VARIABLES = ("RUNTEND_LINK", "RUNTEND_REDACT", "RUNTEND_AUTO_WATCH")
 
 
 def monitor_command(*arguments: str) -> list[str]:
@@ -28,9 +29,7 @@ def monitor_command(*arguments: str) -> list[str]:
 
 def environment_mark() -> str:
     """Tells whether a running monitor was started with this shell's settings, without storing them."""
-    ours = {
-        k: v for k, v in setting_variables(os.environ).items() if not k.startswith(("RUNTEND_LINK", "RUNTEND_REDACT"))
-    }
+    ours = {k: v for k, v in setting_variables(os.environ).items() if not k.startswith(LINK_VARIABLES)}
     return hashlib.sha256(json.dumps(ours).encode()).hexdigest()[:8] if ours else ""
 
 

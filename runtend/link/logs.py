@@ -3,7 +3,7 @@
 import glob
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,12 +41,16 @@ class LogFile:
 
     def poll(self, *, near_end: bool = False, earlier: bool = False) -> None:
         try:
-            status = self._path.stat()
-            if not stat.S_ISREG(status.st_mode):
+            real = Path(os.path.realpath(self._path, strict=True))  # Each time: a link can be pointed elsewhere.
+            status = real.lstat()
+            if not self._intake.may_read(real):
+                self.feed.report("unreadable", "it is excluded, or outside the folders that may be read")
+            elif not stat.S_ISREG(status.st_mode):
                 self.feed.report("unreadable", "not a regular file")
-                return
-            with self._path.open("rb") as file:
-                self._follow(file, near_end, earlier)
+            else:
+                with real.open("rb") as file:
+                    if os.path.samestat(status, os.fstat(file.fileno())):  # Else it was swapped since the check.
+                        self._follow(file, near_end, earlier)
         except FileNotFoundError:
             self._read_renamed()
             self.feed.report("missing")
@@ -88,6 +92,8 @@ class LogFile:
         with suppress(OSError), os.scandir(self._path.parent) as siblings:
             for sibling in siblings:
                 if sibling.inode() == self.cursor.identity[1] and sibling.is_file(follow_symlinks=False):
+                    if not self._intake.may_read(Path(sibling)):
+                        return
                     with Path(sibling).open("rb") as file:
                         if _continues(file, self.cursor):
                             self._read(file, self.cursor)
@@ -102,7 +108,9 @@ def _continues(file: BinaryIO, cursor: Cursor) -> bool:
 class Logs:
     """The files that some absolute paths and globs name."""
 
-    def __init__(self, intake: Intake, patterns: Sequence[str], *, before_job: bool) -> None:
+    def __init__(
+        self, intake: Intake, patterns: Sequence[str], cursors: Mapping[str, Cursor], *, before_job: bool
+    ) -> None:
         self._intake = intake
         self._patterns = patterns
         self._files: dict[Path, LogFile] = {}
@@ -110,8 +118,12 @@ class Logs:
         self._former: dict[Identity, Cursor] = {}
         self._expanded_at = intake.now
         self._expand()
-        for file in self._files.values():
+        for path, file in self._files.items():
+            file.cursor = cursors.get(str(path))
             file.poll(near_end=True, earlier=before_job)
+
+    def cursors(self) -> dict[str, Cursor]:
+        return {str(path): replace(file.cursor) for path, file in self._files.items() if file.cursor}
 
     def poll(self) -> None:
         for file in self._files.values():

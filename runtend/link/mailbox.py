@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from runtend.core.messages import Mail, Message
+from runtend.core.messages import MAX_POLLED, Mail, Message
 from runtend.link.client import Client
 
 REMEMBERED = 5000
@@ -30,17 +30,35 @@ class Mailbox:
         self._deliver = deliver
         self._withdraw = withdraw
         self._lock = threading.Lock()
+        self._sessions: list[str] = []
         self._pending: dict[str, Message] = {}
         self._received: deque[str] = deque(maxlen=REMEMBERED)
 
-    def collect(self, sessions: list[str], wait_s: float) -> None:
+    def open(self, session: str) -> None:
+        with self._lock:
+            self._sessions = [*(name for name in self._sessions if name != session), session]
+
+    def close(self, session: str) -> None:
+        """What the session has not seen comes again if it is resumed."""
+        with self._lock:
+            self._sessions = [name for name in self._sessions if name != session]
+            for message in [message for message in self._pending.values() if message.session == session]:
+                del self._pending[message.id]
+                self._received.remove(message.id)
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._sessions)
+
+    def collect(self, wait_s: float) -> None:
         """Hand on what is new, and take back what is no longer pending. Calls may overlap."""
-        poll = {"sessions": sessions, "have": list(self._pending), "wait_s": wait_s}
+        with self._lock:
+            poll = {"sessions": self._sessions[-MAX_POLLED:], "have": list(self._pending), "wait_s": wait_s}
         mail = Mail.model_validate(self._client.call("POST", "/v1/poll", poll, wait_s))
         with self._lock:
             for name in self._pending.keys() & mail.gone:
                 self._withdraw(self._pending.pop(name))
-            for message in mail.messages:
+            for message in [message for message in mail.messages if message.session in self._sessions]:
                 self._pending[message.id] = message
                 if message.id not in self._received:
                     self._received.append(message.id)

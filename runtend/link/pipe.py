@@ -13,6 +13,7 @@ class Pipe:
         self._lock = threading.Lock()
         self._chunks: deque[bytes] = deque()
         self._size = self._dropped = 0
+        self._lost = False
 
     def write(self, data: bytes) -> None:
         """Never blocks for long and never grows: this runs between the job and its reader."""
@@ -24,14 +25,20 @@ class Pipe:
                 self._size -= dropped
                 self._dropped += dropped
 
+    def lose(self, count: int) -> None:
+        """The host dropped output here, and may not know how much. Poll first: what waits now is dropped too."""
+        with self._lock:
+            self._chunks, self._size, self._dropped, self._lost = deque(), 0, self._dropped + self._size + count, True
+
     def poll(self) -> None:
         with self._lock:
-            chunks, dropped = self._chunks, self._dropped
-            self._chunks, self._size, self._dropped = deque(), 0, 0
+            chunks, dropped, lost = self._chunks, self._dropped, self._lost
+            self._chunks, self._size, self._dropped, self._lost = deque(), 0, 0, False
         self._feed.opened()
         if data := b"".join(chunks):
             skipped = self._intake.excess(len(data)) + -dropped % UNIT
-            self._feed.skip(dropped + skipped)
+            if lost or dropped + skipped:
+                self._feed.gap(dropped + skipped)
             self._feed.read(data[skipped:])
 
     def finish(self) -> None:

@@ -73,6 +73,10 @@ class Redactor:
                 text = pattern.sub(rf"\g<keep>{MASK}" if pattern.groupindex else MASK, text)
         return _KEY_BODY.sub(MASK, text)
 
+    @staticmethod
+    def is_secret(name: str) -> bool:
+        return bool(re.search(f"(?i){_SECRET_NAME}$", name))
+
     def label(self, text: str, limit: int) -> str:
         """A command, purpose or path, as one bounded line."""
         return clip(self.text(printable(text)), limit)

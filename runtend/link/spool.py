@@ -5,7 +5,6 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Started
+from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
 
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
@@ -30,6 +29,8 @@ CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
 INSERT OR IGNORE INTO counter VALUES (1, 0);
 """
+_THINNABLE = """seq > ? AND type IN ('output', 'heartbeat', 'gap', 'tool_result', 'user_message', 'assistant_message',
+  'todo', 'turn_end', 'idle', 'host_notice', 'missed')"""
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Spool:
             for event in events:
                 self._seq += 1
                 self._put(event, self._seq)
-                if isinstance(event, Started):
+                if isinstance(event, Started) and not event.resumable:
                     self._db.execute("INSERT OR IGNORE INTO open_watches VALUES (?)", (event.watch,))
                 elif isinstance(event, Ended):
                     self._db.execute("DELETE FROM open_watches WHERE watch = ?", (event.watch,))
@@ -99,8 +100,8 @@ class Spool:
             for row in rows:
                 self._db.execute("DELETE FROM events WHERE seq = ?", (row.seq,))
                 event = json.loads(row.body)
-                if event["type"] == "output":
-                    self._put(Gap(watch=event["watch"], at=row.at, bytes=_skipped(event)), row.seq)
+                if event["type"] in ("output", "tool_result"):
+                    self._put(_counted(event | {"source": ""}), row.seq)
             self._size = self._measure()
 
     def abandon_watches(self) -> None:
@@ -124,31 +125,35 @@ class Spool:
         self._size += len(body)
 
     def _thin(self) -> None:
-        """Replace the oldest output with one gap per source. What was offered may already be counted."""
-        skipped: Counter[tuple[str, str]] = Counter()
-        last: dict[tuple[str, str], tuple[int, float]] = {}
-        thinnable = "seq > ? AND type IN ('output', 'heartbeat', 'gap')"
+        """Replace the oldest bulk with one count per source or session. What was offered may already be counted."""
+        counts: dict[tuple[str, ...], tuple[int, Gap | Missed]] = {}
         excess, through = self._size - self._max_bytes * 3 // 4, 0
-        query = f"SELECT seq, at, body FROM events WHERE {thinnable} ORDER BY seq"
-        for seq, at, body in self._db.execute(query, (self._offered,)):
+        query = f"SELECT seq, body FROM events WHERE {_THINNABLE} ORDER BY seq"
+        for seq, body in self._db.execute(query, (self._offered,)):
             if excess <= 0:
                 break
             excess, through = excess - len(body), seq
             event = json.loads(body)
             if event["type"] != "heartbeat":
-                skipped[event["watch"], event["source"]] += _skipped(event)
-                last[event["watch"], event["source"]] = seq, at
-        self._db.execute(f"DELETE FROM events WHERE {thinnable} AND seq <= ?", (self._offered, through))
-        for (watch, source), (seq, at) in last.items():
-            self._put(Gap(watch=watch, at=at, source=source, bytes=skipped[watch, source]), seq)
+                name = (event["watch"], event["source"]) if "watch" in event else (event["session"],)
+                counts[name] = seq, _counted(event, counts[name][1] if name in counts else None)
+        self._db.execute(f"DELETE FROM events WHERE {_THINNABLE} AND seq <= ?", (self._offered, through))
+        for seq, count in counts.values():
+            self._put(count, seq)
         self._size = self._measure()
 
     def _measure(self) -> int:
         return int(self._db.execute("SELECT total(length(body)) FROM events").fetchone()[0])
 
 
-def _skipped(event: dict[str, Any]) -> int:
-    return int(event.get("bytes", 0)) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
+def _counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | Missed:
+    """What stands in for a dropped event, and for those of its source that were dropped before it."""
+    if "watch" not in event:
+        count = event.get("count", 1) + (before.count if isinstance(before, Missed) else 0)
+        return Missed(session=event["session"], at=event["at"], count=count)
+    size = event.get("bytes", 0) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
+    size += before.bytes if isinstance(before, Gap) else 0
+    return Gap(watch=event["watch"], at=event["at"], source=event["source"], bytes=size)
 
 
 def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:

@@ -2,14 +2,16 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from runtend.errors import SettingsError
+from runtend.errors import NoTokenError, SettingsError, UnreachableError
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
+from runtend.link.login import Login, load_login
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,36 @@ class Target:
 
 
 def choose_target(home: Home) -> Target:
-    url = os.environ.get("RUNTEND_URL", "").strip().rstrip("/")
-    if not url:
-        return local_target(home)
-    token = os.environ.get("RUNTEND_TOKEN", "").strip()
-    if not (token and token.isascii() and token.isprintable()):
-        raise SettingsError("RUNTEND_URL is set, so RUNTEND_TOKEN must hold a token; `runtend token create` makes one")
-    spools = home.folder(f"spool-{hashlib.sha256(f'{url} {token}'.encode()).hexdigest()[:12]}")
-    return Target(f"the team monitor at {_origin(url)}", spools, lambda: (url, token))
+    login = load_login(home)
+    if url := os.environ.get("RUNTEND_URL", "").strip().rstrip("/"):
+        stored = login.token if login and login.url == url else ""
+        login = Login(url, os.environ.get("RUNTEND_TOKEN", "").strip() or stored)
+    return team_target(home, login) if login else local_target(home)
+
+
+def team_target(home: Home, login: Login) -> Target:
+    origin = _origin(login.url)
+    if not (login.token and login.token.isascii() and login.token.isprintable()):
+        raise NoTokenError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
+    name = f"spool-{hashlib.sha256(f'{login.url} {login.token}'.encode()).hexdigest()[:12]}"
+    return Target(f"the team monitor at {origin}", _spools(home, name), lambda: (login.url, login.token))
 
 
 def local_target(home: Home) -> Target:
     local = LocalMonitor(home)
 
     def address() -> tuple[str, str]:
-        record = local.ensure()
+        # From inside a sandbox, the monitor can be neither seen among the processes nor started.
+        if not (record := local.record() if home.read_only else local.ensure()):
+            raise UnreachableError("the local monitor is not up, and its home cannot be written")
         return record.url, record.token
 
-    return Target("the local monitor", home.folder("spool-local"), address, local)
+    return Target("the local monitor", _spools(home, "spool-local"), address, local)
+
+
+def _spools(home: Home, name: str) -> Path:
+    """An agent's sandbox leaves a command only its temp folder."""
+    return Path(tempfile.mkdtemp(prefix="runtend-")) if home.read_only else home.folder(name)
 
 
 def _origin(url: str) -> str:
@@ -48,5 +62,7 @@ def _origin(url: str) -> str:
     except ValueError:
         valid = False
     if not valid:
-        raise SettingsError("RUNTEND_URL must look like https://monitor.example.com or http://host:8000")
+        raise SettingsError(
+            "the monitor's address (RUNTEND_URL) must look like https://monitor.example.com or http://host:8000"
+        )
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

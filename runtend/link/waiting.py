@@ -1,11 +1,30 @@
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
-def wait_until(condition: Callable[[], object], timeout_s: float) -> bool:
+def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float = 0.01) -> bool:
     deadline = time.monotonic() + timeout_s
     while not condition():
         if time.monotonic() >= deadline:
             return False
-        time.sleep(0.01)
+        time.sleep(every_s)
     return True
+
+
+def within(timeout_s: float, work: Callable[[], T]) -> T:
+    """Raises `TimeoutError`, leaving the work to finish by itself."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(timeout_s)

@@ -1,12 +1,12 @@
 """The link's side of a watch: its sources, its process, and the heartbeats between outputs."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Seconds, Started, Timestamp
 from runtend.link.feed import Intake
-from runtend.link.logs import Logs
+from runtend.link.logs import Cursor, Logs
 from runtend.link.pipe import Pipe
 from runtend.link.process import ProcessId
 
@@ -42,17 +42,20 @@ class LinkWatch:
         self._sources.append(pipe := Pipe(self._intake, name))
         return pipe
 
-    def add_logs(self, patterns: Sequence[str], *, before_job: bool = False) -> None:
-        self._sources.append(Logs(self._intake, patterns, before_job=before_job))
+    def add_logs(
+        self, patterns: Sequence[str], cursors: Mapping[str, Cursor] | None = None, *, before_job: bool = False
+    ) -> Logs:
+        self._sources.append(logs := Logs(self._intake, patterns, cursors or {}, before_job=before_job))
+        return logs
 
     def start(self, spec: Started) -> None:
         """Call once the sources are added, with the spec's text redacted."""
         self.spec = spec
         self._intake.events.insert(0, self.spec)
 
-    def forget_process(self) -> None:
-        """Someone else will say how the job ended."""
-        self._process = None
+    def follow_process(self, process: ProcessId | None) -> None:
+        """With none, someone else will say how the job ended."""
+        self._process = process
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:

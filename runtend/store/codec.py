@@ -1,4 +1,4 @@
-"""A watch's state as stored."""
+"""A watch's and a session's state as stored."""
 
 import zlib
 
@@ -7,8 +7,10 @@ from pydantic import TypeAdapter, ValidationError
 from runtend.core.events import Mode, SessionOpened, Started
 from runtend.core.jobs.fold import survive
 from runtend.core.jobs.state import Watch
+from runtend.core.sessions.state import Session
 
 _WATCH = TypeAdapter(Watch)
+_SESSION = TypeAdapter(Session)
 
 
 def dump_watch(watch: Watch) -> str:
@@ -26,6 +28,14 @@ def load_watch(spec: str, state: str | None) -> Watch:
         # Message ids must not repeat, and the count went with the state.
         watch.messages_made = 1000 + zlib.crc32(state.encode()) % 1_000_000
         return watch
+
+
+def dump_session(session: Session) -> str:
+    return _SESSION.dump_json(session).decode()
+
+
+def load_session(state: str | None) -> Session:
+    return _SESSION.validate_json(state) if state else Session()
 
 
 def chosen_mode(session: str | None) -> Mode | None:

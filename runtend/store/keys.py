@@ -1,5 +1,7 @@
 """Every Redis key. A `ref` is `user/id`, so one user's names never reach another's data.
 
+A supervised session is digested and checked as a watch is, so it has the keys of a watch whose id is `s:` and its own.
+
 The Lua scripts get these names as constants; see `lua/__init__.py`.
 """
 
@@ -30,6 +32,8 @@ LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began
 FINISHED = "rt:finished:"  # + user, sorted set: watch ref -> when it finished
 SESSIONS = "rt:sessions:"  # + user, sorted set: session ref -> when it was last heard of
 
+SUPERVISED = "s:"  # No watch's id has a colon.
+
 
 def ref(user: str, name: str) -> str:
     return f"{user}/{name}"
@@ -37,3 +41,16 @@ def ref(user: str, name: str) -> str:
 
 def owner(ref: str) -> str:
     return ref.partition("/")[0]
+
+
+def session_stream(user: str, session: str) -> str:
+    return ref(user, SUPERVISED + session)
+
+
+def is_session(ref: str) -> bool:
+    return ref.partition("/")[2].startswith(SUPERVISED)
+
+
+def name(ref: str) -> str:
+    """The watch's or session's own id."""
+    return ref.partition("/")[2].removeprefix(SUPERVISED)

@@ -2,15 +2,17 @@
 
 import json
 import secrets
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from runtend.core.events import Accepted, Acknowledged, Batch, LinkEvent, Mode, Seconds, SessionOpened
-from runtend.core.jobs.outgoing import Outgoing
-from runtend.core.jobs.state import Watch
+from redis import ResponseError
+
+from runtend.core.events import Accepted, Acknowledged, Batch, InSession, LinkEvent, Mode, Seconds, SessionOpened
 from runtend.core.messages import Message
 from runtend.store import keys
 from runtend.store.backend import Backend
-from runtend.store.codec import chosen_mode, dump_watch, load_watch
+from runtend.store.codec import chosen_mode
 
 
 class StreamFullError(Exception):
@@ -21,11 +23,20 @@ class StreamFullError(Exception):
 class StreamLease:
     ref: str
     token: str
-    watch: Watch
-    is_new: bool
+    spec: str
+    state: str
     mode: Mode | None
     events: dict[str, str]  # Stream id to JSON, oldest first.
     caught_up: bool
+
+
+@dataclass(frozen=True)
+class Digested:
+    state: str
+    send: Sequence[Message] = ()
+    withdraw: Sequence[str] = ()
+    check_in_s: Seconds | None = None
+    finished: bool = False
 
 
 class Streams:
@@ -37,11 +48,14 @@ class Streams:
         result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), *rows)
         if not result:
             raise StreamFullError
-        wake, *refs = result
+        wake, unknown, refused = result
         if wake:
             self._backend.dispatcher.digest()
-        unknown, refused = ([ref.partition("/")[2] for ref in group] for group in refs)
-        return Accepted(unknown_watches=unknown, refused_watches=refused)
+        return Accepted(
+            unknown_watches=[keys.name(ref) for ref in unknown if not keys.is_session(ref)],
+            unknown_sessions=[keys.name(ref) for ref in unknown if keys.is_session(ref)],
+            refused_watches=[keys.name(ref) for ref in refused],
+        )
 
     def claim(self) -> StreamLease | None:
         token = secrets.token_hex(8)
@@ -49,37 +63,45 @@ class Streams:
             return None
         ref, spec, state, session, more, entries = result
         events = {entry_id: fields[1] for entry_id, fields in entries}
-        return StreamLease(ref, token, load_watch(spec, state), not state, chosen_mode(session), events, not more)
+        return StreamLease(ref, token, spec, state, chosen_mode(session), events, not more)
 
-    def commit(self, lease: StreamLease, out: Outgoing, mode: Mode, check_in_s: Seconds | None) -> bool:
+    def commit(self, lease: StreamLease, digested: Digested, mode: Mode) -> bool:
         """Store state and messages together. False if the lease ran out and another digest took over."""
         user = keys.owner(lease.ref)
         changes: dict[str, object] = {
             "read": list(lease.events),
             "bytes_change": str(-sum(len(event.encode()) for event in lease.events.values())),
             "caught_up": lease.caught_up,
-            "finished": lease.caught_up and lease.watch.ended is not None,
-            "withdraw": [keys.ref(user, message) for message in out.withdraw],
-            "send": [_envelope(user, message, mode) for message in out.send],
+            "finished": digested.finished,
+            "withdraw": [keys.ref(user, message) for message in digested.withdraw],
+            "send": [_envelope(user, message, mode) for message in digested.send],
         }
-        if check_in_s is not None:
-            changes["check_in_s"] = check_in_s
-        state = dump_watch(lease.watch)
-        generation = self._backend.run("commit_digest", lease.ref, lease.token, state, json.dumps(changes))
+        if digested.check_in_s is not None:
+            changes["check_in_s"] = digested.check_in_s
+        generation = self._backend.run("commit_digest", lease.ref, lease.token, digested.state, json.dumps(changes))
         if generation:
-            self._backend.dispatcher.check(lease.ref, generation, check_in_s or 0)
+            self._backend.dispatcher.check(lease.ref, generation, digested.check_in_s or 0)
         return generation is not None
+
+    def forget_session(self, user: str, session: str) -> int | None:
+        """Delete all that is kept of a session. Returns the number of its watches, or None if it is unknown."""
+        watches: int | None = self._backend.run("forget_session", user, keys.ref(user, session))
+        if watches is not None:
+            with suppress(ResponseError):  # One may be under way, or a managed Redis may not allow it.
+                self._backend.redis.bgrewriteaof()  # Until then, the text is still in Redis's own file.
+        return watches
 
 
 def _row(user: str, event: LinkEvent) -> tuple[int, str, str, str]:
     match event:
         case SessionOpened():
-            name, payload = event.session, event.model_dump_json()
+            return event.seq, event.type, keys.ref(user, event.session), event.model_dump_json()
         case Acknowledged():
-            name, payload = event.message, event.receipt
+            return event.seq, event.type, keys.ref(user, event.message), event.receipt
+        case InSession():
+            return event.seq, "in_session", keys.session_stream(user, event.session), event.model_dump_json()
         case _:
-            name, payload = event.watch, event.model_dump_json()
-    return event.seq, event.type, keys.ref(user, name), payload
+            return event.seq, event.type, keys.ref(user, event.watch), event.model_dump_json()
 
 
 def _envelope(user: str, message: Message, mode: Mode) -> dict[str, str]:

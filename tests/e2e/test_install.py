@@ -20,7 +20,9 @@ def call(*command, cwd=None):
 @pytest.mark.parametrize("form", ["wheel", "git"])
 def test_it_works_when_installed(tmp_path, form):
     source, venv = tmp_path / "source", tmp_path / "venv"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    shutil.copytree(
+        CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "node_modules", "*.egg-info", "__pycache__")
+    )
     if form == "wheel":
         call(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=source)
         (requirement,) = (source / "dist").glob("*.whl")

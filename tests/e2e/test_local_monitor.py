@@ -63,3 +63,24 @@ def test_up_takes_over_in_the_foreground_and_two_homes_do_not_collide(machine, t
     record = machine.local.running()
     up.process.send_signal(signal.SIGINT)
     assert (up.finish(), processes(record)) == (0, [])
+
+
+def test_login_stores_a_token_for_the_user_alone(machine, tmp_path):
+    token = machine.call("token", "create", "ada").stdout
+    url = machine.local.running().url
+    with Machine(tmp_path / "laptop") as laptop:
+        assert "401" in laptop.call("login", url, input="wrong\n").stderr
+        assert "as ada" in laptop.call("login", url, input=token).stderr
+        assert (laptop.home / "login.json").stat().st_mode & 0o077 == 0
+        assert laptop.status()["user"] == "ada"
+        assert not laptop.local.exists()
+
+
+def test_a_disabled_or_excluded_job_runs_unwatched(machine):
+    disabled = machine.call("run", "--", "echo", "hi", env={"RUNTEND_DISABLE": "1"})
+    machine.configure(f"link.exclude = ['{machine.folder}']")
+    excluded = machine.call("run", "--", "echo", "hi")
+    assert disabled.stdout == excluded.stdout == "hi\n"
+    assert "RUNTEND_DISABLE" in disabled.stderr
+    assert "link.exclude" in excluded.stderr
+    assert not machine.local.exists()

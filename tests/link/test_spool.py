@@ -93,10 +93,11 @@ def test_a_message_is_handed_on_once_and_taken_back_on_recovery(monitor, client)
     mailbox = Mailbox(client, delivered.append, withdrawn.append)
     job = monitor.watch()
     job.go_nan()
+    mailbox.open(job.session.id)
     for _ in range(3):
-        mailbox.collect([job.session.id], wait_s=0)
+        mailbox.collect(wait_s=0)
     job.recover()
-    mailbox.collect([job.session.id], wait_s=0)
+    mailbox.collect(wait_s=0)
     assert len(delivered) == 1
     assert withdrawn == delivered
 

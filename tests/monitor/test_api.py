@@ -77,7 +77,7 @@ def test_oversize_and_malformed_bodies_are_refused(monitor):
 
 def test_watches_past_the_limit_are_refused_by_name(monitor):
     monitor.redis.zadd(keys.LIVE + "ada", {f"ada/{n}": 1 for n in range(limits.MAX_LIVE_WATCHES)})
-    assert post(monitor, [STARTED, OUTPUT]).json() == {"unknown_watches": [], "refused_watches": ["w"]}
+    assert post(monitor, [STARTED, OUTPUT]).json()["refused_watches"] == ["w"]
 
 
 def test_tokens_are_made_by_admins_stored_hashed_and_revocable(monitor):

@@ -1,7 +1,7 @@
 import json
 
 from runtend.core.jobs.checks import Check, Verdict
-from runtend.core.jobs.outgoing import Outgoing
+from runtend.store.streams import Digested
 
 
 def check_of(monitor):
@@ -87,9 +87,8 @@ def test_a_digest_that_outlived_its_lease_cannot_commit(monitor):
     assert monitor.store.streams.claim() is None
     monitor.workers_up = True
     monitor.advance(15)
-    late = Outgoing(frozen.watch)
-    late.say("reminder", "nan_loss", "again")
-    assert not monitor.store.streams.commit(frozen, late, "act", None)
+    late = job.session.pending()[0].model_copy(update={"id": "again"})
+    assert not monitor.store.streams.commit(frozen, Digested(frozen.state, [late]), "act")
     assert len(job.session.read()) == 1
 
 
@@ -99,7 +98,7 @@ def test_events_that_arrive_during_a_digest_are_not_left_unread(monitor):
     job.log("first")
     lease = monitor.store.streams.claim()
     job.log("second")
-    monitor.store.streams.commit(lease, Outgoing(lease.watch), "act", None)
+    monitor.store.streams.commit(lease, Digested(lease.state), "act")
     (event,) = monitor.store.streams.claim().events.values()
     assert "second" in event
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.core.events import Acknowledged, SourceChanged
+from runtend.core.events import Acknowledged, Said, SourceChanged
 from runtend.core.messages import Poll
 from runtend.errors import RuntendError
 from runtend.store import keys, limits
@@ -77,3 +77,18 @@ def test_data_from_a_later_release_is_refused(monitor):
     monitor.redis.set(keys.FORMAT, 2)
     with pytest.raises(RuntendError, match="format 2"):
         monitor.store.check_format()
+
+
+def test_a_forgotten_session_leaves_nothing_behind(monitor):
+    session = monitor.session()
+    session.watch(purpose="a private matter").go_nan()
+    session.send(Said(type="user_message", session=session.id, at=monitor.now, text="a private matter"))
+    other = monitor.watch()
+    path = f"/v1/sessions/{session.id}"
+
+    assert monitor.api.delete(path, headers=monitor.headers("bob")).status_code == 404
+    assert monitor.api.delete(path, headers=monitor.headers("ada")).json() == {"watches": 1}
+    monitor.advance(60)
+    assert [key for key in monitor.redis.scan_iter() if f"/{session.id}" in key or f":{session.id}" in key] == []
+    assert session.pending() == []
+    assert other.status()["checks_made"]

@@ -85,6 +85,7 @@ class Machine:
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RUNTEND_", "PYTHONUNBUFFERED"))}
         self.env["RUNTEND_HOME"] = str(self.home)
+        self.env["DSH_HOME"] = str(folder / "dsh")
         self.local = LocalMonitor(Home(self.home))
         self._running = []
 

@@ -86,7 +86,7 @@ class Session:
         self.online = True
         self.unsent = []
         self.received = []
-        self.send(SessionOpened(at=monitor.now, session=name, host="test", mode=mode))
+        self.send(SessionOpened(at=monitor.now, session=name, host="test", mode=mode, supervised=True))
 
     def send(self, *events):
         for event in events:

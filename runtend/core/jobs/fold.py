@@ -103,12 +103,13 @@ def _heard(watch: Watch) -> None:
 
 
 def _gap(watch: Watch, event: Gap) -> None:
+    watch.gaps += 1
     watch.skipped_bytes += event.bytes
     if event.source:
         _source(watch, event.source)[1].skipped_bytes += event.bytes
     if watch.last_output is not None:
         _heard(watch)  # What was skipped was output too.
-    watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped")
+    watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped" if event.bytes else "gap: output was lost")
 
 
 def _source_changed(watch: Watch, event: SourceChanged) -> None:

@@ -35,7 +35,8 @@ class Outgoing:
         message_id = f"{spec.watch}.{self.watch.messages_made}"
         summary = brief(summary, 280)
         lines = [clip(line, 400) for line in evidence[-MAX_QUOTED_LINES:]]
-        footer = f"More: runtend status {spec.watch}"
+        # Only an agent's own link carries watches on, and that agent has the tool.
+        footer = f'More: watch_status("{spec.watch}")' if spec.resumable else f"More: runtend status {spec.watch}"
         self.send.append(
             Message(
                 id=message_id,
@@ -57,8 +58,9 @@ class Outgoing:
         name = brief(watch.spec.purpose or watch.spec.command or next(iter(watch.sources), ""), 120)
         if watch.ended:
             state = ending(watch.ended).words
-        elif watch.spec.pid and not watch.contact_lost:
+        elif (watch.spec.pid or watch.spec.job) and not watch.contact_lost:
             state = "is still running"
         else:
             state = "is not known to have ended"
-        return f'The job "{name}" {state} (watched for {duration(watch.clock)}).'
+        job = f" {watch.spec.job}" if watch.spec.job else ""
+        return f'The job{job} "{name}" {state} (watched for {duration(watch.clock)}).'

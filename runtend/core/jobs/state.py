@@ -44,6 +44,7 @@ class Watch:
     link_time: Timestamp = 0
     last_output: Seconds | None = None
     sources: dict[str, Source] = field(default_factory=dict)
+    gaps: int = 0
     skipped_bytes: int = 0
     tail: Tail = field(default_factory=Tail)
     rules: Rules = field(default_factory=Rules)

@@ -11,8 +11,9 @@ from contextlib import suppress
 from runtend.core.events import Ended
 from runtend.core.jobs.commands import hands_off
 from runtend.core.text import printable
+from runtend.errors import NoTokenError
 from runtend.hosts.terminal.job import Job, Screen
-from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop
+from runtend.hosts.terminal.session import LeftOutError, Options, Terminal, refuse_remote_stop, surrounding_session
 from runtend.link.stopper import MARK_VARIABLE
 
 PATIENCE_S = 1.4  # With the time to drain the output and to exit, under the 2 s that we may outlive a job.
@@ -31,6 +32,11 @@ def run(command: Sequence[str], options: Options) -> int:
         terminal = Terminal(options, screen)
     except DISK_ERRORS as error:
         screen.show(f"[runtend] notice: the job runs unwatched, because no spool can be written: {error}")
+        return _run_alone(command, screen)
+    except (LeftOutError, NoTokenError) as reason:
+        if isinstance(reason, NoTokenError) and not surrounding_session():
+            raise  # But an agent's host hides tokens from its commands, which the agent cannot mend.
+        screen.show(f"runtend: the job runs unwatched ({reason})")
         return _run_alone(command, screen)
 
     terminal.watch.add_logs(options.logs, before_job=True)

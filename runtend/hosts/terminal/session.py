@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtend.core.events import Ended, Seconds, SessionOpened, Started
+from runtend.core.events import ID_PATTERN, Ended, Seconds, SessionOpened, Started
 from runtend.core.jobs.commands import runs_elsewhere
 from runtend.core.messages import STOP_ORDER, Message
 from runtend.core.text import printable
@@ -19,6 +19,7 @@ from runtend.hosts.terminal.job import Screen
 from runtend.link.client import Client
 from runtend.link.feed import Intake
 from runtend.link.link import Link
+from runtend.link.privacy import person_may_read, reason_not_to_watch
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.stopper import stop_tree
@@ -39,6 +40,16 @@ class Options:
     allow_stop: bool = False
 
 
+def surrounding_session() -> str | None:
+    """The agent's session whose shell this is."""
+    name = os.environ.get("DSH_SESSION_ID", "")
+    return name if os.environ.get("RUNTEND_ADAPTER") == "dsh" and re.fullmatch(ID_PATTERN, name) else None
+
+
+class LeftOutError(RuntendError):
+    """The user has said that this must not be watched."""
+
+
 def refuse_remote_stop(command: str, options: Options) -> None:
     if options.allow_stop and (tool := runs_elsewhere(command)):
         raise UsageError(f"--allow-stop is refused: `{tool}` runs the work elsewhere, so ending it would stop nothing")
@@ -48,20 +59,25 @@ class Terminal:
     def __init__(self, options: Options, screen: Screen, process: ProcessId | None = None) -> None:
         home = Home.from_environment()
         settings = load_settings(home)
+        if reason := reason_not_to_watch(Path.cwd(), settings.link):
+            raise LeftOutError(reason)
         self._options = options
+        self._agent = options.session or surrounding_session()
         self._screen = screen
         self._redactor = Redactor(settings.redact.patterns, os.environ)
         self._session = new_id("term")
         self._stoppable: ProcessId | None = None
         self._stopping: threading.Thread | None = None
         success = re.compile(options.success) if options.success else None
-        intake = Intake(new_id("w"), self._redactor, options.encoding, success)
+        intake = Intake(
+            new_id("w"), self._redactor, options.encoding, success, lambda path: person_may_read(path, settings.link)
+        )
         self.watch = LinkWatch(intake, time.time(), process)
         self.link = Link(Client(choose_target(home)), settings, self)
 
     def announce(self) -> None:
         target = self.link.client.target
-        elsewhere = f"; messages go to session {self._options.session}" if self._options.session else ""
+        elsewhere = f"; messages go to session {self._agent}" if self._agent else ""
         self._screen.show(f"runtend: watching as {self.watch.id}, with {target.name}{elsewhere}")
         if target.local and target.local.has_other_settings():
             self._screen.show("runtend: it was started with other RUNTEND_ settings; `runtend down` applies yours")
@@ -69,7 +85,7 @@ class Terminal:
     def begin(self, command: str, pid: int | None, *, end_is_seen: bool) -> None:
         options, now = self._options, time.time()
         machine, cwd = socket.gethostname(), self._redactor.label(str(Path.cwd()), 1000)
-        if not options.session:  # The person asked for this, so it acts whatever the deployment's mode.
+        if not self._agent:  # The person asked for this, so it acts whatever the deployment's mode.
             self.link.open_session(
                 SessionOpened(at=now, session=self._session, host="terminal", machine=machine, cwd=cwd, mode="act")
             )
@@ -80,7 +96,7 @@ class Terminal:
             Started(
                 at=now,
                 watch=self.watch.id,
-                session=options.session or self._session,
+                session=self._agent or self._session,
                 purpose=self._redactor.label(options.purpose, 2000),
                 command=self._redactor.label(command, 2000),
                 machine=machine,
@@ -94,8 +110,8 @@ class Terminal:
         )
         self.link.add(self.watch)
         self.link.start()
-        if options.session:
-            threading.Thread(target=self._check_session, args=(options.session,), daemon=True).start()
+        if self._agent:
+            threading.Thread(target=self._check_session, args=(self._agent,), daemon=True).start()
 
     def leave(self, ending: Ended | None, patience_s: Seconds) -> None:
         if self._stopping:
@@ -119,7 +135,7 @@ class Terminal:
         self._screen.show(f"[runtend] notice: {printable(text)}")
 
     def _stop(self, root: ProcessId) -> None:
-        self.watch.forget_process()
+        self.watch.follow_process(None)
         survivors = stop_tree(root, self.watch.id)
         outcome = f"{survivors} of the job's processes would not die" if survivors else "the job's processes are gone"
         self._screen.show(f"runtend: {outcome}")

@@ -10,7 +10,7 @@ import psutil
 from runtend.core.events import Ended
 from runtend.errors import RuntendError, UsageError
 from runtend.hosts.terminal.job import Screen
-from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop
+from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop, surrounding_session
 from runtend.link.process import ProcessId
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
@@ -21,7 +21,7 @@ def watch(pid: int | None, options: Options) -> None:
     process = ProcessId.of(pid) if pid else None
     if pid and not (process and process.find()):
         raise RuntendError(f"no process with id {pid} is running")
-    if options.allow_stop and (not pid or options.session):
+    if options.allow_stop and (not pid or options.session or surrounding_session()):
         raise UsageError("--allow-stop needs --pid, and an agent's session can never stop a bare pid")
     command = _command(pid)
     refuse_remote_stop(command, options)

@@ -4,6 +4,12 @@ redis.call('DEL', WAKE)
 local ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
 if not ref then return false end
 
+while redis.call('EXISTS', WATCH .. ref) == 0 do -- A session expired while no worker was up.
+  delete(ref)
+  ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
+  if not ref then return false end
+end
+
 redis.call('ZADD', DIRTY, stamp(now + DIGEST_LEASE_S), ref)
 redis.call('HSET', WATCH .. ref, 'digest_token', ARGV[2])
 local spec, state, session, backlog =

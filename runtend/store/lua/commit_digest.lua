@@ -53,11 +53,11 @@ local function post(message)
   redis.call('PUBLISH', BELL, message.to)
 end
 
-local function expire(watch, seconds)
-  for _, message in ipairs(redis.call('LRANGE', SAID .. watch, 0, -1)) do
-    if seconds == 0 then forget(message) else redis.call('EXPIRE', MESSAGE .. message, seconds) end
+local function start_retention()
+  for _, message in ipairs(redis.call('LRANGE', SAID .. ref, 0, -1)) do
+    redis.call('EXPIRE', MESSAGE .. message, RETENTION_S)
   end
-  for _, prefix in ipairs({WATCH, CHECKS, SAID}) do redis.call('EXPIRE', prefix .. watch, seconds) end
+  for _, prefix in ipairs({WATCH, CHECKS, SAID}) do redis.call('EXPIRE', prefix .. ref, RETENTION_S) end
 end
 
 local function finish()
@@ -66,13 +66,12 @@ local function finish()
   redis.call('HINCRBY', key, 'generation', 1)
   redis.call('DEL', STREAM .. ref)
   for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
-  expire(ref, RETENTION_S)
+  start_retention()
   local finished = FINISHED .. user
   redis.call('ZADD', finished, stamp(now), ref)
   redis.call('EXPIRE', finished, RETENTION_S)
   for _, old in ipairs(redis.call('ZRANGE', finished, 0, -MAX_FINISHED_WATCHES - 1)) do
-    expire(old, 0)
-    redis.call('ZREM', finished, old)
+    delete(old)
   end
   redis.call('PUBLISH', BELL, session)
 end
@@ -107,4 +106,8 @@ if changes.finished then
   return 0
 end
 release_stream()
+if ref == stream_of(session) then
+  start_retention()
+  if redis.call('XLEN', STREAM .. ref) == 0 then redis.call('DEL', STREAM .. ref) end
+end
 return changes.check_in_s and pull_check_forward() or 0

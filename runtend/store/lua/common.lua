@@ -6,6 +6,11 @@ local function stamp(time)
   return string.format('%.3f', time)
 end
 
+-- The ref under which a session's own events are kept.
+local function stream_of(session)
+  return (string.gsub(session, '/', '/' .. SUPERVISED, 1))
+end
+
 local function append(ref, event)
   redis.call('XADD', STREAM .. ref, '*', 'e', event)
   redis.call('HINCRBY', WATCH .. ref, 'unread_bytes', #event)
@@ -32,4 +37,12 @@ local function settle(message, receipt)
   redis.call('HSET', MESSAGE .. message, 'receipt', receipt)
   redis.call('LREM', OUTBOX .. session, 0, message)
   redis.call('PUBLISH', BELL, session)
+end
+
+-- Deletes a watch, or a session's supervision, with its messages.
+local function delete(ref)
+  local user = string.match(ref, '^[^/]+')
+  for _, message in ipairs(redis.call('LRANGE', SAID .. ref, 0, -1)) do redis.call('DEL', MESSAGE .. message) end
+  redis.call('DEL', WATCH .. ref, STREAM .. ref, CHECKS .. ref, SAID .. ref)
+  for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user, FINISHED .. user}) do redis.call('ZREM', set, ref) end
 end

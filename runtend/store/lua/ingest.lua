@@ -1,5 +1,5 @@
 -- Accepts a batch once. ARGV: now, user, spool ref, backlog, then (seq, type, ref, payload) for each event.
--- Returns false if a watch's stream is full, else {wake, unknown watch refs, refused watch refs}.
+-- Returns false if a watch's stream is full, else {wake, unknown refs, refused watch refs}.
 local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
 local FIRST = 5
 local accepted = tonumber(redis.call('GET', spool) or 0)
@@ -7,10 +7,15 @@ local unknown, refused, open = {}, {}, {}
 
 local function open_session(ref, payload)
   redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
+  if cjson.decode(payload).supervised then
+    redis.call('HSET', WATCH .. stream_of(ref), 'spec', payload, 'session', ref, 'contact_at', stamp(now))
+    redis.call('EXPIRE', WATCH .. stream_of(ref), RETENTION_S)
+  end
   redis.call('ZADD', SESSIONS .. user, stamp(now), ref)
   redis.call('EXPIRE', SESSIONS .. user, RETENTION_S)
   for _, old in ipairs(redis.call('ZRANGE', SESSIONS .. user, 0, -MAX_SESSIONS - 1)) do
     redis.call('DEL', SESSION .. old)
+    delete(stream_of(old))
     redis.call('ZREM', SESSIONS .. user, old)
   end
 end
@@ -51,6 +56,18 @@ local function touch(ref)
   return true
 end
 
+-- A session has no heartbeat to miss: it is kept for as long as events come.
+local function touch_session(ref)
+  local session = redis.call('HGET', WATCH .. ref, 'session')
+  if not session then
+    table.insert(unknown, ref)
+    return false
+  end
+  redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
+  for _, key in ipairs({WATCH .. ref, SESSION .. session}) do redis.call('EXPIRE', key, RETENTION_S) end
+  return true
+end
+
 for i = FIRST, #ARGV, 4 do
   if tonumber(redis.call('HGET', WATCH .. ARGV[i + 2], 'unread_bytes') or 0) > MAX_UNREAD_BYTES then
     return false
@@ -64,11 +81,12 @@ for i = FIRST, #ARGV, 4 do
     accepted = seq
     if kind == 'session' then
       open_session(ref, payload)
+      open[stream_of(ref)] = nil
     elseif kind == 'receipt' then
       acknowledge(ref, payload)
     else
       if kind == 'started' then begin_watch(ref, payload) end
-      if open[ref] == nil then open[ref] = touch(ref) end
+      if open[ref] == nil then open[ref] = (kind == 'in_session' and touch_session or touch)(ref) end
       if open[ref] then
         append(ref, payload)
         appended = true

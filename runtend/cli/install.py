@@ -1,0 +1,86 @@
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from runtend.core.events import Mode
+    from runtend.core.settings import Settings
+    from runtend.link.target import Target
+
+
+class HostName(StrEnum):
+    DSH = "dsh"
+
+
+class ModeName(StrEnum):
+    OBSERVE = "observe"
+    ACT = "act"
+
+
+Host = Annotated[HostName, typer.Argument(case_sensitive=False, help="The agent's host.")]
+
+
+def install(
+    host: Host,
+    mode: Annotated[ModeName | None, typer.Option(case_sensitive=False, help="Asked for, if not given.")] = None,
+) -> None:
+    """Add the adapter to an agent's host. Safe to repeat."""
+    from runtend.home import Home
+    from runtend.hosts.dsh.install import Installation
+    from runtend.link.target import choose_target
+    from runtend.settings import load_settings
+
+    home, installation = Home.from_environment(), Installation()
+    print(_what_is_shared(choose_target(home), load_settings(home)), end="\n\n")
+    before = (installation.entry() or {}).get("config", {}).get("mode")
+    if mode is None and sys.stdin.isatty():
+        print("observe: record what would have been said, for `runtend status`\nact:     also say it to the agent")
+        mode = typer.prompt("Mode", default=before or "observe", value_proc=_mode)
+    chosen: Mode | None = mode.value if mode else before
+    installation.install(home, chosen)
+    words = f"in {chosen} mode" if chosen else "in the monitor's default mode; choose with --mode observe or --mode act"
+    print(f"Installed in {installation.patch}, {words}.\nRestart DSH; `runtend doctor` checks that it works.")
+
+
+def uninstall(host: Host) -> None:
+    """Remove the adapter, and stop what it started."""
+    from runtend.home import Home
+    from runtend.hosts.dsh.install import Installation
+    from runtend.link.local import LocalMonitor
+    from runtend.link.spool import count_owned
+    from runtend.link.target import local_target
+    from runtend.link.waiting import wait_until
+
+    home = Home.from_environment()
+    removed = Installation().uninstall()
+    # Each link notices that its plugin is gone, and exits.
+    unused = wait_until(lambda: not count_owned(local_target(home).spools), timeout_s=4)
+    local = LocalMonitor(home)
+    if unused and not ((record := local.running()) and record.foreground):
+        local.stop()
+    print(f"Removed from {host.name}." if removed else f"It was not installed in {host.name}.")
+
+
+def _mode(text: str) -> ModeName:
+    if (name := text.strip().lower()) not in tuple(ModeName):
+        raise typer.BadParameter("type observe or act")
+    return ModeName(name)
+
+
+def _what_is_shared(target: "Target", settings: "Settings") -> str:
+    what = "the commands, output and logs of watched jobs"
+    if not settings.link.jobs_only:
+        what += ", and excerpts of each session's messages, tool calls and results"
+    lines = [f"runtend will send {what} to {target.name}, with the secrets that it recognises masked."]
+    if not target.local:
+        lines.append("You and that monitor's admins can read them, as can its judge's provider, if it has one.")
+    elif settings.judge.provider == "none":
+        lines.append("Nothing leaves this machine, and only you can read it.")
+    else:
+        lines.append(f"Only you can read them there. Excerpts go on to the {settings.judge.provider} judge.")
+    lines.append(
+        "To send less: link.exclude, link.jobs_only, or RUNTEND_DISABLE=1. `runtend forget ID` deletes a session."
+    )
+    return "\n".join(lines)

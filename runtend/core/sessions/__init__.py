@@ -1,0 +1,1 @@
+"""What is known about an agent's session, and what follows from it."""

@@ -1,0 +1,74 @@
+"""Puts the plugin where every DSH profile finds it."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+from runtend.core.events import Mode
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.hosts.dsh import patch_file
+from runtend.link.bridge.tool_specs import manifest
+
+T = TypeVar("T")
+
+
+class Installation:
+    def __init__(self) -> None:
+        self.dsh_home = Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser().absolute()
+        self.patch = self.dsh_home / "cordis.patch.yml"
+        # A copy, so that DSH still starts if the Python package is removed first.
+        self.folder = self.dsh_home / "runtend-plugin"
+
+    def install(self, home: Home, mode: Mode | None) -> None:
+        config = {"python": sys.executable, "home": str(home.root), "mode": mode}
+        text = self._edited(lambda text: patch_file.with_row(text, str(self.folder / "index.js"), config))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name, content in _plugin_files().items():
+            (self.folder / name).write_bytes(content)
+        self._write(text)
+
+    def uninstall(self) -> bool:
+        """False if there was nothing to remove."""
+        found = self.entry() is not None
+        if found:
+            text = self._edited(patch_file.without_row)
+            if not text.strip():
+                self.patch.unlink()
+            else:  # DSH refuses a file that has only comments.
+                self._write(text if patch_file.is_list(text) else f"{text}[]\n")
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+            return True
+        return found
+
+    def entry(self) -> dict[str, Any] | None:
+        return self._edited(patch_file.our_entry)
+
+    def is_current(self) -> bool:
+        paths = {self.folder / name: content for name, content in _plugin_files().items()}
+        return all(path.exists() and path.read_bytes() == content for path, content in paths.items())
+
+    def _edited(self, edit: Callable[[str], T]) -> T:
+        try:
+            return edit(self.patch.read_bytes().decode() if self.patch.exists() else "")
+        except (RuntendError, UnicodeDecodeError) as error:
+            raise RuntendError(f"{self.patch}: {error}; nothing was changed") from None
+
+    def _write(self, text: str) -> None:
+        # DSH may be watching the file, so it must never be half written.
+        target = self.patch.resolve()
+        draft = target.with_name(f"{target.name}.runtend")
+        draft.touch(mode=target.stat().st_mode if target.exists() else 0o666)
+        draft.write_bytes(text.encode())
+        draft.replace(target)
+
+
+def _plugin_files() -> dict[str, bytes]:
+    shipped = {file.name: file.read_bytes() for file in (files(__package__) / "plugin").iterdir() if file.is_file()}
+    return shipped | {"tools.json": json.dumps(manifest(), indent=2).encode()}

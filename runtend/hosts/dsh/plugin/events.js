@@ -1,0 +1,77 @@
+// Translates a session's events into the host-neutral form. The link redacts them and cuts them to size.
+
+import { SOURCE_KIND } from "./delivery.js";
+import { safely } from "./safely.js";
+
+const KEPT_AT_EACH_END = 16_000; // Far more than the link keeps, so that a secret cut here is dropped there.
+
+export function forwardEvents(ctx, send) {
+  const forward = (session, event) => event && session && send({ op: "event", session, event });
+  ctx.on(
+    "session/event",
+    safely((session, event) => forward(session.id, fromLog(event))),
+  );
+  // The log has no exit codes, and leaves out the calls made inside run_code.
+  ctx.on(
+    "tools/result",
+    safely((exec, result) => forward(exec.agent?.id, fromResult(exec, result))),
+  );
+  ctx.on(
+    "agent/status",
+    safely(({ agent, status }) => forward(agent.id, status === "idle" && { type: "idle" })),
+  );
+}
+
+function fromLog({ type, data }) {
+  switch (type) {
+    case "user/message":
+      if (data.source?.kind === "user") return { type: "user_message", text: textOf(data.content) };
+      if (data.source?.form !== "notice" || data.source.kind === SOURCE_KIND) return null;
+      return { type: "host_notice", about_repeats: data.source.kind === "repeat-tool-reminder" };
+    case "assistant/message": {
+      const text = textOf(data.message.content);
+      return text && { type: "assistant_message", text };
+    }
+    case "todo/write":
+      return { type: "todo", items: data.todos.map(({ content, status }) => ({ text: content, status })) };
+    case "turn/end":
+      return { type: "turn_end", cancelled: data.reason?.kind === "aborted" };
+    case "compaction/end":
+      return { type: "compaction" };
+    default:
+      return null;
+  }
+}
+
+function fromResult({ name, arguments: args }, { isError, error, value, content }) {
+  const persistentShell = typeof value === "string" && /\[Command finished with exit code (\d+)\]\s*$/.exec(value);
+  const exitCode = persistentShell ? Number(persistentShell[1]) : (value?.exitCode ?? null);
+  const input = Object.entries(args ?? {}).map(([key, arg]) => [
+    key,
+    cut(typeof arg === "string" ? arg : JSON.stringify(arg)),
+  ]);
+  return {
+    type: "tool_result",
+    tool: name,
+    input: Object.fromEntries(input),
+    ok: !isError && !exitCode && !value?.timedOut && !value?.signal,
+    exit_code: exitCode,
+    cancelled: error?.info?.code === "ABORTED" || value?.aborted === true,
+    output: textOf(content),
+  };
+}
+
+function textOf(blocks) {
+  return cut(
+    (blocks ?? [])
+      .filter((block) => block.type === "text")
+      .map((block) => block.text)
+      .join("\n"),
+  );
+}
+
+function cut(text = "") {
+  const kept =
+    text.length > 2 * KEPT_AT_EACH_END ? `${text.slice(0, KEPT_AT_EACH_END)}\n${text.slice(-KEPT_AT_EACH_END)}` : text;
+  return kept.toWellFormed();
+}

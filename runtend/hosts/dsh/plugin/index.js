@@ -1,0 +1,71 @@
+// runtend's adapter for DeepSeek Harness. It only translates: every decision is the link's or the monitor's.
+
+import { Delivery } from "./delivery.js";
+import { forwardEvents } from "./events.js";
+import { Jobs } from "./jobs.js";
+import { Link } from "./link.js";
+import { report, safely } from "./safely.js";
+import { registerTools } from "./tools.js";
+
+export const name = "runtend";
+export const inject = ["tools", "systemPrompt", "agents", "jobs"];
+
+export function apply(ctx, config) {
+  if (process.env.RUNTEND_DISABLE === "1") return;
+  try {
+    if (typeof ctx.jobs.readAt !== "function") throw new Error("this DSH is too old; 0.2.1 or later is needed");
+    connect(ctx, config);
+  } catch (error) {
+    report(error);
+  }
+}
+
+function connect(ctx, config) {
+  let outage = null;
+  const tellAll = (text) => ctx.agents.list().forEach((agent) => delivery.tell({ session: agent.id, text }));
+  const open = ({ id, session }) =>
+    link.send({ op: "open", session: id, cwd: session.header.cwd ?? "", jobs: jobs.list(id) });
+
+  const link = new Link(config, {
+    started() {
+      jobs.reset();
+      ctx.agents.list().forEach(safely(open)); // After a reload, DSH does not announce them again.
+    },
+    ready() {
+      if (outage) tellAll("[runtend] notice: monitoring is back");
+      outage = null;
+    },
+    lost(reason) {
+      outage = `[runtend] notice: monitoring is lost, so no job is being watched; tell your user. ${reason}`;
+      tellAll(outage);
+    },
+    deliver: (message) => delivery.deliver(message),
+    withdraw: (message) => delivery.withdraw(message),
+    tell: (message) => delivery.tell(message),
+    follow: (message) => jobs.follow(message),
+    unfollow: (message) => jobs.unfollow(message),
+    stop: (message) => jobs.stop(message),
+  });
+  const delivery = new Delivery(ctx, (message) => link.sendSoon(message));
+  const jobs = new Jobs(ctx, link);
+
+  ctx.on(
+    "agent/created",
+    safely(({ agent }) => {
+      open(agent);
+      if (outage) delivery.tell({ session: agent.id, text: outage });
+    }),
+  );
+  ctx.on(
+    "agent/disposed",
+    safely(({ agent }) => link.send({ op: "close", session: agent.id })),
+  );
+  forwardEvents(ctx, (message) => link.sendSoon(message));
+  registerTools(ctx, link);
+  ctx.effect(() => () => link.close().catch(report));
+  // The agent's commands inherit these, which is how `runtend run` finds its session and our monitor.
+  process.env.RUNTEND_HOME ??= config.home;
+  process.env.RUNTEND_ADAPTER = "dsh";
+  ctx.effect(() => () => delete process.env.RUNTEND_ADAPTER);
+  link.start();
+}

@@ -1,0 +1,135 @@
+// Keeps the Python link running, and talks to it in JSON lines. Nothing here ever waits for it.
+
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+import { later, safely } from "./safely.js";
+
+const HERE = fileURLToPath(import.meta.url);
+const MAX_BUFFERED_BYTES = 8 << 20;
+const MAX_WAITING_EVENTS = 500;
+const CALL_TIMEOUT_MS = 8000;
+const LOST_AFTER_MS = 4000;
+const MAX_BACKOFF_MS = 60_000;
+const FLUSH_MS = 2000;
+
+export class Link {
+  #child = null;
+  #closed = false;
+  #backoffMs = 250;
+  #waiting = [];
+  #calls = new Map();
+  #nextCall = 0;
+  #lostTimer = null;
+  #lastWords = "";
+
+  /** `handlers` has a function per message of the link's, and `started` and `lost(reason)`. */
+  constructor(config, handlers) {
+    this.config = config;
+    this.handlers = {
+      ...handlers,
+      result: (message) => this.#calls.get(message.id)?.(message),
+      ready: () => {
+        clearTimeout(this.#lostTimer);
+        this.#lostTimer = null;
+        handlers.ready();
+      },
+    };
+  }
+
+  start() {
+    if (this.#closed || !existsSync(HERE)) return; // Uninstalled while DSH runs.
+    const { python, mode } = this.config;
+    const args = ["-P", "-m", "runtend.link.bridge", "--host=dsh", `--while-exists=${HERE}`];
+    const child = spawn(python, mode ? [...args, `--mode=${mode}`] : args, { windowsHide: true });
+    const startedAt = Date.now();
+    this.#child = child;
+    child.on("error", (error) => (this.#lastWords = error.message));
+    child.on(
+      "close",
+      safely(() => this.#exited(Date.now() - startedAt)),
+    );
+    child.unref();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) {
+      pipe.on("error", () => {}); // `close` follows, and deals with it.
+      pipe.unref();
+    }
+    createInterface(child.stderr).on("line", (line) => (this.#lastWords = line));
+    createInterface(child.stdout).on(
+      "line",
+      safely((line) => this.#receive(JSON.parse(line))),
+    );
+    this.handlers.started();
+    for (const message of this.#waiting.splice(0)) this.send(message);
+  }
+
+  /** False if the link is down or too far behind. */
+  send(message) {
+    const input = this.#child?.stdin;
+    if (!input?.writable || input.writableLength > MAX_BUFFERED_BYTES) return false;
+    input.write(`${JSON.stringify(message)}\n`);
+    return true;
+  }
+
+  /** For what a restarted link cannot ask for again. */
+  sendSoon(message) {
+    if (this.send(message) || this.#waiting.push(message) <= MAX_WAITING_EVENTS) return;
+    this.#waiting.at(1).missed = (this.#waiting.shift().missed ?? 0) + 1;
+  }
+
+  /** Resolves to `{text}` or `{error}`, whatever happens to the link. */
+  call(message) {
+    const id = this.#nextCall++;
+    return new Promise((resolve) => {
+      const timer = later(() => {
+        finish(this.#unavailable());
+        this.#child?.kill("SIGKILL"); // It bounds its own waits, so it must be stuck.
+      }, CALL_TIMEOUT_MS);
+      const finish = (result) => {
+        clearTimeout(timer);
+        this.#calls.delete(id);
+        resolve(result);
+      };
+      this.#calls.set(id, finish);
+      if (!this.send({ op: "call", id, ...message })) finish(this.#unavailable());
+    });
+  }
+
+  /** Lets the link flush, so that the next one starts from where this one was. */
+  close() {
+    this.#closed = true;
+    clearTimeout(this.#lostTimer);
+    const child = this.#child;
+    if (!child) return Promise.resolve();
+    child.stdin.end();
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => child.kill("SIGKILL"), FLUSH_MS);
+      child.ref();
+      child.on("exit", () => resolve(clearTimeout(timer)));
+      setTimeout(resolve, FLUSH_MS + 100).unref();
+    });
+  }
+
+  #receive(message) {
+    this.handlers[message.op]?.(message);
+  }
+
+  #unavailable() {
+    return { error: `MONITOR_UNAVAILABLE: runtend's link is not running, so nothing is watched. ${this.#reason()}` };
+  }
+
+  #reason() {
+    return this.#lastWords.slice(0, 300);
+  }
+
+  #exited(livedMs) {
+    this.#child = null;
+    for (const finish of [...this.#calls.values()]) finish(this.#unavailable());
+    if (this.#closed) return;
+    this.#lostTimer ??= later(() => this.handlers.lost(this.#reason()), LOST_AFTER_MS);
+    this.#backoffMs = livedMs > MAX_BACKOFF_MS ? 250 : Math.min(this.#backoffMs * 2, MAX_BACKOFF_MS);
+    later(() => this.start(), this.#backoffMs);
+  }
+}

@@ -1,0 +1,53 @@
+import argparse
+import json
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.link.bridge.bridge import Bridge
+from runtend.link.client import Client
+from runtend.link.target import choose_target
+from runtend.settings import load_settings
+
+TICK_S = 0.25
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -P -m runtend.link.bridge")
+    parser.add_argument("--host", required=True)
+    parser.add_argument("--mode", choices=["observe", "act"])
+    parser.add_argument("--while-exists", type=Path, help="exit when this file is gone, as on uninstall")
+    options = parser.parse_args()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the host's. It closes our input when it goes.
+    writing, done = threading.Lock(), threading.Event()
+
+    def write(message: dict[str, Any]) -> None:
+        with writing:
+            print(json.dumps(message), flush=True)
+
+    def read() -> None:
+        try:
+            for line in sys.stdin.buffer:
+                bridge.handle(line)
+        finally:
+            done.set()
+
+    home = Home.from_environment()
+    bridge = Bridge(options.host, options.mode, home, load_settings(home), Client(choose_target(home)), write)
+    bridge.start()
+    threading.Thread(target=read, daemon=True).start()
+    while not done.wait(TICK_S) and (not options.while_exists or options.while_exists.exists()):
+        bridge.tick()
+    bridge.close()
+    os._exit(0)  # The link's threads may be waiting on a monitor that hangs.
+
+
+try:
+    main()
+except RuntendError as error:
+    sys.exit(str(error))

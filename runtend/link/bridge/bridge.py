@@ -1,0 +1,172 @@
+"""Between an adapter and the link.
+
+To the adapter it says `ready`, `result`, `deliver`, `withdraw`, `tell`, `follow`, `unfollow` and `stop`.
+"""
+
+import logging
+import os
+import socket
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from runtend.core.events import Mode, SessionOpened
+from runtend.core.messages import STOP_ORDER, Message
+from runtend.core.settings import Settings
+from runtend.core.status import SessionStatus
+from runtend.core.status_text import recap
+from runtend.core.text import printable
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.link.bridge import protocol, registry, tools
+from runtend.link.bridge.session import AgentSession, Context
+from runtend.link.client import Client
+from runtend.link.link import Link
+from runtend.link.privacy import reason_not_to_watch
+from runtend.link.redact import Redactor
+from runtend.link.session_events import outgoing
+
+log = logging.getLogger(__name__)
+
+FLUSH_S = 1.2
+
+
+class Bridge:
+    def __init__(
+        self,
+        host: str,
+        mode: Mode | None,
+        home: Home,
+        settings: Settings,
+        client: Client,
+        write: Callable[[dict[str, Any]], None],
+    ) -> None:
+        self._host, self._write = host, write
+        self._link = Link(client, settings, self)
+        self._context = Context(home, settings, mode, self._link, Redactor(settings.redact.patterns, os.environ), write)
+        self._sessions: dict[str, AgentSession] = {}
+        self._left_out: dict[str, str] = {}  # Sessions that must not be watched, and why.
+        self._lock = threading.RLock()
+
+    def start(self) -> None:
+        registry.prune(self._context.home)
+        self._link.start(resuming=True)
+        self._write({"op": "ready"})
+
+    def handle(self, line: bytes) -> None:
+        try:
+            with self._lock:
+                self._dispatch(protocol.INCOMING.validate_json(line))
+        except ValidationError as error:  # Its text would quote the line, which is not redacted yet.
+            log.error("the adapter sent a line that is not understood: %s", error.errors()[0]["loc"])
+        except Exception as error:  # One bad line must not cost every session its watches.
+            self._link.impaired(error)
+
+    def tick(self) -> None:
+        with self._lock:
+            for session in self._sessions.values():
+                try:
+                    session.tick()
+                except (OSError, sqlite3.Error) as error:
+                    self._link.impaired(error)
+
+    def close(self) -> None:
+        with self._lock:
+            for session in self._sessions.values():
+                session.close()
+            self._link.flush(FLUSH_S)
+
+    def deliver(self, message: Message) -> None:
+        if message.cause != STOP_ORDER:
+            wakes = message.kind in ("reminder", "stop")
+            self._write(
+                {"op": "deliver", "session": message.session, "id": message.id, "text": message.text, "wakes": wakes}
+            )
+        elif session := self._sessions.get(message.session):
+            session.stop(message)
+
+    def withdraw(self, message: Message) -> None:
+        self._write({"op": "withdraw", "session": message.session, "id": message.id})
+
+    def notify(self, text: str) -> None:
+        for session in list(self._sessions):
+            self._tell(session, text)
+
+    def _tell(self, session: str, text: str) -> None:
+        self._write({"op": "tell", "session": session, "text": f"[runtend] notice: {text}"})
+
+    def _dispatch(self, message: protocol.Incoming) -> None:
+        if isinstance(message, protocol.Seen):
+            self._link.seen(message.message)
+        elif isinstance(message, protocol.Open):
+            self._open(message)
+        elif isinstance(message, protocol.ToolCall):
+            threading.Thread(target=self._answer, args=(message,), daemon=True).start()
+        elif isinstance(message, protocol.Close):
+            self._close(message.session)
+        elif session := self._sessions.get(message.session):
+            match message:
+                case protocol.JobBegan():
+                    session.job_began(message)
+                case protocol.JobOutput():
+                    session.job_output(message)
+                case protocol.JobEnded():
+                    session.job_ended(message)
+                case protocol.Happened():
+                    self._happened(session.id, message.event, message.missed)
+
+    def _open(self, opened: protocol.Open) -> None:
+        context = self._context
+        if reason := reason_not_to_watch(Path(opened.cwd), context.settings.link):
+            self._left_out[opened.session] = reason
+        elif opened.session not in self._sessions:
+            self._link.open_session(
+                SessionOpened(
+                    at=time.time(),
+                    session=opened.session,
+                    host=self._host,
+                    machine=socket.gethostname(),
+                    cwd=context.redactor.label(opened.cwd, 1000),
+                    mode=context.mode,
+                    supervised=not context.settings.link.jobs_only,
+                )
+            )
+            self._sessions[opened.session] = AgentSession(opened, context, self._lock)
+
+    def _close(self, name: str) -> None:
+        self._left_out.pop(name, None)
+        if session := self._sessions.pop(name, None):
+            self._happened(name, {"type": "session_end"})
+            session.close()
+            self._link.close_session(name)
+
+    def _happened(self, session: str, event: dict[str, Any], missed: int = 0) -> None:
+        if event.get("type") == "compaction":
+            threading.Thread(target=self._recap, args=(session,), daemon=True).start()
+        if not self._context.settings.link.jobs_only:
+            events = [{"type": "missed", "count": missed}] * bool(missed) + [event]
+            self._link.append([outgoing(e, session, time.time(), self._context.redactor) for e in events])
+
+    def _recap(self, session: str) -> None:
+        """A compaction may have dropped all that the agent knew of its watches."""
+        with suppress(RuntendError):
+            status = SessionStatus.model_validate(self._link.client.call("GET", f"/v1/sessions/{session}"))
+            if text := recap(status):
+                self._tell(session, text)
+
+    def _answer(self, call: protocol.ToolCall) -> None:
+        try:
+            if not (session := self._sessions.get(call.session)):
+                raise tools.ToolError("NOT_MONITORED", self._left_out.get(call.session, "the link has no such session"))
+            result = {"text": tools.answer(call.tool, call.arguments, session, self._link.client)}
+        except tools.ToolError as error:
+            result = {"error": str(error)}
+        except Exception as error:
+            result = {"error": f"LINK_FAILED: {type(error).__name__}: {printable(str(error))[:200]}"}
+        self._write({"op": "result", "id": call.id, **result})

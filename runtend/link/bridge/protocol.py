@@ -1,0 +1,77 @@
+"""What an adapter says to the link. `bridge.py` has what the link says back."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from runtend.core.events import Id, Model, Timestamp
+
+
+class HostJob(Model):
+    job: Id
+    kind: str = "bash"
+    command: str
+    description: str = ""
+    started_at: Timestamp
+    running: bool = True
+
+
+class InSession(Model):
+    session: str
+
+
+class Open(InSession):
+    op: Literal["open"]
+    cwd: str
+    jobs: list[HostJob] = []
+
+
+class Close(InSession):
+    op: Literal["close"]
+
+
+class JobBegan(InSession, HostJob):
+    op: Literal["job"]
+
+
+class Piece(Model):
+    source: str
+    text: str
+    lost: int | None = Field(default=None, description="Bytes that the host dropped before this; 0 if it cannot say")
+
+
+class JobOutput(InSession):
+    op: Literal["output"]
+    job: str
+    pieces: list[Piece]
+    next: int
+
+
+class JobEnded(InSession):
+    op: Literal["job_end"]
+    job: str
+    exit_code: int | None = None
+    signal: str | None = None
+    killed: bool = Field(default=False, description="Through the host, by the agent, its user or us")
+
+
+class Happened(InSession):
+    op: Literal["event"]
+    event: dict[str, Any]
+    missed: int = Field(default=0, description="Events that the adapter had to drop before this")
+
+
+class ToolCall(InSession):
+    op: Literal["call"]
+    id: int
+    tool: str
+    arguments: Any
+
+
+class Seen(Model):
+    op: Literal["seen"]
+    message: Id
+
+
+Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | Seen
+INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="op")])

@@ -1,0 +1,194 @@
+"""One agent session on the link's side: its host's jobs, and its watches."""
+
+import re
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from runtend.core.events import Ended, Mode, Started
+from runtend.core.messages import Message
+from runtend.core.settings import Settings
+from runtend.home import Home
+from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
+from runtend.link.bridge.registry import Registration, Registry
+from runtend.link.bridge.tool_specs import WatchJob
+from runtend.link.feed import Intake
+from runtend.link.link import Link
+from runtend.link.logs import Logs
+from runtend.link.pipe import Pipe
+from runtend.link.privacy import agent_may_read
+from runtend.link.process import ProcessId
+from runtend.link.redact import Redactor
+from runtend.link.watch import LinkWatch, new_id
+
+# `runtend run` in the agent's shell watches its job better than we can from outside.
+WATCHES_ITSELF = re.compile(r"\bruntend run\b")
+_ANNOUNCED = "runtend: watching as "
+
+
+@dataclass(frozen=True)
+class Context:
+    home: Home
+    settings: Settings
+    mode: Mode | None
+    link: Link
+    redactor: Redactor
+    write: Callable[[dict[str, Any]], None]
+
+
+@dataclass
+class AgentWatch:
+    saved: Registration
+    watch: LinkWatch
+    logs: list[Logs]
+    pipes: dict[str, Pipe] = field(default_factory=dict)
+    stop_order: str | None = None
+
+    @property
+    def spec(self) -> Started:
+        return self.saved.spec
+
+
+class AgentSession:
+    """Hold `lock` around every use."""
+
+    def __init__(self, opened: Open, context: Context, lock: threading.RLock) -> None:
+        self.id, self.cwd = opened.session, opened.cwd
+        self.context, self.lock = context, lock
+        self.mode = context.mode or (context.settings.mode if context.link.client.target.local else None)
+        self.jobs = {job.job: job for job in opened.jobs if job.running}
+        self.watches: dict[str, AgentWatch] = {}
+        self._considered: set[str] = set()
+        self._registry = Registry(context.home, self.id)
+        for saved in self._registry.load():
+            self._begin(saved)  # If its job has ended meanwhile, the adapter will say so.
+
+    def may_read(self, path: Path) -> bool:
+        return agent_may_read(path, self.cwd, self.context.settings.link)
+
+    def watch(self, asked: WatchJob, process: ProcessId | None, *, by_itself: bool = False) -> Started:
+        """Start a watch, or change the one that the job or those logs already have."""
+        label, job = self.context.redactor.label, self.jobs.get(asked.job_id or "")
+        same = self._of_job(asked.job_id) if job else self._of_sources(asked.log_paths, process)
+        spec = Started(
+            at=same.spec.at if same else time.time(),
+            watch=same.spec.watch if same else new_id("w"),
+            session=self.id,
+            job=asked.job_id,
+            purpose=label(asked.purpose, 2000),
+            command=label(job.command, 2000) if job else "",
+            machine=socket.gethostname(),
+            cwd=label(self.cwd, 1000),
+            pid=asked.pid,
+            service=asked.service,
+            quiet_for_s=asked.quiet_for_s,
+            end_is_seen=job is not None and not process,
+            ask_judge="on_suspicion" if by_itself else "always",
+            stop_to=self.id if asked.allow_stop else None,
+            resumable=True,
+        )
+        if same:
+            self._change(same, spec, asked.log_paths, process)
+        else:
+            self._begin(Registration(spec, asked.log_paths, process))
+        self.save()
+        return spec
+
+    def job_began(self, job: HostJob) -> None:
+        self.jobs[job.job] = job
+
+    def job_output(self, output: JobOutput) -> None:
+        if not (held := self._of_job(output.job)):
+            return
+        if held.spec.ask_judge == "on_suspicion" and any(_ANNOUNCED in piece.text for piece in output.pieces):
+            self._end(held, Ended(watch=held.watch.id, at=time.time(), how="detached"))
+            return
+        for piece in output.pieces:
+            pipe = held.pipes["stderr" if piece.source == "stderr" else "stdout"]
+            if piece.lost is not None:
+                with self.context.link.settled([held.watch.id]):
+                    pipe.lose(piece.lost)
+            pipe.write(piece.text.encode(errors="replace"))
+        held.saved.job_cursor = output.next
+
+    def job_ended(self, end: JobEnded) -> None:
+        self.jobs.pop(end.job, None)
+        self._considered.discard(end.job)
+        held = self._of_job(end.job)
+        if not held or held.saved.process:
+            return  # A job that only launched the process is not the end of the work.
+        how = "stopped" if held.stop_order else "interrupted" if end.killed else "exited"
+        ending = {"how": how, "exit_code": end.exit_code, "signal": end.signal}
+        if held.stop_order:
+            self.context.link.seen(held.stop_order)  # It is the reason in the host's own notice.
+        self._end(held, Ended.model_validate({"watch": held.watch.id, "at": time.time(), **ending}))
+
+    def stop(self, order: Message) -> None:
+        """The monitor's word is not enough: the agent must have offered this job."""
+        held = self.watches.get(order.watch)
+        if held and held.spec.stop_to and held.spec.job:
+            held.stop_order = order.id
+            self._tell_host("stop", held.spec.job, reason=order.text.partition("\n")[0])
+
+    def tick(self) -> None:
+        auto = self.context.settings.auto_watch
+        for job in list(self.jobs.values()):
+            if auto.enabled and job.job not in self._considered and time.time() - job.started_at >= auto.after_s:
+                self._considered.add(job.job)
+                ignored = WATCHES_ITSELF.search(job.command) or any(re.search(p, job.command) for p in auto.ignore)
+                if job.kind in ("bash", "pwsh") and not ignored and not self._of_job(job.job):
+                    self.watch(WatchJob(job_id=job.job, purpose=job.description or job.command), None, by_itself=True)
+        self.save()
+
+    def save(self) -> None:
+        self.watches = {name: held for name, held in self.watches.items() if not held.watch.ended}
+        with self.context.link.settled(list(self.watches)):  # So that no cursor is ahead of the spool, or behind it.
+            for held in self.watches.values():
+                held.saved.log_cursors = {path: at for logs in held.logs for path, at in logs.cursors().items()}
+            self._registry.save([held.saved for held in self.watches.values()])
+
+    def close(self) -> None:
+        """The watches stay registered, for when the session is resumed."""
+        self.save()
+        for name in self.watches:
+            self.context.link.release(name)
+
+    def _begin(self, saved: Registration) -> None:
+        intake = Intake(saved.spec.watch, self.context.redactor, may_read=self.may_read)
+        watch = LinkWatch(intake, time.time(), saved.process)
+        held = AgentWatch(saved, watch, [watch.add_logs(saved.logs, cursors=saved.log_cursors)])
+        if saved.spec.job:
+            held.pipes = {name: watch.add_pipe(name) for name in ("stdout", "stderr")}
+        watch.start(saved.spec)
+        self.watches[watch.id] = held
+        self.context.link.add(watch)
+        if saved.spec.job:
+            self._tell_host("follow", saved.spec.job, **{"from": saved.job_cursor})
+
+    def _change(self, held: AgentWatch, spec: Started, logs: list[str], process: ProcessId | None) -> None:
+        new_logs = [path for path in logs if path not in held.saved.logs]
+        held.saved.spec, held.saved.process, held.saved.logs = spec, process, [*held.saved.logs, *new_logs]
+        with self.context.link.settled([]):
+            held.watch.follow_process(process)
+            held.logs += [held.watch.add_logs(new_logs)] if new_logs else []
+            held.watch.start(spec)
+
+    def _end(self, held: AgentWatch, ending: Ended) -> None:
+        self._tell_host("unfollow", held.spec.job or "")
+        self.context.link.end(ending)
+        del self.watches[held.watch.id]
+        self.save()
+
+    def _of_job(self, job: str | None) -> AgentWatch | None:
+        return next((held for held in self.watches.values() if held.spec.job == job), None)
+
+    def _of_sources(self, logs: list[str], process: ProcessId | None) -> AgentWatch | None:
+        jobless = (held for held in self.watches.values() if not held.spec.job and not held.watch.ended)
+        return next((held for held in jobless if (held.saved.logs, held.saved.process) == (logs, process)), None)
+
+    def _tell_host(self, op: str, job: str, **more: Any) -> None:
+        self.context.write({"op": op, "session": self.id, "job": job, **more})

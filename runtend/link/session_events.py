@@ -1,0 +1,50 @@
+"""Makes a session's event fit to leave the machine: redacted, then cut to size."""
+
+import hashlib
+import json
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter
+
+from runtend.core.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestamp
+from runtend.core.text import clip
+from runtend.link.lines import clean
+from runtend.link.redact import LineRedactor, Redactor
+
+KEPT_CHARS = 1200
+_EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
+
+
+def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
+    """Raises `ValidationError` if it is not an event in the host-neutral form."""
+
+    def redacted(value: Any) -> str:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+        return "\n".join(LineRedactor(redactor).lines([clean(line) for line in text.splitlines()]))
+
+    fields = event | {"session": session, "at": at}
+    if "text" in event:
+        fields["text"] = clip(redacted(event["text"] or ""), KEPT_CHARS)
+    if isinstance(event.get("items"), list):
+        fields["items"] = [
+            item | {"text": clip(redacted(item.get("text", "")), 200)} if isinstance(item, dict) else item
+            for item in event["items"][:MAX_TODOS]
+        ]
+    if event.get("type") == "tool_result":
+        given = event.get("input") or {}
+        pairs = list((given if isinstance(given, dict) else {"input": given}).items())[:MAX_ARGUMENTS]
+        # With its name in front, a value such as `password` is recognised.
+        arguments = {name[:60]: redacted({name: value} if redactor.is_secret(name) else value) for name, value in pairs}
+        output = redacted(event.get("output") or "")
+        fields["input"] = {name: clip(value, KEPT_CHARS) for name, value in arguments.items()}
+        fields["output"] = clip(output, KEPT_CHARS)
+        # What is cut may be all that differs between two calls.
+        if fields["input"] != arguments:
+            fields.setdefault("input_sha", _digest(json.dumps(arguments, sort_keys=True)))
+        if fields["output"] != output:
+            fields.setdefault("output_sha", _digest(output))
+    return _EVENT.validate_python(fields)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,35 @@
+import json
+
+from runtend.core.events import Said
+from runtend.link.redact import Redactor
+from runtend.link.session_events import outgoing
+from runtend.link.spool import Spool
+
+KEY = "sk-" + "a1B2" * 8
+
+
+def result(**fields):
+    return outgoing({"type": "tool_result", "tool": "bash", **fields}, "s", 0, Redactor())
+
+
+def test_secrets_are_masked_before_the_cut():
+    event = result(
+        input={"command": f"curl -H {KEY}", "password": "hunter22"}, output="x" * 700 + f" {KEY} " + "y" * 9000
+    )
+    assert "a1B2" not in event.model_dump_json()
+    assert "hunter22" not in event.model_dump_json()
+    assert len(event.output) <= 1200
+
+
+def test_outputs_that_differ_only_in_the_cut_part_stay_different():
+    one, other = (result(output="x " * 2000 + middle + " y" * 2000) for middle in ("one", "two"))
+    assert one.output == other.output
+    assert one.output_sha != other.output_sha
+
+
+def test_a_full_spool_counts_the_session_events_that_it_drops(tmp_path):
+    spool = Spool.create(tmp_path, max_bytes=20_000)
+    spool.append(Said(type="user_message", session="s", at=1, text="x" * 1000) for _ in range(100))
+    events = [json.loads(row.body) for row in spool.next_batch()[0]]
+    assert events[0]["type"] == "missed"
+    assert sum(event.get("count", 1) for event in events) == 100
