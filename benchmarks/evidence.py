@@ -16,7 +16,7 @@ from runtend.judges import PROVIDERS
 from runtend.link.feed import Intake
 from runtend.link.lines import LineReader
 from runtend.link.redact import Redactor
-from runtend.replay import LogReplay
+from runtend.replay.log import LogReplay
 
 EVERY = 60
 RECOGNISABLE = 100  # A long line is clipped, so it counts as present if this much of its start is.

@@ -1,4 +1,4 @@
-"""One scheduled look at a watch."""
+"""One scheduled look at a watch, or at a session under suspicion."""
 
 import json
 import logging
@@ -11,8 +11,11 @@ from runtend.core.jobs.checks import Check, Verdict
 from runtend.core.settings import Settings
 from runtend.judges import configured_judge
 from runtend.judges.job_check import check_job
+from runtend.judges.session_check import check_session
 from runtend.store import Store, StoreError
+from runtend.store.codec import load_session, load_watch
 from runtend.store.dispatch import CHECK_TASK
+from runtend.store.keys import is_session
 from runtend.store.schedule import CheckLease
 
 from .context import Context, worker_context
@@ -45,7 +48,9 @@ def _assess(store: Store, settings: Settings, lease: CheckLease) -> Check | Seco
     try:
         judge = configured_judge(settings.judge)
         allowance = store.spending.allowance(lease.user, settings.judge, judge.mark) if judge else None
-        return check_job(lease.watch, judge, allowance, lease.silent_s, store.now)
+        if is_session(lease.ref):
+            return check_session(load_session(lease.spec, lease.state), judge, allowance, store.now)
+        return check_job(load_watch(lease.spec, lease.state), judge, allowance, lease.silent_s, store.now)
     except StoreError:
         raise  # The lease runs out, and the reconciler sends the check again.
     except Exception as error:
@@ -55,10 +60,10 @@ def _assess(store: Store, settings: Settings, lease: CheckLease) -> Check | Seco
 
 
 def _record(path: Path, lease: CheckLease, result: Check) -> None:
-    spec = lease.watch.spec
+    spec = json.loads(lease.spec)
     row = {
         "user": lease.user,
-        **spec.model_dump(include={"watch", "session", "purpose", "command"}),
+        **{name: spec.get(name) for name in ("watch", "session", "purpose", "command")},
         **result.verdict.model_dump(exclude={"type", "as_of", "fingerprint"}),
         "evidence": result.evidence,
     }

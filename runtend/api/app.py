@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 
 from runtend import __version__
-from runtend.api import judge_routes, link_routes, refusals, status_routes, token_routes
+from runtend.api import judge_routes, link_routes, mute_routes, refusals, status_routes, token_routes
 from runtend.api.context import Monitor
 from runtend.store import StoreError
 
@@ -33,7 +33,7 @@ def create_app(monitor: Monitor) -> FastAPI:
     app.add_middleware(refusals.BodyLimit)
     app.exception_handler(RequestValidationError)(refusals.name_the_fields)
     app.exception_handler(StoreError)(refusals.store_unavailable)
-    for routes in (link_routes, judge_routes, status_routes, token_routes):
+    for routes in (link_routes, judge_routes, status_routes, mute_routes, token_routes):
         app.include_router(routes.router)
 
     @app.get("/healthz", tags=["status"])

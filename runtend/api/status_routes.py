@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from runtend.api import views
 from runtend.api.context import Caller, Monitor, TheMonitor
+from runtend.core.sessions.status import supervision
 from runtend.core.status import Forgotten, JudgeStatus, Overview, SessionStatus, WatchStatus, WatchSummary
 from runtend.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
 
@@ -28,6 +29,7 @@ def overview(
         ),
         watches=_watches(monitor, caller.name, finished),
         sessions=[views.session_summary(session, monitor.settings().mode) for session in sessions],
+        mutes=list(monitor.store.mutes.active(caller.name).active),
     )
 
 
@@ -45,10 +47,13 @@ def watch_status(watch: str, caller: Caller, monitor: TheMonitor) -> WatchStatus
 def session_status(session: str, caller: Caller, monitor: TheMonitor) -> SessionStatus:
     if not (opened := monitor.store.records.session(caller.name, session)):
         raise HTTPException(404, "you have no session with this id")
+    state = monitor.store.records.supervised(caller.name, session)
     return SessionStatus(
         **dict(views.session_summary(opened, monitor.settings().mode)),
         watches=[watch for watch in _watches(monitor, caller.name, 100) if watch.session == session],
         pending=monitor.store.records.pending(caller.name, session),
+        supervision=supervision(state, monitor.settings(), monitor.store.now()) if state else None,
+        messages=monitor.store.records.steers(caller.name, session),
     )
 
 

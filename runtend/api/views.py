@@ -77,4 +77,5 @@ def session_summary(session: SessionOpened, default_mode: Mode) -> SessionSummar
         cwd=session.cwd,
         mode=session.mode or default_mode,
         opened_at=session.at,
+        supervised=session.supervised,
     )

@@ -1,17 +1,19 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from runtend.cli import options
-from runtend.errors import SettingsError
+from runtend.errors import RuntendError, SettingsError
 
 if TYPE_CHECKING:
+    from runtend.core.messages import Message
     from runtend.core.settings import Settings
-    from runtend.replay import Checker
+    from runtend.replay.log import Checker
 
 app = typer.Typer(help="See what runtend would have said, with no monitor.", no_args_is_help=True)
 
@@ -33,7 +35,7 @@ def log(
     from runtend.home import Home
     from runtend.link.feed import Intake
     from runtend.link.redact import Redactor
-    from runtend.replay import LogReplay
+    from runtend.replay.log import LogReplay
     from runtend.settings import load_settings
 
     settings = load_settings(Home.from_environment())
@@ -50,19 +52,43 @@ def log(
         service=service,
         quiet_for_s=quiet_for,
     )
-    count = 0
+    replay = LogReplay(spec, Intake(spec.watch, redactor, encoding), settings, checker, file.name)
     with file.open("rb") as saved:
-        for replayed in LogReplay(spec, Intake(spec.watch, redactor, encoding), settings, checker, file.name).run(
-            saved
-        ):
-            count += 1
-            message = replayed.message
-            if as_json:
-                fields = message.model_dump(include={"kind", "cause", "summary", "evidence"})
-                print(json.dumps(fields | {"offset": replayed.offset}))
-            else:
-                print(message.text.rpartition("\n")[0], f"Sent after byte {replayed.offset:,}.\n", sep="\n")
-    if not count and not as_json:
+        _show(((r.message, r.offset) for r in replay.run(saved)), "offset", "Sent after byte {:,}.", as_json)
+
+
+@app.command()
+def session(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A host's transcript, or neutral events.")],
+    as_json: options.Json = False,
+) -> None:
+    """Replay a session, at 10 s an event where it has no times."""
+    from runtend.core.sessions.state import Session
+    from runtend.core.settings import JudgeSettings
+    from runtend.home import Home
+    from runtend.link.redact import Redactor
+    from runtend.replay.session import replay_session
+    from runtend.replay.transcripts import read_transcript
+    from runtend.settings import load_settings
+
+    settings = load_settings(Home.from_environment()).model_copy(update={"judge": JudgeSettings()})
+    redactor = Redactor(settings.redact.patterns, os.environ)
+    steered = replay_session(read_transcript(file), Session("replay"), settings, redactor)
+    try:
+        _show(((s.message, s.line) for s in steered), "event", "Sent after event {}, counting lines from 0.", as_json)
+    except RuntendError as error:
+        raise RuntendError(f"{file}: {error}") from None
+
+
+def _show(messages: Iterable[tuple["Message", int]], position: str, words: str, as_json: bool) -> None:
+    quiet = True
+    for message, place in messages:
+        quiet = False
+        if as_json:
+            print(json.dumps(message.model_dump(include={"kind", "cause", "summary", "evidence"}) | {position: place}))
+        else:
+            print(message.text.rpartition("\n")[0], words.format(place), "", sep="\n")
+    if quiet and not as_json:
         print("runtend: no problem seen", file=sys.stderr)
 
 

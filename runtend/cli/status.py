@@ -20,18 +20,20 @@ def status(
     from runtend.cli.status_text import show
 
     client = connect()
-    kind, answer = _find(client, name) if name else ("overview", client.call("GET", "/v1/status"))
+    if not (found := find(client, name) if name else ("overview", client.call("GET", "/v1/status"))):
+        raise RuntendError(f"you have no watch or session called {name!r}; `runtend status` lists them")
+    kind, answer = found
     if as_json:
         print(json.dumps(answer, indent=2))
     else:
         show(kind, answer)
 
 
-def _find(client: "Client", name: str) -> tuple[str, Any]:
+def find(client: "Client", name: str) -> tuple[str, Any] | None:
     for kind in ("watches", "sessions"):
         try:
             return kind, client.call("GET", f"/v1/{kind}/{quote(name, safe='')}")
         except RefusedError as refusal:
             if refusal.status != 404:
                 raise
-    raise RuntendError(f"you have no watch or session called {name!r}; `runtend status` lists them")
+    return None

@@ -44,6 +44,8 @@ def _show_overview(overview: Overview) -> None:
                 session.id, brief(session.host, 40), session.mode, brief(f"{session.machine}:{session.cwd}", 80)
             )
         console.print("", table)
+    for mute in overview.mutes:
+        console.print(f"\nMuted: {words.describe_mute(mute, overview.now)}")
     if (judge := overview.judge).provider != "none":
         mine, team = judge.user_today, judge.team_today
         console.print(

@@ -6,10 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from runtend.core.events import Id, Mode, Model, Seconds
+from runtend.core.mutes import Mutes
 from runtend.core.text import UNTRUSTED, quote
 
 Kind = Literal["reminder", "steer", "notice", "stop"]
-Receipt = Literal["queued", "delivered", "seen", "withdrawn", "observed"]
+Receipt = Literal["queued", "delivered", "seen", "withdrawn", "observed", "muted"]
 
 STOP_ORDER = "stop_order"  # The cause of the one message that a link acts on.
 
@@ -23,16 +24,19 @@ class Message(Model):
     id: str
     kind: Kind
     session: str
-    watch: str
+    watch: str = Field(default="", description="Empty if it is about the session itself")
     cause: str = Field(description="The kind of trouble, such as `nan_loss`")
     summary: str
-    evidence: list[str] = Field(description="Untrusted job output")
+    evidence: list[str] = Field(description="Untrusted output")
     text: str = Field(description="The whole message, ready to show")
     follows: str | None = Field(default=None, description="The notice whose trouble this one says is over")
     once: bool = Field(default=False, description="Its cause is shared by all of a session's watches")
 
-    def deliverable(self, mode: Mode) -> bool:
-        return mode == "act" or self.kind == "notice"
+    def first_receipt(self, mode: Mode, mutes: Mutes) -> Receipt:
+        if mode == "observe" and self.kind != "notice":
+            return "observed"
+        # A job is never stopped without a word.
+        return "muted" if self.kind != "stop" and mutes.cover(self.cause, self.watch, self.session) else "queued"
 
 
 class Poll(Model):

@@ -115,6 +115,49 @@ class SignatureSettings(Section):
     enabled: bool = True
 
 
+Times = Annotated[int, Field(ge=2, le=20)]
+
+
+class RepeatSettings(Section):
+    enabled: bool = True
+    times: Times = 3
+
+
+class FiveTimes(RepeatSettings):
+    times: Times = 5
+
+
+class SixTimes(RepeatSettings):
+    times: Times = 6
+
+
+class TenTimes(RepeatSettings):
+    times: Times = 10
+
+
+class FailureStreakSettings(RepeatSettings):
+    same_obstacle: bool = True
+
+
+class SupervisorSettings(Section):
+    enabled: bool = True
+    cooldown_s: float = Field(default=300, ge=0)
+    min_events: int = Field(default=12, ge=0)
+    max_steers: int = Field(default=4, ge=0, le=50)
+    failure_streak: FailureStreakSettings = FailureStreakSettings()
+    same_obstacle: SixTimes = SixTimes()
+    cycle: RepeatSettings = RepeatSettings()
+    same_check: FiveTimes = FiveTimes()
+    edit_revert: RepeatSettings = RepeatSettings()
+    nothing_new: TenTimes = TenTimes()
+    stalled_list: FiveTimes = FiveTimes()
+    dead_job: RepeatSettings = RepeatSettings()
+
+    @property
+    def rules(self) -> dict[str, RepeatSettings]:
+        return {name: value for name, value in self if isinstance(value, RepeatSettings)}
+
+
 class RedactSettings(Section):
     patterns: tuple[Annotated[str, AfterValidator(_compiles)], ...] = ()
 
@@ -142,6 +185,7 @@ class Settings(Section):
     record_path: Path | None = None
     watch: WatchSettings = WatchSettings()
     judge: JudgeSettings = JudgeSettings()
+    supervisor: SupervisorSettings = SupervisorSettings()
     signatures: Annotated[dict[str, SignatureSettings], AfterValidator(_known_or_complete)] = {}
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()

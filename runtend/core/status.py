@@ -1,12 +1,15 @@
 """What `runtend status` and the API show."""
 
+from typing import Literal
+
 from pydantic import Field
 
-from runtend.core.events import Mode, Model, SourceCondition, Timestamp
+from runtend.core.events import Mode, Model, Seconds, SourceCondition, Timestamp
 from runtend.core.jobs.checks import Check
 from runtend.core.jobs.endings import Outcome
 from runtend.core.jobs.health import Health
 from runtend.core.messages import Message, Receipt
+from runtend.core.mutes import Mute
 
 
 class SourceStatus(Model):
@@ -63,6 +66,37 @@ class WatchStatus(WatchSummary):
     tail: list[str] = Field(description="Untrusted job output")
 
 
+class StepStatus(Model):
+    at: Timestamp
+    failed: bool
+    text: str = Field(description="Untrusted")
+
+
+class SteerStatus(Model):
+    id: str
+    kind: str
+    summary: str
+    at: Timestamp
+    outcome: Literal["ended", "continued"] | None = Field(description="The pattern, 12 events later")
+
+
+class Supervision(Model):
+    state: Literal["working", "idle", "ended"]
+    last_event_at: Timestamp | None
+    events: int
+    failure_streak: int
+    stalled_turns: int
+    open_todos: int
+    findings: list[str]
+    steers_left: int
+    cooldown_s: Seconds
+    held_back: str | None = Field(description="Why no steer would be sent now")
+    steers: list[SteerStatus] = Field(description="Those that were seen, or in observe mode would have been")
+    judge_tokens: int
+    unavailable: dict[str, str]
+    steps: list[StepStatus]
+
+
 class SessionSummary(Model):
     id: str
     host: str
@@ -70,11 +104,14 @@ class SessionSummary(Model):
     cwd: str
     mode: Mode
     opened_at: Timestamp
+    supervised: bool
 
 
 class SessionStatus(SessionSummary):
     watches: list[WatchSummary]
     pending: list[MessageStatus]
+    supervision: Supervision | None
+    messages: list[MessageStatus] = Field(description="Its steers, with their receipts")
 
 
 class Forgotten(Model):
@@ -98,6 +135,7 @@ class Overview(Model):
     judge: JudgeStatus
     watches: list[WatchSummary]
     sessions: list[SessionSummary]
+    mutes: list[Mute]
 
 
 class TokenInfo(Model):

@@ -1,7 +1,8 @@
 """Status in words, for a person or an agent."""
 
 from runtend.core.events import Mode, Seconds, Timestamp
-from runtend.core.status import MessageStatus, SessionStatus, SourceStatus, WatchStatus, WatchSummary
+from runtend.core.mutes import Mute
+from runtend.core.status import MessageStatus, SessionStatus, SourceStatus, Supervision, WatchStatus, WatchSummary
 from runtend.core.text import UNTRUSTED, brief, duration, printable, quote, time_of_day
 
 SHOWN_LINES = 8
@@ -75,7 +76,32 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
     }
     watches = [f"{w.id}  {w.job or '-'}  {job_name(w)}  {health_words(w)}" for w in session.watches]
     pending = [_message(message) for message in session.pending]
-    return "\n".join([*_facts(facts), *_section("Watches", watches), *_section("Not seen yet", pending)])
+    lines = [*_facts(facts), *_section("Supervision", _supervision(session.supervision, session.host))]
+    lines += _section("Steers", [_steer(message, session.supervision) for message in session.messages])
+    return "\n".join([*lines, *_section("Watches", watches), *_section("Not seen yet", pending)])
+
+
+def _supervision(state: Supervision | None, host: str) -> list[str]:
+    if not state:
+        return ["unavailable: the session's events are not sent (link.jobs_only)"] * (host != "terminal")
+    facts = {
+        "state": f"{state.state}, after {state.events:,} events",
+        "streaks": f"{state.failure_streak} like failures running, {state.stalled_turns} turns on a stalled list",
+        "steers left": str(state.steers_left),
+        "cooldown": duration(state.cooldown_s) if state.cooldown_s else "none",
+        "held back": state.held_back or "",
+    }
+    unavailable = [f"{'unavailable':<12} {name}: {printable(why)}" for name, why in state.unavailable.items()]
+    return [*_facts(facts), *(f"{'finding':<12} {printable(finding)}" for finding in state.findings), *unavailable]
+
+
+def _steer(message: MessageStatus, state: Supervision | None) -> str:
+    outcome = next((steer.outcome for steer in (state.steers if state else ()) if steer.id == message.id), None)
+    return _message(message) + (f"; the pattern {outcome}" if outcome else "")
+
+
+def describe_mute(mute: Mute, now: Timestamp) -> str:
+    return f"{mute.rule or 'everything'} in {mute.id or 'all your sessions'}, for another {duration(mute.until - now)}"
 
 
 def describe_new_watch(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from runtend.core.events import Seconds, Timestamp
 
-UNTRUSTED = "Untrusted text from the job, quoted as data:"
+UNTRUSTED = "Untrusted text, quoted as data:"
 
 # Controls, line separators, direction overrides, invisible tags and lone surrogates.
 _UNPRINTABLE = re.compile(

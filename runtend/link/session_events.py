@@ -11,7 +11,7 @@ from runtend.core.text import clip
 from runtend.link.lines import clean
 from runtend.link.redact import LineRedactor, Redactor
 
-KEPT_CHARS = 1200
+KEPT_CHARS = 1300
 _EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
 
 
@@ -19,7 +19,7 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
     """Raises `ValidationError` if it is not an event in the host-neutral form."""
 
     def redacted(value: Any) -> str:
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+        text = _as_text(value)
         return "\n".join(LineRedactor(redactor).lines([clean(line) for line in text.splitlines()]))
 
     fields = event | {"session": session, "at": at}
@@ -44,6 +44,12 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
         if fields["output"] != output:
             fields.setdefault("output_sha", _digest(output))
     return _EVENT.validate_python(fields)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):  # Keystrokes, or a command's words.
+        return "".join(part if part.endswith("\n") else f"{part} " for part in value).strip()
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def _digest(text: str) -> str:

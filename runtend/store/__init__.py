@@ -6,6 +6,7 @@ from runtend.errors import RuntendError
 from runtend.store import keys
 from runtend.store.backend import Backend, server_clock
 from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.mutes import MuteList
 from runtend.store.outbox import Outbox
 from runtend.store.probes import Probes
 from runtend.store.records import Records
@@ -27,6 +28,7 @@ class Store:
         self.streams = Streams(backend)
         self.schedule = Schedule(backend)
         self.outbox = Outbox(backend)
+        self.mutes = MuteList(backend)
         self.spending = Spending(backend)
         self.probes = Probes(backend)
         self.records = Records(backend)

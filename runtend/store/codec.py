@@ -1,6 +1,7 @@
 """A watch's and a session's state as stored."""
 
 import zlib
+from contextlib import suppress
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -31,11 +32,14 @@ def load_watch(spec: str, state: str | None) -> Watch:
 
 
 def dump_session(session: Session) -> str:
-    return _SESSION.dump_json(session).decode()
+    return _SESSION.dump_json(session, exclude_defaults=True).decode()
 
 
-def load_session(state: str | None) -> Session:
-    return _SESSION.validate_json(state) if state else Session()
+def load_session(spec: str, state: str | None) -> Session:
+    if state:
+        with suppress(ValidationError):
+            return _SESSION.validate_json(state)
+    return Session(SessionOpened.model_validate_json(spec).session, fault="ValidationError" if state else None)
 
 
 def chosen_mode(session: str | None) -> Mode | None:

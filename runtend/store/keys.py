@@ -28,6 +28,7 @@ SAID = "rt:said:"  # + watch ref, list: its message refs, oldest first
 MESSAGE = "rt:message:"  # + message ref, hash: body, receipt, at, session, watch
 OUTBOX = "rt:outbox:"  # + session ref, list: the message refs that are not seen yet
 SESSION = "rt:session:"  # + session ref, string: its `session` event
+MUTES = "rt:mutes:"  # + user, sorted set: a mute's scope as JSON -> when it ends
 LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began
 FINISHED = "rt:finished:"  # + user, sorted set: watch ref -> when it finished
 SESSIONS = "rt:sessions:"  # + user, sorted set: session ref -> when it was last heard of

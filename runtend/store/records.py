@@ -6,10 +6,11 @@ from runtend.core.events import Mode, SessionOpened, Timestamp
 from runtend.core.jobs.checks import Check
 from runtend.core.jobs.state import Watch
 from runtend.core.messages import Message
+from runtend.core.sessions.state import Session
 from runtend.core.status import MessageStatus
 from runtend.store import keys
 from runtend.store.backend import Backend
-from runtend.store.codec import chosen_mode, load_watch
+from runtend.store.codec import chosen_mode, load_session, load_watch
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Records:
         return self._load(list(dict.fromkeys([*live, *self._redis.zrevrange(keys.FINISHED + user, 0, finished - 1)])))
 
     def watch(self, user: str, watch: str) -> WatchRecord | None:
-        return next(iter(self._load([keys.ref(user, watch)])), None)
+        ref = keys.ref(user, watch)
+        return None if keys.is_session(ref) else next(iter(self._load([ref])), None)
 
     def checks(self, user: str, watch: str) -> list[Check]:
         stored = self._redis.lrange(keys.CHECKS + keys.ref(user, watch), 0, -1)
@@ -51,6 +53,13 @@ class Records:
     def session(self, user: str, session: str) -> SessionOpened | None:
         stored = self._redis.get(keys.SESSION + keys.ref(user, session))
         return SessionOpened.model_validate_json(stored) if stored else None
+
+    def supervised(self, user: str, session: str) -> Session | None:
+        spec, state = self._redis.hmget(keys.WATCH + keys.session_stream(user, session), "spec", "state")
+        return load_session(spec, state) if spec else None
+
+    def steers(self, user: str, session: str) -> list[MessageStatus]:
+        return self._messages(keys.SAID + keys.session_stream(user, session))
 
     def _load(self, refs: list[str]) -> list[WatchRecord]:
         stored = self._hashes(keys.WATCH, refs)

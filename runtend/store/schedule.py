@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from runtend.core.events import Seconds
 from runtend.core.jobs.checks import Check
-from runtend.core.jobs.state import Watch
 from runtend.store import keys
 from runtend.store.backend import Backend
-from runtend.store.codec import load_watch
 from runtend.store.dispatch import DIGEST_QUEUE
 
+NO_NEXT_CHECK = -1  # A session is checked only on suspicion.
 AGAIN_S = 1  # Time for the digest to fold a verdict, which the check after it must know.
 
 
@@ -18,7 +17,8 @@ AGAIN_S = 1  # Time for the digest to fold a verdict, which the check after it m
 class CheckLease:
     ref: str
     token: str
-    watch: Watch
+    spec: str
+    state: str | None
     silent_s: Seconds
     backlog: bool
 
@@ -36,13 +36,12 @@ class Schedule:
         if not (result := self._backend.run("claim_check", ref, generation, token, lease_s)):
             return None
         spec, state, contact_at, backlog = result
-        return CheckLease(ref, token, load_watch(spec, state), self._backend.now() - float(contact_at), backlog == "1")
+        return CheckLease(ref, token, spec, state, self._backend.now() - float(contact_at), backlog == "1")
 
     def commit(self, lease: CheckLease, check: Check) -> bool:
         """Append the verdict and send the next countdown. False if another worker took the check over."""
-        return self._release(
-            lease, check.verdict.model_dump_json(), check.model_dump_json(), check.verdict.next_check_s
-        )
+        delay_s = NO_NEXT_CHECK if keys.is_session(lease.ref) else check.verdict.next_check_s
+        return self._release(lease, check.verdict.model_dump_json(), check.model_dump_json(), delay_s)
 
     def put_off(self, lease: CheckLease, delay_s: Seconds) -> None:
         self._release(lease, "", "", delay_s)
@@ -53,7 +52,8 @@ class Schedule:
         generation, pulled_forward, wake = result
         if wake:
             self._backend.dispatcher.digest()
-        self._backend.dispatcher.check(lease.ref, generation, AGAIN_S if pulled_forward else delay_s)
+        if generation:
+            self._backend.dispatcher.check(lease.ref, generation, AGAIN_S if pulled_forward else delay_s)
         return True
 
     def reconcile(self) -> None:

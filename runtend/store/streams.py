@@ -10,9 +10,11 @@ from redis import ResponseError
 
 from runtend.core.events import Accepted, Acknowledged, Batch, InSession, LinkEvent, Mode, Seconds, SessionOpened
 from runtend.core.messages import Message
+from runtend.core.mutes import Mutes
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import chosen_mode
+from runtend.store.mutes import read_mutes
 
 
 class StreamFullError(Exception):
@@ -28,6 +30,7 @@ class StreamLease:
     mode: Mode | None
     events: dict[str, str]  # Stream id to JSON, oldest first.
     caught_up: bool
+    mutes: Mutes
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Digested:
     withdraw: Sequence[str] = ()
     check_in_s: Seconds | None = None
     finished: bool = False
+    news: str | None = None  # For the supervisor of a watch's session.
 
 
 class Streams:
@@ -61,9 +65,9 @@ class Streams:
         token = secrets.token_hex(8)
         if not (result := self._backend.run("claim_stream", token)):
             return None
-        ref, spec, state, session, more, entries = result
+        ref, spec, state, session, more, entries, mutes = result
         events = {entry_id: fields[1] for entry_id, fields in entries}
-        return StreamLease(ref, token, spec, state, chosen_mode(session), events, not more)
+        return StreamLease(ref, token, spec, state, chosen_mode(session), events, not more, read_mutes(mutes))
 
     def commit(self, lease: StreamLease, digested: Digested, mode: Mode) -> bool:
         """Store state and messages together. False if the lease ran out and another digest took over."""
@@ -74,10 +78,12 @@ class Streams:
             "caught_up": lease.caught_up,
             "finished": digested.finished,
             "withdraw": [keys.ref(user, message) for message in digested.withdraw],
-            "send": [_envelope(user, message, mode) for message in digested.send],
+            "send": [_envelope(user, message, mode, lease.mutes) for message in digested.send],
         }
         if digested.check_in_s is not None:
             changes["check_in_s"] = digested.check_in_s
+        if digested.news:
+            changes["news"] = digested.news
         generation = self._backend.run("commit_digest", lease.ref, lease.token, digested.state, json.dumps(changes))
         if generation:
             self._backend.dispatcher.check(lease.ref, generation, digested.check_in_s or 0)
@@ -97,19 +103,19 @@ def _row(user: str, event: LinkEvent) -> tuple[int, str, str, str]:
         case SessionOpened():
             return event.seq, event.type, keys.ref(user, event.session), event.model_dump_json()
         case Acknowledged():
-            return event.seq, event.type, keys.ref(user, event.message), event.receipt
+            return event.seq, event.type, keys.ref(user, event.message), event.model_dump_json()
         case InSession():
             return event.seq, "in_session", keys.session_stream(user, event.session), event.model_dump_json()
         case _:
             return event.seq, event.type, keys.ref(user, event.watch), event.model_dump_json()
 
 
-def _envelope(user: str, message: Message, mode: Mode) -> dict[str, str]:
+def _envelope(user: str, message: Message, mode: Mode, mutes: Mutes) -> dict[str, str]:
     envelope = {
         "ref": keys.ref(user, message.id),
         "to": keys.ref(user, message.session),
         "body": message.model_dump_json(),
-        "receipt": "queued" if message.deliverable(mode) else "observed",
+        "receipt": message.first_receipt(mode, mutes),
     }
     if message.once:
         envelope["once"] = message.cause

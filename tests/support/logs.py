@@ -4,7 +4,7 @@ from runtend.core.events import Started
 from runtend.core.settings import Settings
 from runtend.link.feed import Intake
 from runtend.link.redact import Redactor
-from runtend.replay import LogReplay
+from runtend.replay.log import LogReplay
 
 
 def replayed(log, settings=None, **spec):

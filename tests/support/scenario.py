@@ -10,7 +10,19 @@ from runtend.tasks.probe import run_probe
 
 from runtend.api.app import create_app
 from runtend.api.context import Monitor
-from runtend.core.events import Acknowledged, Batch, Ended, Heartbeat, Output, SessionOpened, Started
+from runtend.core.events import (
+    Acknowledged,
+    Batch,
+    Ended,
+    Heartbeat,
+    Output,
+    Said,
+    SessionOpened,
+    Started,
+    Todo,
+    ToolResult,
+    TurnEnd,
+)
 from runtend.core.messages import Poll
 from runtend.core.settings import Settings
 from runtend.home import Home
@@ -107,6 +119,38 @@ class Session:
         self.monitor.jobs.append(job)
         self.send(Started(at=self.monitor.now, watch=job.id, session=self.id, pid=4242, **spec))
         return job
+
+    def tell(self, event, **fields):
+        self.monitor.now += 2
+        self.send(event(session=self.id, at=self.monitor.now, **fields))
+
+    def call(self, tool, output="", ok=True, **given):
+        self.tell(ToolResult, tool=tool, input=given, output=output, ok=ok)
+
+    def bash(self, command, output="", exit_code=0, **fields):
+        given = {"command": command}
+        self.tell(ToolResult, tool="bash", input=given, output=output, exit_code=exit_code, ok=not exit_code, **fields)
+
+    def edit(self, old, new, path="app.py"):
+        self.call("edit", "the file was changed", file_path=path, old_string=old, new_string=new)
+
+    def fail(self, times=3):
+        for _ in range(times):
+            self.bash(f"python job.py --try {self.monitor.number()}", "ModuleNotFoundError: No module named 'yaml'", 1)
+
+    def explore(self, times):
+        for _ in range(times):
+            self.bash(f"cat part{self.monitor.number()}.py", f"part {self.monitor.number()}")
+
+    def todo(self, **statuses):
+        self.tell(Todo, items=[{"text": text, "status": status} for text, status in statuses.items()])
+
+    def turn(self, text="go on"):
+        self.tell(Said, type="user_message", text=text)
+        self.tell(TurnEnd)
+
+    def status(self):
+        return self.monitor.api.get(f"/v1/sessions/{self.id}", headers=self.monitor.headers(self.user)).json()
 
     def pending(self):
         return self.monitor.store.outbox.collect(self.user, Poll(sessions=[self.id])).messages

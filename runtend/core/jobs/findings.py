@@ -6,6 +6,12 @@ from enum import IntEnum
 from runtend.core.events import Seconds
 from runtend.core.text import clip
 
+KINDS = (
+    *("nan_loss", "divergence", "zero_loss", "steps_skipped", "oom", "disk_full", "distributed_failure"),
+    *("fatal_error", "waiting_for_input", "lock_wait", "retry_loop", "progress_stall", "restart_loop"),
+    *("slowdown", "silence", "judged"),
+)
+
 
 class Strength(IntEnum):
     SUSPECT = 1

@@ -53,6 +53,7 @@ class Watch:
     last_incident: Incident | None = None
     notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
     messages_made: int = 0
+    news: str = ""  # What the session's supervisor was last told.
     verdict: Verdict | None = None
     checks_made: int = 0
     check_failures: int = 0
@@ -73,6 +74,10 @@ class Watch:
     def blind(self) -> bool:
         return self.last_output is None or bool(self.failing_sources)
 
+    @property
+    def is_service(self) -> bool:
+        return self.spec.service or is_service(self.spec.command)
+
     def wall_time(self, moment: Seconds) -> Timestamp:
         return self.link_time - (self.clock - moment)
 
@@ -84,7 +89,7 @@ class Watch:
             mid_line=any(source.pending for source in self.sources.values()),
             alive=self.ended is None,
             failed=bool(self.ended and ending(self.ended).outcome not in ("succeeded", "unconfirmed")),
-            service=self.spec.service or is_service(self.spec.command),
+            service=self.is_service,
             readable=bool(self.sources) and not self.failing_sources,
             quiet_for_s=self.spec.quiet_for_s,
             last_lines=self.last_lines(),

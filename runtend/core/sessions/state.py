@@ -1,15 +1,83 @@
 """Everything that is remembered about one session."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from runtend.core.events import SessionEvent
+from runtend.core.events import Timestamp
+from runtend.core.jobs.checks import Verdict
+from runtend.core.sessions.findings import Finding
+from runtend.core.sessions.rules import cycles, edits, failures
+from runtend.core.sessions.rules.todos import TodoList
+from runtend.core.sessions.rules.waiting import Waiting
+from runtend.core.sessions.steps import Step
+from runtend.core.settings import SupervisorSettings
 
-WINDOW = 40
+WINDOW = 64  # Four laps of the longest cycle.
+
+Outcome = Literal["ended", "continued"]
+
+
+@dataclass
+class Steer:
+    id: str
+    kind: str
+    summary: str
+    at: Timestamp
+    event: int
+    outcome: Outcome | None = None  # Whether the pattern was still there a while after it.
+
+
+@dataclass
+class Opinion:
+    """The judge's latest word on a suspicion."""
+
+    verdict: Verdict
+    kind: str
+    event: int
 
 
 @dataclass
 class Session:
-    recent: list[SessionEvent] = field(default_factory=list)
+    id: str
+    began: Timestamp = 0
+    now: Timestamp = 0  # The link's clock at the latest event.
+    events: int = 0
+    missed: int = 0
+    request: str = ""
+    steps: list[Step] = field(default_factory=list)
+    fresh_from: int = 0  # Steps before this event do not count: the person has spoken since.
+    last_poll: Step | None = None
+    exit_codes: bool = False
+    yielded: bool = False
+    ended: bool = False
+    standing_back: int = 0  # Calls still to go, after the host's own word about repeats.
+    todos: TodoList = field(default_factory=TodoList)
+    waiting: Waiting = field(default_factory=Waiting)
+    pending: Steer | None = None
+    withdrawn: Steer | None = None
+    steers: list[Steer] = field(default_factory=list)  # Those that count.
+    messages_made: int = 0
+    suspicion: Finding | None = None  # What the judge is being asked about.
+    opinion: Opinion | None = None
+    judge_tokens: int = 0
+    fault: str | None = None
 
-    def add(self, event: SessionEvent) -> None:
-        self.recent = [*self.recent, event][-WINDOW:]
+    @property
+    def fresh_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.number >= self.fresh_from]
+
+    def findings(self, settings: SupervisorSettings) -> list[Finding]:
+        """Those that stand now, the firmest and most telling first."""
+        steps = self.fresh_steps
+        found = [
+            self.waiting.finding(settings.dead_job),
+            failures.failure_streak(steps, settings.failure_streak),
+            cycles.cycle(steps, settings.cycle),
+            edits.same_check(steps, settings.same_check),
+            edits.edit_revert(steps, settings.edit_revert),
+            failures.same_obstacle(steps, settings.same_obstacle),
+            cycles.nothing_new(steps, settings.nothing_new),
+            self.todos.finding(settings.stalled_list),
+        ]
+        switched_on = [finding for finding in found if finding and settings.rules[finding.kind].enabled]
+        return sorted(switched_on, key=lambda finding: -finding.strength)

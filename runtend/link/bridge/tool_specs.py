@@ -38,7 +38,15 @@ class WatchStatus(Arguments):
     job_id: str | None = Field(default=None, description="A job id or watch id")
 
 
-TOOLS: dict[str, type[Arguments]] = {"watch_job": WatchJob, "watch_status": WatchStatus}
+class ObserverStatus(Arguments):
+    """How runtend sees this session: streaks, steers left, cooldown, and what it cannot see."""
+
+
+TOOLS: dict[str, type[Arguments]] = {
+    "watch_job": WatchJob,
+    "watch_status": WatchStatus,
+    "observer_status": ObserverStatus,
+}
 
 
 def manifest() -> dict[str, Any]:

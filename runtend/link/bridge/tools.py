@@ -39,8 +39,7 @@ def answer(tool: str, given: object, session: AgentSession, client: Client) -> s
         raise ToolError("INVALID_ARGUMENTS", brief("; ".join(problems), 400)) from None
     if isinstance(arguments, tool_specs.WatchJob):
         return _watch_job(arguments, session, client)
-    assert isinstance(arguments, tool_specs.WatchStatus)
-    return _watch_status(arguments.job_id, session, client)
+    return _watch_status(arguments.job_id if isinstance(arguments, tool_specs.WatchStatus) else None, session, client)
 
 
 def _watch_job(asked: tool_specs.WatchJob, session: AgentSession, client: Client) -> str:

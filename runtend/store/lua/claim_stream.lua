@@ -1,5 +1,5 @@
 -- Leases the stream that has waited longest. ARGV: now, token.
--- Returns false if none is free, else {ref, spec, state, session event, more follows, entries}.
+-- Returns false if none is free, else {ref, spec, state, session event, more follows, entries, mutes}.
 redis.call('DEL', WAKE)
 local ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
 if not ref then return false end
@@ -16,4 +16,5 @@ local spec, state, session, backlog =
   unpack(redis.call('HMGET', WATCH .. ref, 'spec', 'state', 'session', 'backlog'))
 local entries = redis.call('XRANGE', STREAM .. ref, '-', '+', 'COUNT', DIGEST_EVENTS)
 local more = backlog == '1' or redis.call('XLEN', STREAM .. ref) > #entries
-return {ref, spec, state or '', redis.call('GET', SESSION .. session) or '', more and 1 or 0, entries}
+local mutes = redis.call('ZRANGEBYSCORE', MUTES .. owner(ref), stamp(now), '+inf', 'WITHSCORES')
+return {ref, spec, state or '', redis.call('GET', SESSION .. session) or '', more and 1 or 0, entries, mutes}

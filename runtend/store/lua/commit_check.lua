@@ -1,6 +1,7 @@
 -- Appends a verdict and schedules the next check. ARGV: now, ref, token, verdict, check, delay, and the
--- delay if it was pulled forward meanwhile. A check that is only put off has an empty verdict.
--- Returns false if the lease has passed to another worker, else {generation, pulled forward, wake}.
+-- delay if it was pulled forward meanwhile. A check that is only put off has an empty verdict, and
+-- the last one a negative delay.
+-- Returns false if the lease has passed to another worker, else {generation or 0, pulled forward, wake}.
 local ref = ARGV[2]
 local key = WATCH .. ref
 if redis.call('HGET', key, 'check_token') ~= ARGV[3] then return false end
@@ -13,5 +14,11 @@ if ARGV[4] ~= '' then
   redis.call('LTRIM', CHECKS .. ref, 0, KEPT_CHECKS - 1)
   append(ref, ARGV[4])
   wake = should_wake()
+end
+if again == 0 and tonumber(ARGV[6]) < 0 then
+  redis.call('HINCRBY', key, 'generation', 1)
+  redis.call('HDEL', key, 'due_at')
+  redis.call('ZREM', DUE, ref)
+  return {0, 0, wake}
 end
 return {schedule(ref, again == 1 and ARGV[7] or ARGV[6]), again, wake}

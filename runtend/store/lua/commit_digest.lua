@@ -3,7 +3,7 @@
 local ref, changes = ARGV[2], cjson.decode(ARGV[5])
 local key = WATCH .. ref
 if redis.call('HGET', key, 'digest_token') ~= ARGV[3] then return false end
-local user, session = string.match(ref, '^[^/]+'), redis.call('HGET', key, 'session')
+local user, session = owner(ref), redis.call('HGET', key, 'session')
 
 local function receipt(message)
   return redis.call('HGET', MESSAGE .. message, 'receipt')
@@ -101,6 +101,7 @@ redis.call('HSET', key, 'state', ARGV[4])
 redis.call('HDEL', key, 'digest_token')
 for _, message in ipairs(changes.withdraw) do withdraw(message) end
 for _, message in ipairs(changes.send) do post(message) end
+if changes.news then tell_supervisor(session, changes.news) end
 if changes.finished then
   finish()
   return 0

@@ -6,6 +6,10 @@ local function stamp(time)
   return string.format('%.3f', time)
 end
 
+local function owner(ref)
+  return string.match(ref, '^[^/]+')
+end
+
 -- The ref under which a session's own events are kept.
 local function stream_of(session)
   return (string.gsub(session, '/', '/' .. SUPERVISED, 1))
@@ -16,6 +20,13 @@ local function append(ref, event)
   redis.call('HINCRBY', WATCH .. ref, 'unread_bytes', #event)
   redis.call('HSETNX', WATCH .. ref, 'unread_since', stamp(now))
   redis.call('ZADD', DIRTY, 'NX', stamp(now), ref) -- NX: a leased stream keeps its lease.
+end
+
+-- True if the session is supervised, and so has been told.
+local function tell_supervisor(session, event)
+  if redis.call('EXISTS', WATCH .. stream_of(session)) == 0 then return false end
+  append(stream_of(session), event)
+  return true
 end
 
 -- 1 for the first caller of a burst, who must then send the digest task.
@@ -41,7 +52,7 @@ end
 
 -- Deletes a watch, or a session's supervision, with its messages.
 local function delete(ref)
-  local user = string.match(ref, '^[^/]+')
+  local user = owner(ref)
   for _, message in ipairs(redis.call('LRANGE', SAID .. ref, 0, -1)) do redis.call('DEL', MESSAGE .. message) end
   redis.call('DEL', WATCH .. ref, STREAM .. ref, CHECKS .. ref, SAID .. ref)
   for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user, FINISHED .. user}) do redis.call('ZREM', set, ref) end

@@ -4,6 +4,7 @@ local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
 local FIRST = 5
 local accepted = tonumber(redis.call('GET', spool) or 0)
 local unknown, refused, open = {}, {}, {}
+local appended = false
 
 local function open_session(ref, payload)
   redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
@@ -20,17 +21,22 @@ local function open_session(ref, payload)
   end
 end
 
-local function acknowledge(message, receipt)
-  local before = redis.call('HGET', MESSAGE .. message, 'receipt')
+local function acknowledge(message, event)
+  local receipt = cjson.decode(event).receipt
+  local before, session = unpack(redis.call('HMGET', MESSAGE .. message, 'receipt', 'session'))
   if receipt == 'delivered' and before == 'queued' then
     redis.call('HSET', MESSAGE .. message, 'receipt', receipt)
-  elseif receipt == 'seen' and before and before ~= 'observed' then
+  elseif receipt == 'seen' and (before == 'queued' or before == 'delivered' or before == 'withdrawn') then
     settle(message, receipt) -- Even if it was withdrawn meanwhile: the receipt tells what happened.
+    appended = tell_supervisor(session, event) or appended
   end
 end
 
 local function begin_watch(ref, spec)
-  if redis.call('EXISTS', WATCH .. ref) == 1 then return end
+  if redis.call('EXISTS', WATCH .. ref) == 1 then
+    redis.call('HSET', WATCH .. ref, 'spec', spec) -- Its purpose may have changed.
+    return
+  end
   if redis.call('ZCARD', LIVE .. user) >= MAX_LIVE_WATCHES then
     table.insert(refused, ref)
     open[ref] = false
@@ -74,7 +80,6 @@ for i = FIRST, #ARGV, 4 do
   end
 end
 
-local appended = false
 for i = FIRST, #ARGV, 4 do
   local seq, kind, ref, payload = tonumber(ARGV[i]), ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
   if seq > accepted then

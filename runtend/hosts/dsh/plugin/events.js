@@ -7,14 +7,20 @@ const KEPT_AT_EACH_END = 16_000; // Far more than the link keeps, so that a secr
 
 export function forwardEvents(ctx, send) {
   const forward = (session, event) => event && session && send({ op: "event", session, event });
+  const replies = new WeakMap(); // Each session's latest model reply, which the calls that it makes at once share.
   ctx.on(
     "session/event",
-    safely((session, event) => forward(session.id, fromLog(event))),
+    safely((session, event) => {
+      if (event.type === "assistant/message") replies.set(session, event.seq);
+      forward(session.id, fromLog(event));
+    }),
   );
   // The log has no exit codes, and leaves out the calls made inside run_code.
   ctx.on(
     "tools/result",
-    safely((exec, result) => forward(exec.agent?.id, fromResult(exec, result))),
+    safely((exec, result) =>
+      forward(exec.agent?.id, { ...fromResult(exec, result), batch: replies.get(exec.agent?.session) }),
+    ),
   );
   ctx.on(
     "agent/status",

@@ -1,0 +1,37 @@
+"""What a watch tells its session's supervisor, whenever it changes."""
+
+import re
+from typing import Literal
+
+from runtend.core.events import Model
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.rules.line import OWN_OUTPUT
+from runtend.core.jobs.state import Watch
+from runtend.core.text import brief
+
+NAMED_LOGS = 8
+
+
+class JobNews(Model):
+    type: Literal["job"] = "job"
+    watch: str
+    state: Literal["running", "trouble", "dead", "done"]
+    names: list[str]  # What a call that asks after this job would mention.
+    service: bool = False
+    detail: str = ""
+    reminder: str | None = None
+
+
+def job_news(watch: Watch) -> JobNews:
+    spec, incident = watch.spec, next(iter(watch.incidents), None)
+    logs = [re.split(r"[/\\]", name)[-1] for name in watch.sources if name not in OWN_OUTPUT][:NAMED_LOGS]
+    names = [name for name in (spec.watch, spec.job, str(spec.pid or ""), *logs) if name and len(name) > 2]
+    news = JobNews(watch=spec.watch, state="running", names=names, service=watch.is_service)
+    if watch.ended:
+        end = ending(watch.ended)
+        dead = end.lost and end.outcome != "abandoned"
+        return news.model_copy(update={"state": "dead" if dead else "done", "detail": f"the job {end.words}"})
+    if incident:
+        trouble = {"state": "trouble", "detail": brief(incident.finding.summary, 200), "reminder": incident.message}
+        return news.model_copy(update=trouble)
+    return news

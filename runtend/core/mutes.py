@@ -1,0 +1,27 @@
+"""What a user has asked not to hear of for a while."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from runtend.core.events import Id, Model, Timestamp
+
+MAX_MUTE_S = 30 * 24 * 3600
+MAX_MUTES = 100
+
+
+class Scope(Model):
+    rule: Id | None = Field(default=None, description="A kind of steer or reminder; without one, all")
+    id: Id | None = Field(default=None, description="A watch or session; without one, all of yours")
+
+
+class Mute(Scope):
+    until: Timestamp
+
+
+@dataclass(frozen=True)
+class Mutes:
+    active: tuple[Mute, ...] = ()
+
+    def cover(self, rule: str, *ids: str) -> bool:
+        return any(mute.rule in (None, rule) and mute.id in (None, *ids) for mute in self.active)

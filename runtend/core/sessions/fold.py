@@ -1,0 +1,112 @@
+"""Folds a session's stream into its state. The digest and `replay` both run this."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from runtend.core.events import (
+    Acknowledged,
+    HostNotice,
+    InSession,
+    Milestone,
+    Missed,
+    Said,
+    SessionEvent,
+    Todo,
+    ToolResult,
+    TurnEnd,
+)
+from runtend.core.jobs.checks import Verdict
+from runtend.core.jobs.news import JobNews
+from runtend.core.sessions.calls import is_bookkeeping, read_call
+from runtend.core.sessions.state import WINDOW, Opinion, Session, Steer
+from runtend.core.sessions.steps import read_step
+from runtend.core.settings import SupervisorSettings
+from runtend.core.text import brief
+
+StreamEvent = Annotated[SessionEvent | Acknowledged | JobNews | Verdict, Field(discriminator="type")]
+
+STAND_BACK_CALLS = 4
+SHORT_REQUEST = 40
+
+
+def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) -> None:
+    if isinstance(event, InSession):
+        session.began, session.now = session.began or event.at, event.at
+        session.ended = event.type == "session_end"
+        session.events += not isinstance(event, Milestone | Missed)
+        _happened(session, event)
+    elif isinstance(event, JobNews):
+        session.waiting.hear(event)
+    elif isinstance(event, Verdict):
+        _verdict(session, event)
+    elif event.receipt == "seen":
+        session.waiting.saw(event.message)
+        if session.pending and session.pending.id == event.message:
+            count(session, replace(session.pending, at=event.at, event=session.events), settings)
+        elif session.withdrawn and session.withdrawn.id == event.message:  # The host had shown it already.
+            count(session, replace(session.withdrawn, at=event.at, event=session.events), settings)
+
+
+def count(session: Session, steer: Steer, settings: SupervisorSettings) -> None:
+    """The model has seen it, or would have."""
+    session.steers.append(steer)
+    session.withdrawn = None
+    if session.pending and session.pending.id == steer.id:
+        session.pending = None
+    if steer.kind == "stalled_list":
+        session.todos.told_at_turn = session.todos.stalled_turns
+    elif steer.kind == "dead_job" and (job := session.waiting.waited_on(settings.dead_job)):
+        job.steered = True
+
+
+def survive(session: Session, error: Exception) -> None:
+    """Start the rules afresh after a bug of ours. The count of steers is kept."""
+    session.fault, session.steps = type(error).__name__, []
+
+
+def _happened(session: Session, event: SessionEvent) -> None:
+    match event:
+        case ToolResult():
+            _tool_result(session, event)
+        case Said(type="user_message"):
+            # "Go on" says nothing of the task, so it is added to the request and does not replace it.
+            before = f"{session.request} / " if len(event.text) < SHORT_REQUEST and session.request else ""
+            session.request = brief(before + event.text, 800)
+            session.fresh_from, session.yielded = session.events, False
+            session.waiting.restart()
+        case Todo():
+            session.todos.write(event)
+        case TurnEnd():
+            session.yielded = True
+            if not event.cancelled:
+                session.todos.end_turn()
+        case HostNotice(about_repeats=True):
+            session.standing_back = STAND_BACK_CALLS
+        case Missed():
+            session.missed += event.count
+            session.fresh_from = session.events + 1  # What was lost may have been the success that ends a streak.
+
+
+def _tool_result(session: Session, event: ToolResult) -> None:
+    session.exit_codes |= event.exit_code is not None
+    if event.cancelled:
+        return
+    session.yielded, session.standing_back = False, max(session.standing_back - 1, 0)
+    if event.ok and is_bookkeeping(event.tool):
+        return
+    call = read_call(event.tool, event.input)
+    step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
+    recent = [*session.steps[-3:], *filter(None, [session.last_poll])]
+    if session.waiting.is_poll(step, call.text, repeated=any(step.call == before.call for before in recent)):
+        session.last_poll = step
+    else:
+        session.steps.append(step)
+        del session.steps[:-WINDOW]
+
+
+def _verdict(session: Session, verdict: Verdict) -> None:
+    session.judge_tokens += verdict.tokens
+    if session.suspicion:
+        session.opinion, session.suspicion = Opinion(verdict, session.suspicion.kind, session.events), None

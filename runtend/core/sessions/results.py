@@ -1,0 +1,108 @@
+"""What a tool's output says: what went wrong, and what is left once times and ids are set aside."""
+
+import re
+from dataclasses import dataclass
+
+_VOLATILE = re.compile(
+    r"(?<![A-Za-z0-9])(?:0x[\da-f]{4,}+|[\da-f-]{12,}+|(?=[a-f]{0,10}\d)[\da-f]{7,11}+\b|tmp\w{6,}+|pid[ =]\d++"
+    r"|\d{4}-\d\d-\d\d(?:T[\d:.]++Z?)?|\d\d?:\d\d[\d:.,]*+|\d[\d.]*+ ?(?:[mµn]?s|secs?|seconds?)\b|\d{5,}+)"
+)
+_PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]+@[\w.-]+:\S*[#$](?: |$)")
+# What hosts wrap around a command's own output.
+_WRAPPING = re.compile(
+    r"\[(?:stderr|stdout|exit code.*|(?:The c|C)ommand (?:finished|completed).*|Current working dir.*|Python int.*)\]$"
+    r"|Exit code|(?:Process|Command) exited with code|Wall time|Chunk ID|Output:$|ERROR:$"
+    r"|\(no (?:output|content)\)$|</?\w+>$"
+)
+_ERROR = re.compile(
+    r"(?:Error|Exception|Warning)\b(?::|$)|\b(?:ERROR|FAILED|FAIL|FATAL)\b|(?i:\b(?:error|fatal|panic)(?:\[\w+\])?:)|ERR!"
+    r"|(?i:\b(?:not found|no such|denied|refused|timed out|cannot|can't|could not|couldn't|unable to|failed to|invalid"
+    r"|unrecognized|unknown (?:option|command|argument)|no module named|segmentation fault|usage:|[1-9]\d* failed))"
+    r"|错误|失败|找不到|未找到|没有那个|权限不够|无法"
+)
+_SYSTEM_ERROR = re.compile(
+    r"(?i)(?P<of_name>no such file|permission denied|command not found|没有那个文件|权限不够)|no module named '?[\w.]+"
+    r"|connection refused|address already in use|no space left|read-only file system|could not resolve|timed out"
+)
+_QUOTED_NAME = re.compile(r"""['"‘`]([^'"’`\s]++)['"’`]""")
+_LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")
+_PROGRAM = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")
+_PLACE = re.compile(r"(\.[a-z]{1,4}):\d+(?::\d+)?|\bline \d+")
+_SUCCESS = re.compile(
+    r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded|done|finished|complete\w*|compiled|built|clean|up.to.date"
+    r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
+)
+_OVER = re.compile(r"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
+
+_NUMBER = re.compile(r"\d+")
+
+LAST_LINES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    substance: str  # All of it, without times and ids.
+    ending: str  # Its last lines, likewise.
+    error: str  # The line that best says what went wrong, or else the last one.
+    obstacle: str  # The same wherever that error comes from.
+    ends_badly: bool
+    error_is_last: bool
+    ends_well: bool
+    is_report: bool  # It goes on at length and ends with no error, as a linter's findings do.
+    says_over: bool
+
+
+def without_numbers(text: str) -> str:
+    return _NUMBER.sub("", text)
+
+
+def steady(text: str) -> str:
+    return _VOLATILE.sub("#", text)
+
+
+def read_result(output: str, *, from_tool: bool) -> Result:
+    """A tool's own complaint leads with what is wrong. A program's ends with it."""
+    lines = _own_lines(output)
+    last = "\n".join(lines[-LAST_LINES:])
+    errors = [line for line in lines if _ERROR.search(line)] if _ERROR.search(output) else []
+    error = lines[0] if from_tool and lines else errors[-1] if errors else lines[-1] if lines else ""
+    ends_badly = bool(errors) and errors[-1] in lines[-LAST_LINES:]
+    if from_tool and "timed out" in output:
+        obstacle = "timed out"
+    elif from_tool or ends_badly:
+        obstacle = _obstacle(error, errors, from_tool)
+    else:  # The program went on after these errors, so they may be noise that every run has.
+        obstacle = _PLACE.sub(r"\1", steady("\n".join([*errors[-3:], last]).strip()))
+    return Result(
+        substance=_PLACE.sub(r"\1", steady("\n".join(lines))),
+        ending=steady(last),
+        error=error,
+        obstacle=obstacle,
+        ends_badly=ends_badly,
+        error_is_last=ends_badly and errors[-1] == lines[-1],
+        ends_well=not ends_badly and bool(_SUCCESS.search(last)),
+        is_report=not from_tool and not ends_badly and len(lines) > LAST_LINES,
+        says_over=bool(_OVER.search(output)),
+    )
+
+
+def _own_lines(output: str) -> list[str]:
+    """A terminal's screen also shows earlier commands. Only what follows the last one is this call's."""
+    lines: list[str] = []
+    for line in filter(None, map(str.strip, output.splitlines())):
+        if "@" in line and (prompt := _PROMPT.match(line)):
+            lines = [] if line[prompt.end() :] else lines
+        elif not _WRAPPING.match(line):
+            lines.append(line)
+    return lines
+
+
+def _obstacle(error: str, errors: list[str], from_tool: bool) -> str:
+    if system := _SYSTEM_ERROR.search(error):
+        # `cat: a: No such file` and `ls: cannot access 'a': No such file` are one obstacle. Another file is another.
+        names = (_QUOTED_NAME.findall(error) or _LEADING_NAME.findall(error)) if system["of_name"] else []
+        return steady(" ".join([system[0].lower().replace("'", ""), *(name.rpartition("/")[2] for name in names[-1:])]))
+    if from_tool:
+        return steady(error.partition("`")[0])  # What follows is the rejected input, quoted back.
+    # A summary such as "1 failed" is the same for many errors, so the lines before it count too.
+    return _PLACE.sub(r"\1", steady("\n".join(_PROGRAM.sub("", line) for line in errors[-3:])))

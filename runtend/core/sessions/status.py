@@ -1,0 +1,47 @@
+"""A session's supervision, as status shows it."""
+
+from runtend.core.events import Timestamp
+from runtend.core.sessions.limits import Gate, cooldown_left, gate
+from runtend.core.sessions.rules.failures import streak
+from runtend.core.sessions.state import Session
+from runtend.core.settings import Settings
+from runtend.core.status import SteerStatus, StepStatus, Supervision
+
+SHOWN_STEPS = 20
+
+
+def supervision(session: Session, settings: Settings, now: Timestamp) -> Supervision:
+    supervisor = settings.supervisor
+    state = gate(session, supervisor, now)
+    return Supervision(
+        state="ended" if session.ended else "idle" if session.yielded or not session.events else "working",
+        last_event_at=session.now or None,
+        events=session.events,
+        failure_streak=len(streak(session.fresh_steps, same_obstacle=supervisor.failure_streak.same_obstacle)),
+        stalled_turns=session.todos.stalled_turns,
+        open_todos=len(session.todos.open_items),
+        findings=[f"{f.kind} ({f.strength.name.lower()}): {f.summary}" for f in session.findings(supervisor)],
+        steers_left=max(supervisor.max_steers - len(session.steers), 0),
+        cooldown_s=cooldown_left(session, supervisor, now),
+        held_back=None if state is Gate.OPEN else state.value,
+        steers=[
+            SteerStatus(id=steer.id, kind=steer.kind, summary=steer.summary, at=steer.at, outcome=steer.outcome)
+            for steer in session.steers
+        ],
+        judge_tokens=session.judge_tokens,
+        unavailable=_unavailable(session, settings),
+        steps=[StepStatus(at=s.at, failed=bool(s.obstacle), text=s.describe()) for s in session.steps[-SHOWN_STEPS:]],
+    )
+
+
+def _unavailable(session: Session, settings: Settings) -> dict[str, str]:
+    failure = session.opinion and session.opinion.verdict.failure
+    reasons = {
+        "judge": "none is set, so rules work alone" if settings.judge.provider == "none" else failure,
+        "exit_codes": not session.exit_codes and "none seen, so failures are read from the output",
+        "todo_list": not session.todos.items and "none written, so a stalled list cannot be seen",
+        "events": session.missed and f"{session.missed} were dropped on the way",
+        "rules": session.fault and f"they failed inside the monitor ({session.fault}) and started afresh",
+        **{name: "switched off" for name, rule in settings.supervisor.rules.items() if not rule.enabled},
+    }
+    return {name: str(reason) for name, reason in reasons.items() if reason}

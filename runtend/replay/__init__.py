@@ -1,0 +1,1 @@
+"""The live code on saved logs and sessions, with a simulated clock and no monitor."""

@@ -1,0 +1,37 @@
+"""Runs a saved session through the link's redaction and the digest's fold."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from runtend.core.messages import Message
+from runtend.core.mutes import Mutes
+from runtend.core.sessions.decide import decide
+from runtend.core.sessions.fold import apply
+from runtend.core.sessions.state import Session
+from runtend.core.settings import Settings
+from runtend.errors import RuntendError
+from runtend.link.redact import Redactor
+from runtend.link.session_events import outgoing
+from runtend.replay.transcripts import Row
+
+SECONDS_PER_EVENT = 10
+
+
+@dataclass(frozen=True)
+class Steered:
+    message: Message
+    line: int
+
+
+def replay_session(rows: Iterable[Row], session: Session, settings: Settings, redactor: Redactor) -> Iterator[Steered]:
+    for row in rows:
+        try:
+            event = outgoing(row.event, session.id, row.at or session.now + SECONDS_PER_EVENT, redactor)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"][1:]))
+            raise RuntendError(f"line {row.line + 1}: {where}: {problem['msg']}") from None
+        apply(session, event, settings.supervisor)
+        yield from (Steered(message, row.line) for message in decide(session, settings, "observe", Mutes()).send)

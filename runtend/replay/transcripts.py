@@ -1,0 +1,73 @@
+"""Reads a saved session, in our own form or a host's, as host-neutral events."""
+
+import io
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import zstandard
+from pydantic import TypeAdapter
+from pydantic.types import AwareDatetime, NaiveDatetime
+
+from runtend.errors import RuntendError
+from runtend.hosts.dsh.transcript import DshTranscript
+
+MAX_LINE_MB = 64
+NEUTRAL_TYPES = (
+    *("user_message", "assistant_message", "tool_result", "todo", "turn_end"),
+    *("compaction", "idle", "session_end", "host_notice", "missed"),
+)
+_MOMENT: TypeAdapter[AwareDatetime | NaiveDatetime] = TypeAdapter(AwareDatetime | NaiveDatetime)
+
+Event = dict[str, Any]
+Translator = Callable[[dict[str, Any]], list[Event]]  # From one row. An event's `at` is in any usual form.
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # From 0.
+    at: float | None
+    event: Event
+
+
+def read_transcript(path: Path) -> Iterator[Row]:
+    with path.open("rb") as file:
+        rows = _json_rows(file, compressed=path.suffix.lower() in (".zst", ".zstd"))
+        if not (first := next(rows, None)):
+            return
+        translate, known = _translator(first[1]), False
+        for line, row in chain([first], rows):
+            try:
+                for event in translate(row):
+                    known = True
+                    yield Row(line, _MOMENT.validate_python(at).timestamp() if (at := event.get("at")) else None, event)
+            except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+                problem = f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong form"
+                raise RuntendError(f"line {line + 1}: {problem}") from None
+    if not known:
+        raise RuntendError("it has no event in a form that runtend knows")
+
+
+def _translator(first: dict[str, Any]) -> Translator:
+    if DshTranscript.begins_with(first):
+        return DshTranscript().translate
+    return lambda row: [row] if row.get("type") in NEUTRAL_TYPES else []
+
+
+def _json_rows(file: BinaryIO, *, compressed: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    # DSH appends a frame with each write.
+    stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True) if compressed else file
+    text, number = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace"), 0
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_MB << 20), "")):
+            if len(line) == MAX_LINE_MB << 20:
+                raise RuntendError(f"line {number + 1} is over the limit of {MAX_LINE_MB} MB")
+            if line.strip() and isinstance(row := json.loads(line), dict):
+                yield number, row
+    except (ValueError, RecursionError):
+        raise RuntendError(f"line {number + 1} is not valid JSON in UTF-8") from None
+    except zstandard.ZstdError as error:
+        raise RuntendError(f"not valid zstd after line {number}: {error}") from None

@@ -1,0 +1,141 @@
+"""Each pattern beside its healthy look-alike."""
+
+import pytest
+
+from runtend.core.events import ToolResult
+
+RED = "FAILED test_app.py::test_total - assert {} == 10\n1 failed in 0.{}s"
+
+
+def test_reworded_commands_that_hit_one_obstacle(agent):
+    agent.bash("cat conf/app.yml", "cat: conf/app.yml: No such file or directory", 1)
+    agent.bash("ls ./conf/app.yml", "ls: cannot access './conf/app.yml': No such file or directory", 2)
+    agent.call("read", "some other file", file_path="README.md")
+    assert agent.steered() == []
+    agent.bash("python -c 'open(p)'", "FileNotFoundError: [Errno 2] No such file or directory: 'app.yml'", 1)
+    assert agent.steered() == ["failure_streak"]
+    text = agent.status()["messages"][0]["text"]
+    assert text.startswith("[runtend] steer")
+    assert "| bash: cat conf/app.yml" in text
+
+
+@pytest.mark.parametrize(("same_obstacle", "steered"), [(True, []), (False, ["failure_streak"])])
+def test_three_different_failures_count_only_under_the_plain_rule(agent, same_obstacle, steered):
+    agent.monitor.configure(supervisor={"failure_streak": {"same_obstacle": same_obstacle}})
+    for name in "abc":
+        agent.bash(f"ls {name}", f"ls: cannot access '{name}': No such file or directory", 2)
+    assert agent.steered() == steered
+
+
+def test_searches_that_find_nothing_and_cancels_are_no_failures(agent):
+    for word in ("alpha", "beta", "gamma", "delta"):
+        agent.bash(f"grep -r {word} src", "(no output)\n[exit code: 1]", 1)
+    for _ in range(4):
+        agent.bash("make", "interrupted", 130, cancelled=True)
+    assert agent.steered() == []
+
+
+def test_a_linter_that_reports_findings_gets_more_patience(agent):
+    report = "\n".join(f"app.py:{line}: C0104 disallowed name" for line in range(6))
+    for number in range(6):
+        assert agent.steered() == []
+        agent.bash(f"lint --profile {number} app.py", report, 16)
+    assert agent.steered() == ["failure_streak"]
+
+
+def test_calls_made_at_once_are_one_attempt(agent):
+    for name in "abc":
+        agent.bash(f"tool {name}", "bash: tool: command not found", 127, batch=1)
+    assert agent.steered() == []
+    agent.bash("tool d", "bash: tool: command not found", 127, batch=2)
+    assert agent.steered() == ["failure_streak"]
+
+
+@pytest.mark.parametrize(("totals", "steered"), [(range(8), []), ([7] * 8, ["same_check"])])
+def test_edits_are_progress_while_the_error_changes(agent, totals, steered):
+    for number, total in enumerate(totals):
+        agent.edit(f"version {number}", f"version {number + 1}")
+        agent.bash("pytest", RED.format(total, number), 1)
+    assert agent.steered() == steered
+
+
+def test_a_passing_check_after_each_edit_is_how_work_is_done(agent):
+    for number in range(30):
+        agent.edit(f"version {number}", f"version {number + 1}")
+        agent.bash("pytest", "120 passed in 1.2s")
+    assert agent.steered() == []
+
+
+@pytest.mark.parametrize("length", [2, 3, 15])
+def test_a_cycle_that_differs_only_in_times_and_ids(agent, length):
+    agent.monitor.configure(supervisor={"nothing_new": {"enabled": False}})
+    for lap in range(3):
+        assert agent.steered() == []
+        for part in range(length - 1):
+            agent.bash(f"cat part{part}.py", f"part {part}, read at 10:0{lap}:11")
+        agent.bash(f"deploy --request 5f2c9e{lap}a", f"Error: rollout 7710{lap}4 was rejected after 1.{lap}s", 1)
+    assert agent.steered() == ["cycle"]
+
+
+@pytest.mark.parametrize(("exit_code", "steered"), [(1, ["edit_revert"]), (0, [])])
+def test_edit_and_revert_counts_while_a_check_fails(agent, exit_code, steered):
+    for number in range(3):
+        agent.edit("original", f"idea {number}")
+        agent.bash("make check", f"error: case {number}" if exit_code else f"{number} cases passed", exit_code)
+        agent.edit(f"idea {number}", "original")
+    assert agent.steered() == steered
+
+
+def test_a_long_stretch_with_nothing_new(agent):
+    for part in (0, 1, 2, 3, 4, 2, 0, 3, 1, 4, 0, 2, 4, 3, 1):
+        agent.bash(f"grep -rl word{part} .", f"file{part}.py")
+    assert agent.steered() == ["nothing_new"]
+
+
+def test_failures_are_read_from_a_screen_where_there_are_no_exit_codes(agent):
+    screen = "me@box:/app$ "
+    for number in range(4):
+        screen += f"python run.py {number}\nKeyError: 'name'\nme@box:/app$ "
+        agent.tell(ToolResult, tool="terminal", input={"keystrokes": f"python run.py {number}"}, output=screen)
+    assert agent.steered() == ["failure_streak"]
+    assert "exit_codes" in agent.status()["supervision"]["unavailable"]
+
+
+def test_an_error_that_has_scrolled_up_the_screen_is_not_this_calls(agent):
+    screen = "me@box:/app$ make\nerror: it broke\nme@box:/app$ "
+    for number in range(8):
+        screen += f"./step{number}\nme@box:/app$ "
+        agent.tell(ToolResult, tool="terminal", input={"keystrokes": f"./step{number}"}, output=screen)
+    assert agent.steered() == []
+
+
+def test_a_list_stalls_through_rewrites_and_the_users_messages(agent):
+    for _ in range(5):
+        assert agent.steered() == []
+        agent.todo(parse="completed", render="in_progress")
+        agent.turn()
+    assert agent.steered() == ["stalled_list"]
+    assert "truthfully" in agent.status()["messages"][0]["text"]
+
+
+def test_a_list_that_advances_or_is_done_does_not_stall(agent):
+    for status in ("pending", "in_progress", "completed", "completed"):
+        agent.todo(parse=status)
+        for _ in range(4):
+            agent.turn()
+    assert agent.steered() == []
+
+
+def test_a_rule_can_be_switched_off_and_status_names_it(agent):
+    agent.monitor.configure(supervisor={"failure_streak": {"enabled": False}})
+    agent.fail()
+    assert agent.steered() == []
+    assert agent.status()["supervision"]["unavailable"]["failure_streak"] == "switched off"
+
+
+def test_what_is_stored_does_not_grow_with_the_session(agent):
+    sizes = []
+    for _ in range(3):
+        agent.explore(80)
+        sizes.append(len(agent.monitor.redis.hget(f"rt:watch:ada/s:{agent.id}", "state")))
+    assert sizes[2] < sizes[0] * 1.1
