@@ -29,6 +29,7 @@ FAULTS = [
     ("oom", "Killed"),
     ("oom", "run.sh: line 4:  8812 Killed                  python train.py"),
     ("oom", "slurmstepd: error: Detected 1 oom_kill event in StepId=77.batch"),
+    ("oom", "Task 4 was killed for exceeding memory limits"),
     ("oom", "已杀死"),
     ("disk_full", "OSError: [Errno 28] No space left on device"),
     ("disk_full", "cp: 写入 'a.bin' 时出错: 设备上没有空间"),
@@ -61,6 +62,7 @@ def test_a_failure_is_reported_with_its_line(kind, line):
         "test_reports_no_space (DiskTest) No space left on device ... ok",
         "+ grep -q 'Segmentation fault' out.log",
         "Killed 3 stale workers",
+        "No task is exceeding memory limits",
         "make: [Makefile:9: clean] Error 1 (ignored)",
         "gcc -Werror -fexceptions -c error.c",
         "Tests run: 12, Failures: 0, Errors: 0",
@@ -150,3 +152,73 @@ def test_a_bad_signature_is_named(tmp_path, entry, named):
     (tmp_path / "runtend.toml").write_text(f"[signatures.mine]\n{entry}")
     with pytest.raises(SettingsError, match=named):
         load_settings(Home(tmp_path), {})
+
+
+@pytest.mark.parametrize(
+    ("fault", "healthy"),
+    [
+        ("curl: (28) Operation too slow", "curl: saved 28 files"),
+        ("run.sh: line 9: DATA: unbound variable", "notes.txt, line 9: unbound variable"),
+        ("sh: 1: bundler: not found", "bundler: not found, using the built-in one"),
+        ("zcat: unexpected end of file", "zcat: warning: unexpected trailing bytes"),
+        ("ERROR 403: Forbidden.", "ERROR 0.403"),
+        ("Terminated", "Terminated 3 idle workers"),
+        ("no header at merge.pl line 40.", "found a header at line 40."),
+        ("Failed to load the plug-in", "io.py:9: UserWarning: Failed to load the plug-in"),
+        ("E0102 03:04:05.678 12 io.cc:9] Failed to open it", "I0102 03:04:05.678 12 io.cc:9] Failed to open it"),
+        ("2 failed, 7 passed in 1.20s", "7 passed, 2 xfailed in 1.20s"),
+        ("run.sh: line 2:  8812 Aborted      ./solve", "run.sh: 8812 Aborted transactions were replayed"),
+        ("got HTTP Error 502 from the hub", "mean absolute error 502"),
+        ("# fail 2", "# fail 0"),
+        ("CONFLICT (content): Merge conflict in a.py", "Auto-merging conflict.py"),
+        ("fatal runtime error: stack overflow", "stack overflow checks: on"),
+        ("The allocator ran out of memory", "The allocator ran out of memory, which is not a failure"),
+        ("No space left on device", "test_io.py::test_save[No space left on device] SKIPPED (slow)"),
+    ],
+)
+def test_last_words_are_told_from_their_look_alikes(fault, healthy):
+    assert (len(causes([*steps(), fault])), causes([*steps(), healthy])) == (1, [])
+
+
+def test_a_compilers_notes_belong_to_its_error():
+    notes = [f"list.h:{n}:1: note: candidate {n} does not fit" for n in range(30)]
+    assert causes(["a.cc:3:9: error: no match for call", *notes]) == ["fatal_error"]
+    assert causes(["a.cc:3:9: warning: unused call", *notes]) == []
+
+
+def test_a_complaint_is_left_behind_by_much_indented_output():
+    built = [f"   Compiling part{n} v1.0" for n in range(30)]
+    assert causes(["failed to read the cache", *built[:3]]) == ["fatal_error"]
+    assert causes(["failed to read the cache", *built]) == []
+
+
+@pytest.mark.parametrize("ending", ["Done.", "Import finished in 3 s", "Training completed successfully"])
+def test_closing_words_excuse_only_an_error_that_was_caught(ending):
+    assert causes([*traceback(), ending]) == ["fatal_error"]
+    assert causes([*traceback(top="upload"), ending]) == []
+
+
+def test_a_suite_that_passes_excuses_what_its_tests_printed():
+    assert causes([*traceback(top="test_load"), "4 passed in 0.31s"]) == []
+    assert causes(["Error: no such user", "    at find (db.js:4:1)", "  4 passing (9ms)"]) == []
+    assert causes(["Error: no such user", "  4 passing (9ms)", "  1 failing"]) == ["fatal_error"]
+    assert causes(["# fail 1", "# skipped 0"]) == ["fatal_error"]
+
+
+@pytest.mark.parametrize(
+    "question", ["Which run is the baseline? ", "Region [eu-west]: ", "licence: (MIT) ", "(END)", "db> "]
+)
+def test_any_question_counts_on_a_line_left_open(question):
+    assert causes(f"starting\n{question}") == ["waiting_for_input"]
+    assert causes(f"starting\n{question}\n") == []
+
+
+@pytest.mark.parametrize("caption", ["Loading the index: ", "Shard [3/8]: ", "eta ?, rate [00:00<?"])
+def test_a_caption_left_open_is_no_question(caption):
+    assert causes(f"starting\n{caption}") == []
+
+
+@pytest.mark.parametrize("error", ["RuntimeError: busy, try again in 9s", "app.Refused: skipping is not allowed"])
+def test_advice_in_an_uncaught_exception_is_no_recovery(error):
+    assert causes(traceback(error)) == ["fatal_error"]
+    assert causes([*traceback(error), "uploader: retrying"]) == []

@@ -56,6 +56,16 @@ PAIRS = {
     ),
     "divergence/relapse": (run(FALLING + [4.1, 4.2] * 25), run(FALLING + [0.52, 0.53] * 50)),
     "divergence/sweep": (run(FALLING + [500, 510] * 10), run(FALLING) + run([500, 510] * 30)),
+    "divergence/held out": (
+        run([2.0**n for n in range(30)], "[{step}] valid-rmse:{loss}"),
+        run([50 * n for n in range(1, 200)], "step {step} loss_sum={loss}"),
+    ),
+    "nan_loss/bare rows": (run([NAN] * 70, "{step}  {loss}  {loss}"), run([NAN] * 60, "{step}  {loss}  {loss}")),
+    "divergence/from the start": (run([100.0**n for n in range(15)]), run([0.9, 40, 9, *FALLING])),
+    "steps_skipped/scale collapsed": (
+        [f"overflow, setting loss scale to: {2.0**-n}" for n in range(12)],
+        [f"overflow, setting loss scale to: {2.0**-n}" for n in range(-8, 4)],
+    ),
     "zero_loss": (run(FALLING + [0.0] * 12), run([*FALLING, 0.1, 0.01, 0.001] + [0.0] * 30)),
     "steps_skipped": (
         [line for step in run([2.5] * 40) for line in (SKIP, step)],
@@ -89,3 +99,32 @@ def test_files_are_kept_apart(monitor):
         job.log(f"step={step} loss=0.5", source="/logs/a.log")
         job.log(f"step={step} loss=nan", source="/logs/b.log")
     assert "/logs/b.log" in job.session.read()[0].text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Cost after pass {step}: {loss}",
+        "[{step}] train-rmse:{loss}",
+        "{loss} avg loss, 0.01 rate, {step} images",
+        "[{step}/900] Loss_D: {loss} Loss_G: {loss}",
+        "  {step}/900   2.1G   {loss}   {loss}   640",
+        "  {step}   {loss}   {loss}   300.0",
+    ],
+)
+def test_a_lasting_nan_is_found_where_no_loss_can_be_named(form):
+    assert causes(run([NAN] * 70, form)) == ["nan_loss"]
+    assert causes(run([0.5, NAN, 2e-05] * 40, form)) == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "step {step} loss 0.5\nstep {step} held-out cost: {loss}",
+        "[fold {step}/90] train score={loss} test score={loss}",
+        "step {step} objective=linear, missing={loss}",
+        "step {step} tokens/s: {loss}",
+    ],
+)
+def test_a_nan_that_is_not_what_the_job_minimises_is_no_fault(form):
+    assert causes(run([NAN] * 40, form)) == []

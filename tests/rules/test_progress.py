@@ -45,6 +45,15 @@ PAIRS = {
         stamped(["ERROR: the token has expired"] * 60),
         stamped([f"job 77 is still running ({n}s)" for n in range(200)]),
     ),
+    "retry_loop/request ids": (
+        [f"will retry, the server is busy (call_{n * 7**30:x})" for n in range(1, 60)],
+        [f"stored call_{n * 7**30:x}" for n in range(1, 60)],
+    ),
+    "retry_loop/peers": (
+        [f"rank {n % 3} is waiting at the barrier (3 of 4 here)" for n in range(60)],
+        [line for n in range(60) for line in ("waiting at the barrier", f"step {n}")],
+    ),
+    "retry_loop/no answer": (["db:5432 - no response"] * 60, ["db:5432 - no response"] * 6 + ["connected"]),
     "lock_wait/repeated": (
         ["Waiting for cache lock: it is held by process 12"] * 60,
         [line for n in range(30) for line in [f"waiting for lock on part{n}"] * 3 + [f"wrote part{n}"]],

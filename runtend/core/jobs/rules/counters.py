@@ -4,6 +4,8 @@ import re
 import zlib
 from dataclasses import dataclass
 
+import re2
+
 from runtend.core.jobs.rules.line import Line
 
 _RUNS = ("run", "trial", "fold", "seed", "experiment", "config")
@@ -19,7 +21,10 @@ _COUNTER = re.compile(
     ) | 第\ ?(?P<ordinal>\d{{1,9}})\ ?[轮步批]""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MAY_COUNT = re.compile(rf"\d%|\d ?/ ?\d|\d of \d|第|(?:{_STEPS}|{'|'.join(_RUNS)})s?\W{{1,7}}\d")
+# This runs on every line, and an RE2 set is the quickest way to a yes or no.
+_MAY_COUNT = re2.Set.SearchSet()
+_MAY_COUNT.Add(rf"\d%|\d ?/ ?\d|\d of \d|第|(?:{_STEPS}|{'|'.join(_RUNS)})s?\W{{1,7}}\d")
+_MAY_COUNT.Compile()
 _PERCENT_OF_WORK = re.compile(r"%[|\[\]]|% [|\[#=━]|^\W{0,3}[\d.]+%|progress|complete|done|load|进度")
 # curl's meter has no percent sign: percent, total, percent, received, four more, three clocks, current speed.
 _METER = re.compile(r" *(\d{1,3}) +\S+ +\d{1,3} +(\S+) +\d{1,3} +(\S+)(?: +\S+){2}(?: +[\d:dh -]{7,9}){3} +(\S+)$")
@@ -51,7 +56,7 @@ def position(line: Line) -> Position | None:
     if body.count(":") >= 6 and (meter := _METER.match(body)):
         moved = _amount(meter[2]) + _amount(meter[3])
         return Position(f"{line.strand} meter", [moved], int(meter[1]) / 100, named=False, moving=meter[4] != "0")
-    if not _MAY_COUNT.search(lowered):
+    if not _MAY_COUNT.Match(lowered):
         return None
     values: list[float] = []
     names, done, start = [], None, 0

@@ -16,6 +16,7 @@ GENERAL = ("fatal_error", "distributed_failure")
 KEPT_DOUBTS = 8
 # Ordinary lines after which a doubt is settled: as a failure if it is fatal or uncaught, else as survived.
 SETTLED_AFTER = {"fatal": 5, "error": 12, "hint": 4}
+HINT_DETAIL_LINES = 20  # More indented lines than this are the job's ordinary output.
 PAUSE_S = 0.45  # Code that handles a fatal error says so at once.
 LINGER_S = 3
 QUIET_S = {"error": 10, "hint": 45}
@@ -24,6 +25,8 @@ MOVED_ON_LINES = 20
 
 _TOP_FRAME = re.compile(r"in (?:<module>|_run_module_as_main)$")
 _PYTHON_FRAME = re.compile(r'\W*File "')
+_EXCEPTION = re.compile(r"[\w.]{1,200}+: ")
+_TRACE_OPENINGS = ("> File", "During handling", "The above exception", "goroutine ", "In file included from")
 
 
 @dataclass(slots=True)
@@ -39,6 +42,7 @@ class Failure:
     frame: str = ""
     uncaught: bool = False
     lines_after: int = 0
+    detail_lines: int = 0
     strength: Strength = Strength.CERTAIN
     by_silence: bool = False
 
@@ -56,7 +60,10 @@ class Failures:
         """`counts(strand)` says whether it has a counter of its own. Then only its own lines can speak for it."""
         matches = line.matches
         signature = next((matches[weight] for weight in RANKS if weight in matches), None) if matches else None
-        recovers = "recovery" in matches or "retry" in matches
+        recovers = "retry" in matches or ("recovery" in matches and matches["recovery"].kind != "ending")
+        if recovers and (doubt := self.doubts.get(line.strand)) and doubt.uncaught and doubt.frame.strip():
+            # The message of an exception may advise a retry or a skip, which nobody has then done.
+            recovers = not (_EXCEPTION.match(line.body) and not doubt.lines_after)
         if signature and (signature.weight == "certain" or not (recovers or self.handled)):
             self._note(line, signature, counter)
             return
@@ -112,7 +119,7 @@ class Failures:
         doubt.lines = _with(doubt.lines, [*filter(None, [doubt.frame.strip()]), excerpt(line.text)])
         doubt.frame, doubt.heard_at = " " * bool(doubt.frame), line.now
         if doubt.weight != "fatal":
-            doubt.lines_after = 0
+            doubt.lines_after = doubt.detail_lines = 0
         self.doubts[line.strand] = doubt
         if doubt.weight == "certain":
             # A launcher only reports the death. The rank that failed first has the reason.
@@ -125,15 +132,22 @@ class Failures:
 
     def _follow(self, strand: str, doubt: Failure, line: Line, step: Step, recovers: bool, starts_over: bool) -> None:
         doubt.heard_at = line.now
-        if step.move in (Move.NONE, Move.FIRST) and _is_trace(line):
+        # Some tools indent their verdict. Within a Python traceback, such words are only quoted source.
+        verdict = "recovery" in line.matches and not doubt.frame and doubt.weight != "fatal"
+        if step.move in (Move.NONE, Move.FIRST) and _is_trace(line) and not verdict:
             if _PYTHON_FRAME.match(line.body):
                 # Python prints a caught exception from the frame that caught it, and an uncaught one from the top.
                 doubt.uncaught |= not doubt.frame and bool(_TOP_FRAME.search(line.body))
                 doubt.frame = excerpt(line.text)
+            doubt.detail_lines += 1
+            if doubt.weight == "hint" and not doubt.uncaught and doubt.detail_lines > HINT_DETAIL_LINES:
+                del self.doubts[strand]
             return
         same_work = step.position is not None and step.position.key == doubt.counter
         doubt.lines_after += step.move is not Move.STILL
-        if recovers or (step.move is Move.ADVANCED and (same_work or not (doubt.uncaught or doubt.weight == "fatal"))):
+        advanced = step.move is Move.ADVANCED
+        survivable = not (doubt.uncaught or doubt.weight == "fatal")
+        if recovers or (advanced and same_work) or (survivable and (advanced or "recovery" in line.matches)):
             del self.doubts[strand]
         elif doubt.weight != "hint" and (starts_over or (step.move is Move.RESTARTED and doubt.uncaught)):
             doubt.summary += ", and went on to another run"
@@ -156,7 +170,7 @@ class Failures:
 
 def _is_trace(line: Line) -> bool:
     body = line.body
-    return body[:1] in " \t│" or body.startswith(("> File", "During handling", "The above exception", "goroutine "))
+    return body[:1] in " \t│" or body.startswith(_TRACE_OPENINGS) or ": note: " in body
 
 
 def _with(lines: list[str], more: list[str]) -> list[str]:

@@ -37,7 +37,7 @@ _VOLATILE = re.compile(
 _COUNTED = re.compile(
     r"(?i)\b(?:attempt|retry|retries|try|tried|total|elapsed|eta|uptime|time|rss|mem|cpu|pid|port)"
     r"\W{1,3}[\d./]++(?: of \d++)?"
-    r"|(?<![\w.])(?:\d++ (?:retries|attempts|more|time)|\d++/\d++\)|[\da-f-]{12,}+\b)|第 ?\d++ ?次"
+    r"|(?<![\w.])(?:\d++ (?:retries|attempts|more|time)|\d++/\d++\)|[\da-f-]{12,}+\b)|_[\da-f]{12,}+\b|第 ?\d++ ?次"
 )
 _LONG_NUMBER = re.compile(r"\d{5,}+|\d++\.\d++|\d++/\d++")
 

@@ -11,6 +11,7 @@ LASTING_GRADIENT = 6
 LASTING_GRADIENT_AT_START = 12  # Mixed precision overflows on purpose until it has found its scale.
 ZEROS = 5
 EXPLODED, RELAPSED = 5, 20
+RUNAWAY, RUNAWAY_FACTOR = 20, 1.3
 
 
 def follow_loss(series: Series, value: float, text: str) -> None:
@@ -22,7 +23,10 @@ def follow_loss(series: Series, value: float, text: str) -> None:
     series.add(value)
     if series.start is None or series.best is None:
         if len(series.recent) == WINDOW:
-            series.start, series.best = max(series.recent), series.level
+            # A loss that has already exploded by now must not become the mark to judge it by.
+            start = max(series.recent)
+            exploded = start > 1e4 * series.recent[0] > 0
+            series.start, series.best = (series.recent[0],) * 2 if exploded else (start, series.level)
     elif _is_high(series, series.start, series.best):
         streak = series.high_streak
         if streak.count <= WINDOW:
@@ -35,6 +39,17 @@ def follow_loss(series: Series, value: float, text: str) -> None:
         series.best = min(series.best, series.level)
     if value:
         series.good_line = text
+
+
+def follow_error(series: Series, value: float, text: str) -> None:
+    """A held-out loss or one term of a loss may drift up by right, but not multiply at every reading."""
+    if series.recent and value > RUNAWAY_FACTOR * series.recent[-1] > 0:
+        series.high_streak.extend(series.read_at, series.good_line, text)
+        series.high_streak.lines[-1] = text
+    else:
+        series.high_streak.end()
+        series.good_line = text
+    series.add(value)
 
 
 def _is_high(series: Series, start: float, best: float) -> bool:
@@ -58,12 +73,17 @@ def faults(series: Series, job: Situation, masked: bool) -> Iterator[Finding]:
         summary = f"the loss dropped to exactly zero, and has stayed there for {zeros} readings"
         yield finding("zero_loss", strength(zeros, 2 * ZEROS), summary, series.zero)
     high = series.high_streak
+    if high.count >= RUNAWAY // 2 and role(series.name) is not Role.LOSS and series.recent[-1:] > [1000]:
+        summary = f"the {series.name} has multiplied for {high.count} readings in a row, to {series.recent[-1]:.4g}"
+        yield finding("divergence", strength(high.count, RUNAWAY), summary, high)
     if high.count >= EXPLODED and series.start and series.best is not None and series.recent:
         exploded = min(series.recent) > max(3 * series.start, 10 * series.best)
         # A spike that is on its way down, or a new run that is learning, needs nobody.
         if (exploded or high.count >= RELAPSED) and series.level >= 0.9 * high.level:
+            beyond_doubt = min(series.recent) > 1e6 * series.start
+            needed = EXPLODED if beyond_doubt else 2 * (EXPLODED if exploded else RELAPSED)
             summary = f"the loss has diverged: from a best of {series.best:.4g} to {series.level:.4g}"
-            yield finding("divergence", strength(high.count, 2 * (EXPLODED if exploded else RELAPSED)), summary, high)
+            yield finding("divergence", strength(high.count, needed), summary, high)
 
 
 def lasting(series: Series) -> int:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from runtend.core.jobs.findings import Finding, Situation, excerpt, strength
 from runtend.core.jobs.rules.line import Line
-from runtend.core.jobs.rules.losses import faults, follow_loss, lasting
+from runtend.core.jobs.rules.losses import faults, follow_error, follow_loss, lasting
+from runtend.core.jobs.rules.nan_rows import NanRows
 from runtend.core.jobs.rules.progress import Move, Step
 from runtend.core.jobs.rules.readings import Readings
 from runtend.core.jobs.rules.roles import Role, role
@@ -28,10 +29,16 @@ class Metrics:
     readings: Readings = field(default_factory=Readings)
     series: dict[str, Series] = field(default_factory=dict)
     skips: dict[str, Streak] = field(default_factory=dict)  # By strand; `level` counts the steps since the last.
+    nan_rows: NanRows = field(default_factory=NanRows)
     went_back: list[str] = field(default_factory=list)  # Series whose counter restarted since their last reading.
 
     def read(self, line: Line, step: Step) -> None:
         values = self.readings.read(line)
+        # A loss that can be read by its name speaks for the job, whatever else is NaN.
+        if values and any(_speaks(name, value) for name, value in values):
+            self.nan_rows.rows.clear()
+        else:
+            self.nan_rows.read(line, step)
         if step.move in (Move.RESTARTED, Move.WRAPPED):
             self.went_back = [key for key, series in self.series.items() if series.strand == line.strand]
         if values or self.skips or "kip" in line.body:
@@ -54,6 +61,7 @@ class Metrics:
         # Some trainers print 0 for a loss that is NaN, and only the gradient norm tells.
         masked = any(role(s.name) is Role.LOSS and s.recent[-1:] == [0] for s in self.series.values())
         found = [finding for series in self.series.values() for finding in faults(series, job, masked)]
+        found += self.nan_rows.findings()
         for streak in self.skips.values():
             if streak.count >= SKIPS:
                 summary = f"the last {streak.count} steps were all skipped, so nothing is being learnt"
@@ -103,6 +111,8 @@ class Metrics:
                 series.start_over()
         if role(series.name) is Role.LOSS:
             follow_loss(series, value, text)
+        elif role(series.name) is Role.OTHER_LOSS or series.name.endswith(("mse", "mae")):
+            follow_error(series, value, text)
         else:
             series.add(value)
             series.good_line = text if role(series.name) is not Role.OTHER else ""
@@ -118,3 +128,8 @@ class Metrics:
                 streak.level += 1
                 if streak.level > 2:
                     del self.skips[strand]
+
+
+def _speaks(name: str, value: float) -> bool:
+    kind = role(name)
+    return kind is Role.LOSS or (kind is Role.OTHER_LOSS and math.isfinite(value))
