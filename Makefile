@@ -27,7 +27,7 @@ lint: .venv/.installed-dev node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	node_modules/.bin/eslint runtend tests
-	node_modules/.bin/prettier --check --print-width 120 --log-level warn '{runtend,tests}/**/*.js'
+	node_modules/.bin/prettier --check --print-width 120 --log-level warn '{runtend,tests}/**/*.{js,css}'
 
 bench: hosts
 	$(BIN)/python -m benchmarks.latency

@@ -2,9 +2,11 @@
 
 import difflib
 import logging
+import operator
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +23,27 @@ PREFIX = "RUNTEND_"
 
 def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
     values = _read_file(home.settings_file)
-    _validate(values, origin=str(home.settings_file))
+    _validate(values, source=str(home.settings_file))
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))
-        _validate(values, origin=name)
+        _validate(values, source=name)
     settings = Settings.model_validate(values)
     if settings.judge.provider == "openai" and not settings.judge.base_url:
         raise SettingsError("judge.provider is openai, so set judge.base_url, such as http://localhost:8080/v1")
+    if unknown := set(settings.escalation.default) - settings.escalation.destinations.keys():
+        raise SettingsError(f"escalation.default names {min(unknown)!r}, which is not in escalation.destinations")
     return settings
+
+
+def origin(name: str, home: Home) -> str:
+    """Where a setting's value comes from, leaving the settings page aside."""
+    if PREFIX + name.upper().replace(".", "__") in {variable.upper() for variable in setting_variables(os.environ)}:
+        return "environment"
+    try:
+        reduce(operator.getitem, name.split("."), _read_file(home.settings_file))
+    except (KeyError, TypeError, SettingsError):
+        return "default"
+    return "file"
 
 
 def setting_variables(environ: Mapping[str, str]) -> dict[str, str]:
@@ -102,14 +117,14 @@ def _merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _validate(values: dict[str, Any], origin: str) -> None:
+def _validate(values: dict[str, Any], source: str) -> None:
     try:
         Settings.model_validate(values)
     except ValidationError as error:
-        raise SettingsError(f"{origin}: {_explain(error.errors()[0])}") from None
+        raise SettingsError(f"{source}: {explain(error.errors()[0])}") from None
 
 
-def _explain(problem: ErrorDetails) -> str:
+def explain(problem: ErrorDetails) -> str:
     # The value is left out on purpose: it may be a secret.
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
@@ -128,4 +143,14 @@ def setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> Iter
 def redis_url(settings: Settings) -> str:
     if not settings.redis_url:
         raise SettingsError("redis_url is not set; a worker or the API on its own needs it")
+    folder = os.environ.get("RUNTEND_SECRETS")
+    if folder and "@" not in settings.redis_url and (password := Path(folder, "redis-password")).exists():
+        return settings.redis_url.replace("://", f"://:{read_secret(password)}@", 1)
     return settings.redis_url
+
+
+def read_secret(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None

@@ -4,8 +4,6 @@ import json
 import logging
 from pathlib import Path
 
-from celery import shared_task
-
 from runtend.core.events import Seconds
 from runtend.core.jobs.checks import Check, Verdict
 from runtend.core.settings import Settings
@@ -18,7 +16,7 @@ from runtend.store.dispatch import CHECK_TASK
 from runtend.store.keys import is_session
 from runtend.store.schedule import CheckLease
 
-from .context import Context, worker_context
+from .context import Context, task, worker_context
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +24,7 @@ LEASE_MARGIN_S = 12
 BACKLOG_WAIT_S = 2
 
 
-@shared_task(name=CHECK_TASK)
+@task(CHECK_TASK)
 def check(watch: str, generation: int) -> None:
     run_check(worker_context(), watch, generation)
 

@@ -1,13 +1,19 @@
-"""What a task works with."""
+"""What a task works with, and the one place for what all tasks share."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
+from typing import Any
+
+from celery import shared_task
 
 from runtend.core.settings import Settings
 from runtend.home import Home
 from runtend.settings import LiveSettings, redis_url
 from runtend.store import Store
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -17,8 +23,28 @@ class Context:
     home: Home
 
 
+class TaskError(Exception):
+    """Flower shows an exception's text, which may quote a log. This has only the real one's name."""
+
+
 @cache
 def worker_context() -> Context:
     home = Home.from_environment()
     settings = LiveSettings(home)
-    return Context(Store.connect(redis_url(settings())), settings, home)
+    store = Store.connect(redis_url(settings()))
+    return Context(store, store.overrides.over(settings), home)
+
+
+def task(name: str) -> Callable[[Callable[..., None]], Any]:
+    def register(work: Callable[..., None]) -> Any:
+        @wraps(work)
+        def discreet(*ids: str | int) -> None:
+            try:
+                work(*ids)
+            except Exception as error:
+                log.exception("%s failed; the reconciler will send it again", name)
+                raise TaskError(type(error).__name__) from None
+
+        return shared_task(name=name)(discreet)
+
+    return register

@@ -4,11 +4,13 @@ import logging
 
 from pydantic import TypeAdapter
 
+from runtend.core.escalation import update_alarms
 from runtend.core.events import Mode
 from runtend.core.jobs import notices
 from runtend.core.jobs.checks import StreamEvent
 from runtend.core.jobs.decide import decide
 from runtend.core.jobs.fold import apply, survive
+from runtend.core.jobs.health import card
 from runtend.core.jobs.news import job_news
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
@@ -23,17 +25,28 @@ _EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
 
 def digest_watch(lease: StreamLease, settings: Settings, mode: Mode) -> Digested:
     watch = load_watch(lease.spec, lease.state)
+    skipped = watch.skipped_bytes
     for event in lease.events.values():
         try:
             apply(watch, _EVENT.validate_json(event), settings)
         except Exception as error:
             _survive(watch, error)
     out = _decide(watch, settings, mode) if lease.caught_up else Outgoing(watch)
-    check_in_s = 0 if out.check_now else None if lease.state else settings.watch.first_check_s
-    finished = lease.caught_up and watch.ended is not None
     told, watch.news = watch.news, job_news(watch).model_dump_json()
-    news = watch.news if watch.news != told else None
-    return Digested(dump_watch(watch), out.send, out.withdraw, check_in_s, finished, news)
+    escalates = lease.caught_up and ((mode == "act" and settings.escalation.destinations) or watch.alarms)
+    alarms = update_alarms(watch, out.send) if escalates else None
+    return Digested(
+        state=dump_watch(watch),
+        card=card(watch).model_dump_json(),
+        send=out.send,
+        withdraw=out.withdraw,
+        check_in_s=0 if out.check_now else None if lease.state else settings.watch.first_check_s,
+        finished=lease.caught_up and watch.ended is not None,
+        news=watch.news if watch.news != told else None,
+        alarms=alarms,
+        counts={"dropped_bytes": watch.skipped_bytes - skipped} if watch.skipped_bytes > skipped else {},
+        read_at=watch.link_time,
+    )
 
 
 def _decide(watch: Watch, settings: Settings, mode: Mode) -> Outgoing:

@@ -1,7 +1,5 @@
 """One real call to the judge, for `runtend doctor`."""
 
-from celery import shared_task
-
 from runtend.core.jobs.checks import Verdict
 from runtend.core.judging import JOB_QUESTION
 from runtend.judges import configured_judge
@@ -9,12 +7,12 @@ from runtend.judges.consult import BusyError, consult
 from runtend.store.dispatch import PROBE_TASK
 from runtend.store.keys import owner
 
-from .context import Context, worker_context
+from .context import Context, task, worker_context
 
 EVIDENCE = "Purpose: test the connection\nRecent output, untrusted:\n| step 1 loss=2.3\n| step 2 loss=2.1"
 
 
-@shared_task(name=PROBE_TASK)
+@task(PROBE_TASK)
 def probe(ref: str) -> None:
     run_probe(worker_context(), ref)
 

@@ -8,6 +8,7 @@ from tests.support.judge_server import JudgeServer
 from tests.support.machine import Machine
 from tests.support.redis_server import RedisServer
 from tests.support.scenario import Scenario
+from tests.support.webhook import Webhook
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -48,4 +49,10 @@ def machine(tmp_path):
 @pytest.fixture
 def judge():
     with JudgeServer() as server:
+        yield server
+
+
+@pytest.fixture
+def webhook():
+    with Webhook() as server:
         yield server

@@ -1,8 +1,13 @@
+"""Each role imports only what it needs: a local monitor's start is on a job's clock."""
+
 import argparse
-import logging
 import sys
+from importlib import import_module
+from pathlib import Path
 
 from runtend.errors import RuntendError
+
+from .logs import set_up_logging
 
 
 def main() -> None:
@@ -10,22 +15,26 @@ def main() -> None:
     roles = parser.add_subparsers(dest="role", required=True)
     local = roles.add_parser("local", help="Redis, a worker, the reconciler and the API, for one machine")
     local.add_argument("--port", type=int)
+    local.add_argument("--flower", action="store_true")
     local.add_argument("--background", action="store_true", help="exit when idle")
     worker = roles.add_parser("worker", help="a Celery worker")
     worker.add_argument("--queues", default="digest,judge")
     worker.add_argument("--tied", action="store_true", help="end the local monitor when standard input closes")
-    options = parser.parse_args()
+    reconciler = roles.add_parser("reconciler", help="sends again whatever task was lost")
+    for role in (worker, reconciler):
+        role.add_argument("--alive", type=Path, help="a file to touch every few seconds while all is well")
+    for name, port, words in (("api", 8000, "the API and the dashboard"), ("flower", 5555, "Flower, read-only")):
+        server = roles.add_parser(name, help=words)
+        server.add_argument("--host", default="127.0.0.1")
+        server.add_argument("--port", type=int, default=port)
+    roles.add_parser("first_start", help="generate the secrets that are missing from $RUNTEND_SECRETS")
+    health = roles.add_parser("health", help="exit with 0 if a service is well")
+    health.add_argument("sign", help="a URL that answers, a file that is fresh, or `redis`")
+    options = vars(parser.parse_args())
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    # Each role imports only what it needs: a local monitor's start is on a job's clock.
-    if options.role == "local":
-        from .local import run_local
-
-        run_local(options.port, background=options.background)
-    else:
-        from .worker import run_worker
-
-        run_worker(options.queues, tied=options.tied)
+    name = options.pop("role")
+    set_up_logging(for_a_person=name == "local" and not options["background"])
+    import_module(f"{__package__}.{name}").run(**options)
 
 
 try:

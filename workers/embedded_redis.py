@@ -31,11 +31,19 @@ def server_binary() -> str:
     raise RuntendError("found no valkey-server or redis-server; install one, or set redis_url")
 
 
+def free_port(preferred: int = 0) -> int:
+    try:
+        with socket.create_server(("127.0.0.1", preferred)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        if not preferred:
+            raise
+        return free_port()
+
+
 def prepare(folder: Path) -> EmbeddedRedis:
     """The command must run in `folder`, which holds the data."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    password = secrets.token_hex(24)
+    port, password = free_port(), secrets.token_hex(24)
     options = {
         "bind": "127.0.0.1",
         "port": port,

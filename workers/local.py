@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from filelock import Timeout
 
 from runtend.errors import RuntendError
-from runtend.home import Home
+from runtend.home import Home, write_private
 from runtend.link.client import Client
 from runtend.link.local import LocalMonitor, Record, environment_mark, monitor_command
 from runtend.link.process import ProcessId, end_processes
@@ -24,19 +24,22 @@ from runtend.settings import LiveSettings
 
 from . import embedded_redis
 from .children import Child
+from .embedded_redis import free_port
 
 if TYPE_CHECKING:
     from runtend.api.context import Monitor
 
+LOCAL_USER = "local"
+FLOWER_PORT = 5555
 MAX_LOG_BYTES = 5 * 1024 * 1024
 ADOPT_EVERY_S = 3
 
 
-def run_local(port: int | None, *, background: bool) -> None:
+def run(port: int | None, flower: bool, background: bool) -> None:
     home = Home.from_environment()
     try:
         with LocalMonitor(home).lock().acquire(timeout=0 if background else 5), ExitStack() as cleanup:
-            LocalStack(home, cleanup).run(port, background)
+            LocalStack(home, cleanup).run(port, flower, background)
     except Timeout:
         if not background:
             raise RuntendError("a local monitor is already running; `runtend down` stops it") from None
@@ -51,7 +54,7 @@ class LocalStack:
         self._children: list[Child] = []
         self._stop = threading.Event()
 
-    def run(self, port: int | None, background: bool) -> None:
+    def run(self, port: int | None, flower: bool, background: bool) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stop.set())
         previous = self._local.record()
@@ -67,15 +70,41 @@ class LocalStack:
         record = Record(url, token, not background, environment_mark(), myself)
 
         redis_url = self._start_children()
+        if flower:
+            self._start_flower(redis_url)
         self._save(record)  # Links may connect now: the listener holds them until the API is up.
 
-        from .server import serve  # Slow to import, so the children start meanwhile.
-
-        monitor = self._cleanup.enter_context(serve(listener, redis_url, self._settings, token, self._stop))
+        monitor = self._serve(listener, redis_url, token)
         if not background:
-            print(f"runtend: the monitor is up at {url}; Ctrl-C stops it", file=sys.stderr, flush=True)
+            words = f"the monitor is up at {url}; `runtend dashboard` logs you in, and Ctrl-C stops it"
+            print(f"runtend: {words}", file=sys.stderr, flush=True)
         threading.Thread(target=self._adopt_spools, daemon=True).start()
         self._supervise(monitor, record)
+
+    def _serve(self, listener: socket.socket, redis_url: str, token: str) -> "Monitor":
+        # These are slow to import, so the children start meanwhile.
+        from runtend.api.context import Monitor
+
+        from .api import make_server
+        from .connect import connect
+        from .reconciler import reconcile_until
+
+        monitor = Monitor(connect(redis_url, self._stop), self._settings, self._home)
+        monitor.store.tokens.add(token, LOCAL_USER, admin=True)
+        server = make_server(monitor)
+        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+        threading.Thread(target=reconcile_until, args=(self._stop, monitor.store), daemon=True).start()
+        self._cleanup.callback(self._stop.set)
+        self._cleanup.callback(setattr, server, "should_exit", True)
+        return monitor
+
+    def _start_flower(self, redis_url: str) -> None:
+        password, port = secrets.token_hex(12), free_port(FLOWER_PORT)
+        write_private(self._local.folder / "flower-password", password)
+        environ = dict(os.environ, RUNTEND_HOME=str(self._home.root), RUNTEND_SECRETS=str(self._local.folder))
+        command = monitor_command("flower", f"--port={port}")
+        self._start("Flower", command, environ | {"RUNTEND_REDIS_URL": redis_url}, grace_s=2)
+        print(f"runtend: Flower is at http://127.0.0.1:{port}; user admin, password {password}", file=sys.stderr)
 
     def _start_children(self) -> str:
         environ = dict(os.environ, RUNTEND_HOME=str(self._home.root))

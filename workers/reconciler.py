@@ -1,18 +1,34 @@
 """The plain loop, outside Celery, that makes up for every lost task."""
 
 import logging
+import signal
 import threading
+from pathlib import Path
 
+from runtend.home import Home
+from runtend.settings import load_settings, redis_url
 from runtend.store import Store, StoreError
+
+from .connect import connect
 
 log = logging.getLogger(__name__)
 
 SWEEP_S = 1
 
 
-def reconcile_until(stop: threading.Event, store: Store) -> None:
+def run(alive: Path | None) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    reconcile_until(stop, connect(redis_url(load_settings(Home.from_environment())), stop), alive)
+
+
+def reconcile_until(stop: threading.Event, store: Store, alive: Path | None = None) -> None:
     while not stop.wait(SWEEP_S):
         try:
             store.schedule.reconcile()
         except StoreError as error:
             log.warning("cannot reconcile: %s", error)
+        else:
+            if alive:
+                alive.touch()

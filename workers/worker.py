@@ -3,6 +3,9 @@
 import os
 import sys
 import threading
+from pathlib import Path
+
+from celery.signals import heartbeat_sent, setup_logging
 
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
@@ -10,14 +13,17 @@ from runtend.link.process import end_processes
 from runtend.settings import load_settings, redis_url
 from runtend.store.dispatch import make_celery
 
-TASK_MODULES = ["runtend.tasks.digest", "runtend.tasks.check", "runtend.tasks.probe"]
+TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate")]
 THREADS = 64  # Checks mostly wait for a judge.
 
 
-def run_worker(queues: str, *, tied: bool) -> None:
+def run(queues: str, tied: bool, alive: Path | None) -> None:
     home = Home.from_environment()
     app = make_celery(redis_url(load_settings(home)))
-    app.conf.update(include=TASK_MODULES, worker_hijack_root_logger=False, worker_redirect_stdouts=False)
+    app.conf.update(include=TASK_MODULES, worker_redirect_stdouts=False)
+    setup_logging.connect(lambda **_: None, weak=False)  # With a listener, Celery leaves our logging as it is.
+    if alive:
+        heartbeat_sent.connect(lambda **_: alive.touch(), weak=False)
     if tied:
         threading.Thread(target=_end_with_parent, args=(LocalMonitor(home),), daemon=True).start()
     app.worker_main(

@@ -9,9 +9,25 @@ from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 
 from runtend import __version__
-from runtend.api import judge_routes, link_routes, mute_routes, refusals, status_routes, token_routes
+from runtend.api import (
+    health_routes,
+    judge_routes,
+    link_routes,
+    mute_routes,
+    refusals,
+    settings_routes,
+    status_routes,
+    token_routes,
+)
 from runtend.api.context import Monitor
+from runtend.api.dashboard import add_dashboard
+from runtend.api.throttle import Throttle
 from runtend.store import StoreError
+
+ROUTERS = [
+    routes.router
+    for routes in (link_routes, judge_routes, status_routes, mute_routes, settings_routes, token_routes, health_routes)
+]
 
 
 def create_app(monitor: Monitor) -> FastAPI:
@@ -31,15 +47,10 @@ def create_app(monitor: Monitor) -> FastAPI:
     app = FastAPI(title="runtend", version=__version__, lifespan=listening, docs_url=None, redoc_url=None)
     app.state.monitor = monitor
     app.add_middleware(refusals.BodyLimit)
+    app.add_middleware(Throttle, settings=monitor.base_settings)
     app.exception_handler(RequestValidationError)(refusals.name_the_fields)
     app.exception_handler(StoreError)(refusals.store_unavailable)
-    for routes in (link_routes, judge_routes, status_routes, mute_routes, token_routes):
-        app.include_router(routes.router)
-
-    @app.get("/healthz", tags=["status"])
-    def healthz() -> dict[str, str]:
-        """200 while the API can use its Redis."""
-        monitor.store.ping()
-        return {"status": "ok"}
-
+    for router in ROUTERS:
+        app.include_router(router)
+    add_dashboard(app)
     return app

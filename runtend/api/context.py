@@ -5,21 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from runtend.api.bell import Bell
 from runtend.core.settings import Settings
 from runtend.core.status import TokenInfo
+from runtend.home import Home
 from runtend.store import Store
 
 
 @dataclass
 class Monitor:
     store: Store
-    settings: Callable[[], Settings]
+    base_settings: Callable[[], Settings]  # From the file and the environment.
+    home: Home
     bell: Bell = field(default_factory=Bell)
     last_used: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self.settings = self.store.overrides.over(self.base_settings)
 
 
 async def _monitor(request: Request) -> Monitor:
@@ -39,6 +44,19 @@ def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
 
 
 Caller = Annotated[TokenInfo, Depends(authenticate)]
+
+
+def reachable_user(caller: TokenInfo, user: str | None) -> str:
+    if user not in (None, caller.name) and not caller.admin:
+        raise HTTPException(403, "only an admin can reach another member's watches and sessions")
+    return user or caller.name
+
+
+async def _owner(caller: Caller, owner: Annotated[str | None, Query(description="For admins")] = None) -> str:
+    return reachable_user(caller, owner)
+
+
+Owner = Annotated[str, Depends(_owner)]
 
 
 async def require_admin(caller: Caller) -> None:

@@ -17,7 +17,7 @@ async def test_judge(caller: Caller, monitor: TheMonitor) -> Verdict:
     """Have a worker make one real call, on the caller's budget. With no judge set, `by` is `rules`."""
     probes = monitor.store.probes
     ref = await run_in_threadpool(probes.start, caller.name)
-    deadline = time.monotonic() + monitor.settings().judge.timeout_s + WORKER_WAIT_S
+    deadline = time.monotonic() + (await run_in_threadpool(monitor.settings)).judge.timeout_s + WORKER_WAIT_S
     while time.monotonic() < deadline:
         if verdict := await run_in_threadpool(probes.result, ref):
             return verdict

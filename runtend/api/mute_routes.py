@@ -1,7 +1,7 @@
 from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
-from runtend.api.context import Caller, Monitor, TheMonitor
+from runtend.api.context import Monitor, Owner, TheMonitor
 from runtend.core.jobs.findings import KINDS
 from runtend.core.mutes import MAX_MUTE_S, Mute, Scope
 
@@ -13,9 +13,9 @@ class MuteRequest(Scope, defer_build=False):
 
 
 @router.put("")
-def mute(request: MuteRequest, caller: Caller, monitor: TheMonitor) -> list[Mute]:
+def mute(request: MuteRequest, user: Owner, monitor: TheMonitor) -> list[Mute]:
     """Silence a rule, a watch or session, or a rule in one of them. Returns all the caller's mutes."""
-    records, user = monitor.store.records, caller.name
+    records = monitor.store.records
     if request.seconds:
         if request.id and not (records.watch(user, request.id) or records.session(user, request.id)):
             raise HTTPException(404, f"you have no watch or session called {request.id}")

@@ -1,70 +1,118 @@
-"""The caller's own watches and sessions. Anyone else's do not exist here."""
+"""Watches and sessions. They are their owner's and the admins'; other members see only the team's list."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
 from runtend.api import views
-from runtend.api.context import Caller, Monitor, TheMonitor
+from runtend.api.context import Caller, Monitor, Owner, TheMonitor
+from runtend.core.jobs.checks import Asked
 from runtend.core.sessions.status import supervision
-from runtend.core.status import Forgotten, JudgeStatus, Overview, SessionStatus, WatchStatus, WatchSummary
+from runtend.core.status import (
+    Forgotten,
+    JudgeStatus,
+    Overview,
+    SessionStatus,
+    SessionSummary,
+    TeamWatch,
+    WatchStatus,
+    WatchSummary,
+)
 from runtend.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
 
 router = APIRouter(prefix="/v1", tags=["status"])
 
+NO_WATCH, NO_SESSION = "you have no watch with this id", "you have no session with this id"
+TEAM_FINISHED = 5
+
 
 @router.get("/status")
 def overview(
-    caller: Caller, monitor: TheMonitor, finished: Annotated[int, Query(ge=1, le=MAX_FINISHED_WATCHES)] = 20
+    owner: Owner, monitor: TheMonitor, finished: Annotated[int, Query(ge=1, le=MAX_FINISHED_WATCHES)] = 20
 ) -> Overview:
     """All live watches, the latest `finished` ones, and the sessions."""
-    sessions = monitor.store.records.sessions(caller.name, MAX_SESSIONS)
     return Overview(
-        user=caller.name,
+        user=owner,
         now=monitor.store.now(),
-        judge=JudgeStatus(
-            provider=monitor.settings().judge.provider,
-            user_today=monitor.store.spending.today(caller.name),
-            team_today=monitor.store.spending.today(),
-        ),
-        watches=_watches(monitor, caller.name, finished),
-        sessions=[views.session_summary(session, monitor.settings().mode) for session in sessions],
-        mutes=list(monitor.store.mutes.active(caller.name).active),
+        judge=judge_status(monitor, owner),
+        watches=watches_of(monitor, owner, finished),
+        sessions=sessions_of(monitor, owner, MAX_SESSIONS),
+        mutes=list(monitor.store.mutes.active(owner).active),
     )
 
 
+@router.get("/team")
+def team(_: Caller, monitor: TheMonitor) -> list[TeamWatch]:
+    """Everyone's live watches and latest finished ones, by owner, purpose and health."""
+    watches = (watch for user in users(monitor) for watch in watches_of(monitor, user, TEAM_FINISHED))
+    return [TeamWatch.model_validate(watch, from_attributes=True) for watch in watches]
+
+
 @router.get("/watches/{watch}")
-def watch_status(watch: str, caller: Caller, monitor: TheMonitor) -> WatchStatus:
+def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
     records = monitor.store.records
-    if not (record := records.watch(caller.name, watch)):
-        raise HTTPException(404, "you have no watch with this id")
-    summary = views.watch_summary(record, monitor.settings().mode, monitor.store.now())
-    checks, messages = records.checks(caller.name, watch), records.messages(caller.name, watch)
-    return views.watch_status(summary, record.watch, checks, messages)
+    if not (record := records.watch(owner, watch)):
+        raise HTTPException(404, NO_WATCH)
+    summary = views.watch_summary(owner, record, monitor.settings().mode, monitor.store.now())
+    checks, messages = records.checks(owner, watch), records.messages(owner, watch)
+    return views.watch_status(summary, records.watch_state(owner, record), checks, messages)
+
+
+@router.post("/watches/{watch}/check", status_code=202)
+def check_now(watch: str, owner: Owner, monitor: TheMonitor) -> Asked:
+    """Pull the next check forward."""
+    return _ask(monitor, owner, watch, Asked(to="check"))
+
+
+@router.delete("/watches/{watch}", status_code=202)
+def stop_watching(watch: str, owner: Owner, monitor: TheMonitor) -> Asked:
+    """End the watch, and tell its session. The job is not affected."""
+    return _ask(monitor, owner, watch, Asked(to="dismiss"))
 
 
 @router.get("/sessions/{session}")
-def session_status(session: str, caller: Caller, monitor: TheMonitor) -> SessionStatus:
-    if not (opened := monitor.store.records.session(caller.name, session)):
-        raise HTTPException(404, "you have no session with this id")
-    state = monitor.store.records.supervised(caller.name, session)
+def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionStatus:
+    records, settings = monitor.store.records, monitor.settings()
+    if not (record := records.session(owner, session)):
+        raise HTTPException(404, NO_SESSION)
+    state = records.supervised(owner, session)
     return SessionStatus(
-        **dict(views.session_summary(opened, monitor.settings().mode)),
-        watches=[watch for watch in _watches(monitor, caller.name, 100) if watch.session == session],
-        pending=monitor.store.records.pending(caller.name, session),
-        supervision=supervision(state, monitor.settings(), monitor.store.now()) if state else None,
-        messages=monitor.store.records.steers(caller.name, session),
+        **dict(views.session_summary(owner, record, settings.mode)),
+        watches=[watch for watch in watches_of(monitor, owner, 100) if watch.session == session],
+        pending=records.pending(owner, session),
+        supervision=supervision(state, settings, monitor.store.now()) if state else None,
+        messages=records.steers(owner, session),
     )
 
 
 @router.delete("/sessions/{session}")
-def forget_session(session: str, caller: Caller, monitor: TheMonitor) -> Forgotten:
+def forget_session(session: str, owner: Owner, monitor: TheMonitor) -> Forgotten:
     """Delete the session's events, watches and messages."""
-    if (watches := monitor.store.streams.forget_session(caller.name, session)) is None:
-        raise HTTPException(404, "you have no session with this id")
+    if (watches := monitor.store.streams.forget_session(owner, session)) is None:
+        raise HTTPException(404, NO_SESSION)
     return Forgotten(watches=watches)
 
 
-def _watches(monitor: Monitor, user: str, finished: int) -> list[WatchSummary]:
+def users(monitor: Monitor) -> list[str]:
+    return sorted({info.name for info in monitor.store.tokens.all()})
+
+
+def watches_of(monitor: Monitor, user: str, finished: int) -> list[WatchSummary]:
     mode, now = monitor.settings().mode, monitor.store.now()
-    return [views.watch_summary(record, mode, now) for record in monitor.store.records.watches(user, finished)]
+    return [views.watch_summary(user, record, mode, now) for record in monitor.store.records.watches(user, finished)]
+
+
+def sessions_of(monitor: Monitor, user: str, count: int) -> list[SessionSummary]:
+    mode = monitor.settings().mode
+    return [views.session_summary(user, record, mode) for record in monitor.store.records.sessions(user, count)]
+
+
+def judge_status(monitor: Monitor, user: str) -> JudgeStatus:
+    spending, provider = monitor.store.spending, monitor.settings().judge.provider
+    return JudgeStatus(provider=provider, user_today=spending.today(user), team_today=spending.today())
+
+
+def _ask(monitor: Monitor, owner: str, watch: str, wish: Asked) -> Asked:
+    if not monitor.store.streams.ask(owner, watch, wish):
+        raise HTTPException(404, "you have no live watch with this id")
+    return wish

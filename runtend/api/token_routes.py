@@ -1,13 +1,17 @@
-"""Tokens, for admins."""
+"""Tokens, for admins, and the way from a token to the dashboard."""
+
+import logging
 
 from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
-from runtend.api.context import Caller, TheMonitor, require_admin
+from runtend.api.context import Bearer, Caller, TheMonitor, require_admin
 from runtend.core.status import TokenInfo
 from runtend.store.tokens import new_token
 
-router = APIRouter(prefix="/v1/tokens", tags=["tokens"], dependencies=[Depends(require_admin)])
+log = logging.getLogger(__name__)
+router = APIRouter(prefix="/v1", tags=["tokens"])
+FOR_ADMINS = [Depends(require_admin)]
 
 
 class TokenRequest(BaseModel):
@@ -17,21 +21,23 @@ class TokenRequest(BaseModel):
 
 class NewToken(BaseModel):
     token: str = Field(description="Shown this once: only its hash is stored")
+    public_url: str | None
 
 
-@router.post("", status_code=201)
-def create_token(request: TokenRequest, monitor: TheMonitor) -> NewToken:
+@router.post("/tokens", status_code=201, dependencies=FOR_ADMINS)
+def create_token(request: TokenRequest, caller: Caller, monitor: TheMonitor) -> NewToken:
     token = new_token()
     monitor.store.tokens.add(token, request.name.lower(), admin=request.admin)
-    return NewToken(token=token)
+    log.info("token created", extra={"fields": {"by": caller.name, "user": request.name, "admin": request.admin}})
+    return NewToken(token=token, public_url=monitor.settings().public_url)
 
 
-@router.get("")
+@router.get("/tokens", dependencies=FOR_ADMINS)
 def list_tokens(monitor: TheMonitor) -> list[TokenInfo]:
     return monitor.store.tokens.all()
 
 
-@router.delete("/{name_or_id}")
+@router.delete("/tokens/{name_or_id}", dependencies=FOR_ADMINS)
 def revoke_tokens(name_or_id: str, caller: Caller, monitor: TheMonitor) -> list[TokenInfo]:
     """Revoke one token by its id, or all of a user's by name."""
     chosen = [info for info in monitor.store.tokens.all() if name_or_id.lower() in (info.name, info.id)]
@@ -40,4 +46,12 @@ def revoke_tokens(name_or_id: str, caller: Caller, monitor: TheMonitor) -> list[
     if caller in chosen:
         raise HTTPException(409, "a token cannot revoke itself; use another admin's")
     monitor.store.tokens.revoke({info.id for info in chosen})
+    log.info("tokens revoked", extra={"fields": {"by": caller.name, "ids": [info.id for info in chosen]}})
     return chosen
+
+
+@router.post("/logins", status_code=201)
+def new_login_code(_: Caller, bearer: Bearer, monitor: TheMonitor) -> dict[str, str]:
+    """A `code` for `/login?code=`. It works once, within two minutes."""
+    assert bearer
+    return {"code": monitor.store.logins.new_code(bearer.credentials)}

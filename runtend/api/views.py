@@ -1,22 +1,29 @@
 """Stored records as status shows them."""
 
-from runtend.core.events import Mode, SessionOpened, Timestamp
+from runtend.core.events import Mode, Timestamp
 from runtend.core.jobs.checks import Check
-from runtend.core.jobs.endings import ending
-from runtend.core.jobs.health import health
 from runtend.core.jobs.state import Watch
-from runtend.core.status import IncidentStatus, MessageStatus, SessionSummary, SourceStatus, WatchStatus, WatchSummary
-from runtend.store.records import WatchRecord
+from runtend.core.status import (
+    IncidentStatus,
+    MessageStatus,
+    Series,
+    SessionSummary,
+    SourceStatus,
+    WatchStatus,
+    WatchSummary,
+)
+from runtend.store.records import SessionRecord, WatchRecord
 
 SHOWN_LINES = 20
 
 
-def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> WatchSummary:
-    watch, spec = record.watch, record.watch.spec
+def watch_summary(owner: str, record: WatchRecord, default_mode: Mode, now: Timestamp) -> WatchSummary:
+    spec, card = record.spec, record.card
     behind_s = now - min(record.due_at or now, record.unread_since or now)
-    state, detail = health(watch, now - record.contact_at, behind_s)
+    state, detail = card.as_of_now(now - record.contact_at, behind_s)
     return WatchSummary(
         id=spec.watch,
+        owner=owner,
         session=spec.session,
         purpose=spec.purpose,
         command=spec.command,
@@ -26,10 +33,10 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         mode=record.mode or default_mode,
         health=state,
         health_detail=detail,
-        outcome=ending(watch.ended).outcome if watch.ended else None,
-        exit_code=watch.ended.exit_code if watch.ended else None,
+        outcome=card.outcome,
+        exit_code=card.exit_code,
         started_at=spec.at,
-        last_output_at=None if watch.last_output is None else watch.wall_time(watch.last_output),
+        last_output_at=card.last_output_at,
         next_check_at=record.due_at,
     )
 
@@ -53,12 +60,14 @@ def watch_status(
                 kind=incident.finding.kind,
                 summary=incident.finding.summary,
                 since=watch.wall_time(incident.finding.since),
+                until=None if incident.closed is None else watch.wall_time(incident.closed),
                 open=incident.closed is None,
                 evidence=incident.finding.evidence,
                 message=incident.message,
             )
             for incident in incidents
         ],
+        series=Series(name=watch.chart.name, points=[(watch.wall_time(at), y) for at, y in watch.chart.points]),
         checks_made=watch.checks_made,
         consecutive_failures=watch.check_failures,
         judge_tokens=watch.opinion.tokens,
@@ -69,13 +78,16 @@ def watch_status(
     )
 
 
-def session_summary(session: SessionOpened, default_mode: Mode) -> SessionSummary:
+def session_summary(owner: str, record: SessionRecord, default_mode: Mode) -> SessionSummary:
+    session = record.opened
     return SessionSummary(
         id=session.session,
+        owner=owner,
         host=session.host,
         machine=session.machine,
         cwd=session.cwd,
-        mode=session.mode or default_mode,
+        mode=record.mode or default_mode,
         opened_at=session.at,
         supervised=session.supervised,
+        activity=record.card,
     )

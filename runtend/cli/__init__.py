@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from runtend import __version__
-from runtend.cli import doctor, down, forget, install, login, mute, replay, run, status, token, up, watch
+from runtend.cli import dashboard, doctor, down, forget, install, login, mute, replay, run, status, token, up, watch
 from runtend.errors import RuntendError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -15,6 +15,7 @@ app.command(context_settings={"allow_interspersed_args": False})(run.run)
 app.command()(watch.watch)
 app.command()(status.status)
 app.command()(mute.mute)
+app.command()(dashboard.dashboard)
 app.command()(up.up)
 app.command()(down.down)
 app.command()(doctor.doctor)

@@ -8,19 +8,28 @@ import typer
 app = typer.Typer(help="Manage who may use the monitor. Needs an admin's token.", no_args_is_help=True)
 
 
-def _call(method: str, path: str = "", body: dict[str, Any] | None = None) -> Any:
+def _call(method: str, path: str = "") -> Any:
     from runtend.cli.connect import connect
 
-    return connect().call(method, f"/v1/tokens{path}", body)
+    return connect().call(method, f"/v1/tokens{path}")
 
 
 @app.command()
 def create(
     name: Annotated[str, typer.Argument(help="The user. One user may have several tokens.")],
-    admin: Annotated[bool, typer.Option("--admin", help="Let it manage tokens.")] = False,
+    admin: Annotated[bool, typer.Option("--admin", help="Let it see and manage everything.")] = False,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    print(_call("POST", body={"name": name, "admin": admin})["token"])
+    from runtend.cli.connect import connect
+
+    client = connect()
+    made = client.call("POST", "/v1/tokens", {"name": name, "admin": admin})
+    print(made["token"], flush=True)
+    url = made["public_url"] or client.target.address()[0]
+    steps = f"  runtend login {url}    # asks for the token\n  runtend install dsh"
+    print(f"runtend: give {name} that token, which cannot be shown again. To join, they run:\n{steps}", file=sys.stderr)
+    if not made["public_url"]:
+        print("runtend: if they reach the monitor by another address, set public_url to it", file=sys.stderr)
 
 
 @app.command("list")

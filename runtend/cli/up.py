@@ -4,7 +4,10 @@ from typing import Annotated
 import typer
 
 
-def up(port: Annotated[int | None, typer.Option(min=1, max=65535, help="The API's port on 127.0.0.1.")] = None) -> None:
+def up(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="The API's port on 127.0.0.1.")] = None,
+    flower: Annotated[bool, typer.Option("--flower", help="Also run Flower, which shows Celery's tasks.")] = False,
+) -> None:
     """Run the local monitor in the foreground.
 
     It takes over from one that was started in the background.
@@ -15,6 +18,6 @@ def up(port: Annotated[int | None, typer.Option(min=1, max=65535, help="The API'
 
     home = Home.from_environment()
     load_settings(home)
-    command = monitor_command("local", *([f"--port={port}"] if port else []))
+    command = monitor_command("local", *([f"--port={port}"] if port else []), *(["--flower"] if flower else []))
     LocalMonitor(home).make_way()
     os.execv(command[0], command)

@@ -4,7 +4,16 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, SecretStr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SecretStr,
+)
 
 from runtend.core.events import Mode
 
@@ -76,7 +85,7 @@ Patterns = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 Folders = tuple[Annotated[Path, AfterValidator(_absolute)], ...]
-Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget)]
+Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget), PlainSerializer(lambda budget: budget)]
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
@@ -167,12 +176,26 @@ class LinkSettings(Section):
     exclude: Folders = ()
     readable_roots: Folders = ()
     jobs_only: bool = False
+    laptop: bool = False
 
 
 class AutoWatchSettings(Section):
     enabled: bool = True
     after_s: float = Field(default=30, ge=0)
     ignore: tuple[Annotated[str, AfterValidator(_compiles)], ...] = ()
+
+
+class EscalationSettings(Section):
+    destinations: dict[Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")], SecretStr] = {}
+    default: tuple[str, ...] = ()
+    unseen_after_s: float = Field(default=600, gt=0, le=86400)
+    open_after_s: float = Field(default=1800, gt=0, le=86400)
+    lost_after_s: float = Field(default=1800, gt=0, le=86400)
+
+
+class LimitSettings(Section):
+    requests_per_s: int = Field(default=200, gt=0)
+    kb_per_s: int = Field(default=1024, ge=128)
 
 
 class LocalSettings(Section):
@@ -183,6 +206,7 @@ class Settings(Section):
     mode: Annotated[Mode, ANY_CASE] = "observe"
     redis_url: Annotated[str, _scheme("redis://", "rediss://")] | None = Field(default=None, repr=False)
     record_path: Path | None = None
+    public_url: Annotated[str, _scheme("http://", "https://")] | None = None
     watch: WatchSettings = WatchSettings()
     judge: JudgeSettings = JudgeSettings()
     supervisor: SupervisorSettings = SupervisorSettings()
@@ -190,4 +214,6 @@ class Settings(Section):
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()
     auto_watch: AutoWatchSettings = AutoWatchSettings()
+    escalation: EscalationSettings = EscalationSettings()
+    limits: LimitSettings = LimitSettings()
     local: LocalSettings = LocalSettings()

@@ -7,9 +7,10 @@ from pydantic import Field
 from runtend.core.events import Mode, Model, Seconds, SourceCondition, Timestamp
 from runtend.core.jobs.checks import Check
 from runtend.core.jobs.endings import Outcome
-from runtend.core.jobs.health import Health
+from runtend.core.jobs.health import BEHIND_AFTER_S, Health
 from runtend.core.messages import Message, Receipt
 from runtend.core.mutes import Mute
+from runtend.core.text import duration
 
 
 class SourceStatus(Model):
@@ -24,6 +25,7 @@ class IncidentStatus(Model):
     kind: str
     summary: str
     since: Timestamp
+    until: Timestamp | None
     open: bool
     evidence: list[str]
     message: str
@@ -36,6 +38,7 @@ class MessageStatus(Message):
 
 class WatchSummary(Model):
     id: str
+    owner: str
     session: str
     purpose: str
     command: str
@@ -52,11 +55,28 @@ class WatchSummary(Model):
     next_check_at: Timestamp | None
 
 
+class TeamWatch(Model):
+    """All that a member may see of someone else's watch."""
+
+    owner: str
+    purpose: str
+    health: Health
+    outcome: Outcome | None
+    last_output_at: Timestamp | None
+    next_check_at: Timestamp | None
+
+
+class Series(Model):
+    name: str
+    points: list[tuple[Timestamp, float]]
+
+
 class WatchStatus(WatchSummary):
     sources: list[SourceStatus]
     gaps: int
     skipped_bytes: int
     incidents: list[IncidentStatus] = Field(description="The open ones, and the latest that closed")
+    series: Series = Field(description="Its loss, or failing that its progress")
     checks_made: int
     consecutive_failures: int
     judge_tokens: int
@@ -97,14 +117,23 @@ class Supervision(Model):
     steps: list[StepStatus]
 
 
+class SessionCard(Model):
+    state: Literal["working", "idle", "ended"]
+    last_event_at: Timestamp | None
+    stuck: str | None = Field(description="The pattern that stands now")
+    outcomes: list[Literal["ended", "continued"] | None] = Field(description="One for each steer")
+
+
 class SessionSummary(Model):
     id: str
+    owner: str
     host: str
     machine: str
     cwd: str
     mode: Mode
     opened_at: Timestamp
     supervised: bool
+    activity: SessionCard | None
 
 
 class SessionStatus(SessionSummary):
@@ -136,6 +165,21 @@ class Overview(Model):
     watches: list[WatchSummary]
     sessions: list[SessionSummary]
     mutes: list[Mute]
+
+
+class Vitals(Model):
+    check_overdue_s: Seconds = Field(description="The age of the oldest check that is due and not made")
+    unread_for_s: Seconds
+    queued: dict[str, int]
+    unread_streams: int
+    live_watches: int
+
+    def problem(self, judge_timeout_s: Seconds) -> str | None:
+        if self.unread_for_s > BEHIND_AFTER_S:
+            return f"events have waited {duration(self.unread_for_s)} for a digest worker"
+        if self.check_overdue_s > BEHIND_AFTER_S + judge_timeout_s:
+            return f"the oldest check is {duration(self.check_overdue_s)} overdue"
+        return None
 
 
 class TokenInfo(Model):

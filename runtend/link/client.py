@@ -38,11 +38,11 @@ class Client:
     def wait_for_monitor(self) -> None:
         """For commands that cannot go on without it. Only a local monitor is worth waiting for."""
         if not (self.target.local and wait_until(self._answers, START_TIMEOUT_S)):
-            self.call("GET", "/healthz")
+            self.call("GET", "/livez")
 
     def _answers(self) -> bool:
         try:
-            self.call("GET", "/healthz")
+            self.call("GET", "/livez")
         except UnreachableError:
             return False
         return True

@@ -170,8 +170,10 @@ class Link:
     def _heed(self, accepted: Accepted) -> None:
         if accepted.refused_watches:
             self._tell_once("a job is not watched: you have too many live watches on this monitor")
-        for name in accepted.refused_watches:
-            self._watches.pop(name, None)
+        for name in [*accepted.refused_watches, *accepted.finished_watches]:
+            if watch := self._watches.pop(name, None):
+                self.append([Ended(watch=name, at=time.time(), how="detached")])  # So that the spool lets go of it.
+                watch.ended = True
         # The monitor lost its data, or gave these up during a very long outage.
         forgotten = [w.spec for name in accepted.unknown_watches if (w := self._watches.get(name)) and w.spec]
         if forgotten or self._sessions.keys() & accepted.unknown_sessions:

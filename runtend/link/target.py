@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,20 +13,28 @@ from runtend.errors import NoTokenError, SettingsError, UnreachableError
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
 from runtend.link.login import Login, load_login
+from runtend.settings import read_secret
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
-    spools: Path  # One folder per monitor, so that nothing left behind reaches the wrong one.
+    make_spools: Callable[[], Path]
     address: Callable[[], tuple[str, str]]  # The URL and token. They can change while a link runs.
     local: LocalMonitor | None = None
+
+    @cached_property
+    def spools(self) -> Path:
+        """One folder per monitor, so that nothing left behind reaches the wrong one."""
+        return self.make_spools()
 
 
 def choose_target(home: Home) -> Target:
     login = load_login(home)
     if url := os.environ.get("RUNTEND_URL", "").strip().rstrip("/"):
         stored = login.token if login and login.url == url else ""
+        if file := os.environ.get("RUNTEND_TOKEN_FILE"):
+            stored = read_secret(Path(file))
         login = Login(url, os.environ.get("RUNTEND_TOKEN", "").strip() or stored)
     return team_target(home, login) if login else local_target(home)
 
@@ -35,7 +44,7 @@ def team_target(home: Home, login: Login) -> Target:
     if not (login.token and login.token.isascii() and login.token.isprintable()):
         raise NoTokenError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
     name = f"spool-{hashlib.sha256(f'{login.url} {login.token}'.encode()).hexdigest()[:12]}"
-    return Target(f"the team monitor at {origin}", _spools(home, name), lambda: (login.url, login.token))
+    return Target(f"the team monitor at {origin}", lambda: _spools(home, name), lambda: (login.url, login.token))
 
 
 def local_target(home: Home) -> Target:
@@ -47,7 +56,7 @@ def local_target(home: Home) -> Target:
             raise UnreachableError("the local monitor is not up, and its home cannot be written")
         return record.url, record.token
 
-    return Target("the local monitor", _spools(home, "spool-local"), address, local)
+    return Target("the local monitor", lambda: _spools(home, "spool-local"), address, local)
 
 
 def _spools(home: Home, name: str) -> Path:

@@ -4,16 +4,20 @@ from redis import BlockingConnectionPool, Redis, RedisError
 
 from runtend.errors import RuntendError
 from runtend.store import keys
+from runtend.store.alarms import Alarms
 from runtend.store.backend import Backend, server_clock
 from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.logins import Logins
 from runtend.store.mutes import MuteList
 from runtend.store.outbox import Outbox
+from runtend.store.overrides import Overrides
 from runtend.store.probes import Probes
 from runtend.store.records import Records
 from runtend.store.schedule import Schedule
 from runtend.store.spending import Spending
 from runtend.store.streams import Streams
 from runtend.store.tokens import Tokens
+from runtend.store.vitals import VitalSigns
 
 FORMAT_VERSION = 1
 StoreError = RedisError
@@ -29,6 +33,10 @@ class Store:
         self.schedule = Schedule(backend)
         self.outbox = Outbox(backend)
         self.mutes = MuteList(backend)
+        self.alarms = Alarms(backend)
+        self.logins = Logins(backend)
+        self.overrides = Overrides(backend)
+        self.vitals = VitalSigns(backend)
         self.spending = Spending(backend)
         self.probes = Probes(backend)
         self.records = Records(backend)

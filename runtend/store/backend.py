@@ -21,6 +21,8 @@ class Dispatcher(Protocol):
 
     def probe(self, ref: str) -> None: ...
 
+    def escalate(self, alarm: str) -> None: ...
+
 
 @dataclass
 class Backend:

@@ -8,10 +8,12 @@ from pydantic import TypeAdapter, ValidationError
 from runtend.core.events import Mode, SessionOpened, Started
 from runtend.core.jobs.fold import survive
 from runtend.core.jobs.state import Watch
+from runtend.core.overrides import Preferences
 from runtend.core.sessions.state import Session
 
 _WATCH = TypeAdapter(Watch)
 _SESSION = TypeAdapter(Session)
+_NO_PREFERENCES = Preferences()
 
 
 def dump_watch(watch: Watch) -> str:
@@ -42,5 +44,9 @@ def load_session(spec: str, state: str | None) -> Session:
     return Session(SessionOpened.model_validate_json(spec).session, fault="ValidationError" if state else None)
 
 
-def chosen_mode(session: str | None) -> Mode | None:
-    return SessionOpened.model_validate_json(session).mode if session else None
+def load_preferences(stored: str | None) -> Preferences:
+    return Preferences.model_validate_json(stored) if stored else _NO_PREFERENCES
+
+
+def chosen_mode(session: str | None, preferences: str | None) -> Mode | None:
+    return load_preferences(preferences).mode_of(SessionOpened.model_validate_json(session) if session else None)

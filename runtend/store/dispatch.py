@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 DIGEST_TASK, DIGEST_QUEUE = "runtend.digest", "digest"
 CHECK_TASK, CHECK_QUEUE = "runtend.check", "judge"
 PROBE_TASK = "runtend.probe"
+ESCALATE_TASK = "runtend.escalate"
 
 
 def make_celery(redis_url: str) -> Celery:
@@ -44,6 +45,9 @@ class CeleryDispatcher:
 
     def probe(self, ref: str) -> None:
         self._send(PROBE_TASK, (ref,), 0)
+
+    def escalate(self, alarm: str) -> None:
+        self._send(ESCALATE_TASK, (alarm,), 0)
 
     def _send(self, name: str, arguments: tuple[str | int, ...], countdown_s: Seconds) -> None:
         try:

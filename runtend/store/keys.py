@@ -9,6 +9,11 @@ FORMAT = "rt:format"  # string: the stored data's format version
 TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> TokenInfo
 DIRTY = "rt:dirty"  # sorted set: watch ref -> when a digest may next claim it
 DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be sent again
+DUE_SINCE = "rt:due-since"  # sorted set: watch ref -> when its check is due, however often it was sent again
+ALARMS = "rt:alarms"  # sorted set: alarm ref -> when to look at it
+SETTINGS = "rt:settings"  # hash: a setting's name -> its value from the settings page, as JSON
+METRICS = "rt:metrics"  # hash: counters, and histograms as NAME:BUCKET and NAME:sum
+SEEDED = "rt:seeded"  # set: the hashes of tokens that were added from a file, so that one can be revoked for good
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
 WAKE = "rt:wake"  # string with a short life: a digest task is on its way
 BELL = "rt:bell"  # channel: the session refs whose mail has changed
@@ -20,7 +25,7 @@ PROBE = "rt:probe:"  # + probe ref, string: empty, then "claimed", then the verd
 TOLD = "rt:told:"  # + session ref, hash: a cause that its watches share -> the notice that told of it
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
-# + watch ref, hash: spec, session, state, contact_at, unread_bytes, unread_since, backlog, held, finished,
+# + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
 # digest_token, generation, due_at, resends, check_token, check_lease, check_again
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
@@ -28,6 +33,9 @@ SAID = "rt:said:"  # + watch ref, list: its message refs, oldest first
 MESSAGE = "rt:message:"  # + message ref, hash: body, receipt, at, session, watch
 OUTBOX = "rt:outbox:"  # + session ref, list: the message refs that are not seen yet
 SESSION = "rt:session:"  # + session ref, string: its `session` event
+ALARM = "rt:alarm:"  # + alarm ref, hash: body, at, watch, sent, token, told, attempts, recovered
+LOGIN = "rt:login:"  # + SHA-256 of a cookie or of a one-time code, string: the hash of its token
+PREFERENCES = "rt:preferences:"  # + user, string: Preferences
 MUTES = "rt:mutes:"  # + user, sorted set: a mute's scope as JSON -> when it ends
 LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began
 FINISHED = "rt:finished:"  # + user, sorted set: watch ref -> when it finished

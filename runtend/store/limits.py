@@ -18,4 +18,5 @@ CHECK_GRACE_S = 3
 MAX_RESEND_DELAY_S = 30
 LOST_AFTER_S = checks.LOST_AFTER_S
 LOST_REPEAT_S = 3600
+SMALLEST_BUCKET, LARGEST_BUCKET = -4, 7  # Histograms count times up to these powers of two, in seconds.
 BURST_S = 5  # The rate limiter lets this many seconds' worth of calls through at once.

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from runtend.core.events import Mode, SessionOpened, Timestamp
+from runtend.core.events import Mode, SessionOpened, Started, Timestamp
 from runtend.core.jobs.checks import Check
+from runtend.core.jobs.health import Card
 from runtend.core.jobs.state import Watch
 from runtend.core.messages import Message
 from runtend.core.sessions.state import Session
-from runtend.core.status import MessageStatus
+from runtend.core.status import MessageStatus, SessionCard
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import chosen_mode, load_session, load_watch
@@ -15,11 +16,19 @@ from runtend.store.codec import chosen_mode, load_session, load_watch
 
 @dataclass(frozen=True)
 class WatchRecord:
-    watch: Watch
+    spec: Started
+    card: Card
     mode: Mode | None
     contact_at: Timestamp
     due_at: Timestamp | None
     unread_since: Timestamp | None
+
+
+@dataclass(frozen=True)
+class SessionRecord:
+    opened: SessionOpened
+    card: SessionCard | None
+    mode: Mode | None
 
 
 class Records:
@@ -29,11 +38,16 @@ class Records:
     def watches(self, user: str, finished: int) -> list[WatchRecord]:
         """All live watches and the latest finished ones, newest first."""
         live = self._redis.zrevrange(keys.LIVE + user, 0, -1)
-        return self._load(list(dict.fromkeys([*live, *self._redis.zrevrange(keys.FINISHED + user, 0, finished - 1)])))
+        latest = self._redis.zrevrange(keys.FINISHED + user, 0, finished - 1)
+        return self._watches(user, list(dict.fromkeys([*live, *latest])))
 
     def watch(self, user: str, watch: str) -> WatchRecord | None:
         ref = keys.ref(user, watch)
-        return None if keys.is_session(ref) else next(iter(self._load([ref])), None)
+        return None if keys.is_session(ref) else next(iter(self._watches(user, [ref])), None)
+
+    def watch_state(self, user: str, record: WatchRecord) -> Watch:
+        state = self._redis.hget(keys.WATCH + keys.ref(user, record.spec.watch), "state")
+        return load_watch(record.spec.model_dump_json(), state)
 
     def checks(self, user: str, watch: str) -> list[Check]:
         stored = self._redis.lrange(keys.CHECKS + keys.ref(user, watch), 0, -1)
@@ -45,14 +59,13 @@ class Records:
     def pending(self, user: str, session: str) -> list[MessageStatus]:
         return self._messages(keys.OUTBOX + keys.ref(user, session))
 
-    def sessions(self, user: str, count: int) -> list[SessionOpened]:
-        refs = self._redis.zrevrange(keys.SESSIONS + user, 0, count - 1)
-        stored = self._redis.mget([keys.SESSION + ref for ref in refs]) if refs else []
-        return [SessionOpened.model_validate_json(session) for session in stored if session]
+    def sessions(self, user: str, count: int) -> list[SessionRecord]:
+        return self._sessions(
+            user, [keys.name(ref) for ref in self._redis.zrevrange(keys.SESSIONS + user, 0, count - 1)]
+        )
 
-    def session(self, user: str, session: str) -> SessionOpened | None:
-        stored = self._redis.get(keys.SESSION + keys.ref(user, session))
-        return SessionOpened.model_validate_json(stored) if stored else None
+    def session(self, user: str, session: str) -> SessionRecord | None:
+        return next(iter(self._sessions(user, [session])), None)
 
     def supervised(self, user: str, session: str) -> Session | None:
         spec, state = self._redis.hmget(keys.WATCH + keys.session_stream(user, session), "spec", "state")
@@ -61,18 +74,40 @@ class Records:
     def steers(self, user: str, session: str) -> list[MessageStatus]:
         return self._messages(keys.SAID + keys.session_stream(user, session))
 
-    def _load(self, refs: list[str]) -> list[WatchRecord]:
-        stored = self._hashes(keys.WATCH, refs)
-        sessions = self._redis.mget([keys.SESSION + fields["session"] for fields in stored]) if stored else []
+    def _watches(self, user: str, refs: list[str]) -> list[WatchRecord]:
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for ref in refs:
+                pipeline.hmget(keys.WATCH + ref, "session", "spec", "card", "contact_at", "due_at", "unread_since")
+            rows = [row for row in pipeline.execute() if row[0]]
+        preferences, *sessions = self._redis.mget([keys.PREFERENCES + user, *(keys.SESSION + row[0] for row in rows)])
+        modes = {session: chosen_mode(session, preferences) for session in set(sessions)}
         return [
             WatchRecord(
-                watch=load_watch(fields["spec"], fields.get("state")),
-                mode=chosen_mode(session),
-                contact_at=float(fields["contact_at"]),
-                due_at=_time(fields.get("due_at")),
-                unread_since=_time(fields.get("unread_since")),
+                spec=Started.model_validate_json(spec),
+                card=Card.model_validate_json(card or "{}"),
+                mode=modes[session],
+                contact_at=float(contact_at),
+                due_at=_time(due_at),
+                unread_since=_time(unread_since),
             )
-            for fields, session in zip(stored, sessions, strict=True)
+            for (_, spec, card, contact_at, due_at, unread_since), session in zip(rows, sessions, strict=True)
+        ]
+
+    def _sessions(self, user: str, names: list[str]) -> list[SessionRecord]:
+        with self._redis.pipeline(transaction=False) as pipeline:
+            pipeline.get(keys.PREFERENCES + user)
+            for name in names:
+                pipeline.get(keys.SESSION + keys.ref(user, name))
+                pipeline.hget(keys.WATCH + keys.session_stream(user, name), "card")
+            preferences, *stored = pipeline.execute()
+        return [
+            SessionRecord(
+                opened=SessionOpened.model_validate_json(opened),
+                card=SessionCard.model_validate_json(card) if card else None,
+                mode=chosen_mode(opened, preferences),
+            )
+            for opened, card in zip(stored[::2], stored[1::2], strict=True)
+            if opened
         ]
 
     def _messages(self, index: str) -> list[MessageStatus]:

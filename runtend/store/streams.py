@@ -2,13 +2,26 @@
 
 import json
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from redis import ResponseError
 
-from runtend.core.events import Accepted, Acknowledged, Batch, InSession, LinkEvent, Mode, Seconds, SessionOpened
+from runtend.core.escalation import AlarmChanges
+from runtend.core.events import (
+    Accepted,
+    Acknowledged,
+    Batch,
+    InSession,
+    LinkEvent,
+    Mode,
+    Seconds,
+    SessionOpened,
+    Timestamp,
+)
+from runtend.core.jobs.checks import Asked
 from runtend.core.messages import Message
 from runtend.core.mutes import Mutes
 from runtend.store import keys
@@ -36,11 +49,15 @@ class StreamLease:
 @dataclass(frozen=True)
 class Digested:
     state: str
+    card: str = ""
     send: Sequence[Message] = ()
     withdraw: Sequence[str] = ()
     check_in_s: Seconds | None = None
     finished: bool = False
     news: str | None = None  # For the supervisor of a watch's session.
+    alarms: AlarmChanges | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    read_at: Timestamp | None = None  # When the link read the output that this is about.
 
 
 class Streams:
@@ -52,12 +69,13 @@ class Streams:
         result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), *rows)
         if not result:
             raise StreamFullError
-        wake, unknown, refused = result
+        wake, unknown, refused, finished = result
         if wake:
             self._backend.dispatcher.digest()
         return Accepted(
             unknown_watches=[keys.name(ref) for ref in unknown if not keys.is_session(ref)],
             unknown_sessions=[keys.name(ref) for ref in unknown if keys.is_session(ref)],
+            finished_watches=[keys.name(ref) for ref in finished],
             refused_watches=[keys.name(ref) for ref in refused],
         )
 
@@ -65,29 +83,44 @@ class Streams:
         token = secrets.token_hex(8)
         if not (result := self._backend.run("claim_stream", token)):
             return None
-        ref, spec, state, session, more, entries, mutes = result
+        ref, spec, state, session, more, entries, mutes, preferences = result
         events = {entry_id: fields[1] for entry_id, fields in entries}
-        return StreamLease(ref, token, spec, state, chosen_mode(session), events, not more, read_mutes(mutes))
+        return StreamLease(
+            ref, token, spec, state, chosen_mode(session, preferences), events, not more, read_mutes(mutes)
+        )
 
     def commit(self, lease: StreamLease, digested: Digested, mode: Mode) -> bool:
         """Store state and messages together. False if the lease ran out and another digest took over."""
-        user = keys.owner(lease.ref)
+        user, alarms = keys.owner(lease.ref), digested.alarms or AlarmChanges([], [], recovered=False)
         changes: dict[str, object] = {
             "read": list(lease.events),
             "bytes_change": str(-sum(len(event.encode()) for event in lease.events.values())),
             "caught_up": lease.caught_up,
             "finished": digested.finished,
+            "card": digested.card,
+            "counts": digested.counts | Counter(f"messages:{message.kind}" for message in digested.send),
+            "alarms": [{"ref": keys.ref(user, alarm.id), "body": alarm.model_dump_json()} for alarm in alarms.raised],
+            "alarms_over": [keys.ref(user, name) for name in alarms.over],
+            "recovered": alarms.recovered,
             "withdraw": [keys.ref(user, message) for message in digested.withdraw],
             "send": [_envelope(user, message, mode, lease.mutes) for message in digested.send],
         }
         if digested.check_in_s is not None:
             changes["check_in_s"] = digested.check_in_s
+        if digested.read_at and any(message.kind == "reminder" for message in digested.send):
+            changes["reminder_delay"] = self._backend.now() - digested.read_at
         if digested.news:
             changes["news"] = digested.news
         generation = self._backend.run("commit_digest", lease.ref, lease.token, digested.state, json.dumps(changes))
         if generation:
             self._backend.dispatcher.check(lease.ref, generation, digested.check_in_s or 0)
         return generation is not None
+
+    def ask(self, user: str, watch: str, wish: Asked) -> bool:
+        """False if the watch is not live."""
+        if wake := self._backend.run("ask", keys.ref(user, watch), wish.model_dump_json()):
+            self._backend.dispatcher.digest()
+        return wake is not None
 
     def forget_session(self, user: str, session: str) -> int | None:
         """Delete all that is kept of a session. Returns the number of its watches, or None if it is unknown."""

@@ -12,8 +12,8 @@ def new_token() -> str:
     return f"rt_{secrets.token_urlsafe(32)}"
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 class Tokens:
@@ -21,22 +21,33 @@ class Tokens:
         self._backend = backend
 
     def add(self, token: str, name: str, *, admin: bool = False) -> None:
-        digest = _digest(token)
-        info = TokenInfo(id=digest[:12], name=name, admin=admin, created_at=self._backend.now())
-        self._backend.redis.hsetnx(keys.TOKENS, digest, info.model_dump_json())
+        info = TokenInfo(id=digest(token)[:12], name=name, admin=admin, created_at=self._backend.now())
+        self._backend.redis.hsetnx(keys.TOKENS, digest(token), info.model_dump_json())
+
+    def seed(self, token: str, name: str) -> None:
+        """Add a deployment's first admin, unless that token has been here before and was revoked."""
+        if not self._backend.redis.sismember(keys.SEEDED, digest(token)):
+            self.add(token, name, admin=True)
+            self._backend.redis.sadd(keys.SEEDED, digest(token))
 
     def find(self, token: str) -> TokenInfo | None:
-        stored = self._backend.redis.hget(keys.TOKENS, _digest(token))
+        return self.by_digest(digest(token))
+
+    def by_digest(self, token_digest: str) -> TokenInfo | None:
+        stored = self._backend.redis.hget(keys.TOKENS, token_digest)
         return TokenInfo.model_validate_json(stored) if stored else None
 
     def all(self) -> list[TokenInfo]:
-        return sorted(self._by_digest().values(), key=lambda info: (info.name, info.created_at))
+        return sorted(self._stored().values(), key=lambda info: (info.name, info.created_at))
 
     def revoke(self, ids: set[str]) -> None:
-        for digest, info in self._by_digest().items():
+        for token_digest, info in self._stored().items():
             if info.id in ids:
-                self._backend.redis.hdel(keys.TOKENS, digest)
+                self._backend.redis.hdel(keys.TOKENS, token_digest)
+                # Its open polls wake, and find themselves refused.
+                for session in self._backend.redis.zrange(keys.SESSIONS + info.name, 0, -1):
+                    self._backend.redis.publish(keys.BELL, session)
 
-    def _by_digest(self) -> dict[str, TokenInfo]:
+    def _stored(self) -> dict[str, TokenInfo]:
         stored = self._backend.redis.hgetall(keys.TOKENS)
-        return {digest: TokenInfo.model_validate_json(info) for digest, info in stored.items()}
+        return {token_digest: TokenInfo.model_validate_json(info) for token_digest, info in stored.items()}

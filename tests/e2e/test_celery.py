@@ -21,8 +21,8 @@ def make_celery(url):
     app.conf.broker_transport_options = {"visibility_timeout": 1, "unacked_restore_interval": 0.5}
     return app
 dispatch.make_celery = make_celery
-from runtend.workers.worker import run_worker
-run_worker("digest,judge", tied=False)
+from runtend.workers.worker import run
+run("digest,judge", tied=False, alive=None)
 """
 
 

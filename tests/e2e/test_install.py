@@ -4,9 +4,11 @@ import shutil
 import site
 import subprocess
 import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.support.machine import Machine
 
@@ -15,6 +17,20 @@ CHECKOUT = Path(__file__).parents[2]
 
 def call(*command, cwd=None):
     subprocess.run(command, check=True, capture_output=True, cwd=cwd)
+
+
+def lend_declared_dependencies(packages):
+    """Those alone, so that one which only the development tools bring is missed."""
+    wanted, lent = [("runtend", "")], set()
+    while wanted:
+        name, extra = wanted.pop()
+        for needed in map(Requirement, distribution(name).requires or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                new = {(needed.name, extra) for extra in ("", *needed.extras)} - lent
+                wanted, lent = [*wanted, *new], lent | new
+    tops = {file.parts[0] for name, _ in lent for file in distribution(name).files} - {"..", "__pycache__"}
+    for top in tops:
+        (packages / top).symlink_to(Path(site.getsitepackages()[0], top))
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])
@@ -39,6 +55,8 @@ def test_it_works_when_installed(tmp_path, form):
     call(venv / "bin/python", "-m", "pip", "install", *offline, requirement)
     shutil.rmtree(source)
     assert {path.name for path in packages.iterdir() if "runtend" not in path.name} == {"borrowed.pth"}
+    (packages / "borrowed.pth").unlink()
+    lend_declared_dependencies(packages)
 
     with Machine(tmp_path / "project", str(venv / "bin/runtend")) as machine:
         for name in ("config", "tasks", "workers", "celery", "runtend"):

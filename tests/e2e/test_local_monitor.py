@@ -1,5 +1,7 @@
+import re
 import signal
 import socket
+from contextlib import suppress
 
 import httpx
 
@@ -84,3 +86,19 @@ def test_a_disabled_or_excluded_job_runs_unwatched(machine):
     assert "RUNTEND_DISABLE" in disabled.stderr
     assert "link.exclude" in excluded.stderr
     assert not machine.local.exists()
+
+
+def test_up_with_flower_and_a_link_to_the_dashboard(machine):
+    up = machine.start("up", "--flower")
+    url, password = re.search(
+        r"Flower is at (\S+); user admin, password (\w+)", up.expect("the monitor is up")
+    ).groups()
+
+    def flower(auth):
+        with suppress(httpx.TransportError):
+            return httpx.get(url, auth=auth, verify=False).status_code
+
+    assert (eventually(lambda: flower(("admin", password))), flower(None)) == (200, 401)
+    assert "Needs attention" in httpx.get(machine.call("dashboard").stdout.strip(), follow_redirects=True).text
+    machine.call("down")
+    assert flower(None) is None

@@ -4,7 +4,8 @@ import socket
 
 import pytest
 
-from tests.support.dsh import DSH, Dsh, require
+from tests.support.dsh import DSH, Dsh
+from tests.support.programs import require
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.host

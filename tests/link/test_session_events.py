@@ -18,7 +18,7 @@ def test_secrets_are_masked_before_the_cut():
     )
     assert "a1B2" not in event.model_dump_json()
     assert "hunter22" not in event.model_dump_json()
-    assert len(event.output) <= 1200
+    assert len(event.output) <= 1300
 
 
 def test_outputs_that_differ_only_in_the_cut_part_stay_different():

@@ -23,7 +23,7 @@ def client(monitor, tmp_path):
         response = monitor.api.request(method, url, headers=headers, content=body)
         return response.status_code, response.content
 
-    return Client(Target("the monitor", tmp_path, lambda: ("http://testserver", "token-of-ada")), transport)
+    return Client(Target("the monitor", lambda: tmp_path, lambda: ("http://testserver", "token-of-ada")), transport)
 
 
 def output(*lines):

@@ -88,7 +88,7 @@ def test_a_digest_that_outlived_its_lease_cannot_commit(monitor):
     monitor.workers_up = True
     monitor.advance(15)
     late = job.session.pending()[0].model_copy(update={"id": "again"})
-    assert not monitor.store.streams.commit(frozen, Digested(frozen.state, [late]), "act")
+    assert not monitor.store.streams.commit(frozen, Digested(frozen.state, send=[late]), "act")
     assert len(job.session.read()) == 1
 
 

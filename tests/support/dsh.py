@@ -1,7 +1,6 @@
 """The real DSH under its web profile, with the test playing the model."""
 
 import json
-import os
 import queue
 import re
 import secrets
@@ -13,9 +12,9 @@ from pathlib import Path
 
 import httpx
 import psutil
-import pytest
 
 from runtend.hosts.dsh.scripted_model import Call, ScriptedModel
+from tests.support.programs import require
 from tests.support.waiting import eventually
 
 DSH = shutil.which("dsh", path=Path(sys.executable).parent)
@@ -28,11 +27,6 @@ for step in itertools.count():
     print(f"step={step} loss={order.exists() and order.read_text() or 2 / (1 + step / 50)}", flush=True)
     time.sleep(0.1)
 """
-
-
-def require(host, name):
-    if not host:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; `make hosts` installs it")
 
 
 class Dsh:

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 from runtend.tasks.check import run_check
 from runtend.tasks.context import Context
 from runtend.tasks.digest import drain
+from runtend.tasks.escalate import run_escalation
 from runtend.tasks.probe import run_probe
 
 from runtend.api.app import create_app
@@ -36,8 +37,8 @@ class Scenario:
         self.now = 1_800_000_000.0
         self.settings = Settings()
         self.store = Store(Backend(redis, lambda: self.now, self))
-        self.context = Context(self.store, lambda: self.settings, Home(folder))
-        self.api = TestClient(create_app(Monitor(self.store, lambda: self.settings)))
+        self.context = Context(self.store, self.store.overrides.over(lambda: self.settings), Home(folder))
+        self.api = TestClient(create_app(Monitor(self.store, lambda: self.settings, Home(folder))))
         self.queue = []  # (due, the check's arguments or None for a digest)
         self.copies = 1
         self.workers_up = True
@@ -55,6 +56,10 @@ class Scenario:
 
     def probe(self, ref):
         run_probe(self.context, ref)
+
+    def escalate(self, alarm):
+        for _ in range(self.copies):
+            run_escalation(self.context, alarm)
 
     def work(self):
         while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):

@@ -1,4 +1,4 @@
-"""What the monitor itself adds to a watch's stream: verdicts, and the news that a link has gone quiet."""
+"""What the monitor itself adds to a watch's stream: verdicts, a person's wishes, and that a link has gone quiet."""
 
 from typing import Annotated, Literal
 
@@ -39,7 +39,12 @@ class ContactLost(Model):
     silent_s: Seconds
 
 
-StreamEvent = Annotated[LinkJobEvent | Verdict | ContactLost, Field(discriminator="type")]
+class Asked(Model):
+    type: Literal["asked"] = "asked"
+    to: Literal["check", "dismiss"]
+
+
+StreamEvent = Annotated[LinkJobEvent | Verdict | ContactLost | Asked, Field(discriminator="type")]
 
 
 def longer_interval(interval_s: Seconds) -> Seconds:

@@ -10,7 +10,7 @@ from runtend.core.settings import Settings
 
 
 def decide(watch: Watch, settings: Settings, mode: Mode) -> Outgoing:
-    out = Outgoing(watch)
+    out = Outgoing(watch, check_now=watch.asked == "check")
     has_judge = settings.judge.provider != "none"
     if not has_judge:
         watch.opinion.failure = None
@@ -29,6 +29,8 @@ def _report_end(watch: Watch, event: Ended, out: Outgoing) -> None:
         if watch.spec.stop_to != watch.spec.session:  # Otherwise the session has seen the order itself.
             out.say("stop", "job_stopped", f"the job {end.words}: {stopping.why(watch)}", evidence=watch.last_lines())
         return
+    if watch.asked == "dismiss":
+        out.say("notice", "watch_dismissed", "a person has stopped this watch; trouble will go unseen")
     if out.send or end.outcome in ("interrupted", "detached"):
         return  # A reminder made just now says how the job ended.
     # Whoever sees the exit status needs us only where the status hides something.

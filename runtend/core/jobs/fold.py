@@ -1,7 +1,7 @@
 """Folds a watch's stream into its state. The digest and `replay` both run this."""
 
 from runtend.core.events import MAX_FILES, Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started
-from runtend.core.jobs.checks import ABANDON_AFTER_S, LOST_AFTER_S, ContactLost, StreamEvent, Verdict
+from runtend.core.jobs.checks import ABANDON_AFTER_S, LOST_AFTER_S, Asked, ContactLost, StreamEvent, Verdict
 from runtend.core.jobs.opinion import concern
 from runtend.core.jobs.rules import Rules
 from runtend.core.jobs.rules.line import read_line
@@ -20,6 +20,10 @@ def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
         _verdict(watch, event)
     elif isinstance(event, ContactLost):
         _contact_lost(watch, event)
+    elif isinstance(event, Asked):
+        watch.asked = event.to
+        if event.to == "dismiss":
+            watch.ended = Ended(watch=watch.spec.watch, at=watch.link_time, how="detached")
     else:
         _advance(watch, event)
         _link_event(watch, event, table_for(settings.signatures))
@@ -79,6 +83,7 @@ def _output(watch: Watch, event: Output, table: Table) -> None:
         source.pending, source.pending_read = event.pending, False
     for line in lines:
         _read(watch, name, line, table)
+    watch.chart.follow(watch.rules, watch.clock)
 
 
 def _read_pending(watch: Watch, table: Table) -> None:
@@ -123,7 +128,7 @@ def _source_changed(watch: Watch, event: SourceChanged) -> None:
 
 
 def _verdict(watch: Watch, verdict: Verdict) -> None:
-    watch.verdict = verdict
+    watch.verdict, watch.asked = verdict, None
     watch.checks_made += 1
     watch.check_failures = watch.check_failures + 1 if verdict.failure else 0
     watch.fault = None if verdict.outage else verdict.failure

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from runtend.core.events import Seconds, Timestamp
+from runtend.core.events import Model, Seconds, Timestamp
 from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
-from runtend.core.jobs.endings import ending
+from runtend.core.jobs.endings import Outcome, ending
 from runtend.core.jobs.state import Watch
 from runtend.core.judging import INTERVALS_S, Action
 from runtend.core.text import brief, duration
@@ -14,17 +14,41 @@ Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_f
 BEHIND_AFTER_S = 30
 
 
-def health(watch: Watch, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
-    """`silent_s` is the time since the link was heard; `behind_s` is how late the workers are."""
+class Card(Model):
+    """What a list of watches needs of each, stored beside its state so that a list loads no state."""
+
+    health: Health = "no_readable_output"
+    detail: str = "no output yet"
+    outcome: Outcome | None = None
+    exit_code: int | None = None
+    last_output_at: Timestamp | None = None
+
+    def as_of_now(self, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
+        """`silent_s` is the time since the link was heard; `behind_s` is how late the workers are."""
+        if self.health != "ended" and silent_s > LOST_AFTER_S:
+            return "lost_contact", f"nothing from the job's machine for {duration(silent_s)}"
+        if self.health not in ("ended", "trouble") and behind_s > BEHIND_AFTER_S:
+            return "monitor_failing", f"the workers are {duration(behind_s)} behind"
+        return self.health, self.detail
+
+
+def card(watch: Watch) -> Card:
+    state, detail = _as_last_seen(watch)
+    return Card(
+        health=state,
+        detail=detail,
+        outcome=ending(watch.ended).outcome if watch.ended else None,
+        exit_code=watch.ended.exit_code if watch.ended else None,
+        last_output_at=None if watch.last_output is None else watch.wall_time(watch.last_output),
+    )
+
+
+def _as_last_seen(watch: Watch) -> tuple[Health, str]:
     trouble = "; ".join(incident.finding.summary for incident in watch.incidents)
     if watch.ended:
         return "ended", ending(watch.ended).words + (f"; {trouble}" if trouble else "")
-    if silent_s > LOST_AFTER_S:
-        return "lost_contact", f"nothing from the job's machine for {duration(silent_s)}"
     if trouble:
         return "trouble", trouble
-    if behind_s > BEHIND_AFTER_S:
-        return "monitor_failing", f"the workers are {duration(behind_s)} behind"
     if watch.fault:
         return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
     if watch.blind:
@@ -37,7 +61,7 @@ def health(watch: Watch, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Heal
 
 def rules_verdict(watch: Watch, silent_s: Seconds, now: Timestamp) -> Verdict:
     """A check with no model: what the rules make of the job, asked less often while that stays the same."""
-    state, reason = health(watch, silent_s)
+    state, reason = card(watch).as_of_now(silent_s)
     action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"
     last = watch.verdict
     unchanged = last is not None and last.action == action

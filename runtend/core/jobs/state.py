@@ -1,8 +1,10 @@
 """Everything that is remembered about one watch."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from runtend.core.events import Ended, Seconds, SourceCondition, Started, Timestamp
+from runtend.core.jobs.chart import Chart
 from runtend.core.jobs.checks import Verdict
 from runtend.core.jobs.commands import is_service
 from runtend.core.jobs.endings import ending
@@ -48,12 +50,15 @@ class Watch:
     skipped_bytes: int = 0
     tail: Tail = field(default_factory=Tail)
     rules: Rules = field(default_factory=Rules)
+    chart: Chart = field(default_factory=Chart)
     suspected: list[str] = field(default_factory=list)
     incidents: list[Incident] = field(default_factory=list)
     last_incident: Incident | None = None
     notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
     messages_made: int = 0
     news: str = ""  # What the session's supervisor was last told.
+    alarms: list[str] = field(default_factory=list)  # The ids of those that stand.
+    asked: Literal["check", "dismiss"] | None = None  # By a person, and not done yet.
     verdict: Verdict | None = None
     checks_made: int = 0
     check_failures: int = 0

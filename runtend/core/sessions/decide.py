@@ -28,6 +28,7 @@ def decide(session: Session, settings: Settings, mode: Mode, mutes: Mutes) -> St
     out, supervisor = Steering(), settings.supervisor
     standing = session.findings(supervisor)
     _record_outcomes(session, standing)
+    session.stuck = next((finding.kind for finding in standing if finding.strength > Strength.SUSPECT), None)
     findings = [f for f in standing if _worth_saying(session, f, supervisor) and not mutes.cover(f.kind, session.id)]
     if session.pending and (session.standing_back or session.pending.kind not in [f.kind for f in findings]):
         out.withdraw.append(session.pending.id)

@@ -60,7 +60,12 @@ class Session:
     suspicion: Finding | None = None  # What the judge is being asked about.
     opinion: Opinion | None = None
     judge_tokens: int = 0
+    stuck: str | None = None  # The firmest pattern that stands.
     fault: str | None = None
+
+    @property
+    def activity(self) -> Literal["working", "idle", "ended"]:
+        return "ended" if self.ended else "idle" if self.yielded or not self.events else "working"
 
     @property
     def fresh_steps(self) -> list[Step]:

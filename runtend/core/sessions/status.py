@@ -5,7 +5,7 @@ from runtend.core.sessions.limits import Gate, cooldown_left, gate
 from runtend.core.sessions.rules.failures import streak
 from runtend.core.sessions.state import Session
 from runtend.core.settings import Settings
-from runtend.core.status import SteerStatus, StepStatus, Supervision
+from runtend.core.status import SessionCard, SteerStatus, StepStatus, Supervision
 
 SHOWN_STEPS = 20
 
@@ -14,7 +14,7 @@ def supervision(session: Session, settings: Settings, now: Timestamp) -> Supervi
     supervisor = settings.supervisor
     state = gate(session, supervisor, now)
     return Supervision(
-        state="ended" if session.ended else "idle" if session.yielded or not session.events else "working",
+        state=session.activity,
         last_event_at=session.now or None,
         events=session.events,
         failure_streak=len(streak(session.fresh_steps, same_obstacle=supervisor.failure_streak.same_obstacle)),
@@ -31,6 +31,13 @@ def supervision(session: Session, settings: Settings, now: Timestamp) -> Supervi
         judge_tokens=session.judge_tokens,
         unavailable=_unavailable(session, settings),
         steps=[StepStatus(at=s.at, failed=bool(s.obstacle), text=s.describe()) for s in session.steps[-SHOWN_STEPS:]],
+    )
+
+
+def card(session: Session) -> SessionCard:
+    outcomes = [steer.outcome for steer in session.steers]
+    return SessionCard(
+        state=session.activity, last_event_at=session.now or None, stuck=session.stuck, outcomes=outcomes
     )
 
 

@@ -63,6 +63,7 @@ class Terminal:
             raise LeftOutError(reason)
         self._options = options
         self._agent = options.session or surrounding_session()
+        self._laptop = settings.link.laptop
         self._screen = screen
         self._redactor = Redactor(settings.redact.patterns, os.environ)
         self._session = new_id("term")
@@ -104,6 +105,7 @@ class Terminal:
                 service=options.service,
                 quiet_for_s=options.quiet_for_s,
                 pid=pid,
+                may_sleep=self._laptop,
                 stop_to=self._session if self._stoppable else None,
                 end_is_seen=end_is_seen and not options.session,
             )

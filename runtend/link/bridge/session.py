@@ -79,7 +79,7 @@ class AgentSession:
             watch=same.spec.watch if same else new_id("w"),
             session=self.id,
             job=asked.job_id,
-            purpose=label(asked.purpose, 2000),
+            purpose=label(job.description if job and by_itself else asked.purpose, 2000),
             command=label(job.command, 2000) if job else "",
             machine=socket.gethostname(),
             cwd=label(self.cwd, 1000),
@@ -89,6 +89,7 @@ class AgentSession:
             end_is_seen=job is not None and not process,
             ask_judge="on_suspicion" if by_itself else "always",
             stop_to=self.id if asked.allow_stop else None,
+            may_sleep=self.context.settings.link.laptop,
             resumable=True,
         )
         if same:
@@ -141,7 +142,7 @@ class AgentSession:
                 self._considered.add(job.job)
                 ignored = WATCHES_ITSELF.search(job.command) or any(re.search(p, job.command) for p in auto.ignore)
                 if job.kind in ("bash", "pwsh") and not ignored and not self._of_job(job.job):
-                    self.watch(WatchJob(job_id=job.job, purpose=job.description or job.command), None, by_itself=True)
+                    self.watch(WatchJob(job_id=job.job, purpose=job.job), None, by_itself=True)
         self.save()
 
     def save(self) -> None:

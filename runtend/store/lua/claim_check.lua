@@ -5,6 +5,7 @@ local key = WATCH .. ref
 local generation, token, lease = unpack(redis.call('HMGET', key, 'generation', 'check_token', 'check_lease'))
 if generation ~= ARGV[3] or (token and tonumber(lease) > now) then return false end
 
+observe('check_lateness', now - tonumber(redis.call('HGET', key, 'due_at') or now))
 local expiry = stamp(now + tonumber(ARGV[5]))
 redis.call('HSET', key, 'check_token', ARGV[4], 'check_lease', expiry)
 redis.call('HDEL', key, 'check_again')

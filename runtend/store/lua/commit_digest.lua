@@ -65,7 +65,7 @@ local function finish()
   redis.call('HDEL', key, 'due_at', 'check_token', 'held', 'unread_since', 'unread_bytes')
   redis.call('HINCRBY', key, 'generation', 1)
   redis.call('DEL', STREAM .. ref)
-  for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
+  for _, set in ipairs({DIRTY, DUE, DUE_SINCE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
   start_retention()
   local finished = FINISHED .. user
   redis.call('ZADD', finished, stamp(now), ref)
@@ -97,7 +97,31 @@ local function pull_check_forward()
   return schedule(ref, changes.check_in_s)
 end
 
-redis.call('HSET', key, 'state', ARGV[4])
+local function raise_alarm(alarm)
+  local stored = ALARM .. alarm.ref
+  redis.call('HDEL', stored, 'recovered') -- It is back before its all-clear went out.
+  if redis.call('HSETNX', stored, 'body', alarm.body) == 0 then return end
+  redis.call('HSET', stored, 'at', stamp(now), 'watch', ref)
+  redis.call('EXPIRE', stored, RETENTION_S)
+  redis.call('ZADD', ALARMS, stamp(now), alarm.ref)
+end
+
+local function end_alarm(alarm, recovered)
+  local stored = ALARM .. alarm
+  if not recovered or redis.call('EXISTS', stored) == 0 then
+    redis.call('DEL', stored)
+    redis.call('ZREM', ALARMS, alarm)
+    return
+  end
+  redis.call('HSET', stored, 'recovered', 1, 'attempts', 0)
+  if redis.call('HEXISTS', stored, 'token') == 0 then redis.call('ZADD', ALARMS, stamp(now), alarm) end
+end
+
+redis.call('HSET', key, 'state', ARGV[4], 'card', changes.card)
+for name, amount in pairs(changes.counts) do redis.call('HINCRBYFLOAT', METRICS, name, amount) end
+for _, alarm in ipairs(changes.alarms_over) do end_alarm(alarm, changes.recovered) end
+for _, alarm in ipairs(changes.alarms) do raise_alarm(alarm) end
+if changes.reminder_delay then observe('reminder_delay', changes.reminder_delay) end
 redis.call('HDEL', key, 'digest_token')
 for _, message in ipairs(changes.withdraw) do withdraw(message) end
 for _, message in ipairs(changes.send) do post(message) end

@@ -29,6 +29,14 @@ local function tell_supervisor(session, event)
   return true
 end
 
+-- Counts a time in its power-of-two bucket of a histogram.
+local function observe(name, seconds)
+  seconds = math.max(seconds, 0)
+  local bucket = math.max(math.ceil(math.log(seconds + 1e-9) / math.log(2)), SMALLEST_BUCKET)
+  redis.call('HINCRBY', METRICS, name .. ':' .. string.format('%d', math.min(bucket, LARGEST_BUCKET + 1)), 1)
+  redis.call('HINCRBYFLOAT', METRICS, name .. ':sum', stamp(seconds))
+end
+
 -- 1 for the first caller of a burst, who must then send the digest task.
 local function should_wake()
   return redis.call('SET', WAKE, '1', 'NX', 'PX', 1000) and 1 or 0
@@ -39,6 +47,7 @@ local function schedule(ref, delay)
   local due = stamp(now + delay)
   redis.call('HSET', WATCH .. ref, 'due_at', due, 'resends', 0)
   redis.call('ZADD', DUE, due, ref)
+  redis.call('ZADD', DUE_SINCE, due, ref)
   return redis.call('HINCRBY', WATCH .. ref, 'generation', 1)
 end
 
@@ -53,7 +62,9 @@ end
 -- Deletes a watch, or a session's supervision, with its messages.
 local function delete(ref)
   local user = owner(ref)
-  for _, message in ipairs(redis.call('LRANGE', SAID .. ref, 0, -1)) do redis.call('DEL', MESSAGE .. message) end
-  redis.call('DEL', WATCH .. ref, STREAM .. ref, CHECKS .. ref, SAID .. ref)
-  for _, set in ipairs({DIRTY, DUE, CONTACT, LIVE .. user, FINISHED .. user}) do redis.call('ZREM', set, ref) end
+  for _, message in ipairs(redis.call('LRANGE', SAID .. ref, 0, -1)) do
+    redis.call('DEL', MESSAGE .. message, ALARM .. message)
+  end
+  redis.call('DEL', ALARM .. ref .. '.end', WATCH .. ref, STREAM .. ref, CHECKS .. ref, SAID .. ref)
+  for _, set in ipairs({DIRTY, DUE, DUE_SINCE, CONTACT, LIVE .. user, FINISHED .. user}) do redis.call('ZREM', set, ref) end
 end

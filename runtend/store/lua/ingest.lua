@@ -1,10 +1,10 @@
 -- Accepts a batch once. ARGV: now, user, spool ref, backlog, then (seq, type, ref, payload) for each event.
--- Returns false if a watch's stream is full, else {wake, unknown refs, refused watch refs}.
+-- Returns false if a watch's stream is full, else {wake, unknown refs, refused refs, finished refs}.
 local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
 local FIRST = 5
 local accepted = tonumber(redis.call('GET', spool) or 0)
-local unknown, refused, open = {}, {}, {}
-local appended = false
+local unknown, refused, done, open = {}, {}, {}, {}
+local appended, fresh = false, 0
 
 local function open_session(ref, payload)
   redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
@@ -39,6 +39,7 @@ local function begin_watch(ref, spec)
   end
   if redis.call('ZCARD', LIVE .. user) >= MAX_LIVE_WATCHES then
     table.insert(refused, ref)
+    redis.call('HINCRBY', METRICS, 'refused_watches', 1)
     open[ref] = false
     return
   end
@@ -52,6 +53,7 @@ end
 local function touch(ref)
   local contact_at, finished = unpack(redis.call('HMGET', WATCH .. ref, 'contact_at', 'finished'))
   if not contact_at then table.insert(unknown, ref) end
+  if finished then table.insert(done, ref) end
   if not contact_at or finished then return false end
   -- Its pending messages may be stale until the digest has seen what happened meanwhile.
   if backlog == '1' or now - tonumber(contact_at) > LOST_AFTER_S then
@@ -83,7 +85,7 @@ end
 for i = FIRST, #ARGV, 4 do
   local seq, kind, ref, payload = tonumber(ARGV[i]), ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
   if seq > accepted then
-    accepted = seq
+    accepted, fresh = seq, fresh + 1
     if kind == 'session' then
       open_session(ref, payload)
       open[stream_of(ref)] = nil
@@ -99,5 +101,6 @@ for i = FIRST, #ARGV, 4 do
     end
   end
 end
+redis.call('HINCRBY', METRICS, 'events', fresh)
 redis.call('SET', spool, string.format('%.0f', accepted), 'EX', SPOOL_MEMORY_S)
-return {appended and should_wake() or 0, unknown, refused}
+return {appended and should_wake() or 0, unknown, refused, done}

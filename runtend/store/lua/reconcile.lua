@@ -1,5 +1,5 @@
 -- Finds the work that no task is coming for. ARGV: now, the digest queue's name.
--- Returns {wake, {{ref, generation}, ...} for the checks to send again}.
+-- Returns {wake, {{ref, generation}, ...} for the checks to send again, the refs of the alarms that are due}.
 local function older_than(set, time)
   return redis.call('ZRANGEBYSCORE', set, '-inf', stamp(time), 'LIMIT', 0, 500)
 end
@@ -20,5 +20,11 @@ for _, ref in ipairs(lost) do
   redis.call('ZADD', CONTACT, stamp(now + LOST_REPEAT_S), ref)
 end
 
+local alarms = older_than(ALARMS, now)
+for _, ref in ipairs(alarms) do
+  redis.call('ZADD', ALARMS, stamp(now + MAX_RESEND_DELAY_S), ref)
+  if redis.call('EXISTS', ALARM .. ref) == 1 then redis.call('HSET', ALARM .. ref, 'sent', 1) end
+end
+
 local neglected = #lost > 0 or #older_than(DIRTY, now - 0.5) > 0
-return {neglected and redis.call('LLEN', ARGV[2]) == 0 and 1 or 0, overdue}
+return {neglected and redis.call('LLEN', ARGV[2]) == 0 and 1 or 0, overdue, alarms}

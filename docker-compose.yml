@@ -1,0 +1,93 @@
+# A team's monitor. It needs no editing: settings go in config/runtend.toml, and keys in .env. See docs/team.md.
+name: runtend
+
+x-service: &service
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+  logging: { driver: local }
+  env_file: [{ path: .env, required: false }]
+  environment: &environment
+    RUNTEND_HOME: /etc/runtend
+    RUNTEND_SECRETS: /secrets
+    RUNTEND_REDIS_URL: ${RUNTEND_REDIS_URL:-redis://redis:6379/0}
+  volumes:
+    - ./config:/etc/runtend:ro
+    - secrets:/secrets:ro
+  depends_on:
+    redis: { condition: service_healthy }
+
+x-health: &health
+  interval: 15s
+  timeout: 10s
+  start_period: 60s
+
+x-alive: &alive
+  <<: *health
+  test: [CMD, python, -P, -m, runtend.workers, health, /tmp/alive]
+
+services:
+  secrets:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, first_start]
+    restart: "no"
+    depends_on: {}
+    volumes: [secrets:/secrets, data:/data]
+
+  redis:
+    <<: *service
+    command: [redis-server, /etc/runtend/redis.conf, --include, /secrets/redis-auth.conf, --dir, /data, --port, "6379"]
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+    volumes:
+      - ./config:/etc/runtend:ro
+      - secrets:/secrets:ro
+      - data:/data
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -P, -m, runtend.workers, health, redis]
+
+  api:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, api, --host, 0.0.0.0, --port, "8000"]
+    ports: ["${RUNTEND_BIND:-127.0.0.1}:${RUNTEND_PORT:-8000}:8000"]
+    environment:
+      <<: *environment
+      # So that `docker compose exec api runtend ...` acts as the admin.
+      RUNTEND_URL: http://127.0.0.1:8000
+      RUNTEND_TOKEN_FILE: /secrets/admin-token
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -P, -m, runtend.workers, health, "http://127.0.0.1:8000/livez"]
+
+  digest:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, worker, --queues, digest, --alive, /tmp/alive]
+    healthcheck: *alive
+
+  judge:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, worker, --queues, judge, --alive, /tmp/alive]
+    healthcheck: *alive
+
+  reconciler:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, reconciler, --alive, /tmp/alive]
+    healthcheck: *alive
+
+  flower:
+    <<: *service
+    command: [python, -P, -m, runtend.workers, flower, --host, 0.0.0.0, --port, "5555"]
+    ports: ["${RUNTEND_FLOWER_BIND:-127.0.0.1}:${RUNTEND_FLOWER_PORT:-5555}:5555"]
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -P, -m, runtend.workers, health, "http://127.0.0.1:5555/healthcheck"]
+
+volumes:
+  data:
+  secrets:

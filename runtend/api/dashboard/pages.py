@@ -1,0 +1,113 @@
+"""The overview, a watch and a session, and what can be done from them."""
+
+from collections import Counter
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Response
+
+from runtend.api import status_routes as status
+from runtend.api.context import TheMonitor, reachable_user
+from runtend.api.dashboard.chart import plot
+from runtend.api.dashboard.login import Looking, Posting
+from runtend.api.dashboard.render import PageRoute, page, see
+from runtend.api.mute_routes import MuteRequest, mute
+from runtend.core.events import Id, Timestamp
+from runtend.core.mutes import MAX_MUTE_S
+from runtend.core.status import SessionCard, TeamWatch, WatchSummary
+
+router = APIRouter(route_class=PageRoute)
+
+SHOWN_ROWS = 100
+SHOWN_FINISHED = 15
+QUIET_AT_START_S = 60
+LEFT_AFTER_S = 1800
+URGENCY = ("trouble", "monitor_failing", "lost_contact", "no_readable_output", "judge_failing")
+
+
+@router.get("/")
+def overview(visitor: Looking, monitor: TheMonitor) -> Response:
+    caller, now = visitor.caller, monitor.store.now()
+    users = status.users(monitor)
+    watches = [watch for user in users for watch in status.watches_of(monitor, user, SHOWN_FINISHED)]
+    watches.sort(key=lambda watch: (watch.owner != caller.name, -watch.started_at))
+    starting = [w for w in watches if w.health == "no_readable_output" and now - w.started_at < QUIET_AT_START_S]
+    troubled = sorted((w for w in watches if w.health in URGENCY and w not in starting), key=_urgency)
+    finished = sorted((w for w in watches if w.health == "ended"), key=lambda w: -(w.last_output_at or w.started_at))
+    sessions = [
+        s for user in (users if caller.admin else [caller.name]) for s in status.sessions_of(monitor, user, 100)
+    ]
+    sessions = [session for session in sessions if session.host != "terminal"]
+    sessions.sort(key=lambda s: -((s.activity and s.activity.last_event_at) or s.opened_at))
+
+    def visible(chosen: list[WatchSummary]) -> list[WatchSummary | TeamWatch]:
+        return [
+            w if caller.admin or w.owner == caller.name else TeamWatch.model_validate(w, from_attributes=True)
+            for w in chosen
+        ]
+
+    vitals = monitor.store.vitals.read()
+    return page(
+        "overview.html",
+        visitor=visitor,
+        now=now,
+        most=SHOWN_ROWS,
+        troubled=visible(troubled),
+        running=visible([*starting, *(watch for watch in watches if watch.health == "ok")]),
+        finished=visible(finished[:SHOWN_FINISHED]),
+        sessions=sessions,
+        stuck=[session for session in sessions if _is_stuck(session.activity, now)],
+        outcomes=Counter(outcome for s in sessions if s.activity for outcome in s.activity.outcomes),
+        judge=status.judge_status(monitor, caller.name),
+        budget=monitor.settings().judge.daily_tokens,
+        vitals=vitals,
+        problem=vitals.problem(monitor.settings().judge.timeout_s),
+    )
+
+
+@router.get("/watches/{owner}/{name}")
+def watch_page(owner: str, name: str, visitor: Looking, monitor: TheMonitor) -> Response:
+    watch = status.watch_status(name, reachable_user(visitor.caller, owner), monitor)
+    mutes = [mute for mute in monitor.store.mutes.active(owner).active if mute.id == name and not mute.rule]
+    return page("watch.html", visitor=visitor, now=monitor.store.now(), watch=watch, plot=plot(watch), mutes=mutes)
+
+
+@router.get("/sessions/{owner}/{name}")
+def session_page(owner: str, name: str, visitor: Looking, monitor: TheMonitor) -> Response:
+    session = status.session_status(name, reachable_user(visitor.caller, owner), monitor)
+    mutes = [mute for mute in monitor.store.mutes.active(owner).active if mute.id == name and not mute.rule]
+    return page("session.html", visitor=visitor, now=monitor.store.now(), session=session, mutes=mutes)
+
+
+@router.post("/{kind}/{owner}/{name}/mute")
+def mute_it(
+    kind: Literal["watches", "sessions"],
+    owner: str,
+    name: Id,
+    seconds: Annotated[int, Form(ge=0, le=MAX_MUTE_S)],
+    visitor: Posting,
+    monitor: TheMonitor,
+) -> Response:
+    mute(MuteRequest(id=name, seconds=seconds), reachable_user(visitor.caller, owner), monitor)
+    return see(f"/{kind}/{owner}/{name}")
+
+
+@router.post("/watches/{owner}/{name}/check")
+def check_now(owner: str, name: str, visitor: Posting, monitor: TheMonitor) -> Response:
+    status.check_now(name, reachable_user(visitor.caller, owner), monitor)
+    return see(f"/watches/{owner}/{name}")
+
+
+@router.post("/watches/{owner}/{name}/dismiss")
+def stop_watching(owner: str, name: str, visitor: Posting, monitor: TheMonitor) -> Response:
+    status.stop_watching(name, reachable_user(visitor.caller, owner), monitor)
+    return see(f"/watches/{owner}/{name}")
+
+
+def _is_stuck(activity: SessionCard | None, now: Timestamp) -> bool:
+    if not activity or activity.state != "working":
+        return False
+    return bool(activity.stuck) and now - (activity.last_event_at or 0) < LEFT_AFTER_S
+
+
+def _urgency(watch: WatchSummary) -> int:
+    return URGENCY.index(watch.health)

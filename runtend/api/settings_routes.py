@@ -1,0 +1,62 @@
+"""The settings that take effect with no restart."""
+
+import logging
+from typing import Any
+
+from fastapi import APIRouter, Depends, HTTPException
+from pydantic import BaseModel, Field, ValidationError
+
+from runtend.api.context import Caller, TheMonitor, require_admin
+from runtend.core.overrides import Preferences, changeable, overridden
+from runtend.core.text import brief
+from runtend.settings import explain, origin
+
+log = logging.getLogger(__name__)
+router = APIRouter(prefix="/v1", tags=["settings"])
+
+
+class Setting(BaseModel):
+    value: Any
+    origin: str = Field(description="`default`, `file`, `environment` or `page`")
+
+
+class PreferencesBody(Preferences, defer_build=False, title="Preferences"):
+    pass
+
+
+@router.get("/settings")
+def team_settings(_: Caller, monitor: TheMonitor) -> dict[str, Setting]:
+    changed = monitor.store.overrides.team()
+    return {
+        name: Setting(value=value, origin="page" if name in changed else origin(name, monitor.home))
+        for name, value in changeable(monitor.settings()).items()
+    }
+
+
+@router.patch("/settings", dependencies=[Depends(require_admin)])
+def change_settings(changes: dict[str, Any], caller: Caller, monitor: TheMonitor) -> dict[str, Setting]:
+    """Values by their dotted names. `null` goes back to the file's, the environment's or the default."""
+    if fixed := changes.keys() - changeable(monitor.settings()).keys():
+        raise HTTPException(422, f"{brief(min(fixed), 80)} is unknown, or only the file or the environment can set it")
+    given = {name: value for name, value in changes.items() if value is not None}
+    try:
+        checked = changeable(overridden(monitor.settings(), given))
+    except ValidationError as error:
+        raise HTTPException(422, explain(error.errors()[0])) from None
+    monitor.store.overrides.change({name: checked[name] if name in given else None for name in changes})
+    log.info("settings changed", extra={"fields": {"by": caller.name, "names": sorted(changes)}})
+    return team_settings(caller, monitor)
+
+
+@router.get("/preferences")
+def preferences(caller: Caller, monitor: TheMonitor) -> Preferences:
+    return monitor.store.overrides.preferences(caller.name)
+
+
+@router.put("/preferences")
+def set_preferences(chosen: PreferencesBody, caller: Caller, monitor: TheMonitor) -> Preferences:
+    """The caller's own mode and escalation."""
+    if unknown := set(chosen.escalation or ()) - monitor.settings().escalation.destinations.keys():
+        raise HTTPException(422, f"no destination is called {brief(min(unknown), 40)}")
+    monitor.store.overrides.set_preferences(caller.name, chosen)
+    return chosen

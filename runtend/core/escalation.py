@@ -1,0 +1,119 @@
+"""When a job's owner must be told, because no agent is dealing with it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from runtend.core.events import Model, Seconds
+from runtend.core.jobs.checks import LOST_AFTER_S
+from runtend.core.jobs.endings import ending
+from runtend.core.jobs.state import Watch
+from runtend.core.messages import Message, Receipt
+from runtend.core.settings import EscalationSettings
+from runtend.core.text import UNTRUSTED, brief, duration, quote
+
+AGENT_GRACE_S = 60  # For an agent that is there to show it by asking for its mail.
+AT_THE_KEYBOARD_S = 60  # Whoever started a job in a terminal this recently has seen it fail.
+RETRIES = 8
+
+
+class Alarm(Model):
+    """Trouble that will be escalated if it is still unattended later."""
+
+    id: str
+    about: Literal["incident", "ending", "contact"]
+    watch: str
+    session: str
+    job: str
+    machine: str
+    summary: str
+    cause: str = ""
+    evidence: list[str] = []
+    message: str | None = None
+
+
+@dataclass(frozen=True)
+class AlarmChanges:
+    raised: list[Alarm]
+    over: list[str]
+    recovered: bool  # Otherwise the watch has ended badly or been dropped, and no all-clear is owed.
+
+
+@dataclass(frozen=True)
+class Situation:
+    age_s: Seconds
+    receipt: Receipt | None
+    agent_there: bool
+    muted: bool
+
+
+def standing_alarms(watch: Watch, sent: list[Message]) -> list[Alarm]:
+    spec = watch.spec
+    alarm = partial(
+        Alarm, watch=spec.watch, session=spec.session, job=spec.purpose or spec.command, machine=spec.machine
+    )
+    if watch.ended:  # Its end speaks for its incidents.
+        end = ending(watch.ended)
+        if not end.lost or (spec.end_is_seen and not spec.job and watch.clock < AT_THE_KEYBOARD_S):
+            return []
+        said = sent[-1].id if sent else next((incident.message for incident in watch.incidents), None)
+        words = "; ".join([f"the job {end.words}", *(incident.finding.summary for incident in watch.incidents)])
+        return [alarm(id=f"{spec.watch}.end", about="ending", summary=words, evidence=watch.last_lines(), message=said)]
+    alarms = [
+        alarm(id=said, about="incident", summary=seen.summary, cause=seen.kind, evidence=seen.evidence, message=said)
+        for seen, said in ((incident.finding, incident.message) for incident in watch.incidents)
+    ]
+    if watch.contact_lost and spec.ask_judge != "on_suspicion" and not spec.may_sleep:
+        # Named after the machine, so that all its watches raise one alarm.
+        name = f"machine-{hashlib.sha256(spec.machine.encode()).hexdigest()[:12]}"
+        alarms.append(alarm(id=name, about="contact", summary="contact with the job's machine is lost"))
+    return alarms
+
+
+def update_alarms(watch: Watch, sent: list[Message]) -> AlarmChanges:
+    standing = standing_alarms(watch, sent)
+    before, watch.alarms = watch.alarms, [alarm.id for alarm in standing]
+    over = [name for name in before if name not in watch.alarms]
+    recovered = not watch.ended or ending(watch.ended).outcome == "succeeded"
+    return AlarmChanges([alarm for alarm in standing if alarm.id not in before], over, recovered)
+
+
+def review(alarm: Alarm, now: Situation, settings: EscalationSettings) -> str | Seconds | None:
+    """Why to tell the owner now, or the seconds to wait, or None if there is no need."""
+    unseen = now.receipt in ("queued", "delivered")
+    not_seen = (settings.unseen_after_s, f"The agent has not seen the reminder in {duration(now.age_s)}.")
+    if now.muted:
+        return None
+    if alarm.about == "contact":
+        lost_s = now.age_s + LOST_AFTER_S
+        limit, reason = settings.lost_after_s - LOST_AFTER_S, f"Nothing has been heard for {duration(lost_s)}."
+    elif alarm.about == "incident":
+        still_open = (settings.open_after_s, f"It is still going on after {duration(now.age_s)}.")
+        limit, reason = min(not_seen, still_open) if unseen else still_open
+    elif now.age_s < AGENT_GRACE_S or not now.agent_there:
+        limit, reason = AGENT_GRACE_S, "No agent was there to hear of it."
+    elif unseen:
+        limit, reason = not_seen
+    else:
+        return None
+    return reason if now.age_s >= limit else limit - now.age_s
+
+
+def letter(alarm: Alarm, owner: str, reason: str | None, public_url: str | None) -> tuple[str, str]:
+    """A title and a body. With no reason, the all-clear."""
+    more = f"{public_url.rstrip('/')}/watches/{owner}/{alarm.watch}" if public_url else f"runtend status {alarm.watch}"
+    lines = [f'{owner}\'s job "{brief(alarm.job, 160)}" on {brief(alarm.machine, 80)}.']
+    if reason:
+        lines += [reason, *([UNTRUSTED, *quote(alarm.evidence[-6:], 200)] if alarm.evidence else [])]
+    title = f"[runtend] {'' if reason else 'recovered: '}{brief(alarm.summary, 200)}"
+    return _no_mentions(title), "\n".join([*map(_no_mentions, lines), f"More: {more}"])
+
+
+def _no_mentions(text: str) -> str:
+    """A log's `@everyone` must call nobody."""
+    return text.replace("@", "＠")
+
+
+def retry_in(attempts: int) -> Seconds | None:
+    return min(10 * 2.0**attempts, 900) if attempts < RETRIES else None

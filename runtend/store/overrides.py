@@ -1,0 +1,57 @@
+"""What the settings page has changed."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from runtend.core.overrides import Preferences, overridden
+from runtend.core.settings import Settings
+from runtend.store import keys
+from runtend.store.backend import Backend
+from runtend.store.codec import load_preferences
+
+log = logging.getLogger(__name__)
+
+
+class Overrides:
+    def __init__(self, backend: Backend) -> None:
+        self._redis = backend.redis
+
+    def team(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self._redis.hgetall(keys.SETTINGS).items()}
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """A value of None takes the change back."""
+        with self._redis.pipeline() as pipeline:
+            for name, value in changes.items():
+                if value is None:
+                    pipeline.hdel(keys.SETTINGS, name)
+                else:
+                    pipeline.hset(keys.SETTINGS, name, json.dumps(value))
+            pipeline.execute()
+
+    def preferences(self, user: str) -> Preferences:
+        return load_preferences(self._redis.get(keys.PREFERENCES + user))
+
+    def set_preferences(self, user: str, preferences: Preferences) -> None:
+        self._redis.set(keys.PREFERENCES + user, preferences.model_dump_json())
+
+    def over(self, base: Callable[[], Settings]) -> Callable[[], Settings]:
+        """The settings in force, as they change."""
+        latest: tuple[Settings, dict[str, Any], Settings] | None = None
+
+        def in_force() -> Settings:
+            nonlocal latest
+            settings, changes = base(), self.team()
+            if not latest or latest[0] is not settings or latest[1] != changes:
+                try:
+                    latest = settings, changes, overridden(settings, changes) if changes else settings
+                except ValidationError:
+                    log.warning("ignoring the settings page: one of its values is no longer allowed")
+                    latest = settings, changes, settings
+            return latest[2]
+
+        return in_force

@@ -1,0 +1,90 @@
+import pytest
+
+
+@pytest.fixture
+def letters(monitor, webhook):
+    destinations = {"team": webhook.url(), "mine": webhook.url("mine")}
+    monitor.configure(escalation={"destinations": destinations, "default": ["team"]}, public_url="https://mon.example")
+    monitor.copies = 2
+    return webhook.letters
+
+
+def wait(monitor, minutes, listening=None):
+    for _ in range(minutes * 2):
+        monitor.advance(30, step=30)
+        if listening:
+            listening.read()
+
+
+def test_an_unseen_reminder_reaches_the_owner_once_with_evidence_and_so_does_recovery(monitor, letters):
+    job = monitor.watch(purpose="train @everyone", machine="gpu-1")
+    job.go_nan()
+    wait(monitor, 9)
+    assert letters == []
+    wait(monitor, 25)
+    (letter,) = letters
+    assert all(part in letter for part in ("not seen", "loss=nan", "gpu-1", f"mon.example/watches/ada/{job.id}"))
+    assert "@everyone" not in letter
+    job.recover()
+    wait(monitor, 2)
+    assert [letter.splitlines()[0] for letter in letters[1:]] == ["/team [runtend] recovered: the loss has turned nan"]
+
+
+def test_a_seen_reminder_is_escalated_if_its_incident_is_open_after_half_an_hour(monitor, letters):
+    job = monitor.watch()
+    job.go_nan()
+    wait(monitor, 29, job.session)
+    assert letters == []
+    wait(monitor, 2)
+    assert "still going on" in letters[0]
+
+
+@pytest.mark.parametrize("why", ["recovered", "observe", "muted"])
+def test_nobody_is_told_without_need(monitor, letters, why):
+    job = monitor.session(mode="observe" if why == "observe" else "act").watch()
+    job.go_nan()
+    wait(monitor, 1)
+    if why == "recovered":
+        job.recover()
+    if why == "muted":
+        monitor.api.put("/v1/mutes", json={"id": job.id, "seconds": 3600}, headers=monitor.headers("ada"))
+    wait(monitor, 11)
+    assert letters == []
+    assert list(monitor.redis.scan_iter("rt:alarm*")) == []
+
+
+@pytest.mark.parametrize("agent_there", [True, False])
+def test_a_failure_is_escalated_when_no_agent_is_there(monitor, letters, agent_there):
+    job = monitor.watch(job="bash-1", end_is_seen=True)
+    job.log("giving up")
+    job.end(exit_code=2)
+    wait(monitor, 12, job.session if agent_there else None)
+    assert ["failed with exit status 2" in letter for letter in letters] == [True] * (not agent_there)
+
+
+def test_lost_contact_is_told_once_a_machine_unless_it_may_sleep(monitor, letters):
+    session = monitor.session()
+    session.watch(machine="laptop", may_sleep=True)
+    session.watch(machine="auto", ask_judge="on_suspicion")
+    for _ in range(3):
+        session.watch(machine="gpu-1")
+    session.online = False
+    wait(monitor, 29)
+    assert letters == []
+    wait(monitor, 3)
+    assert ["gpu-1" in letter for letter in letters] == [True]
+    session.reconnect()
+    wait(monitor, 1)
+    assert ["recovered" in letter for letter in letters] == [False, True]
+
+
+def test_a_destination_that_fails_is_tried_again_and_members_pick_their_own(monitor, letters, webhook):
+    headers = monitor.headers("ada")
+    assert monitor.api.put("/v1/preferences", json={"escalation": [webhook.url()]}, headers=headers).status_code == 422
+    monitor.api.put("/v1/preferences", json={"escalation": ["mine"]}, headers=headers)
+    webhook.status = 503
+    monitor.watch().go_nan()
+    wait(monitor, 12)
+    webhook.status = 200
+    wait(monitor, 10)
+    assert [letter.split()[0] for letter in letters] == ["/mine"]

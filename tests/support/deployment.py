@@ -1,0 +1,116 @@
+"""docker-compose.yml's services as plain processes, each with its own command and environment from that file."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import yaml
+from runtend.workers.embedded_redis import free_port, server_binary
+
+from tests.support.machine import Running
+from tests.support.waiting import eventually
+
+CHECKOUT = Path(__file__).parents[2]
+SERVICES = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
+PROGRAMS = {"python": sys.executable, "runtend": str(Path(sys.executable).with_name("runtend"))}
+
+
+class Deployment:
+    def __init__(self, folder, settings=""):
+        self.folder = folder
+        shutil.copytree(CHECKOUT / "config", folder / "config")
+        if settings:
+            (folder / "config/runtend.toml").write_text(settings)
+        (folder / "data").mkdir()
+        self.ports = {port: str(free_port()) for port in ("6379", "8000", "5555")}
+        self.url, self.flower_url = (f"http://127.0.0.1:{self.ports[port]}" for port in ("8000", "5555"))
+        self.http = httpx.Client(base_url=self.url, verify=False, timeout=40)
+        self.running = {}
+        self._started = 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for running in self.running.values():
+            running.kill()
+
+    def up(self, *names):
+        assert self.start("secrets").process.wait(40) == 0
+        del self.running["secrets"]
+        self.start("redis")
+        names = names or [name for name in SERVICES if name not in ("secrets", "redis")]
+        for name in names:
+            self.start(name)
+        eventually(lambda: self.answers("/livez"))
+        return self
+
+    def start(self, name):
+        """`judge-2` is a second `judge`, as `--scale` makes."""
+        self._started += 1
+        command = self._here(name, SERVICES[name.partition("-")[0]]["command"])
+        self.running[name] = Running(command, self.folder, f"{name}.{self._started}", env=self._environment(name))
+        return self.running[name]
+
+    def stop(self):
+        """As `docker compose stop` does. Returns each service's exit status."""
+        statuses = {}
+        for group in ([name for name in self.running if name != "redis"], ["redis"]):
+            for name in group:
+                self.running[name].process.terminate()
+            statuses |= {name: self.running.pop(name).process.wait(30) for name in group}
+        return statuses
+
+    def exec(self, name, *command):
+        return subprocess.run(self._here(name, command), env=self._environment(name), capture_output=True, text=True)
+
+    def healthy(self, name):
+        return self.exec(name, *SERVICES[name]["healthcheck"]["test"][1:]).returncode == 0
+
+    def secret(self, name):
+        return (self.folder / "secrets" / name).read_text().strip()
+
+    def answers(self, path):
+        try:
+            return self.http.get(path).status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def as_admin(self, method, path, **request):
+        return self.http.request(
+            method, path, headers={"Authorization": f"Bearer {self.secret('admin-token')}"}, **request
+        )
+
+    def member(self, name):
+        """The environment of a teammate's machine."""
+        token = self.as_admin("POST", "/v1/tokens", json={"name": name}).json()["token"]
+        return {"RUNTEND_URL": self.url, "RUNTEND_TOKEN": token}
+
+    def log_rows(self, name):
+        return [json.loads(line) for line in self.running[name].stderr.splitlines()]
+
+    def _environment(self, name):
+        given = SERVICES[name.partition("-")[0]]["environment"]
+        defaults = (re.sub(r"\$\{\w+:-(.*?)}", r"\1", value) for value in given.values())
+        return {
+            "PATH": os.environ["PATH"],
+            "C_FORCE_ROOT": "1",
+            **dict(zip(given, self._here(name, defaults), strict=True)),
+        }
+
+    def _here(self, name, words):
+        """Volumes become folders, and the network becomes loopback. A path that is not mounted stays out of reach."""
+        mounts = [volume.split(":")[:2] for volume in SERVICES[name.partition("-")[0]]["volumes"]]
+        places = {inside: str(self.folder / outside) for outside, inside in mounts}
+        places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "0.0.0.0": "127.0.0.1", "//redis": "//127.0.0.1"}
+        pattern = re.compile("|".join(map(re.escape, places | self.ports)))
+        programs = PROGRAMS | {"redis-server": server_binary()}
+        here = [
+            programs.get(word) or pattern.sub(lambda found: (places | self.ports)[found[0]], word) for word in words
+        ]
+        return [*here, "--bind", "127.0.0.1"] if here[0] == programs["redis-server"] else here

@@ -1,0 +1,38 @@
+"""The API and the dashboard."""
+
+import threading
+
+import uvicorn
+
+from runtend.api.app import create_app
+from runtend.api.context import Monitor
+from runtend.home import Home
+from runtend.settings import LiveSettings, read_secret, redis_url
+
+from .connect import connect
+from .first_start import secrets_folder
+
+LONG_POLL_GRACE_S = 2  # A link whose poll is cut simply asks again.
+
+
+def make_server(monitor: Monitor, host: str = "127.0.0.1", port: int = 0) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            create_app(monitor),
+            host=host,
+            port=port,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            timeout_keep_alive=30,
+            timeout_graceful_shutdown=LONG_POLL_GRACE_S,
+        )
+    )
+
+
+def run(host: str, port: int) -> None:
+    home = Home.from_environment()
+    settings = LiveSettings(home)
+    store = connect(redis_url(settings()), threading.Event())
+    store.tokens.seed(read_secret(secrets_folder() / "admin-token"), "admin")
+    make_server(Monitor(store, settings, home), host, port).run()

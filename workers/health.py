@@ -1,0 +1,28 @@
+"""A container's health check."""
+
+import sys
+import time
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+FRESH_S = 30
+
+
+def run(sign: str) -> None:
+    try:
+        if sign == "redis":
+            _ping_redis()
+        elif sign.startswith("http://"):
+            build_opener(ProxyHandler({})).open(sign, timeout=5).close()
+        elif time.time() - Path(sign).stat().st_mtime > FRESH_S:
+            sys.exit(f"no sign of life for {FRESH_S} s")
+    except Exception as error:
+        sys.exit(str(error))
+
+
+def _ping_redis() -> None:
+    from runtend.home import Home
+    from runtend.settings import load_settings, redis_url
+    from runtend.store import Store
+
+    Store.connect(redis_url(load_settings(Home.from_environment()))).ping()
