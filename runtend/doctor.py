@@ -98,7 +98,9 @@ class Doctor:
             took_s = time.time() - began
             link.seen(message.id)
         except queue.Empty:
-            raise RuntendError("a planted fault brought no reminder; check the worker on the `digest` queue") from None
+            local = self._client.target.local
+            advice = f"{local.log_file} should say why" if local else "check the `digest` workers"
+            raise RuntendError(f"a planted fault brought no reminder; {advice}") from None
         finally:
             link.end(Ended(watch=watch.id, at=time.time(), how="detached"))
             link.leave(watch.id, patience_s=2)

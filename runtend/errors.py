@@ -10,10 +10,6 @@ class SettingsError(UsageError):
     pass
 
 
-class NoTokenError(SettingsError):
-    pass
-
-
 class UnreachableError(RuntendError):
     """The monitor gave no usable answer. Asking again later may work."""
 

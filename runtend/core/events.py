@@ -68,6 +68,7 @@ class Started(JobEvent):
     end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
     ask_judge: Literal["always", "on_suspicion", "never"] = "always"
     stop_to: Id | None = Field(default=None, description="For a stoppable job: where its link polls for the order")
+    first_message: int = Field(default=1, ge=1, description="Higher when sent again, so that no message id repeats")
     may_sleep: bool = Field(default=False, description="On a laptop, so lost contact is nothing to escalate")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
 
@@ -182,5 +183,6 @@ class Batch(Model):
 class Accepted(Model):
     unknown_watches: list[str] = Field(default=[], description="Send `started` again for these")
     unknown_sessions: list[str] = Field(default=[], description="Send `session` again for these")
+    behind_s: Seconds = Field(default=0, description="How long earlier events have waited for a worker")
     finished_watches: list[str] = Field(default=[], description="The monitor is done with these: stop sending")
     refused_watches: list[str] = Field(default=[], description="Not watched: the user has too many live watches")

@@ -132,6 +132,10 @@ class RepeatSettings(Section):
     times: Times = 3
 
 
+class FourTimes(RepeatSettings):
+    times: Times = 4
+
+
 class FiveTimes(RepeatSettings):
     times: Times = 5
 
@@ -156,7 +160,7 @@ class SupervisorSettings(Section):
     failure_streak: FailureStreakSettings = FailureStreakSettings()
     same_obstacle: SixTimes = SixTimes()
     cycle: RepeatSettings = RepeatSettings()
-    same_check: FiveTimes = FiveTimes()
+    same_check: FourTimes = FourTimes()
     edit_revert: RepeatSettings = RepeatSettings()
     nothing_new: TenTimes = TenTimes()
     stalled_list: FiveTimes = FiveTimes()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from runtend.errors import RefusedError
 
 TELL_AFTER_S = 15
+BEHIND_AFTER_S = 30
 
 
 class Contact:
@@ -14,13 +15,22 @@ class Contact:
         self._tell = tell
         self._clock = clock
         self._failing_since: float | None = None
-        self._told = False
+        self._told = self._lagging = False
         self.problem: Exception | None = None
 
     def worked(self) -> None:
         if self._told:
             self._tell("contact with the monitor is back; catching up")
         self._failing_since, self._told, self.problem = None, False, None
+
+    def heard_of_lag(self, behind_s: float) -> None:
+        """Workers that are down cannot say so either."""
+        if behind_s > BEHIND_AFTER_S and not self._lagging:
+            self._lagging = True
+            self._tell("the monitor's workers are not reading, so nothing is being checked; try `runtend doctor`")
+        elif behind_s < 2 and self._lagging:
+            self._lagging = False
+            self._tell("the monitor's workers are reading again")
 
     def failed(self, error: Exception) -> float:
         """Returns the seconds to wait: short while a monitor starts, longer through an outage."""

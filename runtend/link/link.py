@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened
+from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened, Started
 from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
@@ -168,6 +168,8 @@ class Link:
         self._caught_up.set()
 
     def _heed(self, accepted: Accepted) -> None:
+        if self._watches:  # Their heartbeats make each answer a fair sample.
+            self.contact.heard_of_lag(accepted.behind_s)
         if accepted.refused_watches:
             self._tell_once("a job is not watched: you have too many live watches on this monitor")
         for name in [*accepted.refused_watches, *accepted.finished_watches]:
@@ -177,7 +179,7 @@ class Link:
         # The monitor lost its data, or gave these up during a very long outage.
         forgotten = [w.spec for name in accepted.unknown_watches if (w := self._watches.get(name)) and w.spec]
         if forgotten or self._sessions.keys() & accepted.unknown_sessions:
-            self.append([*self._sessions.values(), *forgotten])
+            self.append([*self._sessions.values(), *map(_sent_again, forgotten)])
 
     def _receive(self) -> None:
         # After an outage, pending messages may be stale until the monitor knows what happened since.
@@ -204,3 +206,7 @@ class Link:
         self._caught_up.wait()
         with suppress(Exception):  # They stay for the link after this one.
             send_left_behind(self.client, self._spool_bytes)
+
+
+def _sent_again(spec: Started) -> Started:
+    return spec.model_copy(update={"first_message": 100 * (max(int(time.time() - spec.at), 0) + 1)})

@@ -7,11 +7,24 @@ from pathlib import Path
 
 from runtend.core.settings import LinkSettings
 
+_PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
+
+
+def is_disabled() -> bool:
+    return os.environ.get("RUNTEND_DISABLE") == "1"
+
 
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:
-    if os.environ.get("RUNTEND_DISABLE") == "1":
+    if is_disabled():
         return "RUNTEND_DISABLE is set"
     return "this folder is in link.exclude" if _under(folder, settings.exclude) else None
+
+
+def touches_excluded(arguments: object, folder: str, settings: LinkSettings) -> bool:
+    """Whether a tool call works in, or names a file in, an excluded folder."""
+    given = arguments if settings.exclude and isinstance(arguments, dict) else {}
+    places = (given[name] for name in _PLACES if isinstance(given.get(name), str) and "\0" not in given[name])
+    return any(_under(Path(folder, place), settings.exclude) for place in places)
 
 
 def person_may_read(path: Path, settings: LinkSettings) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from runtend.errors import NoTokenError, SettingsError, UnreachableError
+from runtend.errors import SettingsError, UnreachableError
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
 from runtend.link.login import Login, load_login
@@ -42,7 +42,7 @@ def choose_target(home: Home) -> Target:
 def team_target(home: Home, login: Login) -> Target:
     origin = _origin(login.url)
     if not (login.token and login.token.isascii() and login.token.isprintable()):
-        raise NoTokenError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
+        raise SettingsError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
     name = f"spool-{hashlib.sha256(f'{login.url} {login.token}'.encode()).hexdigest()[:12]}"
     return Target(f"the team monitor at {origin}", lambda: _spools(home, name), lambda: (login.url, login.token))
 

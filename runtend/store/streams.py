@@ -69,12 +69,13 @@ class Streams:
         result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), *rows)
         if not result:
             raise StreamFullError
-        wake, unknown, refused, finished = result
+        wake, unknown, refused, finished, behind_s = result
         if wake:
             self._backend.dispatcher.digest()
         return Accepted(
             unknown_watches=[keys.name(ref) for ref in unknown if not keys.is_session(ref)],
             unknown_sessions=[keys.name(ref) for ref in unknown if keys.is_session(ref)],
+            behind_s=behind_s,
             finished_watches=[keys.name(ref) for ref in finished],
             refused_watches=[keys.name(ref) for ref in refused],
         )

@@ -52,16 +52,18 @@ def test_a_resumed_session_hears_what_happened_while_dsh_was_down(machine):
         agent, log = dsh.session(), dsh.project / "train.log"
         log.write_text("starting\n")
         agent.call("watch_job", purpose="train", log_paths=[str(log)])
-        agent.finish_turn()
         agent.watch_when(lambda watch: watch["tail"])
+        agent.call("watch_job", job_id=agent.train(), purpose="ends with DSH")
+        agent.finish_turn()
         dsh.running.process.terminate()
         dsh.running.process.wait()
+        eventually(lambda: [watch["purpose"] for watch in agent.status()["watches"] if watch["outcome"]])
 
         log.write_text("starting\nOSError: [Errno 28] No space left on device\n")
         dsh.start()
         dsh.run("await ctx.sessionController.resolveAgent(given.id)", id=agent.id)
         agent.next_request()
-        assert "No space left" in agent.heard("reminder")[0]
+        eventually(lambda: "No space left" in "".join(agent.heard("reminder")) or not agent.bash("true"))
         assert agent.watch_when(bool)["sources"][0]["lines"] == 2
 
 

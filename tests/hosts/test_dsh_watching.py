@@ -58,7 +58,8 @@ def test_a_wait_that_begins_after_the_reminder_is_released_too(dsh):
 def test_a_job_nobody_asked_to_watch_wakes_its_idle_agent_and_no_other(dsh):
     agent, neighbour = dsh.session(), dsh.session()
     neighbour.finish_turn()
-    ignored = agent.background("sleep 60 # unwatched")
+    ignored = agent.background("python3 -c 'import time; time.sleep(60)' # unwatched")
+    waiter = agent.background("tail train.py; sleep 60")
     job = agent.train(description="fit the curve")
     agent.finish_turn()
     watch = agent.watch_when(lambda watch: watch["health"] == "ok")
@@ -72,7 +73,7 @@ def test_a_job_nobody_asked_to_watch_wakes_its_idle_agent_and_no_other(dsh):
     neighbour.prompt("anything new?")
     assert neighbour.heard() == []
     assert "NOT_WATCHED" in neighbour.call("watch_status", job_id=job)
-    for name in (job, ignored):
+    for name in (job, ignored, waiter):
         agent.call("job_kill", job_id=name)
 
 
@@ -173,6 +174,29 @@ def test_an_excluded_folder_sends_nothing(dsh):
     agent = dsh.session(cwd="/usr/share")
     assert "link.exclude" in agent.call("watch_job", purpose="x", pid=dsh.running.process.pid)
     assert agent.status() == {}
+
+    visitor = dsh.session()
+    job = visitor.background("ls; sleep 60", workdir="/usr/share")
+    assert "link.exclude" in visitor.call("watch_job", purpose="x", job_id=job)
+    visitor.call("job_kill", job_id=job)
+    steps = eventually(lambda: (steps := visitor.status()["supervision"]["steps"])[1:] and steps)
+    assert not any("ls; sleep" in step["text"] for step in steps)
+
+
+def test_a_launchers_log_is_watched_after_it_exits_and_even_after_forget(dsh):
+    agent, log = dsh.session(), dsh.project / "launched.log"
+    job = agent.background("touch launched.log & while [ ! -e launched ]; do sleep 0.1; done")
+    agent.call("watch_job", job_id=job, purpose="train", log_paths=[str(log)])
+    (dsh.project / "launched").touch()
+    agent.watch_when(lambda watch: watch["job"] is None)
+    log.write_text("OSError: No space left on device\n")
+    agent.hear("reminder")
+
+    assert "1 watches" in dsh.machine.call("forget", agent.id).stdout
+    agent.watch_when(bool)
+    with log.open("a") as file:
+        file.write("Killed\n")
+    eventually(lambda: agent.bash("true") and len(agent.heard("reminder")) == 2)
 
 
 def test_a_users_cancel_postpones_a_reminder_to_their_next_turn(dsh):

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtend.core.events import Output, Started
+from runtend.core.events import Batch, Heartbeat, Output, Started
 from runtend.errors import RefusedError, UnreachableError
 from runtend.link.client import Client
 from runtend.link.contact import Contact
@@ -112,3 +112,15 @@ def test_an_outage_is_told_once_and_so_is_its_end():
         assert contact.failed(UnreachableError("refused")) <= 5
     contact.worked()
     assert len(told) == 2
+
+
+def test_workers_that_stop_reading_are_told_of_once_by_the_link(monitor):
+    told = []
+    contact, job = Contact(told.append), monitor.watch()
+    for workers_up in (False, True):
+        monitor.workers_up = workers_up
+        for _ in range(12):
+            monitor.advance(5)
+            beat = Heartbeat(watch=job.id, at=monitor.now, seq=monitor.number())
+            contact.heard_of_lag(monitor.store.streams.ingest("ada", Batch(spool="x", events=[beat])).behind_s)
+    assert ["not reading" in text for text in told] == [True, False]

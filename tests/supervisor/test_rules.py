@@ -139,3 +139,39 @@ def test_what_is_stored_does_not_grow_with_the_session(agent):
         agent.explore(80)
         sizes.append(len(agent.monitor.redis.hget(f"rt:watch:ada/s:{agent.id}", "state")))
     assert sizes[2] < sizes[0] * 1.1
+
+
+SUCCESSES = {
+    "ids": lambda n: (f"docker rm 5f2c9e7a1b3{n:x}", f"5f2c9e7a1b3{n:x}"),
+    "a count": lambda n: ("tail -1 train.log", f"step {10_000 + n * 500}"),
+    "one word of success": lambda n: (f"mypy part{n}.py", "Success: no issues found in 1 source file"),
+    "polls between sleeps": lambda n: ("curl localhost/job", "running") if n % 2 else ("sleep 30", ""),
+}
+
+
+@pytest.mark.parametrize("call", SUCCESSES.values(), ids=SUCCESSES)
+def test_successes_that_look_alike_are_left_alone(agent, call):
+    for number in range(16):
+        agent.bash(*call(number))
+    assert agent.steered() == []
+
+
+FAILURES = {
+    "a status command": lambda n: ("kubectl get pods", "Error from server (Forbidden): pods is forbidden", 1),
+    "a rising number": lambda n: (f"deploy {n}", f"deployment {n} failed: quota exceeded", 1),
+    "a long duration": lambda n: ("gradle build", f"BUILD FAILED in {n}m 3s", 1),
+}
+
+
+@pytest.mark.parametrize("call", FAILURES.values(), ids=FAILURES)
+def test_failures_that_look_different_are_one_obstacle(agent, call):
+    for number in range(7):
+        agent.bash(*call(number))
+    assert len(agent.steered()) == 1
+
+
+def test_shuffling_a_list_is_no_advance(agent):
+    for status in ("in_progress", "pending") * 3:
+        agent.todo(parse=status)
+        agent.turn()
+    assert agent.steered() == ["stalled_list"]

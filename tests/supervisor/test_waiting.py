@@ -60,3 +60,13 @@ def test_polling_something_unwatched_is_left_alone_until_it_says_that_it_is_over
     for _ in range(6):
         session.call("job_output", "[status: completed, exit code: 1]", job_id="bash-1")
     assert session.causes() == ["cycle"]
+
+
+def test_polling_a_relaunch_is_not_held_against_the_job_that_died(job):
+    job.end(exit_code=1)
+    again = job.session.watch(job="bash-78", command="python train.py > train.log")
+    poll(again, "a sleep", 10)
+    assert job.session.causes("steer") == []
+    again.end(exit_code=1)
+    poll(again, "a sleep", 3)
+    assert job.session.causes("steer") == ["dead_job"]

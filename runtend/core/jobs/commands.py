@@ -58,3 +58,8 @@ def hands_off(command: str) -> str | None:
     """The tool that submits the work elsewhere and returns, leaving nothing here to watch."""
     found = _HANDS_OFF.search(command)
     return found[found.lastgroup or 0] if found else None
+
+
+def leaves_work_running(command: str) -> bool:
+    """Whether its end may be only its launcher's."""
+    return bool(hands_off(command) or re.search(r"(?<![&>|])&(?![&>])|\bsetsid\b", command))

@@ -7,6 +7,7 @@ from runtend.core.events import Model
 from runtend.core.jobs.endings import ending
 from runtend.core.jobs.rules.line import OWN_OUTPUT
 from runtend.core.jobs.state import Watch
+from runtend.core.sessions.calls import written_files
 from runtend.core.text import brief
 
 NAMED_LOGS = 8
@@ -24,7 +25,8 @@ class JobNews(Model):
 
 def job_news(watch: Watch) -> JobNews:
     spec, incident = watch.spec, next(iter(watch.incidents), None)
-    logs = [re.split(r"[/\\]", name)[-1] for name in watch.sources if name not in OWN_OUTPUT][:NAMED_LOGS]
+    files = [name for name in watch.sources if name not in OWN_OUTPUT] + written_files(spec.command)
+    logs = [re.split(r"[/\\]", name)[-1] for name in files[:NAMED_LOGS]]
     names = [name for name in (spec.watch, spec.job, str(spec.pid or ""), *logs) if name and len(name) > 2]
     news = JobNews(watch=spec.watch, state="running", names=names, service=watch.is_service)
     if watch.ended:

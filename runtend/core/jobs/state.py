@@ -69,7 +69,7 @@ class Watch:
 
     @classmethod
     def begin(cls, spec: Started) -> "Watch":
-        return cls(spec, link_time=spec.at)
+        return cls(spec, link_time=spec.at, messages_made=spec.first_message - 1)
 
     @property
     def failing_sources(self) -> dict[str, Source]:

@@ -18,7 +18,7 @@ _PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add) File: (\S+)")
 
 _QUOTED = re.compile(r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\1\b|$)|'[^']*'|"(?:[^"\\]|\\.)*"?""")
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
-_LEAD = re.compile(r"[\s(]*(?:(?:sudo|time|do|then|xargs|timeout \S+|\w+=\S*)\s+)*")
+_LEAD = re.compile(r"[\s(]*(?:(?:sudo|time|while|until|if|!|do|then|xargs|timeout \S+|\w+=\S*)\s+)*")
 _READS = re.compile(
     r"(?:cd|ls|cat|head|tail|nl|wc|grep|rg|egrep|find|fd|sed|awk|cut|sort|uniq|tr|echo|printf|pwd|which|type|file|stat"
     r"|diff|cmp|test|\[|tree|du|df|jq|od|xxd|true|clear|export|source|set|done|fi"
@@ -29,10 +29,13 @@ _CHANGES = re.compile(
     r"|(?:tee|mv|cp|rm|touch|mkdir|chmod|ln|patch|apply_patch|git (?:apply|checkout|restore|reset|stash|add))(?:\s|$)"
 )
 _UNDOES = re.compile(r"git (?:checkout (?:HEAD )?(?:-- )?|restore )([\w./-]*\.\w+|\.)(?:\s|$)|git reset --hard")
-_WAITS = re.compile(
-    r"\bsleep[ (]|\b(?:wait|pgrep|squeue|sacct|qstat|nvidia-smi)\b|(?:^|[;&|] ?)ps\b|\bkill -0\b"
-    r"|\bgh (?:run (?:view|list|watch)|pr checks)|\b(?:kubectl get|docker (?:compose )?ps)\b"
+_IDLES = re.compile(r"(?:sleep|wait)(?:\s|$)")
+_ASKS = re.compile(
+    r"(?:pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"
+    r"|docker (?:compose )?ps)(?:\s|$)"
 )
+_PROBES = re.compile(r"(?:e?grep|rg|command -v|which|type|test|\[|diff|cmp|pgrep)\s")
+_REDIRECT = re.compile(r"(?:>>?\s*|\btee (?:-a )?)([^\s;&|>'\"]+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,8 @@ class Call:
     edits: bool = False
     runs: bool = False  # It does more than look at or change files, so its result is a check of something.
     waits: bool = False
+    sleeps: bool = False
+    probes: bool = False  # It fails, silently, to say no.
     path: str = ""
     old: str = ""
     new: str = ""
@@ -62,7 +67,7 @@ def read_call(tool: str, given: dict[str, str]) -> Call:
         undoes = command.startswith("undo")
         return Call(text, edits=True, path=path, old=_first(given, _OLD), new=_first(given, _NEW), undoes=undoes)
     if _WAITING_TOOL.search(tool) or given.get("chars") == "":
-        return Call(text, waits=True)
+        return Call(text, waits=True, sleeps="sleep" in tool.lower())
     return Call(text, runs=not (path or _READING_TOOL.search(tool)))
 
 
@@ -74,11 +79,40 @@ def _first(given: dict[str, str], names: tuple[str, ...]) -> str:
     return next((given[name] for name in names if name in given), "")
 
 
+def _unquoted(command: str) -> str:
+    return _QUOTED.sub(lambda quoted: quoted[2] or "''", command)
+
+
+def _parts(command: str) -> list[str]:
+    parts = _SEPARATOR.split(_unquoted(command))
+    return [part[lead.end() :] for part in parts if (lead := _LEAD.match(part)) and part.strip()]
+
+
 def _shell(command: str) -> Call:
-    bare = _QUOTED.sub(lambda quoted: quoted[2] or "''", command)
-    parts = [part[lead.end() :] for part in _SEPARATOR.split(bare) if (lead := _LEAD.match(part)) and part.strip()]
+    parts = _parts(command)
     changes = [bool(_CHANGES.match(part)) for part in parts]
-    runs = any(not change and not _READS.match(part) for part, change in zip(parts, changes, strict=True))
-    undone = _UNDOES.search(bare)
-    waits = not any(changes) and bool(_WAITS.search(bare))
-    return Call(command, any(changes), runs, waits, (undone[1] or ".") if undone else "", undoes=bool(undone))
+    idles = [bool(_IDLES.match(part)) for part in parts]
+    asks = [bool(_ASKS.match(part)) for part in parts]
+    others = [part for part, *known in zip(parts, changes, idles, strict=True) if not any(known)]
+    undone = next(filter(None, map(_UNDOES.match, parts)), None)
+    runs = not all(map(_READS.match, others))
+    tails = not runs and any(part.startswith("tail ") for part in parts[:2]) and "|" not in command
+    return Call(
+        command,
+        edits=any(changes),
+        runs=runs,
+        waits=not any(changes) and any([*idles, *asks, tails]),
+        sleeps=any(idles),
+        probes=bool(parts and _PROBES.match(parts[-1])),
+        path=(undone[1] or ".") if undone else "",
+        undoes=bool(undone),
+    )
+
+
+def does_work(command: str) -> bool:
+    """Unlike a command that only waits for something else, or looks at it."""
+    return any(_CHANGES.match(p) or not (_READS.match(p) or _IDLES.match(p) or _ASKS.match(p)) for p in _parts(command))
+
+
+def written_files(command: str) -> list[str]:
+    return [name for name in _REDIRECT.findall(command) if not name.startswith("/dev/")]

@@ -1,5 +1,6 @@
 """Folds a session's stream into its state. The digest and `replay` both run this."""
 
+import zlib
 from dataclasses import replace
 from typing import Annotated
 
@@ -29,6 +30,7 @@ StreamEvent = Annotated[SessionEvent | Acknowledged | JobNews | Verdict, Field(d
 
 STAND_BACK_CALLS = 4
 SHORT_REQUEST = 40
+CTRL_C = 130
 
 
 def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) -> None:
@@ -36,7 +38,7 @@ def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) ->
         session.began, session.now = session.began or event.at, event.at
         session.ended = event.type == "session_end"
         session.events += not isinstance(event, Milestone | Missed)
-        _happened(session, event)
+        _happened(session, event, settings)
     elif isinstance(event, JobNews):
         session.waiting.hear(event)
     elif isinstance(event, Verdict):
@@ -66,7 +68,7 @@ def survive(session: Session, error: Exception) -> None:
     session.fault, session.steps = type(error).__name__, []
 
 
-def _happened(session: Session, event: SessionEvent) -> None:
+def _happened(session: Session, event: SessionEvent, settings: SupervisorSettings) -> None:
     match event:
         case ToolResult():
             _tool_result(session, event)
@@ -77,11 +79,13 @@ def _happened(session: Session, event: SessionEvent) -> None:
             session.fresh_from, session.yielded = session.events, False
             session.waiting.restart()
         case Todo():
-            session.todos.write(event)
+            session.todos.write(event, settings.stalled_list)
         case TurnEnd():
             session.yielded = True
-            if not event.cancelled:
+            polled = session.waiting.polls and session.waiting.polls[-1].number == session.last_call
+            if not (event.cancelled or session.waiting.busy or polled):
                 session.todos.end_turn()
+            session.last_call = 0
         case HostNotice(about_repeats=True):
             session.standing_back = STAND_BACK_CALLS
         case Missed():
@@ -91,17 +95,17 @@ def _happened(session: Session, event: SessionEvent) -> None:
 
 def _tool_result(session: Session, event: ToolResult) -> None:
     session.exit_codes |= event.exit_code is not None
-    if event.cancelled:
+    if event.cancelled or event.exit_code == CTRL_C:
         return
     session.yielded, session.standing_back = False, max(session.standing_back - 1, 0)
-    if event.ok and is_bookkeeping(event.tool):
-        return
+    session.last_call = session.events
     call = read_call(event.tool, event.input)
+    if event.ok and is_bookkeeping(event.tool):
+        before, session.bookkeeping = session.bookkeeping, zlib.crc32(call.text.encode())
+        if before != session.bookkeeping:
+            return
     step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
-    recent = [*session.steps[-3:], *filter(None, [session.last_poll])]
-    if session.waiting.is_poll(step, call.text, repeated=any(step.call == before.call for before in recent)):
-        session.last_poll = step
-    else:
+    if not session.waiting.is_poll(step, call, session.steps[-3:]):
         session.steps.append(step)
         del session.steps[:-WINDOW]
 

@@ -3,21 +3,27 @@
 import re
 from dataclasses import dataclass
 
-_VOLATILE = re.compile(
-    r"(?<![A-Za-z0-9])(?:0x[\da-f]{4,}+|[\da-f-]{12,}+|(?=[a-f]{0,10}\d)[\da-f]{7,11}+\b|tmp\w{6,}+|pid[ =]\d++"
-    r"|\d{4}-\d\d-\d\d(?:T[\d:.]++Z?)?|\d\d?:\d\d[\d:.,]*+|\d[\d.]*+ ?(?:[mµn]?s|secs?|seconds?)\b|\d{5,}+)"
+_TIMES_AND_IDS = (
+    r"0x[\da-f]{4,}+|[\da-f-]{12,}+|(?=[a-f]{0,10}\d)(?!\d++\b)[\da-f]{7,11}+\b|tmp\w{6,}+|pid[ =]\d++"
+    r"|\d{4}-\d\d-\d\d[T ][\d:.]++Z?|\d\d?:\d\d[\d:.,]*+|\d[\d.]*+ ?(?:[mµn]?s|secs?|seconds?)\b"
+)
+_VOLATILE = re.compile(rf"(?<![A-Za-z0-9])(?:{_TIMES_AND_IDS})")
+# In a success these may be the news, such as a step count or the next item of a batch. In a failure they are not.
+_VOLATILE_IN_FAILURE = re.compile(
+    rf"(?<![A-Za-z0-9])(?:{_TIMES_AND_IDS}|\d{{4,}}+(?:-\d\d)*+|\d++[mh]\b|(?<=-)(?=[a-z]*\d)[a-z\d]{{5,10}}+\b)"
 )
 _PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]+@[\w.-]+:\S*[#$](?: |$)")
 # What hosts wrap around a command's own output.
 _WRAPPING = re.compile(
     r"\[(?:stderr|stdout|exit code.*|(?:The c|C)ommand (?:finished|completed).*|Current working dir.*|Python int.*)\]$"
     r"|Exit code|(?:Process|Command) exited with code|Wall time|Chunk ID|Output:$|ERROR:$"
-    r"|\(no (?:output|content)\)$|</?\w+>$"
+    r"|\(no (?:output|content)\)$|</?\w+>$|> \S"
 )
 _ERROR = re.compile(
     r"(?:Error|Exception|Warning)\b(?::|$)|\b(?:ERROR|FAILED|FAIL|FATAL)\b|(?i:\b(?:error|fatal|panic)(?:\[\w+\])?:)|ERR!"
     r"|(?i:\b(?:not found|no such|denied|refused|timed out|cannot|can't|could not|couldn't|unable to|failed to|invalid"
     r"|unrecognized|unknown (?:option|command|argument)|no module named|segmentation fault|usage:|[1-9]\d* failed))"
+    r"|^(?:Error|not ok)\b|\b[1-9]\d* failing|^# fail [1-9]|\bfailed:"
     r"|错误|失败|找不到|未找到|没有那个|权限不够|无法"
 )
 _SYSTEM_ERROR = re.compile(
@@ -32,9 +38,10 @@ _SUCCESS = re.compile(
     r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded|done|finished|complete\w*|compiled|built|clean|up.to.date"
     r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
 )
+_PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
 _OVER = re.compile(r"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
 
-_NUMBER = re.compile(r"\d+")
+_DETAIL = re.compile(r"""\d+|(?<!\w)'[^'\n]*'|"[^"\n]*(?:"|$)""")
 
 LAST_LINES = 4
 
@@ -49,22 +56,23 @@ class Result:
     error_is_last: bool
     ends_well: bool
     is_report: bool  # It goes on at length and ends with no error, as a linter's findings do.
+    is_system_error: bool  # And nothing else.
     says_over: bool
 
 
-def without_numbers(text: str) -> str:
-    return _NUMBER.sub("", text)
+def loosely(obstacle: str) -> str:
+    return _DETAIL.sub("", obstacle)
 
 
-def steady(text: str) -> str:
-    return _VOLATILE.sub("#", text)
+def steady(text: str, *, failed: bool = True) -> str:
+    return (_VOLATILE_IN_FAILURE if failed else _VOLATILE).sub("#", text)
 
 
-def read_result(output: str, *, from_tool: bool) -> Result:
+def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     """A tool's own complaint leads with what is wrong. A program's ends with it."""
     lines = _own_lines(output)
     last = "\n".join(lines[-LAST_LINES:])
-    errors = [line for line in lines if _ERROR.search(line)] if _ERROR.search(output) else []
+    errors = [line for line in lines if _ERROR.search(line)] if lines else []
     error = lines[0] if from_tool and lines else errors[-1] if errors else lines[-1] if lines else ""
     ends_badly = bool(errors) and errors[-1] in lines[-LAST_LINES:]
     if from_tool and "timed out" in output:
@@ -74,14 +82,15 @@ def read_result(output: str, *, from_tool: bool) -> Result:
     else:  # The program went on after these errors, so they may be noise that every run has.
         obstacle = _PLACE.sub(r"\1", steady("\n".join([*errors[-3:], last]).strip()))
     return Result(
-        substance=_PLACE.sub(r"\1", steady("\n".join(lines))),
-        ending=steady(last),
+        substance=_PLACE.sub(r"\1", steady("\n".join(lines), failed=failed or ends_badly)),
+        ending=steady(last, failed=failed or ends_badly),
         error=error,
         obstacle=obstacle,
         ends_badly=ends_badly,
         error_is_last=ends_badly and errors[-1] == lines[-1],
-        ends_well=not ends_badly and bool(_SUCCESS.search(last)),
+        ends_well=not ends_badly and bool(_SUCCESS.search(last)) and not _PARTLY.search(last),
         is_report=not from_tool and not ends_badly and len(lines) > LAST_LINES,
+        is_system_error=0 < len(lines) <= 2 and bool(_SYSTEM_ERROR.search(error)),
         says_over=bool(_OVER.search(output)),
     )
 

@@ -46,7 +46,8 @@ class Session:
     request: str = ""
     steps: list[Step] = field(default_factory=list)
     fresh_from: int = 0  # Steps before this event do not count: the person has spoken since.
-    last_poll: Step | None = None
+    bookkeeping: int = 0  # A hash of the last such call, which counts as a step only if it is made again.
+    last_call: int = 0  # The event of this turn's latest call.
     exit_codes: bool = False
     yielded: bool = False
     ended: bool = False

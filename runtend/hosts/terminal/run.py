@@ -11,7 +11,7 @@ from contextlib import suppress
 from runtend.core.events import Ended
 from runtend.core.jobs.commands import hands_off
 from runtend.core.text import printable
-from runtend.errors import NoTokenError
+from runtend.errors import SettingsError
 from runtend.hosts.terminal.job import Job, Screen
 from runtend.hosts.terminal.session import LeftOutError, Options, Terminal, refuse_remote_stop, surrounding_session
 from runtend.link.stopper import MARK_VARIABLE
@@ -33,9 +33,9 @@ def run(command: Sequence[str], options: Options) -> int:
     except DISK_ERRORS as error:
         screen.show(f"[runtend] notice: the job runs unwatched, because no spool can be written: {error}")
         return _run_alone(command, screen)
-    except (LeftOutError, NoTokenError) as reason:
-        if isinstance(reason, NoTokenError) and not surrounding_session():
-            raise  # But an agent's host hides tokens from its commands, which the agent cannot mend.
+    except (LeftOutError, SettingsError) as reason:
+        if isinstance(reason, SettingsError) and not surrounding_session():
+            raise  # A person can mend a setting before the job starts. An agent should not have to.
         screen.show(f"runtend: the job runs unwatched ({reason})")
         return _run_alone(command, screen)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from runtend.core.events import ID_PATTERN, Ended, Seconds, SessionOpened, Started
 from runtend.core.jobs.commands import runs_elsewhere
 from runtend.core.messages import STOP_ORDER, Message
+from runtend.core.settings import Settings
 from runtend.core.text import printable
 from runtend.errors import RefusedError, RuntendError, UsageError
 from runtend.home import Home
@@ -19,7 +20,7 @@ from runtend.hosts.terminal.job import Screen
 from runtend.link.client import Client
 from runtend.link.feed import Intake
 from runtend.link.link import Link
-from runtend.link.privacy import person_may_read, reason_not_to_watch
+from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_watch
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.stopper import stop_tree
@@ -58,7 +59,7 @@ def refuse_remote_stop(command: str, options: Options) -> None:
 class Terminal:
     def __init__(self, options: Options, screen: Screen, process: ProcessId | None = None) -> None:
         home = Home.from_environment()
-        settings = load_settings(home)
+        settings = Settings() if is_disabled() else load_settings(home)
         if reason := reason_not_to_watch(Path.cwd(), settings.link):
             raise LeftOutError(reason)
         self._options = options

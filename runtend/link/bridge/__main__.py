@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from runtend.errors import RuntendError
 from runtend.home import Home
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.client import Client
+from runtend.link.process import ProcessId
 from runtend.link.target import choose_target
-from runtend.settings import load_settings
+from runtend.settings import LiveSettings
 
 TICK_S = 0.25
 
@@ -27,7 +29,7 @@ def main() -> None:
     writing, done = threading.Lock(), threading.Event()
 
     def write(message: dict[str, Any]) -> None:
-        with writing:
+        with writing, suppress(OSError):  # The host has gone, and `read` will find that out.
             print(json.dumps(message), flush=True)
 
     def read() -> None:
@@ -37,13 +39,15 @@ def main() -> None:
         finally:
             done.set()
 
-    home = Home.from_environment()
-    bridge = Bridge(options.host, options.mode, home, load_settings(home), Client(choose_target(home)), write)
+    home, host = Home.from_environment(), ProcessId.of(os.getppid())
+    bridge = Bridge(options.host, options.mode, home, LiveSettings(home), Client(choose_target(home)), write)
     bridge.start()
     threading.Thread(target=read, daemon=True).start()
     while not done.wait(TICK_S) and (not options.while_exists or options.while_exists.exists()):
         bridge.tick()
     bridge.close()
+    if done.is_set() and host:
+        bridge.outlive(host)
     os._exit(0)  # The link's threads may be waiting on a monitor that hangs.
 
 

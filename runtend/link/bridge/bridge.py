@@ -1,6 +1,6 @@
 """Between an adapter and the link.
 
-To the adapter it says `ready`, `result`, `deliver`, `withdraw`, `tell`, `follow`, `unfollow` and `stop`.
+To the adapter it says `ready`, `result`, `deliver`, `withdraw`, `tell`, `follow`, `unfollow`, `stop` and `closed`.
 """
 
 import logging
@@ -28,13 +28,16 @@ from runtend.link.bridge import protocol, registry, tools
 from runtend.link.bridge.session import AgentSession, Context
 from runtend.link.client import Client
 from runtend.link.link import Link
-from runtend.link.privacy import reason_not_to_watch
+from runtend.link.privacy import reason_not_to_watch, touches_excluded
+from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
+from runtend.link.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
 FLUSH_S = 1.2
+EXIT_S = 5
 
 
 class Bridge:
@@ -43,13 +46,15 @@ class Bridge:
         host: str,
         mode: Mode | None,
         home: Home,
-        settings: Settings,
+        settings: Callable[[], Settings],
         client: Client,
         write: Callable[[dict[str, Any]], None],
     ) -> None:
         self._host, self._write = host, write
-        self._link = Link(client, settings, self)
-        self._context = Context(home, settings, mode, self._link, Redactor(settings.redact.patterns, os.environ), write)
+        self._link = Link(client, settings(), self)
+        self._context = Context(
+            home, settings, mode, self._link, Redactor(settings().redact.patterns, os.environ), write
+        )
         self._sessions: dict[str, AgentSession] = {}
         self._left_out: dict[str, str] = {}  # Sessions that must not be watched, and why.
         self._lock = threading.RLock()
@@ -70,9 +75,13 @@ class Bridge:
 
     def tick(self) -> None:
         with self._lock:
-            for session in self._sessions.values():
+            for session in list(self._sessions.values()):
                 try:
-                    session.tick()
+                    if reason := reason_not_to_watch(Path(session.cwd), self._context.settings.link):
+                        self._close(session.id)  # It has been excluded since it opened.
+                        self._left_out[session.id] = reason
+                    else:
+                        session.tick()
                 except (OSError, sqlite3.Error) as error:
                     self._link.impaired(error)
 
@@ -81,6 +90,17 @@ class Bridge:
             for session in self._sessions.values():
                 session.close()
             self._link.flush(FLUSH_S)
+
+    def outlive(self, host: ProcessId) -> None:
+        """After `close`. The adapter is unloaded in the same way for a reload as for the host's exit."""
+        self._write({"op": "closed"})
+        if not any(session.watches for session in self._sessions.values()):
+            return
+        if wait_until(lambda: not host.find(), EXIT_S, every_s=0.1):
+            last = Link(self._link.client, self._context.settings, self)
+            last.append([ended for session in self._sessions.values() for ended in session.end_with_host()])
+            last.start(resuming=True)
+            last.flush(FLUSH_S)
 
     def deliver(self, message: Message) -> None:
         if message.cause != STOP_ORDER:
@@ -141,15 +161,16 @@ class Bridge:
 
     def _close(self, name: str) -> None:
         self._left_out.pop(name, None)
-        if session := self._sessions.pop(name, None):
+        if name in self._sessions:
             self._happened(name, {"type": "session_end"})
-            session.close()
+            self._sessions.pop(name).close()
             self._link.close_session(name)
 
     def _happened(self, session: str, event: dict[str, Any], missed: int = 0) -> None:
         if event.get("type") == "compaction":
             threading.Thread(target=self._recap, args=(session,), daemon=True).start()
-        if not self._context.settings.link.jobs_only:
+        settings, cwd = self._context.settings.link, self._sessions[session].cwd
+        if not settings.jobs_only and not touches_excluded(event.get("input"), cwd, settings):
             events = [{"type": "missed", "count": missed}] * bool(missed) + [event]
             self._link.append([outgoing(e, session, time.time(), self._context.redactor) for e in events])
 

@@ -12,6 +12,7 @@ class HostJob(Model):
     kind: str = "bash"
     command: str
     description: str = ""
+    workdir: str = ""
     started_at: Timestamp
     running: bool = True
 

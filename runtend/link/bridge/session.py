@@ -1,5 +1,6 @@
 """One agent session on the link's side: its host's jobs, and its watches."""
 
+import math
 import re
 import socket
 import threading
@@ -10,9 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from runtend.core.events import Ended, Mode, Started
+from runtend.core.jobs.commands import leaves_work_running
 from runtend.core.messages import Message
+from runtend.core.sessions.calls import does_work
 from runtend.core.settings import Settings
 from runtend.home import Home
+from runtend.link.bridge.inner_run import is_watched_inside
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.registry import Registration, Registry
 from runtend.link.bridge.tool_specs import WatchJob
@@ -20,24 +24,27 @@ from runtend.link.feed import Intake
 from runtend.link.link import Link
 from runtend.link.logs import Logs
 from runtend.link.pipe import Pipe
-from runtend.link.privacy import agent_may_read
+from runtend.link.privacy import agent_may_read, touches_excluded
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch, new_id
 
-# `runtend run` in the agent's shell watches its job better than we can from outside.
-WATCHES_ITSELF = re.compile(r"\bruntend run\b")
-_ANNOUNCED = "runtend: watching as "
+SHELLS = ("bash", "pwsh")
+LOOK_AGAIN_S = 3
 
 
 @dataclass(frozen=True)
 class Context:
     home: Home
-    settings: Settings
+    live_settings: Callable[[], Settings]
     mode: Mode | None
     link: Link
     redactor: Redactor
     write: Callable[[dict[str, Any]], None]
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings()
 
 
 @dataclass
@@ -62,13 +69,16 @@ class AgentSession:
         self.mode = context.mode or (context.settings.mode if context.link.client.target.local else None)
         self.jobs = {job.job: job for job in opened.jobs if job.running}
         self.watches: dict[str, AgentWatch] = {}
-        self._considered: set[str] = set()
+        self._not_before: dict[str, float] = {}  # When next to consider watching a job by itself.
         self._registry = Registry(context.home, self.id)
         for saved in self._registry.load():
             self._begin(saved)  # If its job has ended meanwhile, the adapter will say so.
 
     def may_read(self, path: Path) -> bool:
         return agent_may_read(path, self.cwd, self.context.settings.link)
+
+    def is_excluded(self, job: HostJob) -> bool:
+        return touches_excluded({"workdir": job.workdir}, self.cwd, self.context.settings.link)
 
     def watch(self, asked: WatchJob, process: ProcessId | None, *, by_itself: bool = False) -> Started:
         """Start a watch, or change the one that the job or those logs already have."""
@@ -105,9 +115,6 @@ class AgentSession:
     def job_output(self, output: JobOutput) -> None:
         if not (held := self._of_job(output.job)):
             return
-        if held.spec.ask_judge == "on_suspicion" and any(_ANNOUNCED in piece.text for piece in output.pieces):
-            self._end(held, Ended(watch=held.watch.id, at=time.time(), how="detached"))
-            return
         for piece in output.pieces:
             pipe = held.pipes["stderr" if piece.source == "stderr" else "stdout"]
             if piece.lost is not None:
@@ -118,10 +125,15 @@ class AgentSession:
 
     def job_ended(self, end: JobEnded) -> None:
         self.jobs.pop(end.job, None)
-        self._considered.discard(end.job)
+        self._not_before.pop(end.job, None)
         held = self._of_job(end.job)
         if not held or held.saved.process:
             return  # A job that only launched the process is not the end of the work.
+        if held.saved.logs and end.exit_code == 0 and leaves_work_running(held.spec.command):
+            self._change(
+                held, held.spec.model_copy(update={"job": None, "end_is_seen": False, "stop_to": None}), [], None
+            )
+            return
         how = "stopped" if held.stop_order else "interrupted" if end.killed else "exited"
         ending = {"how": how, "exit_code": end.exit_code, "signal": end.signal}
         if held.stop_order:
@@ -136,14 +148,19 @@ class AgentSession:
             self._tell_host("stop", held.spec.job, reason=order.text.partition("\n")[0])
 
     def tick(self) -> None:
-        auto = self.context.settings.auto_watch
-        for job in list(self.jobs.values()):
-            if auto.enabled and job.job not in self._considered and time.time() - job.started_at >= auto.after_s:
-                self._considered.add(job.job)
-                ignored = WATCHES_ITSELF.search(job.command) or any(re.search(p, job.command) for p in auto.ignore)
-                if job.kind in ("bash", "pwsh") and not ignored and not self._of_job(job.job):
+        auto, now = self.context.settings.auto_watch, time.time()
+        for job in list(self.jobs.values()) if auto.enabled else ():
+            if now >= self._not_before.get(job.job, job.started_at + auto.after_s):
+                self._not_before[job.job] = math.inf
+                ignored = self.is_excluded(job) or any(re.search(pattern, job.command) for pattern in auto.ignore)
+                if ignored or job.kind not in SHELLS or not does_work(job.command) or self._of_job(job.job):
+                    continue
+                if is_watched_inside(job):
+                    self._not_before[job.job] = now + LOOK_AGAIN_S
+                else:
                     self.watch(WatchJob(job_id=job.job, purpose=job.job), None, by_itself=True)
-        self.save()
+        if self.watches:
+            self.save()
 
     def save(self) -> None:
         self.watches = {name: held for name, held in self.watches.items() if not held.watch.ended}
@@ -157,6 +174,15 @@ class AgentSession:
         self.save()
         for name in self.watches:
             self.context.link.release(name)
+
+    def end_with_host(self) -> list[Ended]:
+        """After `close`, if the host has exited: its jobs have gone with it."""
+        gone = [held for held in self.watches.values() if held.spec.job and not held.saved.process]
+        self._registry.save([held.saved for held in self.watches.values() if held not in gone])
+        return [
+            Ended(watch=spec.watch, at=time.time(), how="abandoned" if spec.ask_judge == "always" else "detached")
+            for spec in (held.spec for held in gone)
+        ]
 
     def _begin(self, saved: Registration) -> None:
         intake = Intake(saved.spec.watch, self.context.redactor, may_read=self.may_read)

@@ -13,7 +13,8 @@ from runtend.core.status_text import describe_new_watch, describe_session, descr
 from runtend.core.text import brief
 from runtend.errors import RefusedError, RuntendError
 from runtend.link.bridge import tool_specs
-from runtend.link.bridge.session import WATCHES_ITSELF, AgentSession
+from runtend.link.bridge.inner_run import is_watched_inside
+from runtend.link.bridge.session import AgentSession
 from runtend.link.client import Client
 from runtend.link.process import ProcessId
 from runtend.link.waiting import wait_until, within
@@ -49,7 +50,7 @@ def _watch_job(asked: tool_specs.WatchJob, session: AgentSession, client: Client
         _check_logs(asked.log_paths, session)
         if asked.allow_stop:
             _check_stoppable(asked, session)
-        if asked.job_id and WATCHES_ITSELF.search(session.jobs[asked.job_id].command):
+        if asked.job_id and not asked.log_paths and is_watched_inside(session.jobs[asked.job_id]):
             return "`runtend run` already watches this job for this session; watch_status lists the watch."
         spec = session.watch(asked, process)
     status = None
@@ -73,6 +74,8 @@ def _check_target(asked: tool_specs.WatchJob, session: AgentSession, process: Pr
         raise ToolError("NOTHING_TO_WATCH", "give job_id, log_paths or pid")
     if asked.job_id and asked.job_id not in session.jobs:
         raise ToolError("JOB_NOT_FOUND", f"this session has no running job {brief(asked.job_id, 80)}")
+    if asked.job_id and session.is_excluded(session.jobs[asked.job_id]):
+        raise ToolError("NOT_MONITORED", "the job's folder is in link.exclude")
     if asked.pid and not (process and process.find()):
         raise ToolError("PID_NOT_FOUND", f"no process {asked.pid} is running; a sandbox has ids of its own")
     if len(session.watches) >= MAX_WATCHES:

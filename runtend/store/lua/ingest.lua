@@ -1,10 +1,11 @@
 -- Accepts a batch once. ARGV: now, user, spool ref, backlog, then (seq, type, ref, payload) for each event.
--- Returns false if a watch's stream is full, else {wake, unknown refs, refused refs, finished refs}.
+-- Returns false if a watch's stream is full, else {wake, unknown refs, refused refs, finished refs, seconds
+-- that earlier events have waited}.
 local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
 local FIRST = 5
 local accepted = tonumber(redis.call('GET', spool) or 0)
 local unknown, refused, done, open = {}, {}, {}, {}
-local appended, fresh = false, 0
+local appended, fresh, behind = false, 0, 0
 
 local function open_session(ref, payload)
   redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
@@ -77,8 +78,10 @@ local function touch_session(ref)
 end
 
 for i = FIRST, #ARGV, 4 do
-  if tonumber(redis.call('HGET', WATCH .. ARGV[i + 2], 'unread_bytes') or 0) > MAX_UNREAD_BYTES then
-    return false
+  if ARGV[i + 2] ~= ARGV[i - 2] then
+    local unread, since = unpack(redis.call('HMGET', WATCH .. ARGV[i + 2], 'unread_bytes', 'unread_since'))
+    if tonumber(unread or 0) > MAX_UNREAD_BYTES then return false end
+    behind = math.max(behind, now - tonumber(since or now))
   end
 end
 
@@ -103,4 +106,4 @@ for i = FIRST, #ARGV, 4 do
 end
 redis.call('HINCRBY', METRICS, 'events', fresh)
 redis.call('SET', spool, string.format('%.0f', accepted), 'EX', SPOOL_MEMORY_S)
-return {appended and should_wake() or 0, unknown, refused, done}
+return {appended and should_wake() or 0, unknown, refused, done, stamp(behind)}

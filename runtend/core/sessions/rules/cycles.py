@@ -17,6 +17,8 @@ def cycle(steps: list[Step], settings: RepeatSettings) -> Finding | None:
             span += 1
         if (times := span // length) >= settings.times and span >= FEWEST_CALLS:
             lap = steps[-length:]
+            if not any(step.obstacle for step in lap) and len({step.wording for step in steps[-span:]}) == span:
+                return None  # It is working through a list of ids.
             what = f"the same {length} calls have" if length > 1 else "the same call has"
             sure = span >= 12 or any(step.failed for step in lap)
             firmness = strength(span, max(FEWEST_CALLS, length * settings.times), certain=sure)
@@ -34,10 +36,11 @@ def _repeats(steps: list[Step], needed: int) -> Finding | None:
     stretch = needed * 2
     repeats = []
     for index, step in enumerate(steps):
+        mark = step.call if step.obstacle else step.wording, step.result
         # Running a passing check again after a change is how work gets verified.
-        if (step.call, step.result) in known and index >= len(steps) - stretch and not (step.runs and step.passed):
+        if mark in known and index >= len(steps) - stretch and not (step.runs and step.passed):
             repeats.append(step)
-        known.add((step.call, step.result))
+        known.add(mark)
     if len(repeats) < needed - 2 or repeats[-1].number < steps[-3].number:
         return None
     summary = f"{len(repeats)} of the last {min(stretch, len(steps))} calls repeat earlier ones, with the same results"

@@ -4,6 +4,7 @@ from runtend.core.sessions.findings import Finding, show, strength
 from runtend.core.sessions.steps import Step
 from runtend.core.settings import RepeatSettings
 
+FEW_FILES = 4
 CHECKS_WITHIN = 40
 REVERTS_WITHIN = 30
 
@@ -18,13 +19,19 @@ def same_check(steps: list[Step], settings: RepeatSettings) -> Finding | None:
         if step.call == check.call and step.passed:
             break
         # Other outputs in between are no advance if the check keeps coming back to this one.
-        if (step.call, step.result) == (check.call, check.result) and edited:
+        same = step.result == check.result if check.obstacle else step.verbatim == check.verbatim
+        if step.call == check.call and same and edited:
             found, edited = [step, *found], False
         edited |= step.changed_files
     if len(found) < settings.times - 1:
         return None
+    # Nothing says that this output is wrong. With edits all over the place, it is a smoke test and not a chase.
+    if not check.obstacle and len({step.path for step in steps[steps.index(found[0]) :] if step.edits}) > FEW_FILES:
+        return None
     summary = f"one check has given the same output {len(found)} times, with edits in between"
-    firmness = strength(len(found), settings.times, certain=False, patience=0 if check.obstacle else 2)
+    firmness = strength(
+        len(found), settings.times, certain=False, patience=0 if check.failed else 1 if check.obstacle else 3
+    )
     return Finding("same_check", firmness, summary, show(steps[steps.index(found[-2]) :]))
 
 

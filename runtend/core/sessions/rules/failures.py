@@ -16,11 +16,16 @@ def streak(steps: list[Step], *, same_obstacle: bool = True) -> list[Step]:
         if step.tool != last.tool:
             if same_obstacle and step.changed_files:
                 break
-        elif step.obstacle == last.obstacle if same_obstacle else step.failed:
+        elif _alike(step, last) if same_obstacle else step.failed:
             found.insert(0, step)
         else:
             break
     return found
+
+
+def _alike(step: Step, last: Step) -> bool:
+    """When a call both edits and checks, any change in its output is progress."""
+    return step.obstacle == last.obstacle and (step.result == last.result or not (last.edits and last.runs))
 
 
 def failure_streak(steps: list[Step], settings: FailureStreakSettings) -> Finding | None:
@@ -41,9 +46,11 @@ def same_obstacle(steps: list[Step], settings: RepeatSettings) -> Finding | None
     recent = steps[-LOOK_BACK * settings.times :]
     if not (last := next((step for step in reversed(recent[-2:]) if step.obstacle), None)):
         return None
-    found = [step for step in recent if step.family == last.family]
+    # Between edits and a check, an error that changes in any detail is progress.
+    exactly = last.runs and any(step.changed_files for step in recent) and not last.from_tool
+    found = [step for step in recent if (_alike(step, last) if exactly else step.family == last.family)]
     attempts = len({step.batch for step in found})
-    if attempts < settings.times - 1 or len({step.call for step in found}) < 2:
+    if attempts < settings.times - 1:
         return None
     summary = f"{len(found)} of the last {len(recent)} calls hit the same obstacle"
     return Finding("same_obstacle", strength(attempts, settings.times, certain=False, patience=0), summary, show(found))

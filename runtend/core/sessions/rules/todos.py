@@ -14,6 +14,7 @@ OPEN = ("pending", "in_progress")
 @dataclass
 class TodoList:
     items: list[tuple[str, str]] = field(default_factory=list)  # Status and text.
+    begun: list[str] = field(default_factory=list)  # Taking an item up is an advance the first time only.
     stalled_turns: int = 0
     told_at_turn: int = 0
 
@@ -21,10 +22,16 @@ class TodoList:
     def open_items(self) -> list[str]:
         return [f"{status}: {text}" for status, text in self.items if status in OPEN]
 
-    def write(self, todo: Todo) -> None:
-        items = [(item.status.lower(), brief(" ".join(item.text.split()), 120)) for item in todo.items]
-        if sorted(items) != sorted(self.items):
-            self.items, self.stalled_turns, self.told_at_turn = items, 0, 0
+    def write(self, todo: Todo, settings: RepeatSettings) -> None:
+        items = [(item.status.lower(), brief(" ".join(item.text.split()).rstrip("."), 120)) for item in todo.items]
+        begun = {text for status, text in items if status == "in_progress"}
+        before, self.items = self.items, items
+        still_open = {text for status, text in items if status in OPEN}
+        closed = any(status in OPEN and text not in still_open for status, text in before)
+        answered = self.stalled_turns >= settings.times and sorted(items) != sorted(before)
+        if closed or answered or not begun <= set(self.begun):
+            self.stalled_turns, self.told_at_turn = 0, 0
+        self.begun = sorted((begun | set(self.begun)) & still_open)
 
     def end_turn(self) -> None:
         self.stalled_turns += bool(self.open_items)
@@ -32,5 +39,5 @@ class TodoList:
     def finding(self, settings: RepeatSettings) -> Finding | None:
         if self.stalled_turns < settings.times:
             return None
-        summary = f"{self.stalled_turns} turns have ended with open TODO items and no change to the list"
+        summary = f"{self.stalled_turns} turns have ended with open TODO items and no advance"
         return Finding("stalled_list", Strength.CERTAIN, summary, self.open_items[:SHOWN_STEPS])

@@ -56,23 +56,26 @@ export class Jobs {
   }
 
   #describe({ agent, arguments: args }) {
-    if (typeof args?.command !== "string" || typeof args.description !== "string") return;
-    this.#descriptions.set(`${agent?.id} ${args.command}`, args.description);
+    if (typeof args?.command !== "string") return;
+    this.#descriptions.set(`${agent?.id} ${args.command}`, { description: args.description, workdir: args.workdir });
     if (this.#descriptions.size > 200) this.#descriptions.delete(this.#descriptions.keys().next().value);
   }
 
   #onEvent({ type, job, id }) {
-    if (type === "output" && this.#cursors.has(id)) this.#read(id);
+    // While the link is behind, the cursor stays, and DSH's window decides what is lost.
+    if (type === "output" && this.#cursors.has(id) && !this.link.full) this.#read(id);
     else if (type === "registered" && job.owner) this.link.send({ op: "job", session: job.owner, ...this.#view(job) });
     else if (type === "settled" && job.owner) this.#settled(job);
   }
 
   #view(job) {
+    const described = this.#descriptions.get(`${job.owner} ${job.label}`);
     return {
       job: job.id,
       kind: job.kind,
       command: job.label,
-      description: this.#descriptions.get(`${job.owner} ${job.label}`) ?? "",
+      description: String(described?.description ?? ""),
+      workdir: String(described?.workdir ?? ""),
       started_at: job.startedAt / 1000,
       running: !job.finishedAt,
     };
@@ -88,7 +91,6 @@ export class Jobs {
       text,
       lost: gapBefore || (lossy && index === 0) ? Math.max(index === 0 ? at - cursor.next : 0, 0) : null,
     }));
-    // If the link is behind, the cursor stays, and DSH's window decides what is lost.
     if (this.link.send({ op: "output", session: cursor.session, job, pieces, next })) cursor.next = next;
   }
 

@@ -62,21 +62,35 @@ export class Link {
       safely((line) => this.#receive(JSON.parse(line))),
     );
     this.handlers.started();
-    for (const message of this.#waiting.splice(0)) this.send(message);
+    child.stdin.on(
+      "drain",
+      safely(() => this.#catchUp()),
+    );
+    this.#catchUp();
   }
 
-  /** False if the link is down or too far behind. */
+  /** Whether it is down, or so far behind that bulk must wait. */
+  get full() {
+    const input = this.#child?.stdin;
+    return !input?.writable || input.writableLength > MAX_BUFFERED_BYTES;
+  }
+
+  /** False if the link is down. Its successor is then told afresh how things stand. */
   send(message) {
     const input = this.#child?.stdin;
-    if (!input?.writable || input.writableLength > MAX_BUFFERED_BYTES) return false;
-    input.write(`${JSON.stringify(message)}\n`);
-    return true;
+    if (input?.writable) input.write(`${JSON.stringify(message)}\n`);
+    return Boolean(input?.writable);
   }
 
   /** For what a restarted link cannot ask for again. */
   sendSoon(message) {
-    if (this.send(message) || this.#waiting.push(message) <= MAX_WAITING_EVENTS) return;
+    if (!this.full && !this.#waiting.length) return this.send(message);
+    if (this.#waiting.push(message) <= MAX_WAITING_EVENTS) return;
     this.#waiting.at(1).missed = (this.#waiting.shift().missed ?? 0) + 1;
+  }
+
+  #catchUp() {
+    for (const message of this.#waiting.splice(0)) this.send(message);
   }
 
   /** Resolves to `{text}` or `{error}`, whatever happens to the link. */
@@ -105,10 +119,9 @@ export class Link {
     if (!child) return Promise.resolve();
     child.stdin.end();
     return new Promise((resolve) => {
-      const timer = setTimeout(() => child.kill("SIGKILL"), FLUSH_MS);
-      child.ref();
-      child.on("exit", () => resolve(clearTimeout(timer)));
-      setTimeout(resolve, FLUSH_MS + 100).unref();
+      const timer = setTimeout(() => resolve(child.kill("SIGKILL")), FLUSH_MS);
+      this.handlers.closed = () => resolve(clearTimeout(timer));
+      child.on("exit", this.handlers.closed);
     });
   }
 
