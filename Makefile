@@ -32,6 +32,7 @@ lint: .venv/.installed-dev node_modules/.installed
 bench: hosts
 	$(BIN)/python -m benchmarks.latency
 	$(BIN)/python -m benchmarks.scan
+	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.dsh
 
 node_modules/.installed:

@@ -1,13 +1,15 @@
 """A session's turn in the digest."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import TypeAdapter
 
-from runtend.core.events import Mode
+from runtend.core.events import Mode, Timestamp
 from runtend.core.sessions.decide import Steering, decide
+from runtend.core.sessions.family import tell_parent
 from runtend.core.sessions.fold import StreamEvent, apply, survive
 from runtend.core.sessions.state import Session
 from runtend.core.sessions.status import card
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 _EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
 
 
-def digest_session(lease: StreamLease, settings: Settings, mode: Mode) -> Digested:
+def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Timestamp) -> Digested:
     session, out = load_session(lease.spec, lease.state), Steering()
     missed = session.missed
     for event in lease.events.values():
@@ -29,12 +31,16 @@ def digest_session(lease: StreamLease, settings: Settings, mode: Mode) -> Digest
     if lease.caught_up:
         with _surviving(session):
             out = decide(session, settings, mode, lease.mutes)
+    if parent := lease.caught_up and json.loads(lease.spec).get("parent"):
+        out.send += tell_parent(session, parent, settings.supervisor)
     return Digested(
         state=dump_session(session),
         card=card(session).model_dump_json(),
         send=out.send,
         withdraw=out.withdraw,
         check_in_s=0 if out.ask_judge else None,
+        harvest_in_s=session.memory.due_in(settings, now, idle=session.yielded, ended=session.ended),
+        clues=[step.clue for step in reversed(session.steps[-4:]) if step.clue],
         counts={"dropped_events": session.missed - missed} if session.missed > missed else {},
     )
 

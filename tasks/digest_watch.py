@@ -14,6 +14,7 @@ from runtend.core.jobs.health import card
 from runtend.core.jobs.news import job_news
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
+from runtend.core.memory.words import clue
 from runtend.core.settings import Settings
 from runtend.store.codec import dump_watch, load_watch
 from runtend.store.streams import Digested, StreamLease
@@ -44,6 +45,7 @@ def digest_watch(lease: StreamLease, settings: Settings, mode: Mode) -> Digested
         finished=lease.caught_up and watch.ended is not None,
         news=watch.news if watch.news != told else None,
         alarms=alarms,
+        clues=[found for message in out.send for line in reversed(message.evidence) if (found := clue(line))],
         counts={"dropped_bytes": watch.skipped_bytes - skipped} if watch.skipped_bytes > skipped else {},
         read_at=watch.link_time,
     )

@@ -13,7 +13,7 @@ from runtend.link.process import end_processes
 from runtend.settings import load_settings, redis_url
 from runtend.store.dispatch import make_celery
 
-TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate")]
+TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate", "harvest")]
 THREADS = 64  # Checks mostly wait for a judge.
 
 

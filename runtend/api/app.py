@@ -12,6 +12,7 @@ from runtend import __version__
 from runtend.api import (
     health_routes,
     judge_routes,
+    lesson_routes,
     link_routes,
     mute_routes,
     refusals,
@@ -25,8 +26,14 @@ from runtend.api.throttle import Throttle
 from runtend.store import StoreError
 
 ROUTERS = [
-    routes.router
-    for routes in (link_routes, judge_routes, status_routes, mute_routes, settings_routes, token_routes, health_routes)
+    link_routes.router,
+    status_routes.router,
+    judge_routes.router,
+    mute_routes.router,
+    lesson_routes.router,
+    settings_routes.router,
+    token_routes.router,
+    health_routes.router,
 ]
 
 

@@ -79,6 +79,7 @@ def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionSt
     return SessionStatus(
         **dict(views.session_summary(owner, record, settings.mode)),
         watches=[watch for watch in watches_of(monitor, owner, 100) if watch.session == session],
+        children=[child for child in sessions_of(monitor, owner, MAX_SESSIONS) if child.parent == session],
         pending=records.pending(owner, session),
         supervision=supervision(state, settings, monitor.store.now()) if state else None,
         messages=records.steers(owner, session),
@@ -87,9 +88,10 @@ def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionSt
 
 @router.delete("/sessions/{session}")
 def forget_session(session: str, owner: Owner, monitor: TheMonitor) -> Forgotten:
-    """Delete the session's events, watches and messages."""
+    """Delete the session's events, watches, messages and lessons."""
     if (watches := monitor.store.streams.forget_session(owner, session)) is None:
         raise HTTPException(404, NO_SESSION)
+    monitor.store.lessons.forget_session(owner, session)
     return Forgotten(watches=watches)
 
 

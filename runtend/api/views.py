@@ -88,6 +88,8 @@ def session_summary(owner: str, record: SessionRecord, default_mode: Mode) -> Se
         cwd=session.cwd,
         mode=record.mode or default_mode,
         opened_at=session.at,
+        project=session.project,
+        parent=session.parent,
         supervised=session.supervised,
         activity=record.card,
     )

@@ -7,7 +7,22 @@ from typing import Annotated
 import typer
 
 from runtend import __version__
-from runtend.cli import dashboard, doctor, down, forget, install, login, mute, replay, run, status, token, up, watch
+from runtend.cli import (
+    dashboard,
+    doctor,
+    down,
+    forget,
+    install,
+    login,
+    memory,
+    mute,
+    replay,
+    run,
+    status,
+    token,
+    up,
+    watch,
+)
 from runtend.errors import RuntendError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -25,6 +40,7 @@ app.command()(login.login)
 app.command()(login.logout)
 app.command()(forget.forget)
 app.add_typer(replay.app, name="replay")
+app.add_typer(memory.app, name="memory")
 app.add_typer(token.app, name="token")
 
 

@@ -5,7 +5,7 @@ import typer
 
 
 def forget(session: Annotated[str, typer.Argument(metavar="ID", help="A session of yours.")]) -> None:
-    """Delete a session's events, watches and messages from the monitor."""
+    """Delete a session's events, watches, messages and lessons from the monitor."""
     from runtend.cli.connect import connect
     from runtend.home import Home
     from runtend.link.bridge.registry import Registry

@@ -38,10 +38,14 @@ def _show_overview(overview: Overview) -> None:
     # A terminal is a session for one job only.
     live = {watch.session for watch in overview.watches if watch.health != "ended"}
     if sessions := [s for s in overview.sessions if s.host != "terminal" or s.id in live]:
-        table = _table("SESSION", "HOST", "MODE", "WHERE")
+        table = _table("SESSION", "HOST", "MODE", "WHERE", "PARENT")
         for session in sessions:
             table.add_row(
-                session.id, brief(session.host, 40), session.mode, brief(f"{session.machine}:{session.cwd}", 80)
+                session.id,
+                brief(session.host, 40),
+                session.mode,
+                brief(f"{session.machine}:{session.cwd}", 80),
+                session.parent or "-",
             )
         console.print("", table)
     for mute in overview.mutes:

@@ -41,6 +41,8 @@ class SessionOpened(Event):
     machine: Name = ""
     cwd: Name = ""
     mode: Mode | None = Field(default=None, description="The user's choice; without one, the deployment's")
+    project: Name = Field(default="", description="What its lessons are filed under")
+    parent: Id | None = Field(default=None, description="The session that hatched it")
     supervised: bool = Field(default=False, description="Its events follow")
 
 
@@ -148,7 +150,7 @@ class TurnEnd(InSession):
 
 
 class Milestone(InSession):
-    type: Literal["compaction", "idle", "session_end"]
+    type: Literal["compaction", "idle", "session_end", "harvest"]
 
 
 class HostNotice(InSession):

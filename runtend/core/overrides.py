@@ -11,7 +11,7 @@ from runtend.core.settings import Settings
 # Whatever decides where data goes, or whether a job may be stopped, is left out on purpose.
 _CHANGEABLE = (
     *("mode", "watch.first_check_s", "watch.stop_threshold", "judge.model", "judge.timeout_s"),
-    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor."),
+    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor.", "memory."),
     *("escalation.unseen_after_s", "escalation.open_after_s", "escalation.lost_after_s"),
 )
 

@@ -202,6 +202,18 @@ class LimitSettings(Section):
     kb_per_s: int = Field(default=1024, ge=128)
 
 
+class MemorySettings(Section):
+    enabled: bool = True
+    idle_s: float = Field(default=90, ge=0)
+    cooldown_s: float = Field(default=300, ge=0)
+
+
+class HatchSettings(Section):
+    roots: Folders = ()
+    max_depth: int = Field(default=2, ge=0, le=10)
+    max_children: int = Field(default=4, ge=0, le=100)
+
+
 class LocalSettings(Section):
     idle_exit_s: float = Field(default=600, gt=0)
 
@@ -218,6 +230,8 @@ class Settings(Section):
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()
     auto_watch: AutoWatchSettings = AutoWatchSettings()
+    memory: MemorySettings = MemorySettings()
+    hatch: HatchSettings = HatchSettings()
     escalation: EscalationSettings = EscalationSettings()
     limits: LimitSettings = LimitSettings()
     local: LocalSettings = LocalSettings()

@@ -113,6 +113,8 @@ class Supervision(Model):
     held_back: str | None = Field(description="Why no steer would be sent now")
     steers: list[SteerStatus] = Field(description="Those that were seen, or in observe mode would have been")
     judge_tokens: int
+    harvests: int
+    lessons: int
     unavailable: dict[str, str]
     steps: list[StepStatus]
 
@@ -132,6 +134,8 @@ class SessionSummary(Model):
     cwd: str
     mode: Mode
     opened_at: Timestamp
+    project: str
+    parent: str | None
     supervised: bool
     activity: SessionCard | None
 
@@ -139,6 +143,7 @@ class SessionSummary(Model):
 class SessionStatus(SessionSummary):
     watches: list[WatchSummary]
     pending: list[MessageStatus]
+    children: list[SessionSummary]
     supervision: Supervision | None
     messages: list[MessageStatus] = Field(description="Its steers, with their receipts")
 

@@ -2,7 +2,15 @@
 
 from runtend.core.events import Mode, Seconds, Timestamp
 from runtend.core.mutes import Mute
-from runtend.core.status import MessageStatus, SessionStatus, SourceStatus, Supervision, WatchStatus, WatchSummary
+from runtend.core.status import (
+    MessageStatus,
+    SessionStatus,
+    SessionSummary,
+    SourceStatus,
+    Supervision,
+    WatchStatus,
+    WatchSummary,
+)
 from runtend.core.text import UNTRUSTED, brief, duration, printable, quote, time_of_day
 
 SHOWN_LINES = 8
@@ -72,12 +80,14 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
         "host": brief(session.host, 100),
         "where": brief(f"{session.machine}:{session.cwd}", 300),
         "mode": session.mode,
+        "parent": session.parent or "",
         "opened": ago(session.opened_at, now),
     }
     watches = [f"{w.id}  {w.job or '-'}  {job_name(w)}  {health_words(w)}" for w in session.watches]
     pending = [_message(message) for message in session.pending]
     lines = [*_facts(facts), *_section("Supervision", _supervision(session.supervision, session.host))]
     lines += _section("Steers", [_steer(message, session.supervision) for message in session.messages])
+    lines += _section("Children", [_child(child) for child in session.children])
     return "\n".join([*lines, *_section("Watches", watches), *_section("Not seen yet", pending)])
 
 
@@ -89,10 +99,16 @@ def _supervision(state: Supervision | None, host: str) -> list[str]:
         "streaks": f"{state.failure_streak} like failures running, {state.stalled_turns} turns on a stalled list",
         "steers left": str(state.steers_left),
         "cooldown": duration(state.cooldown_s) if state.cooldown_s else "none",
+        "lessons": f"{state.lessons} stored" if state.lessons else "",
         "held back": state.held_back or "",
     }
     unavailable = [f"{'unavailable':<12} {name}: {printable(why)}" for name, why in state.unavailable.items()]
     return [*_facts(facts), *(f"{'finding':<12} {printable(finding)}" for finding in state.findings), *unavailable]
+
+
+def _child(child: SessionSummary) -> str:
+    state = f"{child.activity.state}, {len(child.activity.outcomes)} steers" if child.activity else "no events yet"
+    return f"{child.id}  {brief(child.cwd, 120)}  {state}"
 
 
 def _steer(message: MessageStatus, state: Supervision | None) -> str:

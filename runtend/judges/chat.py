@@ -1,12 +1,16 @@
 """What the chat providers share."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from runtend.core.judging import INTERVAL_GUIDE, INTERVALS_S, Action, Answer, Question
+from runtend.judges.provider import Provider
 
 MAX_TOKENS = 300
+
+Shape = Callable[[dict[str, Any]], dict[str, Any]]  # How a provider is asked for JSON of a schema.
 
 
 class Reply(BaseModel):
@@ -37,30 +41,55 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def request(model: str, question: Question, evidence: str) -> dict[str, Any]:
-    system = [
+def provider(shape: Shape, base_url: str, model: str, key_variable: str | None) -> Provider:
+    def compose(model: str, system: str, text: str, schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": text}]
+        return {
+            "model": model,
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "stream": False,
+            "messages": messages,
+        } | shape(schema)
+
+    def request(model: str, question: Question, evidence: str) -> dict[str, Any]:
+        return compose(model, _system(question), evidence, _schema(question), MAX_TOKENS)
+
+    return Provider("/chat/completions", request, _answer, base_url, model, key_variable, compose)
+
+
+def content(body: bytes) -> tuple[str, str, int | None]:
+    """The text, the model's name and the tokens used."""
+    completion = _Completion.model_validate_json(body)
+    choice, usage = completion.choices[0], completion.usage
+    if choice.finish_reason != "stop":
+        raise ValueError(f"it was cut short, with finish_reason {choice.finish_reason}")
+    if not (text := (choice.message.content or "").strip()):
+        raise ValueError("it is empty")
+    return text, completion.model, usage.prompt_tokens + usage.completion_tokens if usage else None
+
+
+def _system(question: Question) -> str:
+    lines = [
         question.instructions,
         "Actions:",
         *(f"- {action}: {meaning}" for action, meaning in question.actions.items()),
         f"{INTERVAL_GUIDE} One of {', '.join(map(str, INTERVALS_S))}.",
         'Answer in json alone: {"reason": "one short sentence", "action": "unsure", "next_check_s": 60}',
     ]
-    return {
-        "model": model,
-        "max_tokens": MAX_TOKENS,
-        "temperature": 0,
-        "stream": False,
-        "messages": [{"role": "system", "content": "\n".join(system)}, {"role": "user", "content": evidence}],
+    return "\n".join(lines)
+
+
+def _schema(question: Question) -> dict[str, Any]:
+    properties = {
+        "reason": {"type": "string", "maxLength": 300},  # First, so that a small model looks before it picks.
+        "action": {"type": "string", "enum": list(question.actions)},
+        "next_check_s": {"type": "integer", "enum": list(INTERVALS_S)},
     }
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def answer(body: bytes) -> Answer:
-    completion = _Completion.model_validate_json(body)
-    choice, usage = completion.choices[0], completion.usage
-    if choice.finish_reason != "stop":
-        raise ValueError(f"it was cut short, with finish_reason {choice.finish_reason}")
-    if not (content := (choice.message.content or "").strip()):
-        raise ValueError("it is empty")
-    reply = Reply.model_validate_json(content)
-    tokens = usage.prompt_tokens + usage.completion_tokens if usage else None
-    return Answer(reply.action, reply.next_check_s, completion.model, tokens, reply.reason)
+def _answer(body: bytes) -> Answer:
+    text, model, tokens = content(body)
+    reply = Reply.model_validate_json(text)
+    return Answer(reply.action, reply.next_check_s, model, tokens, reply.reason)

@@ -2,14 +2,15 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 from runtend.core.events import Seconds, Timestamp
 from runtend.core.jobs.checks import Check, Verdict
 from runtend.core.judging import MAX_EVIDENCE_CHARS, Answer, Question, backoff
 from runtend.judges.failures import JudgeError
-from runtend.judges.judge import Judge
+from runtend.judges.judge import WRITING_TOKENS, Form, Judge
 
 
 class BusyError(Exception):
@@ -68,19 +69,35 @@ def consult(
     return Check(verdict=verdict, evidence=shown)
 
 
+def compose(judge: Judge, allowance: Allowance, instructions: str, text: str, form: type[Form]) -> tuple[Form, int]:
+    """Raises `BusyError` or `JudgeError`."""
+    text = text[:MAX_EVIDENCE_CHARS]
+    reserved = len((instructions + text).encode()) // 2 + WRITING_TOKENS
+    with _reserving(allowance, reserved):
+        written, tokens = judge.write(instructions, text, form)
+    allowance.correct((tokens or reserved) - reserved)
+    return written, tokens or 0
+
+
 def _call(judge: Judge, allowance: Allowance | None, question: Question, evidence: str, timeout_s: Seconds) -> Answer:
     if allowance is None:
         return judge.ask(question, evidence, timeout_s)
     reserved = judge.most_tokens(question, evidence)
-    allowance.reserve(reserved)
-    try:
+    with _reserving(allowance, reserved):
         answer = judge.ask(question, evidence, timeout_s)
-    except JudgeError as error:
-        if not error.billed:
-            allowance.correct(-reserved)
-        if error.shared:
-            allowance.pause(error)
-        raise
     if answer.tokens:
         allowance.correct(answer.tokens - reserved)
     return answer
+
+
+@contextmanager
+def _reserving(allowance: Allowance, tokens: int) -> Iterator[None]:
+    allowance.reserve(tokens)
+    try:
+        yield
+    except JudgeError as error:
+        if not error.billed:
+            allowance.correct(-tokens)
+        if error.shared:
+            allowance.pause(error)
+        raise

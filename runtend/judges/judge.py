@@ -3,19 +3,25 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from runtend import __version__
 from runtend.core.events import Seconds
 from runtend.core.judging import Answer, Question
 from runtend.core.settings import JudgeSettings
 from runtend.core.text import brief
-from runtend.judges.chat import MAX_TOKENS
+from runtend.judges.chat import MAX_TOKENS, content
 from runtend.judges.deadline import post
 from runtend.judges.failures import LASTING_PAUSE_S, JudgeError
 from runtend.judges.provider import Provider
+
+WRITING_TOKENS = 700
+Form = TypeVar("Form", bound=BaseModel)
 
 
 class Judge:
@@ -23,6 +29,7 @@ class Judge:
         self.name = settings.provider
         self.model = settings.model or provider.model
         self.timeout_s = settings.timeout_s
+        self.chats = provider.compose is not None
         self._provider = provider
         base_url = (settings.base_url or provider.base_url).rstrip("/")
         self._url = (base_url.removesuffix("/v1") if provider.path.startswith("/v1/") else base_url) + provider.path
@@ -43,17 +50,30 @@ class Judge:
     def ask(self, question: Question, evidence: str, timeout_s: Seconds) -> Answer:
         """Raises `JudgeError`."""
         body = post(self._url, self._headers(), self._provider.request(self.model, question, evidence), timeout_s)
-        try:
+        with self._reading():
             answer = self._provider.answer(body)
+        return replace(answer, reason=self._clean(answer.reason), model=self._clean(answer.model))
+
+    def write(self, instructions: str, text: str, form: type[Form]) -> tuple[Form, int | None]:
+        """Its answer and the tokens used. Raises `JudgeError`."""
+        assert self._provider.compose
+        request = self._provider.compose(self.model, instructions, text, form.model_json_schema(), WRITING_TOKENS)
+        body = post(self._url, self._headers(), request, self.timeout_s)
+        with self._reading():
+            written, _, tokens = content(body)
+            return form.model_validate_json(self._without_key(written)), tokens
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"][:3])) or "the body"
-            raise JudgeError(
-                self._clean(f"the answer is not valid ({where}: {problem['type']})"), billed=True
-            ) from None
+            cause = f"the answer is not valid ({where}: {problem['type']})"
+            raise JudgeError(self._clean(cause), billed=True) from None
         except ValueError as error:
             raise JudgeError(self._clean(f"the answer is not valid: {error}"), billed=True) from None
-        return replace(answer, reason=self._clean(answer.reason), model=self._clean(answer.model))
 
     def _headers(self) -> dict[str, str]:
         if self._key_variable and not self._key:
@@ -66,4 +86,7 @@ class Judge:
         )
 
     def _clean(self, text: str) -> str:
-        return brief(text.replace(self._key, "[redacted]") if len(self._key) >= 6 else text, 300)
+        return brief(self._without_key(text), 300)
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[redacted]") if len(self._key) >= 6 else text

@@ -15,3 +15,5 @@ class Provider:
     base_url: str = ""
     model: str = ""
     key_variable: str | None = None  # Where its key usually is, if it needs one.
+    # For one that can write: a request from the model's name, instructions, a text, a schema and a token limit.
+    compose: Callable[[str, str, str, dict[str, Any], int], dict[str, Any]] | None = None

@@ -19,7 +19,7 @@ from runtend.link.waiting import wait_until
 from runtend.settings import setting_variables
 
 RETRY_START_S = 2
-LINK_VARIABLES = ("RUNTEND_LINK", "RUNTEND_REDACT", "RUNTEND_AUTO_WATCH")
+LINK_VARIABLES = ("RUNTEND_LINK", "RUNTEND_REDACT", "RUNTEND_AUTO_WATCH", "RUNTEND_HATCH")
 
 
 def monitor_command(*arguments: str) -> list[str]:

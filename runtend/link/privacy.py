@@ -17,26 +17,26 @@ def is_disabled() -> bool:
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:
     if is_disabled():
         return "RUNTEND_DISABLE is set"
-    return "this folder is in link.exclude" if _under(folder, settings.exclude) else None
+    return "this folder is in link.exclude" if is_under(folder, settings.exclude) else None
 
 
 def touches_excluded(arguments: object, folder: str, settings: LinkSettings) -> bool:
     """Whether a tool call works in, or names a file in, an excluded folder."""
     given = arguments if settings.exclude and isinstance(arguments, dict) else {}
     places = (given[name] for name in _PLACES if isinstance(given.get(name), str) and "\0" not in given[name])
-    return any(_under(Path(folder, place), settings.exclude) for place in places)
+    return any(is_under(Path(folder, place), settings.exclude) for place in places)
 
 
 def person_may_read(path: Path, settings: LinkSettings) -> bool:
-    return not _under(path, settings.exclude)
+    return not is_under(path, settings.exclude)
 
 
 def agent_may_read(path: Path, folder: str, settings: LinkSettings) -> bool:
     """The link runs outside the agent's sandbox, so it must not read for the agent what the agent could not."""
     roots = [Path(root) for root in (folder, tempfile.gettempdir()) if root]
-    return _under(path, [*roots, *settings.readable_roots]) and person_may_read(path, settings)
+    return is_under(path, [*roots, *settings.readable_roots]) and person_may_read(path, settings)
 
 
-def _under(path: Path, roots: Iterable[Path]) -> bool:
+def is_under(path: Path, roots: Iterable[Path]) -> bool:
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(os.path.realpath(root.expanduser())) for root in roots)

@@ -7,6 +7,7 @@ from runtend.store import keys
 from runtend.store.alarms import Alarms
 from runtend.store.backend import Backend, server_clock
 from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.lessons import Lessons
 from runtend.store.logins import Logins
 from runtend.store.mutes import MuteList
 from runtend.store.outbox import Outbox
@@ -34,6 +35,7 @@ class Store:
         self.outbox = Outbox(backend)
         self.mutes = MuteList(backend)
         self.alarms = Alarms(backend)
+        self.lessons = Lessons(backend)
         self.logins = Logins(backend)
         self.overrides = Overrides(backend)
         self.vitals = VitalSigns(backend)

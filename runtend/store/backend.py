@@ -23,6 +23,8 @@ class Dispatcher(Protocol):
 
     def escalate(self, alarm: str) -> None: ...
 
+    def harvest(self, session: str) -> None: ...
+
 
 @dataclass
 class Backend:

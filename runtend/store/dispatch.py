@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 DIGEST_TASK, DIGEST_QUEUE = "runtend.digest", "digest"
 CHECK_TASK, CHECK_QUEUE = "runtend.check", "judge"
 PROBE_TASK = "runtend.probe"
+HARVEST_TASK = "runtend.harvest"
 ESCALATE_TASK = "runtend.escalate"
 
 
@@ -48,6 +49,9 @@ class CeleryDispatcher:
 
     def escalate(self, alarm: str) -> None:
         self._send(ESCALATE_TASK, (alarm,), 0)
+
+    def harvest(self, session: str) -> None:
+        self._send(HARVEST_TASK, (session,), 0)
 
     def _send(self, name: str, arguments: tuple[str | int, ...], countdown_s: Seconds) -> None:
         try:

@@ -1,6 +1,7 @@
 """Caps on everything stored, and the times that leases last. The Lua scripts get these as constants."""
 
 from runtend.core.jobs import checks
+from runtend.core.memory import lessons
 
 RETENTION_S = 7 * 24 * 3600
 SPOOL_MEMORY_S = 30 * 24 * 3600  # Longer than a link keeps an unsent spool, so a resend is always known.
@@ -8,6 +9,7 @@ MAX_LIVE_WATCHES = 2000
 MAX_FINISHED_WATCHES = 500
 MAX_SESSIONS = 500
 MAX_UNREAD_BYTES = 8 * 1024 * 1024
+MAX_LESSONS = lessons.MAX_LESSONS
 KEPT_CHECKS = 3
 KEPT_MESSAGES = 50
 MAX_PENDING_MESSAGES = 200

@@ -58,10 +58,12 @@ class Schedule:
 
     def reconcile(self) -> None:
         """Send again whatever was lost with a worker or with Redis, and note the links that went quiet."""
-        wake, overdue, alarms = self._backend.run("reconcile", DIGEST_QUEUE)
+        wake, overdue, alarms, harvests = self._backend.run("reconcile", DIGEST_QUEUE)
         if wake:
             self._backend.dispatcher.digest()
         for ref, generation in overdue:
             self._backend.dispatcher.check(ref, int(generation), 0)
         for ref in alarms:
             self._backend.dispatcher.escalate(ref)
+        for ref in harvests:
+            self._backend.dispatcher.harvest(ref)

@@ -53,6 +53,8 @@ class Digested:
     send: Sequence[Message] = ()
     withdraw: Sequence[str] = ()
     check_in_s: Seconds | None = None
+    harvest_in_s: Seconds | None = None
+    clues: Sequence[str] = ()  # Of the errors that its reminders and steers are about, the latest first.
     finished: bool = False
     news: str | None = None  # For the supervisor of a watch's session.
     alarms: AlarmChanges | None = None
@@ -110,6 +112,8 @@ class Streams:
             changes["check_in_s"] = digested.check_in_s
         if digested.read_at and any(message.kind == "reminder" for message in digested.send):
             changes["reminder_delay"] = self._backend.now() - digested.read_at
+        if digested.harvest_in_s is not None:
+            changes["harvest_in_s"] = digested.harvest_in_s
         if digested.news:
             changes["news"] = digested.news
         generation = self._backend.run("commit_digest", lease.ref, lease.token, digested.state, json.dumps(changes))

@@ -30,19 +30,18 @@ def test_a_watch_outlives_a_killed_link_and_a_reload_and_uninstall_ends_no_job(m
         agent.finish_turn()
         agent.watch_when(lambda watch: watch["health"] == "ok")
 
-        patch = dsh.home / "cordis.patch.yml"
-        reload = lambda: patch.write_text(patch.read_text().replace('"mode"', '"edited": 1, "mode"'))  # noqa: E731
-        for upset in (dsh.link().kill, reload):
-            before = dsh.link()
-            upset()
-            eventually(lambda before=before: dsh.link() not in (None, before))
+        (link,) = dsh.links()
+        link.kill()
+        eventually(lambda: dsh.links() - {link})
+        dsh.reload()
         agent.order.write_text("nan")
         agent.next_request()
         assert len(agent.heard("reminder")) == 1
         assert len(agent.status()["watches"]) == 1
 
         assert machine.call("uninstall", "dsh").returncode == 0
-        assert (dsh.link(), machine.local.running()) == (None, None)
+        eventually(lambda: not dsh.links())
+        assert not machine.local.running()
         assert agent.job_status(job) == "running"
         assert "still here" in agent.bash("echo still here")
 

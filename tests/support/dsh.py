@@ -8,6 +8,7 @@ import shlex
 import shutil
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -86,15 +87,18 @@ class Dsh:
         agent.prompt(prompt)
         return agent
 
-    def link(self):
-        """The plugin's Python process, if it runs."""
+    def reload(self):
+        before, patch = self.links(), self.home / "cordis.patch.yml"
+        patch.write_text(patch.read_text().replace('"mode"', f'"edit{secrets.token_hex(2)}": 1, "mode"'))
+        eventually(lambda: self.links() - before)
+
+    def links(self):
+        """The plugin's Python processes."""
+        found = set()
         for child in psutil.Process(self.running.process.pid).children():
-            try:
-                if "runtend.link.bridge" in child.cmdline():
-                    return child
-            except psutil.Error:
-                continue
-        return None
+            with suppress(psutil.Error):
+                found |= {child} if "runtend.link.bridge" in child.cmdline() else set()
+        return found
 
     def _ask_the_test(self, request):
         if request.compacting or not request.body.get("tools"):
@@ -161,6 +165,10 @@ class Agent:
     @property
     def was_called(self):
         return not self.dsh.requests[self.id].empty()
+
+    @property
+    def tools(self):
+        return sorted(tool["name"] for tool in self.request.body["tools"])
 
     def heard(self, kind=""):
         """Our messages in the model's latest request."""

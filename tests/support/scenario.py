@@ -7,6 +7,7 @@ from runtend.tasks.check import run_check
 from runtend.tasks.context import Context
 from runtend.tasks.digest import drain
 from runtend.tasks.escalate import run_escalation
+from runtend.tasks.harvest import run_harvest
 from runtend.tasks.probe import run_probe
 
 from runtend.api.app import create_app
@@ -61,6 +62,10 @@ class Scenario:
         for _ in range(self.copies):
             run_escalation(self.context, alarm)
 
+    def harvest(self, session):
+        for _ in range(self.copies):
+            run_harvest(self.context, session)
+
     def work(self):
         while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):
             self.queue.remove(due[0])
@@ -80,8 +85,8 @@ class Scenario:
             self.store.schedule.reconcile()
             self.work()
 
-    def session(self, user="ada", mode="act", name=None):
-        return Session(self, user, name or f"s{self.number()}", mode)
+    def session(self, user="ada", mode="act", name=None, **opened):
+        return Session(self, user, name or f"s{self.number()}", mode, {"project": "shop"} | opened)
 
     def watch(self, **spec):
         return self.session().watch(**spec)
@@ -97,13 +102,13 @@ class Scenario:
 class Session:
     """A session with its link."""
 
-    def __init__(self, monitor, user, name, mode):
+    def __init__(self, monitor, user, name, mode, opened):
         self.monitor, self.user, self.id = monitor, user, name
         self.spool, self.seq = f"spool{monitor.number()}", 0
         self.online = True
         self.unsent = []
         self.received = []
-        self.send(SessionOpened(at=monitor.now, session=name, host="test", mode=mode, supervised=True))
+        self.send(SessionOpened(at=monitor.now, session=name, host="test", mode=mode, supervised=True, **opened))
 
     def send(self, *events):
         for event in events:

@@ -29,7 +29,9 @@ class Member:
         )
 
     def send(self, *events):
-        filled = [{"at": time.time(), "supervised": True, "mode": "act"} | event for event in events]
+        filled = [
+            {"at": time.time(), "supervised": True, "project": "ranker", "mode": "act"} | event for event in events
+        ]
         numbered = [event | {"seq": self.seq + number} for number, event in enumerate(filled, 1)]
         self.seq += len(events)
         headers = {"Authorization": f"Bearer {self.token}"}
@@ -169,6 +171,22 @@ def test_an_admin_changes_a_setting_and_tests_the_judge(team, page):
     page.get_by_label("team-chat").check()
     page.get_by_role("button", name="Save yours").click()
     expect(page.get_by_label("team-chat")).to_be_checked()
+
+
+def test_lessons_are_listed_shared_and_deleted(team, page):
+    lee = Member(team, "lee")
+    result = {"type": "tool_result", "session": "s1", "tool": "bash", "exit_code": 0, "input": {"command": "make test"}}
+    failure = result | {"exit_code": 2, "output": "fatal error: openssl/ssl.h: No such file or directory"}
+    fix = result | {"input": {"command": "apt-get install libssl-dev"}}
+    lee.send(failure, failure, fix, result, {"type": "harvest", "session": "s1"})
+    log_in(page, lee.token, "/memory")
+    eventually(lambda: page.reload() and page.get_by_text("libssl-dev").count())
+    page.get_by_role("button", name="Share").click()
+    expect(page.get_by_text("shared with the team")).to_be_visible()
+    look(page, "memory")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("No lessons yet")).to_be_visible()
 
 
 def test_flower_needs_its_login_changes_nothing_and_shows_ids_alone(team, browser):

@@ -3,9 +3,9 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from runtend.api.dashboard import login, pages, settings_page
+from runtend.api.dashboard import login, memory_page, pages, settings_page
 
-PAGES = [login.router, pages.router, settings_page.router]
+PAGES = [login.router, pages.router, memory_page.router, settings_page.router]
 
 
 def add_dashboard(app: FastAPI) -> None:

@@ -8,6 +8,7 @@ from runtend.core.jobs.endings import ending
 from runtend.core.jobs.rules.line import OWN_OUTPUT
 from runtend.core.jobs.state import Watch
 from runtend.core.sessions.calls import written_files
+from runtend.core.sessions.results import read_result
 from runtend.core.text import brief
 
 NAMED_LOGS = 8
@@ -21,6 +22,13 @@ class JobNews(Model):
     service: bool = False
     detail: str = ""
     reminder: str | None = None
+    command: str = ""
+    error: str = ""  # The line that best shows what is wrong.
+    succeeded: bool = False
+
+
+def telling_line(evidence: list[str]) -> str:
+    return brief(read_result("\n".join(evidence), failed=True, from_tool=False).error, 200)
 
 
 def job_news(watch: Watch) -> JobNews:
@@ -28,12 +36,15 @@ def job_news(watch: Watch) -> JobNews:
     files = [name for name in watch.sources if name not in OWN_OUTPUT] + written_files(spec.command)
     logs = [re.split(r"[/\\]", name)[-1] for name in files[:NAMED_LOGS]]
     names = [name for name in (spec.watch, spec.job, str(spec.pid or ""), *logs) if name and len(name) > 2]
-    news = JobNews(watch=spec.watch, state="running", names=names, service=watch.is_service)
+    news = JobNews(
+        watch=spec.watch, state="running", names=names, service=watch.is_service, command=spec.command[-300:]
+    )
     if watch.ended:
         end = ending(watch.ended)
         dead = end.lost and end.outcome != "abandoned"
-        return news.model_copy(update={"state": "dead" if dead else "done", "detail": f"the job {end.words}"})
+        ended = {"state": "dead" if dead else "done", "detail": f"the job {end.words}"}
+        return news.model_copy(update=ended | {"succeeded": end.outcome == "succeeded"})
     if incident:
         trouble = {"state": "trouble", "detail": brief(incident.finding.summary, 200), "reminder": incident.message}
-        return news.model_copy(update=trouble)
+        return news.model_copy(update=trouble | {"error": telling_line(incident.finding.evidence)})
     return news

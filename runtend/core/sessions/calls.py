@@ -35,6 +35,10 @@ _ASKS = re.compile(
     r"|docker (?:compose )?ps)(?:\s|$)"
 )
 _PROBES = re.compile(r"(?:e?grep|rg|command -v|which|type|test|\[|diff|cmp|pgrep)\s")
+_SETS_UP = re.compile(
+    r"\b(?:install|uninstall|add|remove|update|upgrade|sync|start|restart|up|login|config|migrate|init|clean|prune|kill"
+    r"|pkill|export|unset|source|ulimit|chown|mount|generate|tidy|fmt|format|pull|rebase|venv|download|ci|fix|setup)\b"
+)
 _REDIRECT = re.compile(r"(?:>>?\s*|\btee (?:-a )?)([^\s;&|>'\"]+)")
 
 
@@ -46,10 +50,16 @@ class Call:
     waits: bool = False
     sleeps: bool = False
     probes: bool = False  # It fails, silently, to say no.
+    backgrounds: bool = False  # Its success is only that of a start.
     path: str = ""
     old: str = ""
     new: str = ""
     undoes: bool = False
+
+    @property
+    def sets_up(self) -> bool:
+        """Whether it changes the surroundings, as installing a package or starting a server does."""
+        return bool(_SETS_UP.search(self.text[:400]))
 
 
 def is_bookkeeping(tool: str) -> bool:
@@ -59,7 +69,7 @@ def is_bookkeeping(tool: str) -> bool:
 def read_call(tool: str, given: dict[str, str]) -> Call:
     path, command = _first(given, _PATH), _first(given, _COMMAND)
     if command and not path:
-        return _shell(command)
+        return _shell(command, backgrounds="true" in given.get("run_in_background", "").lower())
     text = " ".join(value for name, value in sorted(given.items(), key=_path_first) if not _INCIDENTAL.search(name))
     if _EDITING_TOOL.search(tool) and command != "view":
         patched = _PATCHED_FILE.search(text)
@@ -88,7 +98,7 @@ def _parts(command: str) -> list[str]:
     return [part[lead.end() :] for part in parts if (lead := _LEAD.match(part)) and part.strip()]
 
 
-def _shell(command: str) -> Call:
+def _shell(command: str, *, backgrounds: bool) -> Call:
     parts = _parts(command)
     changes = [bool(_CHANGES.match(part)) for part in parts]
     idles = [bool(_IDLES.match(part)) for part in parts]
@@ -102,6 +112,7 @@ def _shell(command: str) -> Call:
         edits=any(changes),
         runs=runs,
         waits=not any(changes) and any([*idles, *asks, tails]),
+        backgrounds=backgrounds,
         sleeps=any(idles),
         probes=bool(parts and _PROBES.match(parts[-1])),
         path=(undone[1] or ".") if undone else "",

@@ -20,13 +20,14 @@ from runtend.core.events import (
 )
 from runtend.core.jobs.checks import Verdict
 from runtend.core.jobs.news import JobNews
+from runtend.core.memory.harvest import Harvested
 from runtend.core.sessions.calls import is_bookkeeping, read_call
 from runtend.core.sessions.state import WINDOW, Opinion, Session, Steer
 from runtend.core.sessions.steps import read_step
 from runtend.core.settings import SupervisorSettings
 from runtend.core.text import brief
 
-StreamEvent = Annotated[SessionEvent | Acknowledged | JobNews | Verdict, Field(discriminator="type")]
+StreamEvent = Annotated[SessionEvent | Acknowledged | JobNews | Verdict | Harvested, Field(discriminator="type")]
 
 STAND_BACK_CALLS = 4
 SHORT_REQUEST = 40
@@ -39,8 +40,13 @@ def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) ->
         session.ended = event.type == "session_end"
         session.events += not isinstance(event, Milestone | Missed)
         _happened(session, event, settings)
+        _remember(session, event)
     elif isinstance(event, JobNews):
         session.waiting.hear(event)
+        session.memory.found.job(event, session.now)
+    elif isinstance(event, Harvested):
+        session.memory.harvested(event)
+        session.judge_tokens += event.tokens
     elif isinstance(event, Verdict):
         _verdict(session, event)
     elif event.receipt == "seen":
@@ -93,6 +99,19 @@ def _happened(session: Session, event: SessionEvent, settings: SupervisorSetting
             session.fresh_from = session.events + 1  # What was lost may have been the success that ends a streak.
 
 
+def _remember(session: Session, event: SessionEvent) -> None:
+    memory = session.memory
+    match event:
+        case Said():
+            memory.hear(event.type.removesuffix("_message"), event.text)
+        case Todo():
+            memory.list_done = session.todos.done
+        case Milestone(type="compaction"):
+            memory.compaction()
+        case Milestone(type="harvest"):
+            memory.urgent = True
+
+
 def _tool_result(session: Session, event: ToolResult) -> None:
     session.exit_codes |= event.exit_code is not None
     if event.cancelled or event.exit_code == CTRL_C:
@@ -106,6 +125,7 @@ def _tool_result(session: Session, event: ToolResult) -> None:
             return
     step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
     if not session.waiting.is_poll(step, call, session.steps[-3:]):
+        session.memory.found.step(step, call, event.exit_code)
         session.steps.append(step)
         del session.steps[:-WINDOW]
 

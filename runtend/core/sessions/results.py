@@ -30,6 +30,13 @@ _SYSTEM_ERROR = re.compile(
     r"(?i)(?P<of_name>no such file|permission denied|command not found|没有那个文件|权限不够)|no module named '?[\w.]+"
     r"|connection refused|address already in use|no space left|read-only file system|could not resolve|timed out"
 )
+# Lines that name a cause, unlike a summary such as "1 failed". The most telling kind comes first.
+_AT_A_PLACE = r"^(?:\S+ )?\S+\.\w{1,4}:\d+[:\d]*: (?!\w*Warning|in )"
+_CAUSES = [
+    re.compile(r"(?:Error|Exception): \S|\berror(?:\[\w+\])?: \S|^E {3}\S"),
+    re.compile(_AT_A_PLACE + r".*\b(?i:should|expected|want|got|not|failed)\b"),
+    re.compile(_AT_A_PLACE),
+]
 _QUOTED_NAME = re.compile(r"""['"‘`]([^'"’`\s]++)['"’`]""")
 _LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")
 _PROGRAM = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")
@@ -72,7 +79,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     """A tool's own complaint leads with what is wrong. A program's ends with it."""
     lines = _own_lines(output)
     last = "\n".join(lines[-LAST_LINES:])
-    errors = [line for line in lines if _ERROR.search(line)] if lines else []
+    errors = [line for line in lines if _ERROR.search(line)]
     error = lines[0] if from_tool and lines else errors[-1] if errors else lines[-1] if lines else ""
     ends_badly = bool(errors) and errors[-1] in lines[-LAST_LINES:]
     if from_tool and "timed out" in output:
@@ -84,7 +91,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     return Result(
         substance=_PLACE.sub(r"\1", steady("\n".join(lines), failed=failed or ends_badly)),
         ending=steady(last, failed=failed or ends_badly),
-        error=error,
+        error=_cause(lines, error) if (failed or ends_badly) and not from_tool else error,
         obstacle=obstacle,
         ends_badly=ends_badly,
         error_is_last=ends_badly and errors[-1] == lines[-1],
@@ -93,6 +100,12 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
         is_system_error=0 < len(lines) <= 2 and bool(_SYSTEM_ERROR.search(error)),
         says_over=bool(_OVER.search(output)),
     )
+
+
+def _cause(lines: list[str], last_error: str) -> str:
+    if _SYSTEM_ERROR.search(last_error):
+        return last_error
+    return next((line for cause in _CAUSES for line in reversed(lines) if cause.search(line)), last_error)
 
 
 def _own_lines(output: str) -> list[str]:

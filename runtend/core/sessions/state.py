@@ -1,10 +1,12 @@
 """Everything that is remembered about one session."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Literal
 
 from runtend.core.events import Timestamp
 from runtend.core.jobs.checks import Verdict
+from runtend.core.memory.harvest import Memory
 from runtend.core.sessions.findings import Finding
 from runtend.core.sessions.rules import cycles, edits, failures
 from runtend.core.sessions.rules.todos import TodoList
@@ -54,6 +56,8 @@ class Session:
     standing_back: int = 0  # Calls still to go, after the host's own word about repeats.
     todos: TodoList = field(default_factory=TodoList)
     waiting: Waiting = field(default_factory=Waiting)
+    memory: Memory = field(default_factory=Memory)
+    told_parent: list[str] = field(default_factory=list)
     pending: Steer | None = None
     withdrawn: Steer | None = None
     steers: list[Steer] = field(default_factory=list)  # Those that count.
@@ -71,6 +75,11 @@ class Session:
     @property
     def fresh_steps(self) -> list[Step]:
         return [step for step in self.steps if step.number >= self.fresh_from]
+
+    def new_message_id(self) -> str:
+        self.messages_made += 1
+        # With its start in the id, a session whose state has expired cannot repeat an id.
+        return f"s-{hashlib.sha256(f'{self.id} {self.began}'.encode()).hexdigest()[:8]}.{self.messages_made}"
 
     def findings(self, settings: SupervisorSettings) -> list[Finding]:
         """Those that stand now, the firmest and most telling first."""

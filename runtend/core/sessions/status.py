@@ -29,6 +29,8 @@ def supervision(session: Session, settings: Settings, now: Timestamp) -> Supervi
             for steer in session.steers
         ],
         judge_tokens=session.judge_tokens,
+        harvests=session.memory.harvests,
+        lessons=session.memory.stored,
         unavailable=_unavailable(session, settings),
         steps=[StepStatus(at=s.at, failed=bool(s.obstacle), text=s.describe()) for s in session.steps[-SHOWN_STEPS:]],
     )
@@ -47,6 +49,7 @@ def _unavailable(session: Session, settings: Settings) -> dict[str, str]:
         "judge": "none is set, so rules work alone" if settings.judge.provider == "none" else failure,
         "exit_codes": not session.exit_codes and "none seen, so failures are read from the output",
         "todo_list": not session.todos.items and "none written, so a stalled list cannot be seen",
+        "memory": not settings.memory.enabled and "switched off",
         "events": session.missed and f"{session.missed} were dropped on the way",
         "rules": session.fault and f"they failed inside the monitor ({session.fault}) and started afresh",
         **{name: "switched off" for name, rule in settings.supervisor.rules.items() if not rule.enabled},

@@ -1,7 +1,5 @@
 """A steer's words: the pattern, the evidence, and a way to think about it. The fix is the agent's to find."""
 
-import hashlib
-
 from runtend.core.messages import Message, render
 from runtend.core.sessions.findings import Finding
 from runtend.core.sessions.state import Session
@@ -16,14 +14,11 @@ ADVICE = {
     "stalled_list": "Update the list truthfully: mark what is done, drop what no longer applies, name what blocks you.",
     "dead_job": "Waiting will not change that. Look at what happened, and decide what to do about the job.",
 }
-FOOTER = "If you are blocked, tell your user. If this is deliberate, carry on."
+FOOTER = "memory_search may know a fix. If you are blocked, tell your user. If this is deliberate, carry on."
 
 
 def write_steer(session: Session, finding: Finding, reason: str = "") -> Message:
-    session.messages_made += 1
-    # With its start in the id, a session whose state has expired cannot repeat an id.
-    name = hashlib.sha256(f"{session.id} {session.began}".encode()).hexdigest()[:8]
-    message_id = f"s-{name}.{session.messages_made}"
+    message_id = session.new_message_id()
     evidence = [*finding.evidence, *([f"judge's reason: {reason}"] if reason else [])]
     context = [f"Pattern: {finding.kind}. {ADVICE[finding.kind]}"]
     return Message(

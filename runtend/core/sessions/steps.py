@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass
 
 from runtend.core.events import Timestamp, ToolResult
+from runtend.core.memory.words import clue
 from runtend.core.sessions.calls import Call
 from runtend.core.sessions.results import Result, loosely, read_result, steady
 from runtend.core.text import brief
@@ -19,6 +20,7 @@ class Step:
     tool: str
     shown: str
     said: str = ""  # Its error, or its last line.
+    clue: str = ""  # What a lesson about its error is filed under.
     # Hashes. An ending or obstacle of 0 means that there is none.
     call: int = 0
     wording: int = 0  # With its times and ids.
@@ -83,6 +85,7 @@ def read_step(event: ToolResult, call: Call, number: int, before: Step | None) -
         tool=event.tool[:40],
         shown=brief(call.text[:600], 110),
         said=brief(result.error, 130) if obstacle or call.runs else "",
+        clue=clue(result.error) if obstacle else "",
         call=_hash(event.tool + (event.input_sha if call.edits else "") + steady(call.text, failed=bool(obstacle))),
         wording=_hash(call.text),
         result=_hash(result.substance),

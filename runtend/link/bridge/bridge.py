@@ -25,11 +25,14 @@ from runtend.core.text import printable
 from runtend.errors import RuntendError
 from runtend.home import Home
 from runtend.link.bridge import protocol, registry, tools
+from runtend.link.bridge.family import Families
+from runtend.link.bridge.refusals import ToolError
 from runtend.link.bridge.session import AgentSession, Context
 from runtend.link.client import Client
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch, touches_excluded
 from runtend.link.process import ProcessId
+from runtend.link.project import project_of
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
 from runtend.link.waiting import wait_until
@@ -130,16 +133,21 @@ class Bridge:
             threading.Thread(target=self._answer, args=(message,), daemon=True).start()
         elif isinstance(message, protocol.Close):
             self._close(message.session)
+        elif isinstance(message, protocol.NotHatched):
+            Families(self._context.home).set_parent(message.session, None)
         elif session := self._sessions.get(message.session):
-            match message:
-                case protocol.JobBegan():
-                    session.job_began(message)
-                case protocol.JobOutput():
-                    session.job_output(message)
-                case protocol.JobEnded():
-                    session.job_ended(message)
-                case protocol.Happened():
-                    self._happened(session.id, message.event, message.missed)
+            self._in_session(session, message)
+
+    def _in_session(self, session: AgentSession, message: protocol.InSession) -> None:
+        match message:
+            case protocol.JobBegan():
+                session.job_began(message)
+            case protocol.JobOutput():
+                session.job_output(message)
+            case protocol.JobEnded():
+                session.job_ended(message)
+            case protocol.Happened():
+                self._happened(session.id, message.event, message.missed)
 
     def _open(self, opened: protocol.Open) -> None:
         context = self._context
@@ -154,6 +162,8 @@ class Bridge:
                     machine=socket.gethostname(),
                     cwd=context.redactor.label(opened.cwd, 1000),
                     mode=context.mode,
+                    project=context.redactor.label(project_of(Path(opened.cwd)), 200),
+                    parent=Families(context.home).parent(opened.session),
                     supervised=not context.settings.link.jobs_only,
                 )
             )
@@ -184,9 +194,9 @@ class Bridge:
     def _answer(self, call: protocol.ToolCall) -> None:
         try:
             if not (session := self._sessions.get(call.session)):
-                raise tools.ToolError("NOT_MONITORED", self._left_out.get(call.session, "the link has no such session"))
-            result = {"text": tools.answer(call.tool, call.arguments, session, self._link.client)}
-        except tools.ToolError as error:
+                raise ToolError("NOT_MONITORED", self._left_out.get(call.session, "the link has no such session"))
+            result = tools.answer(call, session)
+        except ToolError as error:
             result = {"error": str(error)}
         except Exception as error:
             result = {"error": f"LINK_FAILED: {type(error).__name__}: {printable(str(error))[:200]}"}

@@ -65,8 +65,13 @@ class Happened(InSession):
 class ToolCall(InSession):
     op: Literal["call"]
     id: int
+    call_id: str = Field(default="", description="The host's own")
     tool: str
     arguments: Any
+
+
+class NotHatched(InSession):
+    op: Literal["not_hatched"]
 
 
 class Seen(Model):
@@ -74,5 +79,5 @@ class Seen(Model):
     message: Id
 
 
-Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | Seen
+Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | NotHatched | Seen
 INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="op")])

@@ -42,10 +42,33 @@ class ObserverStatus(Arguments):
     """How runtend sees this session: streaks, steers left, cooldown, and what it cannot see."""
 
 
+class MemorySearch(Arguments):
+    """Find how an error was fixed before, by you or your team, and decisions that were made."""
+
+    query: str = Field(min_length=1, max_length=4000, description="The error, or a few words")
+
+
+class MemoryHarvest(Arguments):
+    """Store this session's lessons now. It also happens by itself."""
+
+
+class SpawnSession(Arguments):
+    """Start a separate, supervised session to carry out a plan agreed with the user. It works on its own, and you \
+hear when it finishes its TODO list."""
+
+    cwd: str = Field(default="", description="Its folder: absolute, and under this session's")
+    items: list[str] = Field(default=[], max_length=100, description="Messages placed first, in order: the plan")
+    prompt: str = Field(min_length=1, description="The message that starts its work")
+    inherit: bool = Field(default=True, description="Use this session's model and preset")
+
+
 TOOLS: dict[str, type[Arguments]] = {
     "watch_job": WatchJob,
     "watch_status": WatchStatus,
     "observer_status": ObserverStatus,
+    "memory_search": MemorySearch,
+    "memory_harvest": MemoryHarvest,
+    "spawn_session": SpawnSession,
 }
 
 
@@ -60,8 +83,9 @@ def manifest() -> dict[str, Any]:
 def _schema(arguments: type[Arguments]) -> dict[str, Any]:
     """Types and descriptions alone: every byte is sent with every request to the model."""
     full, kept = arguments.model_json_schema(), ("type", "items", "description")
+    also_required = ["cwd"] * (arguments is SpawnSession)  # Its absence has an error of its own.
     properties = {
         name: {key: value for key, value in (field.get("anyOf", [field])[0] | field).items() if key in kept}
         for name, field in full["properties"].items()
     }
-    return {"type": "object", "properties": properties, "required": full.get("required", [])}
+    return {"type": "object", "properties": properties, "required": full.get("required", []) + also_required}

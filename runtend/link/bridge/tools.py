@@ -1,120 +1,44 @@
-"""Answers the agent's tool calls."""
+"""Checks a tool call's arguments, and hands it to its tool."""
 
-import time
-from contextlib import suppress
-from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
 from pydantic import ValidationError
 
-from runtend.core.jobs.commands import runs_elsewhere
-from runtend.core.status import SessionStatus, WatchStatus
-from runtend.core.status_text import describe_new_watch, describe_session, describe_watch
 from runtend.core.text import brief
-from runtend.errors import RefusedError, RuntendError
-from runtend.link.bridge import tool_specs
-from runtend.link.bridge.inner_run import is_watched_inside
+from runtend.link.bridge import tool_specs as specs
+from runtend.link.bridge.hatching import plan_child
+from runtend.link.bridge.memory_tools import memory_harvest, memory_search
+from runtend.link.bridge.protocol import ToolCall
+from runtend.link.bridge.refusals import ToolError
 from runtend.link.bridge.session import AgentSession
-from runtend.link.client import Client
-from runtend.link.process import ProcessId
-from runtend.link.waiting import wait_until, within
-
-MAX_WATCHES = 64
-NEW_WATCH_WAIT_S = 1
-STATUS_WAIT_S = 5
+from runtend.link.bridge.watch_tools import watch_job, watch_status
 
 
-class ToolError(Exception):
-    def __init__(self, name: str, words: str) -> None:
-        super().__init__(f"{name}: {words}")
+def answer(call: ToolCall, session: AgentSession) -> dict[str, Any]:
+    """The `text` for the model, or a child for the adapter to `hatch`. Raises `ToolError`."""
+    client = session.context.link.client
+    match _arguments(call):
+        case specs.WatchJob() as asked:
+            text = watch_job(asked, session, client)
+        case specs.WatchStatus(job_id=name):
+            text = watch_status(name, session, client)
+        case specs.MemorySearch(query=query):
+            text = memory_search(query, session, client)
+        case specs.MemoryHarvest():
+            text = memory_harvest(session, client)
+        case specs.SpawnSession() as asked:
+            with session.lock:
+                return {"hatch": plan_child(asked, call.call_id, session)}
+        case _:
+            text = watch_status(None, session, client)
+    return {"text": text}
 
 
-def answer(tool: str, given: object, session: AgentSession, client: Client) -> str:
-    """Raises `ToolError`."""
+def _arguments(call: ToolCall) -> specs.Arguments:
     try:
-        arguments = tool_specs.TOOLS[tool].model_validate(given)
+        return specs.TOOLS[call.tool].model_validate(call.arguments)
     except KeyError:
-        raise ToolError("UNKNOWN_TOOL", f"{tool}; run `runtend install` again") from None
+        raise ToolError("UNKNOWN_TOOL", f"{call.tool}; run `runtend install` again") from None
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
         raise ToolError("INVALID_ARGUMENTS", brief("; ".join(problems), 400)) from None
-    if isinstance(arguments, tool_specs.WatchJob):
-        return _watch_job(arguments, session, client)
-    return _watch_status(arguments.job_id if isinstance(arguments, tool_specs.WatchStatus) else None, session, client)
-
-
-def _watch_job(asked: tool_specs.WatchJob, session: AgentSession, client: Client) -> str:
-    process = ProcessId.of(asked.pid) if asked.pid else None
-    with session.lock:
-        _check_target(asked, session, process)
-        _check_logs(asked.log_paths, session)
-        if asked.allow_stop:
-            _check_stoppable(asked, session)
-        if asked.job_id and not asked.log_paths and is_watched_inside(session.jobs[asked.job_id]):
-            return "`runtend run` already watches this job for this session; watch_status lists the watch."
-        spec = session.watch(asked, process)
-    status = None
-
-    def is_scheduled() -> bool:
-        nonlocal status
-        with suppress(RuntendError):
-            found = WatchStatus.model_validate(client.call("GET", f"/v1/watches/{spec.watch}"))
-            status = found if (found.next_check_at or found.outcome) and found.purpose == spec.purpose else None
-        return status is not None
-
-    with suppress(TimeoutError):
-        within(NEW_WATCH_WAIT_S, lambda: wait_until(is_scheduled, NEW_WATCH_WAIT_S, every_s=0.05))
-    sources = [*([f"the output of {asked.job_id}"] if asked.job_id else []), *asked.log_paths]
-    first_check_s = session.context.settings.watch.first_check_s
-    return describe_new_watch(spec.watch, sources, status, session.mode, first_check_s, time.time())
-
-
-def _check_target(asked: tool_specs.WatchJob, session: AgentSession, process: ProcessId | None) -> None:
-    if not (asked.job_id or asked.log_paths or asked.pid):
-        raise ToolError("NOTHING_TO_WATCH", "give job_id, log_paths or pid")
-    if asked.job_id and asked.job_id not in session.jobs:
-        raise ToolError("JOB_NOT_FOUND", f"this session has no running job {brief(asked.job_id, 80)}")
-    if asked.job_id and session.is_excluded(session.jobs[asked.job_id]):
-        raise ToolError("NOT_MONITORED", "the job's folder is in link.exclude")
-    if asked.pid and not (process and process.find()):
-        raise ToolError("PID_NOT_FOUND", f"no process {asked.pid} is running; a sandbox has ids of its own")
-    if len(session.watches) >= MAX_WATCHES:
-        raise ToolError("TOO_MANY_WATCHES", f"a session can have {MAX_WATCHES}")
-
-
-def _check_logs(paths: list[str], session: AgentSession) -> None:
-    for path in paths:
-        if "\0" in path or not Path(path).is_absolute():
-            raise ToolError("PATH_NOT_ABSOLUTE", brief(path, 200))
-        if not session.may_read(Path(path)):
-            places = "this session's folder, the temp folder or link.readable_roots"
-            raise ToolError("PATH_NOT_ALLOWED", f"{brief(path, 200)} is excluded, or not under {places}")
-
-
-def _check_stoppable(asked: tool_specs.WatchJob, session: AgentSession) -> None:
-    if not asked.job_id or asked.pid:
-        raise ToolError("STOP_NEEDS_JOB", "only a job of this session can be stopped, never a pid")
-    if tool := runs_elsewhere(session.jobs[asked.job_id].command):
-        raise ToolError("STOP_NOT_LOCAL", f"`{tool}` runs the work elsewhere, so ending it would stop nothing")
-
-
-def _watch_status(name: str | None, session: AgentSession, client: Client) -> str:
-    def fetch() -> str:
-        status = SessionStatus.model_validate(client.call("GET", f"/v1/sessions/{quote(session.id)}"))
-        if not name:
-            return describe_session(status, time.time())
-        # Only this session's, although the user's token could read more.
-        if not (watch := next((watch for watch in status.watches if name in (watch.id, watch.job)), None)):
-            raise ToolError("NOT_WATCHED", f"this session has no watch on {brief(name, 80)}; call watch_job")
-        detail = WatchStatus.model_validate(client.call("GET", f"/v1/watches/{watch.id}"))
-        return describe_watch(detail, time.time())
-
-    try:
-        return within(STATUS_WAIT_S, fetch)
-    except (RuntendError, TimeoutError) as error:
-        words = (
-            "it does not know this session yet" if isinstance(error, RefusedError) and error.status == 404 else error
-        )
-        raise ToolError(
-            "MONITOR_UNAVAILABLE", f"{str(words) or 'no answer'}. The session's id is {session.id}"
-        ) from None

@@ -133,6 +133,11 @@ end
 release_stream()
 if ref == stream_of(session) then
   start_retention()
+  if changes.harvest_in_s then
+    redis.call('ZADD', HARVESTS, stamp(now + changes.harvest_in_s), ref)
+  else
+    redis.call('ZREM', HARVESTS, ref)
+  end
   if redis.call('XLEN', STREAM .. ref) == 0 then redis.call('DEL', STREAM .. ref) end
 end
 return changes.check_in_s and pull_check_forward() or 0

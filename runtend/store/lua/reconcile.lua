@@ -1,5 +1,5 @@
 -- Finds the work that no task is coming for. ARGV: now, the digest queue's name.
--- Returns {wake, {{ref, generation}, ...} for the checks to send again, the refs of the alarms that are due}.
+-- Returns {wake, {{ref, generation}, ...} for the checks to send again, the refs of due alarms, and of due harvests}.
 local function older_than(set, time)
   return redis.call('ZRANGEBYSCORE', set, '-inf', stamp(time), 'LIMIT', 0, 500)
 end
@@ -26,5 +26,8 @@ for _, ref in ipairs(alarms) do
   if redis.call('EXISTS', ALARM .. ref) == 1 then redis.call('HSET', ALARM .. ref, 'sent', 1) end
 end
 
+local harvests = older_than(HARVESTS, now)
+for _, ref in ipairs(harvests) do redis.call('ZADD', HARVESTS, stamp(now + MAX_RESEND_DELAY_S), ref) end
+
 local neglected = #lost > 0 or #older_than(DIRTY, now - 0.5) > 0
-return {neglected and redis.call('LLEN', ARGV[2]) == 0 and 1 or 0, overdue, alarms}
+return {neglected and redis.call('LLEN', ARGV[2]) == 0 and 1 or 0, overdue, alarms, harvests}

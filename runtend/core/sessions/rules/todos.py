@@ -22,6 +22,10 @@ class TodoList:
     def open_items(self) -> list[str]:
         return [f"{status}: {text}" for status, text in self.items if status in OPEN]
 
+    @property
+    def done(self) -> bool:
+        return bool(self.items) and not self.open_items
+
     def write(self, todo: Todo, settings: RepeatSettings) -> None:
         items = [(item.status.lower(), brief(" ".join(item.text.split()).rstrip("."), 120)) for item in todo.items]
         begun = {text for status, text in items if status == "in_progress"}

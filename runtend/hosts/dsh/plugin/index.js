@@ -2,6 +2,7 @@
 
 import { Delivery } from "./delivery.js";
 import { forwardEvents } from "./events.js";
+import { Hatchery } from "./hatch.js";
 import { Jobs } from "./jobs.js";
 import { Link } from "./link.js";
 import { report, safely } from "./safely.js";
@@ -48,11 +49,12 @@ function connect(ctx, config) {
   });
   const delivery = new Delivery(ctx, (message) => link.sendSoon(message));
   const jobs = new Jobs(ctx, link);
+  const hatchery = new Hatchery(ctx, link, open);
 
   ctx.on(
     "agent/created",
     safely(({ agent }) => {
-      open(agent);
+      if (!hatchery.isHatching(agent.id)) open(agent);
       if (outage) delivery.tell({ session: agent.id, text: outage });
     }),
   );
@@ -61,7 +63,7 @@ function connect(ctx, config) {
     safely(({ agent }) => link.send({ op: "close", session: agent.id })),
   );
   forwardEvents(ctx, (message) => link.sendSoon(message));
-  registerTools(ctx, link);
+  registerTools(ctx, link, hatchery);
   ctx.effect(() => () => link.close().catch(report));
   // The agent's commands inherit these, which is how `runtend run` finds its session and our monitor.
   process.env.RUNTEND_HOME ??= config.home;

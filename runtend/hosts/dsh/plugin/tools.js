@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 const { tools, guidance } = JSON.parse(readFileSync(new URL("tools.json", import.meta.url), "utf8"));
 const LATE_IN_THE_PROMPT = 9000; // It names the session, which would spoil the cache for all that follows.
 
-export function registerTools(ctx, link) {
+export function registerTools(ctx, link, hatchery) {
   for (const { name, description, parameters } of tools) {
     ctx.tools.register({
       name,
@@ -13,9 +13,11 @@ export function registerTools(ctx, link) {
       parameters,
       output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
       async execute(args, exec) {
-        const { text, error } = await link.call({ session: exec.agent?.id ?? "", tool: name, arguments: args ?? {} });
+        if (name === "spawn_session") hatchery.check(exec.agent);
+        const call = { session: exec.agent?.id ?? "", call_id: exec.callId, tool: name, arguments: args ?? {} };
+        const { text, error, hatch } = await link.call(call);
         if (error) throw new Error(error);
-        return text;
+        return hatch ? hatchery.hatch(exec.agent, hatch) : text;
       },
     });
   }

@@ -1,0 +1,57 @@
+"""A lesson, and how it is told to an agent."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from runtend.core.events import Model, Timestamp
+from runtend.core.messages import MAX_CHARS, Message
+from runtend.core.text import UNTRUSTED, brief, quote
+
+MAX_LESSONS = 10_000
+
+
+class Lesson(Model):
+    """All of its text is untrusted: it comes from a session's commands and output, or from a model."""
+
+    id: str
+    kind: Literal["fix", "decision", "convention"] = "fix"
+    obstacle: str = ""
+    steps: list[str] = Field(default=[], description="What was done")
+    evidence: str = Field(description="That it worked; or for a decision, the words that made it")
+    summary: str = Field(default="", description="A chat judge's, if there is one")
+    clue: str = Field(default="", description="Identifies the error, whatever its paths and numbers")
+    owner: str = ""
+    project: str = ""
+    session: str = ""
+    at: Timestamp
+
+    @property
+    def origin(self) -> str:
+        day = f"{datetime.fromtimestamp(self.at, UTC):%Y-%m-%d}"
+        return f"{self.owner}'s session {brief(self.session, 24)} in {brief(self.project, 40)}, {day}"
+
+    @property
+    def lines(self) -> list[str]:
+        parts = [("obstacle", self.obstacle), ("summary", self.summary), *(("did", step) for step in self.steps)]
+        parts.append(("then" if self.kind == "fix" else "said", self.evidence))
+        return [f"{label}: {text}" for label, text in parts if text]
+
+
+def describe_lessons(lessons: list[Lesson]) -> str:
+    blocks = [
+        "\n".join([f"{lesson.kind} {lesson.id}, from {lesson.origin}. {UNTRUSTED}", *quote(lesson.lines, 300)])
+        for lesson in lessons
+    ]
+    return "\n\n".join(blocks) or "No lesson matches."
+
+
+def with_lesson(message: Message, lesson: Lesson) -> Message:
+    """Before the last line. The oldest of the message's own quotations make room."""
+    *body, footer = message.text.split("\n")
+    done = [lesson.summary] * bool(lesson.summary) + lesson.steps[-3:]
+    told = [f"This error was fixed before by these steps, in {lesson.origin}. {UNTRUSTED}", *quote(done, 150)]
+    while len("\n".join([*body, *told, footer])) > MAX_CHARS and (quoted := [t for t in body if t.startswith("  |")]):
+        body.remove(quoted[0])
+    return message.model_copy(update={"text": "\n".join([*body, *told, footer])})

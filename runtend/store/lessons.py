@@ -1,0 +1,80 @@
+"""Lessons. They are their owner's, unless the owner shares a project's with the team."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from runtend.core.events import Seconds
+from runtend.core.memory.harvest import Harvested
+from runtend.core.memory.lessons import Lesson
+from runtend.store import keys
+from runtend.store.backend import Backend
+from runtend.store.lesson_index import LessonIndex
+
+AT_ONCE = 500
+
+
+class Lessons:
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._redis = backend, backend.redis
+        self._index = LessonIndex(self._redis)
+
+    def add(self, user: str, lessons: Sequence[Lesson]) -> int:
+        """Returns how many were new."""
+        return self._change(user, [(lesson.id, lesson.model_dump_json()) for lesson in lessons])
+
+    def forget(self, user: str, ids: Sequence[str]) -> int:
+        return self._change(user, [(name, "") for name in ids])
+
+    def forget_session(self, user: str, session: str) -> None:
+        self.forget(user, [lesson.id for lesson in self.newest(user) if lesson.session == session])
+
+    def newest(self, user: str, count: int = 0) -> list[Lesson]:
+        """The user's own; with no count, all of them."""
+        ids = self._redis.zrevrange(keys.LESSON_DATES + user, 0, count - 1)
+        return self._load([(user, name) for name in ids])
+
+    def search(self, user: str, query: str, count: int) -> list[Lesson]:
+        return self._load(self._index.search(query, user, self._shared_by_others(user), count))
+
+    def about(self, user: str, clues: Sequence[str]) -> Lesson | None:
+        """The lesson for the first of these errors that has one, the user's own before a teammate's."""
+        shared = self._shared_by_others(user)
+        for clue in clues:
+            for owner in (user, *shared):
+                name = self._redis.hget(keys.CLUES + owner, clue)
+                for lesson in self._load([(owner, name)] if name else []):
+                    if owner == user or lesson.project in shared[owner]:
+                        return lesson
+        return None
+
+    def share(self, user: str, project: str, *, shared: bool) -> None:
+        (self._redis.sadd if shared else self._redis.srem)(keys.SHARED, keys.ref(user, project))
+
+    def shared(self) -> dict[str, list[str]]:
+        projects = defaultdict(list)
+        for ref in sorted(self._redis.smembers(keys.SHARED)):
+            user, _, project = ref.partition("/")
+            projects[user].append(project)
+        return dict(projects)
+
+    def claim_harvest(self, ref: str, lease_s: Seconds) -> tuple[str, str] | None:
+        """The session's spec and state."""
+        claimed = self._backend.run("claim_harvest", ref, int(lease_s) + 1)
+        return (claimed[0], claimed[1]) if claimed else None
+
+    def commit_harvest(self, ref: str, harvested: Harvested) -> None:
+        if self._backend.run("commit_harvest", ref, harvested.model_dump_json()):
+            self._backend.dispatcher.digest()
+
+    def _shared_by_others(self, user: str) -> dict[str, list[str]]:
+        return {owner: projects for owner, projects in self.shared().items() if owner != user}
+
+    def _change(self, user: str, pairs: list[tuple[str, str]]) -> int:
+        batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
+        return sum(self._backend.run("change_lessons", user, *(f for pair in batch for f in pair)) for batch in batches)
+
+    def _load(self, found: Sequence[tuple[str, str]]) -> list[Lesson]:
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for owner, name in found:
+                pipeline.hget(keys.LESSONS + owner, name)
+            return [Lesson.model_validate_json(stored) for stored in pipeline.execute() if stored]

@@ -1,0 +1,62 @@
+"""Stores the lessons that a session's fold has found."""
+
+import hashlib
+import logging
+
+from runtend.core.events import SessionOpened
+from runtend.core.memory.harvest import Harvested
+from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.summary import INSTRUCTIONS, Summary, material, summarised
+from runtend.core.settings import JudgeSettings
+from runtend.judges import configured_judge
+from runtend.judges.consult import BusyError, compose
+from runtend.judges.failures import JudgeError
+from runtend.store import Store
+from runtend.store.codec import load_session
+from runtend.store.dispatch import HARVEST_TASK
+from runtend.store.keys import owner
+
+from .context import Context, task, worker_context
+
+log = logging.getLogger(__name__)
+
+LEASE_MARGIN_S = 12
+
+
+@task(HARVEST_TASK)
+def harvest(session: str) -> None:
+    run_harvest(worker_context(), session)
+
+
+def run_harvest(context: Context, ref: str) -> None:
+    store, judge, user = context.store, context.settings().judge, owner(ref)
+    if not (claimed := store.lessons.claim_harvest(ref, judge.timeout_s + LEASE_MARGIN_S)):
+        return
+    opened, memory = SessionOpened.model_validate_json(claimed[0]), load_session(*claimed).memory
+    lessons, tokens = _summarise(store, judge, user, memory.found.lessons, memory.talk)
+    stored = store.lessons.add(user, [_filed(lesson, user, opened) for lesson in lessons])
+    taken = [lesson.id for lesson in memory.found.lessons]
+    store.lessons.commit_harvest(
+        ref, Harvested(at=store.now(), lessons=taken, talk=len(memory.talk), stored=stored, tokens=tokens)
+    )
+
+
+def _filed(lesson: Lesson, user: str, opened: SessionOpened) -> Lesson:
+    """The same lesson in the same project has the same id, so it is stored once."""
+    name = hashlib.sha256(f"{user} {opened.project} {lesson.id}".encode()).hexdigest()[:10]
+    return lesson.model_copy(update={"id": name, "owner": user, "project": opened.project, "session": opened.session})
+
+
+def _summarise(
+    store: Store, settings: JudgeSettings, user: str, lessons: list[Lesson], talk: list[str]
+) -> tuple[list[Lesson], int]:
+    judge = configured_judge(settings)
+    if not judge or not judge.chats or not (lessons or talk):
+        return lessons, 0
+    allowance = store.spending.allowance(user, settings, judge.mark)
+    try:
+        summary, tokens = compose(judge, allowance, INSTRUCTIONS, material(lessons, talk), Summary)
+    except (JudgeError, BusyError) as error:
+        log.warning("storing lessons without a summary: %s", getattr(error, "cause", "the judge is busy"))
+        return lessons, 0
+    return summarised(lessons, talk, summary, store.now()), tokens
