@@ -34,6 +34,7 @@ bench: hosts
 	$(BIN)/python -m benchmarks.scan
 	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.dsh
+	$(BIN)/python -m benchmarks.surface
 
 node_modules/.installed:
 	npm install --silent --prefix . --no-save --no-package-lock --no-audit --no-fund $(JS_TOOLS)

@@ -13,13 +13,14 @@ class Bell:
         self._waiting: defaultdict[tuple[str, str], set[asyncio.Event]] = defaultdict(set)
 
     def ring(self, user: str, session: str) -> None:
+        """With no user, it wakes every poll."""
         for rung in self._waiting.get((user, session), ()):
             rung.set()
 
     @contextmanager
     def listening(self, user: str, sessions: Sequence[str]) -> Iterator[asyncio.Event]:
         rung = asyncio.Event()
-        names = {(user, session) for session in sessions}
+        names = {(user, session) for session in sessions} | {("", "")}
         for name in names:
             self._waiting[name].add(rung)
         try:

@@ -7,9 +7,10 @@ from contextlib import suppress
 from fastapi import APIRouter, HTTPException
 from fastapi.concurrency import run_in_threadpool
 
-from runtend.api.context import Bearer, Caller, TheMonitor, authenticate
+from runtend.api.context import Bearer, Caller, Monitor, TheMonitor, authenticate
 from runtend.core.events import Accepted, Batch
 from runtend.core.messages import Mail, Poll
+from runtend.core.overrides import SurfaceChoices
 from runtend.store.streams import StreamFullError
 
 router = APIRouter(prefix="/v1", tags=["link"])
@@ -42,10 +43,19 @@ async def poll_messages(poll: PollBody, caller: Caller, bearer: Bearer, monitor:
     with monitor.bell.listening(caller.name, poll.sessions) as rung:
         while True:
             rung.clear()
-            mail = await run_in_threadpool(monitor.store.outbox.collect, caller.name, poll)
+            mail = await run_in_threadpool(_collect, monitor, caller.name, poll)
             left_s = deadline - time.monotonic()
-            if mail.messages or mail.gone or left_s <= 0:
+            if mail.messages or mail.gone or mail.surface or left_s <= 0:
                 return mail
             with suppress(TimeoutError):
                 await asyncio.wait_for(rung.wait(), min(left_s, RECHECK_S))
             await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.
+
+
+def _collect(monitor: Monitor, user: str, poll: Poll) -> Mail:
+    mail, overrides = monitor.store.outbox.collect(user, poll), monitor.store.overrides
+    if poll.surface_mark:
+        choices = SurfaceChoices.of(monitor.base_settings(), overrides.team(), overrides.preferences(user))
+        if choices.mark != poll.surface_mark:
+            return mail.model_copy(update={"surface": choices})
+    return mail

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from runtend.api.context import Caller, TheMonitor, require_admin
 from runtend.core.overrides import Preferences, changeable, overridden
+from runtend.core.settings import Settings
 from runtend.core.text import brief
 from runtend.settings import explain, origin
 
@@ -36,14 +37,7 @@ def team_settings(_: Caller, monitor: TheMonitor) -> dict[str, Setting]:
 @router.patch("/settings", dependencies=[Depends(require_admin)])
 def change_settings(changes: dict[str, Any], caller: Caller, monitor: TheMonitor) -> dict[str, Setting]:
     """Values by their dotted names. `null` goes back to the file's, the environment's or the default."""
-    if fixed := changes.keys() - changeable(monitor.settings()).keys():
-        raise HTTPException(422, f"{brief(min(fixed), 80)} is unknown, or only the file or the environment can set it")
-    given = {name: value for name, value in changes.items() if value is not None}
-    try:
-        checked = changeable(overridden(monitor.settings(), given))
-    except ValidationError as error:
-        raise HTTPException(422, explain(error.errors()[0])) from None
-    monitor.store.overrides.change({name: checked[name] if name in given else None for name in changes})
+    monitor.store.overrides.change(_checked(changes, monitor.settings()))
     log.info("settings changed", extra={"fields": {"by": caller.name, "names": sorted(changes)}})
     return team_settings(caller, monitor)
 
@@ -55,8 +49,24 @@ def preferences(caller: Caller, monitor: TheMonitor) -> Preferences:
 
 @router.put("/preferences")
 def set_preferences(chosen: PreferencesBody, caller: Caller, monitor: TheMonitor) -> Preferences:
-    """The caller's own mode and escalation."""
+    """The caller's own mode, escalation and tool surface."""
     if unknown := set(chosen.escalation or ()) - monitor.settings().escalation.destinations.keys():
         raise HTTPException(422, f"no destination is called {brief(min(unknown), 40)}")
-    monitor.store.overrides.set_preferences(caller.name, chosen)
-    return chosen
+    surface = {
+        name: value
+        for name, value in _checked(chosen.surface, monitor.settings(), "surface.").items()
+        if value is not None
+    }
+    monitor.store.overrides.set_preferences(caller.name, chosen.model_copy(update={"surface": surface}))
+    return preferences(caller, monitor)
+
+
+def _checked(changes: dict[str, Any], settings: Settings, prefix: str = "") -> dict[str, Any]:
+    if fixed := changes.keys() - {name for name in changeable(settings) if name.startswith(prefix)}:
+        raise HTTPException(422, f"{brief(min(fixed), 80)} is unknown, or cannot be set here")
+    given = {name: value for name, value in changes.items() if value is not None}
+    try:
+        checked = changeable(overridden(settings, given))
+    except ValidationError as error:
+        raise HTTPException(422, explain(error.errors()[0])) from None
+    return {name: checked[name] if name in given else None for name in changes}

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from runtend.core.events import Id, Mode, Model, Seconds
 from runtend.core.mutes import Mutes
+from runtend.core.overrides import SurfaceChoices
 from runtend.core.text import UNTRUSTED, quote
 
 Kind = Literal["reminder", "steer", "notice", "stop"]
@@ -43,11 +44,13 @@ class Poll(Model):
     sessions: list[Id] = Field(max_length=MAX_POLLED)
     have: list[Id] = Field(default=[], max_length=2000, description="Messages that the link already holds")
     wait_s: Seconds = Field(default=0, ge=0, le=MAX_WAIT_S)
+    surface_mark: Id | None = Field(default=None, description="Of the choices that the link has, if it wants them")
 
 
 class Mail(Model):
     messages: list[Message] = []
     gone: list[str] = Field(default=[], description="Those of `have` that are no longer pending: drop them")
+    surface: SurfaceChoices | None = Field(default=None, description="If they differ from the link's")
 
 
 def render(

@@ -1,5 +1,7 @@
 """The settings that can be changed while the monitor runs: the team's by an admin, and each member's own."""
 
+import json
+import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,7 +13,7 @@ from runtend.core.settings import Settings
 # Whatever decides where data goes, or whether a job may be stopped, is left out on purpose.
 _CHANGEABLE = (
     *("mode", "watch.first_check_s", "watch.stop_threshold", "judge.model", "judge.timeout_s"),
-    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor.", "memory."),
+    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor.", "memory.", "surface."),
     *("escalation.unseen_after_s", "escalation.open_after_s", "escalation.lost_after_s"),
 )
 
@@ -19,6 +21,7 @@ _CHANGEABLE = (
 class Preferences(Model):
     mode: Mode | None = Field(default=None, description="For all your agents; without one, as each was installed")
     escalation: list[str] | None = Field(default=None, max_length=20, description="Without it, escalation.default")
+    surface: dict[str, Any] = Field(default={}, max_length=100, description="Such as `surface.enabled`")
 
     def mode_of(self, session: SessionOpened | None) -> Mode | None:
         if session and session.host == "terminal":
@@ -30,6 +33,22 @@ class Preferences(Model):
         return [name for name in picked if name in settings.escalation.destinations]
 
 
+class SurfaceChoices(Model):
+    """What a link needs to plan a member's tool surface with no further word from the monitor."""
+
+    team: dict[str, Any] = Field(description="From the monitor's file and environment")
+    changes: dict[str, Any] = Field(description="From the settings page: the team's, then the member's")
+
+    @classmethod
+    def of(cls, base: Settings, team: Mapping[str, Any], member: Preferences) -> "SurfaceChoices":
+        changes = {name: value for name, value in {**team, **member.surface}.items() if name.startswith("surface.")}
+        return cls(team=base.surface.model_dump(mode="json", exclude_defaults=True), changes=changes)
+
+    @property
+    def mark(self) -> str:
+        return f"{zlib.crc32(json.dumps([self.team, self.changes], sort_keys=True).encode()):08x}"
+
+
 def changeable(settings: Settings) -> dict[str, Any]:
     """Each changeable setting's value, by its dotted name."""
     return {name: value for name, value in leaves(settings) if name.startswith(_CHANGEABLE)}
@@ -39,6 +58,9 @@ def leaves(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in section:
         if isinstance(value, BaseModel):
             yield from leaves(value, f"{prefix}{name}.")
+        elif name == "families":
+            for family, fields in value.items():
+                yield from leaves(fields, f"{prefix}{name}.{family}.")
         else:
             yield prefix + name, value
 

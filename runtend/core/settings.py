@@ -214,6 +214,49 @@ class HatchSettings(Section):
     max_children: int = Field(default=4, ge=0, le=100)
 
 
+class Family(Section):
+    hidden: bool = True
+    tools: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+
+
+FAMILIES: dict[str, dict[str, list[str]]] = {
+    "delegation": {
+        "tools": ["subagent", "subagent_fork", "send_message", "list_agents", "interrupt_agent"],
+        "keywords": ["subagent", "subagents", "delegate", "子代理", "子agent", "委托", "分派"],
+    },
+    "workflow": {"tools": ["workflow"], "keywords": ["workflow", "工作流", "编排"]},
+    "ralph": {"tools": ["ralph"], "keywords": ["ralph"]},
+    "goal": {"tools": ["create_goal", "get_goal", "update_goal"], "keywords": ["goal", "长期目标", "跨轮次"]},
+}
+
+
+def _over_the_built_in(given: object) -> object:
+    if not isinstance(given, dict):
+        return given
+    return FAMILIES | {name: FAMILIES.get(name, {}) | f if isinstance(f, dict) else f for name, f in given.items()}
+
+
+class SurfaceSettings(Section):
+    enabled: bool = False
+    presets: tuple[str, ...] = ("standard", "ptc", "cordis")
+    start_minimal: bool = True
+    first_tools: tuple[str, ...] = ("bash", "read_image", "working_directory")
+    real_tools: bool = True
+    discovery_tools: tuple[str, ...] = ("dev_tool_search", "skill_search", "skill_load")
+    promote_on: Annotated[Literal["either", "tool-call", "assistant-message"], ANY_CASE] = "either"
+    persona: str = Field(default="You are a helpful software engineer assistant.", max_length=4000)
+    suppress_sections: bool = True
+    suppress_runtime_context: bool = True
+    strip: tuple[str, ...] = ("skill-catalog", "agent-instructions", "time-context")
+    restore_stripped: bool = False
+    max_tokens: int = Field(default=0, ge=0)
+    lean: bool = False
+    families: Annotated[dict[str, Family], BeforeValidator(_over_the_built_in)] = {
+        name: Family.model_validate(family) for name, family in FAMILIES.items()
+    }
+
+
 class LocalSettings(Section):
     idle_exit_s: float = Field(default=600, gt=0)
 
@@ -230,6 +273,7 @@ class Settings(Section):
     redact: RedactSettings = RedactSettings()
     link: LinkSettings = LinkSettings()
     auto_watch: AutoWatchSettings = AutoWatchSettings()
+    surface: SurfaceSettings = SurfaceSettings()
     memory: MemorySettings = MemorySettings()
     hatch: HatchSettings = HatchSettings()
     escalation: EscalationSettings = EscalationSettings()

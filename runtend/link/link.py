@@ -15,6 +15,7 @@ from runtend.link.contact import Contact
 from runtend.link.mailbox import Host, Mailbox
 from runtend.link.sender import send_batch, send_left_behind
 from runtend.link.spool import Spool
+from runtend.link.surface_cache import SurfaceCache
 from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch
 
@@ -23,13 +24,14 @@ POLL_WAIT_S = 25
 
 
 class Link:
-    def __init__(self, client: Client, settings: Settings, host: Host) -> None:
+    def __init__(self, client: Client, settings: Settings, host: Host, surface: SurfaceCache | None = None) -> None:
         self.client = client
         self.contact = Contact(host.notify)
         self._host = host
         self._spool_bytes = settings.link.spool_mb * 1024 * 1024
         self._spool = Spool.create(client.target.spools, self._spool_bytes)
         self._mailbox = Mailbox(client, self._deliver, host.withdraw)
+        self._mailbox.surface = surface
         self._sessions: dict[str, SessionOpened] = {}
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
@@ -43,6 +45,7 @@ class Link:
     def start(self, *, resuming: bool = False) -> None:
         """When `resuming` an earlier link's watches, what that link left unsent must go first."""
         self._resuming = resuming
+        self._unsent.set()
         for step in (self._read, self._send, self._receive):
             threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
         if not resuming:

@@ -3,10 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from runtend.core.messages import MAX_POLLED, Mail, Message
 from runtend.link.client import Client
+from runtend.link.surface_cache import SurfaceCache
 
 REMEMBERED = 5000
 
@@ -29,6 +30,7 @@ class Mailbox:
         self._client = client
         self._deliver = deliver
         self._withdraw = withdraw
+        self.surface: SurfaceCache | None = None  # For a link that plans tool surfaces.
         self._lock = threading.Lock()
         self._sessions: list[str] = []
         self._pending: dict[str, Message] = {}
@@ -48,13 +50,20 @@ class Mailbox:
 
     @property
     def in_use(self) -> bool:
-        return bool(self._sessions)
+        return bool(self._sessions or self.surface)
 
     def collect(self, wait_s: float) -> None:
         """Hand on what is new, and take back what is no longer pending. Calls may overlap."""
         with self._lock:
-            poll = {"sessions": self._sessions[-MAX_POLLED:], "have": list(self._pending), "wait_s": wait_s}
+            poll: dict[str, Any] = {
+                "sessions": self._sessions[-MAX_POLLED:],
+                "have": list(self._pending),
+                "wait_s": wait_s,
+            }
+        poll["surface_mark"] = self.surface.mark if self.surface else None
         mail = Mail.model_validate(self._client.call("POST", "/v1/poll", poll, wait_s))
+        if self.surface and mail.surface:
+            self.surface.keep(mail.surface)
         with self._lock:
             for name in self._pending.keys() & mail.gone:
                 self._withdraw(self._pending.pop(name))

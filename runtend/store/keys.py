@@ -19,7 +19,7 @@ METRICS = "rt:metrics"  # hash: counters, and histograms as NAME:BUCKET and NAME
 SEEDED = "rt:seeded"  # set: the hashes of tokens that were added from a file, so that one can be revoked for good
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
 WAKE = "rt:wake"  # string with a short life: a digest task is on its way
-BELL = "rt:bell"  # channel: the session refs whose mail has changed
+BELL = "rt:bell"  # channel: the session refs whose mail has changed, or `/` when settings have
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
 SPEND = "rt:spend:"  # + UTC day, hash: calls and tokens, and calls:USER and tokens:USER

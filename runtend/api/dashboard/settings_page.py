@@ -1,5 +1,6 @@
 """The settings page: a member's own choices, and the team's for an admin."""
 
+import re
 from collections import defaultdict
 from typing import Annotated, Any
 
@@ -17,6 +18,8 @@ from runtend.core.overrides import changeable
 router = APIRouter(prefix="/settings", route_class=PageRoute)
 
 MODES = ("observe", "act")
+CHOICES = {"mode": MODES, "surface.promote_on": ("either", "tool-call", "assistant-message")}
+MY_SWITCHES = {"surface.enabled": "Smaller tool surface in DSH", "surface.lean": "Lean tool families"}
 
 
 async def _form(request: Request) -> FormData:
@@ -48,6 +51,7 @@ def change_mine(visitor: Posting, form: Fields, monitor: TheMonitor) -> Response
     chosen["mode"] = form.get("mode") if form.get("mode") in MODES else None
     if monitor.settings().escalation.destinations:
         chosen["escalation"] = [str(name) for name in form.getlist("escalation")[:20]]
+    chosen["surface"] = chosen["surface"] | {name: form.get(name) or None for name in MY_SWITCHES}
     routes.set_preferences(routes.PreferencesBody.model_validate(chosen), visitor.caller, monitor)
     return see("/settings?saved=1")
 
@@ -89,7 +93,9 @@ def _changes(form: FormData, current: dict[str, Any]) -> dict[str, Any]:
         return {str(reset): None}
     typed = {name: str(form[name]).strip() for name in current if name in form}
     return {
-        name: [part.strip() for part in text.split(",") if part.strip()] if isinstance(current[name], tuple) else text
+        name: [part.strip() for part in re.split("[,，]", text) if part.strip()]
+        if isinstance(current[name], tuple)
+        else text
         for name, text in typed.items()
         if text != form.get(f"was:{name}")
     }
@@ -100,7 +106,7 @@ def _show(
 ) -> Response:
     groups = defaultdict(list)
     for name, setting in routes.team_settings(visitor.caller, monitor).items():
-        choices = ("true", "false") if isinstance(setting.value, bool) else MODES if name == "mode" else ()
+        choices = ("true", "false") if isinstance(setting.value, bool) else CHOICES.get(name, ())
         was = _as_text(setting.value)
         row = {"name": name, "was": was, "text": typed.get(name, was) if typed else was, "origin": setting.origin}
         groups[name.partition(".")[0] if "." in name else "general"].append(row | {"choices": choices})
@@ -113,6 +119,7 @@ def _show(
         bad=bad,
         groups=groups,
         mode=mine.mode,
+        switches=[(name, label, mine.surface.get(name)) for name, label in MY_SWITCHES.items()],
         provider=settings.judge.provider,
         destinations=list(settings.escalation.destinations),
         picked=mine.destinations(settings),

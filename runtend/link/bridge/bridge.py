@@ -1,6 +1,7 @@
 """Between an adapter and the link.
 
-To the adapter it says `ready`, `result`, `deliver`, `withdraw`, `tell`, `follow`, `unfollow`, `stop` and `closed`.
+To the adapter it says `ready`, `result`, `deliver`, `withdraw`, `tell`, `follow`, `unfollow`,
+`stop`, `surface` and `closed`.
 """
 
 import logging
@@ -28,6 +29,7 @@ from runtend.link.bridge import protocol, registry, tools
 from runtend.link.bridge.family import Families
 from runtend.link.bridge.refusals import ToolError
 from runtend.link.bridge.session import AgentSession, Context
+from runtend.link.bridge.surfaces import Surfaces
 from runtend.link.client import Client
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch, touches_excluded
@@ -35,6 +37,7 @@ from runtend.link.process import ProcessId
 from runtend.link.project import project_of
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
+from runtend.link.surface_cache import SurfaceCache
 from runtend.link.waiting import wait_until
 
 log = logging.getLogger(__name__)
@@ -54,7 +57,9 @@ class Bridge:
         write: Callable[[dict[str, Any]], None],
     ) -> None:
         self._host, self._write = host, write
-        self._link = Link(client, settings(), self)
+        self._surfaces = Surfaces(SurfaceCache(client.target, settings))
+        self._surface_on: bool | None = None
+        self._link = Link(client, settings(), self, self._surfaces.cache)
         self._context = Context(
             home, settings, mode, self._link, Redactor(settings().redact.patterns, os.environ), write
         )
@@ -65,6 +70,7 @@ class Bridge:
     def start(self) -> None:
         registry.prune(self._context.home)
         self._link.start(resuming=True)
+        self._announce_surface()
         self._write({"op": "ready"})
 
     def handle(self, line: bytes) -> None:
@@ -77,6 +83,7 @@ class Bridge:
             self._link.impaired(error)
 
     def tick(self) -> None:
+        self._announce_surface()
         with self._lock:
             for session in list(self._sessions.values()):
                 try:
@@ -121,6 +128,12 @@ class Bridge:
         for session in list(self._sessions):
             self._tell(session, text)
 
+    def _announce_surface(self) -> None:
+        """While it is off, the adapter need not ask for plans."""
+        if (enabled := self._surfaces.cache.settings().enabled) != self._surface_on:
+            self._surface_on = enabled
+            self._write({"op": "surface", "enabled": enabled})
+
     def _tell(self, session: str, text: str) -> None:
         self._write({"op": "tell", "session": session, "text": f"[runtend] notice: {text}"})
 
@@ -131,6 +144,9 @@ class Bridge:
             self._open(message)
         elif isinstance(message, protocol.ToolCall):
             threading.Thread(target=self._answer, args=(message,), daemon=True).start()
+        elif isinstance(message, protocol.PlanWanted):
+            planned = self._surfaces.plan(message) if message.session in self._sessions else None
+            self._write({"op": "result", "id": message.id, "plan": planned})
         elif isinstance(message, protocol.Close):
             self._close(message.session)
         elif isinstance(message, protocol.NotHatched):
@@ -171,6 +187,7 @@ class Bridge:
 
     def _close(self, name: str) -> None:
         self._left_out.pop(name, None)
+        self._surfaces.forget(name)
         if name in self._sessions:
             self._happened(name, {"type": "session_end"})
             self._sessions.pop(name).close()

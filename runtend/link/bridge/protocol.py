@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter
 
 from runtend.core.events import Id, Model, Timestamp
+from runtend.core.surface.plan import Host
+from runtend.core.surface.signals import Signal
 
 
 class HostJob(Model):
@@ -68,6 +70,14 @@ class ToolCall(InSession):
     call_id: str = Field(default="", description="The host's own")
     tool: str
     arguments: Any
+    catalogue: dict[str, str] = Field(default={}, description="For a search: the tools or skills, with descriptions")
+
+
+class PlanWanted(InSession):
+    op: Literal["plan"]
+    id: int
+    host: Host
+    signals: list[Signal] = Field(description="Those since the last time; all of them for a new link")
 
 
 class NotHatched(InSession):
@@ -79,5 +89,5 @@ class Seen(Model):
     message: Id
 
 
-Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | NotHatched | Seen
+Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | PlanWanted | NotHatched | Seen
 INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="op")])

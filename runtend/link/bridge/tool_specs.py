@@ -62,6 +62,30 @@ hear when it finishes its TODO list."""
     inherit: bool = Field(default=True, description="Use this session's model and preset")
 
 
+class DevToolSearch(Arguments):
+    """More tools exist than are shown: files, search, web, TODO lists, subagents and others. Find and unlock them."""
+
+    query: str = Field(default="", description="What you need; empty lists all")
+    unlock: list[str] = Field(default=[], max_length=200, description="Names to unlock for the rest of the session")
+
+
+class SkillSearch(Arguments):
+    """Find a skill: written instructions for a kind of task."""
+
+    query: str = ""
+
+
+class SkillLoad(Arguments):
+    """Read a skill's instructions."""
+
+    name: str
+
+
+DISCOVERY: dict[str, type[Arguments]] = {
+    "dev_tool_search": DevToolSearch,
+    "skill_search": SkillSearch,
+    "skill_load": SkillLoad,
+}
 TOOLS: dict[str, type[Arguments]] = {
     "watch_job": WatchJob,
     "watch_status": WatchStatus,
@@ -73,11 +97,11 @@ TOOLS: dict[str, type[Arguments]] = {
 
 
 def manifest() -> dict[str, Any]:
-    tools = [
-        {"name": name, "description": arguments.__doc__, "parameters": _schema(arguments)}
-        for name, arguments in TOOLS.items()
-    ]
-    return {"guidance": GUIDANCE, "tools": tools}
+    return {"guidance": GUIDANCE, "tools": _described(TOOLS), "discovery": _described(DISCOVERY)}
+
+
+def _described(tools: dict[str, type[Arguments]]) -> list[dict[str, Any]]:
+    return [{"name": name, "description": form.__doc__, "parameters": _schema(form)} for name, form in tools.items()]
 
 
 def _schema(arguments: type[Arguments]) -> dict[str, Any]:

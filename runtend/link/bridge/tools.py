@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from runtend.core.surface.search import search
 from runtend.core.text import brief
 from runtend.link.bridge import tool_specs as specs
 from runtend.link.bridge.hatching import plan_child
@@ -11,6 +12,7 @@ from runtend.link.bridge.memory_tools import memory_harvest, memory_search
 from runtend.link.bridge.protocol import ToolCall
 from runtend.link.bridge.refusals import ToolError
 from runtend.link.bridge.session import AgentSession
+from runtend.link.bridge.surfaces import dev_tool_search
 from runtend.link.bridge.watch_tools import watch_job, watch_status
 
 
@@ -29,6 +31,10 @@ def answer(call: ToolCall, session: AgentSession) -> dict[str, Any]:
         case specs.SpawnSession() as asked:
             with session.lock:
                 return {"hatch": plan_child(asked, call.call_id, session)}
+        case specs.DevToolSearch() as asked:
+            text = dev_tool_search(asked, call.catalogue)
+        case specs.SkillSearch(query=query):
+            text = search(query, call.catalogue)
         case _:
             text = watch_status(None, session, client)
     return {"text": text}
@@ -36,7 +42,7 @@ def answer(call: ToolCall, session: AgentSession) -> dict[str, Any]:
 
 def _arguments(call: ToolCall) -> specs.Arguments:
     try:
-        return specs.TOOLS[call.tool].model_validate(call.arguments)
+        return (specs.TOOLS | specs.DISCOVERY)[call.tool].model_validate(call.arguments)
     except KeyError:
         raise ToolError("UNKNOWN_TOOL", f"{call.tool}; run `runtend install` again") from None
     except ValidationError as error:

@@ -67,7 +67,7 @@ function fromResult({ name, arguments: args }, { isError, error, value, content 
   };
 }
 
-function textOf(blocks) {
+export function textOf(blocks) {
   return cut(
     (blocks ?? [])
       .filter((block) => block.type === "text")

@@ -6,6 +6,7 @@ import { Hatchery } from "./hatch.js";
 import { Jobs } from "./jobs.js";
 import { Link } from "./link.js";
 import { report, safely } from "./safely.js";
+import { Surface } from "./surface.js";
 import { registerTools } from "./tools.js";
 
 export const name = "runtend";
@@ -24,12 +25,15 @@ export function apply(ctx, config) {
 function connect(ctx, config) {
   let outage = null;
   const tellAll = (text) => ctx.agents.list().forEach((agent) => delivery.tell({ session: agent.id, text }));
-  const open = ({ id, session }) =>
-    link.send({ op: "open", session: id, cwd: session.header.cwd ?? "", jobs: jobs.list(id) });
+  const open = (agent) => {
+    link.send({ op: "open", session: agent.id, cwd: agent.session.header.cwd ?? "", jobs: jobs.list(agent.id) });
+    surface.adopt(agent);
+  };
 
   const link = new Link(config, {
     started() {
       jobs.reset();
+      surface.linkStarted();
       ctx.agents.list().forEach(safely(open)); // After a reload, DSH does not announce them again.
     },
     ready() {
@@ -45,10 +49,12 @@ function connect(ctx, config) {
     tell: (message) => delivery.tell(message),
     follow: (message) => jobs.follow(message),
     unfollow: (message) => jobs.unfollow(message),
+    surface: ({ enabled }) => (surface.enabled = enabled),
     stop: (message) => jobs.stop(message),
   });
   const delivery = new Delivery(ctx, (message) => link.sendSoon(message));
   const jobs = new Jobs(ctx, link);
+  const surface = new Surface(ctx, link);
   const hatchery = new Hatchery(ctx, link, open);
 
   ctx.on(

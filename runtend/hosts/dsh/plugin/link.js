@@ -1,4 +1,4 @@
-// Keeps the Python link running, and talks to it in JSON lines. Nothing here ever waits for it.
+// Keeps the Python link running, and talks to it in JSON lines. Every wait for it is bounded.
 
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
@@ -93,21 +93,26 @@ export class Link {
     for (const message of this.#waiting.splice(0)) this.send(message);
   }
 
-  /** Resolves to `{text}` or `{error}`, whatever happens to the link. */
-  call(message) {
+  /** A tool call. Resolves to its answer or to `{error}`, whatever happens to the link. */
+  async call(message) {
+    const answer = await this.ask({ op: "call", ...message }, CALL_TIMEOUT_MS);
+    if (!answer) this.#child?.kill("SIGKILL"); // It bounds its own waits, so it must be stuck.
+    return answer ?? this.#unavailable();
+  }
+
+  /** Resolves to null if there is no answer in time. */
+  ask(message, timeoutMs) {
     const id = this.#nextCall++;
     return new Promise((resolve) => {
-      const timer = later(() => {
-        finish(this.#unavailable());
-        this.#child?.kill("SIGKILL"); // It bounds its own waits, so it must be stuck.
-      }, CALL_TIMEOUT_MS);
+      // If DSH itself was busy, the answer is already waiting, and is read before an immediate runs.
+      const timer = later(() => setImmediate(finish, null), timeoutMs);
       const finish = (result) => {
         clearTimeout(timer);
         this.#calls.delete(id);
         resolve(result);
       };
       this.#calls.set(id, finish);
-      if (!this.send({ op: "call", id, ...message })) finish(this.#unavailable());
+      if (!this.send({ id, ...message })) finish(this.#unavailable());
     });
   }
 

@@ -2,24 +2,18 @@
 
 import { readFileSync } from "node:fs";
 
-const { tools, guidance } = JSON.parse(readFileSync(new URL("tools.json", import.meta.url), "utf8"));
+const { tools, discovery, guidance } = JSON.parse(readFileSync(new URL("tools.json", import.meta.url), "utf8"));
 const LATE_IN_THE_PROMPT = 9000; // It names the session, which would spoil the cache for all that follows.
+const output = { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] };
 
 export function registerTools(ctx, link, hatchery) {
-  for (const { name, description, parameters } of tools) {
-    ctx.tools.register({
-      name,
-      description,
-      parameters,
-      output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
-      async execute(args, exec) {
-        if (name === "spawn_session") hatchery.check(exec.agent);
-        const call = { session: exec.agent?.id ?? "", call_id: exec.callId, tool: name, arguments: args ?? {} };
-        const { text, error, hatch } = await link.call(call);
-        if (error) throw new Error(error);
-        return hatch ? hatchery.hatch(exec.agent, hatch) : text;
-      },
-    });
+  for (const tool of tools) {
+    async function execute(args, exec) {
+      if (tool.name === "spawn_session") hatchery.check(exec.agent);
+      const { text, hatch } = await call(link, tool.name, args, exec);
+      return hatch ? hatchery.hatch(exec.agent, hatch) : text;
+    }
+    ctx.tools.register({ ...tool, output, execute });
   }
   ctx.systemPrompt.section({
     name: "runtend",
@@ -27,4 +21,35 @@ export function registerTools(ctx, link, hatchery) {
     interpolate: false,
     text: (context) => guidance.replace("{session}", context?.agent?.id ?? "$DSH_SESSION_ID"),
   });
+}
+
+/** Definitions for a session with a reduced surface. `catalogueOf(agent)` gives all the tools that it could have. */
+export function discoveryTools(ctx, link, catalogueOf) {
+  const view = (agent) => ({ cwd: agent.session.header.cwd, scope: agent });
+  const forModels = (skill) => skill?.invocation.modelInvocable;
+  const search = async (name, args, exec, entries) => {
+    const catalogue = Object.fromEntries(entries.map(({ name, description }) => [name, description]));
+    return (await call(link, name, args, exec, { catalogue })).text;
+  };
+  const executes = {
+    dev_tool_search: (args, exec) => search("dev_tool_search", args, exec, catalogueOf(exec.agent)),
+    async skill_search(args, exec) {
+      const skills = (await ctx.get("skills")?.list(view(exec.agent))) ?? [];
+      return search("skill_search", args, exec, skills.filter(forModels));
+    },
+    async skill_load(args, exec) {
+      const skill = await ctx.get("skills")?.get(String(args?.name), view(exec.agent));
+      if (!forModels(skill)) throw new Error("SKILL_NOT_FOUND: skill_search lists them");
+      return skill.resourceBase?.path
+        ? `${skill.content}\n\nIts files are in ${skill.resourceBase.path}`
+        : skill.content;
+    },
+  };
+  return discovery.map((tool) => ({ ...tool, output, execute: executes[tool.name] }));
+}
+
+async function call(link, tool, args, { agent, callId }, more = {}) {
+  const answer = await link.call({ session: agent?.id ?? "", call_id: callId, tool, arguments: args ?? {}, ...more });
+  if (answer.error) throw new Error(answer.error);
+  return answer;
 }

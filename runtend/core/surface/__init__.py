@@ -1,0 +1,1 @@
+"""Which tools and prompt sections a session's next request has."""
