@@ -4,6 +4,8 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/python -m compileall -q runtend tasks workers
 
 JS_TOOLS := eslint@9.39.1 @eslint/js@9.39.1 globals@17.15.1 prettier@3.10.3
+NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+NPM := npm install --silent --no-save --no-package-lock --no-audit --no-fund
 
 .PHONY: demo test hosts lint bench
 
@@ -17,9 +19,10 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 3
 
-# The real hosts, about 400 MB. Without them, `make test` skips the adapters' tests.
+# The real hosts, about 1 GB. Without them, `make test` skips the adapters' tests.
 hosts: .venv/.installed-dev
 	$(PIP) --editable '.[hosts]'
+	$(NPM) --prefix .hosts $(NPM_HOSTS)
 
 lint: .venv/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .
@@ -33,11 +36,11 @@ bench: hosts
 	$(BIN)/python -m benchmarks.latency
 	$(BIN)/python -m benchmarks.scan
 	$(BIN)/python -m benchmarks.search
-	$(BIN)/python -m benchmarks.dsh
+	$(BIN)/python -m benchmarks.hosts
 	$(BIN)/python -m benchmarks.surface
 
 node_modules/.installed:
-	npm install --silent --prefix . --no-save --no-package-lock --no-audit --no-fund $(JS_TOOLS)
+	$(NPM) --prefix . $(JS_TOOLS)
 	@touch $@
 
 $(BIN)/python:

@@ -26,7 +26,7 @@ def sizes(agent: Agent) -> tuple[int, int]:
     """Tools and prompt, with what the host injects; and all that the model sees."""
     body = {name: part for name, part in agent.request.body.items() if not name.startswith("dsh_")}
     notes = [message for message in body["messages"] if message["role"] == "system"]
-    fixed = [body["tools"], body["system"], agent.request.said[1:], notes]
+    fixed = [body["tools"], body["system"], agent.said[1:], notes]
     return len(json.dumps(fixed).encode()), len(json.dumps(body).encode())
 
 

@@ -5,6 +5,7 @@ import queue
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from runtend.core.events import Ended, SessionOpened, Started
 from runtend.core.jobs.checks import Verdict
@@ -12,7 +13,7 @@ from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError, UnreachableError
 from runtend.home import Home
-from runtend.hosts.dsh.drill import check_dsh
+from runtend.hosts.installations import INSTALLATIONS
 from runtend.link.client import Client
 from runtend.link.feed import Intake
 from runtend.link.link import Link
@@ -38,20 +39,19 @@ class Doctor:
         self._received: queue.Queue[Message] = queue.Queue()
 
     def examine(self) -> Iterator[Result]:
-        """Each step needs those before it, so a failure ends the list."""
+        """Up to the hosts, each step needs those before it, so a failure ends the list."""
         steps: dict[str, Callable[[], str]] = {
             "settings": self._check_settings,
             "monitor": self._check_monitor,
             "round trip": self._check_round_trip,
             "judge": self._check_judge,
-            "dsh": lambda: check_dsh(self._client),
         }
         for name, step in steps.items():
-            try:
-                yield Result(name, True, step())
-            except (RuntendError, OSError) as error:
-                yield Result(name, False, str(error))
+            yield (result := _try(name, step))
+            if not result.ok:
                 return
+        for name in INSTALLATIONS:
+            yield _try(name, partial(self._check_host, name))
 
     def deliver(self, message: Message) -> None:
         self._received.put(message)
@@ -113,3 +113,16 @@ class Doctor:
         if verdict.by == "rules":
             return "none is set, so rules work alone; judge.provider switches one on"
         return f"{verdict.by} ({verdict.model}) answered a worker's call, using {verdict.tokens} tokens"
+
+    def _check_host(self, name: str) -> str:
+        installation = INSTALLATIONS[name]()
+        return (
+            installation.check(self._client) if installation.installed else f"not installed; `runtend install {name}`"
+        )
+
+
+def _try(name: str, step: Callable[[], str]) -> Result:
+    try:
+        return Result(name, True, step())
+    except (RuntendError, OSError) as error:
+        return Result(name, False, str(error))

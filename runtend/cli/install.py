@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 class HostName(StrEnum):
     DSH = "dsh"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
 
 
 class ModeName(StrEnum):
@@ -28,39 +30,41 @@ def install(
 ) -> None:
     """Add the adapter to an agent's host. Safe to repeat."""
     from runtend.home import Home
-    from runtend.hosts.dsh.install import Installation
+    from runtend.hosts.installations import INSTALLATIONS
     from runtend.link.target import choose_target
     from runtend.settings import load_settings
 
-    home, installation = Home.from_environment(), Installation()
+    home, installation = Home.from_environment(), INSTALLATIONS[host]()
     print(_what_is_shared(choose_target(home), load_settings(home)), end="\n\n")
-    before = (installation.entry() or {}).get("config", {}).get("mode")
+    before = installation.mode
     if mode is None and sys.stdin.isatty():
         print("observe: record what would have been said, for `runtend status`\nact:     also say it to the agent")
         mode = typer.prompt("Mode", default=before or "observe", value_proc=_mode)
     chosen: Mode | None = mode.value if mode else before
     installation.install(home, chosen)
     words = f"in {chosen} mode" if chosen else "in the monitor's default mode; choose with --mode observe or --mode act"
-    print(f"Installed in {installation.patch}, {words}.\nRestart DSH; `runtend doctor` checks that it works.")
+    print(
+        f"Installed in {installation.place}, {words}.\n{installation.next_step} `runtend doctor` checks that it works."
+    )
 
 
 def uninstall(host: Host) -> None:
     """Remove the adapter, and stop what it started."""
     from runtend.home import Home
-    from runtend.hosts.dsh.install import Installation
+    from runtend.hosts.installations import INSTALLATIONS
     from runtend.link.local import LocalMonitor
     from runtend.link.spool import count_owned
     from runtend.link.target import local_target
     from runtend.link.waiting import wait_until
 
     home = Home.from_environment()
-    removed = Installation().uninstall()
+    removed = INSTALLATIONS[host]().uninstall()
     # Each link notices that its plugin is gone, and exits.
     unused = wait_until(lambda: not count_owned(local_target(home).spools), timeout_s=4)
     local = LocalMonitor(home)
     if unused and not ((record := local.running()) and record.foreground):
         local.stop()
-    print(f"Removed from {host.name}." if removed else f"It was not installed in {host.name}.")
+    print(f"Removed from {host}." if removed else f"It was not installed in {host}.")
 
 
 def _mode(text: str) -> ModeName:

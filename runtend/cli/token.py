@@ -26,7 +26,7 @@ def create(
     made = client.call("POST", "/v1/tokens", {"name": name, "admin": admin})
     print(made["token"], flush=True)
     url = made["public_url"] or client.target.address()[0]
-    steps = f"  runtend login {url}    # asks for the token\n  runtend install dsh"
+    steps = f"  runtend login {url}    # asks for the token\n  runtend install dsh    # or claude-code, or codex"
     print(f"runtend: give {name} that token, which cannot be shown again. To join, they run:\n{steps}", file=sys.stderr)
     if not made["public_url"]:
         print("runtend: if they reach the monitor by another address, set public_url to it", file=sys.stderr)

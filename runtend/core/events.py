@@ -165,6 +165,10 @@ class Missed(InSession):
 
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
 SessionEvent = Said | ToolResult | Todo | TurnEnd | Milestone | HostNotice | Missed
+SESSION_EVENT_TYPES = (
+    *("user_message", "assistant_message", "tool_result", "todo", "turn_end"),
+    *("compaction", "idle", "session_end", "host_notice", "missed"),
+)
 LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent | SessionEvent, Field(discriminator="type")]
 
 

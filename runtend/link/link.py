@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Literal
 
 from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened, Started
-from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
 from runtend.link.client import Client
@@ -30,7 +30,7 @@ class Link:
         self._host = host
         self._spool_bytes = settings.link.spool_mb * 1024 * 1024
         self._spool = Spool.create(client.target.spools, self._spool_bytes)
-        self._mailbox = Mailbox(client, self._deliver, host.withdraw)
+        self._mailbox = Mailbox(client, host.deliver, host.withdraw)
         self._mailbox.surface = surface
         self._sessions: dict[str, SessionOpened] = {}
         self._watches: dict[str, LinkWatch] = {}
@@ -82,7 +82,10 @@ class Link:
             yield
 
     def seen(self, message_id: str) -> None:
-        self.append([Acknowledged(at=time.time(), message=message_id, receipt="seen")])
+        self.acknowledge(message_id, "seen")
+
+    def acknowledge(self, message_id: str, receipt: Literal["delivered", "seen"]) -> None:
+        self.append([Acknowledged(at=time.time(), message=message_id, receipt=receipt)])
 
     def listen_for(self, mailbox: str) -> None:
         """Poll for messages to an id that is not a session, such as a stoppable job's orders."""
@@ -200,10 +203,6 @@ class Link:
                 self.impaired(error)
             self._closed.wait(0.3 if self.client.target.local else 2)
         over.set()
-
-    def _deliver(self, message: Message) -> None:
-        self.append([Acknowledged(at=time.time(), message=message.id, receipt="delivered")])
-        self._host.deliver(message)
 
     def _adopt(self) -> None:
         self._caught_up.wait()

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from runtend.core.settings import LinkSettings
@@ -10,8 +10,8 @@ from runtend.core.settings import LinkSettings
 _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
 
 
-def is_disabled() -> bool:
-    return os.environ.get("RUNTEND_DISABLE") == "1"
+def is_disabled(environ: Mapping[str, str] = os.environ) -> bool:
+    return environ.get("RUNTEND_DISABLE") == "1"
 
 
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:

@@ -12,14 +12,13 @@ import zstandard
 from pydantic import TypeAdapter
 from pydantic.types import AwareDatetime, NaiveDatetime
 
+from runtend.core.events import SESSION_EVENT_TYPES
 from runtend.errors import RuntendError
+from runtend.hosts.claude_code.transcript import ClaudeTranscript
+from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.dsh.transcript import DshTranscript
 
 MAX_LINE_MB = 64
-NEUTRAL_TYPES = (
-    *("user_message", "assistant_message", "tool_result", "todo", "turn_end"),
-    *("compaction", "idle", "session_end", "host_notice", "missed"),
-)
 _MOMENT: TypeAdapter[AwareDatetime | NaiveDatetime] = TypeAdapter(AwareDatetime | NaiveDatetime)
 
 Event = dict[str, Any]
@@ -41,7 +40,7 @@ def read_transcript(path: Path) -> Iterator[Row]:
         translate, known = _translator(first[1]), False
         for line, row in chain([first], rows):
             try:
-                for event in translate(row):
+                for event in (event for event in translate(row) if event.get("type") in SESSION_EVENT_TYPES):
                     known = True
                     yield Row(line, _MOMENT.validate_python(at).timestamp() if (at := event.get("at")) else None, event)
             except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
@@ -52,9 +51,10 @@ def read_transcript(path: Path) -> Iterator[Row]:
 
 
 def _translator(first: dict[str, Any]) -> Translator:
-    if DshTranscript.begins_with(first):
-        return DshTranscript().translate
-    return lambda row: [row] if row.get("type") in NEUTRAL_TYPES else []
+    for form in (DshTranscript, CodexTranscript, ClaudeTranscript):
+        if first.get("type") not in SESSION_EVENT_TYPES and form.begins_with(first):
+            return form().translate
+    return lambda row: [row]
 
 
 def _json_rows(file: BinaryIO, *, compressed: bool) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -38,7 +38,7 @@ def test_a_child_gets_its_items_in_order_and_its_parents_model_preset_and_permis
     (dsh.project / "part").mkdir()
     child = hatch(parent, cwd=str(dsh.project / "part"), items=["first", "second", "third"])
 
-    assert [text for text in child.request.said if len(text) < 9] == ["first", "second", "third", "begin"]
+    assert [text for text in child.said if len(text) < 9] == ["first", "second", "third", "begin"]
     assert child.request.body["model"] == parent.request.body["model"] == "deepseek-v4-pro"
     assert child.tools == parent.tools
     child.call("write", file_path="new.txt", content="x")

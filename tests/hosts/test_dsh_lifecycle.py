@@ -81,7 +81,7 @@ def test_auto_stop_goes_through_dshs_job_api(machine, judge):
         agent.finish_turn()
         agent.next_request()
         assert agent.job_status(job) == "killed"
-        assert "[runtend] stop" in "".join(agent.request.said)
+        assert "[runtend] stop" in "".join(agent.said)
         watch = agent.watch_when(lambda watch: watch["outcome"])
         assert (watch["outcome"], [message["receipt"] for message in watch["messages"]]) == ("stopped", ["seen"])
 

@@ -1,33 +1,22 @@
 """The real DSH under its web profile, with the test playing the model."""
 
 import json
-import queue
 import re
 import secrets
-import shlex
 import shutil
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
-from runtend.hosts.dsh.scripted_model import Call, ScriptedModel
+from runtend.hosts.dsh.install import scripted_environment
+from tests.support.model import TRAINER, PlayedModel, Player
 from tests.support.programs import require
 from tests.support.waiting import eventually
 
 DSH = shutil.which("dsh", path=Path(sys.executable).parent)
-
-# Trains until a file appears, then prints the loss that the file holds.
-TRAINER = """
-import itertools, pathlib, sys, time
-order = pathlib.Path(sys.argv[1])
-for step in itertools.count():
-    print(f"step={step} loss={order.exists() and order.read_text() or 2 / (1 + step / 50)}", flush=True)
-    time.sleep(0.1)
-"""
 
 
 class Dsh:
@@ -38,9 +27,9 @@ class Dsh:
         self.project = machine.folder / "project"
         self.project.mkdir(exist_ok=True)
         (self.project / "train.py").write_text(TRAINER)
-        self.requests = defaultdict(queue.Queue)
-        self.model = ScriptedModel(self._ask_the_test)
-        machine.env |= self.model.environment | {
+        self.model = PlayedModel("x-deepseek-harness-session-id")
+        self.requests = self.model.requests
+        machine.env |= scripted_environment(self.model.url) | {
             "DSH_HOME": str(self.home),
             "DSH_PERMISSION_MODE": "danger-full-access",
         }
@@ -100,45 +89,33 @@ class Dsh:
                 found |= {child} if "runtend.link.bridge" in child.cmdline() else set()
         return found
 
-    def _ask_the_test(self, request):
-        if request.compacting or not request.body.get("tools"):
-            return "a summary"
-        reply = queue.Queue()
-        self.requests[request.session].put((request, reply))
-        return reply.get()
+    def said(self):
+        return self.running.stderr
 
 
-class Agent:
-    """Each method answers the model's pending request, or waits for the next."""
+class Agent(Player):
+    @property
+    def dsh(self):
+        return self.host
 
-    def __init__(self, dsh, name):
-        self.dsh, self.id = dsh, name
-        self.request = None
+    @property
+    def blocks(self):
+        contents = [message["content"] for message in self.request.body["messages"] if message["role"] == "user"]
+        return [block for content in contents if isinstance(content, list) for block in content]
+
+    @property
+    def said(self):
+        """The texts that reached the model as a user's, which is how it gets our messages."""
+        return [block["text"] for block in self.blocks if block["type"] == "text"]
 
     def prompt(self, text):
         given = {"sessionId": self.id, "requestId": secrets.token_hex(8), "content": [{"type": "text", "text": text}]}
         self.dsh.run("await ctx.sessionController.prompt({...given, mode: 'queue'}, signal)", **given)
         return self.next_request()
 
-    def next_request(self):
-        try:
-            self.request, self._reply = self.dsh.requests[self.id].get(timeout=40)
-        except queue.Empty:
-            raise AssertionError(f"the model was not called; DSH said:\n{self.dsh.running.stderr[-2000:]}") from None
-        return self.request
-
-    def begin(self, tool, **arguments):
-        self._reply.put(Call(tool, arguments))
-
-    def call(self, tool, **arguments):
-        """The tool's result, as the model gets it."""
-        self.begin(tool, **arguments)
-        self.next_request()
-        return self.result
-
     @property
     def result(self):
-        content = [block for block in self.request.blocks if block["type"] == "tool_result"][-1]["content"]
+        content = [block for block in self.blocks if block["type"] == "tool_result"][-1]["content"]
         return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 
     def bash(self, command, **more):
@@ -148,11 +125,7 @@ class Agent:
         return re.search(r"bash-\w+", self.bash(command, run_in_background=True, **more))[0]
 
     def train(self, through="", **more):
-        self.order = self.dsh.project / f"order-{secrets.token_hex(4)}"
-        return self.background(f"{through} {shlex.quote(sys.executable)} train.py {self.order}", **more)
-
-    def say(self, text):
-        self._reply.put(text)
+        return self.background(f"{through} {self.train_command()}", **more)
 
     def finish_turn(self):
         self.say("done")
@@ -163,16 +136,12 @@ class Agent:
         return self.dsh.run("return ctx.agents.get(given.id).status", id=self.id) == "idle"
 
     @property
-    def was_called(self):
-        return not self.dsh.requests[self.id].empty()
-
-    @property
     def tools(self):
         return sorted(tool["name"] for tool in self.request.body["tools"])
 
     def heard(self, kind=""):
         """Our messages in the model's latest request."""
-        return [text for text in self.request.said if text.startswith(f"[runtend] {kind}")]
+        return [text for text in self.said if text.startswith(f"[runtend] {kind}")]
 
     def hear(self, kind):
         """Keep the turn going until such a message arrives."""
@@ -180,10 +149,3 @@ class Agent:
 
     def job_status(self, job):
         return self.dsh.run("return ctx.jobs.get(given.job, given.id).status", job=job, id=self.id)
-
-    def status(self):
-        return self.dsh.machine.get(f"/v1/sessions/{self.id}")
-
-    def watch_when(self, condition):
-        name = eventually(lambda: self.status().get("watches"))[0]["id"]
-        return self.dsh.machine.watch_when(name, condition)

@@ -16,6 +16,7 @@ from runtend.link.local import LocalMonitor
 from tests.support.waiting import eventually
 
 RUNTEND = str(Path(sys.executable).with_name("runtend"))
+HOST_HOMES = ("DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 
 # Prints a loss that turns NaN when told to, and ends when told to.
 TRAINER = """
@@ -85,7 +86,7 @@ class Machine:
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RUNTEND_", "PYTHONUNBUFFERED"))}
         self.env["RUNTEND_HOME"] = str(self.home)
-        self.env["DSH_HOME"] = str(folder / "dsh")
+        self.env |= {name: str(folder / name.partition("_")[0].lower()) for name in HOST_HOMES}
         self.local = LocalMonitor(Home(self.home))
         self._running = []
 

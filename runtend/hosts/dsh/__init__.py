@@ -1,1 +1,1 @@
-"""DeepSeek Harness as a host: the plugin, its installer, and a drill that proves it works."""
+"""DeepSeek Harness as a host: the plugin, its installer, and its logs."""

@@ -1,27 +1,43 @@
-"""Puts the plugin where every DSH profile finds it."""
+"""Puts the plugin where every DSH profile finds it, and proves that it works."""
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any, TypeVar
 
 from runtend.core.events import Mode
+from runtend.core.text import brief
 from runtend.errors import RuntendError
 from runtend.home import Home
+from runtend.hosts.drill import Drill, describe, plain_environment, run_host
 from runtend.hosts.dsh import patch_file
+from runtend.hosts.scripted_model import Call
 from runtend.link.bridge.tool_specs import manifest
+from runtend.link.client import Client
 
 T = TypeVar("T")
 
 
-class Installation:
+OLDEST = (0, 2, 1)
+TRIED = "0.2.1-rc.2"
+
+
+def scripted_environment(model_url: str) -> dict[str, str]:
+    return {"DEEPSEEK_BASE_URL": model_url, "DEEPSEEK_API_KEY": "dummy", "DSH_TELEMETRY_DISABLED": "1"}
+
+
+class DshInstallation:
+    next_step = "Restart DSH."
+
     def __init__(self) -> None:
         self.dsh_home = Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser().absolute()
-        self.patch = self.dsh_home / "cordis.patch.yml"
+        self.place = self.patch = self.dsh_home / "cordis.patch.yml"
         # A copy, so that DSH still starts if the Python package is removed first.
         self.folder = self.dsh_home / "runtend-plugin"
 
@@ -50,7 +66,36 @@ class Installation:
     def entry(self) -> dict[str, Any] | None:
         return self._edited(patch_file.our_entry)
 
-    def is_current(self) -> bool:
+    @property
+    def installed(self) -> bool:
+        return self.entry() is not None
+
+    @property
+    def mode(self) -> Mode | None:
+        mode: Mode | None = (self.entry() or {}).get("config", {}).get("mode")
+        return mode
+
+    def check(self, client: Client) -> str:
+        entry = self.entry() or {}
+        if not self._is_current() or not Path(entry["config"]["python"]).exists():
+            raise RuntendError("the plugin is from another runtend; run `runtend install dsh` again")
+        if not (dsh := shutil.which("dsh") or shutil.which("dsh", path=Path(sys.executable).parent)):
+            raise RuntendError("found no `dsh` to try the plugin with; put it on PATH")
+        version = run_host([dsh, "--version"], dict(os.environ)).stdout.strip()
+        if tuple(map(int, re.findall(r"\d+", version)[:3])) < OLDEST:
+            raise RuntendError(f"DSH {brief(version, 40)} cannot share its jobs' output; upgrade to {TRIED} or later")
+
+        def launch(scratch: Path, model_url: str) -> CompletedProcess[str]:
+            row = patch_file.with_row("", entry["name"], entry["config"] | {"mode": "act"})
+            (scratch / "cordis.patch.yml").write_text(row, encoding="utf-8")
+            homes = {"HOME": str(Path.home()), "DSH_HOME": str(scratch)}  # It unpacks itself into the first.
+            environ = plain_environment() | scripted_environment(model_url) | homes
+            return run_host([dsh, "--profile", "headless", "runtend's drill"], environ, scratch)
+
+        Drill(Call).run(launch, client)
+        return describe(version, TRIED, can="watch, steer, wake, release a wait, stop, hatch, tool surface")
+
+    def _is_current(self) -> bool:
         paths = {self.folder / name: content for name, content in _plugin_files().items()}
         return all(path.exists() and path.read_bytes() == content for path, content in paths.items())
 

@@ -13,8 +13,9 @@ from runtend.core.jobs.commands import hands_off
 from runtend.core.text import printable
 from runtend.errors import SettingsError
 from runtend.hosts.terminal.job import Job, Screen
-from runtend.hosts.terminal.session import LeftOutError, Options, Terminal, refuse_remote_stop, surrounding_session
+from runtend.hosts.terminal.session import LeftOutError, Options, Terminal, refuse_remote_stop
 from runtend.link.stopper import MARK_VARIABLE
+from runtend.link.surroundings import surrounding_session
 
 PATIENCE_S = 1.4  # With the time to drain the output and to exit, under the 2 s that we may outlive a job.
 DISK_ERRORS = (OSError, sqlite3.Error)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtend.core.events import ID_PATTERN, Ended, Seconds, SessionOpened, Started
+from runtend.core.events import Ended, Seconds, SessionOpened, Started
 from runtend.core.jobs.commands import runs_elsewhere
 from runtend.core.messages import STOP_ORDER, Message
 from runtend.core.settings import Settings
@@ -24,6 +24,7 @@ from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_wat
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.stopper import stop_tree
+from runtend.link.surroundings import network_is_cut_off, surrounding_session
 from runtend.link.target import choose_target
 from runtend.link.watch import LinkWatch, new_id
 from runtend.settings import load_settings
@@ -41,12 +42,6 @@ class Options:
     allow_stop: bool = False
 
 
-def surrounding_session() -> str | None:
-    """The agent's session whose shell this is."""
-    name = os.environ.get("DSH_SESSION_ID", "")
-    return name if os.environ.get("RUNTEND_ADAPTER") == "dsh" and re.fullmatch(ID_PATTERN, name) else None
-
-
 class LeftOutError(RuntendError):
     """The user has said that this must not be watched."""
 
@@ -62,6 +57,8 @@ class Terminal:
         settings = Settings() if is_disabled() else load_settings(home)
         if reason := reason_not_to_watch(Path.cwd(), settings.link):
             raise LeftOutError(reason)
+        if network_is_cut_off():
+            raise LeftOutError("this sandbox has no network; use the watch_job tool")
         self._options = options
         self._agent = options.session or surrounding_session()
         self._laptop = settings.link.laptop

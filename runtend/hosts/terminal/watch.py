@@ -10,8 +10,9 @@ import psutil
 from runtend.core.events import Ended
 from runtend.errors import RuntendError, UsageError
 from runtend.hosts.terminal.job import Screen
-from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop, surrounding_session
+from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop
 from runtend.link.process import ProcessId
+from runtend.link.surroundings import surrounding_session
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
 

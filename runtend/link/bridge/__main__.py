@@ -35,7 +35,7 @@ def main() -> None:
     def read() -> None:
         try:
             for line in sys.stdin.buffer:
-                bridge.handle(line)
+                bridge.hear(line)
         finally:
             done.set()
 

@@ -73,10 +73,11 @@ class Bridge:
         self._announce_surface()
         self._write({"op": "ready"})
 
-    def handle(self, line: bytes) -> None:
+    def hear(self, said: bytes | dict[str, Any]) -> None:
         try:
             with self._lock:
-                self._dispatch(protocol.INCOMING.validate_json(line))
+                form = protocol.INCOMING
+                self._dispatch(form.validate_json(said) if isinstance(said, bytes) else form.validate_python(said))
         except ValidationError as error:  # Its text would quote the line, which is not redacted yet.
             log.error("the adapter sent a line that is not understood: %s", error.errors()[0]["loc"])
         except Exception as error:  # One bad line must not cost every session its watches.
@@ -95,10 +96,13 @@ class Bridge:
                 except (OSError, sqlite3.Error) as error:
                     self._link.impaired(error)
 
-    def close(self) -> None:
+    def close(self, *, with_host: bool = False) -> None:
         with self._lock:
             for session in self._sessions.values():
                 session.close()
+                if with_host:
+                    self._happened(session.id, {"type": "session_end"})
+                    self._link.append(session.end_with_host())
             self._link.flush(FLUSH_S)
 
     def outlive(self, host: ProcessId) -> None:
@@ -138,8 +142,8 @@ class Bridge:
         self._write({"op": "tell", "session": session, "text": f"[runtend] notice: {text}"})
 
     def _dispatch(self, message: protocol.Incoming) -> None:
-        if isinstance(message, protocol.Seen):
-            self._link.seen(message.message)
+        if isinstance(message, protocol.Receipt):
+            self._link.acknowledge(message.message, message.op)
         elif isinstance(message, protocol.Open):
             self._open(message)
         elif isinstance(message, protocol.ToolCall):

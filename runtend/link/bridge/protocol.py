@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, SkipValidation, TypeAdapter
 
 from runtend.core.events import Id, Model, Timestamp
 from runtend.core.surface.plan import Host
@@ -39,7 +39,7 @@ class JobBegan(InSession, HostJob):
 
 class Piece(Model):
     source: str
-    text: str
+    text: SkipValidation[str]  # It may hold undecoded bytes, as surrogates.
     lost: int | None = Field(default=None, description="Bytes that the host dropped before this; 0 if it cannot say")
 
 
@@ -84,10 +84,10 @@ class NotHatched(InSession):
     op: Literal["not_hatched"]
 
 
-class Seen(Model):
-    op: Literal["seen"]
+class Receipt(Model):
+    op: Literal["delivered", "seen"]
     message: Id
 
 
-Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | PlanWanted | NotHatched | Seen
+Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | PlanWanted | NotHatched | Receipt
 INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="op")])

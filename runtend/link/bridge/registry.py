@@ -1,6 +1,5 @@
 """A session's watches on disk, so that a restarted link or a resumed session carries them on."""
 
-import hashlib
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from runtend.core.jobs.checks import ABANDON_AFTER_S
 from runtend.home import Home, write_private
 from runtend.link.logs import Cursor
 from runtend.link.process import ProcessId
+from runtend.link.surroundings import SESSIONS, open_mark
 
 
 @dataclass
@@ -29,7 +29,9 @@ _STORED = TypeAdapter(list[Registration], config={"ser_json_bytes": "base64", "v
 
 class Registry:
     def __init__(self, home: Home, session: str) -> None:
-        self._path = _folder(home) / f"{hashlib.sha256(session.encode()).hexdigest()[:24]}.json"
+        _folder(home)
+        self._path = open_mark(home, session).with_suffix(".json")
+        self._mark = open_mark(home, session)
         self._saved = b"[]"
 
     def load(self) -> list[Registration]:
@@ -48,6 +50,12 @@ class Registry:
         else:
             self.delete()
 
+    def mark_open(self) -> None:
+        self._mark.touch()
+
+    def mark_closed(self) -> None:
+        self._mark.unlink(missing_ok=True)
+
     def delete(self) -> None:
         self._path.unlink(missing_ok=True)
 
@@ -61,4 +69,4 @@ def prune(home: Home) -> None:
 
 
 def _folder(home: Home) -> Path:
-    return home.folder("sessions-1")
+    return home.folder(SESSIONS)

@@ -71,6 +71,7 @@ class AgentSession:
         self.watches: dict[str, AgentWatch] = {}
         self._not_before: dict[str, float] = {}  # When next to consider watching a job by itself.
         self._registry = Registry(context.home, self.id)
+        self._registry.mark_open()
         for saved in self._registry.load():
             self._begin(saved)  # If its job has ended meanwhile, the adapter will say so.
 
@@ -120,7 +121,7 @@ class AgentSession:
             if piece.lost is not None:
                 with self.context.link.settled([held.watch.id]):
                     pipe.lose(piece.lost)
-            pipe.write(piece.text.encode(errors="replace"))
+            pipe.write(piece.text.encode(errors="surrogateescape"))
         held.saved.job_cursor = output.next
 
     def job_ended(self, end: JobEnded) -> None:
@@ -172,6 +173,7 @@ class AgentSession:
     def close(self) -> None:
         """The watches stay registered, for when the session is resumed."""
         self.save()
+        self._registry.mark_closed()
         for name in self.watches:
             self.context.link.release(name)
 

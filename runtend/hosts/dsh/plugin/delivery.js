@@ -45,6 +45,7 @@ export class Delivery {
     } catch (error) {
       report(error); // DSH still holds it from before a reload.
     }
+    this.send({ op: "delivered", message: id });
     if (!wakes) return;
     for (const [controller, waiting] of this.#waits) if (waiting === session) controller.abort();
   }

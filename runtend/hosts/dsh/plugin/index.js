@@ -71,9 +71,7 @@ function connect(ctx, config) {
   forwardEvents(ctx, (message) => link.sendSoon(message));
   registerTools(ctx, link, hatchery);
   ctx.effect(() => () => link.close().catch(report));
-  // The agent's commands inherit these, which is how `runtend run` finds its session and our monitor.
+  // The agent's commands inherit it, which is how `runtend run` finds their session.
   process.env.RUNTEND_HOME ??= config.home;
-  process.env.RUNTEND_ADAPTER = "dsh";
-  ctx.effect(() => () => delete process.env.RUNTEND_ADAPTER);
   link.start();
 }

@@ -19,7 +19,7 @@ export function registerTools(ctx, link, hatchery) {
     name: "runtend",
     order: LATE_IN_THE_PROMPT,
     interpolate: false,
-    text: (context) => guidance.replace("{session}", context?.agent?.id ?? "$DSH_SESSION_ID"),
+    text: (context) => guidance.replace("--session ID", `--session ${context?.agent?.id ?? "ID"}`),
   });
 }
 

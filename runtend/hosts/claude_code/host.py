@@ -1,0 +1,75 @@
+"""Claude Code's jobs, and the way to wake it."""
+
+import json
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import psutil
+
+from runtend.hosts.claude_code.transcript import ClaudeTranscript
+from runtend.hosts.sidecar.host import Event, Hook, Output, Report
+from runtend.link.bridge.tool_specs import guidance
+from runtend.link.process import ProcessId
+from runtend.link.stopper import stop_tree
+
+READ_BYTES = 1 << 20
+
+
+class ClaudeCode:
+    guidance: ClassVar = guidance("its task id")
+    one_session: ClassVar = True
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._outputs: dict[str, Path] = {}
+
+    def attach(self, hook: Hook) -> ClaudeTranscript:
+        return ClaudeTranscript()
+
+    def on_hook(self, hook: Hook) -> None:
+        """All that matters is in the transcript."""
+
+    def has_ended(self) -> bool:
+        return False  # Claude Code ends this process with the session.
+
+    def hear(self, event: Event) -> None:
+        if event["type"] == "job":
+            self._outputs[event["job"]] = Path(event["path"])
+        self._report(event)
+
+    def read_job(self, job: str, cursor: int) -> Output:
+        try:
+            with self._outputs[job].open("rb") as file:
+                start = file.seek(max(file.seek(0, os.SEEK_END) - READ_BYTES, cursor))
+                data = file.read(READ_BYTES)
+        except OSError:
+            return Output("", cursor)
+        # The link decodes, so that a character split between two reads stays whole.
+        return Output(data.decode(errors="surrogateescape"), start + len(data), start - cursor or None)
+
+    def stop_job(self, job: str) -> None:
+        """Claude Code gives no process id, but a job's processes are those of its own that write to the job's file."""
+        output = os.path.realpath(self._outputs[job])
+        for process in psutil.Process(os.getppid()).children():
+            with suppress(psutil.Error):
+                writes = any(file.path == output and file.fd in (1, 2) for file in process.open_files())
+                if writes and (root := ProcessId.of(process.pid)):
+                    stop_tree(root, mark=None)
+
+    def wake(self, text: str) -> Literal["offered", "no"]:
+        """Through the session's inbox socket, which is not documented, gives no answer, and may be set to refuse."""
+        lines = [
+            {"type": "auth", "token": os.environ.get("CLAUDE_CODE_MESSAGING_TOKEN")},
+            {"type": "user", "message": {"role": "user", "content": text}},
+        ]
+        try:
+            with socket.socket(socket.AF_UNIX) as inbox:
+                inbox.settimeout(1)
+                inbox.connect(os.environ["CLAUDE_CODE_MESSAGING_SOCKET"])
+                inbox.sendall("".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        except (KeyError, AttributeError, OSError):
+            return "no"
+        return "offered"

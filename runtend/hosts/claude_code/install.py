@@ -1,0 +1,56 @@
+"""Adds the plugin to Claude Code, and proves that it works."""
+
+import json
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
+
+from runtend.hosts.drill import Drill, describe, plain_environment, run_host
+from runtend.hosts.scripted_model import Call
+from runtend.hosts.sidecar.plugin import PluginInstallation, hooks
+from runtend.link.client import Client
+
+TRIED = "2.1.358"
+TOOL_PREFIX = "mcp__plugin_runtend_runtend"
+_QUIET = (
+    *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
+    *("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"),
+)
+
+
+def scripted_environment(home: Path, model_url: str) -> dict[str, str]:
+    scratch = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home)}
+    return scratch | dict.fromkeys(_QUIET, "1") | {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": model_url}
+
+
+class ClaudeCodeInstallation(PluginInstallation):
+    name, program, home_variable = "claude-code", "claude", "CLAUDE_CONFIG_DIR"
+    add_and_remove = ("install", "uninstall")
+    next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
+
+    def files(self, server: dict[str, Any]) -> dict[str, Any]:
+        wanted = hooks("plugin:runtend:runtend", ["UserPromptSubmit", "PostToolBatch"], agent="agent_id")
+        return {
+            ".mcp.json": {"mcpServers": {"runtend": server}},
+            "hooks/hooks.json": wanted | {"modules": ["./release.js"]},
+            "hooks/release.js": (files(__package__) / "release.js").read_bytes(),
+        }
+
+    def check(self, client: Client) -> str:
+        def launch(scratch: Path, model_url: str) -> CompletedProcess[str]:
+            command = [self.executable(), "-p", "runtend's drill", "--plugin-dir", str(self._acting_copy(scratch))]
+            environ = plain_environment() | scripted_environment(scratch, model_url)
+            return run_host([*command, "--allowedTools", TOOL_PREFIX], environ, scratch)
+
+        version = self.run("--version").stdout.partition(" ")[0]
+        Drill(lambda tool, arguments: Call(f"{TOOL_PREFIX}__{tool}", arguments)).run(launch, client)
+        return describe(version, TRIED, can="watch, steer, wake, release a wait, stop", cannot="hatch, tool surface")
+
+    def _acting_copy(self, scratch: Path) -> Path:
+        copy = shutil.copytree(self.place / "plugin", scratch / "plugin")
+        server = json.loads((copy / ".mcp.json").read_bytes())
+        server["mcpServers"]["runtend"]["args"].append("--mode=act")
+        (copy / ".mcp.json").write_text(json.dumps(server))
+        return copy

@@ -1,0 +1,132 @@
+"""Claude Code's transcripts as host-neutral events, live and in `replay`. Its jobs' starts and ends come out too."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from runtend.hosts.sidecar.host import Event, Progress
+
+_ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-operation", "attachment", "system")
+_NOT_TYPED = ("<local-command", "<system-reminder>", "<bash-std", "Caveat:")
+_EXIT_CODE = re.compile(r"Exit code (-?\d+)\n?")
+_JOB_END = re.compile(r"<task-id>(\w+)</task-id>.*?<status>(\w+)</status>", re.DOTALL)
+_JOB_EXIT_CODE = re.compile(r"exit code (-?\d+)\)?</summary>")
+
+
+class ClaudeTranscript:
+    def __init__(self) -> None:
+        self.calls: dict[str, tuple[str, Any, int]] = {}  # Those with no result yet: the tool, its input and its batch.
+        self._tasks: dict[str, dict[str, str]] = {}
+        self._in_turn = False
+
+    @staticmethod
+    def begins_with(row: dict[str, Any]) -> bool:
+        return "sessionId" in row or row.get("type") in _ROW_TYPES
+
+    @staticmethod
+    def progress(row: dict[str, Any]) -> Progress | None:
+        if row.get("operation") == "enqueue":
+            return "delivered"
+        return "seen" if row.get("type") in ("user", "attachment") else None
+
+    def translate(self, row: dict[str, Any]) -> list[Event]:
+        events = () if row.get("isSidechain") else self._events(row)
+        return [event | {"at": row.get("timestamp")} for event in events]
+
+    def _events(self, row: dict[str, Any]) -> Iterator[Event]:
+        match row.get("type"), row.get("subtype"):
+            case "assistant", _:
+                yield from self._reply(row["message"])
+            case "user", _:
+                content = row["message"]["content"]
+                for block in content if isinstance(content, list) else ():
+                    if block.get("type") == "tool_result":
+                        yield from self._result(block, row.get("toolUseResult"))
+                if (text := _text(content)) and not row.get("isMeta") and not row.get("isCompactSummary"):
+                    yield from self._said(text, row.get("origin"))
+            case "attachment", _ if (queued := row["attachment"]).get("type") == "queued_command":
+                yield from self._said(_text(queued.get("prompt", "")), queued.get("origin"))
+            case "queue-operation", _ if row.get("operation") == "enqueue":
+                yield from _job_end(_text(row.get("content", "")))  # The agent hears of it only at its next step.
+            case "system", "compact_boundary":
+                yield {"type": "compaction"}
+            case "system", "turn_duration" | "stop_hook_summary":
+                yield from self._end_turn()
+
+    def _reply(self, message: dict[str, Any]) -> Iterator[Event]:
+        batch = zlib.crc32(str(message.get("id")).encode())
+        for block in message["content"] if isinstance(message["content"], list) else ():
+            if block.get("type") == "tool_use":
+                self.calls[block["id"]], self._in_turn = (block["name"], block["input"], batch), True
+        if text := _text(message["content"]):
+            self._in_turn = True
+            yield {"type": "assistant_message", "text": text}
+            if message.get("stop_reason") == "end_turn":
+                yield from self._end_turn()
+
+    def _said(self, text: str, origin: dict[str, Any] | None) -> Iterator[Event]:
+        if text.startswith("[Request interrupted"):
+            yield from self._end_turn(cancelled=True)
+        elif text.startswith("<task-notification>"):
+            yield from _job_end(text)
+            yield {"type": "host_notice"}
+        elif (origin or {}).get("kind", "human") == "human" and not text.startswith((*_NOT_TYPED, "[runtend]")):
+            yield {"type": "user_message", "text": text}
+
+    def _end_turn(self, *, cancelled: bool = False) -> Iterator[Event]:
+        if self._in_turn:
+            self._in_turn = False
+            yield {"type": "turn_end", "cancelled": cancelled}
+
+    def _result(self, block: dict[str, Any], details: object) -> Iterator[Event]:
+        tool, given, batch = self.calls.pop(block["tool_use_id"], ("unknown", {}, 0))
+        output, failed = _text(block.get("content", "")), bool(block.get("is_error"))
+        details = details if isinstance(details, dict) else {}
+        exited = _EXIT_CODE.match(output) if failed else None
+        ran = tool == "Bash" and not failed and "backgroundTaskId" not in details
+        yield {
+            "type": "tool_result",
+            "tool": tool,
+            "input": given,
+            "ok": not failed,
+            "exit_code": int(exited[1]) if exited else 0 if ran else None,
+            "cancelled": bool(details.get("interrupted"))
+            or output.startswith(("The user doesn't want", "[Request int")),
+            "output": output[exited.end() :] if exited else output,
+            "batch": batch,
+        }
+        if not failed:
+            yield from self._effects(tool, given, details)
+
+    def _effects(self, tool: str, given: dict[str, Any], details: dict[str, Any]) -> Iterator[Event]:
+        if "backgroundOutputPath" in details:
+            described = {"command": given.get("command", ""), "description": given.get("description", "")}
+            job = {"job": details["backgroundTaskId"], "path": details["backgroundOutputPath"]}
+            yield {"type": "job"} | job | described
+        elif tool == "TaskStop" and "task_id" in details:
+            yield {"type": "job_end", "job": details["task_id"], "killed": True}
+        elif tool == "TodoWrite":
+            yield {
+                "type": "todo",
+                "items": [{"text": todo["content"], "status": todo["status"]} for todo in given["todos"]],
+            }
+        elif tool in ("TaskCreate", "TaskUpdate"):
+            name = str(given.get("taskId") or details.get("task", {}).get("id"))
+            task = self._tasks.setdefault(name, {"text": f"task {name}", "status": "pending"})
+            task |= {"text": given.get("subject", task["text"]), "status": given.get("status", task["status"])}
+            self._tasks = {key: task for key, task in self._tasks.items() if task["status"] != "deleted"}
+            yield {"type": "todo", "items": [dict(task) for task in self._tasks.values()][-50:]}
+
+
+def _job_end(text: str) -> Iterator[Event]:
+    if text.startswith("<task-notification>") and (ended := _JOB_END.search(text)):
+        status, code = ended[2], _JOB_EXIT_CODE.search(text)
+        exit_code = int(code[1]) if code else 0 if status == "completed" else None
+        yield {"type": "job_end", "job": ended[1], "exit_code": exit_code, "killed": status in ("killed", "stopped")}
+
+
+def _text(content: str | list[dict[str, Any]]) -> str:
+    if isinstance(content, str):
+        return content.strip()
+    return "\n".join(block["text"] for block in content if block.get("type") == "text").strip()

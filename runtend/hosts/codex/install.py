@@ -1,0 +1,68 @@
+"""Adds the plugin to Codex, and proves that it works."""
+
+import tomllib
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
+
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.hosts.drill import Drill, describe, plain_environment, run_host
+from runtend.hosts.scripted_model import Call
+from runtend.hosts.sidecar.plugin import PLUGIN, PluginInstallation, hooks
+from runtend.link.client import Client
+
+TRIED = "0.177.3"
+NAMESPACE = "mcp__runtend"
+# Codex does not wait for a server that is still starting, so any of these may be the first that we get.
+HOOKS = ["UserPromptSubmit", "PreToolUse", "PostToolUse"]
+_PROXIES = ("https_proxy", "http_proxy", "no_proxy")
+# Codex hands an MCP server only the variables that are named.
+_PASSED_ON = [
+    *("RUNTEND_HOME", "RUNTEND_URL", "RUNTEND_TOKEN", "RUNTEND_TOKEN_FILE", "RUNTEND_DISABLE"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", *_PROXIES, *map(str.upper, _PROXIES)),
+]
+
+
+def scripted_config(model_url: str) -> str:
+    return f"""
+        model = "scripted"
+        model_provider = "scripted"
+        check_for_update_on_startup = false
+        cli_auth_credentials_store = "file"
+        mcp_optional_startup_grace_ms = 20000
+        web_search = "disabled"
+        analytics.enabled = false
+        feedback.enabled = false
+        otel.metrics_exporter = "none"
+        features = {{ apps = false, remote_plugin = false, daemon_updates = false, api_key_model_discovery = false }}
+        model_providers.scripted = {{ name = "scripted", base_url = "{model_url}/v1", wire_api = "responses" }}
+    """
+
+
+class CodexInstallation(PluginInstallation):
+    name, program, home_variable = "codex", "codex", "CODEX_HOME"
+    add_and_remove = ("add", "remove")
+    next_step = "Restart Codex, and trust runtend's hooks when it asks. Until then nothing is watched."
+
+    def files(self, server: dict[str, Any]) -> dict[str, Any]:
+        return {
+            ".mcp.json": {"mcpServers": {"runtend": server | {"env_vars": _PASSED_ON}}},
+            "hooks/hooks.json": hooks("runtend", HOOKS),
+        }
+
+    def check(self, client: Client) -> str:
+        def launch(scratch: Path, model_url: str) -> CompletedProcess[str]:
+            (scratch / "config.toml").write_text(scripted_config(model_url))
+            CodexInstallation(scratch).install(Home.from_environment(), "act")
+            # The only hooks in this scratch home are those that were put there just now.
+            command = [self.executable(), "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "drill"]
+            return run_host(command, plain_environment() | {"HOME": str(scratch), "CODEX_HOME": str(scratch)}, scratch)
+
+        config = tomllib.loads((self.host_home / "config.toml").read_text(encoding="utf-8-sig"))
+        if not any(PLUGIN in source for source in config.get("hooks", {}).get("state", {})):
+            raise RuntendError("runtend's hooks are not trusted yet; start `codex`, and review them when it asks")
+        version = self.run("--version").stdout.split()[-1]
+        Drill(lambda tool, arguments: Call(tool, arguments, NAMESPACE)).run(launch, client)
+        can = "watch logs, steer, wake; and under its daemon, watch jobs, release a wait, stop"
+        return describe(version, TRIED, can, cannot="hatch, tool surface")

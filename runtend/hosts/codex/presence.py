@@ -1,0 +1,69 @@
+"""Whether a thread's user is still there. The daemon runs a thread after they have quit, and does not say."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from runtend.home import Home, write_private
+from runtend.link.privacy import is_disabled
+from runtend.link.process import ProcessId
+
+JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
+
+
+class Presence:
+    """Made as the user types a prompt. When it cannot tell which terminal is theirs, all that might be must stay."""
+
+    def __init__(self, thread: str, terminals: list[psutil.Process]) -> None:
+        self._thread, self._claims = thread, Home.from_environment().folder("codex-terminals")
+        self._theirs = [name for terminal in terminals if (name := ProcessId.of(terminal.pid))]
+        self.disabled = any(map(_disables_runtend, terminals))
+        if len(self._theirs) == 1:  # A terminal shows one thread, so an earlier one has been left.
+            write_private(self._claim(self._theirs[0]), thread)
+        for claim in self._claims.iterdir():
+            if claim.name.isdecimal() and not psutil.pid_exists(int(claim.name)):
+                claim.unlink(missing_ok=True)
+
+    @property
+    def certain(self) -> bool:
+        return bool(self._theirs) and all(map(ProcessId.find, self._theirs)) and not self._left()
+
+    @property
+    def gone(self) -> bool:
+        return bool(self._theirs) and (not any(map(ProcessId.find, self._theirs)) or self._left())
+
+    def _left(self) -> bool:
+        with suppress(OSError):
+            return len(self._theirs) == 1 and self._claim(self._theirs[0]).read_text() != self._thread
+        return False
+
+    def _claim(self, terminal: ProcessId) -> Path:
+        return self._claims / str(terminal.pid)
+
+
+def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
+    """Of the daemon's terminals, those in that folder; and of those, the ones just typed in."""
+    found = {}
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error, OSError):
+            if process.info["name"] == "codex" and (device := process.terminal()) and _uses(process, codex_home):
+                just_typed = time.time() - Path(device).stat().st_atime < JUST_TYPED_S
+                found[process] = process.cwd() == os.path.realpath(cwd), just_typed
+    return [process for process, likeness in found.items() if likeness == max(found.values())]
+
+
+def _uses(process: psutil.Process, codex_home: Path) -> bool:
+    environ = process.environ()
+    home = environ.get("CODEX_HOME") or Path(environ.get("HOME", ""), ".codex")
+    alone = {"app-server", "--no-daemon", "exec"} & set(process.cmdline())
+    return not alone and os.path.realpath(home) == os.path.realpath(codex_home)
+
+
+def _disables_runtend(terminal: psutil.Process) -> bool:
+    """Our own environment is the daemon's, which another terminal may have started."""
+    with suppress(psutil.Error):
+        return is_disabled(terminal.environ())
+    return False

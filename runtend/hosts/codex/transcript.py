@@ -1,0 +1,119 @@
+"""Codex's rollout files as host-neutral events, live and in `replay`."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from runtend.hosts.sidecar.host import Event, Progress
+
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time|Process \w+ with|Exit code|Original token|Total output|Command).*\n)+Output:\n?"
+)
+_EXIT_CODE = re.compile(r"(?:Process exited with code|Exit code:) (-?\d+)")
+_RUNNING = re.compile(r"Process running with session ID (\d+)")
+_REFUSED = (
+    "failed to parse",
+    "unsupported call",
+    "apply_patch verification failed",
+    "exec_command failed",
+    "write_stdin failed",
+)
+_CODE_MODE = ("exec", "wait")  # What such a script runs has rows of its own.
+
+
+class CodexTranscript:
+    def __init__(self) -> None:
+        self.calls: dict[str, tuple[str, Any, int]] = {}  # Those with no result yet: the tool, its input and its batch.
+        self.turn: str | None = None
+        self._batch = 0
+
+    @staticmethod
+    def begins_with(row: dict[str, Any]) -> bool:
+        return "payload" in row
+
+    @staticmethod
+    def progress(row: dict[str, Any]) -> Progress | None:
+        return "seen" if row.get("type") == "response_item" else None
+
+    def translate(self, row: dict[str, Any]) -> list[Event]:
+        kind, payload = row.get("type"), row.get("payload") or {}
+        events = self._item(payload) if kind == "response_item" else self._event(payload) if kind == "event_msg" else ()
+        return [event | {"at": row.get("timestamp")} for event in events]
+
+    def _event(self, payload: dict[str, Any]) -> Iterator[Event]:
+        item = payload.get("item") or {}
+        match item.get("type") if payload.get("type") == "item_completed" else payload.get("type"):
+            case "task_started":
+                self.turn = payload.get("turn_id")
+            case "task_complete" | "turn_aborted" as how:
+                self.turn, self.calls = None, {}
+                yield {"type": "turn_end", "cancelled": how == "turn_aborted"}
+            case "user_message" | "UserMessage":
+                if not (text := _text(item["content"] if item else payload["message"])).startswith("[runtend]"):
+                    yield {"type": "user_message", "text": text}
+            case "agent_message" | "AgentMessage":
+                yield {"type": "assistant_message", "text": _text(item["content"] if item else payload["message"])}
+            case "context_compacted" | "ContextCompaction":
+                yield {"type": "compaction"}
+            case "CommandExecution" | "FileChange" if item["id"].startswith("exec-"):
+                yield self._in_code_mode(item)
+
+    def _in_code_mode(self, item: dict[str, Any]) -> Event:
+        result = {"type": "tool_result", "ok": item.get("status") == "completed", "batch": self._batch}
+        if item["type"] == "FileChange":
+            changes = item.get("changes") or {}
+            return result | {"tool": "apply_patch", "input": {"path": next(iter(changes), ""), "edits": changes}}
+        ran = {"exit_code": item.get("exit_code"), "output": item.get("aggregated_output")}
+        return result | ran | {"tool": "exec_command", "input": {"cmd": item["command"][-1]}}
+
+    def _item(self, item: dict[str, Any]) -> Iterator[Event]:
+        if item.get("type") in ("function_call", "custom_tool_call"):
+            self._batch += not self.calls
+            given = item.get("arguments", item.get("input", ""))
+            with suppress(ValueError, TypeError):  # A patch or a script is not JSON, nor are a model's slips.
+                given = json.loads(given)
+            self.calls[item.get("call_id", "")] = item["name"], given, self._batch
+        elif (
+            item.get("type") in ("function_call_output", "custom_tool_call_output")
+            and item.get("call_id") in self.calls
+        ):
+            tool, given, batch = self.calls.pop(item["call_id"])
+            if tool not in _CODE_MODE:
+                yield from _result(tool, given, _text(item["output"]), batch)
+
+
+def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
+    exit_code, arguments = None, given if isinstance(given, dict) else {"input": given}
+    with suppress(ValueError, KeyError, TypeError):  # As older versions wrap it.
+        wrapped = json.loads(output)
+        output, exit_code = wrapped["output"], wrapped["metadata"]["exit_code"]
+    header = found[0] if (found := _HEADER.match(output)) else ""
+    output = output[len(header) :]
+    if exited := _EXIT_CODE.search(header):
+        exit_code = int(exited[1])
+    if isinstance(words := arguments.get("command"), list) and words[1:2] in (["-lc"], ["-c"]):
+        arguments = arguments | {"command": words[-1]}
+    if running := _RUNNING.search(header):
+        arguments = arguments | {"run_in_background": True}
+        yield {"type": "job_output", "job": running[1], "text": output}
+    ok = not exit_code and not (exit_code is None and not header and output.startswith(_REFUSED))
+    result = {
+        "type": "tool_result",
+        "tool": tool,
+        "input": arguments,
+        "ok": ok,
+        "exit_code": exit_code,
+        "output": output,
+    }
+    yield result | {"batch": batch, "cancelled": "aborted by user" in output[:80]}
+    if tool == "update_plan" and ok:
+        yield {
+            "type": "todo",
+            "items": [{"text": step["step"], "status": step["status"]} for step in arguments["plan"]],
+        }
+
+
+def _text(content: Any) -> str:
+    return "\n".join(part.get("text", "") for part in content) if isinstance(content, list) else str(content)

@@ -1,0 +1,72 @@
+import argparse
+import os
+import signal
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
+import anyio
+import psutil
+
+from runtend.errors import RuntendError
+from runtend.home import Home
+from runtend.hosts.claude_code.host import ClaudeCode
+from runtend.hosts.codex.host import Codex
+from runtend.hosts.sidecar.host import Host
+from runtend.hosts.sidecar.server import McpServer
+from runtend.hosts.sidecar.sidecar import Sidecar
+from runtend.link.bridge.bridge import Bridge
+from runtend.link.client import Client
+from runtend.link.privacy import is_disabled
+from runtend.link.target import choose_target
+from runtend.settings import LiveSettings
+
+HOSTS: dict[str, type[Host]] = {"claude-code": ClaudeCode, "codex": Codex}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -P -m runtend.hosts.sidecar")
+    parser.add_argument("--host", required=True, choices=HOSTS)
+    parser.add_argument("--home", required=True, help="unless RUNTEND_HOME is set")
+    parser.add_argument("--mode", choices=["observe", "act"])
+    parser.add_argument("--while-exists", type=Path, required=True, help="exit when this is gone, as on uninstall")
+    options = parser.parse_args()
+    os.environ.setdefault("RUNTEND_HOME", options.home)
+    sidecar, server = _set_up(options)
+
+    def leave(*_: object) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        if sidecar:
+            sidecar.close()
+        os._exit(0)  # The link's threads may be waiting on a monitor that hangs.
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, leave)
+    serving = threading.Thread(target=anyio.run, args=(server.serve,), daemon=True)
+    serving.start()
+    while serving.is_alive() and options.while_exists.exists():
+        serving.join(0.25)
+    leave()
+
+
+def _set_up(options: argparse.Namespace) -> tuple[Sidecar | None, McpServer]:
+    """The host must work on whatever is wrong here, so the server always starts."""
+    if is_disabled():
+        return None, McpServer(None, "", may_stop=False)
+    try:
+        home = Home.from_environment()
+        settings, client = LiveSettings(home), Client(choose_target(home))
+
+        bridge = partial(Bridge, options.host, options.mode, home, settings, client)
+        # The host wrote its first rows while this process was starting, or a little before.
+        since = min(psutil.Process().create_time(), time.time()) - 2
+        sidecar = Sidecar(HOSTS[options.host], bridge, since)
+    except (RuntendError, OSError) as error:
+        return None, McpServer(None, f"runtend is not watching any job; tell your user: {error}", may_stop=False)
+    sidecar.start()
+    return sidecar, McpServer(sidecar, HOSTS[options.host].guidance, may_stop=settings().watch.allow_auto_stop)
+
+
+main()

@@ -1,0 +1,61 @@
+"""What the sidecar needs of a host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
+
+Event = dict[str, Any]
+Report = Callable[[Event], None]
+Progress = Literal["delivered", "seen"]
+
+
+@dataclass(frozen=True)
+class Hook:
+    event: str
+    session: str
+    transcript: Path
+    cwd: str
+    agent: str = ""  # Set inside a subagent.
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    next: int
+    lost: int | None = None
+
+
+class Transcript(Protocol):
+    def translate(self, row: dict[str, Any]) -> list[Event]:
+        """Host-neutral events, and any that only this host's `hear` understands."""
+
+    def progress(self, row: dict[str, Any]) -> Progress | None:
+        """What it means for a message to be in this row."""
+
+
+class Host(Protocol):
+    """One session's view of its host."""
+
+    guidance: ClassVar[str]
+    one_session: ClassVar[bool]  # So a new session id means that the last session has ended.
+
+    def __init__(self, report: Report) -> None:
+        """It reports `job` and `job_end` events, from any thread."""
+
+    def attach(self, hook: Hook) -> Transcript | None:
+        """A session has begun, or taken the last one's place. None if its user has disabled runtend."""
+
+    def on_hook(self, hook: Hook) -> None: ...
+
+    def hear(self, event: Event) -> None:
+        """An event of the transcript's that is not host-neutral."""
+
+    def read_job(self, job: str, cursor: int) -> Output: ...
+
+    def stop_job(self, job: str) -> None: ...
+
+    def wake(self, text: str) -> Literal["taken", "offered", "no"]:
+        """Get a reminder to the agent, busy or idle. Only the transcript can tell what came of an offer."""
+
+    def has_ended(self) -> bool: ...

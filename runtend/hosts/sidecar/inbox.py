@@ -1,0 +1,74 @@
+"""Messages on their way to the model. A receipt never says more than the host has shown."""
+
+import math
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from runtend.hosts.sidecar.host import Progress
+
+_ID = re.compile(r"\[runtend\] (?:reminder|steer|notice|stop) ([\w-]+\.\d+):")
+# If a host has not taken a message in that time, or not shown one in that many steps, the route is gone.
+TAKING_S = 2
+STEPS_TO_SHOW = 3
+CONTEXT_CHARS = 8000  # Both hosts cut hook context at about 10,000.
+
+
+@dataclass
+class Pending:
+    text: str
+    offered_at: float = -math.inf
+    taken_at_step: float = -math.inf
+    in_context: bool = False
+
+
+class Inbox:
+    def __init__(self, receipt: Callable[[str, Progress], None]) -> None:
+        self._receipt = receipt
+        self._pending: dict[str, Pending] = {}
+        self._notices: list[str] = []
+        self._shown: deque[str] = deque(maxlen=1000)
+        self._steps = 0
+
+    def add(self, name: str, text: str) -> bool:
+        """False if the model has seen it already, as before a resume with the receipt lost."""
+        if name in self._shown:
+            self._receipt(name, "seen")
+            return False
+        self._pending[name] = Pending(text)
+        return True
+
+    def tell(self, text: str) -> None:
+        self._notices = [*self._notices, text][-5:]
+
+    def withdraw(self, name: str) -> None:
+        self._pending.pop(name, None)
+
+    def offered(self, name: str, now: float) -> None:
+        self._pending[name].offered_at = now
+
+    def note(self, text: str, progress: Progress) -> None:
+        """The host has got that far with the messages in this text."""
+        for name in _ID.findall(text):
+            if progress == "seen":
+                self._shown.append(name)
+            if pending := self._pending.get(name):
+                pending.taken_at_step = self._steps
+                self._receipt(name, progress)
+                if progress == "seen":
+                    del self._pending[name]
+
+    def model_stepped(self) -> None:
+        self._steps += 1
+
+    def context(self, now: float) -> str:
+        """For a hook's answer: all that is not on its way by another route."""
+        texts, self._notices = self._notices, []
+        for name, pending in self._pending.items():
+            on_its_way = now - pending.offered_at < TAKING_S or self._steps - pending.taken_at_step < STEPS_TO_SHOW
+            if not on_its_way and not pending.in_context and sum(map(len, texts)) + len(pending.text) < CONTEXT_CHARS:
+                pending.in_context = True
+                texts.append(pending.text)
+                self._receipt(name, "delivered")
+        return "\n\n".join(texts)

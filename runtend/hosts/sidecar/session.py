@@ -1,0 +1,106 @@
+"""One session in a sidecar: its transcript and jobs go to the link, and its messages to the host."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from runtend.core.events import SESSION_EVENT_TYPES
+from runtend.hosts.sidecar.following import Following
+from runtend.hosts.sidecar.host import Event, Hook, Host
+from runtend.hosts.sidecar.inbox import Inbox
+from runtend.link.bridge.bridge import Bridge
+
+
+class HostSession:
+    """Hold the sidecar's lock around every use."""
+
+    def __init__(self, kind: type[Host], bridge: Bridge, later: Callable[[Callable[[], None]], None]) -> None:
+        self.host = kind(lambda event: later(lambda: self._job_event(event)))
+        self.jobs: dict[str, Event] = {}
+        self._bridge = bridge
+        self._batch: int | None = None
+
+    def open(self, hook: Hook, since: float) -> bool:
+        if not (transcript := self.host.attach(hook)):
+            return False
+        self.id, self._transcript, self._following = hook.session, transcript, Following(hook.transcript, since)
+        self._cursors: dict[str, int] = {}
+        self._inbox = Inbox(lambda message, receipt: self._bridge.hear({"op": receipt, "message": message}))
+        self.tell("open", cwd=hook.cwd, jobs=list(self.jobs.values()))
+        return True
+
+    def close(self) -> None:
+        self.step()
+        for job in self.jobs:
+            self.tell("job_end", job=job, killed=True)
+        self.tell("close")
+
+    def on_hook(self, hook: Hook) -> str:
+        self.host.on_hook(hook)
+        return self._inbox.context(time.monotonic())
+
+    def step(self) -> None:
+        for row, text, is_news in self._following.rows():
+            if "[runtend]" in text and (progress := self._transcript.progress(row)):
+                self._inbox.note(text, progress)
+            events = self._transcript.translate(row)
+            for event in events if is_news else ():
+                if event["type"] in SESSION_EVENT_TYPES:
+                    self._happened(event)
+                else:
+                    self.host.hear(event)
+        for job in list(self._cursors):
+            self._read_job(job)
+
+    def obey(self, order: Event) -> None:
+        match order["op"]:
+            case "deliver":
+                if self._inbox.add(order["id"], order["text"]) and order["wakes"]:
+                    self._wake(order["id"], order["text"])
+            case "withdraw":
+                self._inbox.withdraw(order["id"])
+            case "tell":
+                self._inbox.tell(order["text"])
+            case "follow" if order["job"] in self.jobs:
+                self._cursors[order["job"]] = order["from"]
+            case "follow":
+                self.tell("job_end", job=order["job"])
+            case "unfollow":
+                self._cursors.pop(order["job"], None)
+            case "stop":
+                self._inbox.tell(order["reason"])  # Neither host has a way to give a reason.
+                threading.Thread(target=self.host.stop_job, args=(order["job"],), daemon=True).start()
+
+    def tell(self, op: str, **fields: Any) -> None:
+        self._bridge.hear(fields | {"op": op, "session": self.id})
+
+    def _wake(self, name: str, text: str) -> None:
+        match self.host.wake(text):
+            case "taken":
+                self._inbox.note(text, "delivered")
+            case "offered":
+                self._inbox.offered(name, time.monotonic())
+
+    def _happened(self, event: Event) -> None:
+        if event["type"] == "tool_result" and event["batch"] != self._batch:
+            self._batch = event["batch"]
+            self._inbox.model_stepped()
+        self.tell("event", event=event)
+
+    def _read_job(self, job: str) -> None:
+        output = self.host.read_job(job, self._cursors[job])
+        if output.text:
+            self._cursors[job] = output.next
+            pieces = [{"source": "stdout", "text": output.text, "lost": output.lost}]
+            self.tell("output", job=job, pieces=pieces, next=output.next)
+
+    def _job_event(self, event: Event) -> None:
+        job = event["job"]
+        if event["type"] == "job":
+            self.jobs[job] = event | {"started_at": time.time()}
+            self.tell("job", **self.jobs[job])
+        elif self.jobs.pop(job, None):
+            if job in self._cursors:
+                self._read_job(job)
+            self.tell("job_end", **event)

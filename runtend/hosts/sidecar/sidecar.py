@@ -1,0 +1,123 @@
+"""The adapter: between a host's hooks and tool calls, its sessions, and the link."""
+
+import itertools
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from runtend.hosts.sidecar.host import Event, Hook, Host, Report
+from runtend.hosts.sidecar.session import HostSession
+from runtend.link.bridge.bridge import Bridge
+from runtend.link.waiting import wait_until
+
+log = logging.getLogger(__name__)
+
+STEP_S = 0.1
+HOOK_PATIENCE_S = 0.05
+CALL_PATIENCE_S = 8
+JOB_PATIENCE_S = 1.5  # For a job that has just been started to appear in the transcript.
+
+
+class Sidecar:
+    """Claude Code starts one for each session. Codex's daemon shares one among a folder's sessions."""
+
+    def __init__(self, kind: type[Host], make_bridge: Callable[[Report], Bridge], since: float) -> None:
+        # What other threads have to say waits here, so that none of them ever needs our lock.
+        self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._kind, self._since = kind, since
+        self._bridge = make_bridge(self._from_link)
+        self._lock = threading.RLock()
+        self._sessions: dict[str, HostSession] = {}
+        self._calls: dict[int, Future[Event]] = {}
+        self._numbers = itertools.count()
+
+    def start(self) -> None:
+        self._bridge.start()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._step()
+            self._bridge.close(with_host=True)
+
+    def hook(self, hook: Hook) -> str:
+        """Context for the model. The host is waiting, so if we are busy the messages go with its next hook."""
+        if hook.agent or not self._lock.acquire(timeout=HOOK_PATIENCE_S if hook.session in self._sessions else 2):
+            return ""
+        try:
+            session = self._sessions.get(hook.session) or self._open(hook)
+            return session.on_hook(hook) if session else ""
+        finally:
+            self._lock.release()
+
+    def call(self, caller: str, tool: str, arguments: dict[str, Any]) -> Event:
+        """`text` or `error`."""
+        session = self._only_session() if self._kind.one_session else self._sessions.get(caller)
+        if not session:
+            return {"error": "NOT_MONITORED: runtend is disabled here, or your user has not trusted its hooks"}
+        if isinstance(job := arguments.get("job_id"), int | str):
+            arguments = arguments | {"job_id": str(job)}
+            wait_until(lambda: tool != "watch_job" or str(job) in session.jobs, JOB_PATIENCE_S)
+        number, answer = next(self._numbers), Future[Event]()
+        self._calls[number] = answer
+        with self._lock:
+            session.step()
+            session.tell("call", id=number, tool=tool, arguments=arguments)
+        try:
+            return answer.result(CALL_PATIENCE_S)
+        except TimeoutError:
+            return {"error": "MONITOR_UNAVAILABLE: no answer"}
+        finally:
+            del self._calls[number]
+
+    def _only_session(self) -> HostSession | None:
+        return next(iter(self._sessions.values()), None)
+
+    def _open(self, hook: Hook) -> HostSession | None:
+        if self._kind.one_session and (session := self._only_session()):  # After /clear. Its jobs go on.
+            self._close(session)
+        else:
+            session = HostSession(self._kind, self._bridge, self._work.put)
+        if not session.open(hook, self._since):
+            return None
+        self._sessions[hook.session] = session
+        return session
+
+    def _close(self, session: HostSession) -> None:
+        del self._sessions[session.id]
+        session.close()
+
+    def _run(self) -> None:
+        while True:
+            try:
+                work = self._work.get(timeout=STEP_S)
+            except queue.Empty:
+                work = None
+            try:
+                with self._lock:
+                    if work:
+                        work()
+                    self._step()
+                    self._bridge.tick()
+            except Exception:  # A row of a form that we do not know must not end the watching.
+                log.exception("a step failed")
+
+    def _step(self) -> None:
+        for session in list(self._sessions.values()):
+            if session.host.has_ended():
+                self._close(session)
+            else:
+                session.step()
+
+    def _from_link(self, message: Event) -> None:
+        if message["op"] != "result":
+            self._work.put(lambda: self._pass_on(message))
+        elif answer := self._calls.get(message["id"]):
+            answer.set_result(message)
+
+    def _pass_on(self, message: Event) -> None:
+        if session := self._sessions.get(message.get("session", "")):
+            session.obey(message)

@@ -1,0 +1,219 @@
+"""The real Claude Code and Codex in their terminal interfaces, under tmux, with the test playing the model."""
+
+import json
+import os
+import re
+import secrets
+import shlex
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from runtend.hosts.claude_code.install import TOOL_PREFIX, scripted_environment
+from runtend.hosts.codex.install import NAMESPACE, scripted_config
+from runtend.hosts.scripted_model import Call
+from runtend.hosts.sidecar.server import TOOLS
+from tests.support.model import TRAINER, PlayedModel, Player
+from tests.support.programs import require
+from tests.support.waiting import eventually
+
+HOSTS = Path(__file__).parents[2] / ".hosts/node_modules/.bin"
+
+
+class Terminals:
+    """A host on a machine of its own, with an empty environment, a scratch home and a dummy key."""
+
+    def __init__(self, machine, mode="act", environ=None):
+        require(shutil.which(self.program, path=HOSTS) and shutil.which("tmux"), f"{self.program} or tmux")
+        self.machine, self.project = machine, machine.folder / "project"
+        self.home = machine.folder / self.program
+        for folder in (self.project, self.home):
+            folder.mkdir()
+        (self.project / "train.py").write_text(TRAINER)
+        self.model = PlayedModel(*self.headers)
+        self._sockets = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # Their paths must be short.
+        temp = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), self._sockets.name)
+        basics = {"PATH": f"{HOSTS}:{os.environ['PATH']}", "LANG": "C.UTF-8", "RUNTEND_HOME": str(machine.home)}
+        machine.env = basics | temp | self.prepare() | (environ or {})
+        self._windows, self.mode = [], mode
+        if mode:
+            done = machine.call("install", self.name, "--mode", mode)
+            assert done.returncode == 0, done.stderr
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
+        self.model.server_close()
+        self._sockets.cleanup()
+
+    def processes(self):
+        """Those that this host started, known by the scratch home that they inherited."""
+        everyone = psutil.process_iter(["environ"])
+        return [process for process in everyone if (process.info["environ"] or {}).get("HOME") == str(self.home)]
+
+    def sidecars(self):
+        with suppress(psutil.Error):
+            return [process for process in self.processes() if "runtend.hosts.sidecar" in process.cmdline()]
+        return self.sidecars()
+
+    def tmux(self, *arguments):
+        command = ["tmux", "-S", f"{self._sockets.name}/tmux", "-f", os.devnull, *arguments]
+        return subprocess.run(command, env=self.machine.env, capture_output=True, text=True).stdout
+
+    def screen(self, window):
+        return self.tmux("capture-pane", "-p", "-t", window)
+
+    def said(self):
+        return "\n".join(re.sub(r"\n\s*\n+", "\n", self.screen(window)) for window in self._windows[-2:])
+
+    def session(self, *options, **environ):
+        self._windows.append(window := f"w{secrets.token_hex(3)}")
+        command = shlex.join(["env", *map("=".join, environ.items()), self.program, *options])
+        self.tmux("start-server", ";", "set", "-g", "exit-empty", "off")
+        self.tmux("new-session", "-d", "-s", window, "-x", "160", "-y", "50", "-c", self.project, command)
+        self.get_ready(window)
+        return self.converse(window)
+
+    def close_windows(self):
+        while self._windows:
+            self.tmux("kill-session", "-t", self._windows.pop())
+
+    def converse(self, window):
+        known = set(self.model.requests)
+        self.type(window, "hello")
+        agent = self.agent(self, self.until(lambda: set(self.model.requests) - known).pop())
+        agent.window = window
+        agent.next_request()
+        return agent
+
+    def type(self, window, text):
+        def is_typed():  # A host that is still starting may drop keys.
+            self.tmux("send-keys", "-t", window, "C-u", ";", "send-keys", "-t", window, "-l", text)
+            with suppress(AssertionError):
+                return eventually(lambda: not self.was_sent(window, text), timeout=2)
+
+        self.until(is_typed)
+        self.until(lambda: self.tmux("send-keys", "-t", window, "Enter") or self.was_sent(window, text))
+
+    def was_sent(self, window, text):
+        typed = [line for line in self.screen(window).splitlines() if line.startswith(("❯", "›"))]
+        return not typed or text not in typed[-1]
+
+    def until(self, condition):
+        try:
+            return eventually(condition)
+        except AssertionError:
+            raise AssertionError(self.said()) from None
+
+
+class TerminalAgent(Player):
+    def prompt(self, text):
+        self.host.type(self.window, text)
+        return self.next_request()
+
+    def heard(self, kind):
+        return re.findall(rf"\[runtend\] {kind} [\w.-]+:", self.request.conversation)
+
+    def finish_turn(self):
+        self.say("all done")
+        self.host.until(lambda: (self.status().get("supervision") or {}).get("state") == "idle")
+
+    def receipts(self):
+        return [message["receipt"] for message in self.watch_when(bool)["messages"]]
+
+
+class ClaudeAgent(TerminalAgent):
+    def begin(self, tool, **arguments):
+        super().begin(f"{TOOL_PREFIX}__{tool}" if tool in TOOLS else tool, **arguments)
+
+    @property
+    def result(self):
+        contents = [m["content"] for m in self.request.body["messages"] if isinstance(m["content"], list)]
+        return json.dumps([block for blocks in contents for block in blocks if block["type"] == "tool_result"][-1])
+
+    def bash(self, command):
+        return self.call("Bash", command=command)
+
+    def ask_to_run(self, command):
+        self.begin("Bash", command=command)
+
+    def train(self):
+        return re.search(r"ID: (\w+)", self.call("Bash", command=self.train_command(), run_in_background=True))[1]
+
+    def wait_for(self, job):
+        self.begin("Bash", command="while true; do sleep 1; done", timeout=600_000)
+
+
+class CodexAgent(TerminalAgent):
+    def begin(self, tool, **arguments):
+        self._reply.put(Call(tool, arguments, NAMESPACE if tool in TOOLS else None))
+
+    @property
+    def result(self):
+        return json.dumps([item for item in self.request.body["input"] if "call_id" in item][-1])
+
+    def bash(self, command):
+        return self.call("exec_command", cmd=command)
+
+    def ask_to_run(self, command):
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "a test", "yield_time_ms": 500}
+        self.begin("exec_command", cmd=command, **escalated)
+
+    def train(self):
+        return re.search(r"session ID (\d+)", self.call("exec_command", cmd=self.train_command(), yield_time_ms=300))[1]
+
+    def wait_for(self, job):
+        self.begin("write_stdin", session_id=int(job), chars="", yield_time_ms=300_000)
+
+
+class ClaudeCode(Terminals):
+    name, program, agent = "claude-code", "claude", ClaudeAgent
+    headers = ("x-claude-code-agent-id", "x-claude-code-session-id")
+    asking = ("--settings", json.dumps({"permissions": {"ask": ["Bash(mkdir:*)"]}}))
+
+    def prepare(self):
+        seen = {
+            "hasCompletedOnboarding": True,
+            "hasSeenAutoDefaultNudge": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+        }
+        trusted = {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}}
+        (self.home / ".claude.json").write_text(json.dumps(seen | trusted))
+        permissions = {"defaultMode": "default", "allow": ["Bash", "Read", "Agent", TOOL_PREFIX]}
+        (self.home / "settings.json").write_text(json.dumps({"permissions": permissions}))
+        return scripted_environment(self.home, self.model.url)
+
+    def get_ready(self, window):
+        self.until(lambda: "for shortcuts" in self.screen(window))
+
+
+class Codex(Terminals):
+    name, program, agent = "codex", "codex", CodexAgent
+    headers = ("thread-id",)
+    asking = ("--ask-for-approval", "on-request", "--sandbox", "workspace-write")
+
+    def prepare(self):
+        trusted = f'projects."{self.project}".trust_level = "trusted"'
+        free = 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\ndisable_paste_burst = true'
+        (self.home / "config.toml").write_text(f"{scripted_config(self.model.url)}\n{free}\n{trusted}\n")
+        # With plugins on, Codex fetches a catalogue of them. This proxy refuses, so nothing leaves loopback.
+        offline = {"https_proxy": self.model.url, "no_proxy": "127.0.0.1"}
+        return offline | {"HOME": str(self.home), "CODEX_HOME": str(self.home)}
+
+    def get_ready(self, window):
+        if self.mode and "trusted_hash" not in (self.home / "config.toml").read_text():  # As the user would.
+            choice = self.until(lambda: re.search(r"(\d)\. Trust all", self.screen(window)))
+            self.until(
+                lambda: self.tmux("send-keys", "-t", window, choice[1]) or "› " + choice[0] in self.screen(window)
+            )
+            self.tmux("send-keys", "-t", window, "Enter")
+            self.until(lambda: "trusted_hash" in (self.home / "config.toml").read_text())
+        self.until(lambda: "for shortcuts" in self.screen(window))
