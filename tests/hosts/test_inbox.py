@@ -5,6 +5,11 @@ from runtend.hosts.sidecar.inbox import STEPS_TO_SHOW, TAKING_S, Inbox
 TEXT = "[runtend] reminder w-1.1: the disk is full"
 
 
+def context(inbox, now):
+    inbox.went_as_context(texts := inbox.waiting(now))
+    return "".join(texts.values())
+
+
 @pytest.fixture
 def receipts():
     return []
@@ -19,26 +24,26 @@ def inbox(receipts):
 
 def test_an_offer_that_the_host_ignores_stays_queued_until_a_hook_carries_it(inbox, receipts):
     inbox.offered("w-1.1", now=0)
-    assert (inbox.context(now=1), receipts) == ("", [])
-    assert (inbox.context(now=TAKING_S), receipts) == (TEXT, ["delivered"])
-    assert inbox.context(now=100) == ""
+    assert (context(inbox, now=1), receipts) == ("", [])
+    assert (context(inbox, now=TAKING_S), receipts) == (TEXT, ["delivered"])
+    assert context(inbox, now=100) == ""
 
 
 def test_a_message_that_the_host_took_but_never_shows_goes_with_a_hook(inbox, receipts):
     inbox.note(TEXT, "delivered")
     for _ in range(STEPS_TO_SHOW):
-        assert inbox.context(now=100) == ""
+        assert context(inbox, now=100) == ""
         inbox.model_stepped()
-    assert inbox.context(now=100) == TEXT
+    assert context(inbox, now=100) == TEXT
     assert "seen" not in receipts
 
 
 def test_what_the_model_saw_before_a_resume_is_not_shown_again(inbox, receipts):
     inbox.note(TEXT, "seen")
     assert not inbox.add("w-1.1", TEXT)
-    assert (inbox.context(now=0), receipts) == ("", ["seen", "seen"])
+    assert (context(inbox, now=0), receipts) == ("", ["seen", "seen"])
 
 
 def test_a_withdrawn_message_is_not_shown(inbox):
     inbox.withdraw("w-1.1")
-    assert inbox.context(now=0) == ""
+    assert context(inbox, now=0) == ""

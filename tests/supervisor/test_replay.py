@@ -56,3 +56,37 @@ def test_dshs_logs_old_and_new_plain_and_in_many_frames(tmp_path, nested):
 def test_a_broken_line_is_named(tmp_path, broken, words):
     with pytest.raises(RuntendError, match=words):
         steers(tmp_path / "a.jsonl", lines(NEUTRAL)[0] + broken)
+
+
+def claude_code_rows():
+    yield {"type": "queue-operation", "operation": "enqueue", "sessionId": "s", "content": "go"}
+    for number in range(3):
+        call = {"type": "tool_use", "id": f"c{number}", "name": "Bash", "input": {"command": f"python run.py {number}"}}
+        result = {"type": "tool_result", "tool_use_id": f"c{number}", "is_error": True}
+        yield {"type": "assistant", "message": {"id": f"m{number}", "content": [call]}}
+        yield {"type": "user", "message": {"content": [result | {"content": "Exit code 1\nKeyError: 'a'"}]}}
+        # If these counted as the user's, they would reset the streak.
+        said = ["[runtend] reminder w-1.1: the disk is full", "<task-notification>done</task-notification>", ""]
+        yield {"type": "user", "message": {"content": said[number]}}
+
+
+def codex_rows(output):
+    yield {"type": "session_meta", "payload": {"id": "s"}}
+    for number in range(3):
+        call = {"name": "shell", "arguments": json.dumps({"command": ["bash", "-lc", f"python run.py {number}"]})}
+        yield {"type": "response_item", "payload": {"type": "function_call", "call_id": "c"} | call}
+        yield {"type": "response_item", "payload": {"type": "function_call_output", "call_id": "c", "output": output}}
+        yield {"type": "event_msg", "payload": {"type": "user_message", "message": "[runtend] A message follows."}}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        claude_code_rows(),
+        codex_rows("Wall time: 0.1 seconds\nProcess exited with code 1\nOutput:\nKeyError: 'a'"),
+        codex_rows(json.dumps({"output": "KeyError: 'a'", "metadata": {"exit_code": 1}})),
+    ],
+    ids=["claude-code", "codex", "older-codex"],
+)
+def test_a_terminal_hosts_transcript_is_recognised(tmp_path, rows):
+    assert steers(tmp_path / "session.jsonl", b"".join(lines(rows))) == [("steer", 8)]

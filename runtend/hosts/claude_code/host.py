@@ -20,6 +20,7 @@ READ_BYTES = 1 << 20
 
 class ClaudeCode:
     guidance: ClassVar = guidance("its task id")
+    takes_from_tray: ClassVar = True
     one_session: ClassVar = True
 
     def __init__(self, report: Report) -> None:

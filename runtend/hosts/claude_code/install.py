@@ -10,10 +10,13 @@ from typing import Any
 from runtend.hosts.drill import Drill, describe, plain_environment, run_host
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.plugin import PluginInstallation, hooks
+from runtend.hosts.sidecar.tray import TRAYS
 from runtend.link.client import Client
 
 TRIED = "2.1.358"
 TOOL_PREFIX = "mcp__plugin_runtend_runtend"
+# A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.
+HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{TOOL_PREFIX}.*", "PostToolUseFailure": ""}
 _QUIET = (
     *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
     *("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"),
@@ -31,11 +34,12 @@ class ClaudeCodeInstallation(PluginInstallation):
     next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
-        wanted = hooks("plugin:runtend:runtend", ["UserPromptSubmit", "PostToolBatch"], agent="agent_id")
+        wanted = hooks("plugin:runtend:runtend", HOOKS, agent="agent_id")
+        mod = (files(__package__) / "mod.js").read_text()
         return {
             ".mcp.json": {"mcpServers": {"runtend": server}},
-            "hooks/hooks.json": wanted | {"modules": ["./release.js"]},
-            "hooks/release.js": (files(__package__) / "release.js").read_bytes(),
+            "hooks/hooks.json": wanted | {"modules": ["./mod.js"]},
+            "hooks/mod.js": mod.replace('"set by install"', json.dumps(str(self.place / TRAYS))).encode(),
         }
 
     def check(self, client: Client) -> str:

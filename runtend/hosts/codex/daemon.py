@@ -15,6 +15,10 @@ from websockets.sync.client import unix_connect
 from runtend import __version__
 
 ANSWER_S = 3
+UNWANTED = [
+    *("hook/started", "hook/completed", "thread/tokenUsage/updated", "account/rateLimits/updated"),
+    *("item/agentMessage/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta", "turn/diff/updated"),
+]
 
 
 class DaemonError(Exception):
@@ -32,7 +36,11 @@ class Daemon:
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         threading.Thread(target=self._listen, daemon=True).start()
         client = {"name": "runtend", "version": __version__}
-        self.ask("initialize", clientInfo=client, capabilities={"experimentalApi": True})
+        self.ask(
+            "initialize",
+            clientInfo=client,
+            capabilities={"experimentalApi": True, "optOutNotificationMethods": UNWANTED},
+        )
         self._socket.send(json.dumps({"method": "initialized"}))
 
     def ask(self, method: str, **parameters: Any) -> Any:

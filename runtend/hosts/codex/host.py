@@ -33,6 +33,7 @@ class Job:
 
 class Codex:
     guidance: ClassVar = guidance("the session ID that exec_command gave, or else with a log file")
+    takes_from_tray: ClassVar = False
     one_session: ClassVar = False
 
     def __init__(self, report: Report) -> None:

@@ -15,7 +15,7 @@ from runtend.link.client import Client
 TRIED = "0.177.3"
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
-HOOKS = ["UserPromptSubmit", "PreToolUse", "PostToolUse"]
+HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "PostToolUse": ""}
 _PROXIES = ("https_proxy", "http_proxy", "no_proxy")
 # Codex hands an MCP server only the variables that are named.
 _PASSED_ON = [

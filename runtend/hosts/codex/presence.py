@@ -47,6 +47,8 @@ class Presence:
 def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
     """Of the daemon's terminals, those in that folder; and of those, the ones just typed in."""
     found = {}
+    if psutil.POSIX:
+        psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]  # It would miss new terminals.
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error, OSError):
             if process.info["name"] == "codex" and (device := process.terminal()) and _uses(process, codex_home):

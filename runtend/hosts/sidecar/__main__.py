@@ -16,6 +16,7 @@ from runtend.hosts.codex.host import Codex
 from runtend.hosts.sidecar.host import Host
 from runtend.hosts.sidecar.server import McpServer
 from runtend.hosts.sidecar.sidecar import Sidecar
+from runtend.hosts.sidecar.tray import TRAYS
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.client import Client
 from runtend.link.privacy import is_disabled
@@ -62,7 +63,7 @@ def _set_up(options: argparse.Namespace) -> tuple[Sidecar | None, McpServer]:
         bridge = partial(Bridge, options.host, options.mode, home, settings, client)
         # The host wrote its first rows while this process was starting, or a little before.
         since = min(psutil.Process().create_time(), time.time()) - 2
-        sidecar = Sidecar(HOSTS[options.host], bridge, since)
+        sidecar = Sidecar(HOSTS[options.host], bridge, since, options.while_exists / TRAYS)
     except (RuntendError, OSError) as error:
         return None, McpServer(None, f"runtend is not watching any job; tell your user: {error}", may_stop=False)
     sidecar.start()

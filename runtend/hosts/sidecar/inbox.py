@@ -2,8 +2,9 @@
 
 import math
 import re
+import secrets
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from runtend.hosts.sidecar.host import Progress
@@ -27,7 +28,7 @@ class Inbox:
     def __init__(self, receipt: Callable[[str, Progress], None]) -> None:
         self._receipt = receipt
         self._pending: dict[str, Pending] = {}
-        self._notices: list[str] = []
+        self._notices: dict[str, str] = {}
         self._shown: deque[str] = deque(maxlen=1000)
         self._steps = 0
 
@@ -40,7 +41,7 @@ class Inbox:
         return True
 
     def tell(self, text: str) -> None:
-        self._notices = [*self._notices, text][-5:]
+        self._notices = dict([*self._notices.items(), (secrets.token_hex(4), text)][-5:])
 
     def withdraw(self, name: str) -> None:
         self._pending.pop(name, None)
@@ -62,13 +63,19 @@ class Inbox:
     def model_stepped(self) -> None:
         self._steps += 1
 
-    def context(self, now: float) -> str:
-        """For a hook's answer: all that is not on its way by another route."""
-        texts, self._notices = self._notices, []
+    def waiting(self, now: float) -> dict[str, str]:
+        """What should go as context at the model's next step: all that is not on its way by another route."""
+        texts = dict(self._notices)
         for name, pending in self._pending.items():
             on_its_way = now - pending.offered_at < TAKING_S or self._steps - pending.taken_at_step < STEPS_TO_SHOW
-            if not on_its_way and not pending.in_context and sum(map(len, texts)) + len(pending.text) < CONTEXT_CHARS:
+            fits = sum(map(len, texts.values())) + len(pending.text) < CONTEXT_CHARS
+            if fits and not on_its_way and not pending.in_context:
+                texts[name] = pending.text
+        return texts
+
+    def went_as_context(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._notices.pop(name, None)
+            if pending := self._pending.get(name):
                 pending.in_context = True
-                texts.append(pending.text)
                 self._receipt(name, "delivered")
-        return "\n\n".join(texts)

@@ -88,8 +88,8 @@ class PluginInstallation(ABC):
         return run_host([self.executable(), *arguments], environ)
 
 
-def hooks(server: str, events: list[str], **more: str) -> dict[str, Any]:
+def hooks(server: str, matchers: dict[str, str], **more: str) -> dict[str, Any]:
     given = {"event": "hook_event_name", "session": "session_id", "transcript": "transcript_path", "cwd": "cwd"} | more
     handler = {"type": "mcp_tool", "server": server, "tool": "hook", "timeout": HOOK_TIMEOUT_S}
     handler["input"] = {name: f"${{{field}}}" for name, field in given.items()}
-    return {"hooks": {event: [{"hooks": [handler]}] for event in events}}
+    return {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}] for event, matcher in matchers.items()}}

@@ -3,12 +3,14 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from runtend.core.events import SESSION_EVENT_TYPES
 from runtend.hosts.sidecar.following import Following
 from runtend.hosts.sidecar.host import Event, Hook, Host
 from runtend.hosts.sidecar.inbox import Inbox
+from runtend.hosts.sidecar.tray import Tray
 from runtend.link.bridge.bridge import Bridge
 
 
@@ -21,10 +23,11 @@ class HostSession:
         self._bridge = bridge
         self._batch: int | None = None
 
-    def open(self, hook: Hook, since: float) -> bool:
+    def open(self, hook: Hook, since: float, trays: Path) -> bool:
         if not (transcript := self.host.attach(hook)):
             return False
         self.id, self._transcript, self._following = hook.session, transcript, Following(hook.transcript, since)
+        self._tray = Tray(trays, self.id)
         self._cursors: dict[str, int] = {}
         self._inbox = Inbox(lambda message, receipt: self._bridge.hear({"op": receipt, "message": message}))
         self.tell("open", cwd=hook.cwd, jobs=list(self.jobs.values()))
@@ -35,10 +38,14 @@ class HostSession:
         for job in self.jobs:
             self.tell("job_end", job=job, killed=True)
         self.tell("close")
+        self._tray.hold({})
 
     def on_hook(self, hook: Hook) -> str:
         self.host.on_hook(hook)
-        return self._inbox.context(time.monotonic())
+        self._inbox.went_as_context(self._tray.taken())
+        self._inbox.went_as_context(texts := self._inbox.waiting(time.monotonic()))
+        self._fill_tray()
+        return "\n\n".join(texts.values())
 
     def step(self) -> None:
         for row, text, is_news in self._following.rows():
@@ -52,6 +59,7 @@ class HostSession:
                     self.host.hear(event)
         for job in list(self._cursors):
             self._read_job(job)
+        self._fill_tray()
 
     def obey(self, order: Event) -> None:
         match order["op"]:
@@ -71,9 +79,15 @@ class HostSession:
             case "stop":
                 self._inbox.tell(order["reason"])  # Neither host has a way to give a reason.
                 threading.Thread(target=self.host.stop_job, args=(order["job"],), daemon=True).start()
+        self._fill_tray()
 
     def tell(self, op: str, **fields: Any) -> None:
         self._bridge.hear(fields | {"op": op, "session": self.id})
+
+    def _fill_tray(self) -> None:
+        if self.host.takes_from_tray:
+            self._inbox.went_as_context(self._tray.taken())
+            self._tray.hold(self._inbox.waiting(time.monotonic()))
 
     def _wake(self, name: str, text: str) -> None:
         match self.host.wake(text):

@@ -4,8 +4,10 @@ import itertools
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 from runtend.hosts.sidecar.host import Event, Hook, Host, Report
@@ -15,7 +17,7 @@ from runtend.link.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
-STEP_S = 0.1
+STEP_S = 0.2
 HOOK_PATIENCE_S = 0.05
 CALL_PATIENCE_S = 8
 JOB_PATIENCE_S = 1.5  # For a job that has just been started to appear in the transcript.
@@ -24,10 +26,10 @@ JOB_PATIENCE_S = 1.5  # For a job that has just been started to appear in the tr
 class Sidecar:
     """Claude Code starts one for each session. Codex's daemon shares one among a folder's sessions."""
 
-    def __init__(self, kind: type[Host], make_bridge: Callable[[Report], Bridge], since: float) -> None:
+    def __init__(self, kind: type[Host], make_bridge: Callable[[Report], Bridge], since: float, trays: Path) -> None:
         # What other threads have to say waits here, so that none of them ever needs our lock.
         self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._kind, self._since = kind, since
+        self._kind, self._since, self._trays = kind, since, trays
         self._bridge = make_bridge(self._from_link)
         self._lock = threading.RLock()
         self._sessions: dict[str, HostSession] = {}
@@ -81,7 +83,7 @@ class Sidecar:
             self._close(session)
         else:
             session = HostSession(self._kind, self._bridge, self._work.put)
-        if not session.open(hook, self._since):
+        if not session.open(hook, self._since, self._trays):
             return None
         self._sessions[hook.session] = session
         return session
@@ -91,17 +93,20 @@ class Sidecar:
         session.close()
 
     def _run(self) -> None:
+        next_step = 0.0
         while True:
             try:
-                work = self._work.get(timeout=STEP_S)
+                work = self._work.get(timeout=max(next_step - time.monotonic(), 0))
             except queue.Empty:
                 work = None
             try:
                 with self._lock:
                     if work:
                         work()
-                    self._step()
-                    self._bridge.tick()
+                    if time.monotonic() >= next_step:
+                        next_step = time.monotonic() + STEP_S
+                        self._step()
+                        self._bridge.tick()
             except Exception:  # A row of a form that we do not know must not end the watching.
                 log.exception("a step failed")
 
