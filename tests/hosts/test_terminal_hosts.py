@@ -196,6 +196,17 @@ def test_doctor_and_then_uninstall(host):
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
+def test_with_the_package_removed_the_host_works_on(machine, kind):
+    with kind(machine) as host:
+        for file in host.home.rglob(".mcp.json"):
+            file.write_text(file.read_text().replace("runtend.hosts.sidecar", "removed_package"))
+        agent = host.session()
+        assert "42" in agent.bash("echo $((6 * 7))")
+        assert "No such file" in agent.bash("cat nothing.txt")
+        assert not agent.status()
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_auto_stop(machine, judge, kind):
     judge.says("stop", score=0.95)
     machine.configure(
