@@ -32,7 +32,10 @@ class BodyLimit:
 async def name_the_fields(_: Request, error: RequestValidationError) -> JSONResponse:
     """Unlike FastAPI's own answer, this echoes no input, and tells a link which events to give up on."""
     problems = error.errors()
-    named = [f"{'.'.join(map(str, p['loc'][1:])) or p['loc'][0]}: {brief(p['msg'], 200)}" for p in problems[:5]]
+    # A place can hold a name of the caller's choosing.
+    named = [
+        f"{brief('.'.join(map(str, p['loc'][1:] or p['loc'])), 120)}: {brief(p['msg'], 200)}" for p in problems[:5]
+    ]
     bad_events = {p["loc"][2] for p in problems if p["loc"][:2] == ("body", "events") and len(p["loc"]) > 2}
     return JSONResponse({"detail": "; ".join(named), "bad_events": sorted(bad_events)}, 422)
 

@@ -20,6 +20,7 @@ class LineReader:
     def __init__(self, redactor: Redactor, encoding: str = "utf-8") -> None:
         self._decoder = codecs.getincrementaldecoder(encoding)("replace")
         self._redactor = LineRedactor(redactor)
+        self._piece_redactor = redactor  # Pieces are cut before the lines above them have been seen.
         self._head = ""  # The start of the current line, once its middle has been dropped.
         self._rest = ""
         self._cut = False
@@ -75,8 +76,8 @@ class LineReader:
     def _current(self) -> str:
         if not self._cut:
             return clean(self._rest)
-        head, rest = self._redactor.unfinished(clean(self._head)), clean(self._rest)
-        rest = self._redactor.unfinished(rest + " ")[_MARGIN:].rstrip()
+        head = self._piece_redactor.unfinished(clean(self._head))
+        rest = self._piece_redactor.text(clean(self._rest))[_MARGIN:].rstrip()
         return f"{head} … {rest}".strip() if head or rest else ""
 
     def _take(self) -> str:

@@ -8,11 +8,13 @@ from runtend.core.text import clip, printable
 MASK = "[redacted]"
 
 _SECRET_NAME = r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|secret|private|account)[_-]?key)"
-_QUOTED_OR_WORD = r"""(?:"[^"\n]+"?|'[^'\n]+'?|[^\s"'&,;]+)"""
+_QUOTED_OR_WORD = r"""(?:\\?"(?:\\.|[^"\n])++"?|\\?'[^'\n]+'?|[^\s"'&,;]+)"""
 # What training code prints beside names like these: `eos_token=2`, `pad_token='<pad>'`, `hub_token=None`.
 _PLAIN_VALUE = r"-?\d{1,5}(?:\.\d+)?(?:e[-+]?\d+)?|nan|inf|none|null|true|false|<[^>\s]{1,30}>"
-_PLAIN = rf"""(?!["']?(?:{_PLAIN_VALUE})(?:["'\s,;)}}]|$))"""
-_ASSIGN = r"""(?:\\?["'])?[ \t]{0,40}[=:][ \t]{0,40}\\?"""
+_PLAIN = rf"""(?!\\?["']?(?:{_PLAIN_VALUE})(?:\\?["']|[\s,;)}}]|$))"""
+_ASSIGN = r"""(?:\\?["'])?[ \t]{0,40}[=:][ \t]{0,40}"""
+_ESCAPED = r"(?<=\\[nrt])"  # In JSON or a repr, a word also starts after `\n`.
+_WORD, _NAME = rf"(?:(?<![A-Za-z0-9])|{_ESCAPED})", rf"(?:\b|{_ESCAPED})"
 
 # Each has cheap words that must be present, and a pattern whose group `keep`, if any, is left standing.
 _RULES = [
@@ -25,20 +27,26 @@ _RULES = [
     (("--",), rf"(?i)(?P<keep>--[\w-]{{0,40}}{_SECRET_NAME}[ \t]+)(?!-){_PLAIN}{_QUOTED_OR_WORD}"),
     (
         ("bearer", "authorization"),
-        r"(?i)(?P<keep>\bbearer[ \t]+|authorization\W{1,4}(?:basic|token)[ \t]+)[\w.~+/=-]{8,}",
+        rf"(?i)(?P<keep>{_NAME}bearer[ \t]+|authorization[^\w\n]{{1,8}}(?:basic|token)[ \t]+)[\w.~+/=-]{{8,}}",
     ),
     (("://",), r"(?P<keep>://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)"),
-    (("curl",), r"(?P<keep>\s(?:-u|--user)[ =]['\"]?[^\s:]{1,200}:)[^\s'\"]+"),
     (("hooks.slack.com",), r"(?P<keep>hooks\.slack\.com/services/)\S+"),
     (("private key",), r"(?P<keep>BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:(?!-----END).)+"),
-    (("sk-", "sk_", "rk_"), r"(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{16,})"),
+    (("sk-", "sk_", "rk_"), _WORD + r"(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{16,})"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(?:gh[pousr]_|github_pat_)\w{20,}"),
-    (("hf_", "npm_", "gsk_"), r"(?<![A-Za-z0-9])(?:hf|npm|gsk)_[A-Za-z0-9]{20,}"),
-    (("glpat-", "xox", "pypi-", "rt_"), r"\b(?:glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|pypi-[\w-]{50,}|rt_[\w-]{43,})"),
-    (("akia", "asia", "aiza"), r"\b(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
-    (("eyj",), r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    (("hf_", "npm_", "gsk_"), _WORD + r"(?:hf|npm|gsk)_[A-Za-z0-9]{20,}"),
+    (
+        ("glpat-", "xox", "pypi-", "rt_"),
+        _NAME + r"(?:glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|pypi-[\w-]{50,}|rt_[\w-]{43,})",
+    ),
+    (("akia", "asia", "aiza"), _NAME + r"(?:A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,})"),
+    (("eyj",), rf"(?:(?<![\w-])|{_ESCAPED})" + r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
 ]
 _COMPILED = [(words, re.compile(pattern, re.MULTILINE)) for words, pattern in _RULES]
+
+# Other programs mean something else by `-u`. A line that starts with a flag may continue a curl from an earlier read.
+_CURL_LINE = re.compile(r"^(?:[ \t]*-|.*?curl).*", re.MULTILINE)
+_LOGIN = re.compile(r"""((?<!\S)(?:-u|--user)[ =]['"]?[^\s:]{1,200}:)[^\s'"]+""")
 
 _KEY_MARK = re.compile(r"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY")
 # A line of a key's body. It is masked on sight, since reading may have begun after the key's first line.
@@ -48,6 +56,7 @@ _KEY_BODY = re.compile(
 _MAX_KEY_LINES = 120  # More than an 8192-bit key has. A key that never ends must not hide the whole log.
 _KEY_REST = re.compile(r"(?<!\S)[A-Za-z0-9+/=]+$")
 _UNFINISHED = re.compile(r"(?<=://)\S+$|(?<![\w+/.~-])(?![A-Za-z]?[a-z]*\.*$|[-+\d.e/]*$)[A-Za-z0-9_+/.~-]{6,}$")
+_TELLING = 6  # Fewer characters of a secret's start may show.
 _SECRET_VARIABLE = re.compile(r"(?:TOKEN|SECRET|PASSWORD|_KEY)$")
 
 
@@ -56,9 +65,11 @@ class Redactor:
         self._patterns = [re.compile(pattern, re.MULTILINE) for pattern in patterns]
         # The secrets in our own environment are known exactly, whatever their shape.
         known = {
-            value
+            part
             for name, value in (environ or {}).items()
-            if _SECRET_VARIABLE.search(name) and len(value) >= 8 and not value.startswith("/")
+            if _SECRET_VARIABLE.search(name) and not value.startswith("/")
+            for part in (value, *value.splitlines())  # Its lines may come in separate reads.
+            if len(part) >= 8
         }
         self._known = sorted(known, key=len, reverse=True)
 
@@ -71,6 +82,8 @@ class Redactor:
         for words, pattern in _COMPILED:
             if any(word in lowered for word in words):
                 text = pattern.sub(rf"\g<keep>{MASK}" if pattern.groupindex else MASK, text)
+        if "-u" in text:
+            text = _CURL_LINE.sub(lambda line: _LOGIN.sub(rf"\1{MASK}", line[0]), text)
         return _KEY_BODY.sub(MASK, text)
 
     @staticmethod
@@ -83,6 +96,11 @@ class Redactor:
 
     def unfinished(self, text: str) -> str:
         """A line that is still being written: its last word may be the start of a secret."""
+        for secret in self._known:
+            if secret[:_TELLING] in text:
+                begun = (secret[:size] for size in range(len(secret), _TELLING - 1, -1))
+                if start := next(filter(text.endswith, begun), None):
+                    text = text.removesuffix(start) + MASK
         return _UNFINISHED.sub("…", self.text(text))
 
 

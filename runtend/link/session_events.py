@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
@@ -12,15 +14,18 @@ from runtend.link.lines import clean
 from runtend.link.redact import LineRedactor, Redactor
 
 KEPT_CHARS = 1300
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
 
 
 def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
     """Raises `ValidationError` if it is not an event in the host-neutral form."""
 
-    def redacted(value: Any) -> str:
-        text = _as_text(value)
+    def masked(text: str) -> str:
         return "\n".join(LineRedactor(redactor).lines([clean(line) for line in text.splitlines()]))
+
+    def redacted(value: Any) -> str:
+        return masked(_as_text(value, masked))
 
     fields = event | {"session": session, "at": at}
     if "text" in event:
@@ -34,7 +39,9 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
         given = event.get("input") or {}
         pairs = list((given if isinstance(given, dict) else {"input": given}).items())[:MAX_ARGUMENTS]
         # With its name in front, a value such as `password` is recognised.
-        arguments = {name[:60]: redacted({name: value} if redactor.is_secret(name) else value) for name, value in pairs}
+        arguments = {
+            masked(name)[:60]: redacted({name: value} if redactor.is_secret(name) else value) for name, value in pairs
+        }
         output = redacted(event.get("output") or "")
         fields["input"] = {name: clip(value, KEPT_CHARS) for name, value in arguments.items()}
         fields["output"] = clip(output, KEPT_CHARS)
@@ -46,10 +53,14 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
     return _EVENT.validate_python(fields)
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any, masked: Callable[[str], str]) -> str:
     if isinstance(value, list) and all(isinstance(part, str) for part in value):  # Keystrokes, or a command's words.
         return "".join(part if part.endswith("\n") else f"{part} " for part in value).strip()
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    if isinstance(value, str):
+        return value
+    # Escaped, a string's line ends, colour codes and quotes would hide a secret's shape.
+    dumped = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return _JSON_STRING.sub(lambda found: json.dumps(masked(json.loads(found[0])), ensure_ascii=False), dumped)
 
 
 def _digest(text: str) -> str:

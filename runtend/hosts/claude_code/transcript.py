@@ -114,7 +114,9 @@ class ClaudeTranscript:
         elif tool in ("TaskCreate", "TaskUpdate"):
             name = str(given.get("taskId") or details.get("task", {}).get("id"))
             task = self._tasks.setdefault(name, {"text": f"task {name}", "status": "pending"})
-            task |= {"text": given.get("subject", task["text"]), "status": given.get("status", task["status"])}
+            # A task is kept, so a status of the wrong form would spoil every later list.
+            status = str(given.get("status") or task["status"])[:40]
+            task |= {"text": given.get("subject", task["text"]), "status": status}
             self._tasks = {key: task for key, task in self._tasks.items() if task["status"] != "deleted"}
             yield {"type": "todo", "items": [dict(task) for task in self._tasks.values()][-50:]}
 

@@ -72,7 +72,9 @@ class CodexTranscript:
         if item.get("type") in ("function_call", "custom_tool_call"):
             self._batch += not self.calls
             given = item.get("arguments", item.get("input", ""))
-            with suppress(ValueError, TypeError):  # A patch or a script is not JSON, nor are a model's slips.
+            with suppress(
+                ValueError, TypeError, RecursionError
+            ):  # A patch or a script is not JSON, nor are a model's slips.
                 given = json.loads(given)
             self.calls[item.get("call_id", "")] = item["name"], given, self._batch
         elif (
@@ -86,7 +88,7 @@ class CodexTranscript:
 
 def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
     exit_code, arguments = None, given if isinstance(given, dict) else {"input": given}
-    with suppress(ValueError, KeyError, TypeError):  # As older versions wrap it.
+    with suppress(ValueError, KeyError, TypeError, RecursionError):  # As older versions wrap it.
         wrapped = json.loads(output)
         output, exit_code = wrapped["output"], wrapped["metadata"]["exit_code"]
     header = found[0] if (found := _HEADER.match(output)) else ""

@@ -48,7 +48,7 @@ class DshTranscript:
 
     def _result(self, call: dict[str, Any], result: dict[str, Any], error: dict[str, Any]) -> dict[str, Any]:
         arguments, output = call.get("arguments"), _text(result["content"])
-        with suppress(ValueError, TypeError):  # A model's arguments need not be JSON.
+        with suppress(ValueError, TypeError, RecursionError):  # A model's arguments need not be JSON.
             arguments = json.loads(call.get("arguments", ""))
         exit_code = int(found[1]) if (found := _EXIT_CODE.search(output)) else None
         return {

@@ -24,6 +24,6 @@ class Following:
                 try:
                     row = json.loads(text := line.decode(errors="replace"))
                     written = datetime.fromisoformat(row["timestamp"]).timestamp()
-                except (ValueError, KeyError, TypeError):
+                except (ValueError, KeyError, TypeError, RecursionError):
                     continue  # Bookkeeping, or the half of a line where reading began.
                 yield row, text, written >= self._since

@@ -1,5 +1,6 @@
 """One session in a sidecar: its transcript and jobs go to the link, and its messages to the host."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from runtend.hosts.sidecar.host import Event, Hook, Host
 from runtend.hosts.sidecar.inbox import Inbox
 from runtend.hosts.sidecar.tray import Tray
 from runtend.link.bridge.bridge import Bridge
+
+log = logging.getLogger(__name__)
 
 
 class HostSession:
@@ -49,14 +52,12 @@ class HostSession:
 
     def step(self) -> None:
         for row, text, is_news in self._following.rows():
-            if "[runtend]" in text and (progress := self._transcript.progress(row)):
-                self._inbox.note(text, progress)
-            events = self._transcript.translate(row)
-            for event in events if is_news else ():
-                if event["type"] in SESSION_EVENT_TYPES:
-                    self._happened(event)
-                else:
-                    self.host.hear(event)
+            try:
+                self._read_row(row, text, is_news)
+            except Exception as error:  # The rows after it must be read now: this may be the session's last step.
+                log.error("a transcript row is not understood: %s", type(error).__name__)  # Its text is not redacted.
+                if is_news:
+                    self._happened({"type": "missed", "count": 1})
         for job in list(self._cursors):
             self._read_job(job)
         self._fill_tray()
@@ -83,6 +84,16 @@ class HostSession:
 
     def tell(self, op: str, **fields: Any) -> None:
         self._bridge.hear(fields | {"op": op, "session": self.id})
+
+    def _read_row(self, row: dict[str, Any], text: str, is_news: bool) -> None:
+        if "[runtend]" in text and (progress := self._transcript.progress(row)):
+            self._inbox.note(text, progress)
+        events = self._transcript.translate(row)
+        for event in events if is_news else ():
+            if event["type"] in SESSION_EVENT_TYPES:
+                self._happened(event)
+            else:
+                self.host.hear(event)
 
     def _fill_tray(self) -> None:
         if self.host.takes_from_tray:
