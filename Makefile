@@ -7,7 +7,7 @@ JS_TOOLS := eslint@9.39.1 @eslint/js@9.39.1 globals@17.15.1 prettier@3.10.3
 NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 NPM := npm install --silent --no-save --no-package-lock --no-audit --no-fund
 
-.PHONY: demo test hosts lint bench
+.PHONY: demo test hosts lint chaos bench
 
 # The demo has a home of its own, so it neither reads your settings nor stops your monitor.
 demo: .venv/.installed
@@ -32,7 +32,12 @@ lint: .venv/.installed-dev node_modules/.installed
 	node_modules/.bin/eslint runtend tests
 	node_modules/.bin/prettier --check --print-width 120 --log-level warn '{runtend,tests}/**/*.{js,css}'
 
+# For example: make chaos CHAOS='--seed 7 --seconds 60'
+chaos: .venv/.installed-dev
+	$(BIN)/python -m tests.chaos $(CHAOS)
+
 bench: hosts
+	for measure in watches events flood storage judges; do $(BIN)/python -m benchmarks.load.$$measure || exit; done
 	$(BIN)/python -m benchmarks.latency
 	$(BIN)/python -m benchmarks.scan
 	$(BIN)/python -m benchmarks.search

@@ -1,6 +1,8 @@
 """The digest: the one writer of rule state, incidents and messages."""
 
 import logging
+import threading
+import time
 from dataclasses import replace
 
 from runtend.core.memory.lessons import with_lesson
@@ -16,17 +18,25 @@ from .digest_watch import digest_watch
 log = logging.getLogger(__name__)
 
 STREAMS_PER_TASK = 200  # Then a new task takes over, so that a busy worker can still shut down.
+LINGER_S = 0.02
+_DRAINING = threading.Semaphore(2)  # More would only take turns at the interpreter lock.
 
 
 @task(DIGEST_TASK)
 def digest() -> None:
-    drain(worker_context())
+    if _DRAINING.acquire(timeout=2 * LINGER_S):
+        try:
+            drain(worker_context(), LINGER_S)
+        finally:
+            _DRAINING.release()
 
 
-def drain(context: Context) -> None:
+def drain(context: Context, linger_s: float = 0) -> None:
     store, settings = context.store, context.settings()
     for _ in range(STREAMS_PER_TASK):
-        if not (lease := store.streams.claim()):
+        if not (lease := store.streams.claim(staying=True)):
+            time.sleep(linger_s)
+        if not (lease := lease or store.streams.claim()):
             return
         mode = lease.mode or settings.mode
         if is_session(lease.ref):

@@ -43,6 +43,7 @@ def digest_watch(lease: StreamLease, settings: Settings, mode: Mode) -> Digested
         withdraw=out.withdraw,
         check_in_s=0 if out.check_now else None if lease.state else settings.watch.first_check_s,
         finished=lease.caught_up and watch.ended is not None,
+        calm=lease.caught_up and watch.calm,
         news=watch.news if watch.news != told else None,
         alarms=alarms,
         clues=[found for message in out.send for line in reversed(message.evidence) if (found := clue(line))],

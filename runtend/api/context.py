@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from runtend.api.bell import Bell
+from runtend.api.pace import Pace
 from runtend.core.settings import Settings
 from runtend.core.status import TokenInfo
 from runtend.home import Home
@@ -21,6 +22,7 @@ class Monitor:
     base_settings: Callable[[], Settings]  # From the file and the environment.
     home: Home
     bell: Bell = field(default_factory=Bell)
+    pace: Pace = field(default_factory=Pace)
     last_used: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

@@ -42,6 +42,7 @@ def livez(monitor: TheMonitor) -> dict[str, str]:
 @router.get("/healthz", responses={503: {"description": "The workers are behind"}})
 def healthz(monitor: TheMonitor) -> JSONResponse:
     """200 while events are being read and checks are being made."""
+    monitor.store.vitals.try_a_write()
     vitals = monitor.store.vitals.read()
     problem = vitals.problem(monitor.settings().judge.timeout_s)
     answer = {"status": "behind", "detail": problem} if problem else {"status": "ok"}

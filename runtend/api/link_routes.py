@@ -11,6 +11,7 @@ from runtend.api.context import Bearer, Caller, Monitor, TheMonitor, authenticat
 from runtend.core.events import Accepted, Batch
 from runtend.core.messages import Mail, Poll
 from runtend.core.overrides import SurfaceChoices
+from runtend.store.limits import MAX_UNREAD_BYTES
 from runtend.store.streams import StreamFullError
 
 router = APIRouter(prefix="/v1", tags=["link"])
@@ -28,12 +29,15 @@ class PollBody(Poll, defer_build=False, title="Poll"):
 
 
 @router.post("/batches")
-def post_batch(batch: BatchBody, caller: Caller, monitor: TheMonitor) -> Accepted:
+async def post_batch(batch: BatchBody, caller: Caller, monitor: TheMonitor) -> Accepted:
     """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
     try:
-        return monitor.store.streams.ingest(caller.name, batch)
+        accepted = await run_in_threadpool(monitor.store.streams.ingest, caller.name, batch)
     except StreamFullError:
-        raise HTTPException(429, "the workers are behind; send this batch again later") from None
+        raise HTTPException(
+            429, f"a watch has over {MAX_UNREAD_BYTES} bytes that no worker has read; send this again later"
+        ) from None
+    return accepted.model_copy(update={"pause_s": monitor.pace.pause_for(batch.spool)})
 
 
 @router.post("/poll")

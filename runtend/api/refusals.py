@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from runtend.core.events import MAX_BATCH_BYTES
 from runtend.core.text import brief
+from runtend.store import is_full
 
 
 class BodyLimit:
@@ -40,5 +41,6 @@ async def name_the_fields(_: Request, error: RequestValidationError) -> JSONResp
     return JSONResponse({"detail": "; ".join(named), "bad_events": sorted(bad_events)}, 422)
 
 
-async def store_unavailable(_: Request, __: Exception) -> JSONResponse:
-    return JSONResponse({"detail": "the monitor cannot use its Redis"}, 503)
+async def store_unavailable(_: Request, error: Exception) -> JSONResponse:
+    full = "the monitor's Redis is full: an admin must raise its maxmemory, or free its disk"
+    return JSONResponse({"detail": full if is_full(error) else "the monitor cannot use its Redis"}, 503)

@@ -16,6 +16,7 @@ MAX_TEXT = 4000
 MAX_FILES = 64
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
+MAX_PAUSE_S = 1
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
@@ -64,13 +65,15 @@ class Started(JobEvent):
     machine: Name = ""
     cwd: Name = ""
     job: Id | None = Field(default=None, description="The host's own id for it")
-    pid: int | None = None
+    pid: int | None = Field(default=None, ge=0, lt=2**32)
     service: bool = False
     quiet_for_s: Seconds | None = Field(default=None, gt=0)
     end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
     ask_judge: Literal["always", "on_suspicion", "never"] = "always"
     stop_to: Id | None = Field(default=None, description="For a stoppable job: where its link polls for the order")
-    first_message: int = Field(default=1, ge=1, description="Higher when sent again, so that no message id repeats")
+    first_message: int = Field(
+        default=1, ge=1, lt=2**48, description="Higher when sent again, so that no message id repeats"
+    )
     may_sleep: bool = Field(default=False, description="On a laptop, so lost contact is nothing to escalate")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
 
@@ -86,7 +89,7 @@ class Output(JobEvent):
 class Gap(JobEvent):
     type: Literal["gap"] = "gap"
     source: Name = ""
-    bytes: int = Field(ge=0, description="0 if the size is not known")
+    bytes: int = Field(ge=0, lt=2**48, description="0 if the size is not known")
 
 
 SourceCondition = Literal["ok", "missing", "unreadable", "truncated", "rotated", "closed"]
@@ -160,7 +163,7 @@ class HostNotice(InSession):
 
 class Missed(InSession):
     type: Literal["missed"] = "missed"
-    count: int = Field(ge=0, description="Events that were dropped here")
+    count: int = Field(ge=0, lt=2**48, description="Events that were dropped here")
 
 
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
@@ -190,5 +193,6 @@ class Accepted(Model):
     unknown_watches: list[str] = Field(default=[], description="Send `started` again for these")
     unknown_sessions: list[str] = Field(default=[], description="Send `session` again for these")
     behind_s: Seconds = Field(default=0, description="How long earlier events have waited for a worker")
+    pause_s: Seconds = Field(default=0, description="Please gather events for this long before the next batch")
     finished_watches: list[str] = Field(default=[], description="The monitor is done with these: stop sending")
     refused_watches: list[str] = Field(default=[], description="Not watched: the user has too many live watches")

@@ -69,9 +69,10 @@ class Drill:
 
 
 def describe(version: str, tried: str, can: str, cannot: str = "") -> str:
-    untried = "" if version == tried else f" (only {tried} is tested)"
-    missing = f"; missing: {cannot}" if cannot else ""
-    return f"in {version}{untried}, a reminder reached a scripted model. It can: {can}{missing}"
+    """The drill shows that some route works. Only the tests, on one version, show the rest."""
+    known = "Tested in this version" if version == tried else f"Unchecked in this version, and tested in {tried}"
+    missing = f". Missing: {cannot}" if cannot else ""
+    return f"in {version}, a reminder reached a scripted model. {known}: {can}{missing}"
 
 
 def run_host(command: list[str], environ: dict[str, str], cwd: Path | None = None) -> subprocess.CompletedProcess[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from runtend.core.events import Accepted, Acknowledged, Ended, Event, SessionOpened, Started
+from runtend.core.events import MAX_PAUSE_S, Accepted, Acknowledged, Ended, Event, Milestone, SessionOpened, Started
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
 from runtend.link.client import Client
@@ -36,6 +36,7 @@ class Link:
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
         self._unsent = threading.Event()
+        self._hurry = threading.Event()
         self._caught_up = threading.Event()
         self._closed = threading.Event()
         self._poll_over = threading.Event()
@@ -116,6 +117,7 @@ class Link:
 
     def flush(self, patience_s: float) -> None:
         """Close, after a moment for the spool to empty."""
+        self._hurry.set()
         wait_until(lambda: self._spool.empty or self.contact.problem, patience_s)
         self.close()
 
@@ -127,6 +129,10 @@ class Link:
         if events:
             self._spool.append(events)
             self._unsent.set()
+            if isinstance(
+                events[-1], Ended | Acknowledged | Milestone | SessionOpened
+            ):  # Someone may be waiting to exit.
+                self._hurry.set()
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._closed.is_set():
@@ -137,8 +143,10 @@ class Link:
                 self._closed.wait(1)
 
     def impaired(self, error: Exception) -> None:
-        if not self._closed.is_set():
-            self._tell_once(f"watching is impaired: {type(error).__name__}: {error}")
+        if self._closed.is_set():
+            return
+        cause = "the link cannot write its spool" if isinstance(error, sqlite3.Error) else type(error).__name__
+        self._tell_once(f"watching is impaired: {cause}: {error}")
 
     def _tell_once(self, text: str) -> None:
         if text not in self._told and len(self._told) < 20:
@@ -166,8 +174,13 @@ class Link:
                 if self._resuming:
                     send_left_behind(self.client, self._spool_bytes)
                     self._resuming = False
-                self._heed(send_batch(self.client, self._spool))
+                self._hurry.clear()
+                accepted = send_batch(self.client, self._spool)
+                self._heed(accepted)
                 self.contact.worked()
+                if not self._spool.behind:
+                    self._caught_up.set()
+                    self._hurry.wait(min(accepted.pause_s, MAX_PAUSE_S))
             except RuntendError as error:
                 self._caught_up.clear()
                 self._closed.wait(self.contact.failed(error))

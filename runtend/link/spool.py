@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
+from runtend.link.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
 
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
@@ -29,8 +29,7 @@ CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
 INSERT OR IGNORE INTO counter VALUES (1, 0);
 """
-_THINNABLE = """seq > ? AND type IN ('output', 'heartbeat', 'gap', 'tool_result', 'user_message', 'assistant_message',
-  'todo', 'turn_end', 'idle', 'host_notice', 'missed')"""
+_THINNABLE = f"seq > ? AND type IN {BULK}"
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,8 @@ class Spool:
         (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
         self._size = self._measure()
         self._offered = 0
+        self._unwritten: list[Event] = []
+        self.behind = False  # The last batch could not hold all that there was.
 
     @classmethod
     def create(cls, folder: Path, max_bytes: int) -> "Spool":
@@ -64,17 +65,15 @@ class Spool:
         return not self._size
 
     def append(self, events: Iterable[Event]) -> None:
-        with self._lock, self._db:
-            for event in events:
-                self._seq += 1
-                self._put(event, self._seq)
-                if isinstance(event, Started) and not event.resumable:
-                    self._db.execute("INSERT OR IGNORE INTO open_watches VALUES (?)", (event.watch,))
-                elif isinstance(event, Ended):
-                    self._db.execute("DELETE FROM open_watches WHERE watch = ?", (event.watch,))
-            self._db.execute("UPDATE counter SET seq = ?", (self._seq,))
-            if self._size > self._max_bytes:
-                self._thin()
+        """If this raises, as on a full disk, the events go with the next ones, and their bulk only as a count."""
+        with self._lock:
+            events, self._unwritten = [*self._unwritten, *events], []
+            try:
+                with self._db:
+                    self._write(events)
+            except sqlite3.Error:
+                self._unwritten, self._size = thinned(events), self._measure()
+                raise
 
     def next_batch(self) -> tuple[list[Row], bool]:
         """The oldest events, and whether more wait behind them."""
@@ -87,21 +86,23 @@ class Spool:
                 rows.append(Row(*found))
                 size += len(found[2])
                 self._offered = max(self._offered, found[0])
-            return rows, size < self._size
+            self.behind = size < self._size
+            return rows, self.behind
 
     def accepted(self, rows: Sequence[Row]) -> None:
-        with self._lock, self._db:
-            self._db.execute("DELETE FROM events WHERE seq <= ?", (rows[-1].seq,))
+        with self._lock:
+            with self._db:
+                self._db.execute("DELETE FROM events WHERE seq <= ?", (rows[-1].seq,))
             self._size -= sum(len(row.body) for row in rows)
 
     def give_up(self, rows: Sequence[Row]) -> None:
-        """Drop events that the monitor will never take. Lost output leaves a gap."""
+        """Drop events that the monitor will never take. What they said is counted as lost."""
         with self._lock, self._db:
             for row in rows:
                 self._db.execute("DELETE FROM events WHERE seq = ?", (row.seq,))
                 event = json.loads(row.body)
-                if event["type"] in ("output", "tool_result"):
-                    self._put(_counted(event | {"source": ""}), row.seq)
+                if event["type"] not in NOT_CONTENT and event.keys() & {"watch", "session"}:
+                    self._put(counted(event | {"source": ""}), row.seq)
             self._size = self._measure()
 
     def abandon_watches(self) -> None:
@@ -117,6 +118,18 @@ class Spool:
             self._owner.release()
             if done:
                 _remove(self._path)
+
+    def _write(self, events: list[Event]) -> None:
+        for event in events:
+            self._seq += 1
+            self._put(event, self._seq)
+            if isinstance(event, Started) and not event.resumable:
+                self._db.execute("INSERT OR IGNORE INTO open_watches VALUES (?)", (event.watch,))
+            elif isinstance(event, Ended):
+                self._db.execute("DELETE FROM open_watches WHERE watch = ?", (event.watch,))
+        self._db.execute("UPDATE counter SET seq = ?", (self._seq,))
+        if self._size > self._max_bytes:
+            self._thin()
 
     def _put(self, event: Event, seq: int) -> None:
         fields = event.model_copy(update={"seq": seq})
@@ -135,8 +148,8 @@ class Spool:
             excess, through = excess - len(body), seq
             event = json.loads(body)
             if event["type"] != "heartbeat":
-                name = (event["watch"], event["source"]) if "watch" in event else (event["session"],)
-                counts[name] = seq, _counted(event, counts[name][1] if name in counts else None)
+                name = counted_under(event)
+                counts[name] = seq, counted(event, counts[name][1] if name in counts else None)
         self._db.execute(f"DELETE FROM events WHERE {_THINNABLE} AND seq <= ?", (self._offered, through))
         for seq, count in counts.values():
             self._put(count, seq)
@@ -144,16 +157,6 @@ class Spool:
 
     def _measure(self) -> int:
         return int(self._db.execute("SELECT total(length(body)) FROM events").fetchone()[0])
-
-
-def _counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | Missed:
-    """What stands in for a dropped event, and for those of its source that were dropped before it."""
-    if "watch" not in event:
-        count = event.get("count", 1) + (before.count if isinstance(before, Missed) else 0)
-        return Missed(session=event["session"], at=event["at"], count=count)
-    size = event.get("bytes", 0) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
-    size += before.bytes if isinstance(before, Gap) else 0
-    return Gap(watch=event["watch"], at=event["at"], source=event["source"], bytes=size)
 
 
 def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:

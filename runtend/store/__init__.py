@@ -24,6 +24,10 @@ FORMAT_VERSION = 1
 StoreError = RedisError
 
 
+def is_full(error: Exception) -> bool:
+    return any(words in str(error) for words in ("'maxmemory'", "No space left"))
+
+
 class Store:
     def __init__(self, backend: Backend) -> None:
         self._redis = backend.redis

@@ -18,7 +18,7 @@ SETTINGS = "rt:settings"  # hash: a setting's name -> its value from the setting
 METRICS = "rt:metrics"  # hash: counters, and histograms as NAME:BUCKET and NAME:sum
 SEEDED = "rt:seeded"  # set: the hashes of tokens that were added from a file, so that one can be revoked for good
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
-WAKE = "rt:wake"  # string with a short life: a digest task is on its way
+WAKE = "rt:wake"  # string with a short life: a digest task is on its way, or keeping up
 BELL = "rt:bell"  # channel: the session refs whose mail has changed, or `/` when settings have
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
@@ -29,7 +29,7 @@ TOLD = "rt:told:"  # + session ref, hash: a cause that its watches share -> the 
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
 # + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
-# digest_token, generation, due_at, resends, check_token, check_lease, check_again
+# calm_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
 SAID = "rt:said:"  # + watch ref, list: its message refs, oldest first

@@ -16,6 +16,8 @@ MAX_PENDING_MESSAGES = 200
 
 DIGEST_EVENTS = 64
 DIGEST_LEASE_S = 10
+DIGEST_HELP_AFTER_S = 0.25  # A stream that waits longer calls a second digest task in.
+CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only a sign of life.
 CHECK_GRACE_S = 3
 MAX_RESEND_DELAY_S = 30
 LOST_AFTER_S = checks.LOST_AFTER_S

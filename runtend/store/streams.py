@@ -56,6 +56,7 @@ class Digested:
     harvest_in_s: Seconds | None = None
     clues: Sequence[str] = ()  # Of the errors that its reminders and steers are about, the latest first.
     finished: bool = False
+    calm: bool = False
     news: str | None = None  # For the supervisor of a watch's session.
     alarms: AlarmChanges | None = None
     counts: dict[str, int] = field(default_factory=dict)
@@ -82,9 +83,10 @@ class Streams:
             refused_watches=[keys.name(ref) for ref in refused],
         )
 
-    def claim(self) -> StreamLease | None:
+    def claim(self, *, staying: bool = False) -> StreamLease | None:
+        """A caller that is `staying` will try again in a moment, so no other need be woken."""
         token = secrets.token_hex(8)
-        if not (result := self._backend.run("claim_stream", token)):
+        if not (result := self._backend.run("claim_stream", token, int(staying))):
             return None
         ref, spec, state, session, more, entries, mutes, preferences = result
         events = {entry_id: fields[1] for entry_id, fields in entries}
@@ -100,6 +102,7 @@ class Streams:
             "bytes_change": str(-sum(len(event.encode()) for event in lease.events.values())),
             "caught_up": lease.caught_up,
             "finished": digested.finished,
+            "calm": digested.calm,
             "card": digested.card,
             "counts": digested.counts | Counter(f"messages:{message.kind}" for message in digested.send),
             "alarms": [{"ref": keys.ref(user, alarm.id), "body": alarm.model_dump_json()} for alarm in alarms.raised],

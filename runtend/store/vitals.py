@@ -24,6 +24,10 @@ class VitalSigns:
             live_watches=watches,
         )
 
+    def try_a_write(self) -> None:
+        """A full Redis still answers reads."""
+        self._backend.redis.hincrby(keys.METRICS, "events", 0)
+
     def counters(self) -> dict[str, float]:
         return {name: float(value) for name, value in self._backend.redis.hgetall(keys.METRICS).items()}
 

@@ -42,8 +42,10 @@ def test_three_workers_and_doubled_tasks_commit_each_check_once(machine, tmp_pat
         store.streams.ingest("ada", Batch(spool="one", events=numbered))
         store.dispatcher.digest()
 
-        eventually(lambda: all(store.records.watch("ada", name).watch.checks_made for name in names))
+        eventually(lambda: all(store.records.checks("ada", name) for name in names))
+        eventually(lambda: (machine.home / "checks.jsonl").read_text().count("\n") >= len(names))
         rows = [json.loads(line) for line in (machine.home / "checks.jsonl").read_text().splitlines()]
         assert Counter(row["watch"] for row in rows) == Counter(names)
         assert server.client().zcard(keys.DUE) == len(names)
+        eventually(lambda: not server.client().zcard(keys.DIRTY))
         assert Counter(message.watch for message in store.records.pending("ada", "s")) == Counter(names[1::2])

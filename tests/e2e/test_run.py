@@ -129,3 +129,19 @@ def test_a_bad_setting_is_one_line(machine, command):
     done = machine.call(*command)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert "mdoe" in done.stderr
+
+
+def test_a_spool_that_cannot_grow_is_told_and_the_job_is_unharmed(machine):
+    job = python("""
+        import sys
+        for step in range(20_000):
+            print(f"wrote part {step} of the export")
+        sys.stdin.read()
+        sys.exit(7)
+    """)
+    # The limit would apply to the job's output too, if that were a file.
+    limited = f"(ulimit -f 100; {shlex.join([machine.runtend, 'run', '--', *job])}; echo status $?) | tail -n 2"
+    run = machine.spawn(["bash", "-c", limited])
+    run.expect("cannot write its spool")
+    run.finish()
+    assert run.stdout == "wrote part 19999 of the export\nstatus 7\n"

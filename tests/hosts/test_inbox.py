@@ -18,7 +18,7 @@ def receipts():
 @pytest.fixture
 def inbox(receipts):
     inbox = Inbox(lambda _, receipt: receipts.append(receipt))
-    inbox.add("w-1.1", TEXT)
+    inbox.add("w-1.1", TEXT, wakes=True)
     return inbox
 
 
@@ -40,7 +40,8 @@ def test_a_message_that_the_host_took_but_never_shows_goes_with_a_hook(inbox, re
 
 def test_what_the_model_saw_before_a_resume_is_not_shown_again(inbox, receipts):
     inbox.note(TEXT, "seen")
-    assert not inbox.add("w-1.1", TEXT)
+    inbox.add("w-1.1", TEXT, wakes=True)
+    assert not inbox.to_wake_with()
     assert (context(inbox, now=0), receipts) == ("", ["seen", "seen"])
 
 

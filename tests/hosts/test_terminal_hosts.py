@@ -16,7 +16,7 @@ HOSTS = [pytest.param(host, id=host.name, marks=pytest.mark.xdist_group(host.nam
 @pytest.fixture(scope="module", params=HOSTS)
 def installed(request, tmp_path_factory):
     with Machine(tmp_path_factory.mktemp("host")) as machine:
-        machine.configure("auto_watch.after_s = 1")
+        machine.configure(f"auto_watch.after_s = 1\nlink.exclude = ['{machine.folder}/project/secret']")
         with request.param(machine) as host:
             yield host
 
@@ -90,12 +90,33 @@ def test_three_like_failures_bring_one_steer_and_their_fix_is_remembered(host):
 
 def test_after_clear_a_tool_call_is_the_new_sessions(host):
     before = host.session()
-    before.finish_turn()
-    host.until(lambda: "to interrupt" not in host.screen(before.window))
-    host.type(before.window, "/clear")
-    host.until(lambda: "all done" not in host.screen(before.window))
-    after = host.converse(before.window)
+    after = before.clear()
     assert after.id in after.call("observer_status")
+
+
+def test_after_clear_a_watch_carries_on_in_the_new_session(host):
+    only(host, ClaudeCode)
+    before = host.session()
+    before.call("watch_job", job_id=before.train(), purpose="the big run")
+    after = before.clear()
+    after.finish_turn()
+    assert after.watch_when(bool)["purpose"] == "the big run"
+    before.order.write_text("nan")
+    after.next_request()
+    assert len(after.heard("reminder")) == 1
+
+
+def test_nothing_is_sent_of_a_command_in_an_excluded_folder(host):
+    agent = host.session()
+    (secret := host.project / "secret").mkdir()
+    if isinstance(host, Codex):
+        agent.call("exec_command", cmd="echo private", workdir=str(secret))
+    else:
+        for command in ("cd secret", "echo private", "cd .."):
+            agent.bash(command)
+    agent.bash("echo public")
+    eventually(lambda: "public" in str(agent.status()))
+    assert "private" not in str(agent.status())
 
 
 def test_a_session_that_its_user_has_quit_is_not_woken(host):
@@ -218,7 +239,10 @@ def test_auto_stop(machine, judge, kind):
     with kind(machine) as host:
         agent = host.session()
         agent.call("watch_job", job_id=agent.train(), purpose="train", allow_stop=True)
+        agent.say("I will wait")
         agent.watch_when(lambda watch: watch["outcome"] == "stopped")
-        agent.bash("true")
+        agent.next_request()
+        eventually(lambda: agent.heard("stop") or not agent.bash("sleep 0.3"))  # Claude Code's notice may come first.
         assert len(agent.heard("stop")) == 1
+        eventually(lambda: agent.receipts() == ["seen"])
         assert not [process for process in host.processes() if "train.py" in process.cmdline()]

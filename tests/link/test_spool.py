@@ -1,4 +1,5 @@
 import json
+import sqlite3
 from types import SimpleNamespace
 
 import pytest
@@ -124,3 +125,22 @@ def test_workers_that_stop_reading_are_told_of_once_by_the_link(monitor):
             beat = Heartbeat(watch=job.id, at=monitor.now, seq=monitor.number())
             contact.heard_of_lag(monitor.store.streams.ingest("ada", Batch(spool="x", events=[beat])).behind_s)
     assert ["not reading" in text for text in told] == [True, False]
+
+
+def test_on_a_full_disk_output_becomes_a_gap_and_the_rest_waits(tmp_path):
+    spool = Spool.create(tmp_path, 1 << 20)
+    spool._db.execute("PRAGMA max_page_count = 1")
+    started = Started(at=1, watch="w", session="s")
+    for events in ([started], []):
+        with pytest.raises(sqlite3.OperationalError, match="full"):
+            spool.append([*events, Output(at=2, watch="w", source="out", lines=["x" * 3999] * 5)])
+    assert spool.empty
+
+    spool._db.execute("PRAGMA max_page_count = 1000")
+    spool.append([Output(at=3, watch="w", source="out", lines=["room again"])])
+    sent = [json.loads(row.body) for row in spool.next_batch()[0]]
+    assert [(event["type"], event.get("bytes")) for event in sent] == [
+        ("started", None),
+        ("gap", 40_000),
+        ("output", None),
+    ]

@@ -88,8 +88,6 @@ def test_a_damaged_batch_is_refused_in_one_short_line_that_blames_no_good_event(
 def test_whatever_is_accepted_is_digested_and_can_be_shown(emptied, changes):
     monitor, batch = emptied(), BATCH
     for path, value in changes:  # Each change that is allowed stays, so that one request tries many.
-        if path[-1] in ("bytes", "count", "pid") and isinstance(value, int | float) and abs(value) >= 2**63:
-            continue  # Accepted, yet too large for the counters in Redis, or for the Lua in fakeredis.
         if len(path) > 2 and path in places(batch) and is_valid(other := changed(batch, path, value)):
             batch = other
     assert post(monitor, batch).status_code == 200

@@ -42,7 +42,7 @@ def test_a_batch_for_a_full_stream_is_refused_and_can_be_sent_again(emptied):
     body = batch(OUTPUT | {"watch": job.id, "lines": ["kept"]})
     monitor.redis.hset(keys.WATCH + job.ref, "unread_bytes", 8 * 1024 * 1024 + 1)
     answer = post(monitor, body)
-    assert (answer.status_code, "workers are behind" in answer.json()["detail"]) == (429, True)
+    assert (answer.status_code, "no worker has read" in answer.json()["detail"]) == (429, True)
     monitor.redis.hset(keys.WATCH + job.ref, "unread_bytes", 8 * 1024 * 1024)
     assert post(monitor, body).status_code == 200
     monitor.work()

@@ -6,12 +6,15 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cached_property
 from pathlib import Path
 
 import httpx
 import yaml
+from redis import Redis
 from runtend.workers.embedded_redis import free_port, server_binary
 
+from runtend.store import keys
 from tests.support.machine import Running
 from tests.support.waiting import eventually
 
@@ -31,6 +34,7 @@ class Deployment:
         self.url, self.flower_url = (f"http://127.0.0.1:{self.ports[port]}" for port in ("8000", "5555"))
         self.http = httpx.Client(base_url=self.url, verify=False, timeout=40)
         self.running = {}
+        self.environ = {"PATH": os.environ["PATH"], "C_FORCE_ROOT": "1"}
         self._started = 0
 
     def __enter__(self):
@@ -91,17 +95,27 @@ class Deployment:
         token = self.as_admin("POST", "/v1/tokens", json={"name": name}).json()["token"]
         return {"RUNTEND_URL": self.url, "RUNTEND_TOKEN": token}
 
+    @cached_property
+    def redis_url(self):
+        return f"redis://:{self.secret('redis-password')}@127.0.0.1:{self.ports['6379']}/0"
+
+    @cached_property
+    def redis(self):
+        return Redis.from_url(self.redis_url, decode_responses=True)
+
+    def counters(self):
+        return {name: float(value) for name, value in self.redis.hgetall(keys.METRICS).items()}
+
+    def is_consuming(self, worker):
+        return (self.folder / f"{worker}.alive").exists()
+
     def log_rows(self, name):
         return [json.loads(line) for line in self.running[name].stderr.splitlines()]
 
     def _environment(self, name):
         given = SERVICES[name.partition("-")[0]]["environment"]
         defaults = (re.sub(r"\$\{\w+:-(.*?)}", r"\1", value) for value in given.values())
-        return {
-            "PATH": os.environ["PATH"],
-            "C_FORCE_ROOT": "1",
-            **dict(zip(given, self._here(name, defaults), strict=True)),
-        }
+        return self.environ | dict(zip(given, self._here(name, defaults), strict=True))
 
     def _here(self, name, words):
         """Volumes become folders, and the network becomes loopback. A path that is not mounted stays out of reach."""

@@ -15,6 +15,7 @@ def completion(content, finish_reason="stop"):
 
 class JudgeServer(ThreadingHTTPServer):
     daemon_threads = True
+    request_queue_size = 256
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -31,6 +32,11 @@ class JudgeServer(ThreadingHTTPServer):
 
     def settings(self, provider="deepseek", **more):
         return {"provider": provider, "base_url": self.url, "api_key": KEY, **more}
+
+    def unlimited_settings(self):
+        budgets = ("daily_calls", "daily_tokens", "user_daily_calls", "user_daily_tokens")
+        judge = self.settings(calls_per_minute=1_000_000) | dict.fromkeys(budgets, "unlimited")
+        return "".join(f"judge.{name} = {json.dumps(value)}\n" for name, value in judge.items())
 
     @property
     def evidence(self):

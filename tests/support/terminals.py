@@ -126,6 +126,13 @@ class TerminalAgent(Player):
         self.say("all done")
         self.host.until(lambda: (self.status().get("supervision") or {}).get("state") == "idle")
 
+    def clear(self):
+        self.finish_turn()
+        self.host.until(lambda: "to interrupt" not in self.host.screen(self.window))
+        self.host.type(self.window, "/clear")
+        self.host.until(lambda: "all done" not in self.host.screen(self.window))
+        return self.host.converse(self.window)
+
     def receipts(self):
         return [message["receipt"] for message in self.watch_when(bool)["messages"]]
 

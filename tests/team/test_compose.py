@@ -56,3 +56,17 @@ def test_checks_resume_after_redis_restarts_and_revoking_ends_a_poll(tmp_path, m
         team.as_admin("DELETE", "/v1/tokens/ada")
         run.expect("unknown or revoked")
         assert run.finish() == 0
+
+
+def test_a_full_redis_is_named_and_costs_the_job_and_its_reminder_nothing(tmp_path, machine):
+    with Deployment(tmp_path / "server").up("api", "digest", "reconciler") as team:
+        ada = team.member("ada")
+        team.redis.config_set("maxmemory", 1)
+        run = machine.train(env=ada)
+        run.tell("nan")
+        run.expect("loss=nan", stream="stdout")
+        run.expect("Redis is full")
+        assert not team.answers("/healthz")
+        team.redis.config_set("maxmemory", 0)
+        run.expect("[runtend] reminder")
+        assert run.finish() == 0

@@ -80,6 +80,13 @@ class Watch:
         return self.last_output is None or bool(self.failing_sources)
 
     @property
+    def calm(self) -> bool:
+        """Whether a short pause in its output would decide nothing."""
+        failures, mid_line = self.rules.failures, any(source.pending for source in self.sources.values())
+        unsettled = mid_line or failures.doubts or failures.standing or self.suspected or self.incidents
+        return not (unsettled or self.failing_sources or self.contact_lost or self.spec.quiet_for_s)
+
+    @property
     def is_service(self) -> bool:
         return self.spec.service or is_service(self.spec.command)
 

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 
+import re2
+
 _TIMES_AND_IDS = (
     r"0x[\da-f]{4,}+|[\da-f-]{12,}+|(?=[a-f]{0,10}\d)(?!\d++\b)[\da-f]{7,11}+\b|tmp\w{6,}+|pid[ =]\d++"
     r"|\d{4}-\d\d-\d\d[T ][\d:.]++Z?|\d\d?:\d\d[\d:.,]*+|\d[\d.]*+ ?(?:[mµn]?s|secs?|seconds?)\b"
 )
-_VOLATILE = re.compile(rf"(?<![A-Za-z0-9])(?:{_TIMES_AND_IDS})")
+_VOLATILE = re.compile(rf"(?=[\da-fpt-])(?<![A-Za-z0-9])(?:{_TIMES_AND_IDS})")
 # In a success these may be the news, such as a step count or the next item of a batch. In a failure they are not.
 _VOLATILE_IN_FAILURE = re.compile(
     rf"(?<![A-Za-z0-9])(?:{_TIMES_AND_IDS}|\d{{4,}}+(?:-\d\d)*+|\d++[mh]\b|(?<=-)(?=[a-z]*\d)[a-z\d]{{5,10}}+\b)"
@@ -26,6 +28,7 @@ _ERROR = re.compile(
     r"|^(?:Error|not ok)\b|\b[1-9]\d* failing|^# fail [1-9]|\bfailed:"
     r"|错误|失败|找不到|未找到|没有那个|权限不够|无法"
 )
+_ANY_ERROR = re2.compile(f"(?m){_ERROR.pattern}".encode())  # One quick pass spares most outputs the slow one.
 _SYSTEM_ERROR = re.compile(
     r"(?i)(?P<of_name>no such file|permission denied|command not found|没有那个文件|权限不够)|no module named '?[\w.]+"
     r"|connection refused|address already in use|no space left|read-only file system|could not resolve|timed out"
@@ -46,7 +49,7 @@ _SUCCESS = re.compile(
     r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
 )
 _PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
-_OVER = re.compile(r"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
+_OVER = re2.compile(rb"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
 
 _DETAIL = re.compile(r"""\d+|(?<!\w)'[^'\n]*'|"[^"\n]*(?:"|$)""")
 
@@ -79,7 +82,8 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     """A tool's own complaint leads with what is wrong. A program's ends with it."""
     lines = _own_lines(output)
     last = "\n".join(lines[-LAST_LINES:])
-    errors = [line for line in lines if _ERROR.search(line)]
+    whole = "\n".join(lines)
+    errors = list(filter(_ERROR.search, lines)) if _ANY_ERROR.search(whole.encode(errors="replace")) else []
     error = lines[0] if from_tool and lines else errors[-1] if errors else lines[-1] if lines else ""
     ends_badly = bool(errors) and errors[-1] in lines[-LAST_LINES:]
     if from_tool and "timed out" in output:
@@ -89,7 +93,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     else:  # The program went on after these errors, so they may be noise that every run has.
         obstacle = _PLACE.sub(r"\1", steady("\n".join([*errors[-3:], last]).strip()))
     return Result(
-        substance=_PLACE.sub(r"\1", steady("\n".join(lines), failed=failed or ends_badly)),
+        substance=_PLACE.sub(r"\1", steady(whole, failed=failed or ends_badly)),
         ending=steady(last, failed=failed or ends_badly),
         error=_cause(lines, error) if (failed or ends_badly) and not from_tool else error,
         obstacle=obstacle,
@@ -98,7 +102,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
         ends_well=not ends_badly and bool(_SUCCESS.search(last)) and not _PARTLY.search(last),
         is_report=not from_tool and not ends_badly and len(lines) > LAST_LINES,
         is_system_error=0 < len(lines) <= 2 and bool(_SYSTEM_ERROR.search(error)),
-        says_over=bool(_OVER.search(output)),
+        says_over=bool(_OVER.search(output.encode(errors="replace"))),
     )
 
 

@@ -32,7 +32,8 @@ class ClaudeTranscript:
 
     def translate(self, row: dict[str, Any]) -> list[Event]:
         events = () if row.get("isSidechain") else self._events(row)
-        return [event | {"at": row.get("timestamp")} for event in events]
+        where = {"workdir": cwd, "places": [cwd]} if isinstance(cwd := row.get("cwd"), str) else {}
+        return [event | where | {"at": row.get("timestamp")} for event in events]
 
     def _events(self, row: dict[str, Any]) -> Iterator[Event]:
         match row.get("type"), row.get("subtype"):

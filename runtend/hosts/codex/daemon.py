@@ -34,7 +34,8 @@ class Daemon:
             raise DaemonError(str(error)) from None
         self._notified, self._numbers = notified, itertools.count(1)
         self._answers: dict[int, Future[dict[str, Any]]] = {}
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
         client = {"name": "runtend", "version": __version__}
         self.ask(
             "initialize",
@@ -42,6 +43,10 @@ class Daemon:
             capabilities={"experimentalApi": True, "optOutNotificationMethods": UNWANTED},
         )
         self._socket.send(json.dumps({"method": "initialized"}))
+
+    @property
+    def connected(self) -> bool:
+        return self._listener.is_alive()
 
     def ask(self, method: str, **parameters: Any) -> Any:
         number = next(self._numbers)

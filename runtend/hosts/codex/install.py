@@ -1,12 +1,14 @@
 """Adds the plugin to Codex, and proves that it works."""
 
 import tomllib
+from contextlib import closing
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
 from runtend.errors import RuntendError
 from runtend.home import Home
+from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.drill import Drill, describe, plain_environment, run_host
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.plugin import PLUGIN, PluginInstallation, hooks
@@ -17,9 +19,9 @@ NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
 HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "PostToolUse": ""}
 _PROXIES = ("https_proxy", "http_proxy", "no_proxy")
-# Codex hands an MCP server only the variables that are named.
+# Codex hands an MCP server only the variables that are named. RUNTEND_DISABLE is read from each terminal.
 _PASSED_ON = [
-    *("RUNTEND_HOME", "RUNTEND_URL", "RUNTEND_TOKEN", "RUNTEND_TOKEN_FILE", "RUNTEND_DISABLE"),
+    *("RUNTEND_HOME", "RUNTEND_URL", "RUNTEND_TOKEN", "RUNTEND_TOKEN_FILE"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", *_PROXIES, *map(str.upper, _PROXIES)),
 ]
 
@@ -65,4 +67,12 @@ class CodexInstallation(PluginInstallation):
         version = self.run("--version").stdout.split()[-1]
         Drill(lambda tool, arguments: Call(tool, arguments, NAMESPACE)).run(launch, client)
         can = "watch logs, steer, wake; and under its daemon, watch jobs, release a wait, stop"
-        return describe(version, TRIED, can, cannot="hatch, tool surface")
+        return f"{describe(version, TRIED, can, cannot='hatch, tool surface')}. {self._about_the_daemon()}"
+
+    def _about_the_daemon(self) -> str:
+        try:
+            with closing(Daemon(self.host_home, lambda *_: None)) as daemon:
+                daemon.ask("thread/loaded/list")
+        except DaemonError:
+            return "Its daemon does not answer now; `codex` starts one"
+        return "Its daemon answers"

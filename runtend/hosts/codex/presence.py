@@ -17,11 +17,13 @@ JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
 class Presence:
     """Made as the user types a prompt. When it cannot tell which terminal is theirs, all that might be must stay."""
 
-    def __init__(self, thread: str, terminals: list[psutil.Process]) -> None:
+    def __init__(self, thread: str, terminals: list[psutil.Process], *, shows_one: bool = True) -> None:
         self._thread, self._claims = thread, Home.from_environment().folder("codex-terminals")
         self._theirs = [name for terminal in terminals if (name := ProcessId.of(terminal.pid))]
         self.disabled = any(map(_disables_runtend, terminals))
-        if len(self._theirs) == 1:  # A terminal shows one thread, so an earlier one has been left.
+        # A terminal shows one thread, so an earlier one has been left.
+        self._claimed = shows_one and len(self._theirs) == 1 and _just_typed_in(terminals[0])
+        if self._claimed:
             write_private(self._claim(self._theirs[0]), thread)
         for claim in self._claims.iterdir():
             if claim.name.isdecimal() and not psutil.pid_exists(int(claim.name)):
@@ -32,12 +34,16 @@ class Presence:
         return bool(self._theirs) and all(map(ProcessId.find, self._theirs)) and not self._left()
 
     @property
+    def ambiguous(self) -> bool:
+        return len(self._theirs) > 1
+
+    @property
     def gone(self) -> bool:
         return bool(self._theirs) and (not any(map(ProcessId.find, self._theirs)) or self._left())
 
     def _left(self) -> bool:
         with suppress(OSError):
-            return len(self._theirs) == 1 and self._claim(self._theirs[0]).read_text() != self._thread
+            return self._claimed and self._claim(self._theirs[0]).read_text() != self._thread
         return False
 
     def _claim(self, terminal: ProcessId) -> Path:
@@ -45,16 +51,21 @@ class Presence:
 
 
 def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
-    """Of the daemon's terminals, those in that folder; and of those, the ones just typed in."""
+    """Of the daemon's terminals, those just typed in; and of those, the ones in that folder."""
     found = {}
     if psutil.POSIX:
         psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]  # It would miss new terminals.
     for process in psutil.process_iter(["name"]):
-        with suppress(psutil.Error, OSError):
-            if process.info["name"] == "codex" and (device := process.terminal()) and _uses(process, codex_home):
-                just_typed = time.time() - Path(device).stat().st_atime < JUST_TYPED_S
-                found[process] = process.cwd() == os.path.realpath(cwd), just_typed
-    return [process for process, likeness in found.items() if likeness == max(found.values())]
+        with suppress(psutil.Error):
+            if process.info["name"] == "codex" and process.terminal() and _uses(process, codex_home):
+                found[process] = _just_typed_in(process), process.cwd() == os.path.realpath(cwd)
+    return [process for process, likeness in found.items() if any(likeness) and likeness == max(found.values())]
+
+
+def _just_typed_in(terminal: psutil.Process) -> bool:
+    with suppress(psutil.Error, OSError):
+        return bool(device := terminal.terminal()) and time.time() - Path(str(device)).stat().st_atime < JUST_TYPED_S
+    return False
 
 
 def _uses(process: psutil.Process, codex_home: Path) -> bool:

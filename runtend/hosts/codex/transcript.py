@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from runtend.hosts.sidecar.host import Event, Progress
 
@@ -13,6 +14,7 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"(?:Process exited with code|Exit code:) (-?\d+)")
 _RUNNING = re.compile(r"Process running with session ID (\d+)")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _REFUSED = (
     "failed to parse",
     "unsupported call",
@@ -28,6 +30,7 @@ class CodexTranscript:
         self.calls: dict[str, tuple[str, Any, int]] = {}  # Those with no result yet: the tool, its input and its batch.
         self.turn: str | None = None
         self._batch = 0
+        self._workdirs: dict[str, str] = {}  # Of jobs.
 
     @staticmethod
     def begins_with(row: dict[str, Any]) -> bool:
@@ -64,17 +67,20 @@ class CodexTranscript:
         result = {"type": "tool_result", "ok": item.get("status") == "completed", "batch": self._batch}
         if item["type"] == "FileChange":
             changes = item.get("changes") or {}
-            return result | {"tool": "apply_patch", "input": {"path": next(iter(changes), ""), "edits": changes}}
+            return result | {
+                "tool": "apply_patch",
+                "input": {"path": next(iter(changes), ""), "edits": changes},
+                "places": list(changes),
+            }
         ran = {"exit_code": item.get("exit_code"), "output": item.get("aggregated_output")}
+        ran["places"] = [unquote(str(item.get("cwd", "")).removeprefix("file://"))]
         return result | ran | {"tool": "exec_command", "input": {"cmd": item["command"][-1]}}
 
     def _item(self, item: dict[str, Any]) -> Iterator[Event]:
         if item.get("type") in ("function_call", "custom_tool_call"):
             self._batch += not self.calls
             given = item.get("arguments", item.get("input", ""))
-            with suppress(
-                ValueError, TypeError, RecursionError
-            ):  # A patch or a script is not JSON, nor are a model's slips.
+            with suppress(ValueError, TypeError, RecursionError):  # A patch or a script is not JSON.
                 given = json.loads(given)
             self.calls[item.get("call_id", "")] = item["name"], given, self._batch
         elif (
@@ -83,7 +89,17 @@ class CodexTranscript:
         ):
             tool, given, batch = self.calls.pop(item["call_id"])
             if tool not in _CODE_MODE:
-                yield from _result(tool, given, _text(item["output"]), batch)
+                for event in _result(tool, given, _text(item["output"]), batch):
+                    yield self._placed(event, given)
+
+    def _placed(self, event: Event, given: Any) -> Event:
+        """A poll or a patch has no argument that says where it works."""
+        arguments = given if isinstance(given, dict) else {"input": given}
+        if event["type"] == "job_output" and "workdir" in arguments:
+            self._workdirs[event["job"]] = arguments["workdir"]
+        polled = self._workdirs.get(str(arguments.get("session_id")))
+        patched = _PATCHED.findall(str(arguments.get("input") or arguments.get("cmd") or ""))
+        return event | {"places": [*filter(None, [polled]), *patched]}
 
 
 def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
@@ -101,15 +117,8 @@ def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
         arguments = arguments | {"run_in_background": True}
         yield {"type": "job_output", "job": running[1], "text": output}
     ok = not exit_code and not (exit_code is None and not header and output.startswith(_REFUSED))
-    result = {
-        "type": "tool_result",
-        "tool": tool,
-        "input": arguments,
-        "ok": ok,
-        "exit_code": exit_code,
-        "output": output,
-    }
-    yield result | {"batch": batch, "cancelled": "aborted by user" in output[:80]}
+    result = {"type": "tool_result", "tool": tool, "input": arguments, "ok": ok, "exit_code": exit_code}
+    yield result | {"output": output, "batch": batch, "cancelled": "aborted by user" in output[:80]}
     if tool == "update_plan" and ok:
         yield {
             "type": "todo",

@@ -42,7 +42,7 @@ class Host(Protocol):
     one_session: ClassVar[bool]  # So a new session id means that the last session has ended.
 
     def __init__(self, report: Report) -> None:
-        """It reports `job` and `job_end` events, from any thread."""
+        """It reports `job`, `job_end` and `notice` events, from any thread."""
 
     def attach(self, hook: Hook) -> Transcript | None:
         """A session has begun, or taken the last one's place. None if its user has disabled runtend."""

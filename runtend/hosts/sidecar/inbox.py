@@ -19,6 +19,7 @@ CONTEXT_CHARS = 8000  # Both hosts cut hook context at about 10,000.
 @dataclass
 class Pending:
     text: str
+    unwoken: bool  # It should wake the agent, and no route has had it yet.
     offered_at: float = -math.inf
     taken_at_step: float = -math.inf
     in_context: bool = False
@@ -32,13 +33,14 @@ class Inbox:
         self._shown: deque[str] = deque(maxlen=1000)
         self._steps = 0
 
-    def add(self, name: str, text: str) -> bool:
-        """False if the model has seen it already, as before a resume with the receipt lost."""
-        if name in self._shown:
+    def add(self, name: str, text: str, *, wakes: bool) -> None:
+        if name in self._shown:  # Before a resume, with the receipt lost.
             self._receipt(name, "seen")
-            return False
-        self._pending[name] = Pending(text)
-        return True
+        else:
+            self._pending[name] = Pending(text, unwoken=wakes)
+
+    def to_wake_with(self) -> dict[str, str]:
+        return {name: pending.text for name, pending in self._pending.items() if pending.unwoken}
 
     def tell(self, text: str) -> None:
         self._notices = dict([*self._notices.items(), (secrets.token_hex(4), text)][-5:])
@@ -47,7 +49,7 @@ class Inbox:
         self._pending.pop(name, None)
 
     def offered(self, name: str, now: float) -> None:
-        self._pending[name].offered_at = now
+        self._pending[name].offered_at, self._pending[name].unwoken = now, False
 
     def note(self, text: str, progress: Progress) -> None:
         """The host has got that far with the messages in this text."""
@@ -55,7 +57,7 @@ class Inbox:
             if progress == "seen":
                 self._shown.append(name)
             if pending := self._pending.get(name):
-                pending.taken_at_step = self._steps
+                pending.taken_at_step, pending.unwoken = self._steps, False
                 self._receipt(name, progress)
                 if progress == "seen":
                     del self._pending[name]
@@ -77,5 +79,5 @@ class Inbox:
         for name in names:
             self._notices.pop(name, None)
             if pending := self._pending.get(name):
-                pending.in_context = True
+                pending.in_context, pending.unwoken = True, False
                 self._receipt(name, "delivered")

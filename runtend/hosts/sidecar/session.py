@@ -21,26 +21,33 @@ class HostSession:
     """Hold the sidecar's lock around every use."""
 
     def __init__(self, kind: type[Host], bridge: Bridge, later: Callable[[Callable[[], None]], None]) -> None:
-        self.host = kind(lambda event: later(lambda: self._job_event(event)))
+        self.host = kind(lambda event: later(lambda: self._reported(event)))
+        self.id: str = ""
         self.jobs: dict[str, Event] = {}
         self._bridge = bridge
+        self._stop_orders: dict[str, Event] = {}  # By job.
         self._batch: int | None = None
 
     def open(self, hook: Hook, since: float, trays: Path) -> bool:
+        """If it was open before under another id, its jobs and watches carry on."""
         if not (transcript := self.host.attach(hook)):
             return False
-        self.id, self._transcript, self._following = hook.session, transcript, Following(hook.transcript, since)
+        earlier, self.id = self.id, hook.session
+        self._transcript, self._following = transcript, Following(hook.transcript, since)
         self._tray = Tray(trays, self.id)
         self._cursors: dict[str, int] = {}
         self._inbox = Inbox(lambda message, receipt: self._bridge.hear({"op": receipt, "message": message}))
-        self.tell("open", cwd=hook.cwd, jobs=list(self.jobs.values()))
+        self.tell("open", cwd=hook.cwd, jobs=list(self.jobs.values()), succeeds=earlier or None)
         return True
 
-    def close(self) -> None:
+    def close(self, *, with_jobs: bool) -> None:
         self.step()
-        for job in self.jobs:
+        for job in self.jobs if with_jobs else ():
             self.tell("job_end", job=job, killed=True)
         self.tell("close")
+        self.empty_tray()
+
+    def empty_tray(self) -> None:
         self._tray.hold({})
 
     def on_hook(self, hook: Hook) -> str:
@@ -65,8 +72,7 @@ class HostSession:
     def obey(self, order: Event) -> None:
         match order["op"]:
             case "deliver":
-                if self._inbox.add(order["id"], order["text"]) and order["wakes"]:
-                    self._wake(order["id"], order["text"])
+                self._deliver(order, wakes=order["wakes"])
             case "withdraw":
                 self._inbox.withdraw(order["id"])
             case "tell":
@@ -78,7 +84,7 @@ class HostSession:
             case "unfollow":
                 self._cursors.pop(order["job"], None)
             case "stop":
-                self._inbox.tell(order["reason"])  # Neither host has a way to give a reason.
+                self._stop_orders[order["job"]] = order  # Neither host gives a reason, so we do once the job has ended.
                 threading.Thread(target=self.host.stop_job, args=(order["job"],), daemon=True).start()
         self._fill_tray()
 
@@ -100,18 +106,25 @@ class HostSession:
             self._inbox.went_as_context(self._tray.taken())
             self._tray.hold(self._inbox.waiting(time.monotonic()))
 
-    def _wake(self, name: str, text: str) -> None:
-        match self.host.wake(text):
-            case "taken":
-                self._inbox.note(text, "delivered")
-            case "offered":
-                self._inbox.offered(name, time.monotonic())
+    def _deliver(self, message: Event, *, wakes: bool) -> None:
+        self._inbox.add(message["id"], message["text"], wakes=wakes)
+        self._wake()
+
+    def _wake(self) -> None:
+        for name, text in self._inbox.to_wake_with().items():
+            match self.host.wake(text):
+                case "taken":
+                    self._inbox.note(text, "delivered")
+                case "offered":
+                    self._inbox.offered(name, time.monotonic())
 
     def _happened(self, event: Event) -> None:
         if event["type"] == "tool_result" and event["batch"] != self._batch:
             self._batch = event["batch"]
             self._inbox.model_stepped()
         self.tell("event", event=event)
+        if event["type"] == "turn_end" and not event["cancelled"]:  # No hook is coming to carry a reminder.
+            self._wake()
 
     def _read_job(self, job: str) -> None:
         output = self.host.read_job(job, self._cursors[job])
@@ -120,12 +133,16 @@ class HostSession:
             pieces = [{"source": "stdout", "text": output.text, "lost": output.lost}]
             self.tell("output", job=job, pieces=pieces, next=output.next)
 
-    def _job_event(self, event: Event) -> None:
-        job = event["job"]
-        if event["type"] == "job":
+    def _reported(self, event: Event) -> None:
+        job = event.get("job", "")
+        if event["type"] == "notice":
+            self._inbox.tell(f"[runtend] notice: {event['text']}")
+        elif event["type"] == "job":
             self.jobs[job] = event | {"started_at": time.time()}
             self.tell("job", **self.jobs[job])
         elif self.jobs.pop(job, None):
             if job in self._cursors:
                 self._read_job(job)
-            self.tell("job_end", **event)
+            self.tell("job_end", **event, reason_shown=False)
+            if order := self._stop_orders.pop(job, None):
+                self._deliver(order, wakes=True)

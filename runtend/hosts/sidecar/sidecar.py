@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 STEP_S = 0.2
 HOOK_PATIENCE_S = 0.05
 CALL_PATIENCE_S = 8
+JUST_NOW_S = 0.5
+LATE_HOOK_S = 30  # A session's first hooks miss us if we are still starting.
 JOB_PATIENCE_S = 1.5  # For a job that has just been started to appear in the transcript.
 
 
@@ -33,6 +35,7 @@ class Sidecar:
         self._bridge = make_bridge(self._from_link)
         self._lock = threading.RLock()
         self._sessions: dict[str, HostSession] = {}
+        self._left: set[str] = set()  # Sessions that have been closed or refused.
         self._calls: dict[int, Future[Event]] = {}
         self._numbers = itertools.count()
 
@@ -44,6 +47,8 @@ class Sidecar:
         with self._lock:
             self._step()
             self._bridge.close(with_host=True)
+            for session in self._sessions.values():
+                session.empty_tray()
 
     def hook(self, hook: Hook) -> str:
         """Context for the model. The host is waiting, so if we are busy the messages go with its next hook."""
@@ -79,18 +84,24 @@ class Sidecar:
         return next(iter(self._sessions.values()), None)
 
     def _open(self, hook: Hook) -> HostSession | None:
-        if self._kind.one_session and (session := self._only_session()):  # After /clear. Its jobs go on.
-            self._close(session)
+        if hook.session in self._left and hook.event != "UserPromptSubmit":
+            return None  # A turn that runs on after its user has gone, or one that they keep from us.
+        if self._kind.one_session and (session := self._only_session()):  # After /clear.
+            self._close(session, with_jobs=False)
         else:
             session = HostSession(self._kind, self._bridge, self._work.put)
-        if not session.open(hook, self._since, self._trays):
+        # What it did while we were not following it is no news, and may have been private.
+        since = time.time() - (JUST_NOW_S if hook.session in self._left else LATE_HOOK_S)
+        if not session.open(hook, max(since, self._since), self._trays):
+            self._left.add(hook.session)
             return None
         self._sessions[hook.session] = session
         return session
 
-    def _close(self, session: HostSession) -> None:
+    def _close(self, session: HostSession, *, with_jobs: bool) -> None:
         del self._sessions[session.id]
-        session.close()
+        session.close(with_jobs=with_jobs)
+        self._left.add(session.id)
 
     def _run(self) -> None:
         next_step = 0.0
@@ -113,7 +124,7 @@ class Sidecar:
     def _step(self) -> None:
         for session in list(self._sessions.values()):
             if session.host.has_ended():
-                self._close(session)
+                self._close(session, with_jobs=True)
             else:
                 session.step()
 

@@ -14,6 +14,7 @@ class Tray:
         self._file = folder / Path(session).name
         self._taken = self._file.with_name(f"{self._file.name}.taken")
         self._texts: dict[str, str] = {}
+        self._empty()  # Of what a killed process left.
 
     def taken(self) -> list[str]:
         with suppress(OSError, ValueError):  # There is none, or it is being written.
@@ -24,10 +25,14 @@ class Tray:
         if texts == self._texts:
             return
         self._texts = texts
+        if not texts:
+            self._empty()
+            return
         with suppress(OSError):  # The plugin has been uninstalled.
-            if texts:
-                self._file.parent.mkdir(mode=0o700, exist_ok=True)
-                write_private(self._file, json.dumps(texts))
-            else:
-                self._file.unlink(missing_ok=True)
-                self._taken.unlink(missing_ok=True)
+            self._file.parent.mkdir(mode=0o700, exist_ok=True)
+            write_private(self._file, json.dumps(texts))
+
+    def _empty(self) -> None:
+        for file in (self._file, self._taken):
+            with suppress(OSError):
+                file.unlink()

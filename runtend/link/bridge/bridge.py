@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -201,9 +202,15 @@ class Bridge:
         if event.get("type") == "compaction":
             threading.Thread(target=self._recap, args=(session,), daemon=True).start()
         settings, cwd = self._context.settings.link, self._sessions[session].cwd
-        if not settings.jobs_only and not touches_excluded(event.get("input"), cwd, settings):
-            events = [{"type": "missed", "count": missed}] * bool(missed) + [event]
-            self._link.append([outgoing(e, session, time.time(), self._context.redactor) for e in events])
+        places = [event.get("input"), *({"workdir": place} for place in event.get("places", ()))]
+        if settings.jobs_only or any(touches_excluded(place, cwd, settings) for place in places):
+            return
+        made = partial(outgoing, session=session, at=time.time(), redactor=self._context.redactor)
+        try:
+            events = [made(event)]
+        except ValidationError:
+            events, missed = [], missed + 1
+        self._link.append([made({"type": "missed", "count": missed}), *events] if missed else events)
 
     def _recap(self, session: str) -> None:
         """A compaction may have dropped all that the agent knew of its watches."""

@@ -27,6 +27,7 @@ class Open(InSession):
     op: Literal["open"]
     cwd: str
     jobs: list[HostJob] = []
+    succeeds: str | None = Field(default=None, description="A closed session whose jobs and watches are now this one's")
 
 
 class Close(InSession):
@@ -56,11 +57,12 @@ class JobEnded(InSession):
     exit_code: int | None = None
     signal: str | None = None
     killed: bool = Field(default=False, description="Through the host, by the agent, its user or us")
+    reason_shown: bool = Field(default=True, description="If we stopped it, the host has told the agent why")
 
 
 class Happened(InSession):
     op: Literal["event"]
-    event: dict[str, Any]
+    event: dict[str, Any] = Field(description="`places` lists folders and files that it touched, for link.exclude")
     missed: int = Field(default=0, description="Events that the adapter had to drop before this")
 
 

@@ -74,6 +74,8 @@ class AgentSession:
         self._registry.mark_open()
         for saved in self._registry.load():
             self._begin(saved)  # If its job has ended meanwhile, the adapter will say so.
+        if opened.succeeds:
+            self._take_over(Registry(context.home, opened.succeeds))
 
     def may_read(self, path: Path) -> bool:
         return agent_may_read(path, self.cwd, self.context.settings.link)
@@ -137,8 +139,8 @@ class AgentSession:
             return
         how = "stopped" if held.stop_order else "interrupted" if end.killed else "exited"
         ending = {"how": how, "exit_code": end.exit_code, "signal": end.signal}
-        if held.stop_order:
-            self.context.link.seen(held.stop_order)  # It is the reason in the host's own notice.
+        if held.stop_order and end.reason_shown:
+            self.context.link.seen(held.stop_order)
         self._end(held, Ended.model_validate({"watch": held.watch.id, "at": time.time(), **ending}))
 
     def stop(self, order: Message) -> None:
@@ -146,7 +148,7 @@ class AgentSession:
         held = self.watches.get(order.watch)
         if held and held.spec.stop_to and held.spec.job:
             held.stop_order = order.id
-            self._tell_host("stop", held.spec.job, reason=order.text.partition("\n")[0])
+            self._tell_host("stop", held.spec.job, reason=order.text.partition("\n")[0], id=order.id, text=order.text)
 
     def tick(self) -> None:
         auto, now = self.context.settings.auto_watch, time.time()
@@ -185,6 +187,13 @@ class AgentSession:
             Ended(watch=spec.watch, at=time.time(), how="abandoned" if spec.ask_judge == "always" else "detached")
             for spec in (held.spec for held in gone)
         ]
+
+    def _take_over(self, earlier: Registry) -> None:
+        for saved in earlier.load():
+            saved.spec = saved.spec.model_copy(update={"session": self.id, "stop_to": saved.spec.stop_to and self.id})
+            self._begin(saved)
+        self.save()
+        earlier.delete()
 
     def _begin(self, saved: Registration) -> None:
         intake = Intake(saved.spec.watch, self.context.redactor, may_read=self.may_read)

@@ -1,10 +1,12 @@
 """Terminals, signals and daemons on Linux and macOS."""
 
+import fcntl
 import os
 import resource
 import select
 import signal
 import subprocess
+import sys
 import termios
 import time
 from collections.abc import Mapping, Sequence
@@ -15,6 +17,10 @@ from subprocess import DEVNULL, PIPE
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _RELAYED = (*_ENDING, signal.SIGUSR1, signal.SIGUSR2)
 _INPUT_FLAGS, _OUTPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS = 0, 1, 3, 6
+
+PIPE_BYTES = 1 << 18
+FULL_READ = 1 << 16  # A pipe's usual size.
+GATHER_S = 0.001
 
 
 class Channel:
@@ -38,9 +44,15 @@ class Channel:
             # A pager looks for its keys on this device first, and on /dev/tty if it may not read it.
             os.fchmod(self.writer, 0o200)
             self.resize()
+        elif sys.platform == "linux":
+            with suppress(OSError):
+                fcntl.fcntl(self._reader, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        self._trickling = False
 
     def read(self) -> bytes:
         """The next output, or nothing once there is no more for us."""
+        if self._trickling:  # Waking us for each line would cost the job more than the line does.
+            time.sleep(GATHER_S)
         ready, _, _ = select.select([self._reader, self._woken], [], [])
         if self._reader not in ready:
             ready, _, _ = select.select([self._reader], [], [], 0.05)
@@ -48,7 +60,9 @@ class Channel:
             self._hand_over()
             return b""
         try:
-            return os.read(self._reader, 1 << 16)
+            data = os.read(self._reader, PIPE_BYTES)
+            self._trickling = not self._terminal and len(data) < FULL_READ
+            return data
         except OSError:  # How a terminal says that its last writer has gone.
             return b""
         finally:

@@ -1,14 +1,22 @@
--- Leases the stream that has waited longest. ARGV: now, token.
+-- Leases the stream that has waited longest. ARGV: now, token, whether the caller would try again.
 -- Returns false if none is free, else {ref, spec, state, session event, more follows, entries, mutes, preferences}.
-redis.call('DEL', WAKE)
-local ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
-if not ref then return false end
-
-while redis.call('EXISTS', WATCH .. ref) == 0 do -- A session expired while no worker was up.
-  delete(ref)
-  ref = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'LIMIT', 0, 1)[1]
-  if not ref then return false end
+local function oldest()
+  return unpack(redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'WITHSCORES', 'LIMIT', 0, 1))
 end
+
+local ref, since = oldest()
+while ref and redis.call('EXISTS', WATCH .. ref) == 0 do -- A session expired while no worker was up.
+  delete(ref)
+  ref, since = oldest()
+end
+
+-- Sending a task costs more than a digest, so none is sent while this one keeps up.
+if not ref and ARGV[3] == '0' then
+  redis.call('DEL', WAKE)
+elseif not ref or now - tonumber(since) < DIGEST_HELP_AFTER_S then
+  redis.call('SET', WAKE, '1', 'PX', string.format('%d', DIGEST_HELP_AFTER_S * 1000))
+end
+if not ref then return false end
 
 redis.call('ZADD', DIRTY, stamp(now + DIGEST_LEASE_S), ref)
 redis.call('HSET', WATCH .. ref, 'digest_token', ARGV[2])

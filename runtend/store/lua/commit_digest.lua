@@ -117,7 +117,7 @@ local function end_alarm(alarm, recovered)
   if redis.call('HEXISTS', stored, 'token') == 0 then redis.call('ZADD', ALARMS, stamp(now), alarm) end
 end
 
-redis.call('HSET', key, 'state', ARGV[4], 'card', changes.card)
+redis.call('HSET', key, 'state', ARGV[4], 'card', changes.card, 'calm_until', changes.calm and stamp(now + CALM_S) or 0)
 for name, amount in pairs(changes.counts) do redis.call('HINCRBYFLOAT', METRICS, name, amount) end
 for _, alarm in ipairs(changes.alarms_over) do end_alarm(alarm, changes.recovered) end
 for _, alarm in ipairs(changes.alarms) do raise_alarm(alarm) end

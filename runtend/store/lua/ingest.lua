@@ -34,8 +34,9 @@ local function acknowledge(message, event)
 end
 
 local function begin_watch(ref, spec)
+  local session = user .. '/' .. cjson.decode(spec).session
   if redis.call('EXISTS', WATCH .. ref) == 1 then
-    redis.call('HSET', WATCH .. ref, 'spec', spec) -- Its purpose may have changed.
+    redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session) -- Either may have changed.
     return
   end
   if redis.call('ZCARD', LIVE .. user) >= MAX_LIVE_WATCHES then
@@ -44,7 +45,6 @@ local function begin_watch(ref, spec)
     open[ref] = false
     return
   end
-  local session = user .. '/' .. cjson.decode(spec).session
   redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session, 'contact_at', stamp(now))
   redis.call('ZADD', LIVE .. user, stamp(now), ref)
   open[ref] = nil
@@ -77,6 +77,11 @@ local function touch_session(ref)
   return true
 end
 
+local function is_calm(ref)
+  local calm_until, unread, held = unpack(redis.call('HMGET', WATCH .. ref, 'calm_until', 'unread_since', 'held'))
+  return not unread and not held and tonumber(calm_until or 0) > now
+end
+
 for i = FIRST, #ARGV, 4 do
   if ARGV[i + 2] ~= ARGV[i - 2] then
     local unread, since = unpack(redis.call('HMGET', WATCH .. ARGV[i + 2], 'unread_bytes', 'unread_since'))
@@ -97,7 +102,7 @@ for i = FIRST, #ARGV, 4 do
     else
       if kind == 'started' then begin_watch(ref, payload) end
       if open[ref] == nil then open[ref] = (kind == 'in_session' and touch_session or touch)(ref) end
-      if open[ref] then
+      if open[ref] and not (kind == 'heartbeat' and is_calm(ref)) then
         append(ref, payload)
         appended = true
       end

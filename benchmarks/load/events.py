@@ -1,0 +1,71 @@
+"""Session events accepted and supervised per second, against a Celery task per event that does nothing."""
+
+import asyncio
+import itertools
+import random
+import subprocess
+import sys
+import time
+
+from benchmarks.load import no_op
+from benchmarks.load.links import SimulatedLink
+from benchmarks.load.monitor import monitor
+from runtend.store import keys
+from runtend.store.dispatch import make_celery
+from tests.support.traffic import session_events
+from tests.support.waiting import eventually
+
+SESSIONS = 50
+EVENTS = 10_000
+
+
+def task_per_event(deployment) -> float:
+    app, events = make_celery(deployment.redis_url), list(itertools.islice(session_events(random.Random(1)), EVENTS))
+    environ = {"RUNTEND_HOME": str(deployment.folder / "config"), "RUNTEND_REDIS_URL": deployment.redis_url}
+    command, pipe = [sys.executable, "-m", no_op.__name__], subprocess.PIPE
+    with subprocess.Popen(
+        command, env=environ | {"C_FORCE_ROOT": "1"}, stdout=pipe, stderr=subprocess.DEVNULL
+    ) as worker:
+        for sent in (events[:1], events):  # The first waits for the worker to start.
+            began = time.perf_counter()
+            for event in sent:
+                app.send_task(no_op.NAME, args=(event, event is sent[-1]), queue="no-op")
+            worker.stdout.readline()
+        worker.kill()
+    return EVENTS / (time.perf_counter() - began)
+
+
+async def through_the_monitor(deployment, batch: int) -> float:
+    """From the first request until every event is digested."""
+    member = deployment.member(f"user{batch}")
+    links = [SimulatedLink(f"s{number}", member) for number in range(SESSIONS)]
+    for link in links:  # Made beforehand, as the baseline's are.
+        link.session = iter(list(itertools.islice(link.session, EVENTS // SESSIONS)))
+
+    async def send_all(link: SimulatedLink) -> None:
+        for _ in range(EVENTS // SESSIONS // batch):
+            for _ in range(batch):
+                link.add_session_event()
+            await link.send()
+        link.close()
+
+    began = time.perf_counter()
+    await asyncio.gather(*map(send_all, links))
+    eventually(lambda: not deployment.redis.zcard(keys.DIRTY), timeout=300)
+    rate = EVENTS / (time.perf_counter() - began)
+    status = deployment.as_admin("GET", "/v1/sessions/s0", params={"owner": f"user{batch}"}).json()
+    assert status["supervision"]["events"] > 0.8 * EVENTS / SESSIONS, status
+    return rate
+
+
+def main() -> None:
+    with monitor(0, settings="limits = { requests_per_s = 100_000, kb_per_s = 1_000_000 }") as (deployment, _):
+        baseline = task_per_event(deployment)
+        print(f"one no-op task per event: {baseline:.0f} events/s")
+        for batch in (1, 10, 100):
+            rate = asyncio.run(through_the_monitor(deployment, batch))
+            print(f"session events, {batch} a request: {rate:.0f} events/s, {rate / baseline:.1f} times that")
+
+
+if __name__ == "__main__":
+    main()

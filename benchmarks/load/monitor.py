@@ -1,0 +1,35 @@
+"""A deployment with a mock judge, and what can be read of its cost."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from tests.support.deployment import Deployment
+from tests.support.judge_server import JudgeServer
+from tests.support.waiting import eventually
+
+SERVICES = ("api", "digest", "judge", "reconciler")
+
+
+@contextmanager
+def monitor(judge_s: float, *more: str, settings: str = "") -> Iterator[tuple[Deployment, JudgeServer]]:
+    with tempfile.TemporaryDirectory() as folder, JudgeServer() as judge:
+        judge.says("continue", next_check_s=60)
+        answer = judge.reply
+        judge.reply = lambda *request: time.sleep(judge_s) or answer(*request)
+        with Deployment(Path(folder), f"{settings}\n{judge.unlimited_settings()}") as deployment:
+            deployment.up(*SERVICES, *more)
+            eventually(lambda: all(deployment.is_consuming(name) for name in ("digest", "judge", *more)))
+            yield deployment, judge
+
+
+def cpu_seconds(deployment: Deployment) -> dict[str, float]:
+    return {name: sum(psutil.Process(one.process.pid).cpu_times()[:2]) for name, one in deployment.running.items()}
+
+
+def megabytes(deployment: Deployment) -> dict[str, float]:
+    return {name: psutil.Process(one.process.pid).memory_info().rss / 1e6 for name, one in deployment.running.items()}

@@ -1,0 +1,1 @@
+"""`make chaos`: real processes under a seeded schedule of faults."""

@@ -1,0 +1,143 @@
+import argparse
+import itertools
+import random
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from tests.chaos import invariants
+from tests.chaos.developer import Developer
+from tests.chaos.faults import JUDGE_TIMEOUT_S, WORKERS, Faults
+from tests.chaos.unfenced import unfenced_copy
+from tests.support.deployment import Deployment
+from tests.support.judge_server import JudgeServer
+from tests.support.traffic import FAULTS
+from tests.support.waiting import eventually
+
+DEVELOPERS, SESSIONS_EACH, JOBS_EACH = 5, 10, 4
+FAILING_JOBS, STUCK_SESSIONS = 60, 15
+FLOOD_LINES_PER_S = 220
+SETTLE_S = 90  # Longer than a judge's backoff after one outage.
+
+
+class Chaos:
+    def __init__(self, stack, folder, options):
+        self._options, self._record = options, folder / "checks.jsonl"
+        judge = stack.enter_context(JudgeServer())
+        settings = f'record_path = "{self._record}"\njudge.timeout_s = {JUDGE_TIMEOUT_S}\n{judge.unlimited_settings()}'
+        self.deployment = stack.enter_context(Deployment(folder, settings))
+        self.deployment.environ |= {"PYTHONPATH": unfenced_copy(folder)} if options.unfenced else {}
+        self.deployment.up("api", "reconciler", *WORKERS)
+        eventually(lambda: all(map(self.deployment.is_consuming, WORKERS)))
+        make = partial(Developer, deployment=self.deployment, seed=options.seed)
+        self.team = [make(f"dev{number}", sessions=SESSIONS_EACH, jobs_each=JOBS_EACH) for number in range(DEVELOPERS)]
+        self.flooder = make("flooder", sessions=1, jobs_each=1)
+        self.flooder.jobs[0].lines = (
+            f"wrote block {n:9} ".ljust(invariants.FLOOD_LINE - 1, "=") for n in itertools.count()
+        )
+        self.everyone = [*self.team, self.flooder]
+        self.faults = Faults(self.deployment, judge, self.team, self.flooder)
+        self._mended, self._jobs_lock = threading.Event(), threading.Lock()
+        self._threads = stack.enter_context(ThreadPoolExecutor(16))
+        stack.callback(self._mended.set)
+        list(self._threads.map(Developer.begin, self.everyone))
+        for developer in self.everyone:
+            stack.callback(developer.end)
+
+    def run(self):
+        """Returns what does not hold."""
+        self._began = time.monotonic()
+        working = [self._threads.submit(self._work, developer) for developer in self.everyone]
+        lanes = [self._threads.submit(self._lane, *numbered) for numbered in enumerate(self.faults.rounds())]
+        self._plant_incidents()
+        for lane in lanes:
+            lane.result()
+        self._mended.set()
+        for one in working:
+            one.result()
+        self._say("the faults have mended")
+        eventually(lambda: self.deployment.answers("/livez") and self.deployment.healthy("redis"))
+        before = invariants.generations(self.deployment, self.everyone)
+        for developer in self.team:  # A fresh event must get through.
+            self._fail(next(job for job in developer.jobs if not job.failed), FAULTS[0])
+        return self._settle(before)
+
+    def _work(self, developer):
+        rng = random.Random(f"{self._options.seed} {developer.name}")
+        while not self._mended.wait(1):
+            with self._jobs_lock:
+                developer.write_logs(rng)
+            developer.take_steps(rng)
+            if developer is self.flooder:
+                developer.jobs[0].write(list(itertools.islice(developer.jobs[0].lines, FLOOD_LINES_PER_S)))
+
+    def _lane(self, number, faults):
+        """Every fault at least once, and more rounds while there is time."""
+        rng = random.Random(f"{self._options.seed} {number}")
+        for done, fault in enumerate(fault for _ in itertools.count() for fault in rng.sample(faults, len(faults))):
+            time.sleep(rng.uniform(3, 9))
+            if done >= len(faults) and time.monotonic() - self._began > self._options.seconds - 5:
+                return
+            self._say(fault.__name__.replace("_", " "))
+            fault(rng)
+
+    def _plant_incidents(self):
+        rng = random.Random(self._options.seed)
+        jobs = rng.sample([job for developer in self.team for job in developer.jobs], FAILING_JOBS)
+        sessions = rng.sample([(one, session) for one in self.team for session in one.sessions], STUCK_SESSIONS)
+        incidents = [partial(self._fail, job, rng.choice(FAULTS)) for job in jobs]
+        incidents += [partial(developer.get_stuck, session) for developer, session in sessions]
+        for plant in rng.sample(incidents, len(incidents)):
+            time.sleep(self._options.seconds * 0.9 / len(incidents))
+            plant()
+
+    def _fail(self, job, fault):
+        with self._jobs_lock:
+            job.failed = True
+            job.write(fault.splitlines())
+
+    def _settle(self, before):
+        deadline = time.monotonic() + SETTLE_S
+        while True:
+            broken = [
+                *invariants.nothing_is_lost_or_counted_twice(self.deployment, self.everyone),
+                *invariants.each_incident_has_one_message(self.deployment, self.everyone),
+                *invariants.every_watch_is_still_checked(self.deployment, self.everyone, before),
+            ]
+            if not broken or time.monotonic() > deadline:
+                self._report()
+                return [*broken, *invariants.no_check_is_made_twice(self._record, self.everyone)]
+            time.sleep(3)
+
+    def _report(self):
+        lines = sum(job.written for developer in self.everyone for job in developer.jobs)
+        events = sum(session.sent for developer in self.everyone for session in developer.sessions)
+        counts = self.deployment.counters()
+        named = ("checks", "judge_errors", "messages:reminder", "messages:steer", "dropped_bytes", "dropped_events")
+        self._say(f"{lines} lines, {events} session events; " + ", ".join(f"{counts.get(n, 0):.0f} {n}" for n in named))
+
+    def _say(self, text):
+        print(f"{time.monotonic() - self._began:5.0f} s  {text}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos")
+    parser.add_argument("--seconds", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--unfenced", action="store_true", help="remove the fencing, which must make it fail")
+    folder = Path(tempfile.mkdtemp(prefix="runtend-chaos-"))
+    with ExitStack() as stack:
+        broken = Chaos(stack, folder, parser.parse_args()).run()
+    if broken:
+        sys.exit("\n".join([*broken[:20], f"{len(broken)} invariants do not hold. The logs are in {folder}"]))
+    shutil.rmtree(folder)
+    print("every invariant holds")
+
+
+main()

@@ -1,0 +1,126 @@
+"""A developer's machine: a real link process, for which we play the adapter, the agents and their jobs."""
+
+import json
+import os
+import queue
+import random
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from tests.chaos.network import Network
+from tests.support.traffic import job_lines, like_failures, session_events
+
+
+@dataclass
+class Job:
+    log: object
+    lines: object
+    watch: str = ""
+    written: int = 0
+    failed: bool = False
+
+    def write(self, lines):
+        self.written += len(lines)
+        with self.log.open("a", encoding="utf-8") as file:
+            file.write("".join(f"{line}\n" for line in lines))
+
+
+@dataclass
+class Session:
+    id: str
+    events: object
+    jobs: list[Job] = field(default_factory=list)
+    sent: int = 0
+    stuck: bool = False
+
+
+class Developer:
+    def __init__(self, name, deployment, sessions, jobs_each, seed):
+        self.name, self.folder = name, deployment.folder / name
+        self.folder.mkdir()
+        self.network = Network(deployment.ports["8000"])
+        ours = {"RUNTEND_HOME": str(self.folder), "RUNTEND_URL": self.network.url, "RUNTEND_LINK__SPOOL_MB": "2"}
+        self._environ = {"PATH": os.environ["PATH"]} | deployment.member(name) | ours
+        self.received = defaultdict(dict)  # Each session's messages, by id.
+        self.kills = 0
+        self.lock = threading.RLock()  # A link is never killed between our telling it something and its spooling that.
+        self._writing, self._results = threading.Lock(), queue.Queue()
+        rng = random.Random(f"{seed} {name}")
+        self.sessions = [Session(f"{name}-s{n}", session_events(random.Random(rng.random()))) for n in range(sessions)]
+        for session in self.sessions:
+            logs = (self.folder / f"{session.id}-{number}.log" for number in range(jobs_each))
+            session.jobs = [Job(log, job_lines(random.Random(rng.random()))) for log in logs]
+
+    @property
+    def jobs(self):
+        return [job for session in self.sessions for job in session.jobs]
+
+    def begin(self):
+        self._start_link()
+        for session in self.sessions:
+            for job in session.jobs:
+                job.log.touch()
+                answer = self._call(session, "watch_job", purpose="the nightly run", log_paths=[str(job.log)])
+                job.watch = answer["text"].split()[1]
+
+    def write_logs(self, rng):
+        for job in self.jobs:
+            if not job.failed and rng.random() < 0.5:
+                job.write([next(job.lines)])
+
+    def take_steps(self, rng):
+        for session in self.sessions:
+            with self.lock:
+                if not session.stuck and rng.random() < 0.3:
+                    self.happen(session, [next(session.events)])
+
+    def get_stuck(self, session):
+        with self.lock:
+            session.stuck = True
+            self.happen(session, like_failures())
+
+    def happen(self, session, events):
+        with self.lock:
+            for event in events:
+                session.sent += 1
+                self._say(op="event", session=session.id, event=event | {"batch": session.sent})
+            self._call(session, "no_such_tool")  # It is answered once the link has read all before it.
+
+    def kill_link(self):
+        with self.lock:
+            self.kills += 1
+            self.end()
+            self._start_link()
+
+    def end(self):
+        self._link.kill()
+        self._link.wait()
+
+    def _start_link(self):
+        command = [sys.executable, "-P", "-m", "runtend.link.bridge", "--host=chaos", "--mode=act"]
+        self._link = subprocess.Popen(command, env=self._environ, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        threading.Thread(target=self._listen, args=(self._link.stdout,), daemon=True).start()
+        for session in self.sessions:
+            self._say(op="open", session=session.id, cwd=str(self.folder))
+
+    def _call(self, session, tool, **arguments):
+        self._say(op="call", id=0, session=session.id, tool=tool, arguments=arguments)
+        return self._results.get(timeout=60)
+
+    def _say(self, **message):
+        with self._writing:
+            self._link.stdin.write(json.dumps(message).encode() + b"\n")
+            self._link.stdin.flush()
+
+    def _listen(self, output):
+        for message in (json.loads(line) for line in output if line.endswith(b"\n")):
+            if message["op"] == "result":
+                self._results.put(message)
+            elif message["op"] == "deliver":
+                self.received[message["session"]][message["id"]] = message["text"]
+                with suppress(OSError):  # Then its successor delivers it again.
+                    self._say(op="seen", message=message["id"])

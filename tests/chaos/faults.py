@@ -1,0 +1,97 @@
+"""What goes wrong. Each fault lasts a while and then mends."""
+
+import signal
+import time
+from contextlib import suppress
+
+from redis import RedisError
+
+from runtend.store import keys
+from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.limits import DIGEST_LEASE_S
+
+WORKERS = ("digest", "digest-2", "judge", "judge-2")
+JUDGE_TIMEOUT_S = 2
+
+
+class Faults:
+    def __init__(self, deployment, judge, developers, flooder):
+        self._deployment, self._judge, self._developers, self._flooder = deployment, judge, developers, flooder
+
+    def rounds(self):
+        """Three lanes run side by side. No two of them touch one process, so none waits for another."""
+        return [
+            [self.freeze_a_digest, self.kill_a_worker, self.kill_the_reconciler, self.kill_a_worker],
+            [self.kill_redis, self.kill_the_api, self.deliver_tasks_twice, self.hang_the_judge],
+            [self.cut_a_link_off, self.kill_a_link, self.lose_a_links_answers, self.overfill_a_spool],
+        ]
+
+    def kill_a_worker(self, rng):
+        self._kill(rng.choice(WORKERS), rng)
+
+    def kill_the_reconciler(self, rng):
+        self._kill("reconciler", rng)
+
+    def kill_the_api(self, rng):
+        self._kill("api", rng)
+
+    def kill_redis(self, rng):
+        self._kill("redis", rng)
+
+    def freeze_a_digest(self, rng):
+        """While it holds a lease, and until another worker has moved that stream on."""
+        deadline = time.monotonic() + 10
+        while time.monotonic() < deadline:
+            worker = self._deployment.running[rng.choice(WORKERS[:2])].process
+            worker.send_signal(signal.SIGSTOP)
+            leases = self._leases()
+            time.sleep(0.2)
+            held = leases & self._leases()
+            time.sleep((DIGEST_LEASE_S + 5) * bool(held))
+            worker.send_signal(signal.SIGCONT)
+            if held:
+                return
+            time.sleep(0.05)
+
+    def deliver_tasks_twice(self, _):
+        dispatcher, redis = CeleryDispatcher(make_celery(self._deployment.redis_url)), self._deployment.redis
+        with suppress(RedisError):
+            for ref in redis.zrange(keys.DUE_SINCE, 0, -1):
+                generation, due = redis.hmget(keys.WATCH + ref, "generation", "due_at")
+                dispatcher.check(ref, int(generation), max(float(due or 0) - time.time(), 0))
+                dispatcher.digest()
+
+    def hang_the_judge(self, rng):
+        reply = self._judge.reply
+        self._judge.drips()
+        time.sleep(JUDGE_TIMEOUT_S + rng.uniform(2, 5))
+        self._judge.reply = reply
+
+    def cut_a_link_off(self, rng):
+        self._cut(rng.choice(self._developers), "requests", rng.uniform(4, 10))
+
+    def lose_a_links_answers(self, rng):
+        self._cut(rng.choice(self._developers), "answers", rng.uniform(2, 5))
+
+    def overfill_a_spool(self, _):
+        self._cut(self._flooder, "requests", 12)
+
+    def kill_a_link(self, rng):
+        developer = rng.choice(self._developers)
+        self._cut(developer, "requests", 2, then=developer.kill_link)  # So that it leaves a spool behind.
+
+    def _kill(self, name, rng):
+        self._deployment.running[name].kill()
+        time.sleep(rng.uniform(1, 4))
+        self._deployment.start(name)
+
+    def _cut(self, developer, losing, seconds, then=lambda: None):
+        developer.network.losing = losing
+        time.sleep(seconds)
+        then()
+        developer.network.losing = None
+
+    def _leases(self):
+        with suppress(RedisError):
+            return set(self._deployment.redis.zrangebyscore(keys.DIRTY, time.time() + 1, "+inf", withscores=True))
+        return set()

@@ -1,0 +1,64 @@
+"""What must hold once the faults have mended. Each function yields what does not."""
+
+import json
+from collections import defaultdict
+from itertools import pairwise
+
+from runtend.store import keys
+
+FLOOD_LINE = 1000
+REREAD_PER_KILL = 2  # A killed link's successor may read the last quarter second of a log again.
+
+
+def _get(deployment, developer, path):
+    return deployment.as_admin("GET", path, params={"owner": developer.name}).raise_for_status().json()
+
+
+def nothing_is_lost_or_counted_twice(deployment, developers):
+    missed = 0
+    for developer in developers:
+        for session in developer.sessions:
+            missed += session.sent - _get(deployment, developer, f"/v1/sessions/{session.id}")["supervision"]["events"]
+        for job in developer.jobs:
+            status = _get(deployment, developer, f"/v1/watches/{job.watch}")
+            counted = sum(source["lines"] for source in status["sources"]) + status["skipped_bytes"] / FLOOD_LINE
+            if not 0 <= counted - job.written <= REREAD_PER_KILL * developer.kills:
+                yield f"{job.watch} wrote {job.written} lines, and {counted:g} are accepted or counted as dropped"
+    if missed != (dropped := deployment.counters().get("dropped_events", 0)):
+        yield f"{missed} session events were not supervised, and {dropped:g} are counted as dropped"
+
+
+def each_incident_has_one_message(deployment, developers):
+    for developer in developers:
+        for session in developer.sessions:
+            texts = developer.received[session.id].values()
+            got = sorted(text.split()[1:3] for text in texts if not text.startswith("[runtend] notice"))
+            about = [name.rpartition(".")[0] if kind == "reminder" else kind for kind, name in got]
+            if about != (wanted := sorted(job.watch for job in session.jobs if job.failed) + ["steer"] * session.stuck):
+                yield f"{session.id} should have had one message for each of {wanted}, and had {got}"
+        for job in developer.jobs:  # Also those that never arrived.
+            made = _get(deployment, developer, f"/v1/watches/{job.watch}")["messages"]
+            if (receipts := [m["receipt"] for m in made if m["kind"] == "reminder"]) != ["seen"] * job.failed:
+                yield f"the reminders of {job.watch} are {receipts}"
+
+
+def generations(deployment, developers):
+    refs = [keys.ref(developer.name, job.watch) for developer in developers for job in developer.jobs]
+    return {ref: int(deployment.redis.hget(keys.WATCH + ref, "generation") or 0) for ref in refs}
+
+
+def every_watch_is_still_checked(deployment, developers, before):
+    for ref, generation in generations(deployment, developers).items():
+        if generation <= before[ref]:
+            yield f"{ref} has not been checked since the faults mended"
+
+
+def no_check_is_made_twice(record, developers):
+    """Only trouble pulls a check forward, so a healthy job's must keep their distance."""
+    checks = defaultdict(list)
+    for row in map(json.loads, record.read_text().splitlines()):
+        checks[row["watch"]].append((row["at"], row["next_check_s"]))
+    for job in (job for developer in developers for job in developer.jobs if not job.failed):
+        for (at, interval_s), (next_at, _) in pairwise(sorted(checks[job.watch])):
+            if next_at - at < interval_s / 2:
+                yield f"{job.watch} was checked again after {next_at - at:.1f} s, not {interval_s}"

@@ -1,0 +1,21 @@
+"""A copy of the monitor that trusts every worker and every task, to show that the invariants can fail."""
+
+import re
+import shutil
+
+from tests.support.deployment import CHECKOUT
+
+FENCED = ("claim_check", "commit_check", "commit_digest")
+_FENCE = re.compile(r"^if .* ~= ARGV\[3\].* then return false end$", re.MULTILINE)
+
+
+def unfenced_copy(folder):
+    """For PYTHONPATH."""
+    package = shutil.copytree(CHECKOUT / "runtend", folder / "unfenced/runtend")
+    for part in ("tasks", "workers"):
+        shutil.copytree(CHECKOUT / part, package / part)
+    for script in (package / f"store/lua/{name}.lua" for name in FENCED):
+        text, fences = _FENCE.subn("", script.read_text())
+        assert fences == 1, script
+        script.write_text(text)
+    return str(package.parent)

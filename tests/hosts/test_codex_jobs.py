@@ -1,0 +1,54 @@
+from runtend.hosts.codex.jobs import Jobs
+from runtend.hosts.codex.transcript import CodexTranscript
+
+
+def start(jobs, name):
+    item = {"id": f"item-{name}", "type": "commandExecution", "processId": name, "command": "train", "cwd": "/"}
+    jobs.notified("item/started", {"item": item})
+    return item
+
+
+def say(jobs, name, text):
+    jobs.notified("item/commandExecution/outputDelta", {"itemId": f"item-{name}", "delta": text})
+
+
+def test_a_long_job_outlasts_any_number_of_short_commands():
+    jobs = Jobs(lambda _: None)
+    start(jobs, "long")
+    for number in range(500):
+        jobs.notified("item/completed", {"item": start(jobs, str(number))})
+    say(jobs, "long", "loss=nan\n")
+    assert jobs.read("long", 0).text == "loss=nan\n"
+
+
+def test_the_start_that_the_stream_misses_comes_from_the_first_result():
+    jobs = Jobs(lambda _: None)
+    start(jobs, "1")
+    say(jobs, "1", "step 1\nstep 2\n")
+    jobs.add_start("1", "Error: no GPU\nstep 1\n")
+    assert jobs.read("1", 0).text == "Error: no GPU\nstep 1\nstep 2\n"
+
+
+def test_a_job_that_ended_while_the_daemon_was_out_of_reach_ends_with_no_exit_code():
+    jobs = Jobs((events := []).append)
+    start(jobs, "1")
+    jobs.catch_up(jobs.running(), [])
+    assert events[-1] == {"type": "job_end", "job": "1", "exit_code": None, "killed": False}
+
+
+def test_a_poll_and_a_patch_say_which_places_they_touch():
+    transcript = CodexTranscript()
+
+    def places(tool, given, output=""):
+        for item in ({"type": "function_call", "name": tool, "arguments": given}, {"type": "function_call_output"}):
+            events = transcript.translate(
+                {"type": "response_item", "payload": item | {"call_id": "c", "output": output}}
+            )
+        return events[-1]["places"]
+
+    places("exec_command", '{"cmd": "train", "workdir": "/secret"}', "Process running with session ID 7\nOutput:\n")
+    assert places("write_stdin", '{"session_id": 7}') == ["/secret"]
+    assert places("apply_patch", "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: /secret/b") == [
+        "a",
+        "/secret/b",
+    ]

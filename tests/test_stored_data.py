@@ -1,0 +1,78 @@
+"""What a release stored must open in every later one. `data/format-1.json` is never made again."""
+
+import base64
+import json
+from pathlib import Path
+
+import pytest
+
+from runtend.core.events import Output
+from runtend.home import Home
+from runtend.link.bridge.family import Families
+from runtend.link.bridge.registry import Registry
+from runtend.link.login import load_login
+from runtend.link.spool import left_behind
+from runtend.store import keys
+from runtend.store.codec import dump_session, dump_watch, load_session, load_watch
+
+SAMPLE = json.loads((Path(__file__).parent / "data/format-1.json").read_bytes())
+ADA = {"Authorization": "Bearer token-of-ada"}
+
+
+@pytest.fixture
+def restored(monitor):
+    monitor.now = SAMPLE["now"]
+    for command in SAMPLE["redis"]:
+        monitor.redis.execute_command(*command)
+    monitor.store.check_format()
+    return monitor
+
+
+def holds(whole, part):
+    """Later releases may add fields."""
+    if isinstance(part, dict):
+        return all(name in whole and holds(whole[name], value) for name, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+@pytest.mark.parametrize("path", SAMPLE["answers"])
+def test_the_api_answers_as_it_did(restored, path):
+    assert holds(restored.api.get(path, headers=ADA).json(), SAMPLE["answers"][path])
+
+
+def test_no_rule_loses_its_state(restored):
+    for key in restored.redis.keys(f"{keys.WATCH}*"):
+        spec, state = restored.redis.hmget(key, "spec", "state")
+        of_session = keys.is_session(key.removeprefix(keys.WATCH))
+        again = dump_session(load_session(spec, state)) if of_session else dump_watch(load_watch(spec, state))
+        assert holds(json.loads(again), json.loads(state)), key
+
+
+def test_work_carries_on_with_no_message_repeated(restored):
+    def pending():
+        mail = restored.api.post("/v1/poll", json={"sessions": ["s1"]}, headers=ADA).json()
+        return [(message["id"], message["cause"]) for message in mail["messages"]]
+
+    before = pending()
+    more = Output(seq=1, at=restored.now, watch=SAMPLE["failing"], source="stdout", lines=["step=900 loss=nan"])
+    restored.api.post("/v1/batches", json={"spool": "new", "events": [more.model_dump()]}, headers=ADA)
+    restored.work()
+    assert pending() == [*before, (f"{SAMPLE['undigested']}.1", "disk_full")]
+
+
+def test_a_links_files_open(tmp_path):
+    home = Home(tmp_path)
+    for name, content in SAMPLE["files"].items():
+        path = Path(name.format(root=home.root, machine=home.machine))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(base64.b64decode(content))
+    assert load_login(home).token == "token-of-ada"
+    assert Families(home).parent("child") == "s1"
+    (saved,) = Registry(home, "s1").load()
+    assert (saved.spec.purpose, saved.job_cursor, saved.log_cursors["/logs/a"].mark) == ("train", 7, b"\xff\n")
+    unsent = [
+        json.loads(row.body) for spool in left_behind(home.machine / "spool", 1 << 20) for row in spool.next_batch()[0]
+    ]
+    assert [event["type"] for event in unsent] == ["started", "output", "ended"]
