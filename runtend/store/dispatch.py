@@ -1,6 +1,7 @@
 """Celery's settings, and sending a task by name."""
 
 import logging
+import ssl
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -23,6 +24,8 @@ def make_celery(redis_url: str) -> Celery:
         # restart crashes any worker that holds one. Without it a dead worker loses what it held, which the
         # reconciler sends again.
         broker_transport_options={"ack_emulation": False},
+        # Left to itself, Celery would send the password to a server with any certificate.
+        broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if redis_url.startswith("rediss:") else False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         task_ignore_result=True,
