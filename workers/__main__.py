@@ -1,6 +1,7 @@
 """Each role imports only what it needs: a local monitor's start is on a job's clock."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -33,6 +34,9 @@ def main() -> None:
     options = vars(parser.parse_args())
 
     name = options.pop("role")
+    # Celery obeys these over its app's own settings, and in a developer's shell they are another project's.
+    for variable in [variable for variable in os.environ if variable.startswith("CELERY_")]:
+        del os.environ[variable]
     set_up_logging(for_a_person=name == "local" and not options["background"])
     import_module(f"{__package__}.{name}").run(**options)
 

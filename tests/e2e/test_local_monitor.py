@@ -1,4 +1,5 @@
 import re
+import select
 import signal
 import socket
 from contextlib import suppress
@@ -102,3 +103,12 @@ def test_up_with_flower_and_a_link_to_the_dashboard(machine):
     assert "Needs attention" in httpx.get(machine.call("dashboard").stdout.strip(), follow_redirects=True).text
     machine.call("down")
     assert flower(None) is None
+
+
+def test_the_celery_settings_of_the_users_own_project_are_left_alone(machine):
+    with socket.create_server(("127.0.0.1", 0)) as their_broker:
+        address = f"redis://127.0.0.1:{their_broker.getsockname()[1]}/0"
+        theirs = {"CELERY_BROKER_URL": address, "CELERY_RESULT_BACKEND": address, "CELERY_CONFIG_MODULE": "shop.conf"}
+        doctor = machine.call("doctor", env=theirs, timeout=90)
+        assert doctor.returncode == 0, doctor.stdout
+        assert select.select([their_broker], [], [], 0)[0] == []
