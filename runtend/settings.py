@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from runtend.core.settings import Settings
+from runtend.credentials import read_secret
 from runtend.errors import SettingsError
 from runtend.home import Home
 
@@ -147,10 +148,3 @@ def redis_url(settings: Settings) -> str:
     if folder and "@" not in settings.redis_url and (password := Path(folder, "redis-password")).exists():
         return settings.redis_url.replace("://", f"://:{read_secret(password)}@", 1)
     return settings.redis_url
-
-
-def read_secret(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise SettingsError(f"{path}: {error.strerror}") from None

@@ -6,8 +6,9 @@ import uvicorn
 
 from runtend.api.app import create_app
 from runtend.api.context import Monitor
+from runtend.credentials import read_secret
 from runtend.home import Home
-from runtend.settings import LiveSettings, read_secret, redis_url
+from runtend.settings import LiveSettings, redis_url
 
 from .connect import connect
 from .first_start import secrets_folder

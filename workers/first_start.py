@@ -4,9 +4,9 @@ import os
 import secrets
 from pathlib import Path
 
+from runtend.credentials import new_token, read_secret
 from runtend.errors import SettingsError
 from runtend.home import write_private
-from runtend.settings import read_secret
 
 
 def secrets_folder() -> Path:
@@ -19,7 +19,7 @@ def run() -> None:
     folder = secrets_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     fresh = {
-        "admin-token": f"rt_{secrets.token_urlsafe(32)}",
+        "admin-token": new_token(),
         "flower-password": secrets.token_hex(16),
         "redis-password": secrets.token_hex(24),
     }

@@ -5,8 +5,9 @@ import os
 from celery.bin.celery import celery
 from flower.command import flower
 
+from runtend.credentials import read_secret
 from runtend.home import Home
-from runtend.settings import load_settings, read_secret, redis_url
+from runtend.settings import load_settings, redis_url
 from runtend.store.dispatch import make_celery
 
 from .first_start import secrets_folder

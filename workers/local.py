@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from filelock import Timeout
 
+from runtend.credentials import new_token
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private
 from runtend.link.client import Client
@@ -66,7 +67,7 @@ class LocalStack:
         myself = ProcessId.of(os.getpid())
         assert myself
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        token = previous.token if previous else f"rt_{secrets.token_urlsafe(32)}"
+        token = previous.token if previous else new_token()
         record = Record(url, token, not background, environment_mark(), myself)
 
         redis_url = self._start_children()

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from runtend.api.context import Bearer, Caller, TheMonitor, require_admin
 from runtend.core.status import TokenInfo
-from runtend.store.tokens import new_token
+from runtend.credentials import new_token
 
 log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1", tags=["tokens"])

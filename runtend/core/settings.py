@@ -1,73 +1,12 @@
 """Every setting, with its default and its bounds."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    SecretStr,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 from runtend.core.events import Mode
-
-
-def _compiles(pattern: str) -> str:
-    try:
-        matches_nothing = re.compile(pattern).fullmatch("")
-    except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
-    if matches_nothing:
-        raise ValueError("the pattern matches empty text")
-    return pattern
-
-
-def _scheme(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        if not url.startswith(schemes):
-            raise ValueError(f"it must start with {' or '.join(schemes)}")
-        return url
-
-    return AfterValidator(check)
-
-
-def _variable_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name):
-        raise ValueError("it must be the name of an environment variable, not the key itself")
-    return name
-
-
-def _absolute(folder: Path) -> Path:
-    if not (folder.is_absolute() or str(folder).startswith("~")):
-        raise ValueError("each folder must be absolute, or start with ~")
-    return folder
-
-
-def _budget(value: object) -> int | str:
-    if (text := str(value).strip().lower()) != "unlimited" and not text.isdecimal():
-        raise ValueError('it must be a whole number, or "unlimited"')
-    return int(text) if text.isdecimal() else text
-
-
-def _linear(pattern: str) -> str:
-    import re2  # Most commands never need it.
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        matches_nothing = re2.compile(pattern, options).search("")
-    except re2.error as error:
-        problem = error.args[0].decode(errors="replace")
-        raise ValueError(f"not an RE2 pattern, which has no lookarounds or backreferences ({problem})") from None
-    if matches_nothing:
-        raise ValueError("the pattern matches empty text")
-    return pattern
+from runtend.core.setting_types import ANY_CASE, Budget, Folders, HttpUrl, Patterns, RedisUrl, Regexes, VariableName
 
 
 def _known_or_complete(signatures: "dict[str, SignatureSettings]") -> "dict[str, SignatureSettings]":
@@ -80,13 +19,6 @@ def _known_or_complete(signatures: "dict[str, SignatureSettings]") -> "dict[str,
 
 
 Weight = Literal["certain", "fatal", "error", "hint", "prompt", "wait", "retry", "recovery", "noise"]
-Patterns = Annotated[
-    tuple[Annotated[str, AfterValidator(_linear)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
-Folders = tuple[Annotated[Path, AfterValidator(_absolute)], ...]
-Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget), PlainSerializer(lambda budget: budget)]
-ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Section(BaseModel):
@@ -101,10 +33,10 @@ class WatchSettings(Section):
 
 class JudgeSettings(Section):
     provider: Annotated[Literal["none", "deepseek", "openai", "jev"], ANY_CASE] = "none"
-    base_url: Annotated[str, _scheme("http://", "https://")] | None = None
+    base_url: HttpUrl | None = None
     model: str | None = None
     api_key: SecretStr | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    api_key_env: VariableName | None = None
     timeout_s: float = Field(default=8, gt=0, le=600)
     calls_per_minute: int = Field(default=600, gt=0)
     daily_calls: Budget = 20_000
@@ -172,7 +104,7 @@ class SupervisorSettings(Section):
 
 
 class RedactSettings(Section):
-    patterns: tuple[Annotated[str, AfterValidator(_compiles)], ...] = ()
+    patterns: Regexes = ()
 
 
 class LinkSettings(Section):
@@ -186,7 +118,7 @@ class LinkSettings(Section):
 class AutoWatchSettings(Section):
     enabled: bool = True
     after_s: float = Field(default=30, ge=0)
-    ignore: tuple[Annotated[str, AfterValidator(_compiles)], ...] = ()
+    ignore: Regexes = ()
 
 
 class EscalationSettings(Section):
@@ -263,9 +195,9 @@ class LocalSettings(Section):
 
 class Settings(Section):
     mode: Annotated[Mode, ANY_CASE] = "observe"
-    redis_url: Annotated[str, _scheme("redis://", "rediss://")] | None = Field(default=None, repr=False)
+    redis_url: RedisUrl | None = Field(default=None, repr=False)
     record_path: Path | None = None
-    public_url: Annotated[str, _scheme("http://", "https://")] | None = None
+    public_url: HttpUrl | None = None
     watch: WatchSettings = WatchSettings()
     judge: JudgeSettings = JudgeSettings()
     supervisor: SupervisorSettings = SupervisorSettings()

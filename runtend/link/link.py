@@ -21,6 +21,7 @@ from runtend.link.watch import LinkWatch
 
 READ_EVERY_S = 0.1
 POLL_WAIT_S = 25
+AWAITED = Ended | Acknowledged | Milestone | SessionOpened  # Someone may be waiting on these, so no pause holds them.
 
 
 class Link:
@@ -129,9 +130,7 @@ class Link:
         if events:
             self._spool.append(events)
             self._unsent.set()
-            if isinstance(
-                events[-1], Ended | Acknowledged | Milestone | SessionOpened
-            ):  # Someone may be waiting to exit.
+            if isinstance(events[-1], AWAITED):
                 self._hurry.set()
 
     def _repeat(self, step: Callable[[], None]) -> None:
@@ -224,4 +223,5 @@ class Link:
 
 
 def _sent_again(spec: Started) -> Started:
+    """Its count of messages is lost, so it starts past any that it can have reached, and no id repeats."""
     return spec.model_copy(update={"first_message": 100 * (max(int(time.time() - spec.at), 0) + 1)})

@@ -42,14 +42,10 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
         arguments = {
             masked(name)[:60]: redacted({name: value} if redactor.is_secret(name) else value) for name, value in pairs
         }
-        output = redacted(event.get("output") or "")
         fields["input"] = {name: clip(value, KEPT_CHARS) for name, value in arguments.items()}
-        fields["output"] = clip(output, KEPT_CHARS)
-        # What is cut may be all that differs between two calls.
-        if fields["input"] != arguments:
+        fields["output"] = clip(redacted(event.get("output") or ""), KEPT_CHARS)
+        if fields["input"] != arguments:  # What is cut may be all that differs between two edits.
             fields.setdefault("input_sha", _digest(json.dumps(arguments, sort_keys=True)))
-        if fields["output"] != output:
-            fields.setdefault("output_sha", _digest(output))
     return _EVENT.validate_python(fields)
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from runtend.credentials import read_secret
 from runtend.errors import SettingsError, UnreachableError
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
 from runtend.link.login import Login, load_login
-from runtend.settings import read_secret
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,10 @@
 """Bearer tokens. Only their hashes are stored; they are random, so a plain hash is enough."""
 
 import hashlib
-import secrets
 
 from runtend.core.status import TokenInfo
 from runtend.store import keys
 from runtend.store.backend import Backend
-
-
-def new_token() -> str:
-    return f"rt_{secrets.token_urlsafe(32)}"
 
 
 def digest(token: str) -> str:

@@ -21,10 +21,10 @@ def test_secrets_are_masked_before_the_cut():
     assert len(event.output) <= 1300
 
 
-def test_outputs_that_differ_only_in_the_cut_part_stay_different():
-    one, other = (result(output="x " * 2000 + middle + " y" * 2000) for middle in ("one", "two"))
-    assert one.output == other.output
-    assert one.output_sha != other.output_sha
+def test_edits_that_differ_only_in_the_cut_part_stay_different():
+    one, other = (result(input={"content": "x " * 2000 + middle + " y" * 2000}) for middle in ("one", "two"))
+    assert one.input == other.input
+    assert one.input_sha != other.input_sha
 
 
 def test_a_full_spool_counts_the_session_events_that_it_drops(tmp_path):

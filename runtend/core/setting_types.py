@@ -1,0 +1,72 @@
+"""The kinds of value that settings take, each with a check that says what is wrong in a user's words."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, PlainValidator
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        matches_nothing = re.compile(pattern).fullmatch("")
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+    if matches_nothing:
+        raise ValueError("the pattern matches empty text")
+    return pattern
+
+
+def _scheme(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        if not url.startswith(schemes):
+            raise ValueError(f"it must start with {' or '.join(schemes)}")
+        return url
+
+    return AfterValidator(check)
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w{0,63}", name):
+        raise ValueError("it must be the name of an environment variable, not the key itself")
+    return name
+
+
+def _absolute(folder: Path) -> Path:
+    if not (folder.is_absolute() or str(folder).startswith("~")):
+        raise ValueError("each folder must be absolute, or start with ~")
+    return folder
+
+
+def _budget(value: object) -> int | str:
+    if (text := str(value).strip().lower()) != "unlimited" and not text.isdecimal():
+        raise ValueError('it must be a whole number, or "unlimited"')
+    return int(text) if text.isdecimal() else text
+
+
+def _linear(pattern: str) -> str:
+    import re2  # Most commands never need it.
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        matches_nothing = re2.compile(pattern, options).search("")
+    except re2.error as error:
+        problem = error.args[0].decode(errors="replace")
+        raise ValueError(f"not an RE2 pattern, which has no lookarounds or backreferences ({problem})") from None
+    if matches_nothing:
+        raise ValueError("the pattern matches empty text")
+    return pattern
+
+
+Patterns = Annotated[
+    tuple[Annotated[str, AfterValidator(_linear)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+Folders = tuple[Annotated[Path, AfterValidator(_absolute)], ...]
+Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget), PlainSerializer(lambda budget: budget)]
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Regexes = tuple[Annotated[str, AfterValidator(_compiles)], ...]
+HttpUrl = Annotated[str, _scheme("http://", "https://")]
+RedisUrl = Annotated[str, _scheme("redis://", "rediss://")]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
