@@ -25,7 +25,7 @@ def kilobytes(redis, name: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
         monitor, redactor = Scenario(server.client(), Path(folder)), Redactor()
-        sessions = [monitor.session(name=f"session{number}", supervised=True) for number in range(EACH)]
+        sessions = [monitor.session(name=f"session{number}") for number in range(EACH)]
         jobs = {session.watch(): job_lines(random.Random(number)) for number, session in enumerate(sessions)}
         steps = {session: session_events(random.Random(session.id)) for session in sessions}
         for hour in range(1, 13):
