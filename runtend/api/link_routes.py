@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from runtend.api.context import Bearer, Caller, Monitor, TheMonitor, authenticate
 from runtend.core.events import Accepted, Batch
+from runtend.core.jobs.urgency import urgent_watches
 from runtend.core.messages import Mail, Poll
 from runtend.core.overrides import SurfaceChoices
 from runtend.store.limits import MAX_UNREAD_BYTES
@@ -32,7 +33,7 @@ class PollBody(Poll, defer_build=False, title="Poll"):
 async def post_batch(batch: BatchBody, caller: Caller, monitor: TheMonitor) -> Accepted:
     """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
     try:
-        accepted = await run_in_threadpool(monitor.store.streams.ingest, caller.name, batch)
+        accepted = await run_in_threadpool(_ingest, monitor, caller.name, batch)
     except StreamFullError:
         raise HTTPException(
             429, f"a watch has over {MAX_UNREAD_BYTES} bytes that no worker has read; send this again later"
@@ -54,6 +55,10 @@ async def poll_messages(poll: PollBody, caller: Caller, bearer: Bearer, monitor:
             with suppress(TimeoutError):
                 await asyncio.wait_for(rung.wait(), min(left_s, RECHECK_S))
             await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.
+
+
+def _ingest(monitor: Monitor, user: str, batch: Batch) -> Accepted:
+    return monitor.store.streams.ingest(user, batch, urgent_watches(batch, monitor.base_settings()))
 
 
 def _collect(monitor: Monitor, user: str, poll: Poll) -> Mail:

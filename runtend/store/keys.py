@@ -8,6 +8,7 @@ The Lua scripts get these names as constants; see `lua/__init__.py`.
 FORMAT = "rt:format"  # string: the stored data's format version
 TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> TokenInfo
 DIRTY = "rt:dirty"  # sorted set: watch ref -> when a digest may next claim it
+URGENT = "rt:urgent"  # sorted set: watch ref -> since when it may go ahead of the others
 DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be sent again
 DUE_SINCE = "rt:due-since"  # sorted set: watch ref -> when its check is due, however often it was sent again
 ALARMS = "rt:alarms"  # sorted set: alarm ref -> when to look at it
@@ -29,7 +30,7 @@ TOLD = "rt:told:"  # + session ref, hash: a cause that its watches share -> the 
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
 # + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
-# calm_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again
+# calm_until, urgent_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
 SAID = "rt:said:"  # + watch ref, list: its message refs, oldest first

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -67,9 +67,10 @@ class Streams:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def ingest(self, user: str, batch: Batch) -> Accepted:
+    def ingest(self, user: str, batch: Batch, urgent: Iterable[str] = ()) -> Accepted:
         rows = [field for event in batch.events for field in _row(user, event)]
-        result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), *rows)
+        urgent_refs = json.dumps({keys.ref(user, watch): True for watch in urgent})
+        result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), urgent_refs, *rows)
         if not result:
             raise StreamFullError
         wake, unknown, refused, finished, behind_s = result

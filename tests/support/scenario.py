@@ -25,6 +25,7 @@ from runtend.core.events import (
     ToolResult,
     TurnEnd,
 )
+from runtend.core.jobs.urgency import urgent_watches
 from runtend.core.messages import Poll
 from runtend.core.settings import Settings
 from runtend.home import Home
@@ -117,7 +118,8 @@ class Session:
         while self.online and self.unsent:
             batch, self.unsent = self.unsent[:50], self.unsent[50:]
             self.last_batch = Batch(spool=self.spool, events=batch, backlog=bool(self.unsent))
-            self.monitor.store.streams.ingest(self.user, self.last_batch)
+            urgent = urgent_watches(self.last_batch, self.monitor.settings)
+            self.monitor.store.streams.ingest(self.user, self.last_batch, urgent)
             self.monitor.work()
 
     def reconnect(self):

@@ -1,7 +1,17 @@
--- Leases the stream that has waited longest. ARGV: now, token, whether the caller would try again.
+-- Leases an urgent stream, or the one that has waited longest. ARGV: now, token, whether the caller would try again.
 -- Returns false if none is free, else {ref, spec, state, session event, more follows, entries, mutes, preferences}.
 local function oldest()
   return unpack(redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'WITHSCORES', 'LIMIT', 0, 1))
+end
+
+-- Its head start is bounded, so that noisy jobs cannot starve the rest.
+local function urgent(oldest_since)
+  local ref = redis.call('ZRANGEBYSCORE', URGENT, '-inf', stamp(oldest_since + HEAD_START_S), 'LIMIT', 0, 1)[1]
+  if not ref then return nil end
+  redis.call('ZREM', URGENT, ref)
+  local free_at = redis.call('ZSCORE', DIRTY, ref)
+  if free_at and tonumber(free_at) <= tonumber(stamp(now)) then return ref end
+  return urgent(oldest_since)
 end
 
 local ref, since = oldest()
@@ -17,6 +27,7 @@ elseif not ref or now - tonumber(since) < DIGEST_HELP_AFTER_S then
   redis.call('SET', WAKE, '1', 'PX', string.format('%d', DIGEST_HELP_AFTER_S * 1000))
 end
 if not ref then return false end
+ref = urgent(tonumber(since)) or ref
 
 redis.call('ZADD', DIRTY, stamp(now + DIGEST_LEASE_S), ref)
 redis.call('HSET', WATCH .. ref, 'digest_token', ARGV[2])

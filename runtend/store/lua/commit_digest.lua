@@ -65,7 +65,7 @@ local function finish()
   redis.call('HDEL', key, 'due_at', 'check_token', 'held', 'unread_since', 'unread_bytes')
   redis.call('HINCRBY', key, 'generation', 1)
   redis.call('DEL', STREAM .. ref)
-  for _, set in ipairs({DIRTY, DUE, DUE_SINCE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
+  for _, set in ipairs({DIRTY, URGENT, DUE, DUE_SINCE, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
   start_retention()
   local finished = FINISHED .. user
   redis.call('ZADD', finished, stamp(now), ref)

@@ -66,5 +66,7 @@ local function delete(ref)
     redis.call('DEL', MESSAGE .. message, ALARM .. message)
   end
   redis.call('DEL', ALARM .. ref .. '.end', WATCH .. ref, STREAM .. ref, CHECKS .. ref, SAID .. ref)
-  for _, set in ipairs({DIRTY, DUE, DUE_SINCE, HARVESTS, CONTACT, LIVE .. user, FINISHED .. user}) do redis.call('ZREM', set, ref) end
+  for _, set in ipairs({DIRTY, URGENT, DUE, DUE_SINCE, HARVESTS, CONTACT, LIVE .. user, FINISHED .. user}) do
+    redis.call('ZREM', set, ref)
+  end
 end

@@ -1,8 +1,9 @@
--- Accepts a batch once. ARGV: now, user, spool ref, backlog, then (seq, type, ref, payload) for each event.
+-- Accepts a batch once. ARGV: now, user, spool ref, backlog, urgent refs as a JSON set, then (seq, type, ref,
+-- payload) for each event.
 -- Returns false if a watch's stream is full, else {wake, unknown refs, refused refs, finished refs, seconds
 -- that earlier events have waited}.
-local user, spool, backlog = ARGV[2], SPOOL .. ARGV[3], ARGV[4]
-local FIRST = 5
+local user, spool, backlog, urgent = ARGV[2], SPOOL .. ARGV[3], ARGV[4], cjson.decode(ARGV[5])
+local FIRST = 6
 local accepted = tonumber(redis.call('GET', spool) or 0)
 local unknown, refused, done, open = {}, {}, {}, {}
 local appended, fresh, behind = false, 0, 0
@@ -52,7 +53,8 @@ end
 
 -- Notes the contact, and says whether the watch still takes events.
 local function touch(ref)
-  local contact_at, finished = unpack(redis.call('HMGET', WATCH .. ref, 'contact_at', 'finished'))
+  local contact_at, finished, urgent_until =
+    unpack(redis.call('HMGET', WATCH .. ref, 'contact_at', 'finished', 'urgent_until'))
   if not contact_at then table.insert(unknown, ref) end
   if finished then table.insert(done, ref) end
   if not contact_at or finished then return false end
@@ -62,6 +64,8 @@ local function touch(ref)
   end
   redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
   redis.call('ZADD', CONTACT, stamp(now + LOST_AFTER_S), ref)
+  if urgent[ref] then redis.call('HSET', WATCH .. ref, 'urgent_until', stamp(now + URGENT_S)) end
+  if urgent[ref] or tonumber(urgent_until or 0) > now then redis.call('ZADD', URGENT, 'NX', stamp(now), ref) end
   return true
 end
 

@@ -1,0 +1,52 @@
+import pytest
+
+from runtend.core.events import Heartbeat
+from runtend.store.limits import HEAD_START_S
+from runtend.store.streams import Digested
+
+
+@pytest.fixture
+def waiting(monitor):
+    """Three jobs with unread output, oldest first."""
+    jobs = [monitor.watch() for _ in range(3)]
+    monitor.advance(5)
+    monitor.workers_up = False
+    for job in jobs:
+        monitor.now += 0.1
+        job.log("step=1 loss=2.0")
+    return jobs
+
+
+def order(monitor):
+    return [lease.ref for lease in iter(monitor.store.streams.claim, None)]
+
+
+@pytest.mark.parametrize("line", ["step=2 loss=NaN", "12:00:01 OSError: [Errno 28] No space left on device"])
+def test_output_that_looks_like_trouble_is_read_first_and_once(monitor, waiting, line):
+    first, second, third = waiting
+    output = {"type": "output", "watch": third.id, "seq": 1, "at": monitor.now, "source": "stdout", "lines": [line]}
+    monitor.api.post("/v1/batches", json={"spool": "other", "events": [output]}, headers=monitor.headers("ada"))
+    assert order(monitor) == [third.ref, first.ref, second.ref]
+
+
+def test_the_pause_after_it_is_urgent_too(monitor, waiting):
+    first, second, third = waiting
+    third.log("RuntimeError: CUDA out of memory")
+    lease = monitor.store.streams.claim()
+    monitor.store.streams.commit(lease, Digested(state=lease.state), "act")
+    monitor.now += 0.5
+    third.send(Heartbeat)
+    assert order(monitor) == [third.ref, first.ref, second.ref]
+
+
+def test_an_urgent_stream_that_is_leased_stays_with_its_digest(monitor, waiting):
+    first, second, third = waiting
+    assert monitor.store.streams.claim().ref == first.ref
+    first.log("step=2 loss=nan")
+    assert order(monitor) == [second.ref, third.ref]
+
+
+def test_a_noisy_job_cannot_starve_the_others(monitor, waiting):
+    monitor.now += HEAD_START_S + 1
+    waiting[2].log("step=2 loss=nan")
+    assert order(monitor) == [job.ref for job in waiting]
