@@ -32,8 +32,9 @@ class PollBody(Poll, defer_build=False, title="Poll"):
 @router.post("/batches")
 async def post_batch(batch: BatchBody, caller: Caller, monitor: TheMonitor) -> Accepted:
     """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
+    urgent = urgent_watches(batch, monitor.base_settings())
     try:
-        accepted = await run_in_threadpool(_ingest, monitor, caller.name, batch)
+        accepted = await run_in_threadpool(monitor.store.streams.ingest, caller.name, batch, urgent)
     except StreamFullError:
         raise HTTPException(
             429, f"a watch has over {MAX_UNREAD_BYTES} bytes that no worker has read; send this again later"
@@ -55,10 +56,6 @@ async def poll_messages(poll: PollBody, caller: Caller, bearer: Bearer, monitor:
             with suppress(TimeoutError):
                 await asyncio.wait_for(rung.wait(), min(left_s, RECHECK_S))
             await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.
-
-
-def _ingest(monitor: Monitor, user: str, batch: Batch) -> Accepted:
-    return monitor.store.streams.ingest(user, batch, urgent_watches(batch, monitor.base_settings()))
 
 
 def _collect(monitor: Monitor, user: str, poll: Poll) -> Mail:
