@@ -1,5 +1,6 @@
 """The API and the dashboard."""
 
+import gc
 import threading
 
 import uvicorn
@@ -36,4 +37,6 @@ def run(host: str, port: int) -> None:
     settings = LiveSettings(home)
     store = connect(redis_url(settings()), threading.Event())
     store.tokens.seed(read_secret(secrets_folder() / "admin-token"), "admin")
-    make_server(Monitor(store, settings, home), host, port).run()
+    server = make_server(Monitor(store, settings, home), host, port)
+    gc.freeze()  # A full collection over all that was imported holds up every request.
+    server.run()

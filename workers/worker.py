@@ -1,11 +1,12 @@
 """A Celery worker."""
 
+import gc
 import os
 import sys
 import threading
 from pathlib import Path
 
-from celery.signals import heartbeat_sent, setup_logging
+from celery.signals import heartbeat_sent, setup_logging, worker_ready
 
 from runtend.home import Home
 from runtend.link.local import LocalMonitor
@@ -22,6 +23,8 @@ def run(queues: str, tied: bool, alive: Path | None) -> None:
     app = make_celery(redis_url(load_settings(home)))
     app.conf.update(include=TASK_MODULES, worker_redirect_stdouts=False)
     setup_logging.connect(lambda **_: None, weak=False)  # With a listener, Celery leaves our logging as it is.
+    # A full collection over all that was imported stops every thread for tenths of a second.
+    worker_ready.connect(lambda **_: gc.freeze(), weak=False)
     if alive:
         heartbeat_sent.connect(lambda **_: alive.touch(), weak=False)
     if tied:
