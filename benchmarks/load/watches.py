@@ -24,6 +24,7 @@ class Figures:
     checks: int
     cores: dict[str, float]
     megabytes: dict[str, float]
+    overview_ms: list[float]
 
     @property
     def p95_s(self) -> float:
@@ -34,7 +35,9 @@ class Figures:
         return (
             f"bad line to reminder: median {statistics.median(self.delays):.2f} s, p95 {self.p95_s:.2f} s; "
             f"{self.checks} checks late by p99 at most {self.late_p99_s} s\n"
-            f"  {sum(self.cores.values()):.2f} cores ({cores}), {sum(self.megabytes.values()):.0f} MB"
+            f"  {sum(self.cores.values()):.2f} cores ({cores}), {sum(self.megabytes.values()):.0f} MB\n"
+            f"  the dashboard's overview: first {self.overview_ms[0]:.0f} ms, "
+            f"median {statistics.median(self.overview_ms):.0f} ms"
         )
 
 
@@ -60,7 +63,8 @@ async def measure(deployment, sessions: int, watches: int, ramp_s: float, measur
         counts = {name: count - counts.get(name, 0) for name, count in deployment.counters().items()}
         for task in running:
             task.cancel()
-    return Figures([job.reminded_after for _, job in doomed], *_lateness(counts), cores, megabytes(deployment))
+    delays = [job.reminded_after for _, job in doomed]
+    return Figures(delays, *_lateness(counts), cores, megabytes(deployment), _overview_ms(deployment))
 
 
 def _lateness(counts: dict[str, float]) -> tuple[float, int]:
@@ -71,6 +75,11 @@ def _lateness(counts: dict[str, float]) -> tuple[float, int]:
         for _ in range(int(counts.get(f"check_lateness:{n}", 0)))
     ]
     return late[int(len(late) * 0.99)], len(late)
+
+
+def _overview_ms(deployment) -> list[float]:
+    deployment.http.post("/login", data={"token": deployment.secret("admin-token")})
+    return [deployment.http.get("/").raise_for_status().elapsed.total_seconds() * 1000 for _ in range(20)]
 
 
 def run(*arguments: float) -> Figures:

@@ -9,9 +9,10 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from runtend.api.bell import Bell
+from runtend.api.board import Board
 from runtend.api.pace import Pace
 from runtend.core.settings import Settings
-from runtend.core.status import TokenInfo
+from runtend.core.status import SessionSummary, TokenInfo, WatchSummary
 from runtend.home import Home
 from runtend.store import Store
 
@@ -23,6 +24,8 @@ class Monitor:
     home: Home
     bell: Bell = field(default_factory=Bell)
     pace: Pace = field(default_factory=Pace)
+    team_watches: Board[WatchSummary] = field(default_factory=Board)
+    team_sessions: Board[SessionSummary] = field(default_factory=Board)
     last_used: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

@@ -111,3 +111,14 @@ def test_a_login_link_works_once_and_leads_only_to_our_pages(monitor):
     )
     assert first.headers["location"] == "/"
     assert "set-cookie" not in second.headers
+
+
+def test_a_large_teams_overview_lags_briefly_for_others_and_never_for_the_owner(walker, monkeypatch):
+    monkeypatch.setattr("runtend.api.board.ROWS_PER_S_KEPT", 1)
+    (ada, _), (bob, _) = walker.browser("ada"), walker.browser("bob")
+    walker.monitor.watch(purpose="a later job")
+    assert "a later job" in ada.get("/").text
+    shared = bob.get("/").text
+    assert ("train" in shared, "a later job" in shared, PRIVATE in shared) == (True, False, False)
+    walker.monitor.now += 1
+    assert "a later job" in bob.get("/").text

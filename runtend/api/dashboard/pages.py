@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from runtend.api import status_routes as status
-from runtend.api.context import TheMonitor, reachable_user
+from runtend.api.context import Monitor, TheMonitor, reachable_user
 from runtend.api.dashboard.chart import plot
 from runtend.api.dashboard.login import Looking, Posting
 from runtend.api.dashboard.render import PageRoute, page, see
 from runtend.api.mute_routes import MuteRequest, mute
 from runtend.core.events import Id, Timestamp
 from runtend.core.mutes import MAX_MUTE_S
-from runtend.core.status import SessionCard, TeamWatch, WatchSummary
+from runtend.core.status import SessionCard, SessionSummary, TeamWatch, TokenInfo, WatchSummary
 
 router = APIRouter(route_class=PageRoute)
 
@@ -27,16 +27,12 @@ URGENCY = ("trouble", "monitor_failing", "lost_contact", "no_readable_output", "
 @router.get("/")
 def overview(visitor: Looking, monitor: TheMonitor) -> Response:
     caller, now = visitor.caller, monitor.store.now()
-    users = status.users(monitor)
-    watches = [watch for user in users for watch in status.watches_of(monitor, user, SHOWN_FINISHED)]
+    watches = _watches(monitor, caller, now)
     watches.sort(key=lambda watch: (watch.owner != caller.name, -watch.started_at))
-    starting = [w for w in watches if w.health == "no_readable_output" and now - w.started_at < QUIET_AT_START_S]
-    troubled = sorted((w for w in watches if w.health in URGENCY and w not in starting), key=_urgency)
+    starting = [w for w in watches if _is_starting(w, now)]
+    troubled = sorted((w for w in watches if w.health in URGENCY and not _is_starting(w, now)), key=_urgency)
     finished = sorted((w for w in watches if w.health == "ended"), key=lambda w: -(w.last_output_at or w.started_at))
-    sessions = [
-        s for user in (users if caller.admin else [caller.name]) for s in status.sessions_of(monitor, user, 100)
-    ]
-    sessions = [session for session in sessions if session.host != "terminal"]
+    sessions = [session for session in _sessions(monitor, caller, now) if session.host != "terminal"]
     sessions.sort(key=lambda s: -((s.activity and s.activity.last_event_at) or s.opened_at))
 
     def visible(chosen: list[WatchSummary]) -> list[WatchSummary | TeamWatch]:
@@ -101,6 +97,26 @@ def check_now(owner: str, name: str, visitor: Posting, monitor: TheMonitor) -> R
 def stop_watching(owner: str, name: str, visitor: Posting, monitor: TheMonitor) -> Response:
     status.stop_watching(name, reachable_user(visitor.caller, owner), monitor)
     return see(f"/watches/{owner}/{name}")
+
+
+def _watches(monitor: Monitor, caller: TokenInfo, now: Timestamp) -> list[WatchSummary]:
+    """The caller's own are always fresh, so that what they have just done shows."""
+    team = monitor.team_watches.rows(
+        lambda: [w for user in status.users(monitor) for w in status.watches_of(monitor, user, SHOWN_FINISHED)], now
+    )
+    return [*status.watches_of(monitor, caller.name, SHOWN_FINISHED), *(w for w in team if w.owner != caller.name)]
+
+
+def _sessions(monitor: Monitor, caller: TokenInfo, now: Timestamp) -> list[SessionSummary]:
+    if not caller.admin:
+        return status.sessions_of(monitor, caller.name, SHOWN_ROWS)
+    return monitor.team_sessions.rows(
+        lambda: [s for user in status.users(monitor) for s in status.sessions_of(monitor, user, SHOWN_ROWS)], now
+    )
+
+
+def _is_starting(watch: WatchSummary, now: Timestamp) -> bool:
+    return watch.health == "no_readable_output" and now - watch.started_at < QUIET_AT_START_S
 
 
 def _is_stuck(activity: SessionCard | None, now: Timestamp) -> bool:
