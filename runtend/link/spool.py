@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,7 @@ MAX_LEFT_BEHIND = 200
 _SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;  -- Needs no shared memory, so it works over NFS.
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = OFF;
+PRAGMA synchronous = OFF;  -- Neither a job nor an agent waits for a busy disk. So a power cut can tear the file.
 PRAGMA wal_autocheckpoint = 100;
 PRAGMA user_version = 1;
 CREATE TABLE IF NOT EXISTS events (seq INTEGER PRIMARY KEY, type TEXT, at REAL, body BLOB);
@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
 INSERT OR IGNORE INTO counter VALUES (1, 0);
 """
+_TORN = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)  # The last is for broken JSON.
 _THINNABLE = f"seq > ? AND type IN {BULK}"
 
 
@@ -41,17 +42,19 @@ class Row:
 
 class Spool:
     def __init__(self, path: Path, max_bytes: int) -> None:
-        """Raises `filelock.Timeout` if another link owns it."""
+        """Raises `filelock.Timeout` if another link owns it, and `sqlite3.DatabaseError` if it is torn."""
         self.id = path.stem
         self._path = path
         self._max_bytes = max_bytes
-        self._owner = FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False)
-        self._owner.acquire()
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.executescript(_SCHEMA)
-        (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
-        self._size = self._measure()
+        with ExitStack() as held:
+            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
+            self._db = held.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
+            self._db.executescript(_SCHEMA)
+            self._db.execute("SELECT count(json_type(CAST(body AS TEXT))) FROM events")  # Fail now, not at every send.
+            (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
+            self._size = self._measure()
+            self._held = held.pop_all()
         self._offered = 0
         self._unwritten: list[Event] = []
         self.behind = False  # The last batch could not hold all that there was.
@@ -114,8 +117,7 @@ class Spool:
         """Leaves the file behind only if the next link has something to send from it."""
         with self._lock:
             done = self.empty and not self._db.execute("SELECT 1 FROM open_watches").fetchone()
-            self._db.close()
-            self._owner.release()
+            self._held.close()
             if done:
                 _remove(self._path)
 
@@ -166,8 +168,9 @@ def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
             spool = Spool(path, max_bytes)
         except Timeout:
             continue
-        except sqlite3.DatabaseError:  # A power cut tore it.
-            _remove(path)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode in _TORN:  # Otherwise the disk may only be full, and a later link can send it.
+                _remove(path)
             continue
         try:
             spool.abandon_watches()

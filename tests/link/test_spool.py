@@ -1,4 +1,5 @@
 import json
+import resource
 import sqlite3
 from types import SimpleNamespace
 
@@ -84,9 +85,35 @@ def test_the_next_link_sends_a_spool_left_behind_but_not_one_in_use(monitor, cli
     assert list(tmp_path.glob("*.db*")) == []
 
 
-def test_a_torn_spool_is_set_aside(tmp_path):
-    (tmp_path / "torn.db").write_bytes(b"not a database" * 100)
-    assert list(left_behind(tmp_path, MB)) == []
+@pytest.mark.parametrize("page", [0, -2, -1], ids=["header", "inside an event", "an event's end"])
+def test_a_torn_spool_holds_up_no_other(monitor, client, tmp_path, page):
+    torn, whole = Spool.create(tmp_path, MB), Spool.create(tmp_path, MB)
+    torn.append([output(*["x" * 1000] * 20)])
+    whole.append([started(), output("last words")])
+    torn.close()
+    whole.close()
+    path = tmp_path / f"{torn.id}.db"
+    with path.open("r+b") as file:
+        file.seek(page * 4096 % path.stat().st_size)
+        file.write(bytes(4096))
+    assert send_left_behind(client, MB) == 1
+    assert status(monitor)["tail"] == ["last words"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_spool_left_behind_outlasts_a_disk_that_takes_no_write(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started(), output("last words")])
+    spool.close()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        opened = list(left_behind(tmp_path, MB))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert opened == []
+    assert send_left_behind(client, MB) == 1
+    assert status(monitor)["tail"] == ["last words"]
 
 
 def test_a_message_is_handed_on_once_and_taken_back_on_recovery(monitor, client):
