@@ -44,7 +44,7 @@ def _show_overview(overview: Overview) -> None:
                 session.id,
                 brief(session.host, 40),
                 session.mode,
-                brief(f"{session.machine}:{session.cwd}", 80),
+                brief(words.place(session), 80) or "-",
                 session.parent or "-",
             )
         console.print("", table)

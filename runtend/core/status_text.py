@@ -16,6 +16,11 @@ from runtend.core.text import UNTRUSTED, brief, duration, printable, quote, time
 SHOWN_LINES = 8
 
 
+def place(session: SessionSummary) -> str:
+    """An adapter may leave out either part."""
+    return ":".join(filter(None, (session.machine, session.cwd)))
+
+
 def job_name(watch: WatchSummary) -> str:
     return brief(watch.purpose or watch.command, 80) or "-"
 
@@ -78,7 +83,7 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
     facts = {
         "session": session.id,
         "host": brief(session.host, 100),
-        "where": brief(f"{session.machine}:{session.cwd}", 300),
+        "where": brief(place(session), 300),
         "mode": session.mode,
         "parent": session.parent or "",
         "opened": ago(session.opened_at, now),
