@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
 INSERT OR IGNORE INTO counter VALUES (1, 0);
 """
-_TORN = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)  # The last is for broken JSON.
+_TORN = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
 _THINNABLE = f"seq > ? AND type IN {BULK}"
 
 
@@ -42,7 +42,7 @@ class Row:
 
 class Spool:
     def __init__(self, path: Path, max_bytes: int) -> None:
-        """Raises `filelock.Timeout` if another link owns it, and `sqlite3.DatabaseError` if it is torn."""
+        """Raises `filelock.Timeout` if another link owns it; `DatabaseError` or `ValueError` if it is torn."""
         self.id = path.stem
         self._path = path
         self._max_bytes = max_bytes
@@ -51,7 +51,8 @@ class Spool:
             held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
             self._db = held.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
             self._db.executescript(_SCHEMA)
-            self._db.execute("SELECT count(json_type(CAST(body AS TEXT))) FROM events")  # Fail now, not at every send.
+            for (body,) in self._db.execute("SELECT body FROM events"):
+                json.loads(body)  # Fail now, not at every send.
             (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
             self._size = self._measure()
             self._held = held.pop_all()
@@ -167,6 +168,9 @@ def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
         try:
             spool = Spool(path, max_bytes)
         except Timeout:
+            continue
+        except ValueError:
+            _remove(path)
             continue
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode in _TORN:  # Otherwise the disk may only be full, and a later link can send it.
