@@ -17,6 +17,7 @@ MAX_FILES = 64
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
 MAX_PAUSE_S = 1
+BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]

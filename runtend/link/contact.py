@@ -4,10 +4,10 @@ import random
 import time
 from collections.abc import Callable
 
+from runtend.core.events import BEHIND_AFTER_S
 from runtend.errors import RefusedError
 
 TELL_AFTER_S = 15
-BEHIND_AFTER_S = 30
 
 
 class Contact:

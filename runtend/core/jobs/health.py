@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from runtend.core.events import Model, Seconds, Timestamp
+from runtend.core.events import BEHIND_AFTER_S, Model, Seconds, Timestamp
 from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
 from runtend.core.jobs.endings import Outcome, ending
 from runtend.core.jobs.state import Watch
@@ -10,8 +10,6 @@ from runtend.core.judging import INTERVALS_S, Action
 from runtend.core.text import brief, duration
 
 Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
-
-BEHIND_AFTER_S = 30
 
 
 class Card(Model):
