@@ -96,8 +96,7 @@ def test_secrets_reach_neither_redis_nor_any_file(machine):
     run.tell("")
     machine.watch_when(run.watch, lambda s: s["checks"] and s["incidents"])
     eventually(lambda: run.watch in (machine.home / "checks.jsonl").read_text())
-    # The spool, Redis's append-only file with all that was ever sent, the monitor's log and the record.
-    stored = b"".join(path.read_bytes() for path in machine.home.rglob("*") if path.is_file())
+    stored = machine.stored()
     assert b"loss=nan" in stored
     for secret in (b"SECRETkeybody", b"sk-SECRET", b"SECRETarg", b"SECRETurl", b"ACME-31337"):
         assert secret not in stored

@@ -69,6 +69,16 @@ def test_no_refusal_leaves_a_session(dsh):
     assert sessions(dsh) == before
 
 
+def test_a_profile_that_cannot_hatch_says_so(dsh):
+    parent = dsh.session()
+    before = sessions(dsh)
+    dsh.run("process.argv.push('--profile=headless')")
+    answer = parent.call("spawn_session", cwd=str(dsh.project), prompt="go")
+    dsh.run("process.argv.pop()")
+    assert "HATCH_UNSUPPORTED" in answer
+    assert sessions(dsh) == before
+
+
 def test_a_late_failure_rolls_back_and_a_repeated_call_makes_one_session(dsh):
     parent = dsh.session()
     before = sessions(dsh)

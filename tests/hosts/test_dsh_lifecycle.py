@@ -22,6 +22,19 @@ def test_observe_mode_sends_no_reminder_and_says_so(machine):
         assert agent.heard() == []
 
 
+def test_jobs_only_watches_jobs_and_sends_none_of_the_session(machine):
+    machine.configure("link.jobs_only = true")
+    with Dsh(machine) as dsh:
+        agent = dsh.session()
+        agent.bash("echo not for the monitor")
+        agent.call("watch_job", job_id=agent.train(), purpose="train")
+        agent.order.write_text("nan")
+        agent.hear("reminder")
+        assert agent.status()["supervision"] is None
+        stored = machine.stored()
+        assert (b"loss=nan" in stored, b"not for the monitor" in stored) == (True, False)
+
+
 def test_a_watch_outlives_a_killed_link_and_a_reload_and_uninstall_ends_no_job(machine):
     with Dsh(machine) as dsh:
         agent = dsh.session()

@@ -37,6 +37,16 @@ def test_a_members_own_mode_holds_for_their_agents_alone(monitor):
     assert (ours.causes(), theirs.causes()) == (["nan_loss"], [])
 
 
+def test_a_members_own_surface_beats_the_teams_for_their_links_alone(monitor):
+    def changes(user):
+        poll = {"sessions": [], "wait_s": 0, "surface_mark": "stale"}
+        return monitor.api.post("/v1/poll", json=poll, headers=monitor.headers(user)).json()["surface"]["changes"]
+
+    change(monitor, surface__enabled=True)
+    monitor.api.put("/v1/preferences", json={"surface": {"surface.enabled": False}}, headers=monitor.headers("ada"))
+    assert (changes("ada"), changes("bob")) == ({"surface.enabled": False}, {"surface.enabled": True})
+
+
 def test_health_turns_red_while_workers_are_frozen(monitor):
     job = monitor.watch()
     job.beating, monitor.workers_up = False, False

@@ -98,6 +98,10 @@ class Machine:
             running.kill()
         self.local.stop()
 
+    def stored(self):
+        """The spool, Redis's append-only file with all that was ever sent, the monitor's log and the record."""
+        return b"".join(path.read_bytes() for path in self.home.rglob("*") if path.is_file())
+
     def configure(self, text):
         (self.home / "runtend.toml").write_text(textwrap.dedent(text))
 
