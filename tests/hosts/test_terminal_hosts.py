@@ -227,6 +227,21 @@ def test_with_the_package_removed_the_host_works_on(machine, kind):
         assert not agent.status()
 
 
+def test_a_first_turn_that_began_before_the_sidecar_is_watched(machine):
+    machine.configure("auto_watch.after_s = 1")
+    with ClaudeCode(machine) as host:
+        gate = machine.folder / "gate"
+        host.hold_sidecars_until(gate)
+        agent = host.session()
+        agent.wait_for(agent.train())  # No hook of ours runs from here on.
+        assert "not connected" in host.screen(agent.window)
+        gate.touch()
+        agent.watch_when(lambda watch: watch["health"] == "ok")
+        agent.order.write_text("nan")
+        agent.next_request()
+        assert len(agent.heard("reminder")) == 1
+
+
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
 def test_auto_stop(machine, judge, kind):
     judge.says("stop", score=0.95)

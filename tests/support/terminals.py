@@ -16,6 +16,7 @@ import psutil
 from runtend.hosts.claude_code.install import TOOL_PREFIX, scripted_environment
 from runtend.hosts.codex.install import NAMESPACE, scripted_config
 from runtend.hosts.scripted_model import Call
+from runtend.hosts.sidecar.plugin import HOOK_TIMEOUT_S
 from runtend.hosts.sidecar.server import TOOLS
 from tests.support.model import TRAINER, PlayedModel, Player
 from tests.support.programs import require
@@ -197,6 +198,15 @@ class ClaudeCode(Terminals):
         permissions = {"defaultMode": "default", "allow": ["Bash", "Read", "Agent", TOOL_PREFIX]}
         (self.home / "settings.json").write_text(json.dumps({"permissions": permissions}))
         return scripted_environment(self.home, self.model.url)
+
+    def hold_sidecars_until(self, gate):
+        for file in self.home.rglob(".mcp.json"):
+            server = (config := json.loads(file.read_text()))["mcpServers"]["runtend"]
+            held = ["-c", 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"', str(gate)]
+            server |= {"command": "sh", "args": [*held, server["command"], *server["args"]]}
+            file.write_text(json.dumps(config))
+        for file in self.home.rglob("hooks.json"):
+            file.write_text(file.read_text().replace(f'"timeout": {HOOK_TIMEOUT_S}', '"timeout": 1'))
 
     def get_ready(self, window):
         self.until(lambda: "for shortcuts" in self.screen(window))

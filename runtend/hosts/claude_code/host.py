@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 
 import psutil
 
+from runtend.hosts.claude_code.install import ClaudeCodeInstallation
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.sidecar.host import Event, Hook, Output, Report
 from runtend.link.bridge.tool_specs import guidance
@@ -26,6 +27,12 @@ class ClaudeCode:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._outputs: dict[str, Path] = {}
+
+    @staticmethod
+    def first_hook() -> Hook | None:
+        session, cwd = os.environ.get("CLAUDE_CODE_SESSION_ID"), os.environ.get("CLAUDE_PROJECT_DIR")
+        transcript = next(ClaudeCodeInstallation().host_home.glob(f"projects/*/{session}.jsonl"), None)
+        return Hook("UserPromptSubmit", session, transcript, cwd) if session and transcript and cwd else None
 
     def attach(self, hook: Hook) -> ClaudeTranscript:
         return ClaudeTranscript()

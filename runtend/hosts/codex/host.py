@@ -36,6 +36,10 @@ class Codex:
         self._arguments = self._parent.cmdline()
         self._in_the_daemon = "app-server" in self._arguments and any("unix://" in word for word in self._arguments)
 
+    @staticmethod
+    def first_hook() -> None:
+        """Codex does not say whose server this is, but every tool call brings a hook."""
+
     def attach(self, hook: Hook) -> CodexTranscript | None:
         self._thread, self._transcript = hook.session, CodexTranscript()
         self._home = hook.transcript.parents[4]  # Codex keeps CODEX_HOME from its MCP servers.

@@ -44,6 +44,10 @@ class Host(Protocol):
     def __init__(self, report: Report) -> None:
         """It reports `job`, `job_end` and `notice` events, from any thread."""
 
+    @staticmethod
+    def first_hook() -> Hook | None:
+        """What the first hook of the session that started this process says, if that can be known without it."""
+
     def attach(self, hook: Hook) -> Transcript | None:
         """A session has begun, or taken the last one's place. None if its user has disabled runtend."""
 

@@ -36,6 +36,8 @@ class McpServer:
             await self._server.run(reader, writer, self._server.create_initialization_options())
 
     async def _list_tools(self, *_: Any) -> types.ListToolsResult:
+        if self._sidecar:
+            self._sidecar.connected()
         offered = [tool for tool in manifest()["tools"] if self._sidecar and tool["name"] in TOOLS]
         return types.ListToolsResult(tools=[self._describe(**tool) for tool in offered])
 

@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from runtend.hosts.sidecar.following import Following
 from runtend.hosts.sidecar.host import Event, Hook, Host, Report
 from runtend.hosts.sidecar.session import HostSession
 from runtend.link.bridge.bridge import Bridge
@@ -50,6 +51,10 @@ class Sidecar:
             for session in self._sessions.values():
                 session.empty_tray()
 
+    def connected(self) -> None:
+        """Hooks reach us from now on. A prompt that came sooner began a turn that may never bring another."""
+        self._work.put(self._catch_up)
+
     def hook(self, hook: Hook) -> str:
         """Context for the model. The host is waiting, so if we are busy the messages go with its next hook."""
         if hook.agent or not self._lock.acquire(timeout=HOOK_PATIENCE_S if hook.session in self._sessions else 2):
@@ -82,6 +87,13 @@ class Sidecar:
 
     def _only_session(self) -> HostSession | None:
         return next(iter(self._sessions.values()), None)
+
+    def _catch_up(self) -> None:
+        if self._sessions or self._left or not (hook := self._kind.first_hook()):
+            return
+        # A resumed session has a transcript before its user has said anything.
+        if any(is_news for _, _, is_news in Following(hook.transcript, self._since).rows()):
+            self._open(hook)
 
     def _open(self, hook: Hook) -> HostSession | None:
         if hook.session in self._left and hook.event != "UserPromptSubmit":
