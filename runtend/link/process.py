@@ -1,5 +1,7 @@
 """A process known by its id and start time, so that a reused id is never mistaken for it."""
 
+import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -31,6 +33,13 @@ class ProcessId:
 
 def _started(process: psutil.Process) -> float:
     return process.create_time() - psutil.boot_time()
+
+
+def started_at(process: psutil.Process) -> float:
+    """By the wall clock. On Linux psutil counts from a boot time in whole seconds, so its own answer is early."""
+    if sys.platform != "linux":
+        return process.create_time()
+    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + _started(process)
 
 
 def end_processes(targets: Sequence[ProcessId], grace_s: float) -> bool:

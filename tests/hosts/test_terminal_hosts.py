@@ -153,6 +153,19 @@ def test_with_the_inbox_gone_a_reminder_waits_for_a_hook(host):
     eventually(lambda: agent.receipts() == ["seen"])
 
 
+def test_a_resumed_session_stays_ended_until_its_user_speaks(host):
+    only(host, ClaudeCode)
+    agent = host.session()
+    agent.finish_turn()
+    host.close_windows()
+    eventually(lambda: agent.status()["supervision"]["state"] == "ended")
+    agent.window = host.open_window("--resume", agent.id)
+    host.session().finish_turn()  # A whole turn elsewhere has reached the monitor since.
+    assert agent.status()["supervision"]["state"] == "ended"
+    agent.prompt("go on")
+    eventually(lambda: agent.status()["supervision"]["state"] != "ended")
+
+
 def test_a_subagent_does_not_take_its_parents_steer(host):
     only(host, ClaudeCode)
     parent, known = host.session(), set(host.model.requests)

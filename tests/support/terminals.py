@@ -76,12 +76,15 @@ class Terminals:
         return "\n".join(re.sub(r"\n\s*\n+", "\n", self.screen(window)) for window in self._windows[-2:])
 
     def session(self, *options, **environ):
+        return self.converse(self.open_window(*options, **environ))
+
+    def open_window(self, *options, **environ):
         self._windows.append(window := f"w{secrets.token_hex(3)}")
         command = shlex.join(["env", *map("=".join, environ.items()), self.program, *options])
         self.tmux("start-server", ";", "set", "-g", "exit-empty", "off")
         self.tmux("new-session", "-d", "-s", window, "-x", "160", "-y", "50", "-c", self.project, command)
         self.get_ready(window)
-        return self.converse(window)
+        return window
 
     def close_windows(self):
         while self._windows:
@@ -186,6 +189,7 @@ class ClaudeCode(Terminals):
     name, program, agent = "claude-code", "claude", ClaudeAgent
     headers = ("x-claude-code-agent-id", "x-claude-code-session-id")
     asking = ("--settings", json.dumps({"permissions": {"ask": ["Bash(mkdir:*)"]}}))
+    _held, _dialled = False, frozenset()
 
     def prepare(self):
         seen = {
@@ -200,6 +204,7 @@ class ClaudeCode(Terminals):
         return scripted_environment(self.home, self.model.url)
 
     def hold_sidecars_until(self, gate):
+        self._held = True
         for file in self.home.rglob(".mcp.json"):
             server = (config := json.loads(file.read_text()))["mcpServers"]["runtend"]
             held = ["-c", 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"', str(gate)]
@@ -210,6 +215,13 @@ class ClaudeCode(Terminals):
 
     def get_ready(self, window):
         self.until(lambda: "for shortcuts" in self.screen(window))
+        # It takes a prompt without waiting for its servers, and the model then lacks our tools.
+        if self.mode and not self._held:
+            self._dialled |= self.until(lambda: self._finished_dialling() - self._dialled)
+
+    def _finished_dialling(self):
+        logs = self.home.glob(".cache/*/*/mcp-logs-plugin-runtend-runtend/*.jsonl")
+        return {log for log in logs if re.search(rb"Connection (established|failed)", log.read_bytes())}
 
 
 class Codex(Terminals):

@@ -20,6 +20,7 @@ from runtend.hosts.sidecar.tray import TRAYS
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.client import Client
 from runtend.link.privacy import is_disabled
+from runtend.link.process import started_at
 from runtend.link.target import choose_target
 from runtend.settings import LiveSettings
 
@@ -61,10 +62,11 @@ def _set_up(options: argparse.Namespace) -> tuple[Sidecar | None, McpServer]:
         settings, client = LiveSettings(home), Client(choose_target(home))
 
         bridge = partial(Bridge, options.host, options.mode, home, settings, client)
-        # The host wrote its first rows while this process was starting, or a little before.
-        since = min(psutil.Process().create_time(), time.time()) - 2
+        # The host wrote its first rows a little before this process began. Any older than itself are another run's.
+        own, hosts = started_at(psutil.Process()), started_at(psutil.Process(os.getppid()))
+        since = min(max(own - 3, hosts), time.time())
         sidecar = Sidecar(HOSTS[options.host], bridge, since, options.while_exists / TRAYS)
-    except (RuntendError, OSError) as error:
+    except (RuntendError, OSError, psutil.Error) as error:
         return None, McpServer(None, f"runtend is not watching any job; tell your user: {error}", may_stop=False)
     sidecar.start()
     return sidecar, McpServer(sidecar, HOSTS[options.host].guidance, may_stop=settings().watch.allow_auto_stop)
