@@ -23,6 +23,12 @@ def _project(dsh):
     skill = dsh.project / ".dsh/skills/greet/SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text("---\nname: greet\ndescription: Welcomes people\n---\nSay ahoy.")
+    wait_for_plans(dsh)
+
+
+def wait_for_plans(dsh):
+    """A link that is slow to start leaves a request with the full surface."""
+    eventually(lambda: dsh.session().tools == FIRST)
 
 
 @contextmanager
@@ -42,7 +48,7 @@ def settings(dsh, **changes):
         yield
     finally:
         change(dict.fromkeys(changes))
-        eventually(lambda: dsh.session().tools == FIRST)
+        wait_for_plans(dsh)
 
 
 def visible(agent):
@@ -77,6 +83,7 @@ def test_every_tool_can_be_found_and_unlocked_and_that_outlasts_a_reload_and_a_c
 
     agent.finish_turn()
     dsh.reload()
+    wait_for_plans(dsh)
     dsh.run("await ctx.get('commands').execute(ctx.agents.get(given.id), '/compact', [], signal)", id=agent.id)
     agent.prompt("go on")
     assert agent.tools == unlocked

@@ -38,7 +38,10 @@ class Dsh:
         if mode:
             self.install(mode)
         self._secret = secrets.token_hex(16)
-        self._http = httpx.Client(headers={"Authorization": self._secret}, timeout=40, verify=False)
+        # Node and httpx both give up an idle connection at 5 s, so a kept one may be closed under a request.
+        self._http = httpx.Client(
+            headers={"Authorization": self._secret, "Connection": "close"}, timeout=40, verify=False
+        )
 
     def __enter__(self):
         self.start()

@@ -89,7 +89,8 @@ def page(browser, team):
 def log_in(page, token, path="/"):
     page.goto(path)
     page.get_by_label("Your token").fill(token)
-    page.get_by_role("button", name="Log in").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Log in").click()
 
 
 def look(page, name):
