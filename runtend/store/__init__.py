@@ -60,7 +60,8 @@ class Store:
 
     def check_format(self) -> None:
         """Mark an empty store with our format, and refuse one that a later release wrote."""
-        self._redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
+        if not self._redis.exists(keys.FORMAT):  # A full Redis refuses even a write that would change nothing.
+            self._redis.set(keys.FORMAT, FORMAT_VERSION, nx=True)
         found = self._redis.get(keys.FORMAT)
         if found != str(FORMAT_VERSION):
             raise RuntendError(

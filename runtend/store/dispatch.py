@@ -28,6 +28,7 @@ def make_celery(redis_url: str) -> Celery:
         broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if redis_url.startswith("rediss:") else False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
+        broker_channel_error_retry=True,  # Else a worker that connects to a full Redis exits.
         task_ignore_result=True,
         task_publish_retry=False,
         task_routes={DIGEST_TASK: {"queue": DIGEST_QUEUE}, "*": {"queue": CHECK_QUEUE}},

@@ -59,9 +59,14 @@ def test_checks_resume_after_redis_restarts_and_revoking_ends_a_poll(tmp_path, m
 
 
 def test_a_full_redis_is_named_and_costs_the_job_and_its_reminder_nothing(tmp_path, machine):
-    with Deployment(tmp_path / "server").up("api", "digest", "reconciler") as team:
+    with Deployment(tmp_path / "server").up("api", "reconciler") as team:
         ada = team.member("ada")
         team.redis.config_set("maxmemory", 1)
+        for name in ("api", "reconciler"):  # What starts now must not exit either.
+            team.running[name].kill()
+            team.start(name)
+        team.start("digest").expect("OutOfMemoryError")
+        eventually(lambda: team.answers("/livez"))
         run = machine.train(env=ada)
         run.tell("nan")
         run.expect("loss=nan", stream="stdout")
