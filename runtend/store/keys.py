@@ -28,6 +28,7 @@ PAUSE = "rt:pause:"  # + a judge's mark, string: why and until when nobody shoul
 PROBE = "rt:probe:"  # + probe ref, string: empty, then "claimed", then the verdict
 TOLD = "rt:told:"  # + session ref, hash: a cause that its watches share -> the notice that told of it
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
+BACKLOG = "rt:backlog:"  # + spool ref, set: the refs that wait for the end of its backlog
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
 # + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
 # calm_until, urgent_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again

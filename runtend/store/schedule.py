@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from runtend.core.events import Seconds
-from runtend.core.jobs.checks import Check
+from runtend.core.jobs.checks import LOST_AFTER_S, Check
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.dispatch import DIGEST_QUEUE
@@ -20,7 +20,7 @@ class CheckLease:
     spec: str
     state: str | None
     silent_s: Seconds
-    backlog: bool
+    backlog: bool  # More is coming from a link that is still there.
 
     @property
     def user(self) -> str:
@@ -36,7 +36,8 @@ class Schedule:
         if not (result := self._backend.run("claim_check", ref, generation, token, lease_s)):
             return None
         spec, state, contact_at, backlog = result
-        return CheckLease(ref, token, spec, state, self._backend.now() - float(contact_at), backlog == "1")
+        silent_s = self._backend.now() - float(contact_at)
+        return CheckLease(ref, token, spec, state, silent_s, backlog == "1" and silent_s <= LOST_AFTER_S)
 
     def commit(self, lease: CheckLease, check: Check) -> bool:
         """Append the verdict and send the next countdown. False if another worker took the check over."""

@@ -79,7 +79,8 @@ end
 local function release_stream()
   if #changes.read > 0 then redis.call('XDEL', STREAM .. ref, unpack(changes.read)) end
   redis.call('HINCRBY', key, 'unread_bytes', changes.bytes_change)
-  if redis.call('XLEN', STREAM .. ref) > 0 then
+  local backlog_ended_meanwhile = not changes.caught_up and redis.call('HGET', key, 'backlog') ~= '1'
+  if backlog_ended_meanwhile or redis.call('XLEN', STREAM .. ref) > 0 then
     redis.call('ZADD', DIRTY, stamp(now), ref)
     redis.call('HSET', key, 'unread_since', stamp(now))
   else

@@ -4,6 +4,7 @@
 -- that earlier events have waited}.
 local user, spool, backlog, urgent = ARGV[2], SPOOL .. ARGV[3], ARGV[4], cjson.decode(ARGV[5])
 local FIRST = 6
+local waiting = BACKLOG .. ARGV[3]
 local accepted = tonumber(redis.call('GET', spool) or 0)
 local unknown, refused, done, open = {}, {}, {}, {}
 local appended, fresh, behind = false, 0, 0
@@ -51,6 +52,24 @@ local function begin_watch(ref, spec)
   open[ref] = nil
 end
 
+local function note_contact(ref)
+  redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
+  if backlog == '1' then redis.call('SADD', waiting, ref) end
+end
+
+-- The last batch of a backlog need not mention a quiet session or an ended job, but it is their turn too.
+local function end_backlog()
+  local refs = redis.call('SMEMBERS', waiting)
+  for _, ref in ipairs(refs) do
+    if redis.call('HGET', WATCH .. ref, 'backlog') == '1' then
+      redis.call('HSET', WATCH .. ref, 'backlog', 0)
+      redis.call('ZADD', DIRTY, 'NX', stamp(now), ref)
+      appended = true
+    end
+  end
+  if #refs > 0 then redis.call('DEL', waiting) end
+end
+
 -- Notes the contact, and says whether the watch still takes events.
 local function touch(ref)
   local contact_at, finished, urgent_until =
@@ -62,7 +81,7 @@ local function touch(ref)
   if backlog == '1' or now - tonumber(contact_at) > LOST_AFTER_S then
     redis.call('HSET', WATCH .. ref, 'held', 1)
   end
-  redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
+  note_contact(ref)
   redis.call('ZADD', CONTACT, stamp(now + LOST_AFTER_S), ref)
   if urgent[ref] then redis.call('HSET', WATCH .. ref, 'urgent_until', stamp(now + URGENT_S)) end
   if urgent[ref] or tonumber(urgent_until or 0) > now then redis.call('ZADD', URGENT, 'NX', stamp(now), ref) end
@@ -76,7 +95,7 @@ local function touch_session(ref)
     table.insert(unknown, ref)
     return false
   end
-  redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
+  note_contact(ref)
   for _, key in ipairs({WATCH .. ref, SESSION .. session}) do redis.call('EXPIRE', key, RETENTION_S) end
   return true
 end
@@ -113,6 +132,7 @@ for i = FIRST, #ARGV, 4 do
     end
   end
 end
+if backlog == '1' then redis.call('EXPIRE', waiting, RETENTION_S) else end_backlog() end
 redis.call('HINCRBY', METRICS, 'events', fresh)
 redis.call('SET', spool, string.format('%.0f', accepted), 'EX', SPOOL_MEMORY_S)
 return {appended and should_wake() or 0, unknown, refused, done, stamp(behind)}
