@@ -112,7 +112,7 @@ class Chaos:
             ]
             if not broken or time.monotonic() > deadline:
                 self._report()
-                return [*broken, *invariants.no_check_is_made_twice(self._record, self.everyone)]
+                return [*broken, *invariants.no_check_is_made_twice(self.deployment, self.everyone, self._record)]
             time.sleep(3)
 
     def _report(self):

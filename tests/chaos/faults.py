@@ -8,7 +8,7 @@ from redis import RedisError
 
 from runtend.store import keys
 from runtend.store.dispatch import CeleryDispatcher, make_celery
-from runtend.store.limits import DIGEST_LEASE_S
+from runtend.store.limits import DIGEST_LEASE_S, LOST_AFTER_S
 
 WORKERS = ("digest", "digest-2", "judge", "judge-2")
 JUDGE_TIMEOUT_S = 2
@@ -16,14 +16,16 @@ JUDGE_TIMEOUT_S = 2
 
 class Faults:
     def __init__(self, deployment, judge, developers, flooder):
-        self._deployment, self._judge, self._developers, self._flooder = deployment, judge, developers, flooder
+        self._deployment, self._judge, self._flooder = deployment, judge, flooder
+        *self._developers, self._traveller = developers
 
     def rounds(self):
-        """Three lanes run side by side. No two of them touch one process, so none waits for another."""
+        """The lanes run side by side. No two of them touch one process, so none waits for another."""
         return [
             [self.freeze_a_digest, self.kill_a_worker, self.kill_the_reconciler, self.kill_a_worker],
             [self.kill_redis, self.kill_the_api, self.deliver_tasks_twice, self.hang_the_judge],
             [self.cut_a_link_off, self.kill_a_link, self.lose_a_links_answers, self.overfill_a_spool],
+            [self.lose_contact],
         ]
 
     def kill_a_worker(self, rng):
@@ -69,6 +71,10 @@ class Faults:
 
     def cut_a_link_off(self, rng):
         self._cut(rng.choice(self._developers), "requests", rng.uniform(4, 10))
+
+    def lose_contact(self, rng):
+        """For so long that the monitor says so, and the link needs several batches to catch up."""
+        self._cut(self._traveller, "requests", LOST_AFTER_S + rng.uniform(15, 20))
 
     def lose_a_links_answers(self, rng):
         self._cut(rng.choice(self._developers), "answers", rng.uniform(2, 5))

@@ -53,12 +53,19 @@ def every_watch_is_still_checked(deployment, developers, before):
             yield f"{ref} has not been checked since the faults mended"
 
 
-def no_check_is_made_twice(record, developers):
-    """Only trouble pulls a check forward, so a healthy job's must keep their distance."""
+def no_check_is_made_twice(deployment, developers, record):
+    """A healthy job's checks keep their distance, except that each return of lost contact pulls one forward."""
     checks = defaultdict(list)
     for row in map(json.loads, record.read_text().splitlines()):
         checks[row["watch"]].append((row["at"], row["next_check_s"]))
-    for job in (job for developer in developers for job in developer.jobs if not job.failed):
-        for (at, interval_s), (next_at, _) in pairwise(sorted(checks[job.watch])):
-            if next_at - at < interval_s / 2:
-                yield f"{job.watch} was checked again after {next_at - at:.1f} s, not {interval_s}"
+    for developer in developers:
+        for job in (job for job in developer.jobs if not job.failed):
+            early = [
+                f"after {next_at - at:.1f} s, not {interval_s:.1f}"
+                for (at, interval_s), (next_at, _) in pairwise(sorted(checks[job.watch]))
+                if next_at - at < interval_s / 2
+            ]
+            made = _get(deployment, developer, f"/v1/watches/{job.watch}")["messages"]
+            returns = sum(message["cause"] == "lost_contact" for message in made) // 2
+            if len(early) > returns:
+                yield f"{job.watch} regained contact {returns} times, and was checked again {'; '.join(early)}"
