@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from tests.chaos.network import Network
 from tests.support.traffic import job_lines, like_failures, session_events
 
+ANSWER_S = 180  # On a starved machine, a restarted link can take over a minute to load.
+
 
 @dataclass
 class Job:
@@ -109,7 +111,7 @@ class Developer:
 
     def _call(self, session, tool, **arguments):
         self._say(op="call", id=0, session=session.id, tool=tool, arguments=arguments)
-        return self._results.get(timeout=60)
+        return self._results.get(timeout=ANSWER_S)
 
     def _say(self, **message):
         with self._writing:
