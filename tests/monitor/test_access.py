@@ -96,6 +96,16 @@ def test_pages_show_another_member_nothing_of_ours(walker):
     assert walker.untouched()
 
 
+def test_every_page_forbids_inline_and_outside_content(walker):
+    client, _ = walker.browser("ada")
+    for path in ["/login", *(path for method, path in routes(PAGES) if method == "GET")]:
+        answer = walker.visit(client, "GET", path)
+        assert answer.status_code == 200, path
+        policy = dict(rule.split(maxsplit=1) for rule in answer.headers["content-security-policy"].split(";"))
+        assert policy["default-src"] == policy["frame-ancestors"] == "'none'", path
+        assert set(policy.values()) <= {"'none'", "'self'"}, path
+
+
 def test_a_form_without_our_csrf_value_does_nothing(walker):
     (client, _), (_, someone_elses) = walker.browser("ada"), walker.browser("bob")
     for method, path in [route for route in routes(PAGES) if route[0] == "POST"]:

@@ -1,0 +1,25 @@
+from unittest.mock import Mock
+
+import anyio
+import pytest
+from mcp import Client
+
+from runtend.hosts.sidecar.server import McpServer
+
+
+@pytest.mark.parametrize("may_stop", [False, True])
+def test_annotations_say_which_tools_write_and_which_can_stop_a_job(may_stop):
+    async def list_tools():
+        async with Client(McpServer(Mock(), "", may_stop=may_stop)._server) as client:
+            return (await client.list_tools()).tools
+
+    tools = anyio.run(list_tools)
+    assert {tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in tools} == {
+        "watch_job": (False, may_stop),
+        "memory_harvest": (False, False),
+        "watch_status": (True, False),
+        "observer_status": (True, False),
+        "memory_search": (True, False),
+    }
+    stopping = [tool.name for tool in tools if "allow_stop" in tool.input_schema["properties"]]
+    assert stopping == (["watch_job"] if may_stop else [])
