@@ -1,6 +1,5 @@
 """Loads settings from defaults, the file and the environment, weakest first."""
 
-import difflib
 import logging
 import operator
 import os
@@ -26,11 +25,10 @@ TOO_DEEP = "a value is nested too deeply"
 
 def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
     values = _read_file(home.settings_file)
-    _validate(values, source=str(home.settings_file))
+    settings = _validate(values, source=str(home.settings_file)) if values else Settings.model_construct()
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))
-        _validate(values, source=name)
-    settings = Settings.model_validate(values)
+        settings = _validate(values, source=name)
     if settings.judge.provider == "openai" and not settings.judge.base_url:
         raise SettingsError("judge.provider is openai, so set judge.base_url, such as http://localhost:8080/v1")
     if unknown := set(settings.escalation.default) - settings.escalation.destinations.keys():
@@ -153,9 +151,9 @@ def _merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _validate(values: dict[str, Any], source: str) -> None:
+def _validate(values: dict[str, Any], source: str) -> Settings:
     try:
-        Settings.model_validate(values)
+        return Settings.model_validate(values)
     except ValidationError as error:
         raise SettingsError(f"{source}: {explain(error.errors()[0])}") from None
     except RecursionError:
@@ -169,7 +167,9 @@ def explain(problem: ErrorDetails) -> str:
         return f"bad value for {key}: a name may have only letters, digits, `.`, `_` and `-`"
     if problem["type"] != "extra_forbidden":
         return f"bad value for {key}: {problem['msg'].removeprefix('Value error, ')}"
-    guesses = difflib.get_close_matches(key.lower(), list(setting_names()), n=1)
+    from difflib import get_close_matches
+
+    guesses = get_close_matches(key.lower(), list(setting_names()), n=1)
     return f"unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache, wraps
 from typing import Any
 
-from celery import shared_task
+from celery import current_app, shared_task
 
 from runtend.core.settings import Settings
 from runtend.home import Home
-from runtend.settings import LiveSettings, redis_url
+from runtend.settings import LiveSettings
 from runtend.store import Store
 
 log = logging.getLogger(__name__)
@@ -30,9 +30,8 @@ class TaskError(Exception):
 @cache
 def worker_context() -> Context:
     home = Home.from_environment()
-    settings = LiveSettings(home)
-    store = Store.connect(redis_url(settings()))
-    return Context(store, store.overrides.over(settings), home)
+    store = Store.connect(current_app.conf.runtend_redis_url)
+    return Context(store, store.overrides.over(LiveSettings(home)), home)
 
 
 def task(name: str) -> Callable[[Callable[..., None]], Any]:

@@ -18,8 +18,8 @@ from .digest_watch import digest_watch
 
 log = logging.getLogger(__name__)
 
-STREAMS_PER_TASK = 200  # Then a new task takes over, so that a busy worker can still shut down.
-LINGER_S = 0.02
+CLAIMS_PER_TASK = 100  # Then a new task takes over, so that a busy worker can still shut down.
+LINGER_S = 0.03
 _DRAINING = threading.Semaphore(2)  # More would only take turns at the interpreter lock.
 
 
@@ -34,32 +34,46 @@ def digest() -> None:
 
 def drain(context: Context, linger_s: float = 0) -> None:
     store, settings = context.store, context.settings()
-    for _ in range(STREAMS_PER_TASK):
-        try:
-            if not (lease := store.streams.claim(retrying=True)):
-                time.sleep(linger_s)
-            if not (lease := lease or store.streams.claim()):
+    for _ in range(CLAIMS_PER_TASK):
+        if not (leases := store.streams.claim(retrying=True)):
+            time.sleep(linger_s)  # Streams gather meanwhile, and a claim costs much the same for many as for one.
+            if not (leases := store.streams.claim()):
                 return
-            _digest_stream(store, settings, lease)
-        except Exception as error:
-            if is_outage(error):
-                raise
-            log.exception("could not digest a stream; it is tried again when its lease runs out")
+        done = []
+        for lease in leases:
+            try:
+                done.append((lease, _digest_stream(store, settings, lease)))
+            except Exception as error:
+                _leave_for_later(error)
+        for (lease, digested), committed in zip(done, store.streams.commit(done), strict=True):
+            if isinstance(committed, Exception):
+                _leave_for_later(committed)
+            elif committed:
+                _log_messages(lease, digested)
     store.dispatcher.digest()
 
 
-def _digest_stream(store: Store, settings: Settings, lease: StreamLease) -> None:
+def _leave_for_later(error: Exception) -> None:
+    if is_outage(error):
+        raise error
+    log.error("could not digest a stream; it is tried again when its lease runs out", exc_info=error)
+
+
+def _digest_stream(store: Store, settings: Settings, lease: StreamLease) -> Digested:
     mode = lease.mode or settings.mode
     if is_session(lease.ref):
         digested = digest_session(lease, settings, mode, store.now())
     else:
         digested = digest_watch(store, lease, settings, mode)
     if digested.send and digested.clues and settings.memory.enabled:
-        digested = _with_a_lesson(store, lease.user, digested)
-    if store.streams.commit(lease, digested, mode):
-        for message in digested.send:
-            fields = {"stream": lease.ref, "id": message.id, "kind": message.kind, "cause": message.cause}
-            log.info("made a message", extra={"fields": fields | {"mode": mode}})
+        return _with_a_lesson(store, lease.user, digested)
+    return digested
+
+
+def _log_messages(lease: StreamLease, digested: Digested) -> None:
+    for message in digested.send:
+        fields = {"stream": lease.ref, "id": message.id, "kind": message.kind, "cause": message.cause}
+        log.info("made a message", extra={"fields": fields | {"mode": digested.mode}})
 
 
 def _with_a_lesson(store: Store, user: str, digested: Digested) -> Digested:

@@ -24,7 +24,7 @@ _EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
 def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Timestamp) -> Digested:
     session, out = load_session(lease.spec, lease.state), Steering()
     opened, missed = SessionOpened.model_validate_json(lease.spec), session.missed
-    for event in lease.events.values():
+    for event in lease.events:
         with _surviving(session):
             apply(session, _EVENT.validate_json(event), settings.supervisor)
     if lease.caught_up:
@@ -36,6 +36,7 @@ def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Time
     return Digested(
         state=dump_session(session),
         card=card(session),
+        mode=mode,
         send=out.send,
         withdraw=out.withdraw,
         check_in_s=0 if out.ask_judge else None,

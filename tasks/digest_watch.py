@@ -39,7 +39,7 @@ def digest_watch(store: Store, lease: StreamLease, settings: Settings, mode: Mod
     if not watch.detection.current:
         with _surviving(watch):
             rebuild(watch, settings)
-    for event in lease.events.values():
+    for event in lease.events:
         with _surviving(watch):
             apply(watch, _EVENT.validate_json(event), settings)
     out = _decide(watch, settings, mode, lease.mutes) if lease.caught_up else Outgoing(watch)
@@ -51,6 +51,7 @@ def digest_watch(store: Store, lease: StreamLease, settings: Settings, mode: Mod
     return Digested(
         state=dump_watch(watch),
         card=card(watch),
+        mode=mode,
         send=out.send,
         withdraw=out.withdraw,
         check_in_s=0 if out.check_now else None if lease.state else settings.watch.first_check_s,

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from runtend.core.escalation import Escalated, Situation, after_sending, notification, review
 from runtend.core.settings import Settings
-from runtend.notify import notify
 from runtend.store import Store
 from runtend.store.alarms import AlarmLease
 from runtend.store.dispatch import ESCALATE_TASK
@@ -40,6 +39,8 @@ def _act(store: Store, settings: Settings, lease: AlarmLease) -> Escalated:
 
 def _send(store: Store, settings: Settings, lease: AlarmLease, reason: str | None, owed: list[str]) -> Escalated:
     """With no reason, the all-clear."""
+    from runtend.notify import notify  # Apprise is large, and most monitors never tell anyone.
+
     title, body = notification(lease.alarm, lease.user, reason, settings.public_url)
     reached = []
     for name in owed:

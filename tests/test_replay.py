@@ -9,14 +9,14 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
-from runtend.cli import app
+from runtend.cli import make_app
 from runtend.errors import RuntendError, UsageError
 from runtend.replay.timestamps import LogClock
 
 
 def replay(tmp_path, data, *options):
     (tmp_path / "job.log").write_bytes(data)
-    result = CliRunner().invoke(app, ["replay", "log", str(tmp_path / "job.log"), *options])
+    result = CliRunner().invoke(make_app(), ["replay", "log", str(tmp_path / "job.log"), *options])
     assert result.exit_code == 0, result.output
     return result.stdout
 
@@ -58,7 +58,7 @@ def test_a_log_gives_the_same_message_at_the_same_time_however_it_was_saved(tmp_
 def test_a_transcript_gives_the_same_steers_however_it_was_saved(tmp_path, saved):
     def steers(data):
         (tmp_path / "a.jsonl").write_bytes(data)
-        return CliRunner().invoke(app, ["replay", "session", str(tmp_path / "a.jsonl"), "--json"]).stdout
+        return CliRunner().invoke(make_app(), ["replay", "session", str(tmp_path / "a.jsonl"), "--json"]).stdout
 
     assert steers(SAVED[saved](SESSION)) == steers(SESSION.encode()) != ""
 
@@ -67,11 +67,11 @@ def test_a_transcript_gives_the_same_steers_however_it_was_saved(tmp_path, saved
 def test_a_packed_file_that_is_cut_short_says_so(tmp_path, kind, text):
     (tmp_path / "a.gz").write_bytes(gzip.compress(text.encode())[:-12])
     with pytest.raises(RuntendError, match=r"a\.gz: after .* cut short"):
-        CliRunner().invoke(app, ["replay", kind, str(tmp_path / "a.gz")], catch_exceptions=False)
+        CliRunner().invoke(make_app(), ["replay", kind, str(tmp_path / "a.gz")], catch_exceptions=False)
 
 
 def invoke(*arguments, **options):
-    return CliRunner().invoke(app, ["replay", *map(str, arguments)], **options)
+    return CliRunner().invoke(make_app(), ["replay", *map(str, arguments)], **options)
 
 
 def rows(result):

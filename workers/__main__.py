@@ -21,7 +21,6 @@ def main() -> None:
     local.add_argument("--background", action="store_true", help="exit when idle")
     worker = roles.add_parser("worker", help="a Celery worker")
     worker.add_argument("--queues", default="digest,judge")
-    worker.add_argument("--tied", action="store_true", help="end the local monitor when standard input closes")
     reconciler = roles.add_parser("reconciler", help="sends again whatever task was lost")
     for role in (worker, reconciler):
         role.add_argument("--alive", type=Path, help="a file to touch every few seconds while all is well")

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from runtend.link.process import ProcessId
+from runtend.link.system import tied_to_input
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +19,9 @@ class Child:
         self._name, self._command, self._cwd, self._environ, self._output = (name, command, cwd, environ, output)
         self._start()
 
-    @property
-    def exited(self) -> bool:
-        return self._process.poll() is not None
-
     def restart_if_exited(self) -> bool:
         """True if it had to be started again."""
-        if not self.exited or time.monotonic() - self._started_at < RESTART_AFTER_S:
+        if self._process.poll() is None or time.monotonic() - self._started_at < RESTART_AFTER_S:
             return False
         log.warning("%s exited with status %s; starting it again", self._name, self._process.returncode)
         self._start()
@@ -41,7 +38,7 @@ class Child:
     def _start(self) -> None:
         with self._output.open("ab") as output:
             self._process = subprocess.Popen(
-                self._command,
+                tied_to_input(self._command),
                 cwd=self._cwd,
                 env=self._environ,
                 stdin=subprocess.PIPE,  # It closes when we die, however we die.

@@ -73,6 +73,7 @@ def prepare(folder: Path) -> EmbeddedRedis:
         "appendfsync": "everysec",
         "save": '""',
         "maxmemory-policy": "noeviction",
+        "hz": 1,  # Its housekeeping, ten times a second by default, is all that it does while idle.
         "loglevel": "warning",
     }
     config = folder / "redis.conf"

@@ -1,4 +1,4 @@
-"""The local monitor: the API and the reconciler in this process, Redis and a worker as its children."""
+"""The local monitor: the API, a worker and the reconciler as threads of one process, and Redis as its child."""
 
 import os
 import secrets
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 LOCAL_USER = "local"
 FLOWER_PORT = 5555
 MAX_LOG_BYTES = 5 * 1024 * 1024
-ADOPT_EVERY_S = 3
+SUPERVISE_EVERY_S = 1
+ADOPT_EVERY_S = 5
 
 
 def run(port: int | None, flower: bool, flower_port: int | None, background: bool) -> None:
@@ -48,6 +49,7 @@ def run(port: int | None, flower: bool, flower_port: int | None, background: boo
         if background:
             LocalMonitor(home).note_failure(error)
         raise
+    os._exit(0)  # Python would wait for a check that is waiting for a judge. The next monitor makes it again.
 
 
 class LocalStack:
@@ -74,21 +76,20 @@ class LocalStack:
         token = previous.token if previous else new_token()
         record = Record(url, token, not background, environment_mark(), myself)
 
-        redis_url = self._start_children()
+        redis_url = self._settings().redis_url or self._start_redis()
         if flower_port:
             self._start_flower(redis_url, flower_port)
         self._save(record)  # Links may connect now: the listener holds them until the API is up.
 
-        monitor = self._serve(listener, redis_url, token)
-        monitor.flower_url = f"http://127.0.0.1:{flower_port}" if flower_port else None
+        monitor = self._serve(listener, redis_url, token, flower_port)
         if not background:
             words = f"the monitor is up at {url}; `runtend dashboard` logs you in, and Ctrl-C stops it"
             print(f"runtend: {words}", file=sys.stderr, flush=True)
         threading.Thread(target=self._adopt_spools, daemon=True).start()
         self._supervise(monitor, record)
 
-    def _serve(self, listener: socket.socket, redis_url: str, token: str) -> "Monitor":
-        # These are slow to import, so the children start meanwhile.
+    def _serve(self, listener: socket.socket, redis_url: str, token: str, flower_port: int | None) -> "Monitor":
+        # These are slow to import, so Redis starts meanwhile.
         from runtend.api.context import Monitor
 
         from .api import make_server
@@ -96,13 +97,23 @@ class LocalStack:
         from .reconciler import reconcile_until
 
         monitor = Monitor(connect(redis_url, self._stop), self._settings, self._home)
+        monitor.flower_url = f"http://127.0.0.1:{flower_port}" if flower_port else None
         monitor.store.tokens.add(token, LOCAL_USER, admin=True)
         server = make_server(monitor)
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()
+        threading.Thread(target=self._work, args=(redis_url, bool(flower_port)), daemon=True).start()
         threading.Thread(target=reconcile_until, args=(self._stop, monitor.store), daemon=True).start()
         self._cleanup.callback(self._stop.set)
         self._cleanup.callback(setattr, server, "should_exit", True)
         return monitor
+
+    def _work(self, redis_url: str, for_flower: bool) -> None:
+        try:
+            from .worker import work_in_this_thread
+
+            work_in_this_thread(redis_url, for_flower=for_flower)
+        finally:
+            self._stop.set()  # With no worker it would only look alive. The next link starts another monitor.
 
     def _start_flower(self, redis_url: str, port: int) -> None:
         if free_port(port) != port:
@@ -114,15 +125,10 @@ class LocalStack:
         self._start("Flower", command, environ | {"RUNTEND_REDIS_URL": redis_url}, grace_s=2)
         print(f"runtend: Flower is at http://127.0.0.1:{port}; user admin, password {password}", file=sys.stderr)
 
-    def _start_children(self) -> str:
-        environ = dict(os.environ, RUNTEND_HOME=str(self._home.root))
-        if not (redis_url := self._settings().redis_url):
-            redis = embedded_redis.prepare(self._local.folder)
-            redis_url = redis.url
-            self._start("Redis", redis.command, environ, grace_s=8)
-        worker_environ = environ | {"RUNTEND_REDIS_URL": redis_url, "C_FORCE_ROOT": "1"}
-        self._start("the worker", monitor_command("worker", "--tied"), worker_environ, grace_s=2)
-        return redis_url
+    def _start_redis(self) -> str:
+        redis = embedded_redis.prepare(self._local.folder)
+        self._start("Redis", redis.command, dict(os.environ), grace_s=8)
+        return redis.url
 
     def _start(self, name: str, command: list[str], environ: dict[str, str], grace_s: float) -> None:
         child = Child(name, command, self._local.folder, environ, self._local.log_file)
@@ -134,7 +140,7 @@ class LocalStack:
         self._local.save(record)
 
     def _supervise(self, monitor: "Monitor", record: Record) -> None:
-        while not self._stop.wait(0.25):
+        while not self._stop.wait(SUPERVISE_EVERY_S):
             if not self._local.exists():
                 return  # Its home was deleted, so no link can find it any more.
             if any([child.restart_if_exited() for child in self._children]):  # noqa: C419 - Each must get its turn.

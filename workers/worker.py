@@ -3,21 +3,19 @@
 import gc
 import logging
 import os
-import sys
-import threading
+import socket
 import time
 from pathlib import Path
 
+from celery import Celery
 from celery.signals import heartbeat_sent, setup_logging, worker_ready
 from celery.worker import state
 from celery.worker.consumer import Consumer
 
 from runtend.home import Home
-from runtend.link.local import LocalMonitor
-from runtend.link.process import end_processes
 from runtend.settings import load_settings, redis_url
 from runtend.store import Store, StoreError, is_full
-from runtend.store.dispatch import make_celery
+from runtend.store.dispatch import CHECK_QUEUE, DIGEST_QUEUE, make_celery
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +31,7 @@ class FullRedisConsumer(Consumer):
         super().on_connection_error_after_connected(exc)
         if is_full(exc):
             log.warning("Redis is full; waiting until it has room")
-            store = Store.connect(self.app.conf.broker_url)
+            store = Store.connect(self.app.conf.runtend_redis_url)
             while _still_full(store):
                 state.maybe_shutdown()
                 time.sleep(ASK_FOR_ROOM_S)
@@ -47,39 +45,40 @@ def _still_full(store: Store) -> bool:
     return False
 
 
-def run(queues: str, tied: bool, alive: Path | None) -> None:
-    home = Home.from_environment()
-    app = make_celery(redis_url(load_settings(home)))
-    app.conf.update(include=TASK_MODULES, worker_consumer=FullRedisConsumer, worker_redirect_stdouts=False)
+def make_app(url: str) -> Celery:
+    app = make_celery(url)
+    app.set_default()  # For the threads that run the tasks.
+    app.conf.update(
+        include=TASK_MODULES,
+        worker_consumer=FullRedisConsumer,
+        worker_redirect_stdouts=False,
+        worker_pool="threads",
+        worker_concurrency=THREADS,
+    )
     setup_logging.connect(lambda **_: None, weak=False)  # With a listener, Celery leaves our logging as it is.
     # A full collection over all that was imported stops every thread for tenths of a second.
     worker_ready.connect(lambda **_: gc.freeze(), weak=False)
+    return app
+
+
+def run(queues: str, alive: Path | None) -> None:
+    app = make_app(redis_url(load_settings(Home.from_environment())))
     if alive:
         heartbeat_sent.connect(lambda **_: alive.touch(), weak=False)
-    if tied:
-        threading.Thread(target=_end_with_parent, args=(LocalMonitor(home),), daemon=True).start()
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            "--pool=threads",
-            f"--concurrency={THREADS}",
-            f"--queues={queues}",
-            f"--hostname={queues.replace(',', '-')}-{os.getpid()}@%h",
-            "--task-events",
-            "--without-gossip",
-            "--without-mingle",
-            "--loglevel=WARNING",
-        ]
-    )
+    options = [f"--queues={queues}", f"--hostname={queues.replace(',', '-')}-{os.getpid()}@%h", "--loglevel=WARNING"]
+    app.worker_main(["--quiet", "worker", *options, "--task-events", "--without-gossip", "--without-mingle"])
 
 
-def _end_with_parent(local: LocalMonitor) -> None:
-    """A local monitor that is killed outright must leave neither this worker nor its Redis behind."""
-    parent = os.getppid()
-    while os.read(sys.stdin.fileno(), 1):
-        pass
-    record = local.record()
-    if record and record.process.pid == parent:
-        end_processes([child for child in record.children if child.pid != os.getpid()], grace_s=5)
-    os._exit(1)
+def work_in_this_thread(url: str, *, for_flower: bool) -> None:
+    """The local monitor's worker, for both queues. Events and heartbeats would be all that it does while idle."""
+    app = make_app(url)
+    app.loader.init_worker()
+    app.WorkController(
+        hostname=f"local-{os.getpid()}@{socket.gethostname()}",
+        queues=[DIGEST_QUEUE, CHECK_QUEUE],
+        task_events=for_flower,
+        without_heartbeat=not for_flower,
+        without_gossip=True,
+        without_mingle=True,
+        ready_callback=lambda _: gc.freeze(),
+    ).start()

@@ -12,6 +12,7 @@ from benchmarks.load.links import SimulatedLink
 from benchmarks.load.monitor import monitor
 from runtend.store import keys
 from runtend.store.dispatch import make_celery
+from tests.support.release import Installed
 from tests.support.traffic import session_events
 from tests.support.waiting import eventually
 
@@ -58,14 +59,11 @@ async def through_the_monitor(deployment, batch: int) -> float:
     return rate
 
 
-def main() -> None:
-    with monitor(0, settings="limits = { requests_per_s = 100_000, kb_per_s = 1_000_000 }") as (deployment, _):
-        baseline = task_per_event(deployment)
-        print(f"one no-op task per event: {baseline:.0f} events/s")
-        for batch in (1, 10, 100):
-            rate = asyncio.run(through_the_monitor(deployment, batch))
-            print(f"session events, {batch} a request: {rate:.0f} events/s, {rate / baseline:.1f} times that")
-
-
-if __name__ == "__main__":
-    main()
+def measure(build: Installed) -> dict[str, float]:
+    unlimited = "limits = { requests_per_s = 100_000, kb_per_s = 1_000_000 }"
+    with monitor(0, settings=unlimited, python=build.python) as (deployment, _):
+        before = task_per_event(deployment)
+        rates = {batch: asyncio.run(through_the_monitor(deployment, batch)) for batch in (1, 10)}
+        baseline = (before + task_per_event(deployment)) / 2
+    print(f"  a no-op task for each event: {baseline:.0f} a second", file=sys.stderr)
+    return {f"events_{batch}": rate / baseline for batch, rate in rates.items()}

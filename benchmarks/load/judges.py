@@ -16,7 +16,7 @@ async def calls_per_s(deployment, judge) -> float:
         link = SimulatedLink(f"s{number}", deployment.member(f"user{number}"))
         for _ in range(WATCHES_EACH):
             job = link.add_job()
-            link.append(job.read(job.next_line_at))
+            link.append({"type": "output", "watch": job.id, "source": "stdout", "lines": ["step 1 loss 2.0"]})
         await link.send()
         link.close()
     marks = []

@@ -1,5 +1,6 @@
 """A deployment with a mock judge, and what can be read of its cost."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,12 +17,14 @@ SERVICES = ("api", "digest", "judge", "reconciler")
 
 
 @contextmanager
-def monitor(judge_s: float, *more: str, settings: str = "") -> Iterator[tuple[Deployment, JudgeServer]]:
+def monitor(
+    judge_s: float, *more: str, settings: str = "", python: str = sys.executable
+) -> Iterator[tuple[Deployment, JudgeServer]]:
     with tempfile.TemporaryDirectory() as folder, JudgeServer() as judge:
         judge.says("continue", next_check_s=60)
         answer = judge.reply
         judge.reply = lambda *request: time.sleep(judge_s) or answer(*request)
-        with Deployment(Path(folder), f"{settings}\n{judge.unlimited_settings()}") as deployment:
+        with Deployment(Path(folder), f"{settings}\n{judge.unlimited_settings()}", python) as deployment:
             deployment.up(*SERVICES, *more)
             eventually(lambda: all(deployment.is_consuming(name) for name in ("digest", "judge", *more)))
             yield deployment, judge
@@ -29,7 +32,3 @@ def monitor(judge_s: float, *more: str, settings: str = "") -> Iterator[tuple[De
 
 def cpu_seconds(deployment: Deployment) -> dict[str, float]:
     return {name: sum(psutil.Process(one.process.pid).cpu_times()[:2]) for name, one in deployment.running.items()}
-
-
-def megabytes(deployment: Deployment) -> dict[str, float]:
-    return {name: psutil.Process(one.process.pid).memory_info().rss / 1e6 for name, one in deployment.running.items()}

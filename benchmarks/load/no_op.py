@@ -15,4 +15,4 @@ def no_op(event: dict, last: bool) -> None:
 
 
 if __name__ == "__main__":
-    worker.run("no-op", tied=False, alive=None)
+    worker.run("no-op", alive=None)

@@ -1,104 +1,65 @@
-"""Reminder delay, check lateness and cost: idle, with 100 watches, and with 1,000."""
+"""How soon a fault is reported, and what the monitor costs, with thousands of watches."""
 
 import asyncio
 import random
 import statistics
+import sys
 import time
-from dataclasses import dataclass
 
-from benchmarks.load.links import SimulatedLink
-from benchmarks.load.monitor import cpu_seconds, megabytes, monitor
-from runtend.store.limits import LARGEST_BUCKET, SMALLEST_BUCKET
+from benchmarks.load.links import Job, SimulatedLink
+from benchmarks.load.monitor import cpu_seconds, monitor
+from tests.support.release import Installed
 from tests.support.traffic import FAULTS
 
 WATCHES_PER_SESSION = 5
 RAMP_S = MEASURED_S = 60  # One round of checks each.
 FAULTS_PLANTED = 100
-POLLING_P95_S = 9.5
+PATIENCE_S = 20
 
 
-@dataclass
-class Figures:
-    delays: list[float]
-    late_p99_s: float
-    checks: int
-    cores: dict[str, float]
-    megabytes: dict[str, float]
-    overview_ms: list[float]
-
-    @property
-    def p95_s(self) -> float:
-        return statistics.quantiles(self.delays, n=20)[-1]
-
-    def __str__(self) -> str:
-        cores = ", ".join(f"{name} {share:.2f}" for name, share in self.cores.items())
-        return (
-            f"bad line to reminder: median {statistics.median(self.delays):.2f} s, p95 {self.p95_s:.2f} s; "
-            f"{self.checks} checks late by p99 at most {self.late_p99_s} s\n"
-            f"  {sum(self.cores.values()):.2f} cores ({cores}), {sum(self.megabytes.values()):.0f} MB\n"
-            f"  the dashboard's overview: first {self.overview_ms[0]:.0f} ms, "
-            f"median {statistics.median(self.overview_ms):.0f} ms"
-        )
-
-
-async def measure(deployment, sessions: int, watches: int, ramp_s: float, measured_s: float, faults: int) -> Figures:
-    rng = random.Random(1)
-    members = [deployment.member(f"user{number}") for number in range(max(sessions // 2, 1))]
+async def _under_load(deployment, size: int) -> dict[str, float]:
+    rng, sessions = random.Random(1), size // WATCHES_PER_SESSION
+    members = [deployment.member(f"user{number}") for number in range(sessions // 2)]
+    links = [SimulatedLink(f"s{number}", members[number // 2]) for number in range(sessions)]
     async with asyncio.TaskGroup() as group:
-        links = [SimulatedLink(f"s{number}", members[number // 2]) for number in range(sessions)]
-        running = []
-        for number in range(sessions * watches):
-            links[number % sessions].add_job()
-            running += [group.create_task(links[number].run())] if number < sessions else []
-            await asyncio.sleep(ramp_s / sessions / watches)
-        began, cpu, counts = time.time(), cpu_seconds(deployment), deployment.counters()
-        doomed = rng.sample([(link, job) for link in links for job in link.jobs.values()], faults)
-        for _, job in doomed:
-            await asyncio.sleep(rng.uniform(0, 2 * measured_s / faults))
-            job.plant(rng.choice(FAULTS))
-        async with asyncio.timeout(60):
-            while not all(job.reminded_after for _, job in doomed):
-                await asyncio.sleep(0.1)
-        cores = {name: (used - cpu[name]) / (time.time() - began) for name, used in cpu_seconds(deployment).items()}
-        counts = {name: count - counts.get(name, 0) for name, count in deployment.counters().items()}
+        running, began = [], time.time()
+        for number, link in enumerate(links, 1):
+            for _ in range(WATCHES_PER_SESSION):
+                link.add_job()
+            running.append(group.create_task(link.run()))
+            await asyncio.sleep(began + RAMP_S * number / sessions - time.time())
+        began, before = time.time(), cpu_seconds(deployment)
+        doomed = rng.sample([job for link in links for job in link.jobs.values()], FAULTS_PLANTED)
+        await _plant(doomed, rng)
+        cores = {name: (used - before[name]) / (time.time() - began) for name, used in cpu_seconds(deployment).items()}
+        deadline = time.time() + PATIENCE_S
+        while time.time() < deadline and not all(job.reminded_after for job in doomed):
+            await asyncio.sleep(0.1)
         for task in running:
             task.cancel()
-    delays = [job.reminded_after for _, job in doomed]
-    return Figures(delays, *_lateness(counts), cores, megabytes(deployment), _overview_ms(deployment))
+    print("  cores:", ", ".join(f"{name} {share:.2f}" for name, share in cores.items()), file=sys.stderr)
+    if not all(delays := [job.reminded_after for job in doomed]):
+        return {}
+    p95_s = statistics.quantiles(delays, n=20)[-1]
+    return {"p95_s": p95_s, "cores": sum(cores.values()), "redis": cores["redis"] * 1000 / size}
 
 
-def _lateness(counts: dict[str, float]) -> tuple[float, int]:
-    """From the monitor's own histogram, so to the next power of two."""
-    late = [
-        2**n
-        for n in range(SMALLEST_BUCKET, LARGEST_BUCKET + 2)
-        for _ in range(int(counts.get(f"check_lateness:{n}", 0)))
-    ]
-    return late[int(len(late) * 0.99)], len(late)
+async def _plant(doomed: list[Job], rng: random.Random) -> None:
+    began = time.time()
+    for job, after_s in zip(doomed, sorted(rng.uniform(0, MEASURED_S) for _ in doomed), strict=True):
+        await asyncio.sleep(began + after_s - time.time())
+        job.plant(rng.choice(FAULTS))
 
 
-def _overview_ms(deployment) -> list[float]:
-    deployment.http.post("/login", data={"token": deployment.secret("admin-token")})
-    return [deployment.http.get("/").raise_for_status().elapsed.total_seconds() * 1000 for _ in range(20)]
+def _measure(build: Installed, size: int) -> dict[str, float]:
+    """Empty if the monitor falls behind, so that some fault is still untold long after the last was planted."""
+    with monitor(judge_s=0.5, python=build.python) as (deployment, _):
+        return {f"{name}_{size}": value for name, value in asyncio.run(_under_load(deployment, size)).items()}
 
 
-def run(*arguments: float) -> Figures:
-    with monitor(judge_s=0.5) as (deployment, _):
-        return asyncio.run(measure(deployment, *arguments))
+def with_1000(build: Installed) -> dict[str, float]:
+    return _measure(build, 1000)
 
 
-def main() -> None:
-    idle = run(1, 20, 2, 20, 20)
-    print(f"idle: {idle}\n  {idle.p95_s / POLLING_P95_S:.3f} times the p95 of polling every 10 s")
-    small = run(20, WATCHES_PER_SESSION, RAMP_S, MEASURED_S, FAULTS_PLANTED // 10)
-    print(f"100 watches, 20 sessions: {small}")
-    large = run(200, WATCHES_PER_SESSION, RAMP_S, MEASURED_S, FAULTS_PLANTED)
-    print(f"1,000 watches, 200 sessions: {large}\n  {large.p95_s / idle.p95_s:.1f} times the idle p95")
-    cpu, memory = (
-        sum(getattr(large, cost).values()) / sum(getattr(small, cost).values()) for cost in ("cores", "megabytes")
-    )
-    print(f"ten times the watches: {cpu:.1f} times the CPU, {memory:.1f} times the memory")
-
-
-if __name__ == "__main__":
-    main()
+def with_3000(build: Installed) -> dict[str, float]:
+    return _measure(build, 3000)

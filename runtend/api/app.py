@@ -50,7 +50,7 @@ def create_app(monitor: Monitor) -> FastAPI:
     app = FastAPI(title="runtend", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.monitor = monitor
     app.add_middleware(BodyLimit)
-    app.add_middleware(Throttle, settings=monitor.base_settings)
+    app.add_middleware(Throttle, settings=monitor.base_settings, tokens=monitor.store.tokens)
     app.exception_handler(RequestValidationError)(_invalid_request)
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(StoreError)(_store_unavailable)

@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from runtend.api.group_commit import GroupCommit
 from runtend.api.limits import BatchInterval
 from runtend.api.long_polls import LongPolls
 from runtend.core.settings import Settings
@@ -28,6 +29,7 @@ class Monitor:
 
     def __post_init__(self) -> None:
         self.settings = self.store.overrides.over(self.base_settings)
+        self.batches = GroupCommit(self.store)
 
 
 async def _monitor(request: Request) -> Monitor:
@@ -39,9 +41,13 @@ TheMonitor = Annotated[Monitor, Depends(_monitor)]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
+def unknown_token() -> HTTPException:
+    return HTTPException(401, "the bearer token is missing, unknown or revoked", {"WWW-Authenticate": "Bearer"})
+
+
 def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
     if not bearer or not (caller := monitor.store.tokens.find(bearer.credentials)):
-        raise HTTPException(401, "the bearer token is missing, unknown or revoked", {"WWW-Authenticate": "Bearer"})
+        raise unknown_token()
     monitor.last_used = time.monotonic()
     return caller
 

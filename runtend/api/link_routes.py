@@ -2,15 +2,20 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 from urllib.parse import unquote
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from fastapi.security.utils import get_authorization_scheme_param
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
 
-from runtend.api.context import Bearer, Caller, Monitor, TheMonitor, authenticate
+from runtend.api.context import Bearer, Caller, Monitor, TheMonitor, authenticate, unknown_token
 from runtend.core.events import Accepted, Batch, SessionOpened, Started
-from runtend.core.jobs.urgency import urgent_watches
 from runtend.core.judging import HostAnswer
 from runtend.core.messages import Mail, Poll
 from runtend.core.overrides import SurfaceChoices
@@ -19,8 +24,6 @@ from runtend.store.limits import MAX_UNREAD_BYTES
 from runtend.store.streams import StreamFullError
 
 router = APIRouter(prefix="/v1", tags=["link"])
-
-RECHECK_S = 5  # Nothing wakes a poll while the subscription reconnects.
 
 
 # FastAPI cannot take a body whose validator is built on first use.
@@ -36,18 +39,43 @@ class AnswerBody(HostAnswer, defer_build=False, title="HostAnswer"):
     pass
 
 
-@router.post("/batches")
-async def post_batch(batch: BatchBody, request: Request, caller: Caller, monitor: TheMonitor) -> Accepted:
+class _BatchRoute(APIRoute):
+    """A valid batch goes past FastAPI's dependencies, which cost more than storing it. FastAPI explains the rest."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        explain = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            try:
+                batch = BatchBody.model_validate_json(await request.body())
+            except ClientDisconnect:
+                return Response(status_code=400)
+            except ValidationError:
+                return await explain(request)
+            return Response((await post_batch(batch, request)).model_dump_json(), media_type="application/json")
+
+        return handle
+
+
+async def post_batch(batch: BatchBody, request: Request) -> Accepted:
     """Accept events. Repeats are dropped by spool id and sequence number, so resending is safe."""
-    urgent = urgent_watches(batch, monitor.base_settings())
+    monitor: Monitor = request.app.state.monitor
+    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
     try:
-        accepted = await run_in_threadpool(monitor.store.streams.ingest, caller.name, batch, urgent)
+        if scheme.lower() != "bearer" or not (stored := await monitor.batches.store(token, batch)):
+            raise unknown_token()
     except StreamFullError:
         raise HTTPException(
             429, f"a watch has over {MAX_UNREAD_BYTES} bytes that no worker has read; send this again later"
         ) from None
-    await _note_contact(request, caller.name, monitor, batch)
-    return accepted.model_copy(update={"pause_s": monitor.batch_interval.pause_for(batch.spool)})
+    (user, accepted), monitor.last_used = stored, time.monotonic()
+    await _note_contact(request, user, monitor, batch)
+    return accepted.model_copy(update=monitor.batch_interval.pauses_for(batch.spool))
+
+
+router.add_api_route(
+    "/batches", post_batch, methods=["POST"], dependencies=[Depends(authenticate)], route_class_override=_BatchRoute
+)
 
 
 @router.post("/poll")
@@ -62,8 +90,10 @@ async def poll_messages(poll: PollBody, request: Request, caller: Caller, bearer
             left_s = deadline - time.monotonic()
             if answer.messages or answer.gone or answer.questions or answer.surface or left_s <= 0:
                 return answer
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), min(left_s, RECHECK_S))
+            try:
+                await asyncio.wait_for(changed.wait(), left_s)
+            except TimeoutError:
+                return answer
             await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.
 
 

@@ -1,59 +1,40 @@
-"""The command line. Each command imports what it needs when it runs, so that `run` starts quickly."""
+"""The command line. Only the command that is named is loaded, and it imports what it needs when it runs."""
 
 import gc
 import io
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from runtend import __version__
-from runtend.cli import (
-    dashboard,
-    doctor,
-    down,
-    feedback,
-    forget,
-    inspect,
-    install,
-    login,
-    memory,
-    mute,
-    notify,
-    replay,
-    review,
-    run,
-    status,
-    token,
-    up,
-    watch,
-)
 from runtend.errors import RuntendError, UsageError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command(context_settings={"allow_interspersed_args": False})(run.run)
-app.command()(watch.watch)
-app.command()(status.status)
-app.command()(inspect.inspect)
-app.command()(review.review)
-app.command()(feedback.feedback)
-app.command()(mute.mute)
-app.command()(notify.notify)
-app.command()(dashboard.dashboard)
-app.command()(up.up)
-app.command()(down.down)
-app.command()(doctor.doctor)
-app.command()(install.install)
-app.command()(install.uninstall)
-app.command(hidden=True)(install.dsh_setup)
-app.command()(login.login)
-app.command()(login.logout)
-app.command()(forget.forget)
-app.add_typer(replay.app, name="replay")
-app.add_typer(memory.app, name="memory")
-app.add_typer(token.app, name="token")
+# In the order of `--help`. Each is the function of its name, or else the group `app`, in the module of its name.
+COMMANDS = (
+    *("run", "watch", "status", "inspect", "review", "feedback", "mute", "notify", "dashboard", "up", "down", "doctor"),
+    *("install", "uninstall", "dsh-setup", "login", "logout", "forget", "replay", "memory", "token"),
+)
+_OTHER_MODULE = {"uninstall": "install", "dsh-setup": "install", "logout": "login"}
+
+
+def make_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    for name in commands:
+        module = import_module(f"{__name__}.{_OTHER_MODULE.get(name, name)}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            register = app.command(
+                hidden=name == "dsh-setup", context_settings={"allow_interspersed_args": name != "run"}
+            )
+            register(getattr(module, name.replace("-", "_")))
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -62,7 +43,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
@@ -81,7 +61,7 @@ def main() -> None:
     if sys.platform == "win32":
         _write_any_text()
     try:
-        app(prog_name="runtend")
+        make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
     except ModuleNotFoundError as error:
         if find_spec("runtend.api"):
             raise

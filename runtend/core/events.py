@@ -19,7 +19,7 @@ MAX_TEXT = 4000
 MAX_FILES = 64
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
-MAX_PAUSE_S = 1
+MAX_PAUSE_S, MAX_CALM_PAUSE_S = 1, 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
 
@@ -224,5 +224,6 @@ class Accepted(Model):
     unknown_sessions: list[str] = Field(default=[], description="Send `session` again for these")
     behind_s: Seconds = Field(default=0, description="How long earlier events have waited for a worker")
     pause_s: Seconds = Field(default=0, description="Please gather events for this long before the next batch")
+    calm_pause_s: Seconds = Field(default=0, description="Or for this long, while none of them looks wrong")
     finished_watches: list[str] = Field(default=[], description="The monitor is done with these: stop sending")
     refused_watches: list[str] = Field(default=[], description="Not watched: the user has too many live watches")

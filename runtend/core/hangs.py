@@ -15,6 +15,7 @@ CERTAIN_S = 40
 LIKELY_S = 75  # A timer runs somewhere in the job, though nothing suggests that it will end this wait.
 UNSEEN_S = 300  # Where waits cannot be read, a job that never even wakes may still be one long sleep.
 SUSPECT_S, VAGUE_S = 15, 120
+SILENCE_S = 600  # With no such wait, and nothing else to go by, silence is suspect only after this long.
 
 
 @dataclass(frozen=True)

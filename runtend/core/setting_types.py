@@ -8,7 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Pla
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Validators are built on first use, which most sections never see: their defaults are constructed.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def _compiles(pattern: str) -> str:
@@ -72,5 +73,5 @@ Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget), PlainSer
 ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Regexes = tuple[Annotated[str, AfterValidator(_compiles)], ...]
 HttpUrl = Annotated[str, _scheme("http://", "https://")]
-RedisUrl = Annotated[str, _scheme("redis://", "rediss://")]
+RedisUrl = Annotated[str, _scheme("redis://", "rediss://", "redis+sentinel://", "rediss+sentinel://")]
 VariableName = Annotated[str, AfterValidator(_variable_name)]

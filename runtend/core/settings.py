@@ -77,20 +77,20 @@ class SupervisorSettings(Section):
     max_tokens: int = Field(default=0, ge=0)
     max_minutes: float = Field(default=0, ge=0)
     halt: bool = False
-    failure_streak: FailureStreakSettings = FailureStreakSettings()
-    same_obstacle: SixTimes = SixTimes()
-    cycle: RepeatSettings = RepeatSettings()
-    same_check: FourTimes = FourTimes()
-    edit_revert: RepeatSettings = RepeatSettings()
-    nothing_new: TenTimes = TenTimes()
-    stalled_list: FiveTimes = FiveTimes()
-    dead_job: RepeatSettings = RepeatSettings()
-    held_terminal: RepeatSettings = RepeatSettings()
-    compaction_loop: RepeatSettings = RepeatSettings()
-    empty_turns: SixTimes = SixTimes()
-    repeated_words: SixTimes = SixTimes()
-    false_claim: RuleSettings = RuleSettings()
-    long_stretch: RuleSettings = RuleSettings()
+    failure_streak: FailureStreakSettings = FailureStreakSettings.model_construct()
+    same_obstacle: SixTimes = SixTimes.model_construct()
+    cycle: RepeatSettings = RepeatSettings.model_construct()
+    same_check: FourTimes = FourTimes.model_construct()
+    edit_revert: RepeatSettings = RepeatSettings.model_construct()
+    nothing_new: TenTimes = TenTimes.model_construct()
+    stalled_list: FiveTimes = FiveTimes.model_construct()
+    dead_job: RepeatSettings = RepeatSettings.model_construct()
+    held_terminal: RepeatSettings = RepeatSettings.model_construct()
+    compaction_loop: RepeatSettings = RepeatSettings.model_construct()
+    empty_turns: SixTimes = SixTimes.model_construct()
+    repeated_words: SixTimes = SixTimes.model_construct()
+    false_claim: RuleSettings = RuleSettings.model_construct()
+    long_stretch: RuleSettings = RuleSettings.model_construct()
 
     @property
     def rules(self) -> dict[str, RuleSettings]:
@@ -188,7 +188,8 @@ class SurfaceSettings(Section):
     max_tokens: int = Field(default=0, ge=0)
     lean: bool = False
     families: Annotated[dict[str, Family], BeforeValidator(_over_the_built_in)] = {
-        name: Family.model_validate(family) for name, family in FAMILIES.items()
+        name: Family.model_construct(tools=tuple(family["tools"]), keywords=tuple(family["keywords"]))
+        for name, family in FAMILIES.items()
     }
 
 
@@ -202,16 +203,16 @@ class Settings(Section):
     record_path: Path | None = None
     public_url: HttpUrl | None = None
     flower_url: HttpUrl | None = None
-    watch: WatchSettings = WatchSettings()
-    judge: JudgeSettings = JudgeSettings()
-    supervisor: SupervisorSettings = SupervisorSettings()
+    watch: WatchSettings = WatchSettings.model_construct()
+    judge: JudgeSettings = JudgeSettings.model_construct()
+    supervisor: SupervisorSettings = SupervisorSettings.model_construct()
     signatures: Annotated[dict[str, SignatureSettings], AfterValidator(known_or_complete)] = {}
-    redact: RedactSettings = RedactSettings()
-    link: LinkSettings = LinkSettings()
-    auto_watch: AutoWatchSettings = AutoWatchSettings()
-    surface: SurfaceSettings = SurfaceSettings()
-    memory: MemorySettings = MemorySettings()
-    hatch: HatchSettings = HatchSettings()
-    escalation: EscalationSettings = EscalationSettings()
-    limits: LimitSettings = LimitSettings()
-    local: LocalSettings = LocalSettings()
+    redact: RedactSettings = RedactSettings.model_construct()
+    link: LinkSettings = LinkSettings.model_construct()
+    auto_watch: AutoWatchSettings = AutoWatchSettings.model_construct()
+    surface: SurfaceSettings = SurfaceSettings.model_construct()
+    memory: MemorySettings = MemorySettings.model_construct()
+    hatch: HatchSettings = HatchSettings.model_construct()
+    escalation: EscalationSettings = EscalationSettings.model_construct()
+    limits: LimitSettings = LimitSettings.model_construct()
+    local: LocalSettings = LocalSettings.model_construct()

@@ -11,42 +11,42 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-import httpx
-
 from runtend.core.events import Seconds
 from runtend.judges.failures import JudgeError, real_status, refusal
 
 MAX_BODY_BYTES = 256 * 1024
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+IN_A_CONTAINER = "; in a container, the machine's own address is host.docker.internal"
 
 
 def post(url: str, headers: Mapping[str, str], body: dict[str, Any], timeout_s: Seconds) -> bytes:
     """The body of a successful answer. Raises `JudgeError`."""
+    import httpx  # Most monitors have no judge of their own.
+
     loop = asyncio.new_event_loop()  # Unlike `asyncio.run`, closing it does not wait for a stuck DNS lookup.
     try:
         return loop.run_until_complete(asyncio.wait_for(_post(url, headers, body), timeout_s))
     except TimeoutError:
         raise JudgeError("no answer within judge.timeout_s", billed=True) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise JudgeError(f"cannot reach judge.base_url ({type(error).__name__}){_advice(error)}") from None
+        is_loopback = isinstance(error, httpx.ConnectError) and error.request.url.host in LOOPBACK
+        advice = IN_A_CONTAINER if is_loopback and "RUNTEND_SECRETS" in os.environ else ""
+        raise JudgeError(f"cannot reach judge.base_url ({type(error).__name__}){advice}") from None
     finally:
         loop.run_until_complete(loop.shutdown_asyncgens())
         loop.close()
 
 
-def _advice(error: Exception) -> str:
-    in_compose = "RUNTEND_SECRETS" in os.environ
-    if in_compose and isinstance(error, httpx.ConnectError) and error.request.url.host in LOOPBACK:
-        return "; in a container, the machine's own address is host.docker.internal"
-    return ""
-
-
 @cache
 def _certificates() -> ssl.SSLContext:
+    import httpx
+
     return httpx.create_ssl_context()
 
 
 async def _post(url: str, headers: Mapping[str, str], body: dict[str, Any]) -> bytes:
+    import httpx
+
     content = bytearray()
     async with (
         httpx.AsyncClient(verify=_certificates(), timeout=None) as client,

@@ -9,7 +9,7 @@ from runtend import __version__
 from runtend.core.text import brief
 from runtend.errors import RefusedError, UnreachableError
 from runtend.link.target import Target
-from runtend.link.transport import Transport, connect, proxy_for
+from runtend.link.transport import Transport, connect, over_loopback, proxy_for
 from runtend.link.waiting import wait_until
 
 START_TIMEOUT_S = 30
@@ -19,7 +19,7 @@ ANSWER_TIMEOUT_S = 10
 class Client:
     def __init__(self, target: Target, transport: Transport | None = None) -> None:
         self.target = target
-        self._transport = transport
+        self._transport = transport or (over_loopback if target.local else None)
 
     def call(self, method: str, path: str, body: bytes | dict[str, Any] | None = None, wait_s: float = 0) -> Any:
         """The decoded answer. Raises `UnreachableError` or `RefusedError`."""
@@ -32,7 +32,7 @@ class Client:
         }
         content = json.dumps(body).encode() if isinstance(body, dict) else body
         try:
-            self._transport = self._transport or connect(None if self.target.local else proxy_for(url))
+            self._transport = self._transport or connect(proxy_for(url))
             status, answer = self._transport(method, url + path, headers, content, ANSWER_TIMEOUT_S + wait_s)
         except UnreachableError as error:
             raise UnreachableError(f"cannot reach {self.target.name}: {error}") from None

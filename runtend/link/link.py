@@ -7,22 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from runtend.core.events import MAX_PAUSE_S, Accepted, Acknowledged, Ended, Event, Milestone, SessionOpened, Started
+from runtend.core.events import Accepted, Acknowledged, Ended, Event, Output, SessionOpened, Started
 from runtend.core.judging import HostQuestion
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
 from runtend.link.client import Client
 from runtend.link.contact import Contact
 from runtend.link.mailbox import Host, Mailbox
+from runtend.link.pace import Pace
 from runtend.link.sender import send_batch, send_left_behind
 from runtend.link.spool import Spool
 from runtend.link.surface_cache import SurfaceCache
 from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch
 
-READ_EVERY_S = 0.1
+READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
 POLL_WAIT_S = 25
-AWAITED = Ended | Acknowledged | Milestone | SessionOpened  # Someone may be waiting on these, so no pause holds them.
 
 
 class Link:
@@ -38,7 +38,9 @@ class Link:
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
         self._unsent = threading.Event()
-        self._hurry = threading.Event()
+        self._pace = Pace()
+        self._to_read = threading.Event()
+        self._read_gap_s = READ_EVERY_S
         self._caught_up = threading.Event()
         self._closed = threading.Event()
         self._poll_over = threading.Event()
@@ -65,7 +67,8 @@ class Link:
 
     def add(self, watch: LinkWatch) -> None:
         with self._reading:
-            self._watches[watch.id] = watch
+            self._watches[watch.id], watch.wake = watch, self._to_read.set
+        self._to_read.set()
 
     def end(self, ending: Ended) -> None:
         with self._reading:
@@ -122,20 +125,21 @@ class Link:
 
     def flush(self, patience_s: float) -> None:
         """Close, after a moment for the spool to empty."""
-        self._hurry.set()
+        self._pace.hurry()
+        self._unsent.set()
         wait_until(lambda: self._spool.empty or self.contact.problem, patience_s)
         self.close()
 
     def close(self) -> None:
         self._closed.set()
+        self._to_read.set()
         self._spool.close()
 
-    def append(self, events: Sequence[Event]) -> None:
+    def append(self, events: Sequence[Event], *, alert: bool = False) -> None:
         if events:
             self._spool.append(events)
+            self._pace.note(events, alert=alert)
             self._unsent.set()
-            if isinstance(events[-1], AWAITED):
-                self._hurry.set()
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._closed.is_set():
@@ -157,37 +161,56 @@ class Link:
             self._host.notify(text)
 
     def _read(self) -> None:
+        self._to_read.clear()
         with self._reading:
-            self._read_watches(list(self._watches))
-        self._closed.wait(READ_EVERY_S)
+            had_output = self._read_watches(list(self._watches))
+        self._read_gap_s = READ_EVERY_S if had_output else min(2 * self._read_gap_s, IDLE_READ_EVERY_S)
+        if had_output:
+            self._closed.wait(READ_EVERY_S)  # Or a flood would be read a few lines at a time.
+        else:
+            self._to_read.wait(self._read_gap_s if self._watches else None)
 
-    def _read_watches(self, names: Iterable[str]) -> None:
+    def _read_watches(self, names: Iterable[str]) -> bool:
+        """True if any had output."""
         events: list[Event] = []
+        alert = False
         for watch in filter(None, map(self._watches.get, names)):
-            events += watch.poll(time.time())
+            if polled := watch.poll(now := time.time()):
+                events, alert = [*events, *polled], alert or watch.is_alert(now)
             if watch.ended:
                 self._watches.pop(watch.id, None)
-        self.append(events)
+        self.append(events, alert=alert)
+        return any(isinstance(event, Output) for event in events)
 
     def _send(self) -> None:
-        self._unsent.wait()
         self._unsent.clear()
-        while not self._spool.empty and not self._closed.is_set():
-            try:
-                if self._resuming:
-                    send_left_behind(self.client, self._spool_bytes)
-                    self._resuming = False
-                self._hurry.clear()
-                accepted = send_batch(self.client, self._spool)
-                self._heed(accepted)
-                self.contact.worked()
-                if not self._spool.behind:
-                    self._caught_up.set()
-                    self._hurry.wait(min(accepted.pause_s, MAX_PAUSE_S))
-            except RuntendError as error:
-                self._caught_up.clear()
-                self._closed.wait(self.contact.failed(error))
-        self._caught_up.set()
+        if self._spool.empty:
+            self._caught_up.set()
+            self._unsent.wait()
+        elif (wait_s := self._pace.due_at - time.monotonic()) > 0 and not self._spool.has_a_full_batch:
+            self._unsent.wait(wait_s)
+        else:
+            self._send_batch()
+
+    def _send_batch(self) -> None:
+        try:
+            if self._resuming:
+                send_left_behind(self.client, self._spool_bytes)
+                self._resuming = False
+            self._pace.sending(time.monotonic())
+            accepted = send_batch(self.client, self._spool)
+        except RuntendError as error:
+            self._caught_up.clear()
+            self._pace.hurry()
+            self._closed.wait(self.contact.failed(error))
+            return
+        self._pace.heed(accepted)
+        self._heed(accepted)
+        self.contact.worked()
+        if self._spool.behind:
+            self._pace.hurry()
+        else:
+            self._caught_up.set()
 
     def _heed(self, accepted: Accepted) -> None:
         if self._watches:  # Their heartbeats make each answer a fair sample.

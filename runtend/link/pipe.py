@@ -2,13 +2,14 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable
 
 from runtend.link.feed import BURST_BYTES, UNIT, Feed, Intake
 
 
 class Pipe:
-    def __init__(self, intake: Intake, name: str) -> None:
-        self._intake = intake
+    def __init__(self, intake: Intake, name: str, wake: Callable[[], None]) -> None:
+        self._intake, self._wake = intake, wake
         self._feed = Feed(intake, name)
         self._lock = threading.Lock()
         self._chunks: deque[bytes] = deque()
@@ -18,6 +19,8 @@ class Pipe:
     def write(self, data: bytes) -> None:
         """Never blocks for long and never grows: this runs between the job and its reader."""
         with self._lock:
+            if not self._chunks:
+                self._wake()
             self._chunks.append(data)
             self._size += len(data)
             while self._size - len(self._chunks[0]) >= BURST_BYTES:

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
 from runtend.link.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
 
+BATCH_BYTES = MAX_BATCH_BYTES // 2
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
 
@@ -68,6 +69,10 @@ class Spool:
     def empty(self) -> bool:
         return not self._size
 
+    @property
+    def has_a_full_batch(self) -> bool:
+        return self._size >= BATCH_BYTES
+
     def append(self, events: Iterable[Event]) -> None:
         """If this raises, as on a full disk, the events go with the next ones, and their bulk only as a count."""
         with self._lock:
@@ -85,7 +90,7 @@ class Spool:
             rows: list[Row] = []
             size = 0
             for found in self._db.execute("SELECT seq, at, body FROM events ORDER BY seq LIMIT ?", (MAX_BATCH_EVENTS,)):
-                if rows and size + len(found[2]) > MAX_BATCH_BYTES // 2:
+                if rows and size + len(found[2]) > BATCH_BYTES:
                     break
                 rows.append(Row(*found))
                 size += len(found[2])

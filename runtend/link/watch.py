@@ -1,5 +1,6 @@
 """The link's side of a watch: its sources, its process, and the heartbeats between outputs."""
 
+import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -7,11 +8,13 @@ from typing import Protocol
 
 import psutil
 
-from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Seconds, Started, Timestamp
+from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
+from runtend.core.jobs.urgency import looks_wrong
 from runtend.core.samples import RESENT_S
 from runtend.core.settings import LinkSettings
 from runtend.link.feed import Feed, Intake
 from runtend.link.logs import Cursor, Logs
+from runtend.link.pace import ALERT_S, heartbeat_interval
 from runtend.link.pipe import Pipe
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import FoundFiles, Past
@@ -32,11 +35,6 @@ def new_id(prefix: str) -> str:
     return f"{prefix}-{secrets.token_hex(4)}"
 
 
-def heartbeat_interval(quiet_s: Seconds) -> Seconds:
-    """Rules learn that time has passed only from events, and the first seconds after output tell most."""
-    return 1 if quiet_s < 10 else 5
-
-
 class LinkWatch:
     def __init__(self, intake: Intake, now: Timestamp, process: ProcessId | None = None) -> None:
         self.id = intake.watch
@@ -45,16 +43,17 @@ class LinkWatch:
         self.ending: Ended | None = None
         self.sampler: Sampler | None = None
         self.is_attended: Callable[[], bool] = lambda: True
+        self.wake: Callable[[], None] = lambda: None  # Called when there is output to poll for.
         self._intake = intake
         self._remote: Remote | None = None
         self._process = process
         self._sources: list[Readable] = []
-        self._failed_at = 0.0
+        self._failed_at, self._looked_wrong_at = 0.0, -math.inf
         self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
         intake.heard_at = self._last_event = intake.now = now
 
     def add_pipe(self, name: str) -> Pipe:
-        self._sources.append(pipe := Pipe(self._intake, name))
+        self._sources.append(pipe := Pipe(self._intake, name, lambda: self.wake()))
         return pipe
 
     def add_logs(
@@ -91,6 +90,10 @@ class LinkWatch:
         """With none, someone else will say how the job ended."""
         self._process = process
 
+    def is_alert(self, now: Timestamp) -> bool:
+        """Whether the next seconds may decide something."""
+        return abs(now - self._looked_wrong_at) <= ALERT_S
+
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:
             return []
@@ -100,9 +103,12 @@ class LinkWatch:
             return self.end(Ended.model_validate({"watch": self.id, "at": now, **end}))
         self._read(now)
         events = self._intake.events
-        if any(isinstance(event, Output) for event in events):
+        if outputs := [event for event in events if isinstance(event, Output)]:
             self._intake.heard_at = now
-        elif abs(now - self._last_event) >= heartbeat_interval(abs(self._last_event - self._intake.heard_at)):
+            timed_closely = (self._intake.quiet_for_s or math.inf) < ALERT_S
+            if timed_closely or any(looks_wrong(one.lines, one.pending) or one.reads_keys for one in outputs):
+                self._looked_wrong_at = now
+        elif abs(now - self._last_event) >= heartbeat_interval(alert=self.is_alert(now)):
             events.append(Heartbeat(watch=self.id, at=now))
         if events:
             self._last_event = now

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from redis import BlockingConnectionPool, Redis, RedisError, ResponseError
+from redis import RedisError, ResponseError
 from redis.exceptions import OutOfMemoryError
 
 from runtend.errors import RuntendError
 from runtend.store import keys
+from runtend.store.address import has_sentinels, open_redis
 from runtend.store.alarms import Alarms
 from runtend.store.backend import Backend, server_clock
 from runtend.store.baselines import Baselines
@@ -66,11 +67,8 @@ class Store:
 
     @classmethod
     def connect(cls, url: str) -> "Store":
-        pool = BlockingConnectionPool.from_url(
-            url, decode_responses=True, max_connections=200, socket_timeout=5, socket_connect_timeout=2
-        )
-        redis = Redis(connection_pool=pool)
-        return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url))))
+        redis = open_redis(url)
+        return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url)), has_sentinels(url)))
 
     def ping(self) -> None:
         self._redis.ping()

@@ -1,16 +1,17 @@
 """What every part of the store works with: Redis, the time, and a way to send tasks."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from redis import Redis
+from redis import Redis, RedisError
 
 from runtend.core.events import Timestamp
 from runtend.store.dispatch import Dispatcher
-from runtend.store.lua import Scripts
+from runtend.store.lua import Arguments, run_script
+
+REPLICA_WAIT_MS = 500
 
 
 @dataclass
@@ -18,10 +19,31 @@ class Backend:
     redis: Any  # A `Redis`, whose annotations mix the results of the sync and async clients.
     now: Callable[[], Timestamp]
     dispatcher: Dispatcher
+    fails_over: bool = False
 
     def run(self, script: str, *arguments: str | int | float) -> Any:
-        """The tasks that a script asks for are sent once it has committed."""
-        result, tasks = self._scripts(script, self.now(), *arguments)
+        (result,) = self.run_each(script, [arguments])
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def run_each(self, script: str, calls: Sequence[Arguments], *, replicated: bool = False) -> list[Any]:
+        """Each call's result, or its error. The tasks that a script asks for are sent once it has committed.
+
+        What is `replicated` must outlast a failover, because whoever sent it will not keep a copy.
+        """
+        if not calls:
+            return []
+        now, wait = self.now(), ("WAIT", 1, REPLICA_WAIT_MS) if replicated and self.fails_over else ()
+        answers = run_script(self.redis, script, [(now, *arguments) for arguments in calls], then=wait)
+        copies = answers.pop() if wait else None
+        results = [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
+        # A master with no replica left cannot fail over, so there is nothing to wait for.
+        if copies == 0 and self.redis.role()[2]:
+            raise RedisError("no replica has confirmed the write")
+        return results
+
+    def _send_tasks(self, result: Any, tasks: list[list[Any]]) -> Any:
         for task in tasks:
             match task:
                 case ["digest"]:
@@ -33,10 +55,6 @@ class Backend:
                 case ["harvest", ref]:
                     self.dispatcher.harvest(ref)
         return result
-
-    @cached_property
-    def _scripts(self) -> Scripts:
-        return Scripts(self.redis)
 
 
 def server_clock(redis: Redis) -> Callable[[], Timestamp]:

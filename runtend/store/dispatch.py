@@ -1,13 +1,13 @@
 """Celery's settings, and sending a task by name."""
 
 import logging
-import ssl
 from typing import Protocol
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 
 from runtend.core.events import Seconds
+from runtend.store.address import broker_settings
 
 log = logging.getLogger(__name__)
 
@@ -33,14 +33,14 @@ class Dispatcher(Protocol):
 
 
 def make_celery(redis_url: str) -> Celery:
-    app = Celery("runtend", broker=redis_url, fixups=[])
+    app, broker = Celery("runtend", fixups=[], set_as_current=False), broker_settings(redis_url)
+    # With ack emulation, a countdown longer than the visibility timeout runs many times, and a Redis
+    # restart crashes any worker that holds one. Without it a dead worker loses what it held, which the
+    # reconciler sends again.
+    broker["broker_transport_options"]["ack_emulation"] = False
     app.conf.update(
-        # With ack emulation, a countdown longer than the visibility timeout runs many times, and a Redis
-        # restart crashes any worker that holds one. Without it a dead worker loses what it held, which the
-        # reconciler sends again.
-        broker_transport_options={"ack_emulation": False},
-        # Left to itself, Celery would send the password to a server with any certificate.
-        broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if redis_url.startswith("rediss:") else False,
+        broker,
+        runtend_redis_url=redis_url,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,  # Else a worker that connects to a full Redis exits.

@@ -22,7 +22,7 @@ SEEDED = "rt:seeded"  # set: the hashes of tokens that were added from a file, s
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
 BACKLOGS = "rt:backlogs"  # sorted set: spool ref -> when to stop waiting for the rest of its backlog
 WAKE = "rt:wake"  # string with a short life: a digest task is on its way, or keeping up
-CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or `/` when settings have
+CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or `/` when settings or tokens have
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
 SPEND = "rt:spend:"  # + UTC day, hash: calls and tokens, and those and host-calls and host-tokens + :USER
@@ -35,9 +35,10 @@ QUESTION = "rt:question:"  # + question ref, string that lasts until its deadlin
 BASELINES = "rt:baselines:"  # + user, hash: a job's key -> Baseline
 RATINGS = "rt:ratings:"  # + user, hash: message id -> Rating
 MACHINES = "rt:machines:"  # + user, hash: a machine's name -> MachineInfo
+MARKS = "rt:marks:"  # + SHA-256 of a token, hash with a short life: for each limit, until when it is used up
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 BACKLOG = "rt:backlog:"  # + spool ref, set: the refs that wait for the end of its backlog
-STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet
+STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet, a line each and several to an entry
 # + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
 # calm_until, urgent_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again,
 # asking, question, answer, mark, noticed

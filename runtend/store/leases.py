@@ -32,9 +32,14 @@ def claim(backend: Backend, script: str, lease_s: Seconds, *arguments: str | int
     return (token, fields) if fields else None
 
 
-def commit(backend: Backend, script: str, lease: Lease, changes: Mapping[str, object], *arguments: str) -> bool:
+def commit(backend: Backend, script: str, lease: Lease, changes: Mapping[str, object]) -> bool:
     """False if the lease has passed to another worker."""
-    return bool(backend.run(script, lease.ref, lease.token, json.dumps(given(changes)), *arguments))
+    return bool(backend.run(script, *ending(lease, changes)))
+
+
+def ending(lease: Lease, changes: Mapping[str, object]) -> tuple[str, str, str]:
+    """The arguments that every commit begins with."""
+    return lease.ref, lease.token, json.dumps(given(changes))
 
 
 def given(fields: Mapping[str, object]) -> dict[str, object]:

@@ -21,7 +21,9 @@ MAX_PENDING_MESSAGES = 200
 SHARED_CAUSE_S = 24 * 3600
 REPLACES, PENDING = messages.REPLACES, messages.PENDING
 
-DIGEST_EVENTS = 64
+ENTRY_BYTES = 32 * 1024  # Of the events that share an entry of a stream.
+DIGEST_ENTRIES = 64
+DIGEST_STREAMS, DIGEST_BYTES = 24, 64 * 1024  # A claim takes no more streams once it has either.
 DIGEST_LEASE_S = 10
 ALARM_LEASE_S = 120
 WAKE_S = 1  # For a digest task to start, before the next event sends another.

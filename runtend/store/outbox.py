@@ -14,6 +14,8 @@ from runtend.store.codec import load
 
 log = logging.getLogger(__name__)
 
+QUIET_S = 10
+
 
 class Outbox:
     def __init__(self, backend: Backend) -> None:
@@ -33,14 +35,19 @@ class Outbox:
         )
 
     def listen(self, on_change: Callable[[str, str], None], stop: threading.Event) -> None:
-        """Call `on_change(user, session)` whenever a session's outbox changes, until `stop` is set."""
+        """Call `on_change(user, session)` whenever a session's outbox changes, until `stop` is set.
+
+        Both are empty where any may have changed, as on subscribing again after an outage.
+        """
         while not stop.is_set():
             try:
-                with self._backend.redis.pubsub(ignore_subscribe_messages=True) as subscription:
+                with self._backend.redis.pubsub() as subscription:
                     subscription.subscribe(keys.CHANGES)
                     while not stop.is_set():
-                        if change := subscription.get_message(timeout=1):
-                            on_change(*change["data"].split("/", 1))
+                        if not (change := subscription.get_message(timeout=QUIET_S)):
+                            subscription.ping()  # A connection that has died in silence fails only when it is used.
+                        elif change["type"] != "pong":
+                            on_change(*(change["data"] if change["type"] == "message" else "/").split("/", 1))
             except RedisError as error:
                 if not stop.wait(1):
                     log.warning("lost the subscription to Redis: %s", error)

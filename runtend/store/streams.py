@@ -1,11 +1,13 @@
 """The way in, and the digest's lease on what came in."""
 
 import json
+import logging
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from redis import ResponseError
 
@@ -26,15 +28,19 @@ from runtend.core.feedback import Rated
 from runtend.core.jobs.checks import Asked
 from runtend.core.jobs.health import Card
 from runtend.core.jobs.state import CALM_S
+from runtend.core.jobs.urgency import urgent_watches
 from runtend.core.messages import Message, plan_delivery
 from runtend.core.mutes import Mutes
 from runtend.core.status import SessionCard
 from runtend.store import keys, leases
 from runtend.store.backend import Backend
 from runtend.store.codec import chosen_mode
-from runtend.store.limits import DIGEST_LEASE_S
+from runtend.store.limits import DIGEST_LEASE_S, DIGEST_STREAMS
+from runtend.store.lua import Arguments
 from runtend.store.mutes import read_mutes
 from runtend.store.ratings import rule_counter
+
+log = logging.getLogger(__name__)
 
 
 class StreamFullError(Exception):
@@ -46,9 +52,14 @@ class StreamLease(leases.Lease):
     spec: str
     state: str
     mode: Mode | None
-    events: dict[str, str]  # Stream id to JSON, oldest first.
+    entries: dict[str, str]  # By stream id, oldest first.
     caught_up: bool
     mutes: Mutes
+
+    @property
+    def events(self) -> list[str]:
+        """Each as JSON."""
+        return [event for entry in self.entries.values() for event in entry.split("\n")]
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class Digested:
     clues: Sequence[str] = ()  # Of the errors that its reminders and steers are about, the latest first.
     finished: bool = False
     calm: bool = False
+    mode: Mode = "observe"
     job_summary: str | None = None  # For the supervisor of a watch's session.
     alarms: AlarmChanges | None = None
     counts: dict[str, int] = field(default_factory=dict)
@@ -72,55 +84,37 @@ class Streams:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def ingest(self, user: str, batch: Batch, urgent: Iterable[str] = ()) -> Accepted:
-        rows = [field for event in batch.events for field in _row(user, event)]
-        urgent_refs = json.dumps({keys.ref(user, watch): True for watch in urgent})
-        result = self._backend.run("ingest", user, keys.ref(user, batch.spool), int(batch.backlog), urgent_refs, *rows)
-        if not result:
-            raise StreamFullError
-        unknown, refused, finished, behind_s = result
-        return Accepted(
-            unknown_watches=[keys.name(ref) for ref in unknown if not keys.is_session(ref)],
-            unknown_sessions=[keys.name(ref) for ref in unknown if keys.is_session(ref)],
-            behind_s=behind_s,
-            finished_watches=[keys.name(ref) for ref in finished],
-            refused_watches=[keys.name(ref) for ref in refused],
-        )
+    def ingest(self, batches: Sequence[tuple[str, Batch]]) -> list[Accepted | Exception]:
+        """Each user's batch, in one round trip. One that fails holds up no other."""
+        results = self._backend.run_each("ingest", [_ingest_arguments(*one) for one in batches], replicated=True)
+        return [result if isinstance(result, Exception) else _accepted(result) for result in results]
 
-    def claim(self, *, retrying: bool = False) -> StreamLease | None:
+    def claim(self, most: int = DIGEST_STREAMS, *, retrying: bool = False) -> list[StreamLease]:
         """With `retrying`, the caller will try again in a moment, so no other need be woken."""
-        if not (claimed := leases.claim(self._backend, "claim_stream", DIGEST_LEASE_S, int(retrying))):
-            return None
-        token, (ref, spec, state, session, more, entries, mutes, preferences) = claimed
-        events = {entry_id: fields[1] for entry_id, fields in entries}
-        return StreamLease(
-            ref, token, spec, state, chosen_mode(session, preferences), events, not more, read_mutes(mutes)
-        )
+        if not (claimed := leases.claim(self._backend, "claim_streams", DIGEST_LEASE_S, most, int(retrying))):
+            return []
+        token, (claims, damaged) = claimed
+        if damaged:
+            log.warning("skipping damaged records: %s", ", ".join(damaged))
+        return [
+            StreamLease(
+                ref=ref,
+                token=token,
+                spec=spec,
+                state=state,
+                mode=chosen_mode(session, preferences),
+                entries={entry_id: fields[1] for entry_id, fields in entries},
+                caught_up=not more,
+                mutes=read_mutes(mutes),
+            )
+            for ref, spec, state, session, more, entries, mutes, preferences in claims
+        ] or self.claim(most, retrying=retrying)  # Those were all damaged or expired, and are out of the way now.
 
-    def commit(self, lease: StreamLease, digested: Digested, mode: Mode) -> bool:
-        """Store state and messages together. False if the lease ran out and another digest took over."""
-        user, now = lease.user, self._backend.now()
-        reminds = any(message.kind == "reminder" for message in digested.send)
-        told = [rule_counter(user, m.cause, "told") for m in digested.send if m.kind in ("reminder", "steer")]
-        changes = {
-            "read": list(lease.events),
-            "bytes_change": str(-sum(len(event.encode()) for event in lease.events.values())),
-            "caught_up": lease.caught_up,
-            "is_session": keys.is_session(lease.ref),
-            "finished": digested.finished,
-            "calm_until": f"{now + CALM_S:.3f}" if digested.calm else "0",
-            "card": digested.card.model_dump_json(),
-            "mark": f"{zlib.crc32(digested.card.mark.encode(errors='replace')):x}",
-            "counts": digested.counts | Counter([*(f"messages:{message.kind}" for message in digested.send), *told]),
-            "reminder_delay": now - digested.read_at if reminds and digested.read_at else None,
-            "withdraw": [keys.ref(user, message) for message in digested.withdraw],
-            "send": [_delivery(user, message, mode, lease.mutes) for message in digested.send],
-            "job_summary": digested.job_summary,
-            "check_in_s": digested.check_in_s,
-            "harvest_in_s": digested.harvest_in_s,
-            **_alarms(user, digested.alarms or AlarmChanges()),
-        }
-        return leases.commit(self._backend, "commit_digest", lease, changes, digested.state)
+    def commit(self, done: Sequence[tuple[StreamLease, Digested]]) -> list[bool | Exception]:
+        """Store each state together with its messages. False where the lease ran out and another digest took over."""
+        now = self._backend.now()
+        calls = [(*leases.ending(lease, _changes(lease, digested, now)), digested.state) for lease, digested in done]
+        return [r if isinstance(r, Exception) else bool(r) for r in self._backend.run_each("commit_digest", calls)]
 
     def ask(self, user: str, watch: str, request: Asked | Rated) -> bool:
         """False if the watch is not live. `watch` may also name a session's stream."""
@@ -137,6 +131,49 @@ class Streams:
             with suppress(ResponseError):  # One may be under way, or a managed Redis may not allow it.
                 self._backend.redis.bgrewriteaof()  # Until then, the text is still in Redis's own file.
         return watches
+
+
+def _ingest_arguments(user: str, batch: Batch) -> Arguments:
+    urgent = json.dumps({keys.ref(user, watch): True for watch in urgent_watches(batch)})
+    rows = (field for event in batch.events for field in _row(user, event))
+    return user, keys.ref(user, batch.spool), int(batch.backlog), urgent, *rows
+
+
+def _accepted(result: list[Any] | None) -> Accepted | StreamFullError:
+    if not result:
+        return StreamFullError()
+    unknown, refused, finished, behind_s = result
+    return Accepted(
+        unknown_watches=[keys.name(ref) for ref in unknown if not keys.is_session(ref)],
+        unknown_sessions=[keys.name(ref) for ref in unknown if keys.is_session(ref)],
+        behind_s=behind_s,
+        finished_watches=[keys.name(ref) for ref in finished],
+        refused_watches=[keys.name(ref) for ref in refused],
+    )
+
+
+def _changes(lease: StreamLease, digested: Digested, now: Timestamp) -> dict[str, object]:
+    user, reminds = lease.user, any(message.kind == "reminder" for message in digested.send)
+    counted = [f"messages:{message.kind}" for message in digested.send]
+    counted += [rule_counter(user, m.cause, "told") for m in digested.send if m.kind in ("reminder", "steer")]
+    return {
+        "read": list(lease.entries),
+        "bytes_change": str(-sum(len(entry.encode()) for entry in lease.entries.values())),
+        "caught_up": lease.caught_up,
+        "is_session": keys.is_session(lease.ref),
+        "finished": digested.finished,
+        "calm_until": f"{now + CALM_S:.3f}" if digested.calm else "0",
+        "card": digested.card.model_dump_json(),
+        "mark": f"{zlib.crc32(digested.card.mark.encode(errors='replace')):x}",
+        "counts": digested.counts | Counter(counted),
+        "reminder_delay": now - digested.read_at if reminds and digested.read_at else None,
+        "withdraw": [keys.ref(user, message) for message in digested.withdraw],
+        "send": [_delivery(user, message, digested.mode, lease.mutes) for message in digested.send],
+        "job_summary": digested.job_summary,
+        "check_in_s": digested.check_in_s,
+        "harvest_in_s": digested.harvest_in_s,
+        **_alarms(user, digested.alarms or AlarmChanges()),
+    }
 
 
 def _row(user: str, event: LinkEvent) -> tuple[int, str, str, str]:

@@ -2,7 +2,9 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 
+from runtend.core.events import Seconds
 from runtend.core.status import TokenInfo
 from runtend.store import keys
 from runtend.store.backend import Backend
@@ -33,6 +35,13 @@ class Tokens:
     def find(self, token: str) -> TokenInfo | None:
         return self.by_hash(_hash(token))
 
+    def find_each(self, tokens: Sequence[str]) -> list[TokenInfo | None]:
+        return [load(TokenInfo, stored) for stored in self._backend.redis.hmget(keys.TOKENS, list(map(_hash, tokens)))]
+
+    def charge(self, token: str, costs: Sequence[Seconds]) -> list[Seconds]:
+        """Push each of a token's marks ahead by that cost. Returns how far ahead of the clock each then is."""
+        return list(map(float, self._backend.run("charge_token", _hash(token), *costs)))
+
     def by_hash(self, token_hash: str) -> TokenInfo | None:
         return load(TokenInfo, self._backend.redis.hget(keys.TOKENS, token_hash))
 
@@ -43,9 +52,7 @@ class Tokens:
         for token_hash, info in self._stored().items():
             if info.id in ids:
                 self._backend.redis.hdel(keys.TOKENS, token_hash)
-                # Its open polls wake, and find themselves refused.
-                for session in self._backend.redis.zrange(keys.SESSIONS + info.name, 0, -1):
-                    self._backend.redis.publish(keys.CHANGES, session)
+        self._backend.redis.publish(keys.CHANGES, "/")  # Their open polls wake, and find themselves refused.
 
     def _stored(self) -> dict[str, TokenInfo]:
         stored = self._backend.redis.hgetall(keys.TOKENS)

@@ -23,7 +23,7 @@ def make_celery(url):
     return app
 dispatch.make_celery = make_celery
 from runtend.workers.worker import run
-run("digest,judge", tied=False, alive=None)
+run("digest,judge", alive=None)
 """
 
 
@@ -40,7 +40,7 @@ def test_three_workers_and_doubled_tasks_commit_each_check_once(machine, tmp_pat
             lines = ["loss=nan" if number % 2 else "loss=1.5"] * 3
             events += [Started(at=now, watch=name, session="s"), Output(at=now, watch=name, source="out", lines=lines)]
         numbered = [event.model_copy(update={"seq": seq}) for seq, event in enumerate(events, 1)]
-        store.streams.ingest("ada", Batch(spool="one", events=numbered))
+        store.streams.ingest([("ada", Batch(spool="one", events=numbered))])
         store.dispatcher.digest()
 
         eventually(lambda: all(store.records.checks("ada", name) for name in names))

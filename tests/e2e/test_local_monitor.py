@@ -34,16 +34,23 @@ def test_two_jobs_share_a_monitor_and_outlive_its_death(machine):
     assert processes(second) == []
 
 
-def test_checks_resume_after_redis_and_the_worker_are_killed(machine):
+def test_checks_resume_after_redis_is_killed(machine):
     machine.configure("[watch]\nfirst_check_s = 3")
     run = machine.train()
     machine.watch_when(run.watch, lambda s: s["next_check_at"])
-    redis, worker = machine.local.running().children
+    (redis,) = machine.local.running().children
     redis.find().kill()
     machine.watch_when(run.watch, lambda s: s["checks_made"])
-    worker.find().kill()
     run.tell("nan")
     run.expect("[runtend] reminder")
+
+
+def test_a_monitor_that_is_killed_leaves_no_redis_behind(machine):
+    machine.status()
+    record = machine.local.running()
+    assert len(processes(record)) == 2
+    record.process.find().kill()
+    eventually(lambda: not processes(record))
 
 
 def test_a_job_that_ends_before_the_monitor_is_up_is_still_recorded_and_the_monitor_exits_when_idle(machine):

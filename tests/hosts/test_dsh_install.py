@@ -2,7 +2,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from runtend.cli import app
+from runtend.cli import make_app
 from runtend.errors import RuntendError
 
 FILES = {
@@ -21,7 +21,7 @@ def patch(tmp_path, monkeypatch):
 
 
 def runtend(*arguments):
-    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+    return CliRunner().invoke(make_app(), arguments, catch_exceptions=False).stdout
 
 
 @pytest.mark.parametrize("text", FILES.values(), ids=FILES)

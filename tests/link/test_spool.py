@@ -150,7 +150,7 @@ def test_workers_that_stop_reading_are_told_of_once_by_the_link(monitor):
         for _ in range(12):
             monitor.advance(5)
             beat = Heartbeat(watch=job.id, at=monitor.now, seq=monitor.number())
-            contact.heard_of_lag(monitor.store.streams.ingest("ada", Batch(spool="x", events=[beat])).behind_s)
+            contact.heard_of_lag(monitor.ingest("ada", Batch(spool="x", events=[beat])).behind_s)
     assert ["not reading" in text for text in told] == [True, False]
 
 

@@ -25,7 +25,7 @@ def test_every_v1_route_needs_a_known_token(monitor):
 def test_a_batch_sent_twice_counts_once(monitor):
     for _ in range(2):
         assert post(monitor, [STARTED, OUTPUT]).status_code == 200
-    assert monitor.redis.xlen(keys.STREAM + "ada/w") == 2
+    assert len(monitor.claim().events) == 2
 
 
 def test_a_user_reaches_only_their_own(monitor):

@@ -22,7 +22,7 @@ def bury(session):
 
 def send_without_the_rest(session):
     batch, session.unsent = Batch(spool=session.spool, events=session.unsent, backlog=True), []
-    session.monitor.store.streams.ingest(session.user, batch)
+    session.monitor.ingest(session.user, batch)
 
 
 def test_a_loop_early_in_a_backlog_is_steered_at_its_end(monitor):
@@ -55,10 +55,10 @@ def test_a_backlog_may_end_while_a_digest_holds_the_stream(monitor):
     session = offline_session(monitor)
     session.fail()
     send_without_the_rest(session)
-    lease = monitor.store.streams.claim()
+    lease = monitor.claim()
     session.online = True
     session.watch()
-    assert monitor.store.streams.commit(lease, digest_session(lease, monitor.settings, "act", monitor.now), "act")
+    assert monitor.commit(lease, digest_session(lease, monitor.settings, "act", monitor.now))
     monitor.advance(1)
     assert session.causes() == ["failure_streak"]
 

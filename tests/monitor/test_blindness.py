@@ -115,7 +115,7 @@ def test_a_network_fault_is_lost_contact_and_leaves_no_stale_reminder(monitor):
     assert job.status()["health"] == "lost_contact"
 
     job.session.reconnect()
-    monitor.store.streams.ingest("ada", job.session.last_batch)  # Its answer was lost.
+    monitor.ingest("ada", job.session.last_batch)  # Its answer was lost.
     monitor.work()
     assert job.session.read() == []
     status = job.status()

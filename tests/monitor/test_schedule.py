@@ -83,12 +83,12 @@ def test_a_digest_that_outlived_its_lease_cannot_commit(monitor):
     job = monitor.watch()
     monitor.workers_up = False
     job.go_nan()
-    frozen = monitor.store.streams.claim()
-    assert monitor.store.streams.claim() is None
+    frozen = monitor.claim()
+    assert monitor.claim() is None
     monitor.workers_up = True
     monitor.advance(15)
     late = job.session.pending()[0].model_copy(update={"id": "again"})
-    assert not monitor.store.streams.commit(frozen, Digested(frozen.state, send=[late]), "act")
+    assert not monitor.commit(frozen, Digested(frozen.state, send=[late]))
     assert len(job.session.read()) == 1
 
 
@@ -96,10 +96,10 @@ def test_events_that_arrive_during_a_digest_are_not_left_unread(monitor):
     job = monitor.watch()
     monitor.workers_up = False
     job.log("first")
-    lease = monitor.store.streams.claim()
+    lease = monitor.claim()
     job.log("second")
-    monitor.store.streams.commit(lease, Digested(lease.state), "act")
-    (event,) = monitor.store.streams.claim().events.values()
+    monitor.commit(lease, Digested(lease.state))
+    (event,) = monitor.claim().events
     assert "second" in event
 
 

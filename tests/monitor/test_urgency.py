@@ -18,7 +18,7 @@ def waiting(monitor):
 
 
 def order(monitor):
-    return [lease.ref for lease in iter(monitor.store.streams.claim, None)]
+    return [lease.ref for lease in iter(monitor.claim, None)]
 
 
 @pytest.mark.parametrize("line", ["step=2 loss=NaN", "12:00:01 OSError: [Errno 28] No space left on device"])
@@ -32,8 +32,8 @@ def test_output_that_looks_like_trouble_is_read_first_and_once(monitor, waiting,
 def test_the_pause_after_it_is_urgent_too(monitor, waiting):
     first, second, third = waiting
     third.log("RuntimeError: CUDA out of memory")
-    lease = monitor.store.streams.claim()
-    monitor.store.streams.commit(lease, Digested(state=lease.state), "act")
+    lease = monitor.claim()
+    monitor.commit(lease, Digested(state=lease.state))
     monitor.now += 0.5
     third.send(Heartbeat)
     assert order(monitor) == [third.ref, first.ref, second.ref]
@@ -41,7 +41,7 @@ def test_the_pause_after_it_is_urgent_too(monitor, waiting):
 
 def test_an_urgent_stream_that_is_leased_stays_with_its_digest(monitor, waiting):
     first, second, third = waiting
-    assert monitor.store.streams.claim().ref == first.ref
+    assert monitor.claim().ref == first.ref
     first.log("step=2 loss=nan")
     assert order(monitor) == [second.ref, third.ref]
 

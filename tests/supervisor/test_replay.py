@@ -5,7 +5,7 @@ import pytest
 import zstandard
 from typer.testing import CliRunner
 
-from runtend.cli import app
+from runtend.cli import make_app
 from runtend.errors import RuntendError
 from runtend.replay import transcripts
 
@@ -30,7 +30,7 @@ def lines(rows):
 
 def replay(path, content):
     path.write_bytes(content)
-    return CliRunner().invoke(app, ["replay", "session", str(path), "--json"], catch_exceptions=False)
+    return CliRunner().invoke(make_app(), ["replay", "session", str(path), "--json"], catch_exceptions=False)
 
 
 def steers(path, content):

@@ -21,12 +21,12 @@ from tests.support.waiting import eventually
 CHECKOUT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
 ONE_SHOTS = {name for name, service in SERVICES.items() if service["restart"] == "no"}
-PROGRAMS = {"python": sys.executable, "runtend": str(Path(sys.executable).with_name("runtend"))}
 
 
 class Deployment:
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", python=sys.executable):
         self.folder = folder
+        self._programs = {"python": python, "runtend": str(Path(python).with_name("runtend"))}
         shutil.copytree(CHECKOUT / "config", folder / "config")
         if settings:
             (folder / "config/runtend.toml").write_text(settings)
@@ -124,7 +124,7 @@ class Deployment:
         places = {inside: str(self.folder / outside) for outside, inside in mounts}
         places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "0.0.0.0": "127.0.0.1", "//redis": "//127.0.0.1"}
         pattern = re.compile("|".join(map(re.escape, places | self.ports)))
-        programs = PROGRAMS | {"redis-server": server_binary()}
+        programs = self._programs | {"redis-server": server_binary()}
         here = [
             programs.get(word) or pattern.sub(lambda found: (places | self.ports)[found[0]], word) for word in words
         ]

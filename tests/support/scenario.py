@@ -25,7 +25,6 @@ from runtend.core.events import (
     ToolResult,
     TurnEnd,
 )
-from runtend.core.jobs.urgency import urgent_watches
 from runtend.core.messages import Poll
 from runtend.core.settings import Settings
 from runtend.home import Home
@@ -66,6 +65,18 @@ class Scenario:
     def harvest(self, session):
         for _ in range(self.copies):
             run_harvest(self.context, session)
+
+    def ingest(self, user, batch):
+        (accepted,) = self.store.streams.ingest([(user, batch)])
+        if isinstance(accepted, Exception):
+            raise accepted
+        return accepted
+
+    def claim(self):
+        return next(iter(self.store.streams.claim(1)), None)
+
+    def commit(self, lease, digested):
+        return self.store.streams.commit([(lease, digested)]) == [True]
 
     def work(self):
         while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):
@@ -118,8 +129,7 @@ class Session:
         while self.online and self.unsent:
             batch, self.unsent = self.unsent[:50], self.unsent[50:]
             self.last_batch = Batch(spool=self.spool, events=batch, backlog=bool(self.unsent))
-            urgent = urgent_watches(self.last_batch, self.monitor.settings)
-            self.monitor.store.streams.ingest(self.user, self.last_batch, urgent)
+            self.monitor.ingest(self.user, self.last_batch)
             self.monitor.work()
 
     def reconnect(self):

@@ -1,26 +1,25 @@
-"""Which output a busy digest reads first. This only orders the work: every line is read either way."""
+"""Which output is worth hurrying for, in the link and in a busy digest. Every line is read either way."""
 
 import re
+from collections.abc import Sequence
 
 from runtend.core.events import Batch, Output
-from runtend.core.jobs.observations.line import split_line
-from runtend.core.jobs.observations.signatures import Table, table_for
-from runtend.core.settings import Settings
 
-LAST_LINES = 5
-_NON_FINITE = re.compile(r"(?i)\b(?:nan|inf)\b")
-
-
-def urgent_watches(batch: Batch, settings: Settings) -> set[str]:
-    """Those whose latest words look like trouble."""
-    latest: dict[str, list[str]] = {}
-    for event in batch.events:
-        if isinstance(event, Output):
-            lines = [*latest.get(event.watch, ()), *event.lines[-LAST_LINES:], *filter(None, [event.pending])]
-            latest[event.watch] = lines[-LAST_LINES:]
-    table = table_for(settings.signatures)
-    return {watch for watch, lines in latest.items() if any(_looks_bad(line, table) for line in lines)}
+LAST_LINES = 40  # Enough to reach back over a stack trace.
+_PROMPT_ENDS = (":", "?", ">", ")")
+_TROUBLE = re.compile(
+    r"err|fail|fatal|exception|traceback|panic|abort|kill|fault|crash|dump|died|dead|denied|refus|reset|time[d ]*out"
+    r"|cannot|can't|could ?n|unable|not found|no s[pu]|out of|exceed|exhaust|overflow|unreach|terminat|cancel|retry"
+    r"|wait|nan\b|inf\b|oom\b|y(?:es)?/n|[错败法死足超溢]"
+)
 
 
-def _looks_bad(text: str, table: Table) -> bool:
-    return bool(_NON_FINITE.search(text)) or table.match(split_line(text)[2], text).alarming
+def looks_wrong(lines: Sequence[str], pending: str = "") -> bool:
+    """A rough guess from a few words. A wrong one costs a request, or a few seconds."""
+    return pending.endswith(_PROMPT_ENDS) or bool(_TROUBLE.search("\n".join([*lines[-LAST_LINES:], pending]).lower()))
+
+
+def urgent_watches(batch: Batch) -> set[str]:
+    return {
+        event.watch for event in batch.events if isinstance(event, Output) and looks_wrong(event.lines, event.pending)
+    }

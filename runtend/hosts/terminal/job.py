@@ -1,15 +1,20 @@
 """Runs a command with its output passing through us, as if we were not there."""
 
 import os
+import re
 import select
+import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
 
 from runtend.link.system import Channel, Launcher, Signals, is_broken_pipe, is_same_output, write_error
 
 STDOUT, STDERR = 1, 2
 NAMES = {STDOUT: "stdout", STDERR: "stderr"}
+PYTHON_STARTUP = Path(__file__).with_name("python_startup")
 
 
 class Screen:
@@ -69,7 +74,7 @@ class Job:
             command,
             stdout=writers.get(STDERR if self._merged else STDOUT),
             stderr=writers.get(STDERR),
-            environ={"PYTHONUNBUFFERED": "1", **os.environ, **variables},
+            environ={**os.environ, **self._unbuffering(command), **variables},
         )
         self.signals.relay_to(self._process)
         for writer in writers.values():
@@ -87,6 +92,16 @@ class Job:
         for pump in self._pumps:
             pump.join()
         return status or int(self._lost_output)  # The job never saw that error, so it could not fail on it.
+
+    def _unbuffering(self, command: Sequence[str]) -> dict[str, str]:
+        """Into a pipe, Python would hold its lines back until it had 8 KB of them."""
+        if "PYTHONUNBUFFERED" in os.environ:
+            return {}
+        # A flood into a terminal is slow whatever we do, and any other program would keep this path.
+        if os.isatty(STDOUT) or not _loads_our_startup(command):
+            return {"PYTHONUNBUFFERED": "1"}
+        path = os.pathsep.join(filter(None, [str(PYTHON_STARTUP), os.environ.get("PYTHONPATH")]))
+        return {"PYTHONUNBUFFERED": "1", "PYTHONPATH": path}
 
     def _pump(self, destination: int, name: str, copy: Callable[[bytes], None]) -> None:
         channel, told = self._channels[destination], False
@@ -111,6 +126,14 @@ class Job:
         channel.close()
         if destination == STDOUT:
             self._launcher.let_go(STDOUT)
+
+
+def _loads_our_startup(command: Sequence[str]) -> bool:
+    """Python 3, unless told to ignore its environment, or to leave its output unbuffered whatever that costs."""
+    program = Path(shutil.which(command[0]) or command[0])
+    is_python_3 = any(re.fullmatch(r"python3[\d.]*", path.name) for path in (program, program.resolve()))
+    options = takewhile(lambda word: word.startswith("-"), command[1:])
+    return is_python_3 and not any(re.match(r"-[a-zA-Z]*[uEIS]", option) for option in options)
 
 
 def _write(descriptor: int, data: bytes) -> None:

@@ -6,8 +6,7 @@ import time
 from collections import deque
 
 from runtend.core.events import Ended, Heartbeat, Seconds
-from runtend.core.hangs import diagnose
-from runtend.core.jobs.rules.silence import FLOOR_S
+from runtend.core.hangs import SILENCE_S, diagnose
 from runtend.core.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
 from runtend.link.feed import Intake
 from runtend.link.processes.found_files import FoundFiles
@@ -69,7 +68,7 @@ class Sampler:
         """They are taken a little before a rule would speak, and dropped when the job goes on."""
         hang, now = diagnose(sample), self._intake.now
         blocked = hang and quiet_s >= hang.suspect_s / 2
-        if not blocked and quiet_s < max(0.8 * (self._intake.quiet_for_s or FLOOR_S), 2 * EVERY_S):
+        if not blocked and quiet_s < max(0.8 * (self._intake.quiet_for_s or SILENCE_S), 2 * EVERY_S):
             self._stacks, self._stacks_of = [], None
             return
         cause = (hang.process.pid, hang.wait.on, hang.counts_s) if hang else None

@@ -16,4 +16,5 @@ exit_with = _system.exit_with
 is_broken_pipe = _system.is_broken_pipe
 is_same_output = _system.is_same_output
 start_detached = _system.start_detached
+tied_to_input = _system.tied_to_input
 write_error = _system.write_error

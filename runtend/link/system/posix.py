@@ -234,3 +234,8 @@ def start_detached(command: Sequence[str], cwd: Path, environ: Mapping[str, str]
     script = 'log=$1; shift; "$@" >>"$log" 2>&1 </dev/null & echo $!'
     launcher = ["/bin/sh", "-c", script, "sh", str(log), *command]
     return int(subprocess.check_output(launcher, stdin=DEVNULL, cwd=cwd, env=environ, start_new_session=True))
+
+
+def tied_to_input(command: Sequence[str]) -> list[str]:
+    """The same process, but it gets SIGTERM when its standard input closes. Start it in a session of its own."""
+    return ["/bin/sh", "-c", 'exec 3<&0; (read line <&3; kill 0) & exec "$@" 3<&-', "sh", *command]

@@ -127,3 +127,8 @@ def start_detached(command: Sequence[str], cwd: Path, environ: Mapping[str, str]
         return subprocess.Popen(
             command, cwd=cwd, env=environ, stdin=subprocess.DEVNULL, stdout=output, stderr=output, creationflags=flags
         ).pid
+
+
+def tied_to_input(command: Sequence[str]) -> list[str]:
+    """Here it outlives a parent that is killed, until the next monitor or `runtend down` ends it."""
+    return list(command)

@@ -7,15 +7,19 @@ Each is prefixed with the constants of `keys` and `limits` and with `common.lua`
 arguments, so tests can drive a real server on a fake clock.
 """
 
+import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from redis import Redis
-from redis.commands.core import Script
+from redis.exceptions import NoScriptError
 
 from runtend.store import keys, limits
+
+Arguments = Sequence[str | int | float]
 
 
 def _literal(value: object) -> str:
@@ -43,13 +47,26 @@ def _source(name: str) -> str:
     return f"local tasks = {{}}\nlocal function script()\n{body}\nend\nreturn {{script() or false, tasks}}"
 
 
-class Scripts:
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._registered: dict[str, Script] = {}
+@cache
+def _sha(name: str) -> str:
+    return hashlib.sha1(_source(name).encode(), usedforsecurity=False).hexdigest()
 
-    def __call__(self, name: str, *arguments: str | int | float) -> Any:
-        """The script's result, and the tasks that it asks for."""
-        if name not in self._registered:
-            self._registered[name] = self._redis.register_script(_source(name))
-        return self._registered[name](args=arguments)
+
+def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Arguments = ()) -> list[Any]:
+    """In one round trip. For each call, its result and the tasks that it asks for, or else its error.
+
+    The command `then` follows on the same connection, and its answer comes last.
+    """
+
+    def send(*, load: bool) -> list[Any]:
+        with redis.pipeline(transaction=False) as pipeline:
+            if load:
+                pipeline.script_load(_source(name))
+            for arguments in calls:
+                pipeline.evalsha(_sha(name), 0, *arguments)
+            if then:
+                pipeline.execute_command(*then)  # type: ignore[no-untyped-call]
+            return list(pipeline.execute(raise_on_error=False))[load:]
+
+    answers = send(load=False)
+    return send(load=True) if isinstance(answers[0], NoScriptError) else answers

@@ -3,7 +3,8 @@
 local ref, changes = end_lease(DIGEST_LEASE)
 if not ref then return false end
 local key = WATCH .. ref
-local user, session = owner(ref), redis.call('HGET', key, 'session')
+local user = owner(ref)
+local session, mark, backlog, held = unpack(redis.call('HMGET', key, 'session', 'mark', 'backlog', 'held'))
 
 local function withdraw(message)
   set_receipt(message, 'withdrawn')
@@ -65,16 +66,20 @@ end
 
 -- Events may have come since the claim, so only this can tell whether the stream is still dirty.
 local function release_stream()
-  if #changes.read > 0 then redis.call('XDEL', STREAM .. ref, unpack(changes.read)) end
-  redis.call('HINCRBY', key, 'unread_bytes', changes.bytes_change)
-  local backlog_ended_meanwhile = not changes.caught_up and redis.call('HGET', key, 'backlog') ~= '1'
-  if backlog_ended_meanwhile or redis.call('XLEN', STREAM .. ref) > 0 then
+  local backlog_ended_meanwhile = not changes.caught_up and backlog ~= '1'
+  if backlog_ended_meanwhile or redis.call('XLEN', STREAM .. ref) > #changes.read then
+    if #changes.read > 0 then redis.call('XDEL', STREAM .. ref, unpack(changes.read)) end
+    redis.call('HINCRBY', key, 'unread_bytes', changes.bytes_change)
     redis.call('ZADD', DIRTY, stamp(now), ref)
     redis.call('HSET', key, 'unread_since', stamp(now))
-  else
-    redis.call('ZREM', DIRTY, ref)
-    redis.call('HDEL', key, 'unread_since')
-    if changes.caught_up and redis.call('HDEL', key, 'held') == 1 then redis.call('PUBLISH', CHANGES, session) end
+    return
+  end
+  redis.call('DEL', STREAM .. ref)
+  redis.call('ZREM', DIRTY, ref)
+  redis.call('HDEL', key, 'unread_since', 'unread_bytes')
+  if held and changes.caught_up then
+    redis.call('HDEL', key, 'held')
+    redis.call('PUBLISH', CHANGES, session)
   end
 end
 
@@ -86,7 +91,6 @@ local function keep_session()
   else
     redis.call('ZREM', HARVESTS, ref)
   end
-  if redis.call('XLEN', STREAM .. ref) == 0 then redis.call('DEL', STREAM .. ref) end
 end
 
 local function raise_alarm(alarm)
@@ -112,7 +116,7 @@ local function clear_alarm(alarm)
 end
 
 redis.call('HSET', key, 'state', ARGV[5], 'card', changes.card, 'calm_until', changes.calm_until)
-if changes.finished or #changes.send > 0 or redis.call('HGET', key, 'mark') ~= changes.mark then
+if changes.finished or #changes.send > 0 or mark ~= changes.mark then
   redis.call('HSET', key, 'mark', changes.mark)
   relist(ref)
 end

@@ -2,8 +2,9 @@
 local now = tonumber(ARGV[1])
 
 -- Lua's own conversion keeps 14 digits, and some servers cut a number argument to an integer.
+local stamped_now = string.format('%.3f', now)
 local function stamp(time)
-  return string.format('%.3f', time)
+  return time == now and stamped_now or string.format('%.3f', time)
 end
 
 local function owner(ref)

@@ -9,6 +9,38 @@ local waiting = BACKLOG .. ARGV[3]
 local accepted = tonumber(redis.call('GET', spool) or 0)
 local unknown, refused, done, open = {}, {}, {}, {}
 local appended, fresh, behind = false, 0, 0
+local stored, gathered, in_order = {}, {}, {}
+
+local function read(ref)
+  if not stored[ref] then
+    local row = redis.call('HMGET', WATCH .. ref,
+      'unread_bytes', 'unread_since', 'contact_at', 'finished', 'urgent_until', 'calm_until', 'held', 'session')
+    stored[ref] = {
+      unread_bytes = tonumber(row[1] or 0), unread_since = row[2] and tonumber(row[2]),
+      contact_at = row[3] and tonumber(row[3]), finished = row[4], urgent_until = tonumber(row[5] or 0),
+      calm_until = tonumber(row[6] or 0), held = row[7], session = row[8],
+    }
+  end
+  return stored[ref]
+end
+
+-- A stream's events go into one entry, a line each, since Redis's work is mostly per command.
+local function flush()
+  for _, ref in ipairs(in_order) do
+    append(ref, table.concat(gathered[ref], '\n'))
+    appended, read(ref).unread_since = true, now
+  end
+  gathered, in_order = {}, {}
+end
+
+local function gather(ref, payload)
+  if gathered[ref] and gathered[ref].bytes + #payload > ENTRY_BYTES then flush() end
+  if not gathered[ref] then
+    gathered[ref], in_order[#in_order + 1] = {bytes = 0}, ref
+  end
+  table.insert(gathered[ref], payload)
+  gathered[ref].bytes = gathered[ref].bytes + #payload
+end
 
 local function open_session(ref, payload)
   redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
@@ -48,36 +80,32 @@ local function begin_watch(ref, spec)
   end
   redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session, 'contact_at', stamp(now))
   redis.call('ZADD', LIVE .. user, stamp(now), ref)
-  open[ref] = nil
+  open[ref], stored[ref] = nil, nil
 end
 
 -- After a gap in contact, pending messages are `held`: they may be stale until the digest has caught up.
-local function note_contact(ref)
+local function note_contact(ref, after_a_gap)
   redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
-  if backlog == '1' then
-    redis.call('SADD', waiting, ref)
-    redis.call('HSET', WATCH .. ref, 'held', 1)
-  end
+  if backlog == '1' then redis.call('SADD', waiting, ref) end
+  if backlog == '1' or after_a_gap then read(ref).held = redis.call('HSET', WATCH .. ref, 'held', 1) end
 end
 
 -- Notes the contact, and says whether the watch still takes events.
 local function touch(ref)
-  local contact_at, finished, urgent_until =
-    unpack(redis.call('HMGET', WATCH .. ref, 'contact_at', 'finished', 'urgent_until'))
-  if not contact_at then table.insert(unknown, ref) end
-  if finished then table.insert(done, ref) end
-  if not contact_at or finished then return false end
-  if now - tonumber(contact_at) > LOST_AFTER_S then redis.call('HSET', WATCH .. ref, 'held', 1) end
-  note_contact(ref)
+  local watch = read(ref)
+  if not watch.contact_at then table.insert(unknown, ref) end
+  if watch.finished then table.insert(done, ref) end
+  if not watch.contact_at or watch.finished then return false end
+  note_contact(ref, now - watch.contact_at > LOST_AFTER_S)
   redis.call('ZADD', CONTACT, stamp(now + LOST_AFTER_S), ref)
   if urgent[ref] then redis.call('HSET', WATCH .. ref, 'urgent_until', stamp(now + URGENT_S)) end
-  if urgent[ref] or tonumber(urgent_until or 0) > now then redis.call('ZADD', URGENT, 'NX', stamp(now), ref) end
+  if urgent[ref] or watch.urgent_until > now then redis.call('ZADD', URGENT, 'NX', stamp(now), ref) end
   return true
 end
 
 -- A session has no heartbeat to miss: it is kept for as long as events come.
 local function touch_session(ref)
-  local session = redis.call('HGET', WATCH .. ref, 'session')
+  local session = read(ref).session
   if not session then
     table.insert(unknown, ref)
     return false
@@ -89,18 +117,16 @@ end
 
 -- The digest says until when it needs no heartbeats. That holds only if nothing has come since.
 local function is_calm(ref)
-  local calm_until, unread, held = unpack(redis.call('HMGET', WATCH .. ref, 'calm_until', 'unread_since', 'held'))
-  return not unread and not held and tonumber(calm_until or 0) > now
+  local watch = read(ref)
+  return not (gathered[ref] or watch.unread_since or watch.held) and watch.calm_until > now
 end
 
 if backlog == '1' then redis.call('ZADD', BACKLOGS, stamp(now + LOST_AFTER_S), ARGV[3]) end
 
 for i = FIRST, #ARGV, 4 do
-  if ARGV[i + 2] ~= ARGV[i - 2] then
-    local unread, since = unpack(redis.call('HMGET', WATCH .. ARGV[i + 2], 'unread_bytes', 'unread_since'))
-    if tonumber(unread or 0) > MAX_UNREAD_BYTES then return false end
-    behind = math.max(behind, now - tonumber(since or now))
-  end
+  local stream = read(ARGV[i + 2])
+  if stream.unread_bytes > MAX_UNREAD_BYTES then return false end
+  behind = math.max(behind, now - (stream.unread_since or now))
 end
 
 for i = FIRST, #ARGV, 4 do
@@ -108,20 +134,20 @@ for i = FIRST, #ARGV, 4 do
   if seq > accepted then
     accepted, fresh = seq, fresh + 1
     if kind == 'session' then
+      flush()
       open_session(ref, payload)
-      open[stream_of(ref)] = nil
+      stored, open[stream_of(ref)] = {}, nil
     elseif kind == 'receipt' then
+      flush()
       acknowledge(ref, payload)
     else
       if kind == 'started' then begin_watch(ref, payload) end
       if open[ref] == nil then open[ref] = (kind == 'in_session' and touch_session or touch)(ref) end
-      if open[ref] and not (kind == 'heartbeat' and is_calm(ref)) then
-        append(ref, payload)
-        appended = true
-      end
+      if open[ref] and not (kind == 'heartbeat' and is_calm(ref)) then gather(ref, payload) end
     end
   end
 end
+flush()
 if backlog == '1' then
   redis.call('EXPIRE', waiting, RETENTION_S)
 elseif end_backlog(ARGV[3]) then

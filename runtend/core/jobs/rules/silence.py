@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
+from runtend.core.hangs import SILENCE_S
 from runtend.core.jobs.baselines import ENOUGH_RUNS
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Step
@@ -12,7 +13,6 @@ from runtend.core.sample_text import activity, place, stack_line
 from runtend.core.samples import Sample
 from runtend.core.text import duration
 
-FLOOR_S = 600
 SHORTEST_S = 60  # For a job that is long overdue.
 TIMES_USUAL = 10
 BUSY_TIMES, MAX_BUSY_DELAY_S = 2, 1800
@@ -58,6 +58,6 @@ class Silence(Rule):
 
 def _floor_s(job: Job) -> Seconds:
     if not (baseline := job.baseline):
-        return FLOOR_S
+        return SILENCE_S
     overdue = len(baseline.runs) >= ENOUGH_RUNS and job.clock > 3 * baseline.longest_s
-    return max(SHORTEST_S if overdue else FLOOR_S, (3 if overdue else 1.5) * baseline.longest_silence_s)
+    return max(SHORTEST_S if overdue else SILENCE_S, (3 if overdue else 1.5) * baseline.longest_silence_s)

@@ -1,0 +1,20 @@
+"""Today's code and the latest release, each installed as a user would have it, to be measured side by side."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.release import RELEASES, Installed
+
+
+@contextmanager
+def builds(names: tuple[str, ...] = ("release", "today")) -> Iterator[dict[str, Installed]]:
+    with tempfile.TemporaryDirectory() as folder:
+        installed = {name: Installed(RELEASES[-1], Path(folder, name)) for name in names}
+        for name, build in installed.items():
+            if name == "today":
+                build.upgrade()
+            subprocess.run([build.python, "-m", "compileall", "-q", build.site / "runtend"], check=True)
+        yield installed

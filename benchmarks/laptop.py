@@ -1,0 +1,103 @@
+"""What runtend costs one person: memory and CPU beside three calm jobs, and the start of a job and of a sidecar."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from runtend.home import Home
+from runtend.link.local import LocalMonitor
+from tests.support.machine import Machine, python
+from tests.support.release import Installed
+
+SETTLE_S, MEASURED_S = 20, 60
+RUNS = 15
+CALM_JOB = """
+import itertools, time
+for step in itertools.count():
+    print(f"step {step} loss {2 / (step + 1):.4f}")
+    time.sleep(10)
+"""
+FAULT = "OSError: [Errno 28] No space left on device"
+
+
+@contextmanager
+def warm_machine(build: Installed) -> Iterator[Machine]:
+    with tempfile.TemporaryDirectory() as folder, build.machine(Path(folder)) as machine:
+        machine.call("doctor")
+        yield machine
+
+
+def cpu_s(processes: list[psutil.Process]) -> float:
+    """From the scheduler's own count, since clock ticks are too coarse for a process that mostly sleeps."""
+    counts = (path for process in processes for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"))
+    by_ticks = sum(sum(process.cpu_times()[:2]) for process in processes)
+    return max(sum(int(path.read_text().split()[0]) for path in counts) / 1e9, by_ticks)
+
+
+def calm_jobs(build: Installed) -> dict[str, float]:
+    with warm_machine(build) as machine:
+        links = [psutil.Process(machine.start("run", "--", *python(CALM_JOB)).process.pid) for _ in range(3)]
+        time.sleep(SETTLE_S)
+        root = LocalMonitor(Home(machine.home)).running().process.find()
+        monitor = [root, *root.children(recursive=True)]
+        before = cpu_s([*monitor, *links])
+        time.sleep(MEASURED_S)
+        return {
+            "monitor_mb": sum(process.memory_full_info().pss for process in monitor) / 1e6,
+            "link_mb": statistics.mean(process.memory_full_info().pss for process in links) / 1e6,
+            "calm_percent": (cpu_s([*monitor, *links]) - before) / MEASURED_S * 100,
+        }
+
+
+def starts(build: Installed) -> dict[str, float]:
+    with warm_machine(build) as machine:
+
+        def wall_s(*command: str) -> float:
+            began = time.perf_counter()
+            subprocess.run(command, env=machine.env, check=True, capture_output=True)
+            return time.perf_counter() - began
+
+        commands = [build.runtend, "run", "--", "true"], [build.python, "-c", "pass"]
+        rounds = [[wall_s(*command) for command in commands] for _ in range(RUNS)]
+        run_s, python_s = map(statistics.median, zip(*rounds, strict=True))
+        return {
+            "run_s": run_s,
+            "run_times": run_s / python_s,
+            "sidecar_s": statistics.median(_sidecar_cpu_s(build, machine) for _ in range(5)),
+            # The offsets spread the line over the link's cycles.
+            "idle_delay_s": statistics.median(_delay_s(machine, 1.2 + run / 37) for run in range(5)),
+        }
+
+
+def _sidecar_cpu_s(build: Installed, machine: Machine) -> float:
+    """Until it has listed its tools."""
+    options = ["--host=claude-code", f"--home={machine.home}", f"--while-exists={machine.folder}"]
+    sidecar = machine.spawn([build.python, "-P", "-m", "runtend.hosts.sidecar", *options])
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    sidecar.tell(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}))
+    sidecar.expect("serverInfo", stream="stdout")
+    sidecar.tell(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+    sidecar.tell(json.dumps({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}))
+    sidecar.expect("inputSchema", stream="stdout")
+    used_s = cpu_s([psutil.Process(sidecar.process.pid)])
+    sidecar.kill()
+    return used_s
+
+
+def _delay_s(machine: Machine, settle_s: float) -> float:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([machine.runtend, "run", "--", "cat"], env=machine.env, text=True, **pipes) as run:
+        time.sleep(settle_s)
+        began = time.perf_counter()
+        print(FAULT, file=run.stdin, flush=True)
+        next(line for line in run.stderr if line.startswith("[runtend] reminder"))
+        took_s = time.perf_counter() - began
+        run.communicate()
+    return took_s

@@ -1,0 +1,51 @@
+-- Leases the urgent streams, then those that have waited longest. ARGV: now, token, lease in seconds, how many,
+-- whether the caller will try again. The choice is made here so that no two digests make the same one.
+-- Returns {claims, the refs of damaged records}. A claim is {ref, spec, state, session event, more follows, entries,
+-- mutes, preferences}.
+local most, claims, damaged, bytes, owners = tonumber(ARGV[4]), {}, {}, 0, {}
+local oldest = redis.call('ZRANGEBYSCORE', DIRTY, '-inf', stamp(now), 'WITHSCORES', 'LIMIT', 0, most)
+local since = oldest[1] and tonumber(oldest[2])
+
+-- Sending a task costs more than a digest, so none is sent while this one keeps up.
+if not since and ARGV[5] == '0' then
+  redis.call('DEL', WAKE)
+elseif not since or now - since < DIGEST_HELP_AFTER_S then
+  redis.call('SET', WAKE, '1', 'PX', string.format('%d', DIGEST_HELP_AFTER_S * 1000))
+end
+if not since then return false end
+
+local function claim(ref)
+  take_lease(DIGEST_LEASE, ref)
+  local spec, state, session, backlog, unread =
+    unpack(redis.call('HMGET', WATCH .. ref, 'spec', 'state', 'session', 'backlog', 'unread_bytes'))
+  if not spec then return delete(ref) end -- A session's keys expire by themselves.
+  local entries, user = redis.call('XRANGE', STREAM .. ref, '-', '+', 'COUNT', DIGEST_ENTRIES), owner(ref)
+  local more = backlog == '1' or (#entries == DIGEST_ENTRIES and redis.call('XLEN', STREAM .. ref) > #entries)
+  owners[user] = owners[user] or {
+    redis.call('ZRANGEBYSCORE', MUTES .. user, stamp(now), '+inf', 'WITHSCORES'), redis.call('GET', PREFERENCES .. user)
+  }
+  local opened = redis.call('GET', SESSION .. session)
+  table.insert(claims, {ref, spec, state or '', opened, more and 1 or 0, entries, owners[user][1], owners[user][2]})
+  bytes = bytes + tonumber(unread or 0)
+end
+
+local taken = {}
+local function has_room()
+  return #claims < most and bytes < DIGEST_BYTES
+end
+local function take(ref)
+  taken[ref] = true
+  if not pcall(claim, ref) then table.insert(damaged, ref) end
+end
+
+-- The head start is bounded, so that noisy jobs cannot starve the rest.
+for _, ref in ipairs(redis.call('ZRANGEBYSCORE', URGENT, '-inf', stamp(since + HEAD_START_S), 'LIMIT', 0, most)) do
+  if not has_room() then break end
+  redis.call('ZREM', URGENT, ref)
+  local free_at = redis.call('ZSCORE', DIRTY, ref)
+  if free_at and tonumber(free_at) <= tonumber(stamp(now)) then take(ref) end
+end
+for i = 1, #oldest, 2 do
+  if has_room() and not taken[oldest[i]] then take(oldest[i]) end
+end
+return {claims, damaged}
