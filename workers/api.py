@@ -1,5 +1,6 @@
 """The API and the dashboard."""
 
+import asyncio
 import gc
 import threading
 
@@ -17,8 +18,15 @@ from .first_start import secrets_folder
 LONG_POLL_GRACE_S = 2  # A link whose poll is cut simply asks again.
 
 
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, which is a tenth of what an idle monitor costs."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(1)
+
+
 def make_server(monitor: Monitor, host: str = "127.0.0.1", port: int = 0) -> uvicorn.Server:
-    return uvicorn.Server(
+    return _Server(
         uvicorn.Config(
             create_app(monitor),
             host=host,

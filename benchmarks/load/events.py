@@ -36,8 +36,8 @@ def task_per_event(deployment) -> float:
     return EVENTS / (time.perf_counter() - began)
 
 
-async def through_the_monitor(deployment, batch: int) -> float:
-    """From the first request until every event is digested."""
+async def through_the_monitor(deployment, batch: int) -> tuple[float, float]:
+    """From the first request until every event is accepted, and until every one is digested."""
     member = deployment.member(f"user{batch}")
     links = [SimulatedLink(f"s{number}", member) for number in range(SESSIONS)]
     for link in links:  # Made beforehand, as the baseline's are.
@@ -52,11 +52,12 @@ async def through_the_monitor(deployment, batch: int) -> float:
 
     began = time.perf_counter()
     await asyncio.gather(*map(send_all, links))
+    accepted = EVENTS / (time.perf_counter() - began)
     eventually(lambda: not deployment.redis.zcard(keys.DIRTY), timeout=300)
     rate = EVENTS / (time.perf_counter() - began)
     status = deployment.as_admin("GET", "/v1/sessions/s0", params={"owner": f"user{batch}"}).json()
     assert status["supervision"]["events"] > 0.8 * EVENTS / SESSIONS, status
-    return rate
+    return accepted, rate
 
 
 def measure(build: Installed) -> dict[str, float]:
@@ -66,4 +67,8 @@ def measure(build: Installed) -> dict[str, float]:
         rates = {batch: asyncio.run(through_the_monitor(deployment, batch)) for batch in (1, 10)}
         baseline = (before + task_per_event(deployment)) / 2
     print(f"  a no-op task for each event: {baseline:.0f} a second", file=sys.stderr)
-    return {f"events_{batch}": rate / baseline for batch, rate in rates.items()}
+    return {
+        f"{stage}_{batch}": rate / baseline
+        for batch, both in rates.items()
+        for stage, rate in zip(("accepted", "supervised"), both, strict=True)
+    }

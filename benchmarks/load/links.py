@@ -76,7 +76,7 @@ class Job:
         event = {"type": "output", "source": "stdout", "lines": lines} if lines else {"type": "heartbeat"}
         self._link.append(event | {"watch": self.id}, alert=alert)
         # The release's link follows every line with heartbeats.
-        beat_s = heartbeat_interval(alert=alert if self._link.knows_calm else now - self._wrote_at <= ALERT_S)
+        beat_s = heartbeat_interval(now - self._wrote_at, alert=alert or not self._link.knows_calm)
         line_s = math.inf if self.fault_at else self._wrote_at + LINE_EVERY_S - now
         self._timer = asyncio.get_running_loop().call_later(min(beat_s, line_s), self._step)
 
@@ -90,12 +90,14 @@ class SimulatedLink:
         self.session = session_events(self._rng)
         self._sending, self._polling = Connection(member), Connection(member)
         self._spool: list[dict] = []
-        self._pace, self._due = Pace(), asyncio.Event()
+        self._pace, self._due, self._running = Pace(), asyncio.Event(), False
         self.append({"type": "session", "session": name, "host": "bench", "mode": "act", "supervised": True})
 
     def append(self, event: dict, *, alert: bool = False) -> None:
         self.sent += 1
         self._spool.append(event | {"seq": self.sent, "at": time.time()})
+        if not self._running:
+            return
         due_at = self._pace.due_at
         self._pace.note([] if event["type"] in BULK else [_EVENT.validate_python(self._spool[-1])], alert=alert)
         if len(self._spool) == 1 or self._pace.due_at < due_at:
@@ -115,6 +117,7 @@ class SimulatedLink:
         return await self._sending.post("/v1/batches", {"spool": self.name, "events": events})
 
     async def run(self) -> None:
+        self._running = True
         try:
             await asyncio.gather(self._work(), self._send(), self._receive())
         finally:

@@ -1,5 +1,6 @@
 """Every setting, with its default and its bounds."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -96,7 +97,7 @@ class SupervisorSettings(Section):
     def rules(self) -> dict[str, RuleSettings]:
         return {name: value for name, value in self if isinstance(value, RuleSettings)}
 
-    @property
+    @cached_property
     def most_times(self) -> int:
         return max(rule.times for rule in vars(self).values() if isinstance(rule, RepeatSettings))
 

@@ -8,12 +8,13 @@ from runtend.core.events import BEHIND_AFTER_S, Mode, Scheduled, Seconds, Source
 from runtend.core.feedback import RuleRecord
 from runtend.core.jobs.checks import Check
 from runtend.core.jobs.endings import Outcome
-from runtend.core.jobs.health import Health
 from runtend.core.messages import Message, Receipt
 from runtend.core.model import Model
 from runtend.core.mutes import Mute
 from runtend.core.samples import Sample
 from runtend.core.text import duration
+
+Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
 
 SILENT_AFTER_S = 1800  # In mid-turn, a session with no event for this long is waiting, or its host has died.
 

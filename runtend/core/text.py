@@ -16,7 +16,7 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """One line that can neither drive a terminal nor leave a quotation."""
-    return _UNPRINTABLE.sub(" ", text)
+    return text if text.isascii() and text.isprintable() else _UNPRINTABLE.sub(" ", text)
 
 
 def clip(text: str, limit: int) -> str:

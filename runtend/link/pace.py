@@ -23,8 +23,9 @@ CALM_OUTPUT_S = 1  # However idle the monitor, a progress bar is not worth ten r
 ALERT_S = 10  # Rules often need the pause after a line that looks wrong, and they learn of time only from events.
 
 
-def heartbeat_interval(*, alert: bool) -> Seconds:
-    return 1 if alert else 5
+def heartbeat_interval(quiet_s: Seconds, *, alert: bool) -> Seconds:
+    """From the last event, which came `quiet_s` after the last output. A short pause in calm output is no news."""
+    return 5 if quiet_s >= ALERT_S else 1 if alert else ALERT_S - quiet_s
 
 
 class Pace:

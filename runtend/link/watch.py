@@ -92,7 +92,8 @@ class LinkWatch:
 
     def is_alert(self, now: Timestamp) -> bool:
         """Whether the next seconds may decide something."""
-        return abs(now - self._looked_wrong_at) <= ALERT_S
+        may_be_silent_s = self._intake.quiet_for_s or math.inf
+        return abs(now - self._looked_wrong_at) <= ALERT_S or may_be_silent_s < ALERT_S
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:
@@ -102,13 +103,12 @@ class LinkWatch:
         if self._remote and (end := self._remote.end):
             return self.end(Ended.model_validate({"watch": self.id, "at": now, **end}))
         self._read(now)
-        events = self._intake.events
+        events, quiet_s = self._intake.events, abs(self._last_event - self._intake.heard_at)
         if outputs := [event for event in events if isinstance(event, Output)]:
             self._intake.heard_at = now
-            timed_closely = (self._intake.quiet_for_s or math.inf) < ALERT_S
-            if timed_closely or any(looks_wrong(one.lines, one.pending) or one.reads_keys for one in outputs):
+            if any(looks_wrong(one.lines, one.pending) or one.reads_keys for one in outputs):
                 self._looked_wrong_at = now
-        elif abs(now - self._last_event) >= heartbeat_interval(alert=self.is_alert(now)):
+        elif abs(now - self._last_event) >= heartbeat_interval(quiet_s, alert=self.is_alert(now)):
             events.append(Heartbeat(watch=self.id, at=now))
         if events:
             self._last_event = now

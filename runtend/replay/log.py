@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from io import BufferedIOBase
 
 from runtend.compat import possessive_re as re
@@ -16,7 +17,7 @@ from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.link.exit_status import killing_signal
 from runtend.link.feed import Feed, Intake
-from runtend.link.pace import ALERT_S, heartbeat_interval
+from runtend.link.pace import heartbeat_interval
 from runtend.replay.timestamps import LogClock
 
 SILENT_S = 120
@@ -74,7 +75,7 @@ class LogReplay:
         steady = feed.steady
         for number, (lines, ends) in enumerate(split, 1):
             now = self._now = self._clock.read(lines[0]) if self._clock and lines else self._now
-            if now - self._last_event > heartbeat_interval(alert=True):
+            if now - self._last_event > heartbeat_interval(0, alert=True):
                 self._wait(now)
             self.offset += len(pieces[number - 1])
             if steady and len(lines) == 1 and number < len(split):  # Nearly every line, and so worth a shorter way.
@@ -89,9 +90,8 @@ class LogReplay:
             self._now += ends and not self._clock
 
     def _wait(self, until: Timestamp) -> None:
-        wrong = looks_wrong(self.watch.last_lines()) or self.watch.reads_keys
-        alert_until = self._last_output + ALERT_S if wrong else 0
-        while (beat := self._last_event + heartbeat_interval(alert=self._last_event < alert_until)) < until:
+        interval = partial(heartbeat_interval, alert=looks_wrong(self.watch.last_lines()) or self.watch.reads_keys)
+        while (beat := self._last_event + interval(self._last_event - self._last_output)) < until:
             self._last_event = beat
             if beat >= self._calm_until:
                 self._intake.events.append(Heartbeat(watch=self._intake.watch, at=beat))

@@ -1,16 +1,14 @@
 """A watch's health in one word. `ok` means that no problem was seen, and only while we can see."""
 
-from typing import Literal
-
 from runtend.core.events import BEHIND_AFTER_S, Seconds, Timestamp
 from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
 from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, Outcome, ending
 from runtend.core.jobs.state import Watch
 from runtend.core.judging import INTERVALS_S, Action
 from runtend.core.model import Model
+from runtend.core.status import Health
 from runtend.core.text import brief, duration
 
-Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
 SPOILING = ("nan_loss", "divergence", "zero_loss", "not_learning")  # Exit status 0 does not make up for these.
 

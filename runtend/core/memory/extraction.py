@@ -74,7 +74,10 @@ class Extraction:
             self._solved(solved, check, f"`{brief(check, 120)}` ended with exit status 0", now)
 
     def _changed(self, call: Call) -> None:
-        rewritten = [call.path] if call.new and not call.old else written_files(call.text[:300].partition("\n")[0])
+        if call.shell:
+            rewritten = written_files(call.text[:300].partition("\n")[0])
+        else:
+            rewritten = [call.path] if call.new and not call.old else []
         change = _describe(call, rewritten)
         for trouble in list(self.troubles):
             if any(_file_name(path) in trouble.check for path in rewritten):

@@ -48,7 +48,7 @@ _CAUSES = [
 _QUOTED_NAME = re.compile(r"""['"‘`]([^'"’`\s]++)['"’`]""")
 _LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")
 _PROGRAM = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")
-_PLACE = re.compile(r"(\.[a-z]{1,4}):\d+(?::\d+)?|\bline \d+")
+_PLACE = re.compile(r"(?=[.l])(?:(\.[a-z]{1,4}):\d+(?::\d+)?|\bline \d+)")  # The lookahead is for speed.
 _SUCCESS = re.compile(
     r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded|done|finished|complete\w*|compiled|built|clean|up.to.date"
     r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
@@ -57,8 +57,8 @@ _PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
 _OVER = re2.compile(rb"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
 
 _FAILED_TESTS = re.compile(
-    r"(?m)\b[1-9]\d* (?:failed|failing|failures?\b|tests? failed|fail$)|^(?:--- )?FAIL(?:ED)?\b|^# fail [1-9]"
-    r"|\b(?:Failures|Failed|FAIL): +[1-9]|\bFailures: 0, Errors: [1-9]|\b[1-9]\d* errors? in \d[\d.]*s\b"
+    r"(?m)(?=[\dF#-])(?:\b[1-9]\d* (?:failed|failing|failures?\b|tests? failed|fail$)|^(?:--- )?FAIL(?:ED)?\b|^# fail [1-9]"
+    r"|\b(?:Failures|Failed|FAIL): +[1-9]|\bFailures: 0, Errors: [1-9]|\b[1-9]\d* errors? in \d[\d.]*s\b)"
 )
 _PASSED_TESTS = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|^(?:ok|OK|PASS)\b|\b0 failures")
 # The last line of a screen on which something other than the shell reads the keys.
@@ -115,6 +115,10 @@ def steady(text: str, *, failed: bool = True) -> str:
     return (_VOLATILE_IN_FAILURE if failed else _VOLATILE).sub("#", text)
 
 
+def _placeless(text: str) -> str:
+    return _PLACE.sub(r"\1", text) if ":" in text or "line " in text else text
+
+
 def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     """A tool's own complaint leads with what is wrong. A program's ends with it."""
     lines = _own_lines(output)
@@ -129,7 +133,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     else:  # If the program went on after its errors, they may be noise that every run has.
         obstacle = _obstacle(error, errors, from_tool) if from_tool or ends_badly else ""
     return Result(
-        substance=_PLACE.sub(r"\1", steady(whole, failed=failed or ends_badly)),
+        substance=_placeless(steady(whole, failed=failed or ends_badly)),
         error=_cause(lines, error) if (failed or ends_badly) and not from_tool else error,
         obstacle=obstacle,
         opening=steady(lines[0]) if lines and lines[0] not in errors else "",
@@ -206,4 +210,4 @@ def _obstacle(error: str, errors: list[str], from_tool: bool) -> str:
         return steady(error.partition("`")[0])  # What follows is the rejected input, quoted back.
     if not any(cause.search(line) for line in errors if not _TRAILER.search(line) for cause in _CAUSES):
         return ""  # A trailer such as "BUILD FAILED" is the same for any number of errors.
-    return _PLACE.sub(r"\1", steady("\n".join(_PROGRAM.sub("", line) for line in errors)))
+    return _placeless(steady("\n".join(_PROGRAM.sub("", line) for line in errors)))

@@ -2,8 +2,10 @@
 
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from operator import attrgetter
 from typing import Any
 
 from runtend.core.events import Timestamp, ToolResult
@@ -102,11 +104,10 @@ class Step(StepRecord):
         return self.approach if self.blocked else self.call, self.result
 
     def record(self) -> StepRecord:
-        return StepRecord(**_stored_fields(self))
+        return StepRecord(*_stored_fields(self))
 
 
-def _stored_fields(record: StepRecord) -> dict[str, Any]:
-    return {stored.name: getattr(record, stored.name) for stored in fields(StepRecord)}
+_stored_fields: Callable[[StepRecord], tuple[Any, ...]] = attrgetter(*(stored.name for stored in fields(StepRecord)))
 
 
 def text_hash(text: str) -> int:
@@ -115,7 +116,8 @@ def text_hash(text: str) -> int:
 
 def rebuilt_step(record: StepRecord) -> Step:
     call, result = text_hash(record.tool + record.shown), text_hash(record.said or str(record.number))
-    step = Step(**_stored_fields(record), call=call, approach=call, result=result, rebuilt=True)
+    step = Step(*_stored_fields(record))
+    step.call, step.approach, step.result, step.rebuilt = call, call, result, True
     step.obstacle = step.family = result * record.blocked
     return step
 

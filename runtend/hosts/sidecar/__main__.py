@@ -6,13 +6,12 @@ import threading
 import time
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 import psutil
 
 from runtend.errors import RuntendError
 from runtend.home import Home
-from runtend.hosts.claude_code.host import ClaudeCode
-from runtend.hosts.codex.host import Codex
 from runtend.hosts.sidecar.host import Host
 from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
 from runtend.hosts.sidecar.server import McpServer
@@ -24,7 +23,7 @@ from runtend.link.process import started_at
 from runtend.link.target import choose_target
 from runtend.settings import LiveSettings
 
-HOSTS: dict[str, type[Host]] = {"claude-code": ClaudeCode, "codex": Codex}
+HOSTS = {"claude-code": "runtend.hosts.claude_code.host:ClaudeCode", "codex": "runtend.hosts.codex.host:Codex"}
 
 
 def main() -> None:
@@ -49,7 +48,7 @@ def main() -> None:
     serving = threading.Thread(target=server.serve, args=(sys.stdin.buffer, sys.stdout.buffer), daemon=True)
     serving.start()
     while serving.is_alive() and options.while_exists.exists():
-        serving.join(0.25)
+        serving.join(1)
     leave()
 
 
@@ -60,18 +59,16 @@ def _set_up(options: argparse.Namespace) -> tuple[Sidecar | None, McpServer]:
     try:
         home = Home.from_environment()
         settings, client = LiveSettings(home), Client(choose_target(home))
-
-        bridge = partial(
-            Bridge, options.host, options.mode, home, settings, client, ask_model=HOSTS[options.host].ask_model
-        )
+        host: type[Host] = resolve_name(HOSTS[options.host])
+        bridge = partial(Bridge, options.host, options.mode, home, settings, client, ask_model=host.ask_model)
         # The host wrote its first rows a little before this process began. Any older than itself are another run's.
         own, hosts = started_at(psutil.Process()), started_at(psutil.Process(os.getppid()))
         since = min(max(own - 3, hosts), time.time())
-        sidecar = Sidecar(HOSTS[options.host], bridge, since, options.while_exists / PENDING_FOLDER)
+        sidecar = Sidecar(host, bridge, since, options.while_exists / PENDING_FOLDER)
     except (RuntendError, OSError, psutil.Error) as error:
         return None, McpServer(None, f"runtend is not watching any job; tell your user: {error}", may_stop=False)
     sidecar.start()
-    return sidecar, McpServer(sidecar, HOSTS[options.host].guidance, may_stop=settings().watch.allow_auto_stop)
+    return sidecar, McpServer(sidecar, host.guidance, may_stop=settings().watch.allow_auto_stop)
 
 
 main()
