@@ -13,7 +13,7 @@ RUN /opt/runtend/bin/pip install --no-cache-dir --constraint constraints.txt . \
 
 FROM ${BASE}
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends acl redis-server \
+    && apt-get install --yes --no-install-recommends acl haproxy redis-server \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home runtend \
     && install -d -o runtend -m 700 /data /secrets

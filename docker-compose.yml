@@ -70,13 +70,24 @@ services:
   api:
     <<: *service
     command: [python, -P, -m, runtend.workers, api, --host, 0.0.0.0, --port, "8000"]
-    ports: ["${RUNTEND_BIND:-127.0.0.1}:${RUNTEND_PORT:-8000}:8000"]
     environment:
       <<: *environment
       # So that `docker compose exec api runtend ...` acts as the admin.
       RUNTEND_URL: http://127.0.0.1:8000
       RUNTEND_TOKEN_FILE: /secrets/admin-token
       RUNTEND_FLOWER_URL: ${RUNTEND_FLOWER_URL:-http://127.0.0.1:${RUNTEND_FLOWER_PORT:-5555}}
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -P, -m, runtend.workers, health, "http://127.0.0.1:8000/livez"]
+
+  # It holds the published port, so that `--scale api=N` needs no other change.
+  proxy:
+    <<: *service
+    command: [haproxy, -db, -f, /etc/runtend/haproxy.cfg]
+    ports: ["${RUNTEND_BIND:-127.0.0.1}:${RUNTEND_PORT:-8000}:8000"]
+    depends_on: [api]
+    env_file: []
+    volumes: ["./config:/etc/runtend:ro,z"]
     healthcheck:
       <<: *health
       test: [CMD, python, -P, -m, runtend.workers, health, "http://127.0.0.1:8000/livez"]

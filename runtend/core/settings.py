@@ -1,6 +1,5 @@
 """Every setting, with its default and its bounds."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -97,7 +96,7 @@ class SupervisorSettings(Section):
     def rules(self) -> dict[str, RuleSettings]:
         return {name: value for name, value in self if isinstance(value, RuleSettings)}
 
-    @cached_property
+    @property
     def most_times(self) -> int:
         return max(rule.times for rule in vars(self).values() if isinstance(rule, RepeatSettings))
 

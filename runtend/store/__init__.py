@@ -38,7 +38,7 @@ def is_full(error: Exception) -> bool:
 def is_outage(error: Exception) -> bool:
     """Whether Redis fails for every record, and not just for the one at hand."""
     if isinstance(error, ResponseError):
-        return is_full(error) or any(words in str(error) for words in ("MISCONF", "read only"))
+        return is_full(error) or any(words in str(error) for words in ("MISCONF", "read only", "NOREPLICAS"))
     return isinstance(error, RedisError)
 
 

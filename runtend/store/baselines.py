@@ -1,6 +1,7 @@
 """Each user's baselines, by job."""
 
 from contextlib import suppress
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,10 +21,15 @@ class Baselines:
         return _load(self._redis.hget(keys.BASELINES + user, job))
 
     def add(self, user: str, job: str, run: Baseline) -> None:
-        """Of two runs that end at the same moment, one may be left out."""
-        key, earlier = keys.BASELINES + user, self.get(user, job)
-        self._redis.hset(key, job, _STORED.dump_json(earlier.followed_by(run) if earlier else run))
-        self._redis.expire(key, BASELINES_LAST_S)
+        key = keys.BASELINES + user
+
+        def merge(pipeline: Any) -> None:  # It runs again if another digest has added a run meanwhile.
+            earlier = _load(pipeline.hget(key, job))
+            pipeline.multi()
+            pipeline.hset(key, job, _STORED.dump_json(earlier.followed_by(run) if earlier else run))
+            pipeline.expire(key, BASELINES_LAST_S)
+
+        self._redis.transaction(merge, key)
         if self._redis.hlen(key) > MAX_BASELINES:  # A tenth goes at once, since finding the oldest reads them all.
             by_age = sorted(self._all(user).items(), key=lambda item: item[1].runs[-1].at if item[1] else 0)
             self._redis.hdel(key, *(name for name, _ in by_age[: MAX_BASELINES // 10]))

@@ -11,16 +11,19 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from runtend.core.jobs.baselines import KEPT_RUNS
 from tests.chaos import invariants
 from tests.chaos.developer import Developer
-from tests.chaos.faults import JUDGE_TIMEOUT_S, WORKERS, Faults
+from tests.chaos.faults import APIS, JUDGE_TIMEOUT_S, WORKERS, Faults
 from tests.chaos.unfenced import unfenced_copy
 from tests.support.deployment import Deployment
 from tests.support.judge_server import JudgeServer
+from tests.support.sentinels import Sentinels
 from tests.support.traffic import FAULTS
 from tests.support.waiting import eventually
 
 DEVELOPERS, SESSIONS_EACH, JOBS_EACH = 5, 10, 4
+WITH_HOST_JUDGES = 2  # Of the developers. The others use the monitor's judge.
 FAILING_JOBS, STUCK_SESSIONS = 60, 15
 FLOOD_LINES_PER_S = 220
 SETTLE_S = 90  # Longer than a judge's backoff after one outage.
@@ -31,18 +34,23 @@ class Chaos:
         self._options, self._record = options, folder / "checks.jsonl"
         judge = stack.enter_context(JudgeServer())
         settings = f'record_path = "{self._record}"\njudge.timeout_s = {JUDGE_TIMEOUT_S}\n{judge.unlimited_settings()}'
-        self.deployment = stack.enter_context(Deployment(folder, settings))
+        sentinels = stack.enter_context(Sentinels(folder))
+        settings = f"supervisor.max_steers = 1\n{settings}"
+        self.deployment = stack.enter_context(Deployment(folder, settings, redis_url=sentinels.url))
         self.deployment.environ |= {"PYTHONPATH": unfenced_copy(folder)} if options.unfenced else {}
-        self.deployment.up("api", "reconciler", *WORKERS)
+        self.deployment.up("proxy", "reconciler", *APIS, *WORKERS)
         eventually(lambda: all(map(self.deployment.is_consuming, WORKERS)))
         make = partial(Developer, deployment=self.deployment, seed=options.seed)
-        self.team = [make(f"dev{number}", sessions=SESSIONS_EACH, jobs_each=JOBS_EACH) for number in range(DEVELOPERS)]
+        self.team = [
+            make(f"dev{number}", sessions=SESSIONS_EACH, jobs_each=JOBS_EACH, host_judges=number < WITH_HOST_JUDGES)
+            for number in range(DEVELOPERS)
+        ]
         self.flooder = make("flooder", sessions=1, jobs_each=1)
         self.flooder.jobs[0].lines = (
             f"wrote block {n:9} ".ljust(invariants.FLOOD_LINE - 1, "=") for n in itertools.count()
         )
         self.everyone = [*self.team, self.flooder]
-        self.faults = Faults(self.deployment, judge, self.team, self.flooder)
+        self.faults = Faults(self.deployment, sentinels, judge, self.team, self.flooder)
         self._mended, self._jobs_lock = threading.Event(), threading.Lock()
         self._threads = stack.enter_context(ThreadPoolExecutor(16))
         stack.callback(self._mended.set)
@@ -62,7 +70,7 @@ class Chaos:
         for one in working:
             one.result()
         self._say("the faults have mended")
-        eventually(lambda: self.deployment.answers("/livez") and self.deployment.healthy("redis"))
+        eventually(lambda: self.deployment.answers("/livez"))
         before = invariants.generations(self.deployment, self.everyone)
         for developer in self.team:  # A fresh event must get through.
             self._fail(next(job for job in developer.jobs if not job.failed), FAULTS[0])
@@ -74,6 +82,7 @@ class Chaos:
             with self._jobs_lock:
                 developer.write_logs(rng)
             developer.take_steps(rng)
+            developer.ignore_steers()
             if developer is self.flooder:
                 developer.jobs[0].write(list(itertools.islice(developer.jobs[0].lines, FLOOD_LINES_PER_S)))
 
@@ -90,9 +99,11 @@ class Chaos:
     def _plant_incidents(self):
         rng = random.Random(self._options.seed)
         jobs = rng.sample([job for developer in self.team for job in developer.jobs], FAILING_JOBS)
-        sessions = rng.sample([(one, session) for one in self.team for session in one.sessions], STUCK_SESSIONS)
+        sessions = rng.sample([(one, s) for one in self.team for s in one.sessions if not s.parent], STUCK_SESSIONS)
+        sessions += [(one, one.subagents[0]) for one in self.team]
         incidents = [partial(self._fail, job, rng.choice(FAULTS)) for job in jobs]
         incidents += [partial(developer.get_stuck, session) for developer, session in sessions]
+        incidents += [developer.run_the_build for developer in self.team for _ in range(KEPT_RUNS)]
         for plant in rng.sample(incidents, len(incidents)):
             time.sleep(self._options.seconds * 0.9 / len(incidents))
             plant()
@@ -108,11 +119,16 @@ class Chaos:
             broken = [
                 *invariants.nothing_is_lost_or_counted_twice(self.deployment, self.everyone),
                 *invariants.each_incident_has_one_message(self.deployment, self.everyone),
+                *invariants.a_parent_hears_once_of_a_stuck_subagent(self.deployment, self.team),
+                *invariants.each_run_is_in_its_baseline_once(self.deployment, self.team),
+                *invariants.each_answer_of_a_host_counts_at_most_once(self.team, self._record),
                 *invariants.every_watch_is_still_checked(self.deployment, self.everyone, before),
             ]
             if not broken or time.monotonic() > deadline:
                 self._report()
                 return [*broken, *invariants.no_check_is_made_twice(self.deployment, self.everyone, self._record)]
+            for developer in self.team:
+                developer.ignore_steers()
             time.sleep(3)
 
     def _report(self):
@@ -120,7 +136,11 @@ class Chaos:
         events = sum(session.sent for developer in self.everyone for session in developer.sessions)
         counts = self.deployment.counters()
         named = ("checks", "judge_errors", "messages:reminder", "messages:steer", "dropped_bytes", "dropped_events")
-        self._say(f"{lines} lines, {events} session events; " + ", ".join(f"{counts.get(n, 0):.0f} {n}" for n in named))
+        answers = sum(developer.answers for developer in self.team)
+        self._say(
+            f"{lines} lines, {events} session events, {answers} answers of hosts; "
+            + ", ".join(f"{counts.get(n, 0):.0f} {n}" for n in named)
+        )
 
     def _say(self, text):
         print(f"{time.monotonic() - self._began:5.0f} s  {text}", flush=True)
@@ -131,6 +151,8 @@ def main():
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--unfenced", action="store_true", help="remove the fencing, which must make it fail")
+    if not shutil.which("haproxy"):
+        sys.exit("this needs haproxy, which stands before the API processes; .ci/run shows how to install it")
     folder = Path(tempfile.mkdtemp(prefix="runtend-chaos-"))
     with ExitStack() as stack:
         broken = Chaos(stack, folder, parser.parse_args()).run()

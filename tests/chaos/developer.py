@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from tests.chaos.network import Network
 from tests.support.traffic import job_lines, like_failures, session_events
 
 ANSWER_S = 180  # On a starved machine, a restarted link can take over a minute to load.
+SUBAGENTS = 2
+VERDICT = json.dumps({"action": "continue", "next_check_s": 10, "reason": "all is well"})
 
 
 @dataclass
@@ -38,17 +41,22 @@ class Session:
     jobs: list[Job] = field(default_factory=list)
     sent: int = 0
     stuck: bool = False
+    parent: str | None = None
 
 
 class Developer:
-    def __init__(self, name, deployment, sessions, jobs_each, seed):
+    def __init__(self, name, deployment, sessions, jobs_each, seed, host_judges=False):
         self.name, self.folder = name, deployment.folder / name
         self.folder.mkdir()
         self.network = Network(deployment.ports["8000"])
         ours = {"RUNTEND_HOME": str(self.folder), "RUNTEND_URL": self.network.url, "RUNTEND_LINK__SPOOL_MB": "2"}
+        ours |= (
+            {"RUNTEND_JUDGE__PROVIDER": "host", "RUNTEND_JUDGE__HOST_DAILY_CALLS": "unlimited"} if host_judges else {}
+        )
         self._environ = {"PATH": os.environ["PATH"]} | deployment.member(name) | ours
         self.received = defaultdict(dict)  # Each session's messages, by id.
-        self.kills = 0
+        self.host_judges, self.kills, self.answers = host_judges, 0, 0
+        self.builds = []  # The watches of a job that succeeds each time.
         self.lock = threading.RLock()  # A link is never killed between our telling it something and its spooling that.
         self._writing, self._results = threading.Lock(), queue.Queue()
         rng = random.Random(f"{seed} {name}")
@@ -56,6 +64,9 @@ class Developer:
         for session in self.sessions:
             logs = (self.folder / f"{session.id}-{number}.log" for number in range(jobs_each))
             session.jobs = [Job(log, job_lines(random.Random(rng.random()))) for log in logs]
+        self.subagents = self.sessions[1:][-SUBAGENTS:]
+        for subagent in self.subagents:
+            subagent.parent = self.sessions[0].id
 
     @property
     def jobs(self):
@@ -85,6 +96,27 @@ class Developer:
             session.stuck = True
             self.happen(session, like_failures())
 
+    def ignore_steers(self):
+        """A stuck subagent goes on until its parent has been told."""
+        for subagent in self.subagents:
+            if subagent.stuck and not self.told_of(subagent):
+                self.happen(subagent, like_failures())
+
+    def told_of(self, subagent):
+        texts = list(self.received[subagent.parent].values())
+        return sum(f"your subagent {subagent.id} goes on" in text for text in texts)
+
+    def run_the_build(self):
+        session, job = self.sessions[0], f"bash-{len(self.builds)}"
+        with self.lock:
+            self._say(op="job", session=session.id, job=job, command="make all", started_at=time.time())
+            self.builds.append(self._call(session, "watch_job", job_id=job, purpose="the build")["text"].split()[1])
+            self._say(
+                op="output", session=session.id, job=job, pieces=[{"source": "stdout", "text": "built\n"}], next=6
+            )
+            self._say(op="job_end", session=session.id, job=job, exit_code=0)
+            self._call(session, "no_such_tool")
+
     def happen(self, session, events):
         with self.lock:
             for event in events:
@@ -107,7 +139,7 @@ class Developer:
         self._link = subprocess.Popen(command, env=self._environ, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         threading.Thread(target=self._listen, args=(self._link.stdout,), daemon=True).start()
         for session in self.sessions:
-            self._say(op="open", session=session.id, cwd=str(self.folder))
+            self._say(op="open", session=session.id, cwd=str(self.folder), parent=session.parent)
 
     def _call(self, session, tool, **arguments):
         self._say(op="call", id=0, session=session.id, tool=tool, arguments=arguments)
@@ -122,6 +154,10 @@ class Developer:
         for message in (json.loads(line) for line in output if line.endswith(b"\n")):
             if message["op"] == "result":
                 self._results.put(message)
+            elif message["op"] == "ask":
+                self.answers += 1
+                with suppress(OSError):
+                    self._say(op="written", id=message["id"], text=VERDICT, model=f"answer {self.answers}")
             elif message["op"] == "deliver":
                 self.received[message["session"]][message["id"]] = message["text"]
                 with suppress(OSError):  # Then its successor delivers it again.

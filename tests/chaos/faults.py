@@ -9,21 +9,24 @@ from redis import RedisError
 from runtend.store import keys
 from runtend.store.dispatch import CeleryDispatcher, make_celery
 from runtend.store.limits import DIGEST_LEASE_S, LOST_AFTER_S
+from tests.support.waiting import eventually
 
+APIS = ("api", "api-2")
 WORKERS = ("digest", "digest-2", "judge", "judge-2")
 JUDGE_TIMEOUT_S = 2
 
 
 class Faults:
-    def __init__(self, deployment, judge, developers, flooder):
-        self._deployment, self._judge, self._flooder = deployment, judge, flooder
+    def __init__(self, deployment, sentinels, judge, developers, flooder):
+        self._deployment, self._sentinels, self._judge, self._flooder = deployment, sentinels, judge, flooder
         *self._developers, self._traveller = developers
 
     def rounds(self):
         """The lanes run side by side. No two of them touch one process, so none waits for another."""
         return [
             [self.freeze_a_digest, self.kill_a_worker, self.kill_the_reconciler, self.kill_a_worker],
-            [self.kill_redis, self.kill_the_api, self.deliver_tasks_twice, self.hang_the_judge],
+            [self.kill_every_redis, self.fail_over],
+            [self.kill_an_api, self.kill_every_api, self.deliver_tasks_twice, self.hang_the_judge],
             [self.cut_a_link_off, self.kill_a_link, self.lose_a_links_answers, self.overfill_a_spool],
             [self.lose_contact],
         ]
@@ -34,11 +37,20 @@ class Faults:
     def kill_the_reconciler(self, rng):
         self._kill("reconciler", rng)
 
-    def kill_the_api(self, rng):
-        self._kill("api", rng)
+    def kill_an_api(self, rng):
+        self._kill(rng.choice(APIS), rng)
 
-    def kill_redis(self, rng):
-        self._kill("redis", rng)
+    def kill_every_api(self, rng):
+        self._deployment.running[APIS[0]].kill()
+        self._kill(APIS[1], rng)
+        self._deployment.start(APIS[0])
+
+    def kill_every_redis(self, rng):
+        eventually(self._sentinels.is_whole, timeout=90)
+        self._sentinels.restart(meanwhile=lambda: time.sleep(rng.uniform(1, 2)))
+
+    def fail_over(self, _):
+        self._sentinels.fail_over()
 
     def freeze_a_digest(self, rng):
         """While it holds a lease, and until another worker has moved that stream on."""

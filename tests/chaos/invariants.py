@@ -45,6 +45,35 @@ def each_incident_has_one_message(deployment, developers):
                 yield f"the reminders of {job.watch} are {receipts}"
 
 
+def a_parent_hears_once_of_a_stuck_subagent(deployment, developers):
+    for developer in developers:
+        children = _get(deployment, developer, f"/v1/sessions/{developer.sessions[0].id}")["children"]
+        if (listed := sorted(child["id"] for child in children)) != [subagent.id for subagent in developer.subagents]:
+            yield f"the subagents of {developer.name} are listed as {listed}"
+        for subagent in developer.subagents:
+            if (times := developer.told_of(subagent)) != subagent.stuck:
+                yield f"the parent of {subagent.id} heard {times} times that it is stuck"
+
+
+def each_run_is_in_its_baseline_once(deployment, developers):
+    for developer in developers:
+        baselines = map(json.loads, deployment.redis.hvals(keys.BASELINES + developer.name))
+        if (runs := sorted(run["watch"] for one in baselines for run in one["runs"])) != sorted(developer.builds):
+            yield f"{developer.name} ran {sorted(developer.builds)}, and the baseline has {runs}"
+
+
+def each_answer_of_a_host_counts_at_most_once(developers, record):
+    """The scripted host gives each answer a number, in the place of its model's name."""
+    rows = [json.loads(line) for line in record.read_text().splitlines()]
+    for developer in developers:
+        judged = [row for row in rows if row["user"] == developer.name and row["by"] != "rules"]
+        if (judges := {row["by"] for row in judged}) != {"host" if developer.host_judges else "deepseek"}:
+            yield f"the jobs of {developer.name} were judged by {judges}"
+        answers = [row["model"] for row in judged if developer.host_judges and not row["failure"]]
+        if len(answers) != len(set(answers)) or (developer.host_judges and not answers):
+            yield f"{len(set(answers))} answers of {developer.name}'s host became {len(answers)} verdicts"
+
+
 def generations(deployment, developers):
     refs = [keys.ref(developer.name, job.watch) for developer in developers for job in developer.jobs]
     return {ref: int(deployment.redis.hget(keys.WATCH + ref, "generation") or 0) for ref in refs}

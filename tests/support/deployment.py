@@ -11,11 +11,13 @@ from pathlib import Path
 
 import httpx
 import yaml
-from redis import Redis
 from runtend.workers.embedded_redis import free_port, server_binary
 
 from runtend.store import keys
+from runtend.store.address import open_redis
+from tests.support.dns import Dns
 from tests.support.machine import Running
+from tests.support.programs import require
 from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).parents[2]
@@ -24,7 +26,8 @@ ONE_SHOTS = {name for name, service in SERVICES.items() if service["restart"] ==
 
 
 class Deployment:
-    def __init__(self, folder, settings="", python=sys.executable):
+    def __init__(self, folder, settings="", python=sys.executable, redis_url=None):
+        """With `redis_url`, as if .env named a Redis of the team's own."""
         self.folder = folder
         self._programs = {"python": python, "runtend": str(Path(python).with_name("runtend"))}
         shutil.copytree(CHECKOUT / "config", folder / "config")
@@ -37,6 +40,7 @@ class Deployment:
         self.running = {}
         self.environ = {"PATH": os.environ["PATH"], "C_FORCE_ROOT": "1"}
         self._started = 0
+        self._own_redis, self._dns = redis_url, None
 
     def __enter__(self):
         return self
@@ -44,13 +48,16 @@ class Deployment:
     def __exit__(self, *_):
         for running in self.running.values():
             running.kill()
+        if self._dns:
+            self._dns.shutdown()
 
     def up(self, *names):
+        """Without `proxy`, the one API takes its port."""
         assert self.start("secrets").process.wait(40) == 0
         del self.running["secrets"]
-        self.start("redis")
-        names = names or [name for name in SERVICES if name not in {*ONE_SHOTS, "redis"}]
-        for name in names:
+        if "proxy" in names:
+            self._put_the_apis_behind_the_proxy()
+        for name in ["redis"] * (not self._own_redis) + list(names or SERVICES.keys() - {*ONE_SHOTS, "redis", "proxy"}):
             self.start(name)
         eventually(lambda: self.answers("/livez"))
         return self
@@ -98,11 +105,11 @@ class Deployment:
 
     @cached_property
     def redis_url(self):
-        return f"redis://:{self.secret('redis-password')}@127.0.0.1:{self.ports['6379']}/0"
+        return self._own_redis or f"redis://:{self.secret('redis-password')}@127.0.0.1:{self.ports['6379']}/0"
 
     @cached_property
     def redis(self):
-        return Redis.from_url(self.redis_url, decode_responses=True)
+        return open_redis(self.redis_url)
 
     def counters(self):
         return {name: float(value) for name, value in self.redis.hgetall(keys.METRICS).items()}
@@ -116,13 +123,30 @@ class Deployment:
     def _environment(self, name):
         given = SERVICES[name.partition("-")[0]]["environment"]
         defaults = (re.sub(r"\$\{\w+:-(.*?)}", r"\1", value) for value in given.values())
-        return self.environ | dict(zip(given, self._here(name, defaults), strict=True))
+        own = {"RUNTEND_REDIS_URL": self._own_redis} if self._own_redis else {}
+        return self.environ | dict(zip(given, self._here(name, defaults), strict=True)) | own
+
+    def address_of(self, name):
+        """Each API behind the proxy has an address of its own, as its container would."""
+        service, _, number = name.partition("-")
+        return f"127.0.0.{1 + int(number or 1)}" if self._dns and service == "api" else "127.0.0.1"
+
+    def _put_the_apis_behind_the_proxy(self):
+        require(shutil.which("haproxy"), "haproxy")
+        self._dns = Dns(lambda: [self.address_of(name) for name in list(self.running) if name.startswith("api")])
+        file, nameserver = (
+            self.folder / "config/haproxy.cfg",
+            f"nameserver test 127.0.0.1:{self._dns.server_address[1]}",
+        )
+        text = file.read_text().replace("parse-resolv-conf", nameserver).replace("0.0.0.0", "127.0.0.1")
+        file.write_text(text.replace(":8000", f":{self.ports['8000']}"))
 
     def _here(self, name, words):
         """Volumes become folders, and the network becomes loopback. A path that is not mounted stays out of reach."""
         mounts = [volume.split(":")[:2] for volume in SERVICES[name.partition("-")[0]]["volumes"]]
         places = {inside: str(self.folder / outside) for outside, inside in mounts}
-        places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "0.0.0.0": "127.0.0.1", "//redis": "//127.0.0.1"}
+        places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "//redis": "//127.0.0.1"}
+        places["0.0.0.0"] = self.address_of(name)
         pattern = re.compile("|".join(map(re.escape, places | self.ports)))
         programs = self._programs | {"redis-server": server_binary()}
         here = [

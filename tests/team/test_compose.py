@@ -32,7 +32,7 @@ def follow_the_manual(heading, folder):
 def test_compose_accepts_the_file_and_publishes_only_on_loopback(tmp_path):
     services = resolved_services(tmp_path)
     published = {name: port["host_ip"] for name, service in services.items() for port in service.get("ports", ())}
-    assert published == {"api": "127.0.0.1", "flower": "127.0.0.1"}
+    assert published == {"proxy": "127.0.0.1", "flower": "127.0.0.1"}
     assert {name for name, service in services.items() if "healthcheck" not in service} == ONE_SHOTS
 
 
@@ -79,7 +79,7 @@ def test_the_services_pass_a_reminder_stop_gracefully_and_come_back_from_a_backu
         run.tell("nan")
         run.expect("[runtend] reminder")
         assert run.finish() == 0
-        for name in SERVICES.keys() - ONE_SHOTS:
+        for name in team.running:
             eventually(lambda name=name: team.healthy(name))
         assert "nan_loss" in [row.get("cause") for row in team.log_rows("digest")]
 

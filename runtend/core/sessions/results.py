@@ -57,8 +57,8 @@ _PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
 _OVER = re2.compile(rb"(?i)status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
 
 _FAILED_TESTS = re.compile(
-    r"(?m)(?=[\dF#-])(?:\b[1-9]\d* (?:failed|failing|failures?\b|tests? failed|fail$)|^(?:--- )?FAIL(?:ED)?\b|^# fail [1-9]"
-    r"|\b(?:Failures|Failed|FAIL): +[1-9]|\bFailures: 0, Errors: [1-9]|\b[1-9]\d* errors? in \d[\d.]*s\b)"
+    r"(?m)(?=[\dF#-])(?:\b[1-9]\d* (?:failed|failing|failures?\b|tests? failed|fail$)|^(?:--- )?FAIL(?:ED)?\b"
+    r"|^# fail [1-9]|\b(?:Failures|Failed|FAIL): +[1-9]|\bFailures: 0, Errors: [1-9]|\b[1-9]\d* errors? in \d[\d.]*s\b)"
 )
 _PASSED_TESTS = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|^(?:ok|OK|PASS)\b|\b0 failures")
 # The last line of a screen on which something other than the shell reads the keys.

@@ -1,0 +1,83 @@
+"""A master with two replicas, and three Sentinels, on loopback."""
+
+from contextlib import suppress
+
+from redis import Redis, RedisError
+from runtend.workers.embedded_redis import free_port, server_binary
+
+from tests.support.deployment import CHECKOUT
+from tests.support.machine import Running
+from tests.support.waiting import eventually
+
+NAME, PASSWORD, SENTINELS_PASSWORD = "monitor", "of-the@master", "of-the-sentinels"
+
+
+class Sentinels:
+    def __init__(self, folder):
+        self._folder, self._running = folder, {}
+        self._servers, self._sentinels = ([free_port() for _ in range(3)] for _ in range(2))
+        hosts = ",".join(f"127.0.0.1:{port}" for port in self._sentinels)
+        login = PASSWORD.replace("@", "%40")
+        self.url = f"redis+sentinel://:{login}@{hosts}/{NAME}/0?sentinel_password={SENTINELS_PASSWORD}"
+
+    def __enter__(self):
+        master, *replicas = self._servers
+        server = [(CHECKOUT / "config/redis.conf").read_text(), f"requirepass {PASSWORD}", f"masterauth {PASSWORD}"]
+        server += ["min-replicas-to-write 1", "repl-diskless-sync-delay 0"]
+        for port in self._servers:
+            self._configure(port, server + [f"replicaof 127.0.0.1 {master}"] * (port in replicas))
+        eventually(self.is_whole)
+        options = [f"monitor {NAME} 127.0.0.1 {master} 2", f"auth-pass {NAME} {PASSWORD}"]
+        options += [f"down-after-milliseconds {NAME} 3000", f"failover-timeout {NAME} 5000"]
+        for port in self._sentinels:
+            self._configure(port, [f"requirepass {SENTINELS_PASSWORD}", *(f"sentinel {one}" for one in options)])
+        eventually(lambda: all(self._view(port).get("num-other-sentinels") == 2 for port in self._sentinels))
+        return self
+
+    def __exit__(self, *_):
+        for running in self._running.values():
+            running.kill()
+
+    def master(self):
+        """Its port."""
+        return eventually(lambda: self._view(self._sentinels[0]).get("port"))
+
+    def fail_over(self):
+        """Kills the master. Once another has taken over, it comes back, to be made a replica."""
+        eventually(self.is_whole, timeout=90)
+        self._running[old := self.master()].kill()
+        eventually(lambda: self.master() != old, timeout=90)
+        self._start(old)
+
+    def restart(self, meanwhile):
+        """Kills every server, so that the data must come back from their files."""
+        ports = sorted(self._servers, key=self.master().__ne__)
+        for port in ports:
+            self._running[port].kill()
+        meanwhile()
+        for port in ports:
+            self._start(port)
+
+    def is_whole(self):
+        with suppress(RedisError):
+            states = [_client(port, PASSWORD).info("replication") for port in self._servers]
+            return sum(state.get("master_link_status") == "up" for state in states) == 2
+
+    def _view(self, port):
+        with suppress(RedisError):
+            return _client(port, SENTINELS_PASSWORD).sentinel_master(NAME, return_responses=True)
+        return {}
+
+    def _configure(self, port, lines):
+        (folder := self._folder / f"redis-{port}").mkdir(parents=True)
+        (folder / "redis.conf").write_text("\n".join(["bind 127.0.0.1", f"port {port}", f"dir {folder}", *lines, ""]))
+        self._start(port)
+
+    def _start(self, port):
+        folder = self._folder / f"redis-{port}"
+        command = [server_binary(), str(folder / "redis.conf"), *["--sentinel"] * (port in self._sentinels)]
+        self._running[port] = Running(command, folder, "server")
+
+
+def _client(port, password):
+    return Redis.from_url(f"redis://127.0.0.1:{port}", password=password, decode_responses=True, socket_timeout=5)
