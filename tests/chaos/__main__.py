@@ -1,5 +1,6 @@
 import argparse
 import itertools
+import logging
 import random
 import shutil
 import sys
@@ -147,6 +148,7 @@ class Chaos:
 
 
 def main():
+    logging.getLogger("runtend").setLevel(logging.ERROR)  # Our own sending of tasks fails in each outage.
     parser = argparse.ArgumentParser(prog="python -m tests.chaos")
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
