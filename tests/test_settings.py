@@ -8,7 +8,7 @@ import tomllib
 from runtend.core.settings import Settings
 from runtend.errors import SettingsError
 from runtend.home import Home
-from runtend.settings import LiveSettings, load_settings, setting_names
+from runtend.settings import LiveSettings, load_settings, set_in_file, setting_names
 from tests.support.waiting import eventually
 
 
@@ -94,3 +94,16 @@ def test_the_sample_file_has_every_setting_at_its_default():
         for key in name.split("."):
             found, default, listed = found[key], default[key], listed[key]
         assert found == default or not default or isinstance(default, dict), name
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_setting_can_be_written_to_a_file_with_any_line_ends(tmp_path, line_end):
+    home = Home(tmp_path)
+    home.settings_file.write_bytes(line_end.join(["# mine", "mode = 'act'", ""]).encode())
+    set_in_file(home, {"judge.provider": "host"})
+    assert (load_settings(home).mode, load_settings(home).judge.provider) == ("act", "host")
+    assert "# mine" in home.settings_file.read_text()
+
+
+def test_the_defaults_that_are_never_validated_would_pass():
+    assert Settings.model_validate(Settings.model_construct().model_dump()) == Settings.model_construct()

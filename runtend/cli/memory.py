@@ -1,6 +1,6 @@
 import json
 from typing import Annotated, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import typer
 
@@ -35,14 +35,13 @@ def search(
 def list_lessons(
     limit: Annotated[int, typer.Option(min=1)] = 20,
     as_json: options.Json = False,
-    owner: Annotated[str, typer.Option(metavar="NAME", help="Only this member's.")] = "",
-    project: Annotated[str, typer.Option(metavar="NAME", help="Only this repository's.")] = "",
+    owner: options.Owner = "",
+    project: options.Project = "",
     within: options.Within = None,
     page: Annotated[int | None, typer.Option(min=1)] = None,
 ) -> None:
     """Show your newest lessons. With a filter, the team's shared ones too."""
-    wanted = {"owner": owner, "project": project, "within_s": within, "page": page}
-    if query := urlencode({key: value for key, value in wanted.items() if value}):
+    if query := options.filter_query(owner=owner, project=project, within_s=within, page=page):
         _show(_call("GET", f"lessons/page?limit={limit}&{query}")["lessons"], as_json)
     else:
         _show(_call("GET", f"lessons?limit={limit}"), as_json)

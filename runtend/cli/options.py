@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlencode
 
 import typer
 
@@ -88,3 +89,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Within = Annotated[
     float | None, typer.Option(metavar="DURATION", parser=parse_duration, help="Only as recent as this, such as 2h.")
 ]
+Owner = Annotated[str, typer.Option(metavar="NAME", help="Only this member's.")]
+Project = Annotated[str, typer.Option(metavar="NAME", help="Only this repository's.")]
+
+
+def filter_query(**wanted: object) -> str:
+    """Of the filters that were given."""
+    return urlencode({name: value for name, value in wanted.items() if value})

@@ -1,6 +1,6 @@
 import json
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import typer
 
@@ -19,8 +19,8 @@ def status(
     ] = None,
     as_json: options.Json = False,
     search: Annotated[str, typer.Option(metavar="WORDS", help="Only watches with all these words.")] = "",
-    owner: Annotated[str, typer.Option(metavar="NAME", help="Only this member's.")] = "",
-    project: Annotated[str, typer.Option(metavar="NAME", help="Only this repository's.")] = "",
+    owner: options.Owner = "",
+    project: options.Project = "",
     state: Annotated[str, typer.Option(help="Such as attention, running, finished or failed.")] = "",
     within: options.Within = None,
     page: Annotated[int | None, typer.Option(min=1, help="A page of 25.")] = None,
@@ -31,8 +31,7 @@ def status(
     from runtend.cli.status_text import show
 
     client = connect()
-    wanted = {"query": search, "owner": owner, "project": project, "state": state, "within_s": within, "page": page}
-    query = urlencode({key: value for key, value in wanted.items() if value})
+    query = options.filter_query(query=search, owner=owner, project=project, state=state, within_s=within, page=page)
     found: tuple[str, Any] | None
     if query or sessions:
         if name:

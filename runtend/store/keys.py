@@ -72,7 +72,7 @@ def owner(ref: str) -> str:
 
 
 def session_stream(user: str, session: str) -> str:
-    return ref(user, SUPERVISED + session)
+    return stream_of(ref(user, session))
 
 
 def stream_of(session_ref: str) -> str:

@@ -8,7 +8,7 @@ from runtend.api import status_routes as status
 from runtend.api.context import TheMonitor
 from runtend.api.dashboard.login import CsrfChecked, LoggedIn
 from runtend.api.dashboard.render import PageRoute, page, redirect
-from runtend.core.filters import SessionFilter, WatchFilter
+from runtend.core.filters import Filter, SessionFilter, WatchFilter
 from runtend.store.limits import MAX_FINISHED_WATCHES
 
 router = APIRouter(route_class=PageRoute)
@@ -45,17 +45,14 @@ def mark_mine_seen(visitor: CsrfChecked, monitor: TheMonitor) -> Response:
 
 @router.get("/watches")
 def watches(wanted: Annotated[WatchFilter, Query()], visitor: LoggedIn, monitor: TheMonitor) -> Response:
-    found, projects = (
-        status.find_watches(wanted, visitor.caller, monitor),
-        monitor.store.catalogue.projects(visitor.caller),
-    )
-    return page("watches.html", visitor=visitor, wanted=wanted, found=found, projects=projects)
+    return _listing("watches.html", wanted, status.find_watches(wanted, visitor.caller, monitor), visitor, monitor)
 
 
 @router.get("/sessions")
 def sessions(wanted: Annotated[SessionFilter, Query()], visitor: LoggedIn, monitor: TheMonitor) -> Response:
-    found, projects = (
-        status.find_sessions(wanted, visitor.caller, monitor),
-        monitor.store.catalogue.projects(visitor.caller),
-    )
-    return page("sessions.html", visitor=visitor, wanted=wanted, found=found, projects=projects)
+    return _listing("sessions.html", wanted, status.find_sessions(wanted, visitor.caller, monitor), visitor, monitor)
+
+
+def _listing(template: str, wanted: Filter, found: object, visitor: LoggedIn, monitor: TheMonitor) -> Response:
+    projects = monitor.store.catalogue.projects(visitor.caller)
+    return page(template, visitor=visitor, wanted=wanted, found=found, projects=projects)
