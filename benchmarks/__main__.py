@@ -27,7 +27,8 @@ ROWS = {
     "flood_delay_s": ("The fault at the end of that flood, to its reminder", "{:.2f} s"),
     "supervised_10": ("Session events supervised a second, 10 to a request, against a no-op task each", "{:.1f} times"),
     "supervised_1": ("The same, 1 to a request", "{:.1f} times"),
-    "accepted_10": ("Session events accepted a second, 10 to a request", "{:.1f} times"),
+    "accepted_10": ("Session events only accepted, 10 to a request", "{:.1f} times"),
+    "accepted_1": ("The same, 1 to a request", "{:.1f} times"),
     **{
         f"{figure}_{size}": (f"{size:,} watches and {size // 5} sessions: {words}", form)
         for size in (1000, 3000)

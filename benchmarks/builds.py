@@ -10,7 +10,7 @@ from tests.support.release import RELEASES, Installed
 
 
 @contextmanager
-def builds(names: tuple[str, ...] = ("release", "today")) -> Iterator[dict[str, Installed]]:
+def builds(names: tuple[str, ...]) -> Iterator[dict[str, Installed]]:
     with tempfile.TemporaryDirectory() as folder:
         installed = {name: Installed(RELEASES[-1], Path(folder, name)) for name in names}
         for name, build in installed.items():

@@ -17,11 +17,10 @@ from runtend.store.dispatch import CHECK_TASK
 from runtend.store.keys import is_session
 from runtend.store.schedule import CheckLease
 
-from .context import Context, task, worker_context
+from .context import LEASE_MARGIN_S, Context, task, worker_context
 
 log = logging.getLogger(__name__)
 
-LEASE_MARGIN_S = 12
 BACKLOG_WAIT_S = 2
 
 

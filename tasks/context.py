@@ -15,6 +15,8 @@ from runtend.store import Store
 
 log = logging.getLogger(__name__)
 
+LEASE_MARGIN_S = 12  # Beyond the judge's time limit.
+
 
 @dataclass(frozen=True)
 class Context:
@@ -30,7 +32,7 @@ class TaskError(Exception):
 @cache
 def worker_context() -> Context:
     home = Home.from_environment()
-    store = Store.connect(current_app.conf.runtend_redis_url)
+    store = Store.connect(current_app.conf.runtend_secret_url)
     return Context(store, store.overrides.over(LiveSettings(home)), home)
 
 

@@ -16,11 +16,9 @@ from runtend.store.codec import load_session
 from runtend.store.dispatch import HARVEST_TASK
 from runtend.store.keys import owner
 
-from .context import Context, task, worker_context
+from .context import LEASE_MARGIN_S, Context, task, worker_context
 
 log = logging.getLogger(__name__)
-
-LEASE_MARGIN_S = 12
 
 
 @task(HARVEST_TASK)

@@ -63,13 +63,13 @@ def test_a_redirection_belongs_to_its_own_command_or_group():
     assert [[o.file for o in c.outputs if o.file] for c in found] == [[], ["my log"], ["all"], ["all"]]
 
 
-def test_loops_and_substitutions_are_marked():
+def test_a_loops_commands_are_found_and_substitutions_are_marked():
     found = simple_commands("id=$(sbatch job); while squeue; do sleep 5; done; cat out")
-    assert [(c.program, c.substituted, c.in_loop) for c in found] == [
-        ("sbatch", True, False),
-        ("squeue", False, True),
-        ("sleep", False, True),
-        ("cat", False, False),
+    assert [(c.program, c.substituted) for c in found] == [
+        ("sbatch", True),
+        ("squeue", False),
+        ("sleep", False),
+        ("cat", False),
     ]
 
 

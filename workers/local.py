@@ -60,6 +60,7 @@ class LocalStack:
         self._settings = LiveSettings(home)
         self._children: list[Child] = []
         self._stop = threading.Event()
+        self._worker_ended = False
 
     def run(self, port: int | None, flower_port: int | None, background: bool) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -113,7 +114,7 @@ class LocalStack:
 
             work_in_this_thread(redis_url, for_flower=for_flower)
         finally:
-            self._stop.set()  # With no worker it would only look alive. The next link starts another monitor.
+            self._worker_ended = True  # Without it we would only look alive. The next link starts another monitor.
 
     def _start_flower(self, redis_url: str, port: int) -> None:
         if free_port(port) != port:
@@ -141,6 +142,8 @@ class LocalStack:
 
     def _supervise(self, monitor: "Monitor", record: Record) -> None:
         while not self._stop.wait(SUPERVISE_EVERY_S):
+            if self._worker_ended:
+                raise RuntendError("the worker has ended, so the monitor stops")
             if not self._local.exists():
                 return  # Its home was deleted, so no link can find it any more.
             if any([child.restart_if_exited() for child in self._children]):  # noqa: C419 - Each must get its turn.

@@ -6,11 +6,13 @@ import os
 import socket
 import time
 from pathlib import Path
+from typing import Any
 
 from celery import Celery
 from celery.signals import heartbeat_sent, setup_logging, worker_ready
 from celery.worker import state
 from celery.worker.consumer import Consumer
+from celery.worker.control import inspect_command
 
 from runtend.home import Home
 from runtend.settings import load_settings, redis_url
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate", "harvest")]
 THREADS = 64  # Checks mostly wait for a judge.
 ASK_FOR_ROOM_S = 1
+WITH_PASSWORDS = ("alternates", "transport_options")
 
 
 class FullRedisConsumer(Consumer):
@@ -31,7 +34,7 @@ class FullRedisConsumer(Consumer):
         super().on_connection_error_after_connected(exc)
         if is_full(exc):
             log.warning("Redis is full; waiting until it has room")
-            store = Store.connect(self.app.conf.runtend_redis_url)
+            store = Store.connect(self.app.conf.runtend_secret_url)
             while _still_full(store):
                 state.maybe_shutdown()
                 time.sleep(ASK_FOR_ROOM_S)
@@ -45,6 +48,13 @@ def _still_full(store: Store) -> bool:
     return False
 
 
+@inspect_command(name="stats")
+def _stats(state: Any, **_: object) -> dict[str, Any]:
+    """For Flower. Celery's own answer would give it the passwords in a Sentinel's address and options."""
+    stats: dict[str, Any] = state.consumer.controller.stats()
+    return stats | {"broker": {name: value for name, value in stats["broker"].items() if name not in WITH_PASSWORDS}}
+
+
 def make_app(url: str) -> Celery:
     app = make_celery(url)
     app.set_default()  # For the threads that run the tasks.
@@ -56,13 +66,13 @@ def make_app(url: str) -> Celery:
         worker_concurrency=THREADS,
     )
     setup_logging.connect(lambda **_: None, weak=False)  # With a listener, Celery leaves our logging as it is.
-    # A full collection over all that was imported stops every thread for tenths of a second.
-    worker_ready.connect(lambda **_: gc.freeze(), weak=False)
     return app
 
 
 def run(queues: str, alive: Path | None) -> None:
     app = make_app(redis_url(load_settings(Home.from_environment())))
+    # A full collection over all that was imported stops every thread for tenths of a second.
+    worker_ready.connect(lambda **_: gc.freeze(), weak=False)
     if alive:
         heartbeat_sent.connect(lambda **_: alive.touch(), weak=False)
     options = [f"--queues={queues}", f"--hostname={queues.replace(',', '-')}-{os.getpid()}@%h", "--loglevel=WARNING"]

@@ -25,6 +25,8 @@ from runtend.store.streams import StreamFullError
 
 router = APIRouter(prefix="/v1", tags=["link"])
 
+RECHECK_S = 20  # Each look also notes that the session is there, which an alarm asks about.
+
 
 # FastAPI cannot take a body whose validator is built on first use.
 class BatchBody(Batch, defer_build=False, title="Batch"):
@@ -91,9 +93,10 @@ async def poll_messages(poll: PollBody, request: Request, caller: Caller, bearer
             if answer.messages or answer.gone or answer.questions or answer.surface or left_s <= 0:
                 return answer
             try:
-                await asyncio.wait_for(changed.wait(), left_s)
+                await asyncio.wait_for(changed.wait(), min(left_s, RECHECK_S))
             except TimeoutError:
-                return answer
+                if left_s <= RECHECK_S:
+                    return answer
             await run_in_threadpool(authenticate, monitor, bearer)  # It may have been revoked meanwhile.
 
 

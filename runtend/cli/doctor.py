@@ -4,7 +4,7 @@ import typer
 
 
 def doctor() -> None:
-    """Check the settings, the monitor, a message's round trip, the judge, what can be seen here, and the adapters."""
+    """Check that each part works, and say how to mend it."""
     from runtend.doctor import Doctor, describe_system
     from runtend.home import Home
 

@@ -8,7 +8,7 @@ def forget(
     session: Annotated[str | None, typer.Argument(metavar="[ID]", help="A session of yours.")] = None,
     baselines: Annotated[bool, typer.Option("--baselines", help="Delete all that earlier runs have taught.")] = False,
 ) -> None:
-    """Delete a session's events, watches, messages, lessons and baselines from the monitor."""
+    """Delete all that the monitor keeps of a session."""
     if not (session or baselines):
         raise typer.BadParameter("give a session's id, or --baselines")
     from runtend.cli.connect import connect

@@ -15,7 +15,7 @@ def inspect(
     pid: Annotated[int | None, typer.Option(metavar="N", min=1, help="Any process of yours. Needs no monitor.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show what a job's processes are doing now, and what they wait for."""
+    """Show what a job's processes are doing or waiting for."""
     if (name is None) == (pid is None):
         raise typer.BadParameter("give either a watch's id or --pid")
     from runtend.core.hangs import diagnose

@@ -51,7 +51,10 @@ def install(
 
     home, installation = Home.from_environment(), INSTALLATIONS[host.value]()
     settings = load_settings(home)
-    print(_what_is_shared(choose_target(home), settings), end="\n\n")
+    if host is not HostName.DSH:  # These two install their plugins themselves, so without them there is no more to say.
+        installation.executable()
+    provider = "host" if judge is JudgeName.HOST else settings.judge.provider
+    print(_what_is_shared(choose_target(home), settings, provider), end="\n\n")
     switch_taps(home, on=(taps := settings.auto_watch.enabled and settings.auto_watch.tap))
     if taps:
         print(tap.EXPLANATION, end="\n\n")
@@ -114,17 +117,18 @@ def _version_warning(installation: "Installation") -> str | None:
         return f"runtend needs {support.host} {support.oldest} or later, and could not check: {error}"
 
 
-def _what_is_shared(target: "Target", settings: "Settings") -> str:
+def _what_is_shared(target: "Target", settings: "Settings", provider: str) -> str:
     what = "the commands, output and logs of watched jobs"
     if not settings.link.jobs_only:
         what += ", and excerpts of each session's messages, tool calls and results"
     lines = [f"runtend will send {what} to {target.name}, with the secrets that it recognises masked."]
     if not target.local:
         lines.append("You and that monitor's admins can read them, as can its judge's provider, if it has one.")
-    elif settings.judge.provider == "none":
+    elif provider == "none":
         lines.append("Nothing leaves this machine, and only you can read it.")
     else:
-        lines.append(f"Only you can read them there. Excerpts go on to the {settings.judge.provider} judge.")
+        judge = "your host's own model" if provider == "host" else f"the {provider} judge"
+        lines.append(f"Only you can read them there. Excerpts go on to {judge}.")
     lines.append(
         "To send less: link.exclude, link.jobs_only, or RUNTEND_DISABLE=1. `runtend forget ID` deletes a session."
     )

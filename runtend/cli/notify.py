@@ -12,7 +12,7 @@ def notify(
         typer.Argument(metavar="[URL|NAME]", help="An Apprise URL such as ntfy://my-topic, or one of your team's."),
     ] = None,
 ) -> None:
-    """Set where to reach you when nobody is there for a job's trouble, and send a test."""
+    """Set where to reach you when you are away, and send a test."""
     from runtend.cli.connect import connect
 
     client, destination = connect(), (destination or "").strip()

@@ -28,9 +28,9 @@ def review(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """See what runtend would have said in your past sessions, and what those stretches cost.
+    """See what runtend would have said in your past sessions.
 
-    It reads them on this machine, and sends nothing anywhere.
+    It also shows what those stretches cost. It reads them on this machine, and sends nothing anywhere.
     """
     from runtend.home import Home
     from runtend.replay.history import find_transcripts, host_folders

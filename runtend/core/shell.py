@@ -46,7 +46,6 @@ class SimpleCommand:
     # Its own, and those of the groups that it is in.
     outputs: tuple[Redirect, ...] = ()
     heredoc: str | None = None
-    in_loop: bool = False
     # It stands in `$(…)` or `<(…)`, and is listed before the command that takes its output.
     substituted: bool = False
 
@@ -197,8 +196,8 @@ _OPERATORS = {"&&", "||", "|", "|&", "&", ";"}
 # The grammar nests these unlike bash does (`a && b > f | c`), so only the order of their parts is used.
 _SEQUENCES = {"list", "pipeline", "redirected_statement", "negated_command", "heredoc_redirect", "ERROR"}
 _COMMANDS = {"command", "declaration_command", "unset_command", "test_command"}
-_LOOPS = {"for_statement", "c_style_for_statement", "while_statement"}
-_GROUPS = _LOOPS | {
+_GROUPS = {
+    *("for_statement", "c_style_for_statement", "while_statement"),
     *("subshell", "compound_statement", "do_group", "function_definition"),
     *("if_statement", "elif_clause", "else_clause", "case_statement", "case_item"),
 }
@@ -271,7 +270,6 @@ def _within(outer: SimpleCommand, inner: list[SimpleCommand]) -> list[SimpleComm
             after=command.after or outer.after,
             background=command.background or outer.background,
             outputs=command.outputs + outer.outputs,
-            in_loop=command.in_loop or outer.in_loop,
             substituted=command.substituted or outer.substituted,
         )
         for command in inner
@@ -300,7 +298,6 @@ class _Reader:
             background=statement.background,
             outputs=tuple(filter(None, map(self._output, redirects))),
             heredoc=self._text(bodies[0]) if bodies else None,
-            in_loop=node.type in _LOOPS,
         )
         if node.type in _GROUPS:
             return _within(place, self.commands(node, depth))

@@ -165,10 +165,9 @@ class Link:
         with self._reading:
             had_output = self._read_watches(list(self._watches))
         self._read_gap_s = READ_EVERY_S if had_output else min(2 * self._read_gap_s, IDLE_READ_EVERY_S)
-        if had_output:
-            self._closed.wait(READ_EVERY_S)  # Or a flood would be read a few lines at a time.
-        else:
-            self._to_read.wait(self._read_gap_s if self._watches else None)
+        began = time.monotonic()
+        self._to_read.wait(self._read_gap_s if self._watches else None)
+        self._closed.wait(began + READ_EVERY_S - time.monotonic())  # Or a flood would be read a little at a time.
 
     def _read_watches(self, names: Iterable[str]) -> bool:
         """True if any had output."""

@@ -92,8 +92,8 @@ class LinkWatch:
 
     def is_alert(self, now: Timestamp) -> bool:
         """Whether the next seconds may decide something."""
-        may_be_silent_s = self._intake.quiet_for_s or math.inf
-        return abs(now - self._looked_wrong_at) <= ALERT_S or may_be_silent_s < ALERT_S
+        timed_closely = (self._intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
+        return abs(now - self._looked_wrong_at) <= ALERT_S or timed_closely
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:

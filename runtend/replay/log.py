@@ -90,7 +90,10 @@ class LogReplay:
             self._now += ends and not self._clock
 
     def _wait(self, until: Timestamp) -> None:
-        interval = partial(heartbeat_interval, alert=looks_wrong(self.watch.last_lines()) or self.watch.reads_keys)
+        pending = "".join(source.pending for source in self.watch.sources.values())
+        interval = partial(
+            heartbeat_interval, alert=looks_wrong(self.watch.tail.lines, pending) or self.watch.reads_keys
+        )
         while (beat := self._last_event + interval(self._last_event - self._last_output)) < until:
             self._last_event = beat
             if beat >= self._calm_until:

@@ -27,7 +27,8 @@ class _Sentinels:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {"password": self.password, **_TIMEOUTS, **self.tls, "ssl": bool(self.tls)}
+        """With no retries, so that the next Sentinel is asked."""
+        return {"password": self.password, "retry": None, **_TIMEOUTS, **self.tls, "ssl": bool(self.tls)}
 
 
 def has_sentinels(url: str) -> bool:
@@ -60,7 +61,7 @@ def open_redis(url: str) -> Redis:
     if not has_sentinels(url):
         return Redis(connection_pool=BlockingConnectionPool.from_url(url, **_OPTIONS))
     given = _sentinels(url)
-    sentinel: Any = Sentinel(given.places, sentinel_kwargs=given.options | {"retry": None})
+    sentinel: Any = Sentinel(given.places, sentinel_kwargs=given.options)
     redis: Redis = sentinel.master_for(given.master_name, ssl=bool(given.tls), **_OPTIONS | given.master | given.tls)
     return redis
 
@@ -69,16 +70,11 @@ def broker_settings(url: str) -> dict[str, Any]:
     """For Celery. Left to itself, it would send the password to a server with any certificate."""
     if not has_sentinels(url):
         tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else False
-        return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {}}
+        return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {**_TIMEOUTS}}
     given = _sentinels(url)
     hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in given.places]
     return {
         "broker_url": ";".join(f"sentinel://{given.login}{host}/{given.master['db']}" for host in hosts),
         "broker_use_ssl": given.tls or False,
-        "broker_transport_options": {
-            "master_name": given.master_name,
-            "sentinel_kwargs": given.options | {"retry": None},
-            "socket_keepalive": True,
-            "socket_connect_timeout": _TIMEOUTS["socket_connect_timeout"],
-        },
+        "broker_transport_options": {"master_name": given.master_name, "sentinel_kwargs": given.options, **_TIMEOUTS},
     }

@@ -38,7 +38,9 @@ class Backend:
         answers = run_script(self.redis, script, [(now, *arguments) for arguments in calls], then=wait)
         copies = answers.pop() if wait else None
         results = [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
-        # A master with no replica left cannot fail over, so there is nothing to wait for.
+        if isinstance(copies, Exception):
+            raise copies
+        # Whether a master with no replica left may go on is for its `min-replicas-to-write` to say.
         if copies == 0 and self.redis.role()[2]:
             raise RedisError("no replica has confirmed the write")
         return results

@@ -40,7 +40,7 @@ def make_celery(redis_url: str) -> Celery:
     broker["broker_transport_options"]["ack_emulation"] = False
     app.conf.update(
         broker,
-        runtend_redis_url=redis_url,
+        runtend_secret_url=redis_url,  # Flower shows every setting whose name does not sound secret.
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,  # Else a worker that connects to a full Redis exits.

@@ -25,7 +25,7 @@ WAKE = "rt:wake"  # string with a short life: a digest task is on its way, or ke
 CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or `/` when settings or tokens have
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
-SPEND = "rt:spend:"  # + UTC day, hash: calls and tokens, and those and host-calls and host-tokens + :USER
+SPEND = "rt:spend:"  # + UTC day, hash: calls, tokens; calls, tokens, host-calls, host-tokens + :USER
 PAUSE = "rt:pause:"  # + a judge's fingerprint, string: why and until when nobody should call it
 PROBE = "rt:probe:"  # + probe ref, string: empty, then "claimed", then the verdict
 TRIED = "rt:tried:"  # + probe ref, string: the settings that it is to try, as JSON

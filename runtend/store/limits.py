@@ -23,7 +23,7 @@ REPLACES, PENDING = messages.REPLACES, messages.PENDING
 
 ENTRY_BYTES = 32 * 1024  # Of the events that share an entry of a stream.
 DIGEST_ENTRIES = 64
-DIGEST_STREAMS, DIGEST_BYTES = 24, 64 * 1024  # A claim takes no more streams once it has either.
+DIGEST_STREAMS, DIGEST_BYTES = 24, 256 * 1024  # A claim takes no more once it has either, so it fits in its lease.
 DIGEST_LEASE_S = 10
 ALARM_LEASE_S = 120
 WAKE_S = 1  # For a digest task to start, before the next event sends another.

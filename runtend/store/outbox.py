@@ -14,7 +14,7 @@ from runtend.store.codec import load
 
 log = logging.getLogger(__name__)
 
-QUIET_S = 10
+QUIET_S = 5
 
 
 class Outbox:
@@ -43,11 +43,15 @@ class Outbox:
             try:
                 with self._backend.redis.pubsub() as subscription:
                     subscription.subscribe(keys.CHANGES)
+                    pinged = False
                     while not stop.is_set():
                         if not (change := subscription.get_message(timeout=QUIET_S)):
-                            subscription.ping()  # A connection that has died in silence fails only when it is used.
+                            if pinged:
+                                raise RedisError("it has stopped answering")
+                            subscription.ping()
                         elif change["type"] != "pong":
                             on_change(*(change["data"] if change["type"] == "message" else "/").split("/", 1))
+                        pinged = not change
             except RedisError as error:
                 if not stop.wait(1):
                     log.warning("lost the subscription to Redis: %s", error)

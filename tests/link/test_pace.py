@@ -3,7 +3,7 @@ import pytest
 from runtend.core.events import Accepted, Ended, Heartbeat, Output, ToolResult
 from runtend.core.jobs.urgency import looks_wrong
 from runtend.link.feed import Intake
-from runtend.link.pace import Pace
+from runtend.link.pace import ALERT_S, Pace, heartbeat_interval
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch
 
@@ -59,6 +59,7 @@ def test_the_first_trouble_goes_at_once_and_a_noisy_job_only_at_the_short_pause(
         (b"step 1 loss 2.0\n", None, [10, 15, 20]),
         (b"step 1 loss 2.0\n", 3, [*range(1, 11), 15, 20]),
         (b"RuntimeError: no device\n", None, [*range(1, 11), 15, 20]),
+        ("是否继续？".encode(), None, [*range(1, 11), 15, 20]),
         (b"Name of the run: ", None, [*range(1, 11), 15, 20]),
     ],
 )
@@ -72,3 +73,7 @@ def test_only_output_that_looks_wrong_is_followed_by_a_heartbeat_each_second(out
 def test_an_error_above_its_stack_trace_looks_wrong_and_a_progress_bar_does_not():
     assert looks_wrong(["java.lang.IllegalStateException: closed", *["  at shop.Cart.add(Cart.java:12)"] * 30])
     assert not looks_wrong(["[12/840] Building cart.o"], pending="12%|##  | 12/100 [00:04<00:31, 2.8it/s, loss=0.31]")
+
+
+def test_rounding_cannot_bring_heartbeats_to_a_standstill():
+    assert heartbeat_interval(ALERT_S - 1e-12, alert=False) == 1

@@ -12,8 +12,8 @@ from runtend.api.context import Monitor
 from runtend.api.group_commit import GroupCommit
 from runtend.core.events import Batch, Output, Started
 from runtend.core.jobs.baselines import Baseline, Run
-from runtend.store import Store, baselines, keys
-from runtend.store.limits import ENTRY_BYTES
+from runtend.store import Store, StoreError, baselines, is_outage, keys
+from runtend.store.limits import DIGEST_BYTES, ENTRY_BYTES
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import eventually
 
@@ -96,3 +96,23 @@ def test_every_poll_looks_again_once_the_subscription_is_back(tmp_path):
         eventually(lambda: len(changes) > 1)
         stop.set()
         assert set(changes) == {("", "")}
+
+
+def test_a_large_backlog_is_claimed_in_parts(monitor):
+    monitor.workers_up, job = False, monitor.watch()
+    for _ in range(20):
+        job.log(*["x" * 1000] * 30)
+    (lease,) = [lease for lease in monitor.store.streams.claim() if lease.ref == job.ref]
+    assert not lease.caught_up
+    assert DIGEST_BYTES <= sum(map(len, lease.events)) + len(lease.events) < DIGEST_BYTES + ENTRY_BYTES + 100
+
+
+def test_a_redis_that_refuses_writes_is_an_outage_and_no_damaged_record(tmp_path):
+    with RedisServer(tmp_path) as server:
+        store = Store.connect(server.url)
+        store.streams.ingest([("ada", started("w"))])
+        server.client().zadd(keys.DIRTY, {"ada/w": 1})
+        server.client().config_set("min-replicas-to-write", 1)
+        with pytest.raises(StoreError) as refusal:
+            store.streams.claim()
+        assert is_outage(refusal.value)

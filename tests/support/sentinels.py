@@ -1,5 +1,6 @@
 """A master with two replicas, and three Sentinels, on loopback."""
 
+import signal
 from contextlib import suppress
 
 from redis import Redis, RedisError
@@ -42,12 +43,14 @@ class Sentinels:
         """Its port."""
         return eventually(lambda: self._view(self._sentinels[0]).get("port"))
 
-    def fail_over(self):
-        """Kills the master. Once another has taken over, it comes back, to be made a replica."""
+    def fail_over(self, *, in_silence=False):
+        """Kills the master, which comes back once another has taken over. Or freezes it, as a lost network would."""
         eventually(self.is_whole, timeout=90)
-        self._running[old := self.master()].kill()
+        self._running[old := self.master()].process.send_signal(signal.SIGSTOP if in_silence else signal.SIGKILL)
         eventually(lambda: self.master() != old, timeout=90)
-        self._start(old)
+        if not in_silence:
+            self._running[old].kill()
+            self._start(old)
 
     def restart(self, meanwhile):
         """Kills every server, so that the data must come back from their files."""

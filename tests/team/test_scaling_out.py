@@ -1,10 +1,13 @@
 """Several API processes behind the proxy, and a Redis that fails over."""
 
+import json
+
 import httpx
 import pytest
 
 from runtend.errors import SettingsError
 from runtend.store.address import broker_settings, open_redis
+from runtend.store.dispatch import make_celery
 from tests.support.deployment import Deployment
 from tests.support.sentinels import Sentinels
 from tests.support.waiting import eventually
@@ -24,7 +27,8 @@ def test_the_proxy_finds_a_new_api_process_and_does_without_a_dead_one(tmp_path,
         assert httpx.get(team.url.replace("127.0.0.1", team.address_of("api-2")) + "/livez").status_code == 200
 
 
-def test_a_job_is_still_watched_after_sentinel_has_failed_over(tmp_path, machine):
+@pytest.mark.parametrize("in_silence", [False, True])
+def test_a_job_is_still_watched_after_sentinel_has_failed_over(tmp_path, machine, in_silence):
     services = ("api", "digest", "judge", "reconciler")
     with (
         Sentinels(tmp_path / "redis") as sentinels,
@@ -36,11 +40,14 @@ def test_a_job_is_still_watched_after_sentinel_has_failed_over(tmp_path, machine
             return team.as_admin("GET", f"/v1/watches/{run.watch}?owner=ada").json()
 
         eventually(lambda: status().get("health") == "ok")
-        sentinels.fail_over()
+        flower = make_celery(sentinels.url).control.inspect(limit=2, timeout=20)
+        shown = eventually(lambda: flower.conf() and json.dumps([flower.conf(), flower.stats()]))
+        assert "of-the" not in shown  # Both passwords begin so.
+        sentinels.fail_over(in_silence=in_silence)
         run.tell("nan")
         run.expect("[runtend] reminder")
-        before = status()["checks_made"]
-        eventually(lambda: status()["checks_made"] > before)
+        before = eventually(lambda: "checks_made" in (now := status()) and now)["checks_made"]
+        eventually(lambda: status().get("checks_made", 0) > before, timeout=90)
         assert [source["lines"] for source in status()["sources"] if source["lines"]] == [9]
         assert (run.finish(), run.stderr.count("[runtend] reminder")) == (0, 1)
 

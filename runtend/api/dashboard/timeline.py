@@ -10,7 +10,7 @@ STEPS_AFTER_A_MESSAGE = 5
 
 class Entry(NamedTuple):
     at: Timestamp
-    kind: str  # The page has a macro for each.
+    kind: str  # The page has a branch for each.
     item: Any = None
 
 

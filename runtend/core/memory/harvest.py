@@ -47,7 +47,7 @@ class Memory:
         self.harvests, self.stored = self.harvests + 1, self.stored + done.stored
 
     def due_in(self, settings: Settings, now: Timestamp, *, idle: bool, ended: bool) -> Seconds | None:
-        chats = settings.judge.provider in ("deepseek", "openai")
+        chats = settings.judge.is_the_monitors and settings.judge.provider != "jev"
         material = self.found.lessons or (chats and sum(map(len, self.talk)) >= TALK_WORTH_READING)
         if not settings.memory.enabled or not (material or self.urgent):
             return None

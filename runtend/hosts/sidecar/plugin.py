@@ -99,7 +99,7 @@ class PluginInstallation(ABC):
 
     def executable(self) -> str:
         if not (found := shutil.which(self.program)):
-            raise RuntendError(f"found no `{self.program}` on PATH")
+            raise RuntendError(f"found no `{self.program}` on PATH; install it, or put its folder there")
         return found
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -7,9 +7,9 @@ import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
+from runtend.core.shell import skip_options
 from runtend.link.system import Channel, Launcher, Signals, is_broken_pipe, is_same_output, write_error
 
 STDOUT, STDERR = 1, 2
@@ -132,8 +132,8 @@ def _loads_our_startup(command: Sequence[str]) -> bool:
     """Python 3, unless told to ignore its environment, or to leave its output unbuffered whatever that costs."""
     program = Path(shutil.which(command[0]) or command[0])
     is_python_3 = any(re.fullmatch(r"python3[\d.]*", path.name) for path in (program, program.resolve()))
-    options = takewhile(lambda word: word.startswith("-"), command[1:])
-    return is_python_3 and not any(re.match(r"-[a-zA-Z]*[uEIS]", option) for option in options)
+    options = command[1 : len(command) - len(skip_options(command[1:], ("-W", "-X")))]
+    return is_python_3 and not any(re.match(r"-[bBdiOPqRsv]*[uEIS]", option) for option in options)
 
 
 def _write(descriptor: int, data: bytes) -> None:

@@ -51,7 +51,7 @@ class Taps:
 
     def poll(self) -> None:
         if self._open:
-            self._read(*self._open)
+            self._read(*self._open[1:])
             if self._open[0] not in self._meter.open_files:
                 self.finish()
             return
@@ -66,12 +66,12 @@ class Taps:
 
     def finish(self) -> None:
         if self._open:
-            (pid, file, feed), self._open = self._open, None
+            (_, file, feed), self._open = self._open, None
             with file:
-                self._read(pid, file, feed)
+                self._read(file, feed)
             feed.finish()
 
-    def _read(self, pid: int, file: BinaryIO, feed: Feed) -> None:
+    def _read(self, file: BinaryIO, feed: Feed) -> None:
         if (size := os.fstat(file.fileno()).st_size) >= FULL_BYTES:
             feed.report("unreadable", "only the first 64 MB behind a filter are copied")
         elif waiting := size - file.tell():

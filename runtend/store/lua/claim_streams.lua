@@ -15,18 +15,23 @@ end
 if not since then return false end
 
 local function claim(ref)
-  take_lease(DIGEST_LEASE, ref)
-  local spec, state, session, backlog, unread =
-    unpack(redis.call('HMGET', WATCH .. ref, 'spec', 'state', 'session', 'backlog', 'unread_bytes'))
+  redis.call('HSET', WATCH .. ref, DIGEST_LEASE.token, ARGV[2])
+  local spec, state, session, backlog =
+    unpack(redis.call('HMGET', WATCH .. ref, 'spec', 'state', 'session', 'backlog'))
   if not spec then return delete(ref) end -- A session's keys expire by themselves.
-  local entries, user = redis.call('XRANGE', STREAM .. ref, '-', '+', 'COUNT', DIGEST_ENTRIES), owner(ref)
-  local more = backlog == '1' or (#entries == DIGEST_ENTRIES and redis.call('XLEN', STREAM .. ref) > #entries)
+  local entries, user, size = {}, owner(ref), 0
+  for _, entry in ipairs(redis.call('XRANGE', STREAM .. ref, '-', '+', 'COUNT', DIGEST_ENTRIES)) do
+    if size >= DIGEST_BYTES then break end
+    entries[#entries + 1], size = entry, size + #entry[2][2]
+  end
+  local may_be_cut = #entries == DIGEST_ENTRIES or size >= DIGEST_BYTES
+  local more = backlog == '1' or (may_be_cut and redis.call('XLEN', STREAM .. ref) > #entries)
   owners[user] = owners[user] or {
     redis.call('ZRANGEBYSCORE', MUTES .. user, stamp(now), '+inf', 'WITHSCORES'), redis.call('GET', PREFERENCES .. user)
   }
   local opened = redis.call('GET', SESSION .. session)
   table.insert(claims, {ref, spec, state or '', opened, more and 1 or 0, entries, owners[user][1], owners[user][2]})
-  bytes = bytes + tonumber(unread or 0)
+  bytes = bytes + size
 end
 
 local taken = {}
@@ -35,6 +40,7 @@ local function has_room()
 end
 local function take(ref)
   taken[ref] = true
+  redis.call('ZADD', DIRTY, stamp(now + tonumber(ARGV[3])), ref) -- Outside pcall: if this fails, no record is to blame.
   if not pcall(claim, ref) then table.insert(damaged, ref) end
 end
 

@@ -50,6 +50,15 @@ local function start_retention()
   for _, prefix in ipairs({WATCH, CHECKS, MESSAGES}) do redis.call('EXPIRE', prefix .. ref, RETENTION_S) end
 end
 
+-- A stop order waits in another mailbox than the session's.
+local function wake_polls()
+  redis.call('PUBLISH', CHANGES, session)
+  for _, message in ipairs(redis.call('LRANGE', MESSAGES .. ref, 0, -1)) do
+    local to, receipt = unpack(redis.call('HMGET', MESSAGE .. message, 'session', 'receipt'))
+    if to ~= session and PENDING[receipt] then redis.call('PUBLISH', CHANGES, to) end
+  end
+end
+
 local function finish()
   redis.call('HSET', key, 'finished', 1)
   redis.call('HDEL', key, 'check_token', 'held', 'unread_since', 'unread_bytes')
@@ -61,7 +70,7 @@ local function finish()
   redis.call('ZADD', finished, stamp(now), ref)
   redis.call('EXPIRE', finished, RETENTION_S)
   for _, old in ipairs(over_limit(finished, MAX_FINISHED_WATCHES)) do delete(old) end
-  redis.call('PUBLISH', CHANGES, session)
+  wake_polls()
 end
 
 -- Events may have come since the claim, so only this can tell whether the stream is still dirty.
@@ -79,7 +88,7 @@ local function release_stream()
   redis.call('HDEL', key, 'unread_since', 'unread_bytes')
   if held and changes.caught_up then
     redis.call('HDEL', key, 'held')
-    redis.call('PUBLISH', CHANGES, session)
+    wake_polls()
   end
 end
 
