@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Python compiles what it imports. Compiling all that is installed would take longer than installing it.
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 COMPILE := $(BIN)/python -m compileall -q runtend tasks workers
 
 JS_TOOLS := axe-core@4.14.1 eslint@9.39.1 @eslint/js@9.39.1 globals@17.15.1 prettier@3.10.3
@@ -9,7 +10,7 @@ NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 pnpm@10.34.
 NPM_OLDEST_HOSTS := @anthropic-ai/claude-code@2.1.287 @openai/codex@0.172.0
 NPM := npm install --silent --no-save --no-package-lock --no-audit --no-fund
 
-.PHONY: demo test hosts lint wheels link chaos bench eval
+.PHONY: demo test test-slow hosts lint wheels link chaos bench eval
 
 # The demo has a home of its own, so it neither reads your settings nor stops your monitor.
 demo: .venv/.installed
@@ -19,9 +20,13 @@ demo: .venv/.installed
 	&& echo && $(BIN)/runtend status
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 3 -m 'not slow'
 
-# The real hosts, under 2 GB. Without them, `make test` skips the adapters' tests.
+# All the other tests: with real processes, a browser and the real hosts.
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n 3 -m slow
+
+# The real hosts, under 2 GB. Without them, `make test-slow` skips the adapters' tests.
 hosts: .venv/.installed-dev
 	$(PIP) --editable '.[hosts]'
 	$(NPM) --prefix .hosts $(NPM_HOSTS)
@@ -51,15 +56,12 @@ link: .venv/.installed-dev
 chaos: .venv/.installed-dev
 	$(BIN)/python -m tests.chaos $(CHAOS)
 
+# For the first table alone: .venv/bin/python -m benchmarks
 bench: hosts
-	for measure in watches events flood storage judges; do $(BIN)/python -m benchmarks.load.$$measure || exit; done
-	$(BIN)/python -m benchmarks.latency
-	$(BIN)/python -m benchmarks.scan
-	$(BIN)/python -m benchmarks.sampling
-	$(BIN)/python -m benchmarks.search
-	$(BIN)/python -m benchmarks.dashboard
-	$(BIN)/python -m benchmarks.hosts
-	$(BIN)/python -m benchmarks.surface
+	$(BIN)/python -m benchmarks
+	for part in load.storage load.judges scan sampling search dashboard hosts surface; do \
+	  $(BIN)/python -m benchmarks.$$part || exit; \
+	done
 
 # For example: make eval CORPUS=~/corpus EVAL='--only log'
 eval: .venv/.installed

@@ -14,6 +14,16 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+WITH_REAL_PROCESSES = ("e2e", "hosts", "processes", "release", "team")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in WITH_REAL_PROCESSES:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("RUNTEND_")]:
@@ -28,7 +38,8 @@ def shared_redis(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(params=["fakeredis", "real"])
+# fakeredis compiles a script anew at each call, which makes it the slower of the two.
+@pytest.fixture(params=[pytest.param("fakeredis", marks=pytest.mark.slow), "real"])
 def monitor(request, tmp_path):
     """A whole monitor on a fake clock, on each kind of Redis."""
     if request.param == "real":

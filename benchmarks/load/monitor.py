@@ -18,15 +18,17 @@ SERVICES = ("api", "digest", "judge", "reconciler")
 
 @contextmanager
 def monitor(
-    judge_s: float, *more: str, settings: str = "", python: str = sys.executable
+    judge_s: float | None, *more: str, settings: str = "", python: str = sys.executable
 ) -> Iterator[tuple[Deployment, JudgeServer]]:
     with tempfile.TemporaryDirectory() as folder, JudgeServer() as judge:
         judge.says("continue", next_check_s=60)
         answer = judge.reply
         judge.reply = lambda *request: time.sleep(judge_s) or answer(*request)
-        with Deployment(Path(folder), f"{settings}\n{judge.unlimited_settings()}", python) as deployment:
+        settings += "\n" + ("" if judge_s is None else judge.unlimited_settings())
+        with Deployment(Path(folder), settings, python) as deployment:
             deployment.up(*SERVICES, *more)
-            eventually(lambda: all(deployment.is_consuming(name) for name in ("digest", "judge", *more)))
+            workers = [name for name in deployment.running if name.startswith(("digest", "judge"))]
+            eventually(lambda: all(map(deployment.is_consuming, workers)))
             yield deployment, judge
 
 

@@ -1,5 +1,6 @@
 """How soon a fault is reported, and what the monitor costs, with thousands of watches."""
 
+import argparse
 import asyncio
 import random
 import statistics
@@ -51,15 +52,29 @@ async def _plant(doomed: list[Job], rng: random.Random) -> None:
         job.plant(rng.choice(FAULTS))
 
 
-def _measure(build: Installed, size: int) -> dict[str, float]:
+def _measure(python: str, size: int, *more: str, judge_s: float | None = 0.5) -> dict[str, float]:
     """Empty if the monitor falls behind, so that some fault is still untold long after the last was planted."""
-    with monitor(judge_s=0.5, python=build.python) as (deployment, _):
+    with monitor(judge_s, *more, python=python) as (deployment, _):
         return {f"{name}_{size}": value for name, value in asyncio.run(_under_load(deployment, size)).items()}
 
 
 def with_1000(build: Installed) -> dict[str, float]:
-    return _measure(build, 1000)
+    return _measure(build.python, 1000)
 
 
 def with_3000(build: Installed) -> dict[str, float]:
-    return _measure(build, 3000)
+    return _measure(build.python, 3000)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.load.watches")
+    parser.add_argument("watches", type=int)
+    parser.add_argument("--no-judge", action="store_true")
+    parser.add_argument("--scaled", action="store_true", help="two API processes behind the proxy, and two digests")
+    options = parser.parse_args()
+    more = ("proxy", "api-2", "digest-2") if options.scaled else ()
+    print(_measure(sys.executable, options.watches, *more, judge_s=None if options.no_judge else 0.5) or "falls behind")
+
+
+if __name__ == "__main__":
+    main()

@@ -13,6 +13,8 @@ from runtend.errors import SettingsError
 SENTINEL_PORT = 26379
 _TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True}
 _OPTIONS = {"decode_responses": True, "max_connections": 200, **_TIMEOUTS}
+# A worker waits for tasks with no timeout. It leaves a server that has gone silent after two of these intervals.
+_BROKER = {"health_check_interval": 5, **_TIMEOUTS}
 _FORM = "redis+sentinel://:PASSWORD@HOST:PORT,HOST:PORT/MASTER_NAME/0"
 
 
@@ -70,11 +72,11 @@ def broker_settings(url: str) -> dict[str, Any]:
     """For Celery. Left to itself, it would send the password to a server with any certificate."""
     if not has_sentinels(url):
         tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else False
-        return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {**_TIMEOUTS}}
+        return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {**_BROKER}}
     given = _sentinels(url)
     hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in given.places]
     return {
         "broker_url": ";".join(f"sentinel://{given.login}{host}/{given.master['db']}" for host in hosts),
         "broker_use_ssl": given.tls or False,
-        "broker_transport_options": {"master_name": given.master_name, "sentinel_kwargs": given.options, **_TIMEOUTS},
+        "broker_transport_options": {"master_name": given.master_name, "sentinel_kwargs": given.options, **_BROKER},
     }

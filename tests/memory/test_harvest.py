@@ -3,6 +3,8 @@ import json
 import pytest
 
 from runtend.core.events import Milestone, Said, TurnEnd
+from runtend.core.memory.harvest import Memory
+from runtend.core.settings import Settings
 from tests.support.judge_server import completion
 
 MISSING = "Traceback (most recent call last):\nModuleNotFoundError: No module named '{}'"
@@ -159,3 +161,9 @@ def test_a_parent_hears_once_of_its_child(monitor, cause):
         child.read()
     assert parent.causes() == [cause]
     assert [session["id"] for session in parent.status()["children"]] == [child.id]
+
+
+@pytest.mark.parametrize(("provider", "due_in_s"), [("anthropic", 0), ("deepseek", 0), ("jev", None), ("host", None)])
+def test_talk_alone_is_harvested_with_any_judge_that_can_write(provider, due_in_s):
+    settings = Settings.model_validate({"judge": {"provider": provider}})
+    assert Memory(talk=["user: " + "always use uv here. " * 20]).due_in(settings, 0, idle=True, ended=True) == due_in_s

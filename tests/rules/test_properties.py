@@ -2,6 +2,7 @@ import io
 from itertools import pairwise
 
 import fakeredis
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -67,6 +68,7 @@ def live(lines, folder):
 
 @settings(max_examples=8)
 @given(st.lists(st.sampled_from(LOGS), min_size=1, max_size=2), st.sampled_from(["", *test_waiting.WAITING.values()]))
+@pytest.mark.slow
 def test_replay_decides_at_the_same_moments_as_a_live_watch(tmp_path_factory, logs, last):
     data = ("".join(f"{line}\n" for log in logs for line in log) + last).encode()
     replayed = LogReplay(SPEC, Intake("w", Redactor()), SETTINGS).run(io.BytesIO(data))

@@ -48,8 +48,8 @@ def _source(name: str) -> str:
 
 
 @cache
-def _sha(name: str) -> str:
-    return hashlib.sha1(_source(name).encode(), usedforsecurity=False).hexdigest()
+def _sha(source: str) -> str:
+    return hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
 def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Arguments = ()) -> list[Any]:
@@ -63,7 +63,7 @@ def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Argume
             if load:
                 pipeline.script_load(_source(name))
             for arguments in calls:
-                pipeline.evalsha(_sha(name), 0, *arguments)
+                pipeline.evalsha(_sha(_source(name)), 0, *arguments)
             if then:
                 pipeline.execute_command(*then)  # type: ignore[no-untyped-call]
             return list(pipeline.execute(raise_on_error=False))[load:]
