@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Python compiles what it imports. Compiling all that is installed would take longer than installing it.
-PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/python -m compileall -q runtend tasks workers
+# With this, as some images have it, each process that a test starts would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 JS_TOOLS := axe-core@4.14.1 eslint@9.39.1 @eslint/js@9.39.1 globals@17.15.1 prettier@3.10.3
 NPM_HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 pnpm@10.34.10
@@ -80,7 +81,8 @@ $(BIN)/python:
 	@$(COMPILE)
 	@touch $@
 
+# The tests import a small part of all this, and compiling the rest would take longer than installing it.
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[dev]'
+	$(PIP) --no-compile --editable '.[dev]'
 	@$(COMPILE)
 	@touch $@ .venv/.installed

@@ -1,6 +1,7 @@
 """Today's code and the latest release, each installed as a user would have it, to be measured side by side."""
 
-import subprocess
+import compileall
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,5 +17,6 @@ def builds(names: tuple[str, ...]) -> Iterator[dict[str, Installed]]:
         for name, build in installed.items():
             if name == "today":
                 build.upgrade()
-            subprocess.run([build.python, "-m", "compileall", "-q", build.site / "runtend"], check=True)
+            compileall.compile_dir(build.site / "runtend", quiet=1)
+        compileall.compile_dir(sysconfig.get_path("purelib"), quiet=2, workers=0)  # The libraries, as pip leaves them.
         yield installed
