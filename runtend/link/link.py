@@ -22,6 +22,7 @@ from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch
 
 READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
+REST_OF_LINE_S = 0.005  # Unbuffered, Python writes a line and its end apart.
 POLL_WAIT_S = 25
 
 
@@ -166,8 +167,9 @@ class Link:
             had_output = self._read_watches(list(self._watches))
         self._read_gap_s = READ_EVERY_S if had_output else min(2 * self._read_gap_s, IDLE_READ_EVERY_S)
         began = time.monotonic()
-        self._to_read.wait(self._read_gap_s if self._watches else None)
-        self._closed.wait(began + READ_EVERY_S - time.monotonic())  # Or a flood would be read a little at a time.
+        if self._to_read.wait(self._read_gap_s if self._watches else None):
+            # At once, a flood would be read a little at a time.
+            self._closed.wait(max(began + READ_EVERY_S - time.monotonic(), REST_OF_LINE_S))
 
     def _read_watches(self, names: Iterable[str]) -> bool:
         """True if any had output."""

@@ -49,6 +49,7 @@ class LinkWatch:
         self._process = process
         self._sources: list[Readable] = []
         self._failed_at, self._looked_wrong_at = 0.0, -math.inf
+        self._may_prompt = False  # The last output left a line open. Once that is ended, it was no prompt.
         self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
         intake.heard_at = self._last_event = intake.now = now
 
@@ -93,7 +94,8 @@ class LinkWatch:
     def is_alert(self, now: Timestamp) -> bool:
         """Whether the next seconds may decide something."""
         timed_closely = (self._intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
-        return abs(now - self._looked_wrong_at) <= ALERT_S or timed_closely
+        since = self._intake.heard_at if self._may_prompt else self._looked_wrong_at
+        return abs(now - since) <= ALERT_S or timed_closely
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:
@@ -106,7 +108,8 @@ class LinkWatch:
         events, quiet_s = self._intake.events, abs(self._last_event - self._intake.heard_at)
         if outputs := [event for event in events if isinstance(event, Output)]:
             self._intake.heard_at = now
-            if any(looks_wrong(one.lines, one.pending) or one.reads_keys for one in outputs):
+            self._may_prompt = any(looks_wrong([], one.pending) for one in outputs)
+            if any(looks_wrong(one.lines) or one.reads_keys for one in outputs):
                 self._looked_wrong_at = now
         elif abs(now - self._last_event) >= heartbeat_interval(quiet_s, alert=self.is_alert(now)):
             events.append(Heartbeat(watch=self.id, at=now))

@@ -70,6 +70,17 @@ def test_only_output_that_looks_wrong_is_followed_by_a_heartbeat_each_second(out
     assert [event.at for event in events if isinstance(event, Heartbeat)] == seconds
 
 
+def test_a_line_that_comes_in_two_pieces_is_calm_once_it_has_ended():
+    watch = LinkWatch(Intake("w", Redactor()), 0)
+    pipe = watch.add_pipe("stdout")
+    pipe.write(b"step 1 loss 2.0")
+    watch.poll(1)
+    assert watch.is_alert(1)
+    pipe.write(b"\n")
+    watch.poll(1.1)
+    assert not watch.is_alert(1.1)
+
+
 def test_an_error_above_its_stack_trace_looks_wrong_and_a_progress_bar_does_not():
     assert looks_wrong(["java.lang.IllegalStateException: closed", *["  at shop.Cart.add(Cart.java:12)"] * 30])
     assert not looks_wrong(["[12/840] Building cart.o"], pending="12%|##  | 12/100 [00:04<00:31, 2.8it/s, loss=0.31]")

@@ -74,3 +74,17 @@ def test_a_folder_that_may_not_be_reached_does_not_stop_the_sampling(tmp_path, m
     monkeypatch.setattr(os, "stat", refusing(os.stat))
     monkeypatch.setattr(os, "lstat", refusing(os.lstat))
     assert limits.Disk().room(set(), str(tmp_path / "private/work"), 0).free > 0
+
+
+@linux_only
+def test_a_sleep_between_steps_is_not_sent_until_the_pause_is_long(job):
+    watched = job("import time; time.sleep(600)").settle()
+    pipe = watched.link.add_pipe("stderr")
+
+    def print_a_step_now_and_then():
+        if watched.now % 10 == 0:
+            pipe.write(b"step\n")
+
+    watched.advance(20, print_a_step_now_and_then).samples.clear()
+    assert len(watched.advance(100, print_a_step_now_and_then).samples) <= 4
+    assert [wait.on for wait in watched.advance(20).samples[-1].processes[0].waits] == ["sleep"]

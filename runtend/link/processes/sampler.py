@@ -6,7 +6,7 @@ import time
 from collections import deque
 
 from runtend.core.events import Ended, Heartbeat, Seconds
-from runtend.core.hangs import SILENCE_S, diagnose
+from runtend.core.hangs import SILENCE_S, SUSPECT_S, diagnose
 from runtend.core.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
 from runtend.link.feed import Intake
 from runtend.link.processes.found_files import FoundFiles
@@ -18,6 +18,7 @@ FIRST_S, EVERY_S = 0.4, 5  # The first samples come sooner, to find the job's fi
 SHARE_OF_A_CORE = 0.01  # A large tree is sampled less often.
 QUIET_S = 2
 STACKS_LAST_S = 300
+BETWEEN_STEPS = {"sleep", "child", "unknown"}  # A healthy job goes in and out of these waits all day.
 KILLED_WITHIN = 3  # Samples. A parent may take a moment to notice that its worker is dead.
 
 
@@ -60,7 +61,8 @@ class Sampler:
         if self._takes_stacks:
             self._keep_stacks(sample, quiet_s)
             sample = sample.model_copy(update={"stacks": list(self._stacks)})
-        if not self._sent or _differs(sample, self._sent) or abs(intake.now - self._sent_at) >= RESENT_S - EVERY_S:
+        due = abs(intake.now - self._sent_at) >= RESENT_S - EVERY_S
+        if not self._sent or due or _differs(sample, self._sent, quiet_s):
             self._sent, self._sent_at = sample, intake.now
             intake.events.append(Heartbeat(watch=intake.watch, at=intake.now, sample=sample))
 
@@ -82,11 +84,12 @@ class Sampler:
             self.taking_stacks.start()
 
 
-def _differs(sample: Sample, sent: Sample) -> bool:
+def _differs(sample: Sample, sent: Sample, quiet_s: Seconds) -> bool:
     def shape(of: Sample) -> object:
         waits = [(process.pid, process.waits) for process in of.processes if process.waits]
+        pausing = quiet_s < SUSPECT_S and all(wait.on in BETWEEN_STEPS for _, each in waits for wait in each)
         return (
-            waits,
+            [] if pausing else waits,
             of.busy,
             of.cores < IDLE_CORES,
             of.stacks,
