@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from runtend.core.events import Timestamp
 from runtend.core.hangs import INPUT, main_wait
 from runtend.core.jobs.commands import is_service
-from runtend.core.jobs.rules.never_returns import why_endless
+from runtend.core.jobs.endless import why_endless
 from runtend.core.sessions.calls import does_work
 from runtend.core.settings import AutoWatchSettings
 from runtend.link.bridge.job_process import find_root, is_watched_inside

@@ -19,7 +19,7 @@ def guidance(job: str) -> str:
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class WatchJob(Arguments):
