@@ -23,14 +23,14 @@ REPLACES, PENDING = messages.REPLACES, messages.PENDING
 
 ENTRY_BYTES = 32 * 1024  # Of the events that share an entry of a stream.
 DIGEST_ENTRIES = 64
-DIGEST_STREAMS, DIGEST_BYTES = 24, 256 * 1024  # A claim takes no more once it has either, so it fits in its lease.
+DIGEST_STREAMS, DIGEST_BYTES = 24, 256 * 1024  # They keep a claim small enough to fit in its lease.
 DIGEST_LEASE_S = 10
 ALARM_LEASE_S = 120
 WAKE_S = 1  # For a digest task to start, before the next event sends another.
 DIGEST_HELP_AFTER_S = 0.25  # A stream that waits longer calls a second digest task in.
 URGENT_S = 5  # Rules often need the pause or the lines after an alarming one.
-HEAD_START_S = 10
 SWEEP_REFS = 500
+LONG_QUEUE = 100
 DIGEST_GRACE_S = 0.5
 CHECK_GRACE_S = 3
 RESEND_DELAYS_S = (2, 4, 8, 16, 30)  # Backing off keeps the queue short while no worker is up.

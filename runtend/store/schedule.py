@@ -10,7 +10,7 @@ from runtend.judges.host import Asking
 from runtend.store import keys, leases
 from runtend.store.backend import Backend
 from runtend.store.codec import load
-from runtend.store.dispatch import DIGEST_QUEUE
+from runtend.store.dispatch import CHECK_QUEUE, DIGEST_QUEUE
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Schedule:
 
     def reconcile(self) -> None:
         """Send again whatever was lost with a worker or with Redis, and note the links that went quiet."""
-        if damaged := self._backend.run("reconcile", DIGEST_QUEUE):
+        if damaged := self._backend.run("reconcile", DIGEST_QUEUE, CHECK_QUEUE):
             log.warning("skipping damaged records: %s", ", ".join(damaged))
 
     def _commit(self, lease: CheckLease, next_in_s: Seconds | None, **result: object) -> bool:

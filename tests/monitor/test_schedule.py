@@ -1,6 +1,8 @@
 import json
 
 from runtend.core.jobs.checks import Check, Verdict
+from runtend.store.dispatch import CHECK_QUEUE
+from runtend.store.limits import LONG_QUEUE
 from runtend.store.streams import Digested
 
 
@@ -58,6 +60,17 @@ def test_resends_back_off_while_no_worker_is_up(monitor):
     monitor.workers_up = False
     monitor.advance(300, step=2)
     assert len([task for task in monitor.queue if task[1]]) < 16
+
+
+def test_a_lost_check_is_sent_again_only_once_a_long_queue_has_drained(monitor):
+    job = monitor.watch()
+    monitor.queue.clear()
+    monitor.redis.rpush(CHECK_QUEUE, *["another watch's check"] * LONG_QUEUE)
+    monitor.advance(30)
+    assert job.status()["checks_made"] == 0
+    monitor.redis.delete(CHECK_QUEUE)
+    monitor.advance(2)
+    assert job.status()["checks_made"] == 1
 
 
 def test_a_check_that_outlived_its_lease_cannot_commit(monitor):

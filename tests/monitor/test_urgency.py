@@ -1,7 +1,6 @@
 import pytest
 
 from runtend.core.events import Heartbeat
-from runtend.store.limits import HEAD_START_S
 from runtend.store.streams import Digested
 
 
@@ -46,7 +45,15 @@ def test_an_urgent_stream_that_is_leased_stays_with_its_digest(monitor, waiting)
     assert order(monitor) == [second.ref, third.ref]
 
 
-def test_a_noisy_job_cannot_starve_the_others(monitor, waiting):
-    monitor.now += HEAD_START_S + 1
+def test_trouble_goes_first_however_far_behind_the_digest_is(monitor, waiting):
+    monitor.now += 25
     waiting[2].log("step=2 loss=nan")
-    assert order(monitor) == [job.ref for job in waiting]
+    assert monitor.claim().ref == waiting[2].ref
+
+
+def test_noisy_jobs_cannot_starve_the_others(monitor, waiting):
+    calm, *noisy = waiting
+    for job in noisy:
+        job.log("step=2 loss=nan")
+        monitor.now += 0.1
+    assert [lease.ref for lease in monitor.store.streams.claim(2)] == [noisy[0].ref, calm.ref]

@@ -35,23 +35,21 @@ local function claim(ref)
 end
 
 local taken = {}
-local function has_room()
-  return #claims < most and bytes < DIGEST_BYTES
-end
 local function take(ref)
   taken[ref] = true
   redis.call('ZADD', DIRTY, stamp(now + tonumber(ARGV[3])), ref) -- Outside pcall: if this fails, no record is to blame.
   if not pcall(claim, ref) then table.insert(damaged, ref) end
 end
 
--- The head start is bounded, so that noisy jobs cannot starve the rest.
-for _, ref in ipairs(redis.call('ZRANGEBYSCORE', URGENT, '-inf', stamp(since + HEAD_START_S), 'LIMIT', 0, most)) do
-  if not has_room() then break end
+-- They get half of the claim, however long the others have waited. So neither kind can starve the other.
+for _, ref in ipairs(redis.call('ZRANGE', URGENT, 0, most - 1)) do
+  if #claims >= most / 2 or bytes >= DIGEST_BYTES then break end
   redis.call('ZREM', URGENT, ref)
   local free_at = redis.call('ZSCORE', DIRTY, ref)
   if free_at and tonumber(free_at) <= tonumber(stamp(now)) then take(ref) end
 end
+bytes = 0
 for i = 1, #oldest, 2 do
-  if has_room() and not taken[oldest[i]] then take(oldest[i]) end
+  if #claims < most and bytes < DIGEST_BYTES and not taken[oldest[i]] then take(oldest[i]) end
 end
 return {claims, damaged}

@@ -1,4 +1,4 @@
--- Sends the tasks for work that none is coming for. ARGV: now, the digest queue's name.
+-- Sends the tasks for work that none is coming for. ARGV: now, the digest queue's name, the check queue's.
 -- Returns the refs of damaged records.
 local damaged = {}
 local unread = false
@@ -15,7 +15,7 @@ local function sweep(set, time, visit)
   end
 end
 
-sweep(DUE, now - CHECK_GRACE_S, function(ref)
+local function resend_check(ref)
   if has_expired(ref) then return delete(ref) end
   local generation = redis.call('HGET', WATCH .. ref, 'generation')
   if not generation then -- The session expired, and was opened again.
@@ -25,7 +25,10 @@ sweep(DUE, now - CHECK_GRACE_S, function(ref)
   local resends = math.min(redis.call('HINCRBY', WATCH .. ref, 'resends', 1), #RESEND_DELAYS_S)
   redis.call('ZADD', DUE, stamp(now + RESEND_DELAYS_S[resends]), ref)
   table.insert(tasks, {'check', ref, redis.call('HINCRBY', WATCH .. ref, 'generation', 0), 0})
-end)
+end
+
+-- Behind a long queue a check is late, not lost, and sending it again would only add to the queue.
+if redis.call('LLEN', ARGV[3]) < LONG_QUEUE then sweep(DUE, now - CHECK_GRACE_S, resend_check) end
 
 -- The event is made here, or a batch that came meanwhile would be followed by a false loss of contact.
 sweep(CONTACT, now, function(ref)
