@@ -34,6 +34,8 @@ ROWS = {
         for size in (1000, 3000)
         for figure, words, form in (
             ("p95_s", "bad line to reminder, p95", "{:.2f} s"),
+            ("unread_s", "the oldest calm output still unread, at the end", "{:.1f} s"),
+            ("late_s", "the most overdue check, at the end", "{:.1f} s"),
             ("cores", "CPU of the whole monitor", "{:.2f} cores"),
             ("redis", "Redis's CPU for each 1,000 watches", "{:.3f} cores"),
         )

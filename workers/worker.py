@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate", "harvest")]
 THREADS = 64  # Checks mostly wait for a judge.
 ASK_FOR_ROOM_S = 1
+IDLE_POLL_S = 10  # A task ends the wait at once, so this only says how often an idle worker wakes.
 WITH_PASSWORDS = ("alternates", "transport_options")
 
 
@@ -82,6 +83,8 @@ def run(queues: str, alive: Path | None) -> None:
 def work_in_this_thread(url: str, *, for_flower: bool) -> None:
     """The local monitor's worker, for both queues. Events and heartbeats would be all that it does while idle."""
     app = make_app(url)
+    if not app.IS_WINDOWS:  # There Celery has no event loop, and would sleep between its polls.
+        app.conf.broker_transport_options["polling_interval"] = IDLE_POLL_S
     app.loader.init_worker()
     app.WorkController(
         hostname=f"local-{os.getpid()}@{socket.gethostname()}",

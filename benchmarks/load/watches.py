@@ -9,6 +9,7 @@ import time
 
 from benchmarks.load.links import Job, SimulatedLink
 from benchmarks.load.monitor import cpu_seconds, monitor
+from runtend.store import keys
 from tests.support.release import Installed
 from tests.support.traffic import FAULTS
 
@@ -33,6 +34,7 @@ async def _under_load(deployment, size: int) -> dict[str, float]:
         doomed = rng.sample([job for link in links for job in link.jobs.values()], FAULTS_PLANTED)
         await _plant(doomed, rng)
         cores = {name: (used - before[name]) / (time.time() - began) for name, used in cpu_seconds(deployment).items()}
+        behind = {"unread_s": _oldest_s(deployment, keys.DIRTY), "late_s": _oldest_s(deployment, keys.DUE_SINCE)}
         deadline = time.time() + PATIENCE_S
         while time.time() < deadline and not all(job.reminded_after for job in doomed):
             await asyncio.sleep(0.1)
@@ -42,7 +44,11 @@ async def _under_load(deployment, size: int) -> dict[str, float]:
     if not all(delays := [job.reminded_after for job in doomed]):
         return {}
     p95_s = statistics.quantiles(delays, n=20)[-1]
-    return {"p95_s": p95_s, "cores": sum(cores.values()), "redis": cores["redis"] * 1000 / size}
+    return {"p95_s": p95_s, "cores": sum(cores.values()), "redis": cores["redis"] * 1000 / size, **behind}
+
+
+def _oldest_s(deployment, waiting: str) -> float:
+    return max([0, *(time.time() - since for _, since in deployment.redis.zrange(waiting, 0, 0, withscores=True))])
 
 
 async def _plant(doomed: list[Job], rng: random.Random) -> None:

@@ -15,7 +15,7 @@ from time import monotonic, sleep  # By name, since the job's tests may patch th
 
 FLOOD_WRITES = 20000  # Within a second.
 FLUSH_EVERY_S = 0.05
-FLUSHES = 20  # Then buffering ends with the next write, and a flood that goes on must show itself again.
+FLUSHES = 60  # Then buffering ends with the next write, and a flood that goes on must show itself again.
 
 
 class FloodBuffer:
