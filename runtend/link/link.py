@@ -23,6 +23,7 @@ from runtend.link.watch import LinkWatch
 
 READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
 REST_OF_LINE_S = 0.005  # Unbuffered, Python writes a line and its end apart.
+FIRST_BATCH_S = 0.01  # The session, the start of its job and the end of a short one then share a request.
 POLL_WAIT_S = 25
 
 
@@ -52,8 +53,8 @@ class Link:
         """When `resuming` an earlier link's watches, what that link left unsent must go first."""
         self._resuming = resuming
         self._unsent.set()
-        for step in (self._read, self._send, self._receive):
-            threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+        for step, after_s in ((self._read, 0), (self._send, FIRST_BATCH_S), (self._receive, 0)):
+            threading.Thread(target=self._repeat, args=(step, after_s), daemon=True).start()
         if not resuming:
             threading.Thread(target=self._adopt, daemon=True).start()
 
@@ -142,7 +143,8 @@ class Link:
             self._pace.note(events, alert=alert)
             self._unsent.set()
 
-    def _repeat(self, step: Callable[[], None]) -> None:
+    def _repeat(self, step: Callable[[], None], after_s: float) -> None:
+        self._closed.wait(after_s)
         while not self._closed.is_set():
             try:
                 step()
