@@ -1,6 +1,6 @@
 """Runs inside a Python job of `runtend run`, which has switched that job's buffering off to see each line at once.
 
-Two system calls for each `print` would make a job that floods its output twice as slow. So while it floods, its
+Two system calls for each `print` can make a job that floods its output twice as slow. So while it floods, its
 output is buffered as it would be without runtend, and a thread flushes it often. Any other job gets no thread.
 
 This is the job's Python, which need not have runtend. It imports only what is built in, and buffers from 3.7 on.
