@@ -13,6 +13,7 @@ from runtend.store.backend import Backend, server_clock
 from runtend.store.baselines import Baselines
 from runtend.store.catalogue import Catalogue
 from runtend.store.dispatch import CeleryDispatcher, make_celery
+from runtend.store.failover import Failover
 from runtend.store.lessons import Lessons
 from runtend.store.members import Members
 from runtend.store.metrics import Metrics
@@ -68,7 +69,8 @@ class Store:
     @classmethod
     def connect(cls, url: str) -> "Store":
         redis = open_redis(url)
-        return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url)), has_sentinels(url)))
+        failover = Failover(redis) if has_sentinels(url) else None
+        return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url)), failover))
 
     def ping(self) -> None:
         self._redis.ping()

@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from redis import Redis, RedisError
+from redis import Redis
 
 from runtend.core.events import Timestamp
 from runtend.store.dispatch import Dispatcher
+from runtend.store.failover import WAIT_FOR_A_REPLICA, Failover
 from runtend.store.lua import Arguments, run_script
-
-REPLICA_WAIT_MS = 500
 
 
 @dataclass
@@ -19,7 +18,7 @@ class Backend:
     redis: Any  # A `Redis`, whose annotations mix the results of the sync and async clients.
     now: Callable[[], Timestamp]
     dispatcher: Dispatcher
-    fails_over: bool = False
+    failover: Failover | None = None
 
     def run(self, script: str, *arguments: str | int | float) -> Any:
         (result,) = self.run_each(script, [arguments])
@@ -34,16 +33,18 @@ class Backend:
         """
         if not calls:
             return []
-        now, wait = self.now(), ("WAIT", 1, REPLICA_WAIT_MS) if replicated and self.fails_over else ()
-        answers = run_script(self.redis, script, [(now, *arguments) for arguments in calls], then=wait)
-        copies = answers.pop() if wait else None
-        results = [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
-        if isinstance(copies, Exception):
-            raise copies
-        # Whether a master with no replica left may go on is for its `min-replicas-to-write` to say.
-        if copies == 0 and self.redis.role()[2]:
-            raise RedisError("no replica has confirmed the write")
+        now = self.now()
+        calls = [(now, *arguments) for arguments in calls]
+        if not (replicated and self.failover):
+            return self._results(run_script(self.redis, script, calls))
+        master = self.failover.master
+        *answers, copies = run_script(self.redis, script, calls, then=WAIT_FOR_A_REPLICA)
+        results = self._results(answers)
+        self.failover.confirm(master, copies)
         return results
+
+    def _results(self, answers: list[Any]) -> list[Any]:
+        return [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
 
     def _send_tasks(self, result: Any, tasks: list[list[Any]]) -> Any:
         for task in tasks:

@@ -25,7 +25,7 @@ class Faults:
         """The lanes run side by side. No two of them touch one process, so none waits for another."""
         return [
             [self.freeze_a_digest, self.kill_a_worker, self.kill_the_reconciler, self.kill_a_worker],
-            [self.kill_every_redis, self.fail_over],
+            [self.kill_every_redis, self.fail_over, self.replace_the_live_master],
             [self.kill_an_api, self.kill_every_api, self.deliver_tasks_twice, self.hang_the_judge],
             [self.cut_a_link_off, self.kill_a_link, self.lose_a_links_answers, self.overfill_a_spool],
             [self.lose_contact],
@@ -51,6 +51,11 @@ class Faults:
 
     def fail_over(self, _):
         self._sentinels.fail_over()
+
+    def replace_the_live_master(self, _):
+        old = self._sentinels.master()
+        self._sentinels.replace_the_live_master()
+        eventually(lambda: self._sentinels.master() != old and self._sentinels.is_whole(), timeout=90)
 
     def freeze_a_digest(self, rng):
         """While it holds a lease, and until another worker has moved that stream on."""

@@ -52,6 +52,15 @@ class Sentinels:
             self._running[old].kill()
             self._start(old)
 
+    def replace_the_live_master(self):
+        """As an admin would, or Sentinels whose master has come back too late. It goes on taking writes."""
+        eventually(lambda: self.is_whole() and self._view(self._sentinels[-1]).get("num-slaves") == 2, timeout=90)
+        eventually(self._has_begun_a_failover)
+
+    def _has_begun_a_failover(self):
+        with suppress(RedisError):  # Until that Sentinel has heard from a replica.
+            return _client(self._sentinels[-1], SENTINELS_PASSWORD).execute_command("SENTINEL", "FAILOVER", NAME)
+
     def restart(self, meanwhile):
         """Kills every server, so that the data must come back from their files."""
         ports = sorted(self._servers, key=self.master().__ne__)

@@ -1,11 +1,15 @@
 """Several API processes behind the proxy, and a Redis that fails over."""
 
 import json
+from contextlib import suppress
 
 import httpx
 import pytest
+from redis import RedisError
 
+from runtend.core.events import Accepted, Batch, Heartbeat
 from runtend.errors import SettingsError
+from runtend.store import Store
 from runtend.store.address import broker_settings, open_redis
 from runtend.store.dispatch import make_celery
 from tests.support.deployment import Deployment
@@ -50,6 +54,25 @@ def test_a_job_is_still_watched_after_sentinel_has_failed_over(tmp_path, machine
         eventually(lambda: status().get("checks_made", 0) > before, timeout=90)
         assert [source["lines"] for source in status()["sources"] if source["lines"]] == [9]
         assert (run.finish(), run.stderr.count("[runtend] reminder")) == (0, 1)
+
+
+def test_no_accepted_event_is_lost_when_a_master_that_still_runs_is_replaced(tmp_path):
+    with Sentinels(tmp_path) as sentinels:
+        store, old, accepted = Store.connect(sentinels.url), sentinels.master(), 0
+
+        def send_one():
+            nonlocal accepted
+            with suppress(RedisError):
+                batch = Batch(spool="s", events=[Heartbeat(watch="w", at=1, seq=accepted + 1)])
+                accepted += isinstance(store.streams.ingest([("ada", batch)])[0], Accepted)
+            return accepted
+
+        eventually(send_one)
+        sentinels.replace_the_live_master()
+        eventually(lambda: send_one() and sentinels.master() != old)
+        during = accepted
+        eventually(lambda: send_one() > during + 3)
+        assert Store.connect(sentinels.url).metrics.counters()["events"] == accepted
 
 
 def test_both_clients_are_given_every_sentinel_the_passwords_and_the_certificate():

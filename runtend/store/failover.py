@@ -1,0 +1,49 @@
+"""Whether a write to a master that Sentinels watch will outlast a failover."""
+
+import time
+from typing import Any
+
+from redis import RedisError
+from redis import TimeoutError as RedisTimeoutError
+
+WAIT_FOR_A_REPLICA = ("WAIT", 1, 500)
+SKIP_SILENT_S = 30  # Each question to a Sentinel whose machine is down costs a timeout.
+
+Address = tuple[str, int]
+
+
+class Failover:
+    def __init__(self, redis: Any) -> None:
+        self._redis, self._pool = redis, redis.connection_pool
+        self._skip_until: dict[Any, float] = {}
+
+    @property
+    def master(self) -> Address:
+        """Where a write would now go."""
+        address: Address = self._pool.master_address
+        return address
+
+    def confirm(self, written_to: Address, copies: int | Exception) -> None:
+        """Raises unless the write is safe. `copies` is the answer to the `WAIT` that followed it."""
+        if isinstance(copies, Exception):
+            raise copies
+        # A master that still runs can be replaced, too. Its other replicas then confirm what the new one never gets.
+        views = self._views()
+        of_it = [view for view in views if (view["ip"], view["port"]) == written_to]
+        if (views and not of_it) or any("failover_in_progress" in view["flags"] for view in of_it):
+            self._pool.get_master_address()  # Leaves the old master as soon as there is a new one.
+            raise RedisError("the master is being replaced")
+        # Whether a master with no replica left may go on is for its `min-replicas-to-write` to say.
+        if copies == 0 and self._redis.role()[2]:
+            raise RedisError("no replica has confirmed the write")
+
+    def _views(self) -> list[dict[str, Any]]:
+        """Of every Sentinel that answers, since only the one that leads a failover knows of it at first."""
+        views = []
+        for sentinel in list(self._pool.sentinel_manager.sentinels):
+            if time.monotonic() >= self._skip_until.get(sentinel, 0):
+                try:
+                    views.append(sentinel.sentinel_masters()[self._pool.service_name])
+                except (RedisError, KeyError) as error:
+                    self._skip_until[sentinel] = time.monotonic() + SKIP_SILENT_S * isinstance(error, RedisTimeoutError)
+        return views
