@@ -93,6 +93,8 @@ class Link:
         self.acknowledge(message_id, "seen")
 
     def acknowledge(self, message_id: str, receipt: Literal["delivered", "seen"]) -> None:
+        if receipt == "seen":
+            self._mailbox.note_seen(message_id)
         self.append([Acknowledged(at=time.time(), message=message_id, receipt=receipt)])
 
     def listen_for(self, mailbox: str) -> None:
@@ -239,7 +241,8 @@ class Link:
 
     def _poll(self, over: threading.Event) -> None:
         try:
-            self._mailbox.collect(POLL_WAIT_S)
+            for name in self._mailbox.collect(POLL_WAIT_S):
+                self.seen(name)
         except Exception as error:
             if not isinstance(error, RuntendError):
                 self.impaired(error)

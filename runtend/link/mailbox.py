@@ -37,6 +37,7 @@ class Mailbox:
         self._sessions: list[str] = []
         self._pending: dict[str, Message] = {}
         self._received: deque[str] = deque(maxlen=REMEMBERED)
+        self._seen: deque[str] = deque(maxlen=REMEMBERED)
 
     def open(self, session: str) -> None:
         with self._lock:
@@ -50,12 +51,18 @@ class Mailbox:
                 del self._pending[message.id]
                 self._received.remove(message.id)
 
+    def note_seen(self, name: str) -> None:
+        self._seen.append(name)  # With no lock, since a host may call this while it is being handed the message.
+
     @property
     def in_use(self) -> bool:
         return bool(self._sessions or self.surface)
 
-    def collect(self, wait_s: float) -> None:
-        """Hand on what is new, and take back what is no longer pending. Calls may overlap."""
+    def collect(self, wait_s: float) -> list[str]:
+        """Hand on what is new, and take back what is no longer pending. Calls may overlap.
+
+        Returns what has been seen and is still pending. A failover can lose a message, and so waste its receipt.
+        """
         with self._lock:
             poll: dict[str, Any] = {
                 "sessions": self._sessions[-MAX_POLLED:],
@@ -72,8 +79,11 @@ class Mailbox:
         with self._lock:
             for name in self._pending.keys() & mail.gone:
                 self._withdraw(self._pending.pop(name))
-            for message in [message for message in mail.messages if message.session in self._sessions]:
-                self._pending[message.id] = message
+            offered = {message.id: message for message in mail.messages if message.session in self._sessions}
+            self._pending |= offered
+            seen = [name for name in self._pending if name in self._seen]
+            for message in offered.values():
                 if message.id not in self._received:
                     self._received.append(message.id)
                     self._deliver(message)
+        return seen

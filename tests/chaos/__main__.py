@@ -1,5 +1,6 @@
 import argparse
 import itertools
+import json
 import logging
 import random
 import shutil
@@ -122,15 +123,20 @@ class Chaos:
                 *invariants.each_incident_has_one_message(self.deployment, self.everyone),
                 *invariants.a_parent_hears_once_of_a_stuck_subagent(self.deployment, self.team),
                 *invariants.each_run_is_in_its_baseline_once(self.deployment, self.team),
-                *invariants.each_answer_of_a_host_counts_at_most_once(self.team, self._record),
+                *invariants.each_answer_of_a_host_counts_at_most_once(self.team, self._checks()),
                 *invariants.every_watch_is_still_checked(self.deployment, self.everyone, before),
             ]
             if not broken or time.monotonic() > deadline:
                 self._report()
-                return [*broken, *invariants.no_check_is_made_twice(self.deployment, self.everyone, self._record)]
+                return [*broken, *invariants.no_check_is_made_twice(self.deployment, self.everyone, self._checks())]
             for developer in self.team:
                 developer.ignore_steers()
             time.sleep(3)
+
+    def _checks(self):
+        """Less those that an old master may have stored, which the new one rightly makes again."""
+        rows, doubtful = map(json.loads, self._record.read_text().splitlines()), self.faults.with_two_masters
+        return [row for row in rows if not any(began <= row["at"] <= ended for began, ended in doubtful)]
 
     def _report(self):
         lines = sum(job.written for developer in self.everyone for job in developer.jobs)

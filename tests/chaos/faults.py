@@ -20,6 +20,7 @@ class Faults:
     def __init__(self, deployment, sentinels, judge, developers, flooder):
         self._deployment, self._sentinels, self._judge, self._flooder = deployment, sentinels, judge, flooder
         *self._developers, self._traveller = developers
+        self.with_two_masters = []  # From when and until when.
 
     def rounds(self):
         """The lanes run side by side. No two of them touch one process, so none waits for another."""
@@ -55,7 +56,10 @@ class Faults:
     def replace_the_live_master(self, _):
         old = self._sentinels.master()
         self._sentinels.replace_the_live_master()
-        eventually(lambda: self._sentinels.master() != old and self._sentinels.is_whole(), timeout=90)
+        began = time.time()
+        eventually(lambda: not self._sentinels.has_replicas(old), timeout=90)  # It then refuses writes.
+        self.with_two_masters.append((began - 1, time.time() + 1))  # A check is recorded just after it is stored.
+        eventually(self._sentinels.is_whole, timeout=90)
 
     def freeze_a_digest(self, rng):
         """While it holds a lease, and until another worker has moved that stream on."""

@@ -62,9 +62,8 @@ def each_run_is_in_its_baseline_once(deployment, developers):
             yield f"{developer.name} ran {sorted(developer.builds)}, and the baseline has {runs}"
 
 
-def each_answer_of_a_host_counts_at_most_once(developers, record):
+def each_answer_of_a_host_counts_at_most_once(developers, rows):
     """The scripted host gives each answer a number, in the place of its model's name."""
-    rows = [json.loads(line) for line in record.read_text().splitlines()]
     for developer in developers:
         judged = [row for row in rows if row["user"] == developer.name and row["by"] != "rules"]
         if (judges := {row["by"] for row in judged}) != {"host" if developer.host_judges else "deepseek"}:
@@ -88,10 +87,10 @@ def every_watch_is_still_checked(deployment, developers, before):
             yield f"{ref} has not been checked since the faults mended, and no check is to come"
 
 
-def no_check_is_made_twice(deployment, developers, record):
+def no_check_is_made_twice(deployment, developers, rows):
     """A healthy job's checks keep their distance, which news can shorten. A return of lost contact may too."""
     checks = defaultdict(list)
-    for row in map(json.loads, record.read_text().splitlines()):
+    for row in rows:
         checks[row["watch"]].append((row["at"], row["next_check_s"]))
     for developer in developers:
         for job in (job for job in developer.jobs if not job.failed):

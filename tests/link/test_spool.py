@@ -130,6 +130,17 @@ def test_a_message_is_handed_on_once_and_taken_back_on_recovery(monitor, client)
     assert withdrawn == delivered
 
 
+def test_a_message_whose_receipt_was_lost_needs_another_and_is_not_handed_on_again(monitor, client):
+    delivered = []
+    mailbox = Mailbox(client, lambda message: (delivered.append(message), mailbox.note_seen(message.id)), print)
+    job = monitor.watch()
+    job.go_nan()
+    mailbox.open(job.session.id)
+    assert mailbox.collect(wait_s=0) == []
+    assert mailbox.collect(wait_s=0) == [message.id for message in delivered]
+    assert len(delivered) == 1
+
+
 def test_an_outage_is_told_once_and_so_is_its_end():
     told, clock = [], SimpleNamespace(now=1)
     contact = Contact(told.append, lambda: clock.now)

@@ -29,7 +29,7 @@ class Sentinels:
             self._configure(port, server + [f"replicaof 127.0.0.1 {master}"] * (port in replicas))
         eventually(self.is_whole)
         options = [f"monitor {NAME} 127.0.0.1 {master} 2", f"auth-pass {NAME} {PASSWORD}"]
-        options += [f"down-after-milliseconds {NAME} 3000", f"failover-timeout {NAME} 5000"]
+        options += [f"down-after-milliseconds {NAME} 5000", f"failover-timeout {NAME} 5000"]
         for port in self._sentinels:
             self._configure(port, [f"requirepass {SENTINELS_PASSWORD}", *(f"sentinel {one}" for one in options)])
         eventually(lambda: all(self._view(port).get("num-other-sentinels") == 2 for port in self._sentinels))
@@ -74,6 +74,9 @@ class Sentinels:
         with suppress(RedisError):
             states = [_client(port, PASSWORD).info("replication") for port in self._servers]
             return sum(state.get("master_link_status") == "up" for state in states) == 2
+
+    def has_replicas(self, port):
+        return _client(port, PASSWORD).info("replication")["connected_slaves"] > 0
 
     def _view(self, port):
         with suppress(RedisError):
