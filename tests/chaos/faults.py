@@ -57,7 +57,7 @@ class Faults:
         old = self._sentinels.master()
         self._sentinels.replace_the_live_master()
         began = time.time()
-        eventually(lambda: not self._sentinels.has_replicas(old), timeout=90)  # It then refuses writes.
+        eventually(lambda: not self._sentinels.takes_writes_while_replaced(old), timeout=90)
         self.with_two_masters.append((began - 1, time.time() + 1))  # A check is recorded just after it is stored.
         eventually(self._sentinels.is_whole, timeout=90)
 

@@ -75,8 +75,10 @@ class Sentinels:
             states = [_client(port, PASSWORD).info("replication") for port in self._servers]
             return sum(state.get("master_link_status") == "up" for state in states) == 2
 
-    def has_replicas(self, port):
-        return _client(port, PASSWORD).info("replication")["connected_slaves"] > 0
+    def takes_writes_while_replaced(self, port):
+        """Until it has lost its replicas, or the Sentinels have given the failover up."""
+        has_replicas = _client(port, PASSWORD).info("replication")["connected_slaves"] > 0
+        return has_replicas and "failover_in_progress" in self._view(self._sentinels[-1])["flags"]
 
     def _view(self, port):
         with suppress(RedisError):
