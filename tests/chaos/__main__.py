@@ -74,6 +74,7 @@ class Chaos:
         self._say("the faults have mended")
         eventually(lambda: self.deployment.answers("/livez"))
         before = invariants.generations(self.deployment, self.everyone)
+        self.faults.deliver_tasks_twice(None)  # Those sent during an outage of Redis never arrived.
         for developer in self.team:  # A fresh event must get through.
             self._fail(next(job for job in developer.jobs if not job.failed), FAULTS[0])
         return self._settle(before)

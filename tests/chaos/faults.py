@@ -82,6 +82,7 @@ class Faults:
             for ref in redis.zrange(keys.DUE_SINCE, 0, -1):
                 generation, due = redis.hmget(keys.WATCH + ref, "generation", "due_at")
                 dispatcher.check(ref, int(generation), max(float(due or 0) - time.time(), 0))
+                dispatcher.check(ref, int(generation) - 1, 0)  # The last one again, after it has run.
                 dispatcher.digest()
 
     def hang_the_judge(self, rng):
