@@ -44,6 +44,8 @@ class Failover:
             if time.monotonic() >= self._skip_until.get(sentinel, 0):
                 try:
                     views.append(sentinel.sentinel_masters()[self._pool.service_name])
-                except (RedisError, KeyError) as error:
-                    self._skip_until[sentinel] = time.monotonic() + SKIP_SILENT_S * isinstance(error, RedisTimeoutError)
+                except RedisTimeoutError:
+                    self._skip_until[sentinel] = time.monotonic() + SKIP_SILENT_S
+                except (RedisError, KeyError):
+                    continue  # It fails at once, so asking it next time costs nothing.
         return views
