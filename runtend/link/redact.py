@@ -1,6 +1,6 @@
 """Removes secrets from text before it is spooled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import re2
 
@@ -71,8 +71,11 @@ _SECRET_VARIABLE = re.compile(r"(?:TOKEN|SECRET|PASSWORD|_KEY)$")
 
 
 class Redactor:
-    def __init__(self, patterns: Iterable[str] = (), environ: Mapping[str, str] | None = None) -> None:
-        self._patterns = [re.compile(pattern, re.MULTILINE) for pattern in patterns]
+    def __init__(
+        self, patterns: Iterable[str] | Callable[[], Iterable[str]] = (), environ: Mapping[str, str] | None = None
+    ) -> None:
+        """`patterns` are the user's own. A long-lived link gives a function, so that a new one counts at once."""
+        self._patterns = patterns if callable(patterns) else lambda: patterns
         # The secrets in our own environment are known exactly, whatever their shape.
         known = {
             part
@@ -86,8 +89,8 @@ class Redactor:
     def text(self, text: str) -> str:
         for secret in self._known:
             text = text.replace(secret, MASK)
-        for pattern in self._patterns:
-            text = pattern.sub(MASK, text)
+        for own in self._patterns():
+            text = re.sub(own, MASK, text, flags=re.MULTILINE)
         hinted = sorted(_HINTS.Match(text.encode(errors="replace")) or ())
         for pattern in [_COMPILED[index] for index in hinted if index < len(_COMPILED)]:
             text = pattern.sub(rf"\g<keep>{MASK}" if pattern.groupindex else MASK, text)

@@ -38,7 +38,7 @@ from runtend.link.host_judge import Answerer, AskModel
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch, touches_excluded
 from runtend.link.process import ProcessId
-from runtend.link.processes.taps import prune_taps, switch_taps
+from runtend.link.processes.taps import TapKeeper
 from runtend.link.project import project_of
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
@@ -67,9 +67,8 @@ class Bridge:
         self._surfaces = Surfaces(SurfaceCache(client.target, settings))
         self._surface_on: bool | None = None
         self._link = Link(client, settings(), self, self._surfaces.cache)
-        self._context = Context(
-            home, settings, mode, self._link, Redactor(settings().redact.patterns, os.environ), write
-        )
+        redactor = Redactor(lambda: settings().redact.patterns, os.environ)
+        self._context = Context(home, settings, mode, self._link, redactor, write)
         self._model = AdapterModel(write)
         self._link.answer_with(
             Answerer(ask_model or self._model.ask, client, home, settings, self._context.redactor).take
@@ -78,11 +77,10 @@ class Bridge:
         self._left_out: dict[str, str] = {}  # Sessions that must not be watched, and why.
         self._lock = threading.RLock()
         self._in_order = ThreadPoolExecutor(1)  # Looking at a working tree takes too long to do under the lock.
-        self._taps_on: bool | None = None
+        self._taps = TapKeeper(home)
 
     def start(self) -> None:
         registry.prune(self._context.home)
-        prune_taps()
         self._link.start(resuming=True)
         self._announce_surface()
         self._write({"op": "ready"})
@@ -99,9 +97,7 @@ class Bridge:
 
     def tick(self) -> None:
         self._announce_surface()
-        if (on := (auto := self._context.settings.auto_watch).enabled and auto.tap) != self._taps_on:
-            self._taps_on = on
-            switch_taps(self._context.home, on=on)
+        self._taps.tick(self._context.settings.auto_watch)
         with self._lock:
             for session in list(self._sessions.values()):
                 try:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import psutil
 
+from runtend.core.settings import AutoWatchSettings
 from runtend.home import Home
 from runtend.link.feed import Feed, Intake
 from runtend.link.processes.meter import Meter
@@ -39,6 +40,21 @@ def prune_taps() -> None:
         with suppress(OSError):
             if time.time() - path.lstat().st_mtime > LEFT_BEHIND_S:
                 path.unlink()
+
+
+class TapKeeper:
+    """What a host's link does for the tap between commands."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._on: bool | None = None
+        prune_taps()
+
+    def tick(self, settings: AutoWatchSettings) -> None:
+        on = settings.enabled and settings.tap
+        if on != self._on:
+            self._on = on
+            switch_taps(self._home, on=on)
 
 
 class Taps:
