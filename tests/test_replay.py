@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
-from runtend.cli import make_app
+from runtend.cli.app import make_app
 from runtend.errors import RuntendError, UsageError
 from runtend.replay.timestamps import LogClock
 

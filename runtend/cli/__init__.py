@@ -1,71 +1,13 @@
-"""The command line. Only the command that is named is loaded, and it imports what it needs when it runs."""
+"""The command line."""
 
-import gc
-import io
-import os
 import sys
-from collections.abc import Iterable
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Annotated
-
-import typer
-
-from runtend import __version__
-from runtend.errors import RuntendError, UsageError
-
-# In the order of `--help`. Each is the function of its name, or else the group `app`, in the module of its name.
-COMMANDS = (
-    *("run", "watch", "status", "inspect", "review", "feedback", "mute", "notify", "dashboard", "up", "down", "doctor"),
-    *("install", "uninstall", "dsh-setup", "login", "logout", "forget", "replay", "memory", "token"),
-)
-_OTHER_MODULE = {"uninstall": "install", "dsh-setup": "install", "logout": "login"}
-
-
-def make_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_root)
-    for name in commands:
-        module = import_module(f"{__name__}.{_OTHER_MODULE.get(name, name)}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            register = app.command(
-                hidden=name == "dsh-setup", context_settings={"allow_interspersed_args": name != "run"}
-            )
-            register(getattr(module, name.replace("-", "_")))
-    return app
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"runtend {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
-    """Tells an AI coding agent, or you, when a job is already lost."""
-
-
-def _write_any_text() -> None:
-    """Into a pipe or a file Windows writes the ANSI code page, which lacks most of what a log may hold."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and not os.environ.get("PYTHONIOENCODING"):
-            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
-    if sys.platform == "win32":
-        _write_any_text()
-    try:
-        make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
-    except ModuleNotFoundError as error:
-        if find_spec("runtend.api"):
-            raise
-        sys.exit(f"runtend: this needs the whole of runtend, and only its link is installed (it lacks {error.name})")
-    except (RuntendError, OSError) as error:
-        print(f"runtend: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+    if sys.argv[1:2] == ["run"]:
+        from runtend.cli.quick_run import run_if_plain
+
+        run_if_plain(sys.argv[2:])
+    from runtend.cli.app import run_app
+
+    run_app()

@@ -1,68 +1,35 @@
 """The options that `run`, `watch` and `replay` share."""
 
-import codecs
-import os
-import re
-from contextlib import suppress
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 from urllib.parse import urlencode
 
 import typer
 
-_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_PART = r"(\d+(?:\.\d+)?)\s*([smhd]|$)"
+from runtend.cli import values
+
+Given = TypeVar("Given")
+Value = TypeVar("Value")
 
 
-def parse_duration(text: str) -> float:
-    text = text.strip().lower()
-    if re.fullmatch(rf"(?:{_PART}\s*)+", text):
-        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_PART, text))
-        if 0 < seconds <= 365 * _UNITS_S["d"]:
-            return seconds
-    raise typer.BadParameter("write a duration like 90s, 15m or 1h30m")
+def _checked(read: Callable[[Given], Value]) -> Callable[[Given | None], Value | None]:
+    def check(given: Given | None) -> Value | None:
+        try:
+            return None if given is None else read(given)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return check
 
 
-def _pattern(text: str | None) -> str | None:
-    try:
-        re.compile(text or "")
-    except re.error as error:
-        raise typer.BadParameter(f"not a regular expression: {error}") from None
-    return text
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
-    except LookupError:
-        raise typer.BadParameter(f"no text encoding is called {name!r}") from None
-    return codecs.lookup(name).name
-
-
-def _logs(patterns: list[str] | None) -> list[str]:
-    from runtend.core.events import MAX_FILES
-
-    if len(patterns or ()) > MAX_FILES:
-        raise typer.BadParameter(f"at most {MAX_FILES} logs can be followed")
-    # Like a shell, and unlike Path.expanduser, this leaves `~name` alone when there is no such user.
-    paths = [Path(os.path.expanduser(pattern)) for pattern in patterns or ()]  # noqa: PTH111
-    with suppress(FileNotFoundError):  # The working folder was deleted. The log is missing, and the job may still run.
-        paths = [path.absolute() for path in paths]
-    return list(map(str, paths))
-
-
-def _session(name: str | None) -> str | None:
-    from runtend.core.events import ID_PATTERN
-
-    if name is not None and not re.fullmatch(ID_PATTERN, name):
-        raise typer.BadParameter("a session id has up to 128 letters, digits and the characters . _ : @ -")
-    return name
-
+parse_duration = _checked(values.duration)
 
 Purpose = Annotated[str, typer.Option(metavar="TEXT", help="What the job is for.", show_default=False)]
 Logs = Annotated[
     list[str] | None,
-    typer.Option("--log", metavar="PATH", callback=_logs, help="A log file or quoted glob. May be repeated."),
+    typer.Option(
+        "--log", metavar="PATH", callback=_checked(values.logs), help="A log file or quoted glob. May be repeated."
+    ),
 ]
 QuietFor = Annotated[
     float | None,
@@ -79,12 +46,16 @@ Service = Annotated[
     ),
 ]
 Success = Annotated[
-    str | None, typer.Option(metavar="REGEX", callback=_pattern, help="A line that a successful job prints.")
+    str | None,
+    typer.Option(metavar="REGEX", callback=_checked(values.pattern), help="A line that a successful job prints."),
 ]
 Session = Annotated[
-    str | None, typer.Option(metavar="ID", callback=_session, help="Send the messages to this agent session.")
+    str | None,
+    typer.Option(metavar="ID", callback=_checked(values.session), help="Send the messages to this agent session."),
 ]
-Encoding = Annotated[str, typer.Option(metavar="NAME", callback=_encoding, help="The output's encoding.")]
+Encoding = Annotated[
+    str, typer.Option(metavar="NAME", callback=_checked(values.encoding), help="The output's encoding.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Within = Annotated[
     float | None, typer.Option(metavar="DURATION", parser=parse_duration, help="Only as recent as this, such as 2h.")

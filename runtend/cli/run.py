@@ -21,13 +21,8 @@ def run(
 
     Output, input, signals and the exit status pass through. Messages go to stderr.
     """
-    from runtend.hosts.terminal.run import run as run_job
-    from runtend.hosts.terminal.session import Options
-    from runtend.link.system import die_of, exit_with
+    from runtend.relay.order import Options, Order
+    from runtend.relay.system import run as run_job
 
-    status = run_job(
-        command, Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
-    )
-    if status < 0:
-        die_of(-status)
-    exit_with(status)  # The link's threads may be waiting on a monitor that hangs.
+    chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
+    run_job(Order.new(command, chosen))

@@ -16,7 +16,7 @@ def up(
     """
     from runtend.home import Home
     from runtend.link.local import LocalMonitor, monitor_command
-    from runtend.link.system import Launcher
+    from runtend.relay.system import Launcher
     from runtend.settings import load_settings
 
     home = Home.from_environment()

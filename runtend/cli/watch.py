@@ -30,11 +30,11 @@ def watch(
     if slurm and not re.fullmatch(r"\d+(_\d+)?", slurm := slurm.strip()):
         raise typer.BadParameter("a Slurm job's id is a number, or for one task of an array such as 12_3")
     from runtend.hosts.terminal import watch as watching
-    from runtend.hosts.terminal.job import Screen
-    from runtend.hosts.terminal.session import Options
+    from runtend.hosts.terminal.screen import OwnScreen
+    from runtend.relay.order import Options
 
     chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
     if detach:
-        watching.detach(watching.Subject(pid, slurm, container), chosen, Screen())
+        watching.detach(watching.Subject(pid, slurm, container), chosen, OwnScreen())
     else:
         watching.watch(watching.Subject(pid, slurm, container), chosen)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
+from runtend.core.limits import ID_PATTERN
 from runtend.core.model import Model, Name
 from runtend.core.samples import Sample
 
@@ -16,12 +17,10 @@ MAX_BATCH_BYTES = 1024 * 1024
 MAX_BATCH_EVENTS = 500
 MAX_LINES = 2000
 MAX_TEXT = 4000
-MAX_FILES = 64
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
 MAX_PAUSE_S, MAX_CALM_PAUSE_S = 1, 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
-ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]

@@ -1,20 +1,31 @@
-"""One source of a watch: raw bytes in, events out, with a flood thinned to its newest part."""
+"""One source of a watch: raw bytes in, events out, with a flood thinned to its newest part and its faults."""
 
 import re
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
+from runtend.core.bounded import touch
 from runtend.core.events import MAX_LINES, Gap, LinkJobEvent, Output, Seconds, SourceChanged, SourceCondition, Timestamp
+from runtend.core.jobs.observations.signatures import SignatureSettings, Table, table_for
+from runtend.core.jobs.withholding import Withholder
 from runtend.link.csv_rows import CsvRows
 from runtend.link.lines import LineReader
 from runtend.link.redact import Redactor
+from runtend.link.skimming import Skimmer
 from runtend.link.tensorboard import EventReader, is_event_file
 
 BURST_BYTES = 1024 * 1024
 BYTES_PER_S = 256 * 1024
 NEWEST_BYTES = 4096  # Read from a source even when its neighbours have spent the allowance.
+PRIVATE_BYTES = 64 * 1024  # At a time. Each of these lines is parsed on the job's own machine.
+SEARCHED_AT_ONCE = 64 << 20  # Of a file, so that a link's other sources get their turn.
+FURTHEST_BEHIND = 1 << 30
+OPENING_BYTES = 8 * 1024
+KEPT_OWN_LINES = 500
 EVENT_CHARS = 32_000
 UNIT = 4  # Skips are whole multiples of this, so UTF-16 and UTF-32 stay aligned.
 
@@ -28,31 +39,46 @@ class Intake:
     encoding: str = "utf-8"
     success: re.Pattern[str] | None = None
     may_read: Callable[[Path], bool] = lambda _: True
+    signatures: dict[str, SignatureSettings] = field(default_factory=dict)
     success_seen: bool = False
     now: Timestamp = 0
     heard_at: Timestamp = 0  # When a source last gave output.
     quiet_for_s: Seconds | None = None
     allowance: float = BURST_BYTES
     events: list[LinkJobEvent] = field(default_factory=list)
+    own_lines: dict[str, bool] = field(default_factory=dict)  # What we printed, which is not the job's output.
+
+    def table(self) -> Table:
+        return table_for(self.signatures)
+
+    def note_own(self, text: str) -> None:
+        for line in LineReader(self.redactor).feed(text.encode(errors="replace") + b"\n"):
+            touch(self.own_lines, line, bool, KEPT_OWN_LINES)
 
     def tick(self, now: Timestamp) -> None:
         elapsed: Seconds = max(now - self.now, 0)
         self.now, self.allowance = now, min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
 
-    def excess(self, waiting: int) -> int:
+    def excess(self, waiting: int, at_most: int) -> int:
         """Spend the allowance on `waiting` bytes, and say how many of the oldest must be skipped."""
-        skipped = max(waiting - max(int(self.allowance), NEWEST_BYTES), 0) // UNIT * UNIT
+        skipped = max(waiting - max(min(int(self.allowance), at_most), NEWEST_BYTES), 0) // UNIT * UNIT
         self.allowance = max(self.allowance - (waiting - skipped), 0)
         return skipped
 
 
 class Feed:
-    def __init__(self, intake: Intake, name: str) -> None:
+    def __init__(self, intake: Intake, name: str, *, private: bool = False) -> None:
+        """Of `private` output, only counters, metrics and what looks wrong get into events."""
         self._intake = intake
         self.name = intake.redactor.label(name, 1000)
         self._reader = LineReader(intake.redactor, intake.encoding)
         self._events = EventReader(intake.redactor) if is_event_file(Path(name).name) else None
         self.rows = CsvRows()
+        self._withholder = Withholder(secrets.token_bytes(16)) if private and not self._events else None
+        self._skimmer = self._new_skimmer()
+        self._skipped: int | None = None  # Bytes that no gap has counted yet.
+        self._has_begun = False
+        self.is_behind = False
         self._left_at = "", False
         self._readable = True
         self.condition: SourceCondition | None = None
@@ -74,8 +100,49 @@ class Feed:
         """Only the error's kind is named: its text may quote output that is not redacted yet."""
         self.report("unreadable", getattr(error, "strerror", None) or f"reading it failed with {type(error).__name__}")
 
+    def excess(self, waiting: int) -> int:
+        """How many of these bytes, from the oldest on, must be skimmed instead of read."""
+        return self._intake.excess(waiting, PRIVATE_BYTES if self._withholder else BURST_BYTES)
+
+    def catch_up(self, file: BinaryIO, start: int, end: int, *, earlier: bool = False, last: bool = False) -> int:
+        """Take that part of a file. Returns how far it got, which is all the way if this is the `last` time."""
+        searchable = self._readable and not (self._events or earlier)
+        self.is_behind = searchable and not last and end - start > SEARCHED_AT_ONCE + BURST_BYTES
+        if searchable and end - start > FURTHEST_BEHIND:
+            beyond = (end - start - FURTHEST_BEHIND) // UNIT * UNIT
+            self._skim_file(file, start, SEARCHED_AT_ONCE)  # A flood often begins with its cause.
+            self.lose(beyond)
+            start += SEARCHED_AT_ONCE + beyond
+        skipped = SEARCHED_AT_ONCE if self.is_behind else self.excess(end - start)
+        if searchable:
+            self._skim_file(file, start, skipped)
+        elif skipped:
+            self.lose(skipped)
+        start = file.seek(start + skipped)
+        data = b"" if self.is_behind else file.read(end - start)
+        self.read(data, earlier=earlier)
+        return start + len(data)
+
+    def skim(self, data: bytes) -> None:
+        """Only search these bytes. It makes no event until the next `read`, so any thread may call it."""
+        if not self._has_begun:
+            self.begin_midway(data[:OPENING_BYTES], mid_line=False)
+        self._skipped = (self._skipped or 0) + len(data)
+        self._skimmer.search(data, self._intake.now)
+
+    def lose(self, count: int) -> None:
+        """These bytes were not even searched. Like `skim`, it makes no event yet."""
+        self._skipped = (self._skipped or 0) + count
+        self._skimmer.lose()
+
     def read(self, data: bytes, *, earlier: bool = False) -> None:
         with self._counted_if_lost(len(data)):
+            if not self._events:
+                self._skimmer.follow(data)
+            self._emit_skipped()
+            if not data:
+                return
+            self._has_begun = True
             lines = (self._events or self._reader).feed(data)
             if earlier:
                 lines += self._reader.finish()
@@ -107,10 +174,8 @@ class Feed:
         for line in LineReader(self._intake.redactor, self._intake.encoding).feed(opening):
             self.rows.read(line)
         self._reader.begin_midway(opening[:UNIT], mid_line=mid_line)
-
-    def skip(self, count: int) -> None:
-        if count:
-            self.gap(count)
+        self._skimmer.begin_midway(opening[:UNIT], mid_line=mid_line)
+        self._has_begun = True
 
     def gap(self, count: int) -> None:
         """A count of 0 means that the size is not known."""
@@ -125,6 +190,34 @@ class Feed:
                 self._emit(self._reader.finish(), "", earlier=False)
         self._reader = LineReader(self._intake.redactor, self._intake.encoding)
         self._events = self._events and EventReader(self._intake.redactor)
+        self._skimmer = self._new_skimmer()
+        self._has_begun = False
+
+    def _new_skimmer(self) -> Skimmer:
+        return Skimmer(self._intake.encoding, self._intake.table, self._intake.success, self.rows.unfinished)
+
+    def _skim_file(self, file: BinaryIO, start: int, count: int) -> None:
+        file.seek(start)
+        while count > 0 and (data := file.read(min(count, BURST_BYTES))):
+            self.skim(data)
+            count -= len(data)
+
+    def _emit_skipped(self) -> None:
+        """The passages that the search found, with a gap for each stretch between them."""
+        passages = self._skimmer.take()
+        if self._skipped is None and not passages:
+            return
+        left = self._skipped or 0
+        self._skipped = None
+        for passage in passages:
+            if passage.after:
+                self.gap(min(passage.after, left))
+            left = max(left - passage.after - len(passage.text), 0)
+            self._emit(LineReader(self._intake.redactor).feed(bytes(passage.text)), "", earlier=False)
+        if left or not passages:
+            self.gap(left)
+        else:
+            self._reader.skip()
 
     @contextmanager
     def _counted_if_lost(self, size: int) -> Iterator[None]:
@@ -141,10 +234,19 @@ class Feed:
             return
         self._left_at = pending, reads_keys
         intake = self._intake
+        if intake.own_lines:
+            lines = [line for line in lines if line not in intake.own_lines]
+            if not (lines or pending):
+                return
         if intake.success and not intake.success_seen and not earlier:
             intake.success_seen = any(map(intake.success.search, lines))
-        groups = list(_groups([self.rows.read(line) for line in lines]))
+        lines = [self.rows.read(line) for line in lines]
         pending = self.rows.unfinished(pending)
+        if self._withholder:
+            table = intake.table()
+            lines = [self._withholder.line(line, table) for line in lines]
+            pending = self._withholder.unfinished(pending, table)
+        groups = list(_groups(lines))
         for group in groups:
             intake.events.append(
                 Output(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from runtend.core.events import Accepted, Acknowledged, Ended, Event, Output, SessionOpened, Started
+from runtend.core.events import Accepted, Acknowledged, Ended, Event, Gap, Output, SessionOpened, Started
 from runtend.core.judging import HostQuestion
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
@@ -22,7 +22,7 @@ from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch
 
 READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
-REST_OF_LINE_S = 0.005  # Unbuffered, Python writes a line and its end apart.
+REST_OF_LINE_S = 0.005  # Some programs write a line and its end apart.
 FIRST_BATCH_S = 0.01  # The session, the start of its job and the end of a short one then share a request.
 POLL_WAIT_S = 25
 
@@ -185,7 +185,7 @@ class Link:
             if watch.ended:
                 self._watches.pop(watch.id, None)
         self.append(events, alert=alert)
-        return any(isinstance(event, Output) for event in events)
+        return any(isinstance(event, Output | Gap) for event in events)
 
     def _send(self) -> None:
         self._unsent.clear()

@@ -17,9 +17,9 @@ from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError, UnreachableError
 from runtend.home import Home, write_private
 from runtend.link.process import ProcessId, end_processes
-from runtend.link.stopper import MARK_VARIABLE
 from runtend.link.system import start_detached
 from runtend.link.waiting import wait_until
+from runtend.relay.order import MARK_VARIABLE
 from runtend.settings import load_settings, setting_variables
 
 RETRY_START_S = 2

@@ -12,12 +12,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from runtend.core.events import MAX_FILES
-from runtend.link.feed import UNIT, Feed, Intake
+from runtend.core.limits import MAX_FILES
+from runtend.link.feed import OPENING_BYTES, UNIT, Feed, Intake
 from runtend.link.packed import CutShortError, DamagedError, unpacked
 
 NEAR_END_BYTES = 16 * 1024
-OPENING_BYTES = 8 * 1024
 MARK_BYTES = 64
 EXPAND_EVERY_S = 0.5
 BUSY_S = 10  # A file that grew this recently gives its place to no other.
@@ -44,7 +43,7 @@ def _identity(status: os.stat_result) -> Identity:
 class LogFile:
     """Opened afresh for each read: that pins no deleted file, blocks no rename, and is fresh over NFS."""
 
-    def __init__(self, intake: Intake, path: Path, *, may_be_copy: bool = False) -> None:
+    def __init__(self, intake: Intake, path: Path, *, may_be_copy: bool = False, private: bool = False) -> None:
         self._intake = intake
         self._path = path
         self._may_be_copy = may_be_copy
@@ -52,7 +51,7 @@ class LogFile:
         self._unpacked: tuple[Identity, int, float] | None = None
         self._unpacked_at = -math.inf
         self._whole = True
-        self.feed = Feed(intake, str(path))
+        self.feed = Feed(intake, str(path), private=private)
         self.cursor: Cursor | None = None
         self.grew_at = -math.inf
 
@@ -68,7 +67,7 @@ class LogFile:
                 with real.open("rb") as file:
                     swapped = not os.path.samestat(status, os.fstat(file.fileno()))  # Since the check.
                     if not swapped and (content := self._content(file, status, last)):
-                        self._follow(content, _identity(status), near_end, earlier)
+                        self._follow(content, _identity(status), near_end, earlier, last)
         except FileNotFoundError:
             self._read_renamed()
             self._unpacked = None
@@ -102,7 +101,7 @@ class LogFile:
         self._whole = True
         return content
 
-    def _follow(self, file: BinaryIO, identity: Identity, near_end: bool, earlier: bool) -> None:
+    def _follow(self, file: BinaryIO, identity: Identity, near_end: bool, earlier: bool, last: bool) -> None:
         if self.cursor is None:
             self.cursor = Cursor(identity)
             if near_end:
@@ -114,24 +113,20 @@ class LogFile:
             self.feed.report("rotated" if rotated else "truncated")
             self.cursor, self._begun = Cursor(identity), False
         self.feed.opened()
-        if self._read(file, self.cursor, near_end, earlier) and not near_end:
+        if self._read(file, self.cursor, near_end, earlier, last) and not near_end:
             self.grew_at = self._intake.now
 
-    def _read(self, file: BinaryIO, cursor: Cursor, near_end: bool = False, earlier: bool = False) -> bool:
-        waiting = file.seek(0, os.SEEK_END) - cursor.offset
-        if waiting <= 0:
+    def _read(self, file: BinaryIO, cursor: Cursor, near_end: bool, earlier: bool, last: bool) -> bool:
+        size = file.seek(0, os.SEEK_END)
+        if size <= cursor.offset:
             return False
-        skipped = self._intake.excess(waiting)
-        if not self._begun and cursor.offset + skipped:
+        if not self._begun and cursor.offset:
             file.seek(0)
             self.feed.begin_midway(file.read(OPENING_BYTES), mid_line=near_end and not cursor.mark)
         self._begun = True
-        self.feed.skip(skipped)
-        file.seek(cursor.offset + skipped)
-        data = file.read(waiting - skipped)
-        cursor.offset += skipped + len(data)
-        cursor.mark = (data if skipped else cursor.mark + data)[-MARK_BYTES:]
-        self.feed.read(data, earlier=earlier)
+        cursor.offset = self.feed.catch_up(file, cursor.offset, size, earlier=earlier, last=last)
+        start = file.seek(max(cursor.offset - MARK_BYTES, 0))
+        cursor.mark = file.read(cursor.offset - start)
         return True
 
     def _read_renamed(self) -> None:
@@ -145,7 +140,7 @@ class LogFile:
                         return
                     with Path(sibling).open("rb") as file:
                         if _continues(file, self.cursor):
-                            self._read(file, self.cursor)
+                            self._read(file, self.cursor, near_end=False, earlier=False, last=True)
                     return
 
 

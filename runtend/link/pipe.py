@@ -1,48 +1,48 @@
 """A job's own output, handed over by another thread."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 
 from runtend.link.feed import BURST_BYTES, UNIT, Feed, Intake
 
+SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
+
 
 class Pipe:
-    def __init__(self, intake: Intake, name: str, wake: Callable[[], None]) -> None:
-        self._intake, self._wake = intake, wake
-        self._feed = Feed(intake, name)
+    def __init__(self, intake: Intake, name: str, wake: Callable[[], None], *, private: bool = False) -> None:
+        self._wake = wake
+        self._feed = Feed(intake, name, private=private)
         self._lock = threading.Lock()
-        self._chunks: deque[bytes] = deque()
-        self._size = self._dropped = 0
-        self._lost = False
+        self._waiting = bytearray()
 
     def write(self, data: bytes) -> None:
-        """Never blocks for long and never grows: this runs between the job and its reader."""
+        """It never grows. In a flood, the caller's thread searches the oldest output, which then makes room."""
         with self._lock:
-            if not self._chunks:
+            if not self._waiting:
                 self._wake()
-            self._chunks.append(data)
-            self._size += len(data)
-            while self._size - len(self._chunks[0]) >= BURST_BYTES:
-                dropped = len(self._chunks.popleft())
-                self._size -= dropped
-                self._dropped += dropped
+            self._waiting += data
+            if len(self._waiting) >= BURST_BYTES + SEARCHED_AT_ONCE:
+                self._skim((len(self._waiting) - BURST_BYTES) // UNIT * UNIT)
 
     def lose(self, count: int) -> None:
-        """The host dropped output here, and may not know how much. Poll first: what waits now is dropped too."""
+        """Output was dropped here, and a count of 0 means that nobody knows how much. What waits is only searched."""
         with self._lock:
-            self._chunks, self._size, self._dropped, self._lost = deque(), 0, self._dropped + self._size + count, True
+            self._skim(len(self._waiting))
+            self._feed.lose(count)
+            self._wake()
 
     def poll(self) -> None:
         with self._lock:
-            chunks, dropped, lost = self._chunks, self._dropped, self._lost
-            self._chunks, self._size, self._dropped, self._lost = deque(), 0, 0, False
-        self._feed.opened()
-        if data := b"".join(chunks):
-            skipped = self._intake.excess(len(data)) + -dropped % UNIT
-            if lost or dropped + skipped:
-                self._feed.gap(dropped + skipped)
-            self._feed.read(data[skipped:])
+            self._feed.opened()
+            self._skim(self._feed.excess(len(self._waiting)))
+            self._feed.read(bytes(self._waiting))
+            self._waiting.clear()
 
     def finish(self) -> None:
-        self._feed.finish()
+        with self._lock:
+            self._feed.finish()
+
+    def _skim(self, count: int) -> None:
+        if count:
+            self._feed.skim(bytes(self._waiting[:count]))
+            del self._waiting[:count]

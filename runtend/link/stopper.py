@@ -5,9 +5,8 @@ from contextlib import suppress
 import psutil
 
 from runtend.link.process import ProcessId, end_processes
+from runtend.relay.order import MARK_VARIABLE
 
-# In a stoppable job's environment, where it also finds the children that have lost their parent.
-MARK_VARIABLE = "RUNTEND_STOPPABLE"
 GRACE_S = 5
 
 

@@ -14,6 +14,7 @@ from runtend.core.samples import RESENT_S
 from runtend.core.settings import LinkSettings
 from runtend.link.feed import Feed, Intake
 from runtend.link.logs import Cursor, Logs
+from runtend.link.output_file import OutputFile
 from runtend.link.pace import ALERT_S, heartbeat_interval
 from runtend.link.pipe import Pipe
 from runtend.link.process import ProcessId
@@ -44,7 +45,7 @@ class LinkWatch:
         self.sampler: Sampler | None = None
         self.is_attended: Callable[[], bool] = lambda: True
         self.wake: Callable[[], None] = lambda: None  # Called when there is output to poll for.
-        self._intake = intake
+        self.intake = intake
         self._remote: Remote | None = None
         self._process = process
         self._sources: list[Readable] = []
@@ -53,39 +54,48 @@ class LinkWatch:
         self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
         intake.heard_at = self._last_event = intake.now = now
 
-    def add_pipe(self, name: str) -> Pipe:
-        self._sources.append(pipe := Pipe(self._intake, name, lambda: self.wake()))
+    def add_pipe(self, name: str, *, private: bool = False) -> Pipe:
+        self._sources.append(pipe := Pipe(self.intake, name, lambda: self.wake(), private=private))
         return pipe
+
+    def add_output_file(self, file: OutputFile) -> None:
+        self._sources.append(file)
+
+    def reads(self, path: str) -> bool:
+        """Whether that file was named as a log, or is the job's own output. `path` has its links resolved."""
+        named = any(isinstance(source, Logs) and source.follows(path) for source in self._sources)
+        return named or any(isinstance(source, OutputFile) and source.path == path for source in self._sources)
 
     def add_logs(
         self, patterns: Sequence[str], cursors: Mapping[str, Cursor] | None = None, *, before_job: bool = False
     ) -> Logs:
-        self._sources.append(logs := Logs(self._intake, patterns, cursors or {}, before_job=before_job))
+        self._sources.append(logs := Logs(self.intake, patterns, cursors or {}, before_job=before_job))
         return logs
 
     def add_processes(self, tree: Tree, settings: LinkSettings, past: Past, output_file: str = "") -> None:
         """Call once the job's own output has been added. `output_file` is where its host keeps that, if anywhere."""
 
         def is_read(path: str) -> bool:
-            return path == output_file or any(isinstance(s, Logs) and s.follows(path) for s in self._sources)
+            return path == output_file or self.reads(path)
 
-        meter, has_output = Meter(tree, self._intake.redactor), any(isinstance(s, Pipe) for s in self._sources)
-        files = FoundFiles(self._intake, meter, past, is_read, has_output=has_output) if settings.find_files else None
+        meter = Meter(tree, self.intake.redactor)
+        has_output = any(isinstance(source, Pipe | OutputFile) for source in self._sources)
+        files = FoundFiles(self.intake, meter, past, is_read, has_output=has_output) if settings.find_files else None
         self._sources = [source for source in self._sources if not isinstance(source, Sampler | Taps)]
-        self.sampler = Sampler(self._intake, meter, files, stacks=settings.stacks)
-        self._sources += [self.sampler, Taps(self._intake, meter)]
+        self.sampler = Sampler(self.intake, meter, files, stacks=settings.stacks)
+        self._sources += [self.sampler, Taps(self.intake, meter)]
 
     def add_remote(self, job: RemoteJob, cursors: Mapping[str, Cursor] | None = None) -> Logs:
         """Its scheduler then says how it has ended."""
-        self._remote = Remote(self._intake, job)
-        logs = Logs(self._intake, job.logs, cursors or {}, before_job=False, submitted_at=lambda: job.submitted_at)
+        self._remote = Remote(self.intake, job)
+        logs = Logs(self.intake, job.logs, cursors or {}, before_job=False, submitted_at=lambda: job.submitted_at)
         self._sources += [self._remote, logs]
         return logs
 
     def start(self, spec: Started) -> None:
         """Call once the sources are added, with the spec's text redacted."""
-        self.spec, self._intake.quiet_for_s = spec, spec.quiet_for_s
-        self._intake.events.insert(0, self.spec)
+        self.spec, self.intake.quiet_for_s = spec, spec.quiet_for_s
+        self.intake.events.insert(0, self.spec)
 
     def follow_process(self, process: ProcessId | None) -> None:
         """With none, someone else will say how the job ended."""
@@ -93,8 +103,8 @@ class LinkWatch:
 
     def is_alert(self, now: Timestamp) -> bool:
         """Whether the next seconds may decide something."""
-        timed_closely = (self._intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
-        since = self._intake.heard_at if self._may_prompt else self._looked_wrong_at
+        timed_closely = (self.intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
+        since = self.intake.heard_at if self._may_prompt else self._looked_wrong_at
         return abs(now - since) <= ALERT_S or timed_closely
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
@@ -105,9 +115,9 @@ class LinkWatch:
         if self._remote and (end := self._remote.end):
             return self.end(Ended.model_validate({"watch": self.id, "at": now, **end}))
         self._read(now)
-        events, quiet_s = self._intake.events, abs(self._last_event - self._intake.heard_at)
+        events, quiet_s = self.intake.events, abs(self._last_event - self.intake.heard_at)
         if outputs := [event for event in events if isinstance(event, Output)]:
-            self._intake.heard_at = now
+            self.intake.heard_at = now
             self._may_prompt = any(looks_wrong([], one.pending) for one in outputs)
             if any(looks_wrong(one.lines) or one.reads_keys for one in outputs):
                 self._looked_wrong_at = now
@@ -121,7 +131,7 @@ class LinkWatch:
         self.ended = True
         self._read(ending.at)
         self._each(source.finish for source in self._sources)
-        confirmed = self._intake.success_seen if self._intake.success else None
+        confirmed = self.intake.success_seen if self.intake.success else None
         out_of_memory = self.sampler.killed_for_memory(ending) if self.sampler else None
         seen = {"confirmed": confirmed, "out_of_memory": out_of_memory, "unattended": not self.is_attended()}
         self.ending = ending.model_copy(update=seen)
@@ -133,7 +143,7 @@ class LinkWatch:
         return False
 
     def _read(self, now: Timestamp) -> None:
-        self._intake.tick(now)
+        self.intake.tick(now)
         self._each(source.poll for source in self._sources)
 
     def _each(self, steps: Iterable[Callable[[], None]]) -> None:
@@ -146,13 +156,13 @@ class LinkWatch:
                 failure = error
         failing = self._faults.condition == "unreadable"
         if failure:
-            self._failed_at = self._intake.now
+            self._failed_at = self.intake.now
         if failure and not failing:
             self._faults.gap(0)
             self._faults.failed(failure)
-        elif failing and abs(self._intake.now - self._failed_at) > 2 * RESENT_S:  # Some work only now and then.
+        elif failing and abs(self.intake.now - self._failed_at) > 2 * RESENT_S:  # Some work only now and then.
             self._faults.report("closed")
 
     def _take(self) -> list[LinkJobEvent]:
-        events, self._intake.events = self._intake.events, []
+        events, self.intake.events = self.intake.events, []
         return events

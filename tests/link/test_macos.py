@@ -1,8 +1,6 @@
 """The Darwin branches, on Linux. macOS's answers here are the documented ones: none was recorded on a Mac."""
 
 import os
-import select
-import selectors
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +12,9 @@ import pytest
 from runtend.core.settings import LinkSettings
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.link import desktop, privacy
-from runtend.link.system import Channel, write_error
+from runtend.relay.channel import Channel
+from runtend.relay.outputs import has_lost_its_reader
+from runtend.relay.ready import Ready
 from tests.support.waiting import eventually
 
 
@@ -51,23 +51,28 @@ def test_on_a_disk_that_tells_case_apart_another_case_is_another_folder(tmp_path
     assert not privacy.is_under(tmp_path / "Work/job.log", [tmp_path / "work"])
 
 
-def test_a_python_without_poll_still_writes_to_a_pipe(monkeypatch):
-    monkeypatch.delattr(select, "poll", raising=False)
+@pytest.fixture
+def without_poll(monkeypatch):
+    monkeypatch.setattr("runtend.relay.ready.CAN_POLL", False)
+
+
+def test_without_poll_a_pipe_still_shows_that_its_reader_has_left(without_poll):
     reader, writer = os.pipe()
-    with os.fdopen(reader, "rb"), os.fdopen(writer, "wb"):
-        assert write_error(writer) is None
+    with os.fdopen(writer, "wb"):
+        assert not has_lost_its_reader(writer)
+        os.close(reader)
+        assert has_lost_its_reader(writer)
 
 
-def test_output_passes_through_a_terminal_that_cannot_be_polled(monkeypatch):
-    monkeypatch.setattr("runtend.link.system.posix._Selector", selectors.SelectSelector)
+def test_output_passes_through_a_terminal_that_cannot_be_polled(without_poll):
     ours, theirs = os.openpty()
     with os.fdopen(ours, "rb"), os.fdopen(theirs, "wb"):
-        channel = Channel(theirs)
+        copies = []
+        channel = Channel([theirs], copies.append)
         subprocess.run(["echo", "hello"], stdout=channel.writer, check=True)
-        assert channel.read() == b"hello\n"
-        os.close(channel.writer)
-        assert channel.read() == b""
-        channel.close()
+        channel.step(Ready.among(*channel.wanted(), 10))
+        channel.drain()
+        assert (copies, os.read(ours, 99), channel.is_done) == ([b"hello\n"], b"hello\r\n", True)
 
 
 def test_a_socket_path_past_the_104_bytes_of_sun_path_only_means_no_daemon(tmp_path):

@@ -7,7 +7,8 @@ import sys
 import psutil
 import pytest
 
-from runtend.core.events import MAX_FILES, Ended, Gap, Heartbeat, Output, SourceChanged
+from runtend.core.events import Ended, Gap, Heartbeat, Output, SourceChanged
+from runtend.core.limits import MAX_FILES
 from runtend.link import logs
 from runtend.link.feed import BURST_BYTES, Intake
 from runtend.link.process import ProcessId

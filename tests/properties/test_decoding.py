@@ -29,7 +29,8 @@ def fed(chunks, encoding="utf-8", gaps=()):
     intake = Intake("w", Redactor(), encoding)
     feed = Feed(intake, "stdout")
     for number, chunk in enumerate(chunks):
-        feed.skip(number in gaps)
+        if number in gaps:
+            feed.lose(1)
         feed.read(chunk)
     feed.finish()
     return [event for event in intake.events if isinstance(event, Output)]

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 from typer.testing import CliRunner
 
-from runtend.cli import make_app
+from runtend.cli.app import make_app
 from runtend.errors import RuntendError
 from runtend.replay import transcripts
 

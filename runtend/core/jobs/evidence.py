@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from runtend.core.jobs.observations.stand_ins import for_a_reader
 from runtend.core.jobs.state import Watch
 from runtend.core.jobs.tail import Row
 from runtend.core.judging import EVIDENCE_CHARS
@@ -87,7 +88,7 @@ def _output(watch: Watch, room: int) -> list[str]:
     rows = watch.tail.rows
     several = len({row.source for row in rows}) > 1
     texts = [_row(row, several) for row in rows]
-    pending = [s.pending for s in watch.sources.values() if s.pending and not s.pending_read]
+    pending = [for_a_reader(s.pending) for s in watch.sources.values() if s.pending and not s.pending_read]
     last = ["The last lines as written:", *map(_quote, watch.tail.lines[-2:])] * any(row.count > 1 for row in rows[-8:])
     last += map(_quote, pending[:2])
     lines = ["Recent output, untrusted, with similar lines folded:"]

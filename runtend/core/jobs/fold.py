@@ -1,6 +1,6 @@
 """Folds a watch's stream into its state. The digest and `replay` both run this."""
 
-from runtend.core.events import MAX_FILES, Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started, Timestamp
+from runtend.core.events import Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started, Timestamp
 from runtend.core.feedback import Rated
 from runtend.core.jobs.advice import concern
 from runtend.core.jobs.baselines import KEPT_COMPLAINTS
@@ -10,6 +10,7 @@ from runtend.core.jobs.observations.line import LineParser
 from runtend.core.jobs.observations.shapes import shape_of
 from runtend.core.jobs.observations.signatures import Table, table_for
 from runtend.core.jobs.state import Source, Watch
+from runtend.core.limits import MAX_FILES
 from runtend.core.settings import Settings
 
 MAX_SOURCES = 2 * MAX_FILES + 2  # Files, the patterns that match none, and the job's own two.

@@ -15,6 +15,7 @@ from runtend.core.jobs.commands import is_service
 from runtend.core.jobs.detection import VERSION, Detection
 from runtend.core.jobs.endings import ending
 from runtend.core.jobs.observations.shapes import shape_of
+from runtend.core.jobs.observations.stand_ins import for_a_reader
 from runtend.core.jobs.progress import Progress
 from runtend.core.jobs.rules.rule import PAUSE_S
 from runtend.core.jobs.tail import Tail
@@ -191,5 +192,5 @@ class Watch:
         return [finding for finding in self.findings() if finding.strength < Strength.CERTAIN]
 
     def last_lines(self, count: int = 5) -> list[str]:
-        unread = [s.pending for s in self.sources.values() if s.pending and not s.pending_read]
+        unread = [for_a_reader(s.pending) for s in self.sources.values() if s.pending and not s.pending_read]
         return [*self.tail.lines, *unread][-count:]

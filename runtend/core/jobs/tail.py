@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from runtend.core.jobs.observations.line import Line
+from runtend.core.jobs.observations.stand_ins import IN_WORDS, for_a_reader
 from runtend.core.text import clip
 
 KEPT_ROWS = 80
@@ -32,8 +33,10 @@ class Tail:
     first_errors: list[str] = field(default_factory=list)
 
     def add(self, line: Line, text: str) -> None:
-        text, alarming = clip(text, KEPT_WIDTH), line.matches.alarming
-        self.lines.append(text)
+        text = clip(for_a_reader(text), KEPT_WIDTH)
+        alarming = line.matches.alarming
+        if not (text == IN_WORDS and self.lines[-1:] == [text]):
+            self.lines.append(text)
         if len(self.lines) > KEPT_LINES:
             del self.lines[0]
         if alarming and len(self.first_errors) < KEPT_ERRORS and text not in self.first_errors:

@@ -1,97 +1,147 @@
-"""`runtend run`: start a job and watch it."""
+"""The link of `runtend run`. The relay starts it beside the job, and the job does not depend on it."""
 
+import faulthandler
+import gc
+import os
 import shlex
+import signal
+import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 
 from runtend.core.events import Ended
 from runtend.core.jobs.commands import hands_off
 from runtend.core.text import printable
-from runtend.errors import SettingsError
-from runtend.hosts.terminal.job import Job, Screen
-from runtend.hosts.terminal.session import LeftOutError, Options, Terminal, refuse_remote_stop
-from runtend.hosts.terminal.submit import is_followed, run_submitter
+from runtend.errors import SettingsError, UsageError
+from runtend.home import Home
+from runtend.hosts.terminal.relayed import Relayed
+from runtend.hosts.terminal.session import LeftOutError, Terminal, refuse_remote_stop
+from runtend.hosts.terminal.submit import follow_submitter, is_followed
 from runtend.link.agent_shell import agent_session_id
 from runtend.link.exit_status import killing_signal
-from runtend.link.stopper import MARK_VARIABLE
-from runtend.link.system import Launcher
+from runtend.link.output_file import OutputFile
+from runtend.link.pipe import Pipe
+from runtend.link.processes.written import is_plainly_a_log
+from runtend.link.shared_file import SharedFile
+from runtend.relay.frames import Note
+from runtend.relay.order import LINGER_S, STDERR, Output, unwatched
 
-PATIENCE_S = 1.4  # With the time to drain the output and to exit, under the 2 s that we may outlive a job.
+PATIENCE_S = 1.4  # A little less than the relay waits for us.
+STOP_WITHIN_S = 20
+GONE_WITHIN_S = 120  # After the job's end, whatever happens.
 
 
-def run(command: Sequence[str], options: Options) -> int:
-    """The job's exit status, or minus the number of the signal that ended it."""
-    if is_followed(shlex.join(command)):
-        return run_submitter(command, options, _cannot_start)
-    refuse_remote_stop(shlex.join(command), options)
-    launcher, screen = Launcher(), Screen()
+def main() -> None:
+    _keep_to_ourselves()
+    relay = Relayed()
     try:
-        terminal = Terminal(options, screen)
-        terminal.watch.add_logs(options.logs, before_job=True)
-        terminal.announce()
-        job = Job(launcher, screen, tap=lambda name: terminal.watch.add_pipe(name).write)
+        _watch(relay)
     except (LeftOutError, SettingsError) as reason:
-        if isinstance(reason, SettingsError) and not agent_session_id():
-            raise  # A person can mend a setting before the job starts. An agent should not have to.
-        screen.show(f"runtend: the job runs unwatched ({reason})")
-        return _run_alone(command, launcher, screen)
-    except Exception as error:  # Neither a home that is out of reach nor a bug of ours may keep the job from running.
-        screen.show(f"[runtend] notice: {printable(_unwatched(error))}")
-        return _run_alone(command, launcher, screen)
+        # A person can mend a setting before the job starts. An agent should not have to.
+        if isinstance(reason, SettingsError) and not (relay.announced or agent_session_id()):
+            relay.say("refused", text=f"runtend: {reason}")
+        else:
+            relay.say("alone", text=f"runtend: the job runs unwatched ({reason})")
+    except UsageError as error:
+        relay.say("refused", text=f"runtend: {error}")
+    except Exception as error:  # Such as a home that is out of reach.
+        relay.say("alone", text=printable(unwatched(f"its watch could not be set up: {error}")))
 
-    if tool := hands_off(shlex.join(command)):
-        screen.show(f"runtend: `{tool}` only hands the work on, which leaves it unwatched; see `runtend watch --log`")
-    try:
-        pid = job.start(command, {MARK_VARIABLE: terminal.watch.id} if options.allow_stop else {})
-    except OSError as error:
-        job.signals.close()
+
+def _keep_to_ourselves() -> None:
+    """No signal for the job's process group ends us, and a crash leaves no core file in the job's folder."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for number in signal.pthread_sigmask(signal.SIG_BLOCK, []):
+            signal.signal(number, lambda *_: None)  # Unlike SIG_IGN, a handler is not inherited by a monitor.
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
+def _watch(relay: Relayed) -> None:
+    command, options = shlex.join(relay.order.command), relay.order.options
+    if is_followed(command):
+        follow_submitter(relay)
+        return
+    refuse_remote_stop(command, options)
+    terminal = Terminal(options, relay, name=relay.order.watch)
+    terminal.before_stopping = lambda: relay.say("linger", seconds=STOP_WITHIN_S + LINGER_S)
+    terminal.watch.add_logs(options.logs, before_job=True)
+    pipes = _add_outputs(terminal, relay)
+    _say_ready(terminal, relay, command)
+
+    ending = Ended(watch=terminal.watch.id, at=0, how="abandoned")
+    for heard in relay:
+        if isinstance(heard, tuple):
+            pipes[heard[0]].write(heard[1])
+        elif heard["op"] == "lost":
+            pipes[heard["descriptor"]].lose(heard["bytes"])
+        elif heard["op"] == "started":
+            terminal.begin(command, heard["pid"], at=heard["at"], relay=relay.relay_pid)
+        elif heard["op"] == "ended":
+            ending = _ending(terminal.watch.id, heard)
+            break
+    faulthandler.dump_traceback_later(GONE_WITHIN_S, exit=True)
+    if terminal.watch.spec:
+        terminal.leave(ending.model_copy(update={"at": time.time()}), PATIENCE_S)
+    else:
         terminal.link.close()
-        if error.filename is not None:
-            return _cannot_start(command, error, screen)
-        terminal.notify(_unwatched(error))  # Short of descriptors or processes, the job may still fit without us.
-        return _run_alone(command, launcher, screen)
-
-    try:
-        terminal.begin(shlex.join(command), pid, end_is_seen=True)
-    except Exception as error:
-        terminal.notify(_unwatched(error))
-    status = job.wait()
-    with suppress(Exception):
-        terminal.leave(_ending(terminal.watch.id, status, job), PATIENCE_S)
-    return status
 
 
-def _unwatched(error: Exception) -> str:
-    return f"the job runs unwatched, because its watch could not be set up: {error}"
+def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
+    pipes = {}
+    for output in relay.outputs:
+        private = _is_out_of_view(output, relay)
+        if output.kind != "file":
+            pipes[output.descriptors[-1]] = terminal.watch.add_pipe(output.name, private=private)
+        elif not terminal.watch.reads(output.path):
+            shared = SharedFile(Home.from_environment(), output.writers, relay.relay_pid)
+            terminal.watch.add_output_file(OutputFile(terminal.watch.intake, output, shared, private=private))
+    return pipes
 
 
-def _ending(watch: str, status: int, job: Job) -> Ended:
+def _is_out_of_view(output: Output, relay: Relayed) -> bool:
+    """Standard output that alone is thrown away, or sent to a file that may hold data."""
+    if STDERR in output.descriptors:
+        return False
+    if output.kind == "null":
+        return not any(other.kind == "null" and other is not output for other in relay.outputs)
+    return output.kind == "file" and not is_plainly_a_log(Path(output.path))
+
+
+def _say_ready(terminal: Terminal, relay: Relayed, command: str) -> None:
+    announcement, *remarks = terminal.announcement()
+    if tool := hands_off(command):
+        remarks.append(f"runtend: `{tool}` only hands the work on, unwatched; see `runtend watch --log`")
+    text = "\n".join(remarks if relay.announced else [announcement, *remarks])
+    terminal.watch.intake.note_own(f"{relay.announced}\n{text}")
+    relay.clear_the_way(Home.from_environment(), terminal.monitor, in_any_folder=not terminal.settings.link.exclude)
+    relay.say("ready", text=text)
+
+
+def _ending(watch: str, end: Note) -> Ended:
+    status: int = end["status"]
     name = killing_signal(status)
     # Whoever pressed Ctrl-C, or closed the pipe, knows why the job ended. A pipe of the job's own is another matter.
     # An agent's host cancels a command with a signal.
     by_user = status != 0 and (
-        job.signals.interrupted
-        or (job.signals.signalled and bool(agent_session_id()))
-        or (name == "SIGPIPE" and job.reader_left)
+        end["interrupted"]
+        or (end["signalled"] and bool(agent_session_id()))
+        or (name == "SIGPIPE" and end["reader_left"])
     )
     return Ended(
         watch=watch,
-        at=time.time(),
+        at=0,
         how="interrupted" if by_user else "exited",
         exit_code=status if status >= 0 else None,
         signal=name,
     )
 
 
-def _run_alone(command: Sequence[str], launcher: Launcher, screen: Screen) -> int:
+if __name__ == "__main__":
+    gc.freeze()
     try:
-        launcher.become(command)
-    except OSError as error:
-        return _cannot_start(command, error, screen)
-
-
-def _cannot_start(command: Sequence[str], error: OSError, screen: Screen) -> int:
-    missing = isinstance(error, FileNotFoundError)
-    screen.show(f"runtend: {printable(command[0])}: {'command not found' if missing else error.strerror}")
-    return 127 if missing else 126
+        main()
+    finally:
+        os._exit(0)  # Our threads may be waiting on a monitor that hangs.

@@ -6,12 +6,11 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from runtend.core.events import Ended, Seconds, SessionOpened, Started
+from runtend.core.events import Ended, Seconds, SessionOpened, Started, Timestamp
 from runtend.core.jobs.commands import runs_elsewhere
 from runtend.core.jobs.endings import ending as how_it_ended
 from runtend.core.judging import HostQuestion
@@ -20,8 +19,7 @@ from runtend.core.settings import Settings
 from runtend.core.text import duration, printable
 from runtend.errors import RefusedError, RuntendError, UsageError
 from runtend.home import Home
-from runtend.hosts.terminal.job import Screen
-from runtend.hosts.terminal.presence import is_attended
+from runtend.hosts.terminal.screen import Screen
 from runtend.link.agent_shell import agent_session_id, sandbox_has_no_network
 from runtend.link.client import Client
 from runtend.link.desktop import may_sleep, notify_desktop
@@ -37,20 +35,8 @@ from runtend.link.schedulers.remote import RemoteJob
 from runtend.link.stopper import stop_tree
 from runtend.link.target import choose_target
 from runtend.link.watch import LinkWatch, new_id
-from runtend.settings import load_settings
-
-
-@dataclass(frozen=True)
-class Options:
-    purpose: str = ""
-    logs: Sequence[str] = ()
-    quiet_for_s: Seconds | None = None
-    service: bool | None = None
-    success: str | None = None
-    session: str | None = None
-    encoding: str = "utf-8"
-    allow_stop: bool = False
-    notify: bool = False
+from runtend.relay.order import Options, announcement
+from runtend.settings import LiveSettings
 
 
 class LeftOutError(RuntendError):
@@ -62,10 +48,12 @@ def refuse_remote_stop(command: str, options: Options) -> None:
         raise UsageError(f"--allow-stop is refused: `{tool}` runs the work elsewhere, so ending it would stop nothing")
 
 
-def _settings(home: Home) -> Settings:
+def _live_settings(home: Home) -> Callable[[], Settings]:
+    if is_disabled():
+        return Settings
     with suppress(FileNotFoundError):
         home.settings_file.stat()  # A home that cannot be entered raises `OSError` here: it is not a bad setting.
-    return load_settings(home)
+    return LiveSettings(home)
 
 
 def _current_folder() -> Path:
@@ -86,7 +74,8 @@ class Terminal:
     def __init__(self, options: Options, screen: Screen, process: ProcessId | None = None, name: str = "") -> None:
         """`name` is for the watch, where someone has been told it already."""
         home = Home.from_environment()
-        settings = Settings() if is_disabled() else _settings(home)
+        live_settings = _live_settings(home)
+        self.settings = settings = live_settings()
         self._folder = _current_folder()
         if reason := reason_not_to_watch(self._folder, settings.link):
             raise LeftOutError(reason)
@@ -94,22 +83,23 @@ class Terminal:
             raise LeftOutError("this sandbox has no network; use the watch_job tool")
         self._options = options
         self._agent = options.session or agent_session_id()
-        self._settings = settings.link
         self._screen = screen
-        self._redactor = Redactor(settings.redact.patterns, os.environ)
+        self._redactor = Redactor(lambda: live_settings().redact.patterns, os.environ)
         self._session = new_id("term")
         self._stoppable: ProcessId | RemoteJob | None = None
         self._stopping: threading.Thread | None = None
+        self.before_stopping: Callable[[], object] = lambda: None
         success = re.compile(options.success) if options.success else None
         intake = Intake(
             name or new_id("w"),
             self._redactor,
             options.encoding,
             success,
-            lambda path: person_may_read(path, settings.link),
+            lambda path: person_may_read(path, live_settings().link),
+            settings.signatures,
         )
         self.watch = LinkWatch(intake, time.time(), process)
-        self.watch.is_attended = lambda: bool(self._agent) or is_attended()
+        self.watch.is_attended = lambda: bool(self._agent) or screen.is_attended()
         if (local := (target := choose_target(home)).local) and (problem := local.cannot_run(settings)):
             raise LeftOutError(problem)
         self.link = Link(Client(target), settings, self)
@@ -122,42 +112,48 @@ class Terminal:
             self.link.answer_with(_answerer(self.link.client, home, settings, self._redactor))
             self.link.listen_for(self._session)
 
-    def announce(self) -> None:
-        target = self.link.client.target
+    @property
+    def monitor(self) -> str:
+        """In words, for the first line."""
         elsewhere = f"; messages go to session {self._agent}" if self._agent else ""
-        self._screen.show(f"runtend: watching as {self.watch.id}, with {target.name}{elsewhere}")
-        if target.local and target.local.has_other_settings():
-            self._screen.show("runtend: it was started with other RUNTEND_ settings; `runtend down` applies yours")
+        return self.link.client.target.name + elsewhere
+
+    def announcement(self) -> list[str]:
+        lines = [announcement(self.watch.id, self.monitor)]
+        if (local := self.link.client.target.local) and local.has_other_settings():
+            lines.append("runtend: it was started with other RUNTEND_ settings; `runtend down` applies yours")
+        return lines
+
+    def show(self, text: str) -> bool:
+        self.watch.intake.note_own(text)  # Standard error may be a file that we read.
+        return self._screen.show(text)
 
     def follow(self, job: RemoteJob) -> None:
         """Call before `begin`."""
         self._remote = job
         self.watch.add_remote(job)
 
-    def begin(self, command: str, pid: int | None, *, end_is_seen: bool) -> None:
-        options, now = self._options, time.time()
+    def begin(self, command: str, pid: int | None, *, at: Timestamp, relay: int | None = None) -> None:
+        """`relay` is the process of `runtend run`, if that started the job."""
+        options = self._options
         machine, cwd = socket.gethostname(), self._redactor.label(str(self._folder), 1000)
         project = self._redactor.label(project_of(self._folder), 200)
         if not self._agent:  # The person asked for this, so it acts whatever the deployment's mode.
             self.link.open_session(
                 SessionOpened(
-                    at=now,
-                    session=self._session,
-                    host="terminal",
-                    machine=machine,
-                    cwd=cwd,
-                    mode="act",
-                    project=project,
+                    at=at, session=self._session, host="terminal", machine=machine, cwd=cwd, mode="act", project=project
                 )
             )
         if root := ProcessId.of(pid) if pid else None:
-            self.watch.add_processes(Tree(root), self._settings, Past.MAY_BE_OLD if end_is_seen else Past.NEWS)
+            self.watch.add_processes(
+                Tree(root, relay=relay), self.settings.link, Past.MAY_BE_OLD if relay else Past.NEWS
+            )
         if options.allow_stop and (root or self._remote):
             self._stoppable = root or self._remote
             self.link.listen_for(self._session)
         self.watch.start(
             Started(
-                at=now,
+                at=at,
                 watch=self.watch.id,
                 session=self._agent or self._session,
                 purpose=self._redactor.label(options.purpose, 2000),
@@ -168,13 +164,13 @@ class Terminal:
                 not_service=options.service is False,
                 quiet_for_s=options.quiet_for_s,
                 pid=pid,
-                may_sleep=may_sleep(self._settings),
+                may_sleep=may_sleep(self.settings.link),
                 scheduler=self._redactor.label(self._remote.name, 200) if self._remote else "",
                 in_terminal=not self._agent,
                 notify=options.notify,
                 stop_to=self._session if self._stoppable else None,
                 judge_to=self._judge_to,
-                end_is_seen=end_is_seen and not options.session,
+                end_is_seen=relay is not None and not options.session,
             )
         )
         self.link.add(self.watch)
@@ -193,8 +189,8 @@ class Terminal:
         self.link.leave(self.watch.id, patience_s)
 
     def deliver(self, message: Message) -> None:
-        if self._screen.show("\n".join(map(printable, message.text.split("\n")))):
-            self.link.acknowledge(message.id, "seen" if is_attended() else "delivered")
+        if self.show("\n".join(map(printable, message.text.split("\n")))):
+            self.link.acknowledge(message.id, "seen" if self._screen.is_attended() else "delivered")
         if message.kind != "notice":
             self._ring(message.summary)
         # The monitor's word is not enough: this link must have offered this job.
@@ -206,7 +202,7 @@ class Terminal:
         """A terminal shows each message at once, so none is left to take back."""
 
     def notify(self, text: str) -> None:
-        self._screen.show(f"[runtend] notice: {printable(text)}")
+        self.show(f"[runtend] notice: {printable(text)}")
 
     def _ring(self, text: str) -> None:
         """For a person who is at this machine, and looking at something else."""
@@ -215,6 +211,7 @@ class Terminal:
             notify_desktop(text)
 
     def _stop(self, job: ProcessId | RemoteJob) -> None:
+        self.before_stopping()
         self.watch.follow_process(None)
         if isinstance(job, ProcessId):
             survivors = stop_tree(job, self.watch.id)
@@ -226,7 +223,7 @@ class Terminal:
                 return
             survivors = 0
         outcome = f"{survivors} of the job's processes would not die" if survivors else "the job's processes are gone"
-        self._screen.show(f"runtend: {outcome}")
+        self.show(f"runtend: {outcome}")
         self.link.end(Ended(watch=self.watch.id, at=time.time(), how="stopped", survivors=survivors))
 
     def _check_session(self, session: str) -> None:

@@ -3,68 +3,86 @@
 import shlex
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from runtend.core.jobs.commands import hands_off
 from runtend.core.shell import simple_commands
 from runtend.errors import RuntendError
-from runtend.hosts.terminal.job import Job, Screen
-from runtend.hosts.terminal.session import Options, refuse_remote_stop
+from runtend.hosts.terminal.relayed import Relayed
+from runtend.hosts.terminal.screen import Screen
+from runtend.hosts.terminal.session import refuse_remote_stop
 from runtend.hosts.terminal.watch import Subject, detach, follow
 from runtend.link.schedulers.containers import started_container
 from runtend.link.schedulers.slurm import submitted_jobs
-from runtend.link.system import Launcher
 from runtend.link.waiting import wait_until
+from runtend.relay.frames import Note
 
 KEPT_BYTES = 64 * 1024
 END_WITHIN_S = 16  # `sbatch --wait` may learn of the end before our next look does.
+LINGER_S = 60  # For that, or to ask the scheduler about each job that was named.
 
 
 def is_followed(command: str) -> bool:
-    parts = simple_commands(command)
-    return any(part.program == "sbatch" for part in parts) or hands_off(command) in ("docker run", "podman run")
+    return _has_sbatch(command) or hands_off(command) in ("docker run", "podman run")
 
 
-def run_submitter(
-    command: Sequence[str], options: Options, cannot_start: Callable[[Sequence[str], OSError, Screen], int]
-) -> int:
-    line, screen, said = shlex.join(command), Screen(), bytearray()
-    if not any(part.program == "sbatch" for part in simple_commands(line)):
-        refuse_remote_stop(line, options)
+def follow_submitter(relay: Relayed) -> None:
+    command, options = shlex.join(relay.order.command), relay.order.options
+    if not _has_sbatch(command):
+        refuse_remote_stop(command, options)
+    said = bytearray()
+    over = threading.Event()
 
     def subjects() -> list[Subject]:
-        output = said.decode(errors="replace").rpartition("\n")[0]
-        if container := started_container(line, output):
-            return [Subject(engine=container[0], container=container[1], command=line)]
-        return [Subject(slurm=job, command=line) for job in submitted_jobs(line, output)]
-
-    job = Job(Launcher(), screen, tap=lambda _: lambda data: said.extend(data[: KEPT_BYTES - len(said)]))
-    try:
-        job.start(command, {})
-    except OSError as error:
-        job.signals.close()
-        return cannot_start(command, error, screen)
-    over = threading.Event()
+        output = (said + _in_files(relay)).decode(errors="replace").rpartition("\n")[0]
+        if container := started_container(command, output):
+            return [Subject(engine=container[0], container=container[1], command=command)]
+        return [Subject(slurm=job, command=command) for job in submitted_jobs(command, output)]
 
     def watch_meanwhile() -> None:
         wait_until(lambda: subjects() or over.is_set(), sys.maxsize, every_s=0.1)
         for subject in subjects()[:1]:
-            _or_say_why(partial(follow, subject, options, screen), screen)
+            _or_say_why(partial(follow, subject, options, relay), relay)
 
-    waits = hands_off(line) is None
+    waits = hands_off(command) is None
     watching = threading.Thread(target=watch_meanwhile if waits else None, daemon=True)
     watching.start()
-    status = job.wait()
+    relay.say("linger", seconds=LINGER_S)
+    relay.say("ready", text="")
+    if not (end := _until_the_end(relay, said)):
+        return
     over.set()
-    with suppress(KeyboardInterrupt):
-        watching.join(0 if job.signals.signalled else END_WITHIN_S)
+    watching.join(0 if end["signalled"] else END_WITHIN_S)
     for subject in () if waits else subjects():
-        _or_say_why(partial(detach, subject, options, screen), screen)
-    if not status and not subjects():
-        screen.show("runtend: it printed no job's id, so nothing is watched; see `runtend watch`")
-    return status
+        _or_say_why(partial(detach, subject, options, relay), relay)
+    if not end["status"] and not subjects():
+        relay.show("runtend: it printed no job's id, so nothing is watched; see `runtend watch`")
+
+
+def _has_sbatch(command: str) -> bool:
+    return any(part.program == "sbatch" for part in simple_commands(command))
+
+
+def _until_the_end(relay: Relayed, said: bytearray) -> Note | None:
+    for heard in relay:
+        if isinstance(heard, tuple):
+            said += heard[1][: KEPT_BYTES - len(said)]
+        elif heard["op"] == "ended":
+            return heard
+    return None
+
+
+def _in_files(relay: Relayed) -> bytes:
+    found = b""
+    for output in relay.outputs:
+        if output.kind == "file":
+            with suppress(OSError), Path(output.way_in).open("rb") as file:
+                file.seek(output.start)
+                found += file.read(KEPT_BYTES)
+    return found
 
 
 def _or_say_why(work: Callable[[], None], screen: Screen) -> None:

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import psutil
@@ -16,14 +16,15 @@ from runtend.compat import module_command
 from runtend.core.events import Ended
 from runtend.errors import RuntendError, UsageError
 from runtend.home import Home
-from runtend.hosts.terminal.job import Screen
-from runtend.hosts.terminal.session import Options, Terminal, refuse_remote_stop
+from runtend.hosts.terminal.screen import OwnScreen, Screen
+from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
 from runtend.link.agent_shell import agent_session_id
 from runtend.link.process import ProcessId
 from runtend.link.schedulers.containers import Container
 from runtend.link.schedulers.slurm import SlurmJob
 from runtend.link.system import start_detached
 from runtend.link.watch import new_id
+from runtend.relay.order import Options
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
 KEPT_LOGS = 100
@@ -43,14 +44,14 @@ class Subject:
 def watch(subject: Subject, options: Options, name: str = "") -> None:
     """Returns when the job has ended, or on Ctrl-C. Leaving does not signal it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    follow(subject, options, Screen(), name)
+    follow(subject, options, OwnScreen(), name)
 
 
 def follow(subject: Subject, options: Options, screen: Screen, name: str = "") -> None:
     terminal, command = _prepare(subject, options, screen, name)
     try:
-        terminal.announce()
-        terminal.begin(command, subject.pid, end_is_seen=False)
+        terminal.show("\n".join(terminal.announcement()))
+        terminal.begin(command, subject.pid, at=time.time())
         while not terminal.watch.ended:
             time.sleep(0.1)
     except KeyboardInterrupt:
@@ -66,9 +67,9 @@ def detach(subject: Subject, options: Options, screen: Screen) -> None:
     terminal.link.close()
     for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_LOGS]:
         old.unlink(missing_ok=True)
-    order = json.dumps({"subject": asdict(subject), "options": asdict(options), "name": name})
+    order = json.dumps({"subject": asdict(subject), "options": options._asdict(), "name": name})
     start_detached([*module_command(__name__), order], Path.cwd(), os.environ, log := folder / f"{name}.log")
-    terminal.announce()
+    terminal.show("\n".join(terminal.announcement()))
     screen.show(f"runtend: it goes on in the background, and writes its messages to {log}")
 
 
@@ -85,7 +86,7 @@ def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> t
         job.look()
     elif subject.container:
         job = Container(subject.container, subject.engine)
-        options = replace(options, service=True) if options.service is None and job.serves else options
+        options = options._replace(service=True) if options.service is None and job.serves else options
     terminal = Terminal(options, screen, process, name)
     terminal.watch.add_logs(options.logs)
     if isinstance(job, Container):

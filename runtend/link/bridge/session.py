@@ -237,7 +237,9 @@ class AgentSession:
         earlier.delete()
 
     def _begin(self, saved: Registration, *, resumed: bool = False) -> None:
-        intake = Intake(saved.spec.watch, self.context.redactor, may_read=self.may_read)
+        intake = Intake(
+            saved.spec.watch, self.context.redactor, may_read=self.may_read, signatures=self.context.settings.signatures
+        )
         watch = LinkWatch(intake, time.time(), saved.process)
         held = AgentWatch(saved, watch, [watch.add_logs(saved.logs, cursors=saved.log_cursors)], resumed=resumed)
         if saved.slurm:

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from runtend.core.events import ID_PATTERN, MAX_FILES
+from runtend.core.limits import ID_PATTERN, MAX_FILES
 
 
 def guidance(job: str) -> str:

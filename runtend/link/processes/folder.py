@@ -111,6 +111,8 @@ class Folder:
         for pid in set(self._meter.tree.outsiders()) - hosts:
             with suppress(psutil.Error):
                 words = (process := psutil.Process(pid)).cmdline()
+                if process.ppid() == self._meter.tree.relay:
+                    continue
                 # Neither a kernel thread, nor a shell at its prompt.
                 if words and not (process.name() in _SHELLS and all(word.startswith("-") for word in words[1:])):
                     yield Neighbour(process, Path(process.cwd()), words)

@@ -18,7 +18,7 @@ from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.taps import is_tap
 from runtend.link.processes.tree import Member
-from runtend.link.processes.written import Written, is_worth_reading
+from runtend.link.processes.written import Written, is_plainly_a_log, is_worth_reading
 
 MAX_FOLLOWED = 16
 REMEMBERED = 1000
@@ -69,12 +69,13 @@ class FoundFiles:
             self._past = Past.MAY_BE_OLD
 
     def poll(self) -> None:
-        if abs(self._intake.now - self._read_at) >= READ_EVERY_S:
+        is_behind = any(file.feed.is_behind for file in self._files.values())
+        if is_behind or abs(self._intake.now - self._read_at) >= READ_EVERY_S:
             self._read_at = self._intake.now
             self._read()
 
     def finish(self) -> None:
-        self._read()
+        self._read(last=True)
         for file in self._files.values():
             file.feed.finish()
 
@@ -126,7 +127,10 @@ class FoundFiles:
                 touch(self._passed_over, path, list, REMEMBERED)
             else:
                 cursor = cursor or (Cursor((status.st_dev, status.st_ino), start) if start else None)
-                self._follow(path, cursor, earlier=not cursor and self._holds_old_lines(path, status, appends))
+                earlier = not cursor and self._holds_old_lines(path, status, appends)
+                if not (cursor or earlier or self._past is Past.NEWS):  # A fault may have come before a flood.
+                    cursor = Cursor((status.st_dev, status.st_ino))
+                self._follow(path, cursor, earlier=earlier, private=not is_plainly_a_log(Path(path), descriptors))
 
     def _holds_old_lines(self, path: str, status: os.stat_result, appends: bool | None) -> bool:
         if self._past is not Past.MAY_BE_OLD or path in self._empty_at_first:
@@ -135,24 +139,24 @@ class FoundFiles:
             return bool(born < self._folder.began)
         return appends is not False
 
-    def _follow(self, path: str, cursor: Cursor | None, *, earlier: bool) -> None:
+    def _follow(self, path: str, cursor: Cursor | None, *, earlier: bool, private: bool) -> None:
         if len(self._files) >= MAX_FOLLOWED:
             stalest = min(self._files, key=lambda name: self._files[name].grew_at)
             if self._intake.now - self._files[stalest].grew_at < 60:
                 return
             self._close(stalest)
-        file = self._files[path] = LogFile(self._intake, Path(path))
+        file = self._files[path] = LogFile(self._intake, Path(path), private=private)
         file.cursor = cursor
         file.poll(near_end=cursor is None, earlier=earlier)
         file.grew_at = self._intake.now
         self._drop_if_failing(path)
 
-    def _read(self) -> None:
+    def _read(self, *, last: bool = False) -> None:
         for path, file in list(self._files.items()):
             if self._is_read(path):  # It has been named since.
                 del self._files[path]
             else:
-                file.poll()
+                file.poll(last=last)
                 self._drop_if_failing(path)
 
     def _drop_if_failing(self, path: str) -> None:

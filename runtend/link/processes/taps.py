@@ -91,6 +91,4 @@ class Taps:
         if (size := os.fstat(file.fileno()).st_size) >= FULL_BYTES:
             feed.report("unreadable", "only the first 64 MB behind a filter are copied")
         elif waiting := size - file.tell():
-            feed.skip(skipped := self._intake.excess(waiting))
-            file.seek(skipped, os.SEEK_CUR)
-            feed.read(file.read(waiting - skipped))
+            feed.catch_up(file, size - waiting, size, last=True)

@@ -66,7 +66,11 @@ class Member:
 class Tree:
     """Each process on the machine is looked at once, when it first appears. A member stays one when orphaned."""
 
-    def __init__(self, root: ProcessId, mark: Mark | None = None, also: Collection[int] = ()) -> None:
+    def __init__(
+        self, root: ProcessId, mark: Mark | None = None, also: Collection[int] = (), relay: int | None = None
+    ) -> None:
+        """`relay` is the process of `runtend run`, if that started the job."""
+        self.relay = relay
         self.root, self._mark, self._also = root, mark, set(also)
         self.members: dict[int, Member] = {}  # Parents first.
         self.complete = True  # False if a member cannot be looked at, as after `sudo`.
@@ -77,8 +81,9 @@ class Tree:
         with suppress(psutil.Error, OSError):
             if process := root.find():
                 self.members[root.pid], self._began = Member(process), process.create_time()
-                if process.ppid() == os.getpid():  # Under `run`, it shares our group and writes to our own channels.
-                    self._groups, self._outputs = {os.getpid()}, _channels(root.pid)
+                if relay:  # The job is in its group, and writes to its channels.
+                    self._groups = {relay}
+                    self._outputs = _channels(root.pid)
 
     def refresh(self) -> None:
         pids = set(psutil.pids())
@@ -114,7 +119,7 @@ class Tree:
         """Whether it is the job's although its parent came and went unseen."""
         if (group := _group(process.pid)) in self._groups and _group(parent) != group:
             return True
-        if self._outputs and parent != os.getpid() and self._outputs & _channels(process.pid):
+        if self._outputs and parent != self.relay and self._outputs & _channels(process.pid):
             return True
         return bool(self._mark and process.environ().get(self._mark[0]) == self._mark[1])
 

@@ -1,6 +1,5 @@
 """What each of a job's processes waits for, and who it waits on."""
 
-import os
 import time
 from collections import Counter
 from contextlib import suppress
@@ -92,7 +91,7 @@ class Waits:
         # A pipe that a process holds both ends of, as event loops do, is its own affair.
         ends = [*(other for other in tree.members if other != pid), pid, *tree.outsiders()]
         holder = next((other for other in ends if linux.has_other_end(other, pipe, writing=writing)), None)
-        if holder == os.getpid() and not writing:  # We only pass the job's output on.
+        if holder and holder == tree.relay and not writing:  # It only passes the job's output on.
             pipe = linux.target(holder, 1)
             holder = next((other for other in ends if linux.has_other_end(other, pipe, writing=False)), None)
         if wait.on == "stdin" and holder in tree.members:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ MAX_CELL = 40  # A longer text in a row makes it a record of data.
 
 _TABLE = re.compile(r"(?i)\.(?:[ct]sv|jsonl|ndjson)$|(?:log|metrics?|scalars|history)\.json$")
 _LOG = re.compile(r"(?i)\.(?:log|out|err|stdout|stderr)$|(?<![a-z])(?:logs?|stdout|stderr)(?:[\W_][\w.-]*)?\.txt$")
-_MAY_BE_OUTPUT = re.compile(r"(?i)^[^.]+$|\.(?:txt|output)$|log")
+_ALWAYS_A_LOG = re.compile(r"(?i)(?:log|stdout|stderr|(?:nohup|slurm-[\d_]+)\.out|.*\.log\.[\d._-]+)")
 # A build's probes, and tests' own files, fail on purpose.
 _FAILS_ON_PURPOSE = re.compile(r"config\.log$|meson-log|[/\\](?:CMakeFiles|pytest-of-|\.git[/\\])")
 _COUNTS = re.compile(r"(?i)(?<![a-z])(?:step|epoch|iter(?:ation)?|update|batch)s?$")
@@ -48,19 +49,25 @@ def may_hold_metrics(name: str) -> bool:
     return is_event_file(name) or bool(_TABLE.search(name))
 
 
-def is_named_like_a_log(name: str, descriptors: set[int]) -> bool:
-    return bool(2 in descriptors or _LOG.search(name) or (1 in descriptors and _MAY_BE_OUTPUT.search(name)))
+def is_plainly_a_log(path: Path, descriptors: Collection[int] = ()) -> bool:
+    """Whether all its lines may leave the machine. `descriptors` are those by which it is written."""
+    if _ALWAYS_A_LOG.fullmatch(path.name):
+        return True
+    if path.suffix.lower() == ".out":  # As often a result, as in `pg_dumpall > db.out`.
+        return 2 in descriptors or path.with_suffix(".err").exists()
+    return bool(_LOG.search(path.name))
 
 
 def is_worth_reading(path: str, descriptors: set[int], folder: str) -> bool | None:
-    """None while it is too short to tell. Only a file with a likely name is opened, and only its start is read."""
+    """None while it is too short to tell. Only redirected output, or a file with a likely name, is opened."""
     name = Path(path).name
     if _FAILS_ON_PURPOSE.search(path.removeprefix(folder)):
         return False
     if is_event_file(name):
         return True
-    is_table = may_hold_metrics(name) and 2 not in descriptors
-    if not (is_table or is_named_like_a_log(name, descriptors)):
+    is_output = bool(descriptors & {1, 2})
+    is_table = may_hold_metrics(name) and not is_output
+    if not (is_output or is_table or _LOG.search(name)):
         return False
     with Path(path).open("rb") as file:
         opening = file.read(OPENING_BYTES)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from runtend.core.events import MAX_FILES, Scheduled, Seconds
+from runtend.core.events import Scheduled, Seconds
+from runtend.core.limits import MAX_FILES
 from runtend.core.shell import simple_commands
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private

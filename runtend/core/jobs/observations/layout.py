@@ -4,6 +4,7 @@ Programs print the same few lines with other numbers. So each is analysed once, 
 is `0`, and the answer says which of the line's numbers to look at. No pattern here backtracks far.
 """
 
+import itertools
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
@@ -103,6 +104,7 @@ class CounterLayout:
     share: tuple[Amount, Amount | None] | None  # A part and its whole, or a percentage.
     named: bool
     counts_runs: bool
+    wording: str  # The counter without the rest of its line, to be formatted with the line's numbers.
     tally: bool = False  # `processed 500` may be a running total, or the size of one batch.
 
 
@@ -165,7 +167,7 @@ def _place(skeleton: str, position: int) -> int:
 
 def _counter(body: str) -> CounterLayout | None:
     if ":" in body and _METER.match(body):
-        return CounterLayout("meter", (Amount(0),), (Amount(0), None), named=False, counts_runs=False)
+        return CounterLayout("meter", (Amount(0),), (Amount(0), None), named=False, counts_runs=False, wording="{0}%")
     if not _MAY_COUNT.search(body.lower()):
         return None
     text = _blanked(body, _INCIDENTAL).lower()
@@ -187,16 +189,22 @@ def _counter(body: str) -> CounterLayout | None:
     # A bar is known by its caption, and a named counter by its names.
     name = f"{names or zlib.crc32(text[: found[0].start()].strip().encode())} {len(parts)}"
     name += " bytes" * (found[0]["whole"] or "").endswith("b")  # One caption may count both bytes and files.
-    return CounterLayout(
-        name, tuple(parts), shares[-1] if shares else None, bool(names), names in _RUNS and len(parts) == 1
-    )
+    counts_runs = names in _RUNS and len(parts) == 1
+    wording = " ".join(_wording(text, match) for match in found)
+    return CounterLayout(name, tuple(parts), shares[-1] if shares else None, bool(names), counts_runs, wording)
+
+
+def _wording(skeleton: str, found: re.Match[str]) -> str:
+    places = itertools.count(_place(skeleton, found.start()))
+    return re.sub("0", lambda _: f"{{{next(places)}}}", found[0])
 
 
 def _tally(body: str) -> CounterLayout | None:
     if not (found := _TALLY.search(body)):
         return None
     count = Amount(body.count("0", 0, found.start(2)))
-    return CounterLayout(found[1], (count,), None, named=False, counts_runs=False, tally=True)
+    wording = f"{found[1]} {{{count.place}}}"
+    return CounterLayout(found[1], (count,), None, named=False, counts_runs=False, wording=wording, tally=True)
 
 
 def _value(skeleton: str, start: int, text: str) -> Value:

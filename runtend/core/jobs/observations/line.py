@@ -10,6 +10,7 @@ from runtend.core.jobs.observations.kinds import Kind, Kinds
 from runtend.core.jobs.observations.layout import NUMBER, Amount, CounterLayout, Layout, Value, layout_of, substance_of
 from runtend.core.jobs.observations.names import Role, role_of
 from runtend.core.jobs.observations.signatures import Matches, Table
+from runtend.core.jobs.observations.stand_ins import for_a_reader
 from runtend.core.text import clip
 
 OWN_OUTPUT = ("stdout", "stderr", "output")
@@ -98,7 +99,7 @@ class LineParser:
             source,
             writer,
             now,
-            clip(text, QUOTED_CHARS),
+            clip(for_a_reader(text), QUOTED_CHARS),
             body,
             kind,
             matches,

@@ -1,5 +1,6 @@
 """The table of lines that mean something, and matching a line against all of it in one pass."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
@@ -8,12 +9,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from runtend.compat import tomllib
+from runtend.core.jobs.observations.stand_ins import pattern_for
 from runtend.core.setting_types import ANY_CASE, Patterns, Section
 
 Weight = Literal[
     "certain", "fatal", "failed", "error", "hint", "mention", "prompt", "wait", "retry", "recovery", "test", "noise"
 ]
 FAILURES: tuple[Weight, ...] = ("certain", "fatal", "failed", "error", "hint", "mention")  # The gravest first.
+GRAVE = FAILURES[:4]  # The others are reported only as a job's last words.
 GENERAL = ("fatal_error", "distributed_failure")  # These kinds name no cause.
 
 
@@ -72,17 +75,17 @@ class Table:
         entries = dict(built_in())
         for name, override in overrides.items():
             entries[name] = entries.get(name, override).model_copy(update=override.model_dump(exclude_unset=True))
+        self._entries = {name: entry for name, entry in entries.items() if entry.enabled}
         options = re2.Options()
         options.max_mem = 64 << 20  # With the default, a table this size keeps flushing its automaton.
         options.never_nl = True
         self._set = re2.Set.SearchSet(options)
         self._meanings: list[tuple[Signature, bool]] = []
-        for name, entry in entries.items():
-            if entry.enabled:
-                signature = Signature(name, entry.weight, entry.kind, entry.summary or f"the output matches {name}")
-                for pattern in (*entry.pattern, *entry.unless):
-                    self._set.Add(f"(?m){pattern}")
-                    self._meanings.append((signature, pattern in entry.unless))
+        for name, entry in self._entries.items():
+            signature = Signature(name, entry.weight, entry.kind, entry.summary or f"the output matches {name}")
+            for pattern in (*entry.pattern, pattern_for(name), *entry.unless):
+                self._set.Add(f"(?m){pattern}")
+                self._meanings.append((signature, pattern in entry.unless))
         self._set.Compile()
         self._matches = lru_cache(maxsize=1024)(self._meaning_of)
 
@@ -90,6 +93,17 @@ class Table:
         """A pattern may be about the line's body, or about its tags too."""
         hits = self._set.Match((text if len(body) == len(text) else f"{body}\n{text}").encode(errors="replace"))
         return self._matches(tuple(sorted(hits))) if hits else NOTHING
+
+    def patterns(self, weights: Collection[Weight]) -> list[tuple[str, str]]:
+        """Each signature of those weights: its name, and its patterns as one."""
+        return [(name, _any_of(entry.pattern)) for name, entry in self._entries.items() if entry.weight in weights]
+
+    def find(self, name: str, body: str) -> tuple[int | None, str]:
+        """Where that signature matches a line's body, and the words that it matches."""
+        import re2
+
+        found = re2.search(_any_of(self._entries[name].pattern), body)
+        return (found.start(), found[0]) if found else (None, "")
 
     def _meaning_of(self, hits: tuple[int, ...]) -> Matches:
         meanings = [self._meanings[index] for index in hits]
@@ -112,6 +126,10 @@ class Table:
             waits=waits,
             alarming=waits or bool(failures),
         )
+
+
+def _any_of(patterns: Sequence[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 _latest: tuple[dict[str, SignatureSettings], Table] | None = None

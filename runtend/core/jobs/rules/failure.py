@@ -19,7 +19,7 @@ SILENCE_S = {"fatal": PAUSE_S, "failed": 20, "error": 10, "hint": 45, "mention":
 SLIGHT = ("hint", "mention")
 STANDS_FOR_S = 600  # A sweep whose every run fails is one incident.
 
-_TRACE = re.compile(r"  |[\t│]|> File|During handling|The above exception|goroutine |In file included from|\S+: note: ")
+TRACE = re.compile(r"  |[\t│]|> File|During handling|The above exception|goroutine |In file included from|\S+: note: ")
 _PYTHON_FRAME = re.compile(r'\W*File "')
 # Python prints a caught exception from the frame that caught it, and an uncaught one from the top.
 _TOP_FRAME = re.compile(r"in (?:<module>|_run_module_as_main)$")
@@ -80,12 +80,12 @@ class Failures(Rule):
             if matches.test.kind == "passed":
                 self.pending = {writer: f for writer, f in self.pending.items() if not f.in_test}
         own = self.pending.get(line.writer)
-        if own and own.frame and own.uncaught and not own.lines_after and not _TRACE.match(line.body):
+        if own and own.frame and own.uncaught and not own.lines_after and not TRACE.match(line.body):
             recovers = False  # This is the exception's message. It may advise a retry, which nobody has then made.
         if matches.failure and (matches.failure.weight == "certain" or not (recovers or self.announced)):
             self._note(line, matches.failure, step)
             return
-        if matches.recovery or not (matches.failure or _TRACE.match(line.body)):
+        if matches.recovery or not (matches.failure or TRACE.match(line.body)):
             self.announced = line.body.startswith(("Exception ignored", "--- Logging error"))
         for writer, failure in list(self.pending.items()):
             # A writer with a counter of its own is the only one who can speak for it.
@@ -125,7 +125,7 @@ class Failures(Rule):
         failure.paused_s, failure.heard_at = max(failure.paused_s, line.now - failure.heard_at), line.now
         # Some tools indent their verdict. Within a Python traceback, such words are only quoted source.
         verdict = line.matches.recovery and failure.frame is None and failure.weight != "fatal"
-        if step.move in (Move.NONE, Move.FIRST) and _TRACE.match(line.body) and not verdict:
+        if step.move in (Move.NONE, Move.FIRST) and TRACE.match(line.body) and not verdict:
             if _PYTHON_FRAME.match(line.body):
                 failure.uncaught |= failure.frame is None and bool(_TOP_FRAME.search(line.body))
                 failure.frame = line.text.strip()

@@ -28,7 +28,7 @@ class NanRows(Rule):
             return False
         if any(reading.role in (Role.LOSS, Role.ERROR) for reading in line.readings):
             self.rows.clear()  # A loss that has a name speaks for the job.
-        elif not (lasting := _lasting(line)):
+        elif not (lasting := nan_rows_needed(line)):
             self.rows.pop(line.kind.id, None)
         elif step.new:
             touch(self.rows, line.kind.id, Streak, KEPT_KINDS).extend(line)
@@ -44,7 +44,8 @@ class NanRows(Rule):
         return first(found)
 
 
-def _lasting(line: Line) -> int:
+def nan_rows_needed(line: Line) -> int:
+    """How many lines like this in a row mean trouble. 0 if no number of them does."""
     if line.layout.nans and _MINIMISED.search(line.body):
         return COUNTED
     if line.layout.nans < 2 or _SCORE.search(line.body):

@@ -7,6 +7,7 @@ from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
+from runtend.core.jobs.observations.stand_ins import has_stand_in
 from runtend.core.jobs.progress import Step
 from runtend.core.jobs.rules.rule import Job, Rule
 from runtend.core.text import duration
@@ -57,6 +58,7 @@ class Stall(Rule):
             self.block, self.block_repeats = [*self.block, step.substance][-LONGEST_BLOCK:], 0
             self.batches += bool(_BATCH.search(line.body))
             self.goes_on |= bool(_GOES_ON.search(line.body)) or _has_nothing_to_do(line) or self.batches >= BATCH_SIZES
+            self.goes_on |= has_stand_in(line.body)  # It may have said so.
         return 2 * step.stale_s >= REDRAWN_S
 
     def findings(self, job: Job) -> list[Finding]:

@@ -1,0 +1,55 @@
+"""The values of the options that `run` has. A bad one raises `ValueError`. This is loaded before a job starts."""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from runtend.core.limits import ID_PATTERN, MAX_FILES
+
+_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_PART = r"(\d+(?:\.\d+)?)\s*([smhd]|$)"
+
+
+def duration(text: str) -> float:
+    text = text.strip().lower()
+    if re.fullmatch(rf"(?:{_PART}\s*)+", text):
+        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_PART, text))
+        if 0 < seconds <= 365 * _UNITS_S["d"]:
+            return seconds
+    raise ValueError("write a duration like 90s, 15m or 1h30m")
+
+
+def pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return text
+
+
+def encoding(name: str) -> str:
+    try:
+        "".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
+    except LookupError:
+        raise ValueError(f"no text encoding is called {name!r}") from None
+    return codecs.lookup(name).name
+
+
+def logs(patterns: Sequence[str]) -> list[str]:
+    from pathlib import Path  # Slow to import.
+
+    if len(patterns) > MAX_FILES:
+        raise ValueError(f"at most {MAX_FILES} logs can be followed")
+    # Like a shell, and unlike Path.expanduser, this leaves `~name` alone when there is no such user.
+    paths = [Path(os.path.expanduser(pattern)) for pattern in patterns]
+    with suppress(FileNotFoundError):  # The working folder was deleted. The log is missing, and the job may still run.
+        paths = [path.absolute() for path in paths]
+    return list(map(str, paths))
+
+
+def session(name: str) -> str:
+    if not re.fullmatch(ID_PATTERN, name):
+        raise ValueError("a session id has up to 128 letters, digits and the characters . _ : @ -")
+    return name

@@ -1,0 +1,113 @@
+"""`runtend run` on Linux and macOS, from the start of the link to the job's exit status."""
+
+import math
+import os
+import subprocess
+import time
+from contextlib import ExitStack
+from typing import NoReturn
+
+from runtend.relay.buffering import line_buffering
+from runtend.relay.clearance import Clearance
+from runtend.relay.launch import Launcher, end_as
+from runtend.relay.order import BAD_USAGE, STDOUT, Order, announcement, cannot_start, unwatched
+from runtend.relay.screen import Screen
+from runtend.relay.signals import Signals
+from runtend.relay.traffic import Traffic
+
+AFTER_A_KILL_S = 1  # For the reader to take the last output, once someone has signalled the job or us to death.
+
+
+class AloneError(Exception):
+    """The job is to run without us. The text says why."""
+
+
+def run(order: Order) -> NoReturn:
+    launcher = Launcher()
+    try:
+        with ExitStack() as on_failure:
+            traffic = Traffic()
+            on_failure.callback(traffic.link.close)
+            _announce(order, traffic)
+            signals = Signals(order.command, launcher.ignored, traffic.resize)
+            on_failure.callback(signals.close)
+            variables = _variables(order)
+            signals.hold()
+            job = launcher.spawn(order.command, traffic.writers, variables)
+            on_failure.pop_all()
+    except AloneError as reason:
+        Screen().show(str(reason))
+        _run_alone(order, launcher)
+    except (OSError, MemoryError) as error:  # Short of descriptors or processes, the job may still fit without us.
+        if getattr(error, "filename", None) is None:
+            Screen().show(unwatched(f"its watch could not be set up: {error}"))
+        _run_alone(order, launcher)
+
+    signals.relay_to(job)
+    traffic.job_has_started(job.pid, signals.woken)
+    while job.poll() is None:
+        traffic.step()
+        traffic.while_the_job_runs()
+        signals.keep_a_witness()
+    signals.close()
+    _finish(job, traffic, signals)
+    end_as(job.returncode)
+
+
+def _announce(order: Order, traffic: Traffic) -> None:
+    clearance = Clearance.for_this_shell(order.options.session)
+    monitor = None if order.needs_the_link_first else clearance.monitor()
+    announced = announcement(order.watch, monitor) if monitor else ""
+    outputs = [output._asdict() for output in traffic.outputs]
+    traffic.link.tell("order", **order.fields, outputs=outputs, clearance=clearance, announced=announced)
+    if announced:
+        traffic.screen.show(announced)
+        return
+    verdict = traffic.await_verdict()
+    if not verdict:
+        raise AloneError(unwatched("the process that watches it did not start"))
+    if verdict["op"] == "alone":
+        raise AloneError(verdict["text"])
+    traffic.screen.show(verdict["text"])
+    if verdict["op"] == "refused":
+        traffic.link.close()
+        end_as(BAD_USAGE)
+
+
+def _variables(order: Order) -> dict[str, str]:
+    if os.isatty(STDOUT):
+        return order.variables
+    return order.variables | line_buffering(order.command, os.environ)
+
+
+def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
+    traffic.drain()
+    how = {"signalled": signals.signalled, "interrupted": signals.interrupted, "reader_left": traffic.reader_left}
+    traffic.link.tell("ended", status=job.returncode, **how)
+    ended_at = time.monotonic()
+
+    # However slow the reader is, it gets all, unless the job would have been killed while it waited to write this.
+    was_killed = signals.signalled and job.returncode < 0
+    deadline = math.inf
+    while traffic.has_unsent and time.monotonic() < deadline:
+        if was_killed or signals.impatient:
+            deadline = min(deadline, time.monotonic() + AFTER_A_KILL_S)
+        traffic.step(deadline)
+    traffic.hand_over()
+
+    # A link that has not had its last word by the deadline goes on by itself.
+    while (traffic.link.is_alive or traffic.has_unsent) and not signals.impatient:
+        deadline = traffic.link_done_by(ended_at)
+        if time.monotonic() >= deadline:
+            break
+        traffic.step(deadline)
+    traffic.screen.step(hurry=True)
+
+
+def _run_alone(order: Order, launcher: Launcher) -> NoReturn:
+    try:
+        launcher.become(order.command)
+    except OSError as error:
+        complaint, status = cannot_start(order.command, error)
+        Screen().show(complaint)
+        end_as(status)

@@ -1,0 +1,32 @@
+"""Waiting for descriptors."""
+
+import select
+import sys
+from collections.abc import Collection
+from typing import NamedTuple
+
+CAN_POLL = sys.platform == "linux"  # `select` refuses descriptors past 1023, but macOS cannot `poll` a terminal.
+
+
+class Ready(NamedTuple):
+    """A descriptor that has failed counts as ready. So the writing end of a pipe is readable once it has no reader."""
+
+    readable: Collection[int]
+    writable: Collection[int]
+
+    @classmethod
+    def among(cls, readers: Collection[int], writers: Collection[int], timeout_s: float | None) -> "Ready":
+        if not CAN_POLL:
+            readable, writable, _ = select.select(readers, writers, [], timeout_s)
+            return cls(readable, writable)
+        poller = select.poll()
+        for descriptor in {*readers, *writers}:
+            events = select.POLLIN if descriptor in readers else 0
+            if descriptor in writers:
+                events |= select.POLLOUT
+            poller.register(descriptor, events)
+        found = poller.poll(None if timeout_s is None else 1000 * timeout_s)
+        return cls(
+            [descriptor for descriptor, events in found if events != select.POLLOUT and descriptor in readers],
+            [descriptor for descriptor, events in found if events != select.POLLIN and descriptor in writers],
+        )
