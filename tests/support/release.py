@@ -23,7 +23,8 @@ from tests.support.machine import Machine
 
 # Oldest first. To add a release, add its commit here and run `python -m tests.release`.
 RELEASES = [
-    "2e17797"  # 0.1.0
+    "2e17797",  # 0.1.0, format 1
+    "9043965",  # Also 0.1.0, format 2
 ]
 
 REPOSITORY = Path(__file__).parents[2]
