@@ -6,6 +6,7 @@ import logging
 from runtend.core.events import SessionOpened
 from runtend.core.memory.harvest import Harvested
 from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.projects import folder_of
 from runtend.core.memory.summary import INSTRUCTIONS, Summary, material, summarised
 from runtend.core.settings import JudgeSettings
 from runtend.judges import configured_judge
@@ -41,8 +42,10 @@ def run_harvest(context: Context, ref: str) -> None:
 
 def _filed(lesson: Lesson, user: str, opened: SessionOpened) -> Lesson:
     """The same lesson in the same project has the same id, so it is stored once."""
-    name = hashlib.sha256(f"{user} {opened.project} {lesson.id}".encode()).hexdigest()[:10]
-    return lesson.model_copy(update={"id": name, "owner": user, "project": opened.project, "session": opened.session})
+    folder = folder_of(opened)
+    name = hashlib.sha256(f"{user} {folder.repository} {lesson.id}".encode()).hexdigest()[:10]
+    origin = {"owner": user, "project": folder.name, "repository": folder.repository, "session": opened.session}
+    return lesson.model_copy(update={"id": name, **origin})
 
 
 def _summarise(

@@ -8,17 +8,20 @@ from pydantic import BaseModel, Field
 from runtend.api.context import Caller, Owner, TheMonitor
 from runtend.core.filters import Filter
 from runtend.core.memory.lessons import MAX_LESSONS, Lesson
+from runtend.core.memory.projects import AmbiguousProjectError, Project, UnknownProjectError, to_share, to_stop_sharing
 from runtend.store.limits import MAX_SESSIONS
 
 router = APIRouter(prefix="/v1", tags=["memory"])
 
 MOST_FOUND = 50
 MAX_QUERY = 4000
+MAX_PROJECT = 4000  # An id can be made of a machine, a folder and a name.
 
 
 class Sharing(BaseModel):
-    project: str = Field(min_length=1, max_length=1024)
+    project: str = Field(min_length=1, max_length=MAX_PROJECT, description="Its `id`, or a name that no other has")
     shared: bool
+    new: bool = Field(default=False, description="`project` is a repository that need not have had a session yet")
 
 
 @router.get("/lessons")
@@ -61,14 +64,39 @@ def forget_lesson(lesson: str, caller: Caller, owner: Owner, monitor: TheMonitor
     return {"forgotten": lesson}
 
 
+@router.get("/projects")
+def list_projects(caller: Caller, monitor: TheMonitor) -> list[Project]:
+    """The caller's projects that have lessons or a session, or are shared."""
+    sessions = monitor.store.records.sessions(caller.name, MAX_SESSIONS)
+    return monitor.store.lessons.projects(caller.name, [session.opened for session in sessions])
+
+
 @router.put("/sharing")
 def share_project(sharing: Sharing, caller: Caller, monitor: TheMonitor) -> list[str]:
-    """Share the caller's lessons of a project, present and future, or stop. Returns the projects that they share."""
-    lessons, records = monitor.store.lessons, monitor.store.records
-    known = {lesson.project for lesson in lessons.newest(caller.name)}
-    known |= {session.opened.project for session in records.sessions(caller.name, MAX_SESSIONS)}
-    if sharing.shared and sharing.project not in known:
-        yours = ", ".join(sorted(known - {""})) or "none yet"
-        raise HTTPException(404, f"you have no such project; yours are: {yours}")
-    lessons.share(caller.name, sharing.project, shared=sharing.shared)
-    return lessons.shared().get(caller.name, [])
+    """Share the caller's lessons of a project, present and future, or stop. Returns the names of those they share.
+
+    A name that could mean several projects is refused with 409.
+    """
+    projects = list_projects(caller, monitor)
+    try:
+        project = _chosen(sharing, projects)
+    except UnknownProjectError:
+        raise HTTPException(404, f"you have no such project; yours are: {_ids(projects) or 'none yet'}") from None
+    except AmbiguousProjectError as error:
+        raise HTTPException(409, f"{error}; name one of: {_ids(error.choices)}") from None
+    if project:
+        monitor.store.lessons.share(caller.name, project.key, shared=sharing.shared)
+    shared = [project for project in list_projects(caller, monitor) if project.shared]
+    return sorted({name for project in shared for name in project.names})
+
+
+def _chosen(sharing: Sharing, projects: list[Project]) -> Project | None:
+    if not sharing.shared:
+        return to_stop_sharing(sharing.project, projects)
+    if sharing.new and "/" in sharing.project:
+        return to_share(sharing.project, projects, here=Project(id=sharing.project, names=[]))
+    return to_share(sharing.project, projects)
+
+
+def _ids(projects: list[Project]) -> str:
+    return ", ".join(project.id for project in projects)

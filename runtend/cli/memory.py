@@ -63,6 +63,28 @@ def export() -> None:
 
 
 @app.command()
-def share(project: str, off: Annotated[bool, typer.Option("--off", help="Stop sharing.")] = False) -> None:
+def projects(as_json: options.Json = False) -> None:
+    """Show your projects, and which of them you share."""
+    from runtend.cli.connect import connect
+    from runtend.cli.memory_sharing import describe, fetch_projects
+
+    found = fetch_projects(connect())
+    if as_json:
+        print(json.dumps([project.model_dump() for project in found], indent=2))
+    else:
+        print("\n".join(map(describe, found)) or "You have no projects yet.")
+
+
+@app.command()
+def share(
+    project: Annotated[str, typer.Argument(help="`.` for the one that you are in, or its name, or its id.")],
+    off: Annotated[bool, typer.Option("--off", help="Stop sharing.")] = False,
+) -> None:
     """Let the team's agents find your lessons of a project."""
-    print("You share:", ", ".join(_call("PUT", "sharing", {"project": project, "shared": not off})) or "nothing")
+    from runtend.cli.connect import connect
+    from runtend.cli.memory_sharing import start_sharing, stop_sharing
+
+    if off:
+        print(stop_sharing(project, connect()))
+    else:
+        print(start_sharing(project, connect()))

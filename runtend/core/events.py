@@ -39,7 +39,12 @@ class SessionOpened(Event):
     machine: Name = ""
     cwd: Name = ""
     mode: Mode | None = Field(default=None, description="The user's choice; without one, the deployment's")
-    project: Name = Field(default="", description="What its lessons are filed under")
+    project: Name = Field(default="", description="The name of its repository's folder")
+    repository: Name = Field(
+        default="",
+        pattern=r"^$|/",  # So that it cannot pass for a folder's name, which an earlier release may have shared.
+        description="What its lessons are filed under, such as `github.com/acme/app`. By default, machine and place",
+    )
     parent: Id | None = Field(default=None, description="The session that hatched or started it")
     subagent: bool = Field(default=False, description="Its host started it, as a part of its parent's turn")
     host_judges: bool = Field(default=False, description="Its link answers questions with the host's model")

@@ -28,7 +28,9 @@ from runtend.store.spending import Spending
 from runtend.store.streams import Streams
 from runtend.store.tokens import Logins, Tokens
 
-FORMAT_VERSION = 2  # The codec upgrades each record of format 1 as it is read.
+# The codec upgrades each record of format 1 as it is read, and those of format 2 need no change. But code that reads
+# format 2 shares by a folder's name, so it would show the team a private repository's lessons.
+FORMAT_VERSION = 3
 StoreError = RedisError
 
 
@@ -85,7 +87,7 @@ class Store:
     def check_format(self) -> None:
         """Mark an empty or older store with our format, and refuse one that a later release wrote."""
         found = self._redis.get(keys.FORMAT)
-        if found in (None, "1"):
+        if found in (None, "1", "2"):
             with suppress(OutOfMemoryError):  # Nothing else can be written then, either.
                 self._redis.set(keys.FORMAT, FORMAT_VERSION)
         elif found != str(FORMAT_VERSION):

@@ -13,7 +13,7 @@ DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be s
 DUE_SINCE = "rt:due-since"  # sorted set: watch ref -> when its check is due, however often it was sent again
 ALARMS = "rt:alarms"  # sorted set: alarm ref -> when to look at it
 HARVESTS = "rt:harvests"  # sorted set: a session stream's ref -> when to harvest it
-SHARED = "rt:shared"  # set: `user/project` for each project whose lessons the team may see
+SHARED = "rt:shared"  # set: `user/` and a Lesson's `filed_under`, for the lessons that the team may see
 LESSON_VERSIONS = "rt:lesson-versions"  # hash: user -> a number that changes with their lessons
 SETTINGS = "rt:settings"  # hash: a setting's name -> its value from the settings page, as JSON
 LISTED = "rt:listed"  # stream: the refs of watches and sessions that a list would now find or order differently
@@ -51,7 +51,9 @@ SESSION = "rt:session:"  # + session ref, string: its `session` event
 ALARM = "rt:alarm:"  # + alarm ref, hash: body, at, watch, sent, token, told, attempts, recovered
 LESSONS = "rt:lessons:"  # + user, hash: id -> Lesson
 LESSON_DATES = "rt:lesson-dates:"  # + user, sorted set: id -> its date
-CLUES = "rt:clues:"  # + user, hash: an error's clue -> the id of the latest lesson about it
+# + user, hash: an error's clue -> the id of the latest lesson about it; and for each lesson that a later one took that
+# place from, the clue, a space and its `filed_under` -> its id
+CLUES = "rt:clues:"
 HARVESTING = "rt:harvesting:"  # + a session stream's ref, string with a short life: a lease
 LOGIN = "rt:login:"  # + SHA-256 of a cookie or of a one-time code, string: the hash of its token
 PREFERENCES = "rt:preferences:"  # + user, string: Preferences

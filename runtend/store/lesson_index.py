@@ -10,6 +10,7 @@ from typing import Any
 
 from runtend.core.filters import Filter
 from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.projects import Folder, project_id
 from runtend.core.memory.words import words
 from runtend.store import keys
 from runtend.store.codec import load
@@ -20,17 +21,20 @@ WEAKEST = 0.35  # Of the best match's score. Below it, a lesson shares only a co
 
 _SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(obstacle, rest, tokenize = 'porter unicode61');
-CREATE TABLE lessons (row INTEGER PRIMARY KEY, owner TEXT, id TEXT, place TEXT, project TEXT, at REAL);
+CREATE TABLE lessons (
+    row INTEGER PRIMARY KEY, owner TEXT, id TEXT, place TEXT, project TEXT, repository TEXT, project_id TEXT, at REAL
+);
 """
 _WANTED = """
 (owner = :user OR place IN (SELECT value FROM json_each(:places)))
-AND :owner IN ('', owner) AND :project IN ('', project) AND at >= :after
+AND :owner IN ('', owner) AND :project IN ('', project, project_id) AND at >= :after
 """
 _NEWEST = f"SELECT owner, id, 0 FROM lessons WHERE {_WANTED} ORDER BY at DESC"
 _SEARCH = f"""
 SELECT owner, id, bm25(words, 3, 1) AS score FROM words JOIN lessons ON lessons.row = words.rowid
 WHERE words MATCH :match AND {_WANTED} ORDER BY score LIMIT {MOST_MATCHES}
 """
+_FOLDERS = "SELECT project, repository, count(*) FROM lessons WHERE owner = ? GROUP BY project, repository"
 
 
 class LessonIndex:
@@ -60,6 +64,11 @@ class LessonIndex:
             rows = self._db.execute(_SEARCH if match else _NEWEST, values).fetchall()
         return [(owner, name) for owner, name, score in rows if score <= WEAKEST * rows[0][2]]
 
+    def folders(self, user: str) -> list[Folder]:
+        with self._lock:
+            self._follow([user])
+            return [Folder(*row) for row in self._db.execute(_FOLDERS, (user,))]
+
     def _follow(self, owners: list[str]) -> None:
         for owner, version in zip(owners, self._redis.hmget(keys.LESSON_VERSIONS, owners), strict=True):
             if version != self._versions.get(owner):
@@ -75,9 +84,10 @@ class LessonIndex:
         new = list(ids - rows.keys())
         stored = self._redis.hmget(keys.LESSONS + owner, new) if new else ()
         for lesson in filter(None, (load(Lesson, text) for text in stored)):
-            place = keys.ref(owner, lesson.project)
-            fields = owner, lesson.id, place, lesson.project, lesson.at
-            row = self._db.execute("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?)", fields).lastrowid
+            place = keys.ref(owner, lesson.filed_under)
+            project = project_id(lesson.project, lesson.repository)
+            fields = owner, lesson.id, place, lesson.project, lesson.repository, project, lesson.at
+            row = self._db.execute("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", fields).lastrowid
             texts = f"{lesson.obstacle} {lesson.summary}", " ".join([*lesson.steps, lesson.evidence, lesson.project])
             indexed = [" ".join(words(text)) for text in texts]
             self._db.execute("INSERT INTO words (rowid, obstacle, rest) VALUES (?, ?, ?)", (row, *indexed))

@@ -1,12 +1,13 @@
 """Lessons. They are their owner's, unless the owner shares a project's with the team."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from runtend.core.events import Seconds
+from runtend.core.events import Seconds, SessionOpened
 from runtend.core.filters import Filter
 from runtend.core.memory.harvest import Harvested
 from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.projects import Project, folder_of, gather
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import load
@@ -44,21 +45,31 @@ class Lessons:
         return len(found), self._load(found[wanted.offset :][: wanted.limit])
 
     def is_shared(self, owner: str, name: str) -> bool:
-        return any(lesson.project in self.shared().get(owner, ()) for lesson in self._load([(owner, name)]))
+        return any(lesson.filed_under in self.shared().get(owner, ()) for lesson in self._load([(owner, name)]))
 
     def about(self, user: str, clues: Sequence[str]) -> Lesson | None:
         """The lesson for the first of these errors that has one, the user's own before a teammate's."""
         shared = self._shared_by_others(user)
         for clue in clues:
             for owner in (user, *shared):
-                name = self._redis.hget(keys.CLUES + owner, clue)
-                for lesson in self._load([(owner, name)] if name else []):
-                    if owner == user or lesson.project in shared[owner]:
+                in_projects = [f"{clue} {key}" for key in shared.get(owner, ())]
+                names = self._redis.hmget(keys.CLUES + owner, [clue, *in_projects])
+                for lesson in self._load([(owner, name) for name in names if name]):
+                    if owner == user or lesson.filed_under in shared[owner]:
                         return lesson
         return None
 
-    def share(self, user: str, project: str, *, shared: bool) -> None:
-        (self._redis.sadd if shared else self._redis.srem)(keys.SHARED, keys.ref(user, project))
+    def projects(self, user: str, sessions: Iterable[SessionOpened] = ()) -> list[Project]:
+        """Those that have lessons, are shared, or have one of these sessions."""
+        folders = [*self._index.folders(user), *map(folder_of, sessions)]
+        return gather(folders, self.shared().get(user, ()))
+
+    def share(self, user: str, key: str, *, shared: bool) -> None:
+        """`key` is what the lessons are filed under."""
+        if shared:
+            self._redis.sadd(keys.SHARED, keys.ref(user, key))
+        else:
+            self._redis.srem(keys.SHARED, keys.ref(user, key))
 
     def shared(self) -> dict[str, list[str]]:
         projects = defaultdict(list)

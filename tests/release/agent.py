@@ -9,10 +9,10 @@ from tests.support.waiting import eventually
 class Agent:
     """It speaks to the link as the plugin that a release installed does."""
 
-    def __init__(self, machine, python, session, env=None):
+    def __init__(self, machine, python, session, env=None, cwd=None):
         self._session, self._calls = session, 0
         self._link = machine.spawn([python, "-P", "-m", "runtend.link.bridge", "--host=dsh", "--mode=act"], env)
-        self.say("open", cwd=str(machine.folder))
+        self.say("open", cwd=str(cwd or machine.folder))
 
     def say(self, op, **fields):
         self._link.tell(json.dumps({"op": op, "session": self._session} | fields))

@@ -15,8 +15,8 @@ from tests.release import saved
 from tests.release.agent import Agent, append
 from tests.release.answers import lost
 from tests.release.monitors import Restored, Running
-from tests.release.use import FAILING_CALL, PATHS, SETTINGS, steps, use
-from tests.support.machine import RUNTEND
+from tests.release.use import FAILING_CALL, PATHS, SETTINGS, fixed, steps, use
+from tests.support.machine import RUNTEND, Machine
 from tests.support.release import RELEASES, install
 from tests.support.scenario import Scenario
 
@@ -136,6 +136,29 @@ def test_a_session_that_the_release_steered_keeps_its_cooldown(home):
 def test_a_shared_lesson_is_found_with_a_members_token(home):
     (lesson,) = home.monitor.call("POST", "/v1/lessons/search", {"query": "No module named yaml"}, home.tokens["ada"])
     assert lesson["steps"] == ["pip install pyyaml"]
+
+
+@pytest.mark.parametrize("repository", ["git.example.com/client/shop", ""])
+def test_a_name_that_the_release_shared_does_not_share_a_new_lesson(home, repository):
+    name = f"client-{len(repository)}"
+    opened = {"type": "session", "session": name, "host": "dsh", "supervised": True, "cwd": "/client/shop"}
+    home.monitor.send(opened | {"project": "shop", "repository": repository})
+    home.monitor.act(name, fixed("secret"))
+    home.monitor.send({"type": "harvest", "session": name})
+    home.monitor.when(f"/v1/sessions/{name}", lambda status: status["supervision"]["lessons"])
+    seen = home.monitor.call("GET", "/v1/lessons/page", token=home.tokens["ada"])["lessons"]
+    assert [lesson["steps"] for lesson in seen] == [["pip install pyyaml"]]
+
+
+def test_the_release_refuses_todays_data(commit, tmp_path):
+    """It would share every repository whose folder has a name that was once shared."""
+    release = install(commit, tmp_path / "release")
+    with Machine(tmp_path) as machine:
+        assert machine.call("status").returncode == 0
+        machine.local.stop()
+        old = machine.spawn([release.runtend, "up"])
+        assert old.finish() == 1
+        assert "the stored data has format 3" in old.stderr
 
 
 def test_a_token_gains_no_rights(home):

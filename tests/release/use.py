@@ -20,7 +20,7 @@ PATHS = (
     *(f"/v1/watches/{watch}" for watch in WATCHES),
     *(f"/v1/sessions/{session}" for session in (*SESSIONS, "of-unseen")),
 )
-MISSING = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
+MISSING = "Traceback (most recent call last):\nModuleNotFoundError: No module named '{}'"
 
 
 def steps(first, count, loss=None):
@@ -33,6 +33,12 @@ def bash(command, output, exit_code=0):
 
 
 FAILING_CALL = bash("make deploy", "make: *** No rule to make target 'deploy'.  Stop.", 2)
+
+
+def fixed(module):
+    """Calls that leave a lesson."""
+    failure = bash("python job.py", MISSING.format(module), 1)
+    return [failure, failure, bash(f"pip install py{module}", "Successfully installed"), bash("python job.py", "done")]
 
 
 def use(monitor):
@@ -74,8 +80,6 @@ def _work(monitor):
     monitor.act("steered", [FAILING_CALL] * 4)
     monitor.see(*monitor.until(lambda: monitor.mail("steered")))
     monitor.when("/v1/sessions/steered", lambda status: status["supervision"]["steers"])
-    failure = bash("python job.py", MISSING, 1)
-    fix = [bash("pip install pyyaml", "Successfully installed"), bash("python job.py", "done")]
-    monitor.act("learning", [failure, failure, *fix])
+    monitor.act("learning", fixed("yaml"))
     monitor.send({"type": "harvest", "session": "learning"})
     monitor.when("/v1/sessions/learning", lambda status: status["supervision"]["lessons"])

@@ -11,6 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.release.use import fixed
 from tests.support.deployment import Deployment
 from tests.support.judge_server import KEY, JudgeServer
 from tests.support.programs import require
@@ -321,6 +322,34 @@ def test_lessons_are_listed_shared_and_deleted(team, page):
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No lessons yet")).to_be_visible()
+
+
+def test_one_of_two_repositories_with_the_same_name_is_shared(team, page):
+    omar = Member(team, "omar")
+    for name, repository in (("ours", "git.example.com/acme/ranker"), ("theirs", f"gpu-1:/{MARKUP}&/ranker")):
+        omar.send({"type": "session", "session": name, "host": "dsh", "repository": repository})
+        omar.send(*(event | {"session": name} for event in [*fixed(name), {"type": "harvest"}]))
+    log_in(page, omar.token, "/memory")
+    eventually(lambda: page.reload() and page.get_by_role("button", name="Share").count() == 2)
+    ours = page.locator(".setting", has_text="git.example.com/acme/ranker")
+    theirs = page.locator(".setting", has_text=MARKUP)
+    ours.get_by_role("button", name="Share").click()
+    expect(ours).to_contain_text("shared with the team")
+    expect(theirs).to_contain_text("yours alone")
+    look(page, "projects")
+    theirs.get_by_role("link", name="1 lesson").click()
+    expect(page.get_by_text("pip install pyours")).to_have_count(0)
+    expect(page.get_by_text("pip install pytheirs")).to_be_visible()
+
+    page.context.clear_cookies()
+    log_in(page, Member(team, "noor").token, "/memory")
+    expect(page.get_by_text("pip install pyours")).to_be_visible()
+    expect(page.get_by_text("pip install pytheirs")).to_have_count(0)
+
+    page.context.clear_cookies()
+    log_in(page, omar.token, "/memory")
+    ours.get_by_role("button", name="Stop sharing").click()
+    expect(ours).to_contain_text("yours alone")
 
 
 def test_flower_needs_its_login_changes_nothing_and_shows_ids_alone(team, browser):

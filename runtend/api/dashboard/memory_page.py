@@ -15,21 +15,18 @@ router = APIRouter(prefix="/memory", route_class=PageRoute)
 
 @router.get("")
 def memory_page(wanted: Annotated[Filter, Query()], visitor: LoggedIn, monitor: TheMonitor) -> Response:
-    lessons, user = monitor.store.lessons, visitor.caller.name
-    shared = lessons.shared().get(user, [])
     return page(
         "memory.html",
         visitor=visitor,
         wanted=wanted,
         found=routes.find_lessons(wanted, visitor.caller, monitor),
-        projects=sorted({*shared, *(lesson.project for lesson in lessons.newest(user, 1000))} - {""}),
-        shared=shared,
+        projects=monitor.store.lessons.projects(visitor.caller.name),
     )
 
 
 @router.post("/share")
 def share(
-    project: Annotated[str, Form(max_length=1024)],
+    project: Annotated[str, Form(min_length=1, max_length=routes.MAX_PROJECT)],
     shared: Annotated[bool, Form()],
     visitor: CsrfChecked,
     monitor: TheMonitor,

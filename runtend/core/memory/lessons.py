@@ -24,9 +24,15 @@ class Lesson(Model):
     summary: str = Field(default="", description="A chat judge's, if there is one")
     clue: str = Field(default="", description="Identifies the error, whatever its paths and numbers")
     owner: str = ""
-    project: str = ""
+    project: str = Field(default="", description="The name of its repository's folder")
+    repository: str = Field(default="", description="Empty in a lesson from before 0.3.0")
     session: str = ""
     at: Timestamp
+
+    @property
+    def filed_under(self) -> str:
+        """What its owner must share for the team to see it."""
+        return self.repository or self.project
 
     @property
     def origin(self) -> str:

@@ -39,7 +39,7 @@ from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch, touches_excluded
 from runtend.link.process import ProcessId
 from runtend.link.processes.taps import TapKeeper
-from runtend.link.project import project_of
+from runtend.link.project import project_of, repository_of
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
 from runtend.link.surface_cache import SurfaceCache
@@ -203,6 +203,7 @@ class Bridge:
                     cwd=context.redactor.label(opened.cwd, 1000),
                     mode=context.mode,
                     project=context.redactor.label(project_of(Path(opened.cwd)), 200),
+                    repository=repository_of(Path(opened.cwd), context.home, context.redactor),
                     parent=opened.parent or Families(context.home).parent(opened.session),
                     subagent=opened.parent is not None,
                     host_judges=context.settings.judge.provider == "host",

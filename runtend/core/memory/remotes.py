@@ -1,0 +1,44 @@
+"""One spelling for a repository, whichever of git's URLs reaches it."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+# What git takes for ssh: `login@host:path`, with no slash before the colon. A single letter is a Windows drive.
+_SHORT_FORM = re.compile(r"(?:(?P<login>[^/:]+)@)?(?P<host>\[[^/]+\]|[^/:@]{2,}):(?!:|//)(?P<path>.+)")
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+def address_of(url: str) -> str | None:
+    """Such as `github.com/acme/app`, with no credentials. None if it names no repository on a server."""
+    try:
+        parts = urlsplit(_in_full(url))
+    except ValueError:
+        return None
+    if "@" in parts.path + parts.query + parts.fragment:
+        return None  # A password with a slash in it, say. Nobody can tell where it ends.
+    if not parts.hostname or parts.hostname in _THIS_MACHINE:
+        return None  # A tunnel can lead anywhere.
+    path = unquote(parts.path).strip("/").removesuffix(".git").rstrip("/")
+    if not path:
+        return None
+    if path.startswith("~/"):
+        path = _from_home(path.removeprefix("~/"), parts.username)
+    # The port is left out, because one server has one for ssh and another for https.
+    return f"{parts.hostname}/{path}".lower()
+
+
+def _in_full(url: str) -> str:
+    short = _SHORT_FORM.fullmatch(url)
+    if not short:
+        return url
+    path = short["path"]
+    if not path.startswith(("/", "~")):
+        path = f"~/{path}"
+    return f"ssh://{short['login'] or ''}@{short['host']}/{path}"
+
+
+def _from_home(path: str, login: str | None) -> str:
+    """Two accounts on one server can each have an `app.git`. On a forge, everyone logs in as `git`."""
+    if login and login != "git":
+        return f"~{login}/{path}"
+    return path
