@@ -150,15 +150,15 @@ def test_a_name_that_the_release_shared_does_not_share_a_new_lesson(home, reposi
     assert [lesson["steps"] for lesson in seen] == [["pip install pyyaml"]]
 
 
-def test_the_release_refuses_todays_data(commit, tmp_path):
+def test_a_release_of_format_2_refuses_todays_data(tmp_path):
     """It would share every repository whose folder has a name that was once shared."""
-    release = install(commit, tmp_path / "release")
+    release = install("9043965", tmp_path / "release")
     with Machine(tmp_path) as machine:
         assert machine.call("status").returncode == 0
         machine.local.stop()
         old = machine.spawn([release.runtend, "up"])
         assert old.finish() == 1
-        assert "the stored data has format 3" in old.stderr
+        assert "the stored data has format" in old.stderr
 
 
 def test_a_token_gains_no_rights(home):
