@@ -60,7 +60,7 @@ chaos: .venv/.installed-dev
 # For the first table alone: .venv/bin/python -m benchmarks
 bench: hosts
 	$(BIN)/python -m benchmarks
-	for part in load.storage load.judges scan sampling search dashboard hosts surface; do \
+	for part in load.storage load.judges scan skim sampling search dashboard hosts surface; do \
 	  $(BIN)/python -m benchmarks.$$part || exit; \
 	done
 

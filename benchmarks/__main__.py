@@ -17,10 +17,11 @@ MEASURES = {
 }
 ROWS = {
     "monitor_mb": ("Three calm jobs: the local monitor's memory", "{:.0f} MB"),
-    "link_mb": ("Three calm jobs: each link's memory", "{:.0f} MB"),
+    "link_mb": ("Three calm jobs: the memory that `run` adds to each", "{:.0f} MB"),
     "calm_percent": ("Three calm jobs: CPU of the monitor and the links, as a share of a core", "{:.1f}%"),
-    "run_s": ("`runtend run -- true`", "{:.2f} s"),
-    "run_times": ("The same, against `python -c pass`", "{:.1f} times"),
+    "run_s": ("The whole of `runtend run -- true`", "{:.2f} s"),
+    "start_s": ("From `runtend run` to the job's start", "{:.3f} s"),
+    "start_times": ("The same, against `python -c pass`", "{:.1f} times"),
     "sidecar_s": ("CPU to start an agent session's sidecar", "{:.2f} s"),
     "idle_delay_s": ("Bad line to reminder on an idle monitor, median", "{:.2f} s"),
     "flood_times": ("A Python job that floods its output, against `cat`", "{:.2f} times"),

@@ -43,15 +43,16 @@ def cpu_s(processes: list[psutil.Process]) -> float:
 
 def calm_jobs(build: Installed) -> dict[str, float]:
     with warm_machine(build) as machine:
-        links = [psutil.Process(machine.start("run", "--", *python(CALM_JOB)).process.pid) for _ in range(3)]
+        runs = [psutil.Process(machine.start("run", "--", *python(CALM_JOB)).process.pid) for _ in range(3)]
         time.sleep(SETTLE_S)
+        links = [each for run in runs for each in (run, *run.children()) if each.cmdline()[1:] != python(CALM_JOB)[1:]]
         root = LocalMonitor(Home(machine.home)).running().process.find()
         monitor = [root, *root.children(recursive=True)]
         before = cpu_s([*monitor, *links])
         time.sleep(MEASURED_S)
         return {
             "monitor_mb": sum(process.memory_full_info().pss for process in monitor) / 1e6,
-            "link_mb": statistics.mean(process.memory_full_info().pss for process in links) / 1e6,
+            "link_mb": sum(process.memory_full_info().pss for process in links) / len(runs) / 1e6,
             "calm_percent": (cpu_s([*monitor, *links]) - before) / MEASURED_S * 100,
         }
 
@@ -64,12 +65,20 @@ def starts(build: Installed) -> dict[str, float]:
             subprocess.run(command, env=machine.env, check=True, capture_output=True)
             return time.perf_counter() - began
 
-        commands = [build.runtend, "run", "--", "true"], [build.python, "-c", "pass"]
-        rounds = [[wall_s(*command) for command in commands] for _ in range(RUNS)]
-        run_s, python_s = map(statistics.median, zip(*rounds, strict=True))
+        def until_the_job_s() -> float:
+            began = time.time()
+            command = [build.runtend, "run", "--", "date", "+%s.%N"]
+            return float(subprocess.run(command, env=machine.env, check=True, capture_output=True).stdout) - began
+
+        rounds = [
+            (until_the_job_s(), wall_s(build.runtend, "run", "--", "true"), wall_s(build.python, "-c", "pass"))
+            for _ in range(RUNS)
+        ]
+        start_s, run_s, python_s = map(statistics.median, zip(*rounds, strict=True))
         return {
+            "start_s": start_s,
+            "start_times": start_s / python_s,
             "run_s": run_s,
-            "run_times": run_s / python_s,
             "sidecar_s": statistics.median(_sidecar_cpu_s(build, machine) for _ in range(5)),
             # The offsets spread the line over the link's cycles.
             "idle_delay_s": statistics.median(_delay_s(machine, 1.2 + run / 37) for run in range(5)),

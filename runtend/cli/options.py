@@ -61,7 +61,7 @@ Within = Annotated[
     float | None, typer.Option(metavar="DURATION", parser=parse_duration, help="Only as recent as this, such as 2h.")
 ]
 Owner = Annotated[str, typer.Option(metavar="NAME", help="Only this member's.")]
-Project = Annotated[str, typer.Option(metavar="NAME", help="Only this repository's.")]
+Project = Annotated[str, typer.Option(metavar="NAME", help="Only projects with this folder name.")]
 
 
 def filter_query(**wanted: object) -> str:

@@ -154,8 +154,10 @@ class Feed:
 
     @property
     def steady(self) -> bool:
-        """Whether the next event would carry nothing but lines."""
+        """Whether the next event would carry nothing but lines, as they were read."""
         reader = self._reader
+        if self._withholder:
+            return False
         return self.condition == "ok" and self._left_at == ("", False) and reader.readable and not reader.reads_keys
 
     def emit(self, lines: list[str], *, earlier: bool = False, last: bool = True) -> None:

@@ -44,7 +44,7 @@ class OutputFile:
         end = min(self._shared.written_to(size), size)
         if end < size and self._offset < size:
             self._others_write_until = self._intake.now + OTHERS_WRITE_FOR_S
-        if self._intake.now < self._others_write_until:
+        if self._shared.has_other_jobs or self._intake.now < self._others_write_until:
             self._read_the_last_line(self._file, end)
             self._offset = size
         else:

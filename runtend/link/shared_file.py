@@ -18,6 +18,7 @@ from runtend.home import Home
 class SharedFile:
     def __init__(self, home: Home, writers: Sequence[int], relay: int) -> None:
         """`writers` are copies of the job's descriptors, which are never written to."""
+        self.has_other_jobs = False  # Watched ones, as of the last look.
         self._writers = list(writers)
         self._relay = relay
         self._noted = 0
@@ -44,6 +45,7 @@ class SharedFile:
                 self._note.write_text(str(position))
                 self._noted = position
             others = self._others(self._note)
+            self.has_other_jobs = bool(others)
             self._mixed_with &= others
             if position:
                 self._mixed_with |= {other for other in others if other.read_text() == str(position)}

@@ -25,6 +25,7 @@ LONGEST_LINE = 16_384
 # Of each thing that is looked for, in each period. A flood of one error must not slow the search for the others.
 PERIOD_S, PASSAGES, NEAR_MISSES = 5, 3, 200
 FOLLOW_UPS = 3  # The next readings of a metric that was not finite. They show whether it stayed so.
+USUAL_COLOURS = 12
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _LINE_START = re.compile(r"(?<![\[\\])\^")
@@ -128,8 +129,7 @@ class Skimmer:
         return text[:end]
 
     def _search(self, lines: bytes) -> None:
-        if b"\x1b" in lines:
-            lines = _COLOUR.sub(b"", lines)
+        lines = _without_colours(lines)
         kept_to = self._keep_wanted(lines, 0)
         at = 0
         while found := self._next_candidate(lines, at):
@@ -190,6 +190,15 @@ class Skimmer:
     def _pass_over(self, lines: bytes) -> None:
         self._before = (self._before + lines[-BEFORE_BYTES:])[-BEFORE_BYTES:]
         self._passed += len(lines)
+
+
+def _without_colours(lines: bytes) -> bytes:
+    """A program has only a few codes, and removing each as plain bytes is several times as fast as a pattern."""
+    for _ in range(USUAL_COLOURS):
+        if b"\x1b" not in lines or not (code := _COLOUR.search(lines)):
+            return lines
+        lines = lines.replace(code[0], b"")
+    return _COLOUR.sub(b"", lines)
 
 
 def _is_failure(name: str) -> Callable[[Line, str], bool]:

@@ -4,13 +4,14 @@ import math
 import os
 import subprocess
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NoReturn
 
 from runtend.relay.buffering import line_buffering
 from runtend.relay.clearance import Clearance
 from runtend.relay.launch import Launcher, end_as
-from runtend.relay.order import BAD_USAGE, STDOUT, Order, announcement, cannot_start, unwatched
+from runtend.relay.order import BAD_USAGE, STDOUT, Order, Output, announcement, cannot_start, unwatched
 from runtend.relay.screen import Screen
 from runtend.relay.signals import Signals
 from runtend.relay.traffic import Traffic
@@ -31,7 +32,7 @@ def run(order: Order) -> NoReturn:
             _announce(order, traffic)
             signals = Signals(order.command, launcher.ignored, traffic.resize)
             on_failure.callback(signals.close)
-            variables = _variables(order)
+            variables = _variables(order, traffic.outputs)
             signals.hold()
             job = launcher.spawn(order.command, traffic.writers, variables)
             on_failure.pop_all()
@@ -74,10 +75,10 @@ def _announce(order: Order, traffic: Traffic) -> None:
         end_as(BAD_USAGE)
 
 
-def _variables(order: Order) -> dict[str, str]:
-    if os.isatty(STDOUT):
-        return order.variables
-    return order.variables | line_buffering(order.command, os.environ)
+def _variables(order: Order, outputs: Sequence[Output]) -> dict[str, str]:
+    if any(STDOUT in output.descriptors and output.kind != "terminal" for output in outputs):
+        return order.variables | line_buffering(order.command, os.environ)
+    return order.variables
 
 
 def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:

@@ -46,11 +46,13 @@ class LogReplay:
         checker: Checker | None = None,
         source: str = "log",
         clock: LogClock | None = None,
+        *,
+        private: bool = False,
     ) -> None:
         self.watch = Watch.begin(spec)
         self.offset = 0
         self._intake, self._settings, self._checker, self._clock = intake, settings, checker, clock
-        self._feed = Feed(intake, source)
+        self._feed = Feed(intake, source, private=private)
         self._check_due = settings.watch.first_check_s
         self._now = self._last_output = self._last_event = self._calm_until = self._decided_at = 0.0
         self._made: list[Replayed] = []

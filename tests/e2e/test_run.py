@@ -49,7 +49,7 @@ def test_output_to_one_destination_keeps_its_order(machine):
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_the_job_gets_each_signal_once(machine, send):
     run = machine.start("run", "--", *python(COUNTS_SIGNALS))
-    run.expect("ready", stream="stdout")  # Which also shows that Python is unbuffered.
+    run.expect("ready", stream="stdout")  # Which also shows that Python is buffered by the line.
     run.expect("watching as")
     for number in (signal.SIGUSR1, signal.SIGINT, signal.SIGTERM):
         send(run.process.pid, number)

@@ -25,7 +25,7 @@ STARTS = {
     "a file that is not executable": "touch plain; PATH=$PWD:$PATH $RUN plain",
     "default signals": f"$RUN {SIGNALS}",
     "ignored and blocked signals": f"env --ignore-signal=HUP,INT,CHLD,WINCH --block-signal=TERM,USR1 $RUN {SIGNALS}",
-    "no locale": f"{LOCALE}; $RUN env | grep -v -e ^_= -e ^PYTHONUNBUFFERED= | sort | cksum",
+    "no locale": f"{LOCALE}; $RUN env | grep -v -e ^_= | sort | cksum",
     "the C locale": f"{LOCALE}; LC_CTYPE=C $RUN printenv LC_CTYPE",
     "closed streams": "$RUN sh -c 'for n in 0 1 2; do [ -e /dev/fd/$n ] || echo no $n >&3; done' 3>&1 <&- >&- 2>&-",
     "odd bytes": r"""V=$'\xff\r\n' $RUN sh -c 'printf "%s|" "$V" "$@"' sh $'\xfe\x01' '' --help -- '*'""",
@@ -46,6 +46,8 @@ OTHERS = {
     "over a thousand of them": "ulimit -n 2048; for _ in {1..1100}; do exec {n}</dev/null; done; $RUN echo result",
     "a descriptor that the job closes": "mkfifo go; $RUN sh -c 'exec 3>&-; <go' 3>&1 >/dev/null | (cat; : >go)",
     "output that the job closes": "mkfifo go; $RUN sh -c 'exec >&-; <go' | (cat; : >go)",
+    "both outputs that the job closes": "mkfifo go; $RUN sh -c 'exec >&- 2>&-; <go' 2>&1 | (cat >/dev/null; : >go)",
+    "a file as it is": "echo old >f; $RUN sh -c 'stat -L -c %F /dev/stdout; echo new' >>f; cat f",
     "input that the job closes": "mkfifo go; (yes || true; : >go) | $RUN sh -c 'exec <&-; <go'",
     "an exit status while SIGCHLD is ignored": "env --ignore-signal=CHLD $RUN sh -c 'exit 7'",
     "death by a signal that was blocked": f"ulimit -c 0; env --block-signal=SYS $RUN {shlex.join(python(UNBLOCKS))}",
@@ -120,21 +122,6 @@ def test_a_signal_reaches_a_job_that_asks_for_it(machine, start, number):
     run.expect("ready", stream="stdout")
     run.process.send_signal(number)
     assert run.process.wait(30) == 9
-
-
-def test_a_write_that_fails_later_is_told_once_and_fails_the_run_but_spares_the_job(machine):
-    job = python("""
-        import sys
-        for _ in range(1000):
-            print("." * 1000)
-        print("finished", file=sys.stderr)
-    """)
-    run = machine.spawn(["bash", "-c", 'ulimit -f 200; exec "$@" >out', "bash", machine.runtend, "run", "--", *job])
-    assert run.finish() == 1
-    assert (run.stderr.count("stdout is being lost: write error: File too large"), "finished" in run.stderr) == (
-        1,
-        True,
-    )
 
 
 def test_a_log_in_a_deleted_folder_does_not_stop_the_job(machine):

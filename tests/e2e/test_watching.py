@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -56,12 +55,6 @@ def ended_as(machine, script):
     run = machine.spawn(["bash", "-c", script, "bash", machine.runtend, "run", "--"])
     run.finish()
     return machine.watch_when(run.watch, lambda s: s["outcome"])
-
-
-def test_status_shows_a_job_whose_output_was_lost_as_failed_and_why(machine):
-    job = shlex.join(python("print('result')"))
-    status = ended_as(machine, f'dd of=full bs=1 seek=30000000 count=0; ulimit -f 20000; "$@" {job} >>full')
-    assert (status["outcome"], "write error: File too large" in status["tail"][-1]) == ("failed", True)
 
 
 def test_status_tells_a_reader_that_left_from_a_broken_pipe_of_the_jobs_own(machine):
@@ -144,7 +137,8 @@ def test_a_gigabyte_of_output_stays_within_bounds_and_blinds_nobody(machine):
     neighbour.tell("nan")
     neighbour.expect("[runtend] reminder")
     run.expect("No space left")
-    assert psutil.Process(run.process.pid).memory_info().rss < 150e6
+    relay = psutil.Process(run.process.pid)
+    assert max(process.memory_info().rss for process in [relay, *relay.children()]) < 150e6
     assert machine.status(run.watch)["skipped_bytes"] > 900e6
     run.kill()
     neighbour.finish()

@@ -74,9 +74,9 @@ def test_a_stream_that_nobody_digests_pushes_back(monitor):
 
 def test_data_from_a_later_release_is_refused(monitor):
     monitor.store.check_format()
-    assert monitor.redis.get(keys.FORMAT) == "2"
-    monitor.redis.set(keys.FORMAT, 3)
-    with pytest.raises(RuntendError, match="format 3"):
+    assert monitor.redis.get(keys.FORMAT) == "3"
+    monitor.redis.set(keys.FORMAT, 4)
+    with pytest.raises(RuntendError, match="format 4"):
         monitor.store.check_format()
 
 

@@ -84,8 +84,14 @@ def test_data_is_never_followed(job, name, content):
     assert (watched.advance(20).files, watched.messages) == ([], [])
 
 
-def test_output_that_is_data_is_not_followed(job):
-    assert job(NAN_LINES, "{python} job.py > dump.sql").settle().advance(20).files == []
+def test_of_output_that_may_be_data_only_the_metrics_are_sent(job):
+    watched = job("print('a private row');" + NAN_LINES, "{python} job.py > dump.sql").settle().advance(20)
+    assert (causes(watched), "private" in str(watched.watch.tail)) == (["nan_loss"], False)
+
+
+def test_a_fault_that_a_flood_had_buried_before_its_file_was_found_is_told(job):
+    source = "print('No space left on device'); print('copied a file\\n' * 200_000, flush=True); input()"
+    assert causes(job(source, "{python} job.py > job.log").settle().advance(10)) == ["disk_full"]
 
 
 def test_what_an_earlier_run_left_in_a_file_is_no_news(job, tmp_path):

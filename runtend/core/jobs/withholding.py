@@ -18,7 +18,7 @@ TRACE_LINES = 200  # After a failure, these many lines may be its stack.
 LONGEST_EXCERPT = 60
 
 _FRAME = re.compile(r'\s*File "[^"]+", line \d+(?:, in \S+)?$|\s+at \S.*[(:]\S+:\d+\)?$')
-_RECORD = re.compile(r"""^\s*(?:[{(<"']|\[["'{]|INSERT )|(?:[,;|]\S.*?){2}|\S\t.*\t| \| .* \| """)
+_RECORD = re.compile(r"""^\s*(?:[{<"']|\(.*,|\[["'{]|INSERT )|(?:[,;|]\S.*?){2}|\S\t.*\t| \| .* \| """)
 _ADDRESS = re.compile(r"@[^\W\d]")
 
 
@@ -36,8 +36,8 @@ class Withholder:
         self._trace_lines_left -= 1
         if self._trace_lines_left > 0 and _FRAME.match(line.body):
             return text
-        alarm = _alarm(line)
-        if alarm and _is_a_message(line, alarm, table):
+        alarms = _alarms(line)
+        if any(_is_a_message(line, alarm, table) for alarm in alarms):
             self._trace_lines_left = TRACE_LINES
             return text
 
@@ -45,16 +45,13 @@ class Withholder:
         repeats = measures == self._last_measures
         self._last_measures = measures
         excuses = [each for each in (line.matches.recovery, line.matches.test) if each]
-        if measures and not (alarm or excuses or repeats):
+        if measures and not (alarms or excuses or repeats):
             return measures
         return self._stand_in(line, measures, excuses, table)
 
     def unfinished(self, text: str, table: Table) -> str:
-        """A line that has no end yet. It may be a prompt."""
+        """A line that has no end yet, and will come again."""
         if not text:
-            return text
-        line = LineParser().parse("", text, 0, table)
-        if line.matches.prompt and not _RECORD.search(line.body):
             return text
         return Withholder(self.salt).line(text, table)
 
@@ -62,7 +59,7 @@ class Withholder:
         words = [measures]
         signatures = excuses
         if not _RECORD.search(line.body):  # A row of data that holds an error's words is no error.
-            alarms = [each for each in (line.matches.failure, line.matches.wait, line.matches.retry) if each]
+            alarms = _alarms(line)
             words += [table.find(alarm.name, line.body)[1][:LONGEST_EXCERPT] for alarm in alarms]
             signatures = [*alarms, *excuses]
         words.append(stand_in(self._scrambled(line.substance()), [each.name for each in signatures]))
@@ -94,8 +91,9 @@ class Withholder:
         return str(self._scrambled(value))[-3:].translate(str.maketrans("0123456789", "BCDFGJKLQX"))
 
 
-def _alarm(line: Line) -> Signature | None:
-    return line.matches.failure or line.matches.wait or line.matches.retry
+def _alarms(line: Line) -> list[Signature]:
+    matches = line.matches
+    return [each for each in (matches.failure, matches.prompt, matches.wait, matches.retry) if each]
 
 
 def _is_a_message(line: Line, alarm: Signature, table: Table) -> bool:

@@ -29,7 +29,7 @@ from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_wat
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree
-from runtend.link.project import project_of
+from runtend.link.project import project_of, repository_of
 from runtend.link.redact import Redactor
 from runtend.link.schedulers.remote import RemoteJob
 from runtend.link.stopper import stop_tree
@@ -73,7 +73,7 @@ def _answerer(client: Client, home: Home, settings: Settings, redactor: Redactor
 class Terminal:
     def __init__(self, options: Options, screen: Screen, process: ProcessId | None = None, name: str = "") -> None:
         """`name` is for the watch, where someone has been told it already."""
-        home = Home.from_environment()
+        self._home = home = Home.from_environment()
         live_settings = _live_settings(home)
         self.settings = settings = live_settings()
         self._folder = _current_folder()
@@ -141,7 +141,14 @@ class Terminal:
         if not self._agent:  # The person asked for this, so it acts whatever the deployment's mode.
             self.link.open_session(
                 SessionOpened(
-                    at=at, session=self._session, host="terminal", machine=machine, cwd=cwd, mode="act", project=project
+                    at=at,
+                    session=self._session,
+                    host="terminal",
+                    machine=machine,
+                    cwd=cwd,
+                    mode="act",
+                    project=project,
+                    repository=repository_of(self._folder, self._home, self._redactor),
                 )
             )
         if root := ProcessId.of(pid) if pid else None:

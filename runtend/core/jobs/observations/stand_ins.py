@@ -1,6 +1,6 @@
-"""What the monitor gets in place of a line that stays on the job's machine: `(withheld 48213 handled)`.
+"""What the monitor gets in place of a line that stays on the job's machine: `(withheld 482 13 handled)`.
 
-The number is the same for lines that say the same. The words are the names of the signatures that the line matched.
+The numbers are the same for lines that say the same. The words name the signatures that the line matched.
 """
 
 import re
@@ -11,7 +11,8 @@ _STAND_IN = re.compile(r" *\(withheld \d+[\w -]*\)$")
 
 
 def stand_in(number: int, signatures: Sequence[str]) -> str:
-    return f"(withheld {' '.join([str(number), *signatures])})"
+    short_numbers = divmod(number, 10_000)  # In a complaint, the rules take a long one for an id and ignore it.
+    return f"(withheld {' '.join([*map(str, short_numbers), *signatures])})"
 
 
 def pattern_for(signature: str) -> str:

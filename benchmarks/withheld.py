@@ -1,0 +1,57 @@
+"""What the rules make of labelled logs when each is treated as output that was kept out of view.
+
+python -m benchmarks.withheld FOLDER
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from benchmarks.evaluation.corpus import Case, find_cases
+from runtend.core.events import Started
+from runtend.core.jobs.observations.signatures import table_for
+from runtend.core.jobs.withholding import Withholder
+from runtend.core.settings import Settings
+from runtend.link.feed import Intake
+from runtend.link.lines import LineReader
+from runtend.link.packed import unpacked
+from runtend.link.redact import Redactor
+from runtend.replay.log import LogReplay
+
+
+def measure(case: Case) -> Counter[str]:
+    redactor = Redactor()
+    purpose, command = (redactor.label(case.label.get(name) or "", 2000) for name in ("purpose", "command"))
+    spec = Started(at=0, watch="replay", session="replay", purpose=purpose, command=command)
+    replay = LogReplay(spec, Intake(spec.watch, redactor), Settings(), private=True)
+    with case.file.open("rb") as file:
+        first = next(replay.run(unpacked(file)), None)
+    counts = Counter([case.outcome(first.offset if first else None), "faulty" if case.faulty else "healthy"])
+    if not case.faulty:
+        withholder = Withholder(b"")
+        for line in LineReader(redactor).feed(case.file.read_bytes()):
+            counts["lines"] += 1
+            counts["whole"] += withholder.line(line, table_for({})) == line
+    return counts
+
+
+def main(folder: Path) -> None:
+    totals = {True: Counter[str](), False: Counter[str]()}
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
+        cases = [case for case in find_cases(folder, Path(scratch)) if case.form == "log"]
+        for case, counts in zip(cases, pool.map(measure, cases), strict=True):
+            totals[case.set_aside] += counts
+            if not case.set_aside and not (counts["caught"] or counts["quiet"]):
+                print(case.name, *counts.keys() & {"missed", "early", "false"})
+    for name, count in (("set aside", totals[True]), ("tuning", totals[False])):
+        print(
+            f"{name}: caught {count['caught']} of {count['faulty']}, {count['early']} early, "
+            f"{count['false']} false alarms of {count['healthy']}; "
+            f"{count['whole'] / max(count['lines'], 1):.1%} of healthy logs' lines would leave as they are"
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,193 @@
+"""The job depends on no part that watches it, and meets its own errors."""
+
+import json
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.support.machine import python
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The cases use /proc and Linux's limits")
+
+TICKING = """
+import json, signal
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
+print(json.dumps(["x" * 100] * 250_000))
+signal.setitimer(signal.ITIMER_REAL, 0)
+"""
+POOL = """
+import json, multiprocessing
+def row(n):
+    print(json.dumps({"n": n, "text": "x" * 200}), flush=True)
+with multiprocessing.get_context("fork").Pool(4) as pool:
+    pool.map(row, range(20_000), 50)
+"""
+CHECKPOINT = """
+import os, signal, sys
+for n in range(200_000):
+    print(n)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+os.kill(os.getpid(), signal.SIGTERM)
+signal.sigwait([signal.SIGTERM])
+print("saved with", len(os.listdir("/proc/self/task")), "thread")
+"""
+FLOOD_WHEN_TOLD = "echo begun >&2; read line; seq 3000000; exit 3"
+
+
+@pytest.fixture
+def machine(machine):
+    with socket.socket() as refuses:
+        refuses.bind(("127.0.0.1", 0))
+        machine.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+        yield machine
+
+
+def bash(machine, script, **options):
+    line = f"RUN={shlex.quote(machine.runtend + ' run --')}; {script}"
+    options = {"capture_output": True, "text": True, "timeout": 100, "stdin": subprocess.DEVNULL} | options
+    return subprocess.run(["bash", "-c", line], cwd=machine.folder, env=machine.env, **options)
+
+
+def link_of(process):
+    def is_link(child):
+        return "runtend.hosts.terminal.run" in child.cmdline()
+
+    return eventually(lambda: next(filter(is_link, psutil.Process(process.pid).children()), None))
+
+
+@pytest.mark.parametrize("to", ["", "> out.json && cat out.json"])
+def test_one_large_write_is_whole_while_a_timer_ticks(machine, to):
+    assert len(json.loads(bash(machine, f"$RUN {shlex.join(python(TICKING))} {to}").stdout)) == 250_000
+
+
+def test_one_large_write_is_whole_when_the_job_is_stopped_and_continued(machine):
+    job = python("import os, sys; print(os.getpid(), file=sys.stderr); print('x' * 25_000_000)")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([machine.runtend, "run", "--", *job], env=machine.env, **pipes) as run:
+        process = psutil.Process(int(next(line for line in run.stderr if line.strip().isdigit())))
+        size = len(run.stdout.read(1))
+        process.suspend()
+        eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+        process.resume()
+        assert size + len(run.stdout.read()) == 25_000_001
+
+
+@pytest.mark.parametrize("script", ["{job}", "{job} > rows; cat rows", "({job} & {job}; wait) | cat"])
+def test_the_rows_of_several_writers_are_whole(machine, script):
+    rows = bash(machine, script.format(job=f"$RUN {shlex.join(python(POOL))}")).stdout.splitlines()
+    assert len([json.loads(row) for row in rows]) == 20_000 * script.count("{job}")
+
+
+def test_a_job_whose_backup_has_no_room_keeps_its_source(machine):
+    (machine.folder / "data").write_bytes(b"x" * 1_030_000)
+    done = bash(machine, "ulimit -f 1000; $RUN sh -c 'trap \"\" XFSZ; cat data && rm data' > backup")
+    assert (done.returncode, "File too large" in done.stderr, (machine.folder / "data").exists()) == (1, True, True)
+
+
+def test_a_job_that_blocks_a_signal_after_a_flood_keeps_it_to_itself(machine):
+    done = bash(machine, f"$RUN {shlex.join(python(CHECKPOINT))} | tail -1")
+    assert done.stdout == "saved with 1 thread\n"
+
+
+@pytest.mark.parametrize("is_first", [True, False], ids=["waiting for its link", "beside its link"])
+def test_a_job_runs_where_the_link_has_no_room(machine, is_first):
+    if not is_first:
+        bash(machine, "$RUN true")
+    done = bash(machine, "set -o pipefail; ulimit -v 80000; $RUN sh -c 'seq 3000000; exit 3' | cksum")
+    assert (done.returncode, done.stdout) == (3, bash(machine, "seq 3000000 | cksum").stdout)
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV, signal.SIGSTOP])
+def test_a_job_finishes_with_its_output_whole_whatever_befalls_the_link(machine, number):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [machine.runtend, "run", "--", "sh", "-c", FLOOD_WHEN_TOLD]
+    with subprocess.Popen(command, env=machine.env, cwd=machine.folder, text=True, **pipes) as run:
+        next(line for line in run.stderr if line == "begun\n")
+        link = link_of(run)
+        link.send_signal(number)
+        try:
+            output, _ = run.communicate("\n", timeout=60)
+        finally:
+            if number == signal.SIGSTOP:
+                link.kill()
+    assert (run.returncode, output) == (3, "".join(f"{n}\n" for n in range(1, 3_000_001)))
+
+
+def test_a_link_that_has_died_is_told_of_once(machine):
+    run = machine.start("run", "--", "sh", "-c", "echo begun >&2; read line")
+    run.expect("begun")
+    link_of(run.process).kill()
+    run.expect("the job runs unwatched")
+    run.tell("")
+    assert (run.finish(), run.stderr.count("unwatched")) == (0, 1)
+
+
+def test_a_job_starts_before_its_link_is_up_once_the_same_settings_have_passed(machine):
+    # Each Python waits here, unless it is the relay.
+    (gate := machine.folder / "gate").mkdir()
+    (gate / "sitecustomize.py").write_text("import sys\nif '-m' in sys.orig_argv: open('never').read()")
+    os.mkfifo(machine.folder / "never")
+    machine.call("run", "--", "true")
+    run = machine.start("run", "--", "echo", "started", env={"PYTHONPATH": str(gate)})
+    run.expect("started", stream="stdout")
+    assert run.stderr.startswith("runtend: watching as")
+    run.kill()
+
+    machine.configure("mdoe = 'act'")
+    done = machine.call("run", "--", "echo", "started")
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_settings_that_passed_in_one_folder_do_not_pass_in_an_excluded_one(machine):
+    (machine.folder / "client").mkdir()
+    machine.configure(f"link.exclude = ['{machine.folder}/client']")
+    assert "watching as" in bash(machine, "$RUN true").stderr
+    assert "watching as" not in bash(machine, "cd client; $RUN true").stderr
+
+
+def test_a_reader_that_left_while_the_job_was_silent_fails_its_very_next_write(machine):
+    job = python("""
+        import os, select
+        gone = select.poll()
+        gone.register(1, 0)
+        gone.poll()
+        os.write(1, b"result")
+    """)
+    assert (
+        "BrokenPipeError"
+        in bash(machine, f"mkfifo go; $RUN sh -c '>go; exec \"$@\"' - {shlex.join(job)} | cat go").stderr
+    )
+
+
+def test_a_parent_that_reads_only_after_the_exit_is_not_kept_waiting(machine):
+    job = python("import os; os.write(1, (b'x' * 2099 + b'\\n') * 30)")
+    with subprocess.Popen([machine.runtend, "run", "--", *job], env=machine.env, stdout=subprocess.PIPE) as run:
+        assert run.wait(60) == 0
+        assert len(run.stdout.read()) == 63_000
+
+
+def test_a_signal_ends_a_job_whose_reader_never_reads(machine):
+    with subprocess.Popen([machine.runtend, "run", "--", "yes"], env=machine.env, stdout=subprocess.PIPE) as run:
+        run.stdout.read(1)
+        run.terminate()
+        assert run.wait(60) == -signal.SIGTERM
+
+
+def test_a_signal_for_the_group_reaches_a_job_that_has_made_a_group_of_its_own(machine):
+    run = machine.start("run", "--", "timeout", "900", "sh", "-c", "echo begun; exec sleep 900")
+    run.expect("begun", stream="stdout")
+    os.killpg(run.process.pid, signal.SIGTERM)
+    assert run.process.wait(60) in (143, -signal.SIGTERM)
+
+
+def test_a_file_that_the_job_has_written_can_be_run_at_once(machine):
+    assert bash(machine, "$RUN cat /bin/echo > echo; chmod +x echo; ./echo result").stdout == "result\n"
