@@ -19,6 +19,8 @@ from contextlib import suppress
 from runtend.relay.ready import Ready
 
 READ_BYTES = 1 << 20  # More than a pipe holds, so that a read never ends in the middle of one of the job's writes.
+TRICKLE_BYTES = 4096
+GATHER_S = 0.0003
 _INPUT_FLAGS, _OUTPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS = 0, 1, 3, 6
 
 
@@ -36,6 +38,7 @@ class Channel:
         self._copy = copy
         self._unsent = bytearray()
         self._is_drained = False
+        self._trickled_at = -math.inf
         self._is_terminal = os.isatty(destination)
         mode = os.fstat(destination).st_mode
         self._is_pipe = stat.S_ISFIFO(mode)
@@ -72,6 +75,7 @@ class Channel:
         if self.is_open and self.destination in ready.readable:
             self._fail()
         elif self.is_open and self.reader in ready.readable:
+            self._gather()
             self._read()
         self._send()
 
@@ -116,6 +120,11 @@ class Channel:
                 size = fcntl.ioctl(self.destination, termios.TIOCGWINSZ, bytes(8))
                 fcntl.ioctl(self.reader, termios.TIOCSWINSZ, size)
 
+    def _gather(self) -> None:
+        """Waking us for each line of a flood would cost the job more than the line does."""
+        if time.monotonic() - self._trickled_at < GATHER_S:
+            time.sleep(GATHER_S)
+
     def _read_what_is_there(self) -> None:
         for _ in range(64 if self._is_terminal else 1):  # A terminal gives 4 KB at a time.
             if not (self.is_open and Ready.among([self.reader], [], 0).readable):
@@ -132,6 +141,8 @@ class Channel:
         if not data:
             self._close()
             return
+        if len(data) < TRICKLE_BYTES and not self._is_terminal:
+            self._trickled_at = time.monotonic()
         self._unsent += data
         self.mid_line = not data.endswith(b"\n")
         self._copy(data)
