@@ -102,8 +102,9 @@ def test_a_flood_of_one_error_does_not_hide_another(flood):
         "RuntimeError: CUDA out of memory\nfalling back to the CPU\n" + ordinary(3),
         "test_full (Disk) ...\n" + FULL + "ok\n" + ordinary(3),
         "".join(f"loss={value}\n{ordinary(0.1)}" for value in ["nan", 1.5] * 6) + ordinary(2),
+        ordinary(0.01) + "sending a request\nValueError: bad answer\nsending a request\n" + ordinary(3),
     ],
-    ids=["handled", "provoked by a test", "a NaN now and then"],
+    ids=["handled", "provoked by a test", "a NaN now and then", "survived"],
 )
 def test_what_excuses_an_error_is_found_with_it(flood, text):
     assert flood().pour(text).causes() == []

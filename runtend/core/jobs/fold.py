@@ -169,6 +169,7 @@ def _heard(watch: Watch) -> None:
 
 def _gap(watch: Watch, event: Gap) -> None:
     watch.gaps += 1
+    watch.progress.note_skipped()
     watch.skipped_bytes += event.bytes
     if event.source:
         _source(watch, event.source)[1].skipped_bytes += event.bytes

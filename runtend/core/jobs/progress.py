@@ -81,6 +81,10 @@ class Progress:
         if gap >= BURST_S:
             self.gaps = [*self.gaps[1 - KEPT_GAPS :], round(gap, 1)]
 
+    def note_skipped(self) -> None:
+        """The next lines are not the job's first, so saying one of them again is no new start."""
+        self.lines = max(self.lines, OPENING_LINES)
+
     def read(self, line: Line) -> Step:
         move = self._count(line, line.position) if line.position else Move.NONE
         moved = move is not Move.NONE and move is not Move.STILL
