@@ -9,23 +9,27 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from json import JSONDecodeError, loads
 from pathlib import Path
 
 from benchmarks.evaluation.corpus import find_cases
 from runtend.core.sessions.calls import does_work
-from runtend.core.shell import SimpleCommand, simple_commands
-from runtend.hosts import tap
+from runtend.core.shell import simple_commands
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.codex.transcript import CodexTranscript
+from runtend.hosts.tap.ask import filters_start
+from runtend.hosts.tap.decide import decide
+from runtend.hosts.tap.shell import Shell
 from runtend.link.processes.written import is_named_like_a_log
 
 LONG_S = 30
 SEEN = ("plain", "through the tap", "in a file")
+HOSTS_FUNCTIONS = {"claude-code": {"find", "grep", "pkill", "rg"}, "codex": set[str]()}
 
 
-def long_commands(transcript: Path) -> Iterator[str]:
-    """By the time from call to result, which includes any wait for a person's permission."""
+def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
+    """Each with its host. By the time from call to result, which includes any wait for a person's permission."""
     reader, asked = None, {}
     for line in transcript.read_bytes().splitlines():
         try:
@@ -39,20 +43,30 @@ def long_commands(transcript: Path) -> Iterator[str]:
         for call, (_, given, _) in before.items():
             command = isinstance(given, dict) and (given.get("command") or given.get("cmd"))
             if command and call not in reader.calls and at - asked[call] >= LONG_S:
-                yield command if isinstance(command, str) else command[-1]
+                host = "codex" if isinstance(reader, CodexTranscript) else "claude-code"
+                yield host, command if isinstance(command, str) else command[-1]
 
 
-def is_tapped(stage: SimpleCommand, command: str) -> bool:
-    if stage.words[0] not in ("tail", "head", "grep") or stage.wrappers[-1:] not in ((), ("time",)):
-        return False
-    script = Path(tap.__file__).with_name(tap.FILE)
-    asked = f'. {script}; ZSH_EXECUTION_STRING=$0; ! _runtend_may_be_killed && _runtend_has_no_file "$@"'
-    return not subprocess.call(["bash", "-c", asked, command, *stage.words])
+@cache
+def shell_of(host: str) -> Shell:
+    """A bash with none of the person's own functions or aliases."""
+    builtins = subprocess.check_output(["bash", "-c", "compgen -b -k"], text=True).split()
+    return Shell(builtins=set(builtins), functions=HOSTS_FUNCTIONS[host])
 
 
-def route(command: str) -> str:
+def tapped_filters(command: str, shell: Shell) -> list[tuple[str, ...]]:
+    """By the tap's own decision. The sessions' files are not here, so a command that enters a venv is not tapped."""
+    taps = decide(command, shell, read=lambda _: None)
+    if not all(map(filters_start, taps)):
+        return []
+    return [tuple(tap.filters[0]) for tap in taps]
+
+
+def route(command: str, shell: Shell) -> str:
     """The worst of its working parts."""
-    parts, routes = simple_commands(command), set()
+    parts = simple_commands(command)
+    tapped = tapped_filters(command, shell)
+    routes = set()
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         if part.reads_pipe or not does_work(" ".join(part.words)) or part.program in ("cat", "echo", "printf"):
             continue
@@ -63,8 +77,12 @@ def route(command: str) -> str:
             joined = any(output.descriptor == "2" for output in part.outputs) or files[-1].operator.startswith("&")
             routes.add("in a file" if joined or is_named_like_a_log(files[-1].file, {1}) else "in a data file")
         elif part.writes_pipe and following:
-            seen = "in a file" if following.program == "tee" else is_tapped(following, command) and "through the tap"
-            routes.add(seen or "behind another filter")
+            if following.program == "tee":
+                routes.add("in a file")
+            elif following.words in tapped:
+                routes.add("through the tap")
+            else:
+                routes.add("behind an untapped filter")
     return min(routes, key=lambda name: (name in SEEN, name), default="plain")
 
 
@@ -73,8 +91,9 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for case in find_cases(folder, Path(scratch)):
             if case.label.get("group") == "everyday":
-                commands = long_commands(case.file)
-                counts[case.set_aside].update(route(c) if does_work(c) else "only waits or reads" for c in commands)
+                for host, command in long_commands(case.file):
+                    how = route(command, shell_of(host)) if does_work(command) else "only waits or reads"
+                    counts[case.set_aside][how] += 1
     for name, count in (("all", counts[False] + counts[True]), ("set aside", counts[True])):
         seen, working = sum(count[how] for how in SEEN), count.total() - count["only waits or reads"]
         print(f"{name}: {seen} of {working} long commands that do work, {seen / max(working, 1):.0%}; {dict(count)}")

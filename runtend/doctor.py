@@ -3,6 +3,7 @@
 import os
 import platform
 import queue
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 
 import psutil
 
@@ -28,7 +29,8 @@ from runtend.errors import RefusedError, RuntendError, UnreachableError
 from runtend.home import Home
 from runtend.hosts.installations import INSTALLATIONS
 from runtend.hosts.models import ask_installed
-from runtend.hosts.trial import PURPOSE, forget
+from runtend.hosts.tap.scripts import loading_variables, scripts
+from runtend.hosts.trial import PURPOSE, forget, plain_environment
 from runtend.hosts.versions import version_of
 from runtend.link.client import Client
 from runtend.link.desktop import notifier
@@ -38,6 +40,7 @@ from runtend.link.link import Link
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.inspection import try_sight
+from runtend.link.processes.taps import copies_folder, switch_taps
 from runtend.link.processes.tree import Tree
 from runtend.link.redact import Redactor
 from runtend.link.stopper import stop_tree
@@ -87,6 +90,7 @@ class Doctor:
         yield _try("stopping", _check_stopping)
         yield _try("detaching", _check_detaching)
         yield _try("tools", _check_tools)
+        yield _try("filters", self._check_filters)
         for name in INSTALLATIONS:
             yield _try(name, partial(self._check_host, name))
 
@@ -178,6 +182,25 @@ class Doctor:
         desktop = " and shows a desktop notification" if notifier() else ""
         return f"none, so a terminal rings its bell{desktop}; `runtend notify URL` sets one"
 
+    @property
+    def _taps(self) -> bool:
+        return self._settings.auto_watch.enabled and self._settings.auto_watch.tap and sys.platform != "win32"
+
+    def _check_filters(self) -> str:
+        """Whether a job's output is read from behind `tail`, in each shell that this machine has."""
+        if not self._taps:
+            why = "on Windows" if sys.platform == "win32" else "while auto_watch.tap or auto_watch.enabled is false"
+            return f"output behind `tail` or `grep` is not seen {why}"
+        switch_taps(self._home, on=True)
+        shells = [shell for shell in ("bash", "zsh") if shutil.which(shell)]
+        blind = [shell for shell in shells if not _sees_behind_tail(self._home, shell)]
+        if blind or not shells:
+            return (
+                f"output behind `tail` or `grep` is not seen in {' or '.join(blind or ['bash', 'zsh'])}; that needs "
+                f"the shell, /usr/bin/tee, and 1 GB free on a local disk at {copies_folder(self._home)}"
+            )
+        return f"output behind `tail` or `grep` is seen in {' and '.join(shells)}"
+
     def _check_host(self, name: str) -> str:
         installation = INSTALLATIONS[name]()
         if not installation.installed:
@@ -188,7 +211,9 @@ class Doctor:
         if not installation.is_current():
             raise RuntendError(f"the plugin is from another runtend; run `runtend install {name}` again")
         remark = installation.run_trial(self._client)
-        return ". ".join(filter(None, [installation.support.describe(version), remark]))
+        limits = installation.tap_limits() if self._taps else []
+        filters = f"Filters: {'; '.join(limits)}" if limits else None
+        return ". ".join(filter(None, [installation.support.describe(version), remark, filters]))
 
 
 def describe_system() -> str:
@@ -205,12 +230,28 @@ def _check_files() -> str:
                 [sys.executable, "-Iuc", "print('a line'); input()"], stdin=PIPE, stdout=log, cwd=folder
             )
         with job:
-            watch = LinkWatch(Intake("doctor", Redactor()), time.time())
-            if root := ProcessId.of(job.pid):
-                watch.add_processes(Tree(root), LinkSettings(stacks=False), Past.NEWS)
-            found = wait_until(lambda: any(isinstance(e, Output) for e in watch.poll(time.time())), 8, every_s=0.1)
+            found = _finds_output(job.pid)
             job.kill()
     return "a job's log is found by itself" if found else "a job's log cannot be found here, so name it with --log"
+
+
+def _sees_behind_tail(home: Home, shell: str) -> bool:
+    job = shlex.join([sys.executable, "-Iuc", "import sys; print('step=1 loss=nan'); sys.stdin.read()"])
+    with tempfile.TemporaryDirectory(prefix="runtend-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch)
+        for name, content in scripts(home, sys.executable, folder).items():
+            (folder / name).write_bytes(content)
+        environ = plain_environment() | loading_variables(folder) | {"HOME": scratch}
+        command = [shell, "-c", f"{job} | tail -5"]
+        with subprocess.Popen(command, env=environ, cwd=folder, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL) as process:
+            return _finds_output(process.pid)
+
+
+def _finds_output(pid: int) -> bool:
+    watch = LinkWatch(Intake("doctor", Redactor()), time.time())
+    if root := ProcessId.of(pid):
+        watch.add_processes(Tree(root), LinkSettings(stacks=False), Past.NEWS)
+    return bool(wait_until(lambda: any(isinstance(e, Output) for e in watch.poll(time.time())), 8, every_s=0.1))
 
 
 def _check_stopping() -> str:

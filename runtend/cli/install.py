@@ -43,8 +43,8 @@ def install(
 ) -> None:
     """Add the adapter to an agent's host. Safe to repeat."""
     from runtend.home import Home
-    from runtend.hosts import tap
     from runtend.hosts.installations import INSTALLATIONS
+    from runtend.hosts.tap.scripts import EXPLANATION
     from runtend.link.processes.taps import switch_taps
     from runtend.link.target import choose_target
     from runtend.settings import load_settings, set_in_file
@@ -57,7 +57,7 @@ def install(
     print(_what_is_shared(choose_target(home), settings, provider), end="\n\n")
     switch_taps(home, on=(taps := settings.auto_watch.enabled and settings.auto_watch.tap))
     if taps:
-        print(tap.EXPLANATION, end="\n\n")
+        print(EXPLANATION, end="\n\n")
     if warning := _version_warning(installation):
         print(f"Warning: {warning}.", end="\n\n", file=sys.stderr)
     before = installation.mode

@@ -9,7 +9,9 @@ from tests.support.terminals import ClaudeCode
 
 
 def test_the_planted_fault_leaves_nothing_on_the_monitor(machine):
-    assert "came back as a reminder" in machine.call("doctor").stdout
+    said = machine.call("doctor").stdout
+    assert "came back as a reminder" in said
+    assert "output behind `tail` or `grep` is seen in bash" in said
     status = machine.get("/v1/status")
     assert status["watches"] == status["sessions"] == machine.get("/v1/team") == []
 

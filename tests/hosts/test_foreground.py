@@ -2,15 +2,23 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
+import tree_sitter
+import tree_sitter_bash
 
+import runtend
 from tests.support.dsh import Agent, Dsh
 from tests.support.machine import Machine
+from tests.support.programs import require
 from tests.support.terminals import ClaudeCode, Codex
 from tests.support.waiting import eventually
 
@@ -40,6 +48,22 @@ def host(installed):
     yield installed
     if not isinstance(installed, Dsh):
         installed.close_windows()
+
+
+@pytest.fixture
+def machine_outside_tmp():
+    """A sandbox hides /tmp, or lets a command write there. A real home is neither hidden nor writable."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as folder:
+        with Machine(Path(folder)) as machine:
+            yield machine
+
+
+def move_out_of_tmp(prelude, packages):
+    """For a checkout that is itself there."""
+    for package in (runtend, tree_sitter, tree_sitter_bash):
+        shutil.copytree(Path(package.__file__).parent, packages / package.__name__)
+    script = prelude.read_text().replace(sys.executable, os.path.realpath(sys.executable))
+    prelude.write_text(script.replace(str(Path(runtend.__file__).parents[1]), str(packages)))
 
 
 def is_running(agent):
@@ -142,14 +166,41 @@ def test_headless_claude_code_hears_and_its_allow_rule_still_matches(machine):
         eventually(lambda: running.process.poll() == 0 or agent.say_when_asked("done"))
 
 
-def test_headless_dsh_hears_from_behind_a_filter_in_its_sandbox(machine):
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_claude_code_hears_from_behind_a_filter_in_each_shell(machine, shell):
     machine.configure(SETTINGS)
-    dsh = Dsh(machine, env={"DSH_PERMISSION_MODE": "workspace-write"})
-    (dsh.project / "tap.sh").write_bytes((dsh.home / "runtend-plugin/tap.sh").read_bytes())  # The sandbox hides /tmp.
+    with ClaudeCode(machine, environ={"SHELL": require(shutil.which(shell), shell)}) as host:
+        agent = host.session()
+        assert "/tail" in agent.bash("command -v tail; seq 3 | tail -1")
+        agent.run_in_foreground(f"{agent.train_command()} 2>&1 | tail -5")
+        turn_nan_and_hear(agent)
+
+
+@pytest.mark.parametrize("sandbox", ["danger-full-access", "workspace-write"])
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_codex_hears_from_behind_a_filter_in_each_shell(machine_outside_tmp, shell, sandbox):
+    machine_outside_tmp.configure(SETTINGS)
+    program = require(shutil.which(shell), shell)
+    with Codex(machine_outside_tmp, environ={"SHLVL": "1"}) as host:  # As when a person's shell starts it.
+        (host.home / ".zshenv").write_text("export OWN=read")
+        agent = host.session("--sandbox", sandbox)
+        said = agent.call("exec_command", cmd='echo "<$OWN $ZDOTDIR$BASH_ENV>"', shell=program)
+        assert ("<read >" if shell == "zsh" else "< >") in said
+        command = f"{agent.train_command()} 2>&1 | tail -5"
+        said = agent.call("exec_command", cmd=command, shell=program, yield_time_ms=300)
+        agent.wait_for(re.search(r"session ID (\d+)", said)[1])
+        turn_nan_and_hear(agent)
+
+
+def test_headless_dsh_hears_from_behind_a_filter_in_its_sandbox(machine_outside_tmp):
+    machine_outside_tmp.configure(SETTINGS)
+    dsh = Dsh(machine_outside_tmp, env={"DSH_PERMISSION_MODE": "workspace-write"})
+    if Path(sys.prefix).is_relative_to("/tmp"):
+        move_out_of_tmp(dsh.home / "runtend-plugin/tap.sh", machine_outside_tmp.folder / "packages")
     dsh.start_headless()
     agent = Agent(dsh, eventually(lambda: list(dsh.model.requests))[0])
     agent.next_request()
-    agent.run_in_foreground(f". ./tap.sh; {agent.train_command()} 2>&1 | tail -5")
+    agent.run_in_foreground(f"{agent.train_command()} 2>&1 | tail -5")
     turn_nan_and_hear(agent)
     dsh.__exit__()
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from runtend.hosts import tap
+from runtend.home import Home
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
 from runtend.hosts.sidecar.plugin import PluginInstallation, hooks
+from runtend.hosts.tap.scripts import loading_line
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
 from runtend.link.client import Client
+from runtend.link.processes.taps import copies_folder
 
 TOOL_PREFIX = "mcp__plugin_runtend_runtend"
 # A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.
@@ -35,7 +37,6 @@ class ClaudeCodeInstallation(PluginInstallation):
     name, program, home_variable = "claude-code", "claude", "CLAUDE_CONFIG_DIR"
     add_and_remove = ("install", "uninstall")
     next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
-    taps_through_bash_env = False
     support = Support(
         "Claude Code",
         oldest="2.1.287",
@@ -47,9 +48,8 @@ class ClaudeCodeInstallation(PluginInstallation):
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks("plugin:runtend:runtend", HOOKS, agent="agent_id")
-        script = shlex.quote(str(self.place / tap.FILE))
         # Claude Code runs that file's lines before each command, and matches permission rules without them.
-        load = f'echo {shlex.quote(f"if [ -r {script} ]; then . {script}; fi")} >> "${{CLAUDE_ENV_FILE:-/dev/null}}"'
+        load = f'echo {shlex.quote(loading_line(self.place))} >> "${{CLAUDE_ENV_FILE:-/dev/null}}"'
         if sys.platform != "win32":
             wanted["hooks"]["SessionStart"] = [{"hooks": [{"type": "command", "command": load, "timeout": 5}]}]
         mod = (files(__package__) / "mod.js").read_text(encoding="utf-8")
@@ -70,6 +70,13 @@ class ClaudeCodeInstallation(PluginInstallation):
             lambda tool, arguments: Call(f"{TOOL_PREFIX}__{tool}", arguments),
             background=lambda command: Call("Bash", {"command": command, "run_in_background": True}),
         ).run(launch, client)
+
+    def tap_limits(self) -> list[str]:
+        limits = ["output behind `grep` is not seen, because Claude Code replaces grep with a function of its own"]
+        if sys.platform == "darwin":
+            folder = copies_folder(Home.from_environment())
+            limits.append(f"if you use its sandbox, nothing behind a filter is seen unless that may write to {folder}")
+        return limits
 
     def _acting_copy(self, scratch: Path) -> Path:
         copy = shutil.copytree(self.place / "plugin", scratch / "plugin")

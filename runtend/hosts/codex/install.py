@@ -1,20 +1,17 @@
 """Adds the plugin to Codex, and proves that it works."""
 
-import os
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-import tomlkit
-
 from runtend.compat import tomllib
 from runtend.core.events import Mode
 from runtend.errors import RuntendError
-from runtend.home import Home, write_private
-from runtend.hosts import tap
+from runtend.home import Home
 from runtend.hosts.codex.daemon import Daemon, DaemonError
+from runtend.hosts.codex.tap_variables import TapVariables
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.plugin import PLUGIN, PluginInstallation, hooks
 from runtend.hosts.trial import Trial, plain_environment, run_host
@@ -24,7 +21,6 @@ from runtend.link.client import Client
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
 HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "PostToolUse": "", "Stop": ""}
-_POLICY = "shell_environment_policy"
 _PROXIES = ("https_proxy", "http_proxy", "no_proxy")
 # Codex hands an MCP server only the variables that are named. RUNTEND_DISABLE is read from each terminal.
 _PASSED_ON = [
@@ -53,7 +49,6 @@ class CodexInstallation(PluginInstallation):
     name, program, home_variable = "codex", "codex", "CODEX_HOME"
     add_and_remove = ("add", "remove")
     next_step = "Restart Codex, and trust runtend's hooks when it asks. Until then nothing is watched."
-    taps_through_bash_env = True
     support = Support(
         "Codex",
         oldest="0.172.0",
@@ -71,27 +66,19 @@ class CodexInstallation(PluginInstallation):
 
     def install(self, home: Home, mode: Mode | None, python: str = sys.executable) -> None:
         super().install(home, mode, python)
-        self._load_tap(wanted=not os.environ.get("BASH_ENV") and sys.platform != "win32")
+        if sys.platform != "win32":
+            self._tap.add()
 
     def uninstall(self) -> bool:
-        self._load_tap(wanted=False)
+        self._tap.remove()
         return super().uninstall()
 
-    def _load_tap(self, *, wanted: bool) -> None:
-        """A plugin cannot add to its commands' environment. A BASH_ENV of the person's own is left alone."""
-        file, script = (self.host_home / "config.toml").resolve(), str(self.place / tap.FILE)
-        with suppress(FileNotFoundError, ValueError):  # Codex itself names what is wrong with a damaged file.
-            config = tomlkit.parse(file.read_bytes().decode("utf-8-sig"))
-            if config.get(_POLICY, {}).get("set", {}).get("BASH_ENV") != (None if wanted else script):
-                return
-            policy = config.setdefault(_POLICY, {})
-            if wanted:
-                policy.setdefault("set", tomlkit.inline_table())["BASH_ENV"] = script
-            else:
-                for table, name in ((policy["set"], "BASH_ENV"), (policy, "set"), (config, _POLICY)):
-                    if name == "BASH_ENV" or not table[name]:
-                        del table[name]
-            write_private(file, tomlkit.dumps(config))
+    def tap_limits(self) -> list[str]:
+        return self._tap.limits()
+
+    @property
+    def _tap(self) -> TapVariables:
+        return TapVariables(self.host_home / "config.toml", self.place)
 
     def run_trial(self, client: Client) -> str:
         def launch(scratch: Path, model_url: str) -> CompletedProcess[str]:

@@ -17,9 +17,9 @@ from runtend.compat import module_command
 from runtend.core.events import Mode
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private
-from runtend.hosts import tap
 from runtend.hosts.dsh import patch_file
 from runtend.hosts.scripted_model import Call
+from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
 from runtend.link.bridge.tool_specs import manifest
@@ -56,7 +56,7 @@ class DshInstallation:
         config = {"python": sys.executable, "home": str(home.root), "mode": mode}
         text = self._edited(lambda text: patch_file.with_row(text, str(self.folder / "index.js"), config))
         self.folder.mkdir(parents=True, exist_ok=True)
-        for name, content in _plugin_files(home).items():
+        for name, content in _plugin_files(home, sys.executable, self.folder).items():
             (self.folder / name).write_bytes(content)
         self._write(text)
 
@@ -94,10 +94,10 @@ class DshInstallation:
     def is_current(self) -> bool:
         """Whether `install` would write the same today, given the same Python, home and mode."""
         config = (self.entry() or {}).get("config", {})
-        files = _plugin_files(Home(Path(config.get("home", ""))))
+        python = config.get("python", "")
+        files = _plugin_files(Home(Path(config.get("home", ""))), python, self.folder)
         paths = {self.folder / name: content for name, content in files.items()}
         same = all(path.exists() and path.read_bytes() == content for path, content in paths.items())
-        python = config.get("python")
         return same and bool(python) and Path(python).exists()
 
     def run_trial(self, client: Client) -> None:
@@ -111,6 +111,11 @@ class DshInstallation:
             return run_host([dsh, "--profile", "headless", "runtend's trial"], environ, scratch)
 
         Trial(Call).run(launch, client)
+
+    def tap_limits(self) -> list[str]:
+        if sys.platform == "darwin":
+            return ["in its sandbox nothing behind a filter is seen, because a command cannot write to runtend's home"]
+        return []
 
     def _edited(self, edit: Callable[[str], T]) -> T:
         try:
@@ -127,20 +132,20 @@ class DshInstallation:
         draft.replace(target)
 
 
-def _plugin_files(home: Home) -> dict[str, bytes]:
+def _plugin_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
     shipped = {file.name: file.read_bytes() for file in (files(__package__) / "plugin").iterdir() if file.is_file()}
-    return shipped | _made_files(home)
+    return shipped | _made_files(home, python, folder)
 
 
-def _made_files(home: Home) -> dict[str, bytes]:
+def _made_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
     tools = manifest() | {"args": module_command("runtend.link.bridge")[1:]}
-    return {"tools.json": json.dumps(tools, indent=2).encode(), tap.FILE: tap.script(home, through_bash_env=True)}
+    return {"tools.json": json.dumps(tools, indent=2).encode()} | scripts(home, python, folder)
 
 
 def set_up_bundle(home: Home) -> dict[str, str]:
     """For the plugin as `dsh plugin add` installs it, which knows only our command."""
     folder = home.folder("dsh-bundle")
-    for name, content in _made_files(home).items():
+    for name, content in _made_files(home, sys.executable, folder).items():
         write_private(folder / name, content.decode(errors="replace"))
     return {"python": sys.executable, "home": str(home.root), "folder": str(folder)}
 

@@ -16,7 +16,7 @@ from runtend.core.events import Mode
 from runtend.core.text import brief
 from runtend.errors import RuntendError
 from runtend.home import Home
-from runtend.hosts import tap
+from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import run_host
 from runtend.hosts.versions import Support
 
@@ -30,7 +30,6 @@ class PluginInstallation(ABC):
     home_variable: str
     add_and_remove: tuple[str, str]  # The host's words for it.
     next_step: str
-    taps_through_bash_env: bool
     support: Support
 
     def __init__(self, host_home: Path | None = None) -> None:
@@ -116,7 +115,7 @@ class PluginInstallation(ABC):
         arguments += [f"--mode={mode}"] if mode else []
         server = {"command": python, "args": [*module_command("runtend.hosts.sidecar")[1:], *arguments]}
         files = {f"plugin/{path}": _as_bytes(content) for path, content in self.files(server).items()}
-        return files | {tap.FILE: tap.script(home, through_bash_env=self.taps_through_bash_env)}
+        return files | scripts(home, python, self.place)
 
 
 def _as_bytes(content: object) -> bytes:

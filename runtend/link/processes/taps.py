@@ -1,10 +1,8 @@
-"""A source that reads what a job pipes into a filter, from the copy that `hosts/tap.sh` makes."""
+"""A source that reads what a job pipes into a filter, from the copy that `hosts/tap/copier.sh` makes."""
 
 import os
 import re
 import stat
-import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -14,32 +12,40 @@ import psutil
 from runtend.core.settings import AutoWatchSettings
 from runtend.home import Home
 from runtend.link.feed import Feed, Intake
+from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
+from runtend.machine import LOCAL_FILE_SYSTEMS, _mount_of
 
-FULL_BYTES = 64 << 20
-LEFT_BEHIND_S = 24 * 3600
-_NAME = re.compile(r"[/\\]runtend-tap\.\d+$")
+FULL_BYTES = 32 << 20
+COPIER = "runtend-tap"  # In its command line. Its copy is named this, and its process id.
+_NAME = re.compile(rf"[/.]{COPIER}\.\d+(?: \(deleted\))?$")
 
 
 def is_tap(path: str) -> bool:
     return bool(_NAME.search(path))
 
 
-def switch_taps(home: Home, *, on: bool) -> None:
+def copies_folder(home: Home) -> Path:
+    return home.root / "taps"
+
+
+def switch_file(home: Home) -> Path:
     """The shell cannot read our settings, but it can look for a file."""
+    return home.root / "tap.on"
+
+
+def switch_taps(home: Home, *, on: bool) -> None:
     with suppress(OSError):
-        if on:
-            (home.root / "tap.off").unlink(missing_ok=True)
-        else:
-            (home.root / "tap.off").touch()
-
-
-def prune_taps() -> None:
-    """Those of commands that were killed outright."""
-    for path in Path(tempfile.gettempdir()).glob("runtend-tap.*"):
-        with suppress(OSError):
-            if time.time() - path.lstat().st_mtime > LEFT_BEHIND_S:
-                path.unlink()
+        home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A plugin from before 0.3.0 wraps the filters of every command, unless it finds this.
+        (home.root / "tap.off").touch()
+        if not on:
+            switch_file(home).unlink(missing_ok=True)
+            return
+        switch_file(home).touch()
+        _, file_system = _mount_of(home.root)
+        if file_system in LOCAL_FILE_SYSTEMS:  # A slow file server would hold the job up.
+            copies_folder(home).mkdir(mode=0o700, exist_ok=True)
 
 
 class TapKeeper:
@@ -48,47 +54,71 @@ class TapKeeper:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._on: bool | None = None
-        prune_taps()
 
     def tick(self, settings: AutoWatchSettings) -> None:
         on = settings.enabled and settings.tap
         if on != self._on:
             self._on = on
             switch_taps(self._home, on=on)
+        with suppress(OSError):
+            for copy in copies_folder(self._home).iterdir():
+                if is_tap(str(copy)) and _is_abandoned(copy):
+                    copy.unlink(missing_ok=True)
+
+
+def _is_abandoned(copy: Path) -> bool:
+    """A copier removes its own copy, unless it is killed outright."""
+    try:
+        return COPIER not in psutil.Process(int(copy.suffix[1:])).cmdline()
+    except (psutil.Error, OverflowError, SystemError):
+        return True
 
 
 class Taps:
-    """One at a time. Of `job | grep a | tail`, the first, which has everything."""
+    """A command makes one copy at a time."""
 
     def __init__(self, intake: Intake, meter: Meter) -> None:
-        self._intake, self._meter = intake, meter
+        self._intake = intake
+        self._meter = meter
         self._open: tuple[int, BinaryIO, Feed] | None = None
-        self._tried: set[int] = set()
 
     def poll(self) -> None:
+        members = self._meter.tree.members
         if self._open:
-            self._read(*self._open[1:])
-            if self._open[0] not in self._meter.open_files:
+            pid, file, feed = self._open
+            self._read(file, feed)
+            if pid not in members:
                 self.finish()
             return
-        taps = [(pid, file) for pid, files in self._meter.open_files.items() for file in files if is_tap(file.path)]
-        if taps and not self._tried >= (pids := {pid for pid, _ in taps}):
-            (pid, tap), self._tried = min(taps, key=lambda found: found[0]), pids
-            # A sandbox has a temp folder of its own, which only /proc leads into.
-            path = f"/proc/{pid}/fd/{tap.descriptor}" if psutil.LINUX else tap.path
+        for pid in [pid for pid, member in members.items() if member.name == "tee"]:
             with suppress(OSError):
-                if self._intake.may_read(Path(tap.path)) and stat.S_ISREG(Path(path).stat().st_mode):
-                    self._open = pid, Path(path).open("rb"), Feed(self._intake, "piped output")  # noqa: SIM115
+                path = self._copy_of(pid)
+                if path and stat.S_ISREG(path.stat().st_mode):
+                    self._open = pid, path.open("rb"), Feed(self._intake, "piped output")
+                    return
 
     def finish(self) -> None:
         if self._open:
-            (_, file, feed), self._open = self._open, None
+            _, file, feed = self._open
+            self._open = None
             with file:
                 self._read(file, feed)
             feed.finish()
 
+    def _copy_of(self, pid: int) -> Path | None:
+        """Only a file that the job itself has open, under the name of a copy."""
+        if psutil.LINUX:  # A sandbox's copy has no name left, and only /proc leads to it.
+            for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+                if is_tap(target(pid, descriptor.name)) and descriptor.lstat().st_mode & stat.S_IWUSR:
+                    return descriptor
+            return None
+        for file in self._meter.open_files.get(pid, []):
+            if is_tap(file.path) and not Path(file.path).is_symlink():
+                return Path(file.path)
+        return None
+
     def _read(self, file: BinaryIO, feed: Feed) -> None:
         if (size := os.fstat(file.fileno()).st_size) >= FULL_BYTES:
-            feed.report("unreadable", "only the first 64 MB behind a filter are copied")
+            feed.report("unreadable", "only the first 32 MB behind a filter are read")
         elif waiting := size - file.tell():
             feed.catch_up(file, size - waiting, size, last=True)

@@ -94,6 +94,8 @@ function connect(ctx, config) {
 
 function loadTap(script) {
   const { env } = process;
+  // bash would expand such a name, which our script cannot do for it.
+  if (/[$`~]/.test(env.BASH_ENV ?? "") || env.BASH_ENV === script) return () => {};
   if (env.BASH_ENV) env.RUNTEND_BASH_ENV = env.BASH_ENV;
   env.BASH_ENV = script;
   return () => {

@@ -1,0 +1,65 @@
+"""Run by `prelude.sh`: prints the functions that a command may be given, which is usually none."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from runtend.hosts.tap.decide import Tap, decide
+from runtend.hosts.tap.functions import COPIER_PATH, define
+from runtend.hosts.tap.shell import Shell
+from runtend.hosts.tap.unwrap import unwrap
+
+# More than all the copies together can take.
+MIN_FREE_BYTES = 1 << 30
+# A Linux sandbox can write here. The copy's name is removed before its first byte, and the link reads it in /proc.
+SHARED_MEMORY = "/dev/shm"
+
+
+def main() -> None:
+    """Installed preludes outlive an upgrade, so this function's name and arguments must keep working."""
+    folder, prelude, script = sys.argv[1:]
+    shell = Shell.described(sys.stdin.buffer.read().decode(errors="replace"))
+    command = unwrap(script, prelude)
+    if command is None:
+        return
+    taps = decide(command, shell, _read)
+    if not taps or not all(map(filters_start, taps)) or not _has_copier():
+        return
+    if os.access(folder, os.W_OK):
+        if has_room(folder):
+            _answer(define(taps, f"{folder}/runtend-tap.", unlinked=False))
+    elif sys.platform == "linux" and has_room(SHARED_MEMORY):
+        # Other users can write there too, so the name must not be one that they can guess.
+        _answer(define(taps, f"{SHARED_MEMORY}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
+
+
+def filters_start(tap: Tap) -> bool:
+    """Only this machine's own grep can say whether it takes a pattern. One that it refuses ends it at once."""
+    for words in tap.filters:
+        if words[0] == "grep" and os.environ.get("GREP_OPTIONS"):
+            return False
+        done = subprocess.run(words, input=b"", capture_output=True)
+        if done.returncode not in (0, 1) or done.stderr:
+            return False
+    return True
+
+
+def has_room(folder: str | Path) -> bool:
+    return shutil.disk_usage(folder).free >= MIN_FREE_BYTES
+
+
+def _has_copier() -> bool:
+    programs = ("/usr/bin/env", "/bin/sh", "tee", "cat", "rm")
+    return all(shutil.which(program, path=COPIER_PATH) for program in programs)
+
+
+def _read(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    return path.read_text(encoding="utf-8", errors="replace")
+
+
+def _answer(functions: str) -> None:
+    sys.stdout.buffer.write(os.fsencode(functions))

@@ -1,0 +1,34 @@
+# Passes its input on whatever happens, and keeps a copy if it can. $1 starts the copy's name, and $2 is its kind.
+copy=$1$$
+kind=$2
+umask 077
+set -C
+true >"$copy" || exec cat
+
+trap 'rm -f "$copy"' EXIT
+trap exit HUP QUIT TERM
+# bash goes on with the command after a Ctrl-C, unless its children die of it.
+trap 'rm -f "$copy"; trap - INT; kill -INT $$' INT
+
+# Counted after ours is made, so that commands which start together cannot exceed it.
+set -- "$1"*
+if [ $# -gt 12 ]; then
+  rm -f "$copy"
+  exec cat
+fi
+
+# 32 MB, or 64 MB where a block is 1,024 bytes. Past that, as on a full disk, tee goes on without the file.
+trap '' XFSZ
+ulimit -f 65536
+
+# Codex's Linux sandbox ignores SIGPIPE, and tee would then outlive a filter that was killed.
+set -- tee -a
+if env --default-signal=PIPE true; then
+  set -- env --default-signal=PIPE "$@"
+fi
+
+if [ "$kind" = unlinked ]; then
+  { rm -f "$copy"; exec "$@" /dev/fd/3; } 3>>"$copy"
+  exec cat
+fi
+"$@" "$copy"

@@ -1,0 +1,69 @@
+"""Which filters of a command may be given a copy of their input."""
+
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from runtend.core.sessions.calls import does_work
+from runtend.core.shell import MAX_CHARS, simple_commands
+from runtend.hosts.tap.filters import WRAPPED, is_grep_of_everything, is_silent_until_the_end
+from runtend.hosts.tap.observers import ReadFile, could_observe, mentions
+from runtend.hosts.tap.shell import Shell
+from runtend.hosts.tap.syntax import Stage, literal_words, parse, pipelines, text
+
+_HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")
+# The first two print secrets and end at once. What `tee` writes is read from its file.
+_NOT_WORTH_A_COPY = ("env", "printenv", "tee")
+
+
+@dataclass(frozen=True)
+class Tap:
+    """The filters that a job's output must pass before one may leave early. The copy is made before the first."""
+
+    filters: list[list[str]]
+
+    @property
+    def name(self) -> str:
+        return self.filters[0][0]
+
+
+def decide(command: str, shell: Shell, read: ReadFile) -> list[Tap]:
+    if len(command) > MAX_CHARS:
+        return []
+    root = parse(command)
+    taps = [tap for stages in pipelines(root) if (tap := _tap_in(stages, shell))]
+    if not taps or could_observe(root, shell, read):
+        return []
+    approved = [words[0] for tap in taps for words in tap.filters]
+    return [tap for tap in taps if mentions(command, tap.name) == approved.count(tap.name)]
+
+
+def _tap_in(stages: list[Stage], shell: Shell) -> Tap | None:
+    for index in range(1, len(stages)):
+        filters = _reading_to_the_end(stages[index:], shell)
+        if filters and filters[0][0] in WRAPPED and _is_a_job(stages[index - 1].node):
+            return Tap(filters)
+    return None
+
+
+def _reading_to_the_end(stages: list[Stage], shell: Shell) -> list[list[str]]:
+    """Empty if any of them could close the job's pipe before the job does."""
+    filters = []
+    for stage in stages:
+        words = literal_words(stage.node)
+        if not words or shell.redefines(words[0]):
+            return []
+        if any(redirect not in _HARMLESS_REDIRECTS for redirect in stage.redirects):
+            return []
+        filters.append(words)
+        if is_silent_until_the_end(words):
+            break
+        if not is_grep_of_everything(words):
+            return []
+    return filters
+
+
+def _is_a_job(producer: Node) -> bool:
+    if any(part.program in _NOT_WORTH_A_COPY for part in simple_commands(text(producer))):
+        return False
+    return does_work(text(producer))

@@ -1,0 +1,46 @@
+# runtend's tap, which bash or zsh reads before an agent's command. `auto_watch.tap = false` turns it off.
+
+# Codex first runs a shell that restores its snapshot, and then the command's own.
+case ${BASH_EXECUTION_STRING-} in
+  __CODEX_SNAPSHOT*) return 0 ;;
+esac
+
+# The command gets the variables that led here as the person had them, and the person's own file is read.
+if [[ ${ZDOTDIR-} == @folder@ ]]; then
+  \builtin unset ZDOTDIR
+fi
+if [[ ${BASH_ENV-} == @prelude@ ]]; then
+  \builtin unset BASH_ENV
+  if [[ -n ${RUNTEND_BASH_ENV-} ]]; then
+    \builtin export BASH_ENV="$RUNTEND_BASH_ENV"
+    \builtin unset RUNTEND_BASH_ENV
+    if [[ -e $BASH_ENV ]]; then
+      . "$BASH_ENV"
+    fi
+  fi
+fi
+
+# Ask whether the command pipes a job into a filter in a way that a copy cannot change. If it does not, or if anything
+# fails, nothing is defined and nothing is printed.
+{
+  case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
+    *'| tail'* | *'|tail'* | *'|& tail'* | *'| grep'* | *'|grep'* | *'|& grep'*)
+      if [[ ${RUNTEND_DISABLE-} != 1 && -e @switch@ ]]; then
+        \builtin eval "$(
+          {
+            \builtin echo "flags $-"
+            if [[ -n ${ZSH_VERSION-} ]]; then
+              \builtin eval '\builtin printf "builtin %s\n" "${(@k)builtins}" "${(@k)reswords}"'
+              \builtin eval '\builtin printf "function %s\n" "${(@k)functions}"'
+              \builtin alias -L
+            else
+              \builtin compgen -P 'builtin ' -b -k
+              \builtin compgen -P 'function ' -A function || \builtin true
+              \builtin alias -p
+            fi
+          } | @ask@ "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}"
+        )" || \builtin true
+      fi
+      ;;
+  esac
+} 2>/dev/null

@@ -1,0 +1,63 @@
+"""The files that a host's shell loads before each command."""
+
+import re
+import shlex
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+
+from runtend.home import Home
+from runtend.link.processes.taps import copies_folder, switch_file
+
+PRELUDE = "tap.sh"
+ZSHENV = ".zshenv"
+EXPLANATION = (
+    "When the agent pipes a job into `tail` or `grep` in a way that a copy cannot change, runtend keeps a private "
+    "copy of the job's output while it runs, so that the job can be watched. auto_watch.tap = false turns that off."
+)
+_ASK = "; ".join(
+    [
+        "import resource, signal, sys",
+        # This ends a Python that is stuck, and the command then runs untapped.
+        "signal.alarm(3)",
+        # Under `ulimit -f`, Python would cache half a module.
+        "sys.dont_write_bytecode = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY",
+        "sys.path += {!r}",
+        "from runtend.hosts.tap.ask import main",
+        "main()",
+    ]
+)
+
+
+def scripts(home: Home, python: str, folder: Path) -> dict[str, bytes]:
+    """By their names in that folder."""
+    # Nothing of the job's Python settings, its folder or `site` applies, and so the import path is spelt out.
+    ask = [python, "-I", "-S", "-c", _ASK.format(_import_path()), str(copies_folder(home)), str(folder / PRELUDE)]
+    values = {
+        "ask": shlex.join(ask),
+        "switch": shlex.quote(str(switch_file(home))),
+        "folder": shlex.quote(str(folder)),
+        "prelude": shlex.quote(str(folder / PRELUDE)),
+    }
+    return {PRELUDE: _filled("prelude.sh", values), ZSHENV: _filled("zshenv.sh", values)}
+
+
+def loading_variables(folder: Path) -> dict[str, str]:
+    """With these in its environment, bash or zsh loads the scripts in that folder."""
+    return {"BASH_ENV": str(folder / PRELUDE), "ZDOTDIR": str(folder)}
+
+
+def loading_line(folder: Path) -> str:
+    """For Claude Code, which puts it before each command."""
+    prelude = shlex.quote(str(folder / PRELUDE))
+    return f"if [ -r {prelude} ]; then . {prelude}; fi"
+
+
+def _import_path() -> list[str]:
+    specs = [find_spec(package) for package in ("runtend", "tree_sitter", "tree_sitter_bash")]
+    return sorted({str(Path(spec.origin).parent.parent) for spec in specs if spec and spec.origin})
+
+
+def _filled(template: str, values: dict[str, str]) -> bytes:
+    text = (files(__package__) / template).read_text(encoding="utf-8")
+    return re.sub(r"@(\w+)@", lambda found: values[found[1]], text).encode(errors="surrogateescape")
