@@ -238,7 +238,8 @@ def _check_files() -> str:
 def _sees_behind_tail(home: Home, shell: str) -> bool:
     job = shlex.join([sys.executable, "-Iuc", "import sys; print('step=1 loss=nan'); sys.stdin.read()"])
     with tempfile.TemporaryDirectory(prefix="runtend-", ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch)
+        folder = Path(scratch, "plugin")
+        folder.mkdir()
         for name, content in scripts(home, sys.executable, folder).items():
             (folder / name).write_bytes(content)
         environ = plain_environment() | loading_variables(folder) | {"HOME": scratch}

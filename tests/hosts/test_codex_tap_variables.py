@@ -43,9 +43,9 @@ def test_a_variable_in_the_persons_settings_is_kept(config, variables):
     own = f'{UNSANDBOXED}[shell_environment_policy]\nset = {{ BASH_ENV = "/own.sh" }}\n'
     config.write_text(own)
     variables.add()
-    assert variables.limits() == ["nothing behind a filter is seen in bash, because you set BASH_ENV yourself"]
+    assert "you set one yourself" in variables.limits()[0]
     variables.remove()
-    assert tomllib.loads(config.read_text()) == tomllib.loads(own)
+    assert config.read_text() == own
 
 
 def test_a_variable_in_the_persons_environment_is_never_hidden_for_long(config, variables, monkeypatch):
@@ -55,8 +55,8 @@ def test_a_variable_in_the_persons_environment_is_never_hidden_for_long(config, 
         variables.limits()
     variables.remove()
     variables.add()
-    assert names_in(config) == ["BASH_ENV"]
-    assert "in zsh" in variables.limits()[0]
+    assert "ZDOTDIR" not in config.read_text()
+    assert "you set one yourself" in variables.limits()[0]
 
 
 def test_on_a_mac_doctor_names_the_folder_that_the_sandbox_must_allow(config, variables, monkeypatch):

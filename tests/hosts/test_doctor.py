@@ -1,5 +1,6 @@
 """Doctor's own trial, on a user's machine and inside a deployment."""
 
+import shutil
 import sys
 
 import pytest
@@ -11,7 +12,8 @@ from tests.support.terminals import ClaudeCode
 def test_the_planted_fault_leaves_nothing_on_the_monitor(machine):
     said = machine.call("doctor").stdout
     assert "came back as a reminder" in said
-    assert "output behind `tail` or `grep` is seen in bash" in said
+    shells = " and ".join(filter(shutil.which, ("bash", "zsh")))
+    assert f"output behind `tail` or `grep` is seen in {shells}" in said
     status = machine.get("/v1/status")
     assert status["watches"] == status["sessions"] == machine.get("/v1/team") == []
 

@@ -53,9 +53,9 @@ def host(installed):
 @pytest.fixture
 def machine_outside_tmp():
     """A sandbox hides /tmp, or lets a command write there. A real home is neither hidden nor writable."""
-    with tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True) as folder:
-        with Machine(Path(folder)) as machine:
-            yield machine
+    scratch = tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True)
+    with scratch, Machine(Path(scratch.name)) as machine:
+        yield machine
 
 
 def move_out_of_tmp(prelude, packages):

@@ -157,6 +157,21 @@ def test_a_plain_alias_for_the_job_and_functions_that_are_not_called_do_not_matt
     assert shell.made_a_copy
 
 
+@pytest.mark.parametrize(
+    "snapshot",
+    [
+        "setopt rc_quotes sh_word_split no_unset no_clobber extended_glob pipe_fail err_return no_multios",
+        "setopt ksh_arrays posix_builtins ignore_braces",
+        "set -Cefu -o pipefail; shopt -s lastpipe extglob nocasematch inherit_errexit",
+        "set -o posix",
+        "set -E; trap 'echo failed' ERR; trap 'echo bye' EXIT",
+        "zshexit() { echo bye; }; chpwd() { grep one file; }",
+    ],
+)
+def test_the_persons_options_and_hooks_act_as_before(shell, snapshot):
+    shell.assert_unchanged("cd .; seq 3 | tail -1; seq 3 | grep 9 || echo none; seq 4 | grep 9", snapshot=snapshot)
+
+
 def test_a_job_in_a_venv_is_copied_unless_the_script_uses_the_filter(shell, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     command = "cd .. && source env/bin/activate && python -c 'import sys; print(sys.prefix)' | tail -1"

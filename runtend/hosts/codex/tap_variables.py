@@ -12,29 +12,28 @@ from runtend.hosts.tap.scripts import loading_variables
 from runtend.link.processes.taps import copies_folder
 
 _POLICY = "shell_environment_policy"
-_SHELLS = {"BASH_ENV": "bash", "ZDOTDIR": "zsh"}
 
 
 class TapVariables:
     def __init__(self, config_file: Path, plugin: Path) -> None:
         self._file = config_file.resolve()
-        self._plugin = plugin
+        self._wanted = loading_variables(plugin)
 
     def add(self) -> None:
-        """Codex would put ours in place of a variable of the person's own, so such a shell goes without."""
+        """Both or neither: a shell that loads nothing of ours would pass the other's variable on to its commands."""
         config = self._read()
         if config is None:
             return
-        for name, value in loading_variables(self._plugin).items():
-            if name not in _variables(config) and not self._person_sets(name):
-                config.setdefault(_POLICY, {}).setdefault("set", tomlkit.inline_table())[name] = value
+        if any(name in _variables(config) or self._person_sets(name) for name in self._wanted):
+            return  # Codex would put ours in place of the person's own.
+        config.setdefault(_POLICY, {}).setdefault("set", tomlkit.inline_table()).update(self._wanted)
         write_private(self._file, tomlkit.dumps(config))
 
     def remove(self) -> None:
         config = self._read()
         if config is None:
             return
-        ours = [name for name, value in _variables(config).items() if name in _SHELLS and self._is_ours(value)]
+        ours = [name for name, value in _variables(config).items() if self._wanted.get(name) == value]
         if not ours:
             return
         policy = config.setdefault(_POLICY, {})
@@ -49,12 +48,12 @@ class TapVariables:
     def limits(self) -> list[str]:
         """Where output behind a filter is not seen, and why."""
         config = self._read() or tomlkit.document()
-        limits = []
-        for name, shell in _SHELLS.items():
-            if not self._is_ours(_variables(config).get(name, "")):
-                limits.append(f"nothing behind a filter is seen in {shell}, because you set {name} yourself")
-            elif self._person_sets(name):
+        if not self._wanted.items() <= _variables(config).items():
+            return ["nothing behind a filter is seen, because that needs BASH_ENV and ZDOTDIR and you set one yourself"]
+        for name in self._wanted:
+            if self._person_sets(name):
                 raise RuntendError(f"runtend's {name} hides your own from Codex; run `runtend install codex` again")
+        limits = []
         if config.get("features", {}).get("shell_snapshot") is False:
             limits.append("with shell_snapshot off, zsh is a login shell, in which nothing behind a filter is seen")
         if config.get("sandbox_mode") != "danger-full-access":
@@ -67,12 +66,8 @@ class TapVariables:
         except (FileNotFoundError, ValueError):  # Codex itself names what is wrong with a damaged file.
             return None
 
-    def _is_ours(self, value: str) -> bool:
-        return Path(value).is_relative_to(self._plugin)
-
     def _person_sets(self, name: str) -> bool:
-        value = os.environ.get(name)
-        return value is not None and not self._is_ours(value)
+        return os.environ.get(name) not in (None, self._wanted[name])
 
 
 def _variables(config: tomlkit.TOMLDocument) -> dict[str, str]:

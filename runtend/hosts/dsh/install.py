@@ -113,6 +113,8 @@ class DshInstallation:
         Trial(Call).run(launch, client)
 
     def tap_limits(self) -> list[str]:
+        if re.search("[$`~]", os.environ.get("BASH_ENV", "")):
+            return ["nothing behind a filter is seen, because your BASH_ENV is a name that bash must expand"]
         if sys.platform == "darwin":
             return ["in its sandbox nothing behind a filter is seen, because a command cannot write to runtend's home"]
         return []

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from runtend.hosts.tap.decide import Tap, decide
@@ -13,8 +14,8 @@ from runtend.hosts.tap.unwrap import unwrap
 
 # More than all the copies together can take.
 MIN_FREE_BYTES = 1 << 30
-# A Linux sandbox can write here. The copy's name is removed before its first byte, and the link reads it in /proc.
-SHARED_MEMORY = "/dev/shm"
+# What a Linux sandbox can write to. There the copy loses its name before its first byte, and is read through /proc.
+SHARED_FOLDERS = ("/dev/shm", "/tmp")
 
 
 def main() -> None:
@@ -27,12 +28,15 @@ def main() -> None:
     taps = decide(command, shell, _read)
     if not taps or not all(map(filters_start, taps)) or not _has_copier():
         return
-    if os.access(folder, os.W_OK):
-        if has_room(folder):
+    if _is_writable(folder):
+        if _has_room(folder):
             _answer(define(taps, f"{folder}/runtend-tap.", unlinked=False))
-    elif sys.platform == "linux" and has_room(SHARED_MEMORY):
-        # Other users can write there too, so the name must not be one that they can guess.
-        _answer(define(taps, f"{SHARED_MEMORY}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
+        return
+    for shared in SHARED_FOLDERS:
+        if sys.platform == "linux" and _is_writable(shared) and _has_room(shared):
+            # Other users can write there too, so the name must not be one that they can guess.
+            _answer(define(taps, f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
+            return
 
 
 def filters_start(tap: Tap) -> bool:
@@ -46,7 +50,16 @@ def filters_start(tap: Tap) -> bool:
     return True
 
 
-def has_room(folder: str | Path) -> bool:
+def _is_writable(folder: str) -> bool:
+    """By trying, because `os.access` does not know of every sandbox."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def _has_room(folder: str) -> bool:
     return shutil.disk_usage(folder).free >= MIN_FREE_BYTES
 
 
