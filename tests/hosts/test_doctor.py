@@ -41,7 +41,8 @@ def test_it_fails_when_claude_codes_jobs_cannot_be_seen(machine):
         python = machine.folder / "python"
         python.write_text(f'#!/bin/sh\nPYTHONPATH={machine.folder} exec {sys.executable} "$@"\n')
         python.chmod(0o755)
-        server = machine.folder / "claude/runtend-plugin/plugin/.mcp.json"
-        server.write_text(server.read_text().replace(sys.executable, str(python)))
+        for name in ("plugin/.mcp.json", "tap.sh"):
+            file = machine.folder / "claude/runtend-plugin" / name
+            file.write_text(file.read_text().replace(sys.executable, str(python)))
         said = machine.call("doctor").stdout
         assert "FAIL  claude-code: runtend cannot see this version's background jobs" in said, said

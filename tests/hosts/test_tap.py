@@ -53,12 +53,14 @@ COPIED = [
 LEFT_ALONE = [
     # A second reader of the same pipe.
     "sh -c 'echo a; until [ -e read ]; do :; done; echo b' | { head -1; touch read; cat; }",
+    "seq 9999 > rows; dd if=rows bs=60000 2>/dev/null | { head -1; cat; }",
     "seq 3 | { tail -1 file; cat; }",
     # A process id that must be the filter's own.
     "tail -f file >/dev/null 2>&1 & echo $! >pid",
     "seq 3 | tail -1 & wait",
     # Filters that leave early.
     f"set -o pipefail; yes | head -1; {STATUSES}",
+    f"set -o pipefail; seq 16000 | head -1; {STATUSES}",  # More than one pipe holds, and less than two.
     f"set -o pipefail; yes | grep y | head -1; {STATUSES}",
     f"set -o pipefail; yes | grep -m1 y; {STATUSES}",
     f"set -o pipefail; yes | grep -q y; {STATUSES}",
@@ -147,7 +149,7 @@ def test_a_copied_job_has_the_same_environment_and_descriptors(shell):
     ],
 )
 def test_what_the_host_or_the_person_has_defined_keeps_its_meaning(shell, snapshot):
-    shell.assert_unchanged("seq 20 | grep 2", snapshot=snapshot)
+    shell.assert_unchanged("seq 20 | grep 2 | tail -3", snapshot=snapshot)
     assert not shell.made_a_copy
 
 

@@ -23,24 +23,27 @@ fi
 # Ask whether the command pipes a job into a filter in a way that a copy cannot change. If it does not, or if anything
 # fails, nothing is defined and nothing is printed.
 {
-  case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
-    *'| tail'* | *'|tail'* | *'|& tail'* | *'| grep'* | *'|grep'* | *'|& grep'*)
-      if [[ ${RUNTEND_DISABLE-} != 1 && -e @switch@ ]]; then
-        \builtin eval "$(
-          {
-            \builtin echo "flags $-"
-            if [[ -n ${ZSH_VERSION-} ]]; then
-              \builtin eval '\builtin printf "builtin %s\n" "${(@k)builtins}" "${(@k)reswords}"'
-              \builtin eval '\builtin printf "function %s\n" "${(@k)functions}"'
-              \builtin alias -L
-            else
-              \builtin compgen -P 'builtin ' -b -k
-              \builtin compgen -P 'function ' -A function || \builtin true
-              \builtin alias -p
-            fi
-          } | @ask@ "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}"
-        )" || \builtin true
-      fi
-      ;;
-  esac
+  if
+    case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
+      *'| tail'* | *'|tail'* | *'|& tail'*) \builtin true ;;
+      # Claude Code's grep is always a function, and so not worth the time that asking takes.
+      *'| grep'* | *'|grep'* | *'|& grep'*) ! \builtin typeset -f grep >/dev/null ;;
+      *) \builtin false ;;
+    esac && [[ ${RUNTEND_DISABLE-} != 1 && -e @switch@ ]]
+  then
+    \builtin eval "$(
+      {
+        \builtin echo "flags $-"
+        if [[ -n ${ZSH_VERSION-} ]]; then
+          \builtin eval '\builtin printf "builtin %s\n" "${(@k)builtins}" "${(@k)reswords}"'
+          \builtin eval '\builtin printf "function %s\n" "${(@k)functions}"'
+          \builtin alias -L
+        else
+          \builtin compgen -P 'builtin ' -b -k
+          \builtin compgen -P 'function ' -A function || \builtin true
+          \builtin alias -p
+        fi
+      } | @ask@ "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}"
+    )" || \builtin true
+  fi
 } 2>/dev/null
