@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from runtend.core.settings import LinkSettings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree

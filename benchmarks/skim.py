@@ -8,7 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from runtend.link.feed import BURST_BYTES, Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import BURST_BYTES, Intake
 from runtend.link.redact import Redactor
 
 TOTAL_BYTES = 200_000_000

@@ -14,7 +14,7 @@ from runtend.core.events import Started
 from runtend.core.jobs.observations.signatures import table_for
 from runtend.core.jobs.withholding import Withholder
 from runtend.core.settings import Settings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.lines import LineReader
 from runtend.link.packed import unpacked
 from runtend.link.redact import Redactor

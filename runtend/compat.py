@@ -4,8 +4,6 @@ import sys
 from concurrent.futures import TimeoutError as FutureTimeoutError
 from importlib.util import find_spec
 
-from runtend.interpreter import module_command
-
 if sys.version_info >= (3, 11):
     import re as possessive_re
 
@@ -14,6 +12,6 @@ else:
     import regex as possessive_re
     import tomli as tomllib
 
-__all__ = ["HAS_MONITOR", "FutureTimeoutError", "module_command", "possessive_re", "tomllib"]
+__all__ = ["HAS_MONITOR", "FutureTimeoutError", "possessive_re", "tomllib"]
 
 HAS_MONITOR = find_spec("runtend.api") is not None

@@ -34,8 +34,8 @@ from runtend.hosts.trial import PURPOSE, forget, plain_environment
 from runtend.hosts.versions import version_of
 from runtend.link.client import Client
 from runtend.link.desktop import notifier
-from runtend.link.feed import Intake
 from runtend.link.host_judge import put_question
+from runtend.link.intake import Intake
 from runtend.link.link import Link
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past

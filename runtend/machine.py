@@ -51,7 +51,7 @@ class ThisMachine:
 
     @classmethod
     def seen_from(cls, home: Path) -> "ThisMachine":
-        name, (mount_point, file_system) = socket.gethostname(), _mount_of(home)
+        name, (mount_point, file_system) = socket.gethostname(), mount_of(home)
         local = file_system in LOCAL_FILE_SYSTEMS
         if sys.platform == "darwin" and local:
             # Reading a Mac's id would cost every command a run of `ioreg`.
@@ -94,7 +94,7 @@ def machine_id() -> str:
         return ""
 
 
-def _mount_of(path: Path) -> tuple[str, str]:
+def mount_of(path: Path) -> tuple[str, str]:
     """Its mount point and kind of file system."""
     real = Path(os.path.realpath(path))
     with suppress(OSError, StopIteration):

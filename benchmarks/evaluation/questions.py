@@ -13,7 +13,7 @@ from runtend.core.judging import JOB_QUESTION, HostAnswer, Reply, estimate_token
 from runtend.core.settings import Settings
 from runtend.judges.host import Asking, HostJudge
 from runtend.judges.job_check import check_job
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.lines import LineReader
 from runtend.link.packed import unpacked
 from runtend.link.redact import Redactor

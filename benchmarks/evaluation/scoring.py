@@ -16,7 +16,7 @@ from runtend.core.findings import Finding, Strength
 from runtend.core.jobs.rules.rule import Job, Rule
 from runtend.core.sessions.state import Session
 from runtend.core.settings import Settings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.packed import unpacked
 from runtend.link.redact import Redactor
 from runtend.replay.log import LogReplay

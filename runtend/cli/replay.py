@@ -37,7 +37,7 @@ def log(
     """
     from runtend.cli.replay_files import Position, replay_files
     from runtend.core.events import Started
-    from runtend.link.feed import Intake
+    from runtend.link.intake import Intake
     from runtend.link.packed import DamagedError, unpacked
     from runtend.link.redact import Redactor
     from runtend.replay.log import LogReplay

@@ -1,69 +1,21 @@
 """One source of a watch: raw bytes in, events out, with a flood thinned to its newest part and its faults."""
 
-import re
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
-from runtend.core.bounded import touch
-from runtend.core.events import MAX_LINES, Gap, LinkJobEvent, Output, Seconds, SourceChanged, SourceCondition, Timestamp
-from runtend.core.jobs.observations.signatures import SignatureSettings, Table, table_for
+from runtend.core.events import MAX_LINES, Gap, Output, SourceChanged, SourceCondition
 from runtend.core.jobs.withholding import Withholder
 from runtend.link.csv_rows import CsvRows
+from runtend.link.intake import BURST_BYTES, UNIT, Intake
 from runtend.link.lines import LineReader
-from runtend.link.redact import Redactor
 from runtend.link.skimming import Skimmer
 from runtend.link.tensorboard import EventReader, is_event_file
 
-BURST_BYTES = 1024 * 1024
-BYTES_PER_S = 256 * 1024
-NEWEST_BYTES = 4096  # Read from a source even when its neighbours have spent the allowance.
 PRIVATE_BYTES = 64 * 1024  # At a time. Each of these lines is parsed on the job's own machine.
-SEARCHED_AT_ONCE = 64 << 20  # Of a file, so that a link's other sources get their turn.
-FURTHEST_BEHIND = 1 << 30
 OPENING_BYTES = 8 * 1024
-KEPT_OWN_LINES = 500
 EVENT_CHARS = 32_000
-UNIT = 4  # Skips are whole multiples of this, so UTF-16 and UTF-32 stay aligned.
-
-
-@dataclass
-class Intake:
-    """What the sources of one watch share: how to read, how much, and the events made so far."""
-
-    watch: str
-    redactor: Redactor
-    encoding: str = "utf-8"
-    success: re.Pattern[str] | None = None
-    may_read: Callable[[Path], bool] = lambda _: True
-    signatures: dict[str, SignatureSettings] = field(default_factory=dict)
-    success_seen: bool = False
-    now: Timestamp = 0
-    heard_at: Timestamp = 0  # When a source last gave output.
-    quiet_for_s: Seconds | None = None
-    allowance: float = BURST_BYTES
-    events: list[LinkJobEvent] = field(default_factory=list)
-    own_lines: dict[str, bool] = field(default_factory=dict)  # What we printed, which is not the job's output.
-
-    def table(self) -> Table:
-        return table_for(self.signatures)
-
-    def note_own(self, text: str) -> None:
-        for line in LineReader(self.redactor).feed(text.encode(errors="replace") + b"\n"):
-            touch(self.own_lines, line, bool, KEPT_OWN_LINES)
-
-    def tick(self, now: Timestamp) -> None:
-        elapsed: Seconds = max(now - self.now, 0)
-        self.now, self.allowance = now, min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
-
-    def excess(self, waiting: int, at_most: int) -> int:
-        """Spend the allowance on `waiting` bytes, and say how many of the oldest must be skipped."""
-        skipped = max(waiting - max(min(int(self.allowance), at_most), NEWEST_BYTES), 0) // UNIT * UNIT
-        self.allowance = max(self.allowance - (waiting - skipped), 0)
-        return skipped
 
 
 class Feed:
@@ -78,7 +30,6 @@ class Feed:
         self._skimmer = self._new_skimmer()
         self._skipped: int | None = None  # Bytes that no gap has counted yet.
         self._has_begun = False
-        self.is_behind = False
         self._left_at = "", False
         self._readable = True
         self.condition: SourceCondition | None = None
@@ -104,24 +55,9 @@ class Feed:
         """How many of these bytes, from the oldest on, must be skimmed instead of read."""
         return self._intake.excess(waiting, PRIVATE_BYTES if self._withholder else BURST_BYTES)
 
-    def catch_up(self, file: BinaryIO, start: int, end: int, *, earlier: bool = False, last: bool = False) -> int:
-        """Take that part of a file. Returns how far it got, which is all the way if this is the `last` time."""
-        searchable = self._readable and not (self._events or earlier)
-        self.is_behind = searchable and not last and end - start > SEARCHED_AT_ONCE + BURST_BYTES
-        if searchable and end - start > FURTHEST_BEHIND:
-            beyond = (end - start - FURTHEST_BEHIND) // UNIT * UNIT
-            self._skim_file(file, start, SEARCHED_AT_ONCE)  # A flood often begins with its cause.
-            self.lose(beyond)
-            start += SEARCHED_AT_ONCE + beyond
-        skipped = SEARCHED_AT_ONCE if self.is_behind else self.excess(end - start)
-        if searchable:
-            self._skim_file(file, start, skipped)
-        elif skipped:
-            self.lose(skipped)
-        start = file.seek(start + skipped)
-        data = b"" if self.is_behind else file.read(end - start)
-        self.read(data, earlier=earlier)
-        return start + len(data)
+    @property
+    def is_searchable(self) -> bool:
+        return self._readable and not self._events
 
     def skim(self, data: bytes) -> None:
         """Only search these bytes. It makes no event until the next `read`, so any thread may call it."""
@@ -197,12 +133,6 @@ class Feed:
 
     def _new_skimmer(self) -> Skimmer:
         return Skimmer(self._intake.encoding, self._intake.table, self._intake.success, self.rows.unfinished)
-
-    def _skim_file(self, file: BinaryIO, start: int, count: int) -> None:
-        file.seek(start)
-        while count > 0 and (data := file.read(min(count, BURST_BYTES))):
-            self.skim(data)
-            count -= len(data)
 
     def _emit_skipped(self) -> None:
         """The passages that the search found, with a gap for each stretch between them."""

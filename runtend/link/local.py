@@ -12,10 +12,11 @@ from importlib.util import find_spec
 
 from filelock import FileLock, Timeout
 
-from runtend.compat import HAS_MONITOR, module_command
+from runtend.compat import HAS_MONITOR
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError, UnreachableError
 from runtend.home import Home, write_private
+from runtend.interpreter import module_command
 from runtend.link.process import ProcessId, end_processes
 from runtend.link.system import start_detached
 from runtend.link.waiting import wait_until

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from runtend.core.limits import MAX_FILES
-from runtend.link.feed import OPENING_BYTES, UNIT, Feed, Intake
+from runtend.link.catching_up import catch_up
+from runtend.link.feed import OPENING_BYTES, Feed
+from runtend.link.intake import UNIT, Intake
 from runtend.link.packed import CutShortError, DamagedError, unpacked
 
 NEAR_END_BYTES = 16 * 1024
@@ -54,6 +56,7 @@ class LogFile:
         self.feed = Feed(intake, str(path), private=private)
         self.cursor: Cursor | None = None
         self.grew_at = -math.inf
+        self.is_behind = False
 
     def poll(self, *, near_end: bool = False, earlier: bool = False, last: bool = False) -> None:
         try:
@@ -124,7 +127,8 @@ class LogFile:
             file.seek(0)
             self.feed.begin_midway(file.read(OPENING_BYTES), mid_line=near_end and not cursor.mark)
         self._begun = True
-        cursor.offset = self.feed.catch_up(file, cursor.offset, size, earlier=earlier, last=last)
+        cursor.offset = catch_up(self.feed, file, cursor.offset, size, earlier=earlier, last=last)
+        self.is_behind = cursor.offset < size
         start = file.seek(max(cursor.offset - MARK_BYTES, 0))
         cursor.mark = file.read(cursor.offset - start)
         return True

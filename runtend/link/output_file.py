@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from runtend.link.feed import Feed, Intake
+from runtend.link.catching_up import catch_up
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.shared_file import SharedFile
 from runtend.relay.order import Output
 
@@ -48,7 +50,7 @@ class OutputFile:
             self._read_the_last_line(self._file, end)
             self._offset = size
         else:
-            self._offset = self._feed.catch_up(self._file, self._offset, size, last=last)
+            self._offset = catch_up(self._feed, self._file, self._offset, size, last=last)
 
     def finish(self) -> None:
         self.poll(last=True)

@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable
 
-from runtend.link.feed import BURST_BYTES, UNIT, Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import BURST_BYTES, UNIT, Intake
 
 SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
 

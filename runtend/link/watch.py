@@ -12,7 +12,8 @@ from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Started,
 from runtend.core.jobs.urgency import looks_wrong
 from runtend.core.samples import RESENT_S
 from runtend.core.settings import LinkSettings
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.logs import Cursor, Logs
 from runtend.link.output_file import OutputFile
 from runtend.link.pace import ALERT_S, heartbeat_interval

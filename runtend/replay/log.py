@@ -16,7 +16,8 @@ from runtend.core.jobs.urgency import looks_wrong
 from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.link.exit_status import killing_signal
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.pace import heartbeat_interval
 from runtend.replay.timestamps import LogClock
 

@@ -18,7 +18,7 @@ from runtend.core.sessions.state import Session
 from runtend.core.settings import Settings
 from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.redact import Redactor
 from runtend.replay.log import LogReplay
 from runtend.replay.session import session_events

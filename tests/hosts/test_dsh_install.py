@@ -2,7 +2,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from runtend.cli import make_app
+from runtend.cli.app import make_app
 from runtend.errors import RuntendError
 
 FILES = {

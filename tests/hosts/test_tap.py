@@ -14,7 +14,7 @@ import pytest
 from runtend.core.events import Output
 from runtend.core.settings import AutoWatchSettings, LinkSettings
 from runtend.hosts.tap.scripts import loading_variables
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.taps import FULL_BYTES, TapKeeper

@@ -4,7 +4,8 @@ import pytest
 
 from runtend.core.events import Output
 from runtend.link.csv_rows import CsvRows
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.redact import Redactor
 from tests.support.logs import causes
 

@@ -2,7 +2,7 @@ import pytest
 
 from runtend.core.events import Accepted, Ended, Heartbeat, Output, ToolResult
 from runtend.core.jobs.urgency import looks_wrong
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.pace import ALERT_S, Pace, heartbeat_interval
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch

@@ -9,8 +9,8 @@ from runtend.core.jobs.decide import decide
 from runtend.core.jobs.fold import apply
 from runtend.core.jobs.state import Watch
 from runtend.core.settings import Settings
-from runtend.link import feed
-from runtend.link.feed import Intake
+from runtend.link import catching_up
+from runtend.link.intake import BURST_BYTES, Intake
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch
 
@@ -88,7 +88,7 @@ def test_so_is_a_signature_from_the_settings(flood):
 
 def test_a_fault_is_found_wherever_the_skipped_part_ends(flood):
     for shift in range(0, len(FULL) + 4, 8):
-        assert flood().pour(ordinary(1) + FULL + ordinary(2)[: feed.BURST_BYTES - shift]).causes() == ["disk_full"]
+        assert flood().pour(ordinary(1) + FULL + ordinary(2)[: BURST_BYTES - shift]).causes() == ["disk_full"]
 
 
 def test_a_flood_of_one_error_does_not_hide_another(flood):
@@ -127,7 +127,7 @@ def test_a_passage_is_masked_and_the_rest_is_counted(flood):
 
 
 def test_a_file_is_searched_a_part_at_a_time_and_all_of_it_at_the_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(feed, "SEARCHED_AT_ONCE", 1 << 18)
+    monkeypatch.setattr(catching_up, "SEARCHED_AT_ONCE", 1 << 18)
     poured = Flood(tmp_path, "file").pour(ordinary(2) + FULL + ordinary(2))
     assert not any(isinstance(event, Output) for event in poured.link.poll(1))
     poured.events = poured.link.end(Ended(watch="w", at=2, how="exited", exit_code=0))
@@ -135,8 +135,8 @@ def test_a_file_is_searched_a_part_at_a_time_and_all_of_it_at_the_end(tmp_path, 
 
 
 def test_a_link_that_is_too_far_behind_searches_the_start_and_the_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(feed, "SEARCHED_AT_ONCE", 1 << 18)
-    monkeypatch.setattr(feed, "FURTHEST_BEHIND", 1 << 21)
+    monkeypatch.setattr(catching_up, "SEARCHED_AT_ONCE", 1 << 18)
+    monkeypatch.setattr(catching_up, "FURTHEST_BEHIND", 1 << 21)
     poured = Flood(tmp_path, "file").pour(FULL + ordinary(1) + "Segmentation fault\n" + ordinary(4) + NANS)
     poured.causes()
     assert [line in poured.lines() for line in (FULL.strip(), "Segmentation fault", "step=8 loss=nan")] == [1, 0, 1]

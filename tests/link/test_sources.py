@@ -10,7 +10,7 @@ import pytest
 from runtend.core.events import Ended, Gap, Heartbeat, Output, SourceChanged
 from runtend.core.limits import MAX_FILES
 from runtend.link import logs
-from runtend.link.feed import BURST_BYTES, Intake
+from runtend.link.intake import BURST_BYTES, Intake
 from runtend.link.process import ProcessId
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch

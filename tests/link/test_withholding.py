@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from runtend.core.events import Output
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.processes.written import is_plainly_a_log
 from runtend.link.redact import Redactor
 from tests.support.logs import causes, replayed

@@ -15,7 +15,7 @@ from runtend.core.jobs.decide import decide
 from runtend.core.jobs.fold import apply
 from runtend.core.jobs.state import Watch
 from runtend.core.settings import Settings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree

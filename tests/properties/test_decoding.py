@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 
 from runtend.core.events import MAX_BATCH_BYTES, Output
 from runtend.core.text import printable
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.lines import MAX_LINE, LineReader
 from runtend.link.redact import Redactor
 from tests.properties.strategies import cuts, split

@@ -12,7 +12,7 @@ from runtend.core.jobs.evidence import evidence
 from runtend.core.jobs.fold import apply
 from runtend.core.jobs.state import Watch
 from runtend.core.settings import Settings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.redact import Redactor
 from runtend.link.watch import LinkWatch
 from runtend.replay.log import SILENT_S, LogReplay

@@ -2,7 +2,7 @@ import io
 
 from runtend.core.events import Started
 from runtend.core.settings import Settings
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.redact import Redactor
 from runtend.replay.log import LogReplay
 

@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from runtend.compat import module_command
 from runtend.core.events import Mode
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private
@@ -22,6 +21,7 @@ from runtend.hosts.scripted_model import Call
 from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
+from runtend.interpreter import module_command
 from runtend.link.bridge.tool_specs import manifest
 from runtend.link.client import Client
 

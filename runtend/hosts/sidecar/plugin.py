@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from runtend import __version__
-from runtend.compat import module_command
 from runtend.core.events import Mode
 from runtend.core.text import brief
 from runtend.errors import RuntendError
@@ -19,6 +18,7 @@ from runtend.home import Home
 from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import run_host
 from runtend.hosts.versions import Support
+from runtend.interpreter import module_command
 
 PLUGIN = "runtend@runtend"
 HOOK_TIMEOUT_S = 10  # Only a session's first hook can take long: it waits for the server to start.

@@ -23,7 +23,7 @@ from runtend.hosts.terminal.screen import Screen
 from runtend.link.agent_shell import agent_session_id, sandbox_has_no_network
 from runtend.link.client import Client
 from runtend.link.desktop import may_sleep, notify_desktop
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.link import Link
 from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_watch
 from runtend.link.process import ProcessId

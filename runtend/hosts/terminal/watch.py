@@ -12,12 +12,12 @@ from pathlib import Path
 
 import psutil
 
-from runtend.compat import module_command
 from runtend.core.events import Ended
 from runtend.errors import RuntendError, UsageError
 from runtend.home import Home
 from runtend.hosts.terminal.screen import OwnScreen, Screen
 from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
+from runtend.interpreter import module_command
 from runtend.link.agent_shell import agent_session_id
 from runtend.link.process import ProcessId
 from runtend.link.schedulers.containers import Container

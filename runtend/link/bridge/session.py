@@ -21,7 +21,7 @@ from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.registry import Registration, Registry
 from runtend.link.bridge.tool_specs import WatchJob
 from runtend.link.desktop import may_sleep
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.link import Link
 from runtend.link.logs import Logs
 from runtend.link.pipe import Pipe

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from runtend.core.bounded import touch
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.logs import Cursor, LogFile
 from runtend.link.processes.folder import Folder
 from runtend.link.processes.linux import target
@@ -69,7 +69,7 @@ class FoundFiles:
             self._past = Past.MAY_BE_OLD
 
     def poll(self) -> None:
-        is_behind = any(file.feed.is_behind for file in self._files.values())
+        is_behind = any(file.is_behind for file in self._files.values())
         if is_behind or abs(self._intake.now - self._read_at) >= READ_EVERY_S:
             self._read_at = self._intake.now
             self._read()
@@ -99,9 +99,7 @@ class FoundFiles:
                 yield from (file for file in files if not is_tap(file.path))
 
     def _is_copy(self, tee: Member) -> bool:
-        """Whether its file holds lines that are being read already, as the job's output or from a tap."""
-        if any(is_tap(file.path) for pid, files in self._meter.open_files.items() if pid > tee.pid for file in files):
-            return True
+        """Whether its file holds lines that are being read already, as the job's output."""
         if not self._has_output:
             return False
         if psutil.LINUX:

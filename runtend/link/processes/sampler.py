@@ -8,7 +8,7 @@ from collections import deque
 from runtend.core.events import Ended, Heartbeat, Seconds
 from runtend.core.hangs import SILENCE_S, SUSPECT_S, diagnose
 from runtend.core.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
-from runtend.link.feed import Intake
+from runtend.link.intake import Intake
 from runtend.link.processes.found_files import FoundFiles
 from runtend.link.processes.limits import kills_for_memory
 from runtend.link.processes.meter import Meter, trimmed, worth_a_stack

@@ -11,10 +11,12 @@ import psutil
 
 from runtend.core.settings import AutoWatchSettings
 from runtend.home import Home
-from runtend.link.feed import Feed, Intake
+from runtend.link.catching_up import catch_up
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
-from runtend.machine import LOCAL_FILE_SYSTEMS, _mount_of
+from runtend.machine import LOCAL_FILE_SYSTEMS, mount_of
 
 FULL_BYTES = 32 << 20
 COPIER = "runtend-tap"  # In its command line. Its copy is named this, and its process id.
@@ -43,7 +45,7 @@ def switch_taps(home: Home, *, on: bool) -> None:
             switch_file(home).unlink(missing_ok=True)
             return
         switch_file(home).touch()
-        _, file_system = _mount_of(home.root)
+        _, file_system = mount_of(home.root)
         if file_system in LOCAL_FILE_SYSTEMS:  # A slow file server would hold the job up.
             copies_folder(home).mkdir(mode=0o700, exist_ok=True)
 
@@ -94,7 +96,7 @@ class Taps:
             with suppress(OSError):
                 path = self._copy_of(pid)
                 if path and stat.S_ISREG(path.stat().st_mode):
-                    self._open = pid, path.open("rb"), Feed(self._intake, "piped output")
+                    self._open = pid, path.open("rb"), Feed(self._intake, "piped output", private=True)
                     return
 
     def finish(self) -> None:
@@ -118,7 +120,8 @@ class Taps:
         return None
 
     def _read(self, file: BinaryIO, feed: Feed) -> None:
-        if (size := os.fstat(file.fileno()).st_size) >= FULL_BYTES:
+        size = min(os.fstat(file.fileno()).st_size, FULL_BYTES)
+        if file.tell() < size:
+            catch_up(feed, file, file.tell(), size, last=True)
+        if size >= FULL_BYTES:
             feed.report("unreadable", "only the first 32 MB behind a filter are read")
-        elif waiting := size - file.tell():
-            feed.catch_up(file, size - waiting, size, last=True)

@@ -10,7 +10,8 @@ from typing import Any, Protocol
 from runtend.core.events import Heartbeat, Scheduled, Seconds
 from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.link.feed import Feed, Intake
+from runtend.link.feed import Feed
+from runtend.link.intake import Intake
 
 PATIENCE_S = 30
 LAST_LINES_S = 1.5  # A shared file system shows them a little after the job has ended.
