@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runtend.core.events import MAX_LINES, Gap, Output, SourceChanged, SourceCondition
+from runtend.core.jobs.observations.stand_ins import stand_in
 from runtend.core.jobs.withholding import Withholder
 from runtend.link.csv_rows import CsvRows
 from runtend.link.intake import BURST_BYTES, UNIT, Intake
@@ -30,6 +31,7 @@ class Feed:
         self._skimmer = self._new_skimmer()
         self._skipped: int | None = None  # Bytes that no gap has counted yet.
         self._has_begun = False
+        self._is_binary = False
         self._left_at = "", False
         self._readable = True
         self.condition: SourceCondition | None = None
@@ -57,14 +59,15 @@ class Feed:
 
     @property
     def is_searchable(self) -> bool:
-        return self._readable and not self._events
+        return self._readable and not (self._events or self._is_binary)
 
     def skim(self, data: bytes) -> None:
         """Only search these bytes. It makes no event until the next `read`, so any thread may call it."""
         if not self._has_begun:
             self.begin_midway(data[:OPENING_BYTES], mid_line=False)
         self._skipped = (self._skipped or 0) + len(data)
-        self._skimmer.search(data, self._intake.now)
+        if not self._holds_binary_data(data):
+            self._skimmer.search(data, self._intake.now)
 
     def lose(self, count: int) -> None:
         """These bytes were not even searched. Like `skim`, it makes no event yet."""
@@ -80,6 +83,10 @@ class Feed:
                 return
             self._has_begun = True
             lines = (self._events or self._reader).feed(data)
+            if self._holds_binary_data(data):
+                self.opened()
+                self._send([stand_in(secrets.randbits(24), [])], "", earlier)  # It only shows that the work goes on.
+                return
             if earlier:
                 lines += self._reader.finish()
             self.emit(lines, earlier=earlier)
@@ -123,13 +130,19 @@ class Feed:
 
     def finish(self) -> None:
         """The bytes end here. Any that follow are a new file's."""
-        if self._readable:
+        if self._readable and not self._is_binary:
             with self._counted_if_lost(0):
                 self._emit(self._reader.finish(), "", earlier=False)
         self._reader = LineReader(self._intake.redactor, self._intake.encoding)
         self._events = self._events and EventReader(self._intake.redactor)
         self._skimmer = self._new_skimmer()
         self._has_begun = False
+
+    def _holds_binary_data(self, data: bytes) -> bool:
+        """As an archive does. That is no fault in output that nobody was to read, and nor is any log inside it."""
+        if self._withholder and not self._is_binary:
+            self._is_binary = bytes(8) in data or not self._reader.readable
+        return self._is_binary
 
     def _new_skimmer(self) -> Skimmer:
         return Skimmer(self._intake.encoding, self._intake.table, self._intake.success, self.rows.unfinished)
@@ -178,6 +191,10 @@ class Feed:
             table = intake.table()
             lines = [self._withholder.line(line, table) for line in lines]
             pending = self._withholder.unfinished(pending, table)
+        self._send(lines, pending, earlier)
+
+    def _send(self, lines: list[str], pending: str, earlier: bool) -> None:
+        intake = self._intake
         groups = list(_groups(lines))
         for group in groups:
             intake.events.append(
@@ -188,7 +205,7 @@ class Feed:
                     lines=group,
                     pending=pending if group is groups[-1] else "",
                     earlier=earlier,
-                    reads_keys=reads_keys,
+                    reads_keys=self._reader.reads_keys,
                 )
             )
 

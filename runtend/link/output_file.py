@@ -11,7 +11,7 @@ from runtend.link.shared_file import SharedFile
 from runtend.relay.order import Output
 
 LAST_LINE_BYTES = 4096
-OTHERS_WRITE_FOR_S = 60
+OTHERS_WRITE_FOR_S = 600
 
 
 class OutputFile:

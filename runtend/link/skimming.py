@@ -30,7 +30,13 @@ USUAL_COLOURS = 12
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _LINE_START = re.compile(r"(?<![\[\\])\^")
 _LINE_END = re.compile(r"\$(?=$|[|)])")
-_NON_FINITE = (r"(?i)(loss|损失|norm).*\b(nan|inf)", r"(?i)\b(nan|inf|infinity)\b")
+# Apart, so that a flood of `best_loss=inf`, or of rows with gaps, uses up only its own near misses.
+_NON_FINITE = (
+    r"(?i)(loss|损失|norm)\W{1,12}nan",
+    r"(?i)(loss|损失|norm)\W{1,12}inf",
+    r"(?i)\bnan\b",
+    r"(?i)\binf(inity)?\b",
+)
 _MUST_BE_FINITE = (Role.LOSS, Role.ERROR, Role.GRADIENT)
 
 

@@ -26,18 +26,22 @@ class LinkProcess:
         self._backlog = Backlog(_affordable_bytes())
         self._unsent = b""
         self._frames = FrameReader()
+        self._from_link, to_relay = os.pipe()  # Not its standard output, to which a site's own modules may print.
         # It is in the job's process group, and must outlive a signal that ends the job. It unblocks these itself.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, RELAYED)
         try:
             self._process = subprocess.Popen(
-                LINK_COMMAND, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, pass_fds=descriptors
+                [*LINK_COMMAND, str(to_relay)],
+                stdin=PIPE,
+                stdout=DEVNULL,
+                stderr=DEVNULL,
+                pass_fds=[to_relay, *descriptors],
             )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+            os.close(to_relay)
         assert self._process.stdin
-        assert self._process.stdout
         self._to_link = self._process.stdin.fileno()
-        self._from_link = self._process.stdout.fileno()
         os.set_blocking(self._to_link, False)
         if sys.platform == "linux":
             with suppress(OSError):

@@ -9,12 +9,13 @@ from runtend.interpreter import module_command
 
 # In a stoppable job's environment, where it also finds the children that have lost their parent.
 MARK_VARIABLE = "RUNTEND_STOPPABLE"
-LINK_COMMAND = module_command("runtend.hosts.terminal.run")
+LINK_COMMAND = module_command("runtend.hosts.terminal.run")  # It takes the descriptor on which to answer.
 STDOUT, STDERR = 1, 2
 BAD_USAGE = 2
 READY_WITHIN_S = 10  # A link that is slower than this is taken to hang.
 LINGER_S = 1.7  # Under the 2 s that we may outlive a job.
 
+_DATA_FILE = re.compile(r"(?i)\.(?:[ct]sv|(?:nd)?jsonl?|xml|ya?ml|sql|dump|env|pem|key|tar|t?gz|zip|zst|xz|bz2)$")
 _MAY_SUBMIT = re.compile(r"sbatch|(?:docker|podman)\b.*\brun\b", re.DOTALL)
 
 
@@ -39,6 +40,11 @@ class Output(NamedTuple):
     way_in: str = ""  # A path by which another process can open it.
     start: int = 0
     writers: Sequence[int] = ()  # Copies of the job's descriptors, whose positions show which bytes are the job's.
+
+    @property
+    def holds_data(self) -> bool:
+        """By its name. It has standard error too only by accident, as `nohup job > users.csv` brings about."""
+        return bool(_DATA_FILE.search(self.path))
 
 
 class Order(NamedTuple):

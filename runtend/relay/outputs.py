@@ -6,6 +6,7 @@ import stat
 import sys
 from contextlib import suppress
 
+from runtend.relay.destination import shows_a_lost_reader
 from runtend.relay.order import STDERR, STDOUT, Output
 from runtend.relay.ready import Ready
 
@@ -21,16 +22,12 @@ def find_outputs() -> list[Output]:
 
 
 def has_lost_its_reader(descriptor: int) -> bool:
-    is_pipe = stat.S_ISFIFO(os.fstat(descriptor).st_mode)
-    return is_pipe and _access(descriptor) == os.O_WRONLY and bool(Ready.among([descriptor], [], 0).readable)
+    return shows_a_lost_reader(descriptor) and bool(Ready.among([descriptor], [], 0).readable)
 
 
 def _is_usable(descriptor: int) -> bool:
-    return _access(descriptor) != os.O_RDONLY and not has_lost_its_reader(descriptor)
-
-
-def _access(descriptor: int) -> int:
-    return fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE
+    is_writable = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+    return is_writable and not has_lost_its_reader(descriptor)
 
 
 def _output(name: str, descriptors: list[int]) -> Output | None:

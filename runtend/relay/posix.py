@@ -2,6 +2,8 @@
 
 import math
 import os
+import resource
+import signal
 import subprocess
 import time
 from collections.abc import Sequence
@@ -12,8 +14,8 @@ from runtend.relay.buffering import line_buffering
 from runtend.relay.clearance import Clearance
 from runtend.relay.launch import Launcher, end_as
 from runtend.relay.order import BAD_USAGE, STDOUT, Order, Output, announcement, cannot_start, unwatched
-from runtend.relay.screen import Screen
 from runtend.relay.signals import Signals
+from runtend.relay.stderr import Stderr
 from runtend.relay.traffic import Traffic
 
 AFTER_A_KILL_S = 1  # For the reader to take the last output, once someone has signalled the job or us to death.
@@ -37,22 +39,43 @@ def run(order: Order) -> NoReturn:
             job = launcher.spawn(order.command, traffic.writers, variables)
             on_failure.pop_all()
     except AloneError as reason:
-        Screen().show(str(reason))
+        Stderr().show(str(reason))
         _run_alone(order, launcher)
     except (OSError, MemoryError) as error:  # Short of descriptors or processes, the job may still fit without us.
         if getattr(error, "filename", None) is None:
-            Screen().show(unwatched(f"its watch could not be set up: {error}"))
+            Stderr().show(unwatched(f"its watch could not be set up: {error}"))
         _run_alone(order, launcher)
 
     signals.relay_to(job)
+    _lift_the_cpu_limit()
     traffic.job_has_started(job.pid, signals.woken)
-    while job.poll() is None:
+    while job.returncode is None:
         traffic.step()
         traffic.while_the_job_runs()
         signals.keep_a_witness()
+        _look_at(job, traffic, signals)
     signals.close()
     _finish(job, traffic, signals)
+    if job.returncode == 0 and traffic.has_lost_output:
+        end_as(-signal.SIGPIPE)
     end_as(job.returncode)
+
+
+def _lift_the_cpu_limit() -> None:
+    """It was meant for the job, which would otherwise be sent our SIGXCPU."""
+    _, hard = resource.getrlimit(resource.RLIMIT_CPU)
+    resource.setrlimit(resource.RLIMIT_CPU, (hard, hard))
+
+
+def _look_at(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
+    pid, status = os.waitpid(job.pid, os.WNOHANG | os.WUNTRACED)
+    if not pid:
+        return
+    if not os.WIFSTOPPED(status):
+        job.returncode = os.waitstatus_to_exitcode(status)
+    elif signals.is_suspension(os.WSTOPSIG(status)):
+        traffic.catch_up()  # A full-screen program has just put the terminal back.
+        signals.suspend()
 
 
 def _announce(order: Order, traffic: Traffic) -> None:
@@ -62,14 +85,14 @@ def _announce(order: Order, traffic: Traffic) -> None:
     outputs = [output._asdict() for output in traffic.outputs]
     traffic.link.tell("order", **order.fields, outputs=outputs, clearance=clearance, announced=announced)
     if announced:
-        traffic.screen.show(announced)
+        traffic.stderr.show(announced)
         return
     verdict = traffic.await_verdict()
     if not verdict:
         raise AloneError(unwatched("the process that watches it did not start"))
     if verdict["op"] == "alone":
         raise AloneError(verdict["text"])
-    traffic.screen.show(verdict["text"])
+    traffic.stderr.show(verdict["text"])
     if verdict["op"] == "refused":
         traffic.link.close()
         end_as(BAD_USAGE)
@@ -102,7 +125,9 @@ def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) ->
         if time.monotonic() >= deadline:
             break
         traffic.step(deadline)
-    traffic.screen.step(hurry=True)
+    traffic.stderr.step(hurry=True)
+    if not (traffic.link_was_ready or signals.impatient):
+        traffic.link.close()
 
 
 def _run_alone(order: Order, launcher: Launcher) -> NoReturn:
@@ -110,5 +135,5 @@ def _run_alone(order: Order, launcher: Launcher) -> NoReturn:
         launcher.become(order.command)
     except OSError as error:
         complaint, status = cannot_start(order.command, error)
-        Screen().show(complaint)
+        Stderr().show(complaint)
         end_as(status)

@@ -4,6 +4,7 @@ The job shares our process group, so it already has any signal that was sent to 
 cost many a job its checkpoint. A witness in the group tells the two cases apart.
 """
 
+import math
 import os
 import signal
 import subprocess
@@ -18,18 +19,20 @@ _JOB_CONTROL = {signal.SIGKILL, signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, 
 _OUR_OWN = {signal.SIGCHLD, signal.SIGPIPE, signal.SIGXFSZ, signal.SIGWINCH}
 _FAULTS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP, signal.SIGSYS}
 RELAYED = signal.valid_signals() - _JOB_CONTROL - _OUR_OWN - _FAULTS
+_WITNESSED = RELAYED | {signal.SIGTSTP, signal.SIGCONT}
 _KEYS = (signal.SIGINT, signal.SIGQUIT)
 _ENDING = (*_KEYS, signal.SIGTERM, signal.SIGHUP)
 
 SENDER_S = 0.05  # `pkill`, systemd and Slurm signal one process after another.
 ANSWER_WITHIN_S = 2
+STOPS_WITHIN_S = 5
 
 
 class Witness:
     """A shell that prints the number of each signal that it gets, and a dot for each line that it is given."""
 
     def __init__(self, command: Sequence[str]) -> None:
-        traps = "".join(f"trap 'echo {number:d}; woken=1' {number:d}; " for number in RELAYED)
+        traps = "".join(f"trap 'echo {number:d}; woken=1' {number:d}; " for number in _WITNESSED)
         loop = 'while woken=; do if read line; then echo .; elif [ -z "$woken" ]; then exit; fi; done'
         # With the job's words as its own, it is also found by the `pkill -f` that finds both the job and us.
         self._shell = subprocess.Popen(
@@ -86,6 +89,7 @@ class Signals:
         self._resize = resize
         self._arrived: list[int] = []
         self._handling = False
+        self._told_to_stop_at = -math.inf
         self.woken, self._wake = os.pipe()  # Readable after any signal, so also when the job ends.
         os.set_blocking(self._wake, False)
         self._witness = Witness(command)
@@ -96,12 +100,25 @@ class Signals:
 
     def relay_to(self, job: subprocess.Popen[bytes]) -> None:
         self._job = job
-        for number in RELAYED:
+        for number in _WITNESSED:
             signal.signal(number, self._on_signal)
         signal.signal(signal.SIGWINCH, self._on_resize)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(self._wake, warn_on_full_buffer=False)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [*RELAYED, signal.SIGWINCH, signal.SIGCHLD])
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [*_WITNESSED, signal.SIGWINCH, signal.SIGCHLD])
+        signal.raise_signal(signal.SIGCHLD)  # The job may have ended already.
+
+    def is_suspension(self, stopped_by: int) -> bool:
+        """Whether a shell is waiting to see us stop with the job. Whoever else stops the job continues only the job."""
+        if time.monotonic() - self._told_to_stop_at < STOPS_WITHIN_S:
+            return True
+        return stopped_by == signal.SIGTSTP and _is_in_the_foreground()
+
+    def suspend(self) -> None:
+        self._told_to_stop_at = -math.inf
+        signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, self._on_signal)
 
     def keep_a_witness(self) -> None:
         if self._witness.gone:
@@ -110,6 +127,7 @@ class Signals:
 
     def close(self) -> None:
         self._witness.close()
+        signal.signal(signal.SIGTSTP, signal.SIG_DFL)
 
     def _on_signal(self, number: int, _: object) -> None:
         self._arrived.append(number)
@@ -126,6 +144,8 @@ class Signals:
             self.impatient |= is_ending
             return
         self.signalled |= is_ending
+        if number == signal.SIGTSTP:
+            self._told_to_stop_at = time.monotonic()
         if self._witness.saw(number):
             self.interrupted |= is_ending and number in _KEYS and _is_in_the_foreground()
             self._follow_out_of_the_group(number)
@@ -145,12 +165,12 @@ class Signals:
 
     def _send(self, number: int) -> None:
         with suppress(OSError):  # A program such as `sudo` has become another user's.
-            self._job.send_signal(number)
+            os.kill(self._job.pid, number)
 
 
 def _default_signals() -> None:
     """A shell cannot trap what it was started ignoring."""
-    for number in RELAYED:
+    for number in _WITNESSED:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
 

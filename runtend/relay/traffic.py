@@ -12,7 +12,7 @@ from runtend.relay.link_process import LinkProcess
 from runtend.relay.order import LINGER_S, READY_WITHIN_S, STDERR, STDOUT, unwatched
 from runtend.relay.outputs import find_outputs, has_lost_its_reader
 from runtend.relay.ready import Ready
-from runtend.relay.screen import Screen
+from runtend.relay.stderr import Stderr
 
 EXIT_WITHIN_S = 0.5  # A job that closes its standard error is usually about to exit, and we may still need ours.
 
@@ -24,12 +24,13 @@ class Traffic:
         self._reader_had_left = any(map(has_lost_its_reader, (STDOUT, STDERR)))
         relayed = [output.descriptors for output in self.outputs if output.kind != "file"]
         self._channels = [Channel(each, partial(self._copy, each[-1])) for each in relayed]
-        self.screen = Screen(
+        self.stderr = Stderr(
             next((output for output in self.outputs if STDERR in output.descriptors), None),
             next((channel for channel in self._channels if STDERR in channel.descriptors), None),
         )
         self._held = list(self._channels)  # Those whose destination we still have open.
         self._woken: int | None = None
+        self._job_has_started = False
         self._wake_at = math.inf
         self._verdict: Note | None = None
         self._is_watched = True
@@ -47,6 +48,14 @@ class Traffic:
         return self._reader_had_left or any(channel.failed for channel in self._channels)
 
     @property
+    def has_lost_output(self) -> bool:
+        return any(channel.failed_when_full for channel in self._channels)
+
+    @property
+    def link_was_ready(self) -> bool:
+        return self._verdict is not None
+
+    @property
     def has_unsent(self) -> bool:
         return any(channel.has_unsent for channel in self._channels)
 
@@ -61,6 +70,7 @@ class Traffic:
     def job_has_started(self, pid: int, woken: int) -> None:
         """`woken` becomes readable when a signal has come."""
         self._woken = woken
+        self._job_has_started = True
         for channel in self._channels:
             channel.job_has_started()
         self.link.tell("started", pid=pid, at=time.time())
@@ -71,7 +81,7 @@ class Traffic:
         writers = [descriptor for each in wanted for descriptor in each.writable]
         if self._woken is not None:
             readers.append(self._woken)
-        wait_s = min(deadline, self._wake_at, self.screen.wake_at) - time.monotonic()
+        wait_s = min(deadline, self._wake_at, self.stderr.wake_at) - time.monotonic()
         self._wake_at = math.inf
         ready = Ready.among(readers, writers, None if wait_s == math.inf else max(wait_s, 0))
 
@@ -81,14 +91,18 @@ class Traffic:
             channel.step(ready)
         for said in self.link.step(ready):
             self._heed(said)
-        self.screen.step()
+        self.stderr.step()
 
     def while_the_job_runs(self) -> None:
         for channel in [channel for channel in self._held if channel.is_done]:
             self._let_go(channel)
         if self._is_watched and not self.link.is_alive:
             self._is_watched = False
-            self.screen.show(unwatched("the process that watched it has ended"))
+            self.stderr.show(unwatched("the process that watched it has ended"))
+
+    def catch_up(self) -> None:
+        for channel in self._channels:
+            channel.catch_up()
 
     def drain(self) -> None:
         for channel in self._channels:
@@ -103,7 +117,10 @@ class Traffic:
             channel.resize()
 
     def _copy(self, descriptor: int, data: bytes) -> None:
-        self.link.copy(descriptor, data)
+        try:
+            self.link.copy(descriptor, data)
+        except MemoryError:
+            self.link.close()
 
     def _let_go(self, channel: Channel) -> None:
         due_at = channel.closed_at
@@ -113,19 +130,20 @@ class Traffic:
             self._wake_at = due_at
             return
         self._held.remove(channel)
+        channel.let_go()
         for descriptor in channel.descriptors:
             let_go(descriptor)
 
     def _heed(self, said: Note) -> None:
         if said["op"] == "show":
-            self.screen.show(said["text"])
+            self.stderr.show(said["text"])
         elif said["op"] == "ring":
-            self.screen.ring()
+            self.stderr.ring()
         elif said["op"] == "linger":
             self._linger_s = said["seconds"]
         else:
             self._verdict = said
             self._link_ready_at = time.monotonic()
-            if self._woken is not None:  # The job has not waited for this.
+            if self._job_has_started:  # The job has not waited for this.
                 self._is_watched = said["op"] == "ready"
-                self.screen.show(said["text"])
+                self.stderr.show(said["text"])

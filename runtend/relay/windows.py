@@ -84,7 +84,7 @@ class LinkProcess:
         self._backlog = Backlog(BACKLOG_BYTES)
         self._changed = threading.Condition()
         self._process = subprocess.Popen(
-            LINK_COMMAND,
+            [*LINK_COMMAND, str(STDOUT)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

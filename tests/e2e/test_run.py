@@ -7,6 +7,7 @@ import shlex
 import signal
 import socket
 import subprocess
+import sys
 import termios
 
 import pytest
@@ -102,6 +103,49 @@ def test_on_a_terminal_the_job_gets_a_terminal_its_keys_and_one_ctrl_c(machine):
         assert screen.count(b"got 2") == 1
     finally:
         process.kill()
+
+
+SUSPENDS = """
+import os, signal, sys
+def suspend(*_):
+    print("screen", "restored", flush=True)
+    signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    os.kill(os.getpid(), signal.SIGTSTP)
+    print("back", "again", flush=True)
+    sys.exit(5)
+signal.signal(signal.SIGTSTP, suspend)
+print("job", "ready", flush=True)
+input()
+suspend()
+"""
+
+
+@pytest.mark.parametrize("keys", [b"\x1a", b"\n"], ids=["Ctrl-Z", "by itself"])
+def test_a_shell_sees_a_job_stop_after_it_has_restored_the_screen_and_can_continue_it(machine, keys):
+    (machine.folder / "job.py").write_text(SUSPENDS)
+    ours, theirs = pty.openpty()
+    login = python("import os; os.login_tty(0); os.execvp('bash', ['bash', '--norc', '-i'])")
+    shell = subprocess.Popen(login, stdin=theirs, env=machine.env | {"HISTFILE": ""}, cwd=machine.folder)
+    screen = bytearray()
+
+    def type_and_see(typed, shown):
+        def is_shown():
+            if select.select([ours], [], [], 0)[0]:
+                screen.extend(os.read(ours, 4096))
+            return shown in screen
+
+        os.write(ours, typed)
+        eventually(is_shown)
+
+    try:
+        type_and_see(f"{machine.runtend} run -- {sys.executable} job.py\n".encode(), b"job ready")
+        type_and_see(keys, b"Stopped")
+        assert screen.index(b"screen restored") < screen.index(b"Stopped")
+        type_and_see(b"fg; echo status $?\n", b"status 5")
+        assert screen.count(b"back again") == 1
+    finally:
+        shell.kill()
+        os.close(ours)
 
 
 def test_a_job_runs_even_if_no_spool_can_be_written(machine):

@@ -168,6 +168,26 @@ def test_a_reader_that_left_while_the_job_was_silent_fails_its_very_next_write(m
     )
 
 
+def test_output_that_only_we_had_room_for_does_not_end_as_a_success(machine):
+    job = "sh -c 'head -c 100000 /dev/zero; : > written'"
+    reader = "(until [ -e written ]; do sleep 0.05; done)"
+    assert bash(machine, f"set -o pipefail; $RUN {job} | {reader}").returncode == 141
+
+
+def test_the_cpu_that_passing_output_on_takes_does_not_count_against_the_job(machine):
+    job = "sh -c 'echo begun; read line; ulimit -S -t'"
+    run = machine.spawn(["bash", "-c", f"ulimit -S -t 50; exec {machine.runtend} run -- {job}"])
+    run.expect("begun", stream="stdout")
+    eventually(lambda: psutil.Process(run.process.pid).rlimit(psutil.RLIMIT_CPU)[0] != 50)
+    run.tell("")
+    assert (run.finish(), run.stdout) == (0, "begun\n50\n")
+
+
+def test_a_site_module_that_prints_does_not_keep_a_job_from_being_watched(machine):
+    (machine.folder / "sitecustomize.py").write_text("print('welcome', flush=True)")
+    assert "watching as" in machine.call("run", "--", "true", env={"PYTHONPATH": str(machine.folder)}).stderr
+
+
 def test_a_parent_that_reads_only_after_the_exit_is_not_kept_waiting(machine):
     job = python("import os; os.write(1, (b'x' * 2099 + b'\\n') * 30)")
     with subprocess.Popen([machine.runtend, "run", "--", *job], env=machine.env, stdout=subprocess.PIPE) as run:

@@ -57,6 +57,14 @@ def test_a_nan_is_reported_and_the_rows_leave_only_if_they_are_ordinary_output(m
     run.kill()
 
 
+def test_a_data_file_that_has_both_outputs_stays_home_and_gets_none_of_our_lines(machine):
+    run = shell(machine, "{run} --purpose both -- {job} > users.csv 2>&1", job=[*python(DUMP), "bothrow"])
+    eventually(lambda: [w for w in machine.status()["watches"] if (w["purpose"], w["health"]) == ("both", "trouble")])
+    run.tell("")
+    assert run.finish() == 0
+    assert (b"WORHTOB" in machine.stored(), "runtend" in (machine.folder / "users.csv").read_text()) == (False, False)
+
+
 def test_a_plain_print_under_nohup_is_seen_at_once_and_our_own_lines_are_not_read(machine):
     run = shell(machine, "{run} -- {job} > all.txt 2>&1", job=python(TRAINER))
     watch = watch_in(log := machine.folder / "all.txt")

@@ -1,6 +1,7 @@
 """The Darwin branches, on Linux. macOS's answers here are the documented ones: none was recorded on a Mac."""
 
 import os
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -56,12 +57,19 @@ def without_poll(monkeypatch):
     monkeypatch.setattr("runtend.relay.ready.CAN_POLL", False)
 
 
-def test_without_poll_a_pipe_still_shows_that_its_reader_has_left(without_poll):
+def test_a_fifo_that_holds_data_is_not_taken_to_have_lost_its_reader(monkeypatch):
+    """XNU's `fifo_select` finds a FIFO readable whenever it holds data, however it was opened."""
+    monkeypatch.setattr("runtend.relay.destination.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(select, "select", lambda readers, writers, *_: (readers, writers, []))
+    monkeypatch.setattr("runtend.relay.ready.CAN_POLL", False)
     reader, writer = os.pipe()
-    with os.fdopen(writer, "wb"):
-        assert not has_lost_its_reader(writer)
-        os.close(reader)
-        assert has_lost_its_reader(writer)
+    with os.fdopen(reader, "rb"), os.fdopen(writer, "wb"):
+        channel = Channel([writer], lambda _: None)
+        os.write(channel.writer, b"result\n")
+        channel.job_has_started()
+        channel.step(Ready.among(*channel.wanted(), 10))
+        channel.drain()
+        assert (has_lost_its_reader(writer), channel.failed, os.read(reader, 99)) == (False, False, b"result\n")
 
 
 def test_output_passes_through_a_terminal_that_cannot_be_polled(without_poll):

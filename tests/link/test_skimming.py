@@ -91,6 +91,10 @@ def test_a_fault_is_found_wherever_the_skipped_part_ends(flood):
         assert flood().pour(ordinary(1) + FULL + ordinary(2)[: BURST_BYTES - shift]).causes() == ["disk_full"]
 
 
+def test_a_flood_of_harmless_infinities_does_not_hide_a_nan(flood):
+    assert flood().pour("best_loss=inf\n" * 5000 + NANS + ordinary(2)).causes() == ["nan_loss"]
+
+
 def test_a_flood_of_one_error_does_not_hide_another(flood):
     handled = "ValueError: bad row\nskipping it\n" * 30_000
     assert flood().pour(handled + FULL + ordinary(2)).causes() == ["disk_full"]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from runtend.core.events import Output
+from runtend.core.jobs.observations.stand_ins import IN_WORDS, for_a_reader
 from runtend.link.feed import Feed
 from runtend.link.intake import Intake
 from runtend.link.processes.written import is_plainly_a_log
@@ -21,6 +22,9 @@ ROWS = [
     "<login user='Quill' result='failed'/>",
     "INSERT INTO logs VALUES (1, 'Quill: out of memory');",
     "| 17 | Quill | FATAL |",
+    "quill@example.com,my laptop says No space left on device",
+    "FAILED,Quill",
+    "FAILED Quill Ashby 555-0142",
     "user Quill Ashby status failed",
     "mail to Quill timed out",
     "item 5: Quill Ashby",
@@ -53,7 +57,7 @@ def test_a_row_of_data_stays(row, end):
 
 
 def test_rows_that_hold_the_words_of_errors_raise_no_alarm():
-    assert causes([*ROWS[:9]] * 30, private=True) == []
+    assert causes([*ROWS[:11]] * 30, private=True) == []
 
 
 @pytest.mark.parametrize(
@@ -68,6 +72,21 @@ def test_counters_and_metrics_leave_without_the_rest_of_their_line(line, measure
     assert sent(f"{line}\n")[0].startswith(measures)
 
 
+def test_a_missing_cost_in_a_table_of_orders_is_no_metric():
+    orders = ["item,customer,cost", "1,Quill,20.5", *(f"{n},Quill,nan" for n in range(2, 30))]
+    assert (causes(orders, private=True), "20.5" in str(sent("\n".join(orders)))) == ([], False)
+
+
+@pytest.mark.parametrize("data", [bytes(range(128, 256)) * 9, bytes(512) + b"\nNo space left on device\n"])
+def test_of_an_archive_the_monitor_learns_only_that_it_grows(data):
+    intake = Intake("w", Redactor())
+    feed = Feed(intake, "stdout", private=True)
+    feed.read(data)
+    feed.finish()
+    opened, output = intake.events
+    assert (opened.condition, [for_a_reader(line) for line in output.lines]) == ("ok", [IN_WORDS])
+
+
 def test_of_a_table_only_the_metrics_leave():
     assert sent("step,owner,loss\n3,Quill,nan\n")[1] == "step=3 loss=nan"
 
@@ -78,12 +97,14 @@ def test_of_a_table_only_the_metrics_leave():
         ([f"step {n} loss {'nan' if n > 3 else 1} for Quill" for n in range(9)], "nan_loss"),
         (CRASH, "fatal_error"),
         (["OSError: [Errno 28] No space left on device"], "disk_full"),
+        (["2026-01-05 12:00:01,120 | ERROR | root | OSError: [Errno 28] No space left on device"], "disk_full"),
+        (["Segmentation fault (core dumped) ./sim --gpus 0,1,2"], "fatal_error"),
         (["Quill: connection refused, retrying"] * 60, "retry_loop"),
         (["PASS Quill: waiting for file changes..."], "waiting_for_input"),
     ],
 )
 def test_a_fault_among_the_rows_is_reported_without_them(lines, cause):
-    (message,) = replayed([*ROWS[:9], *lines], private=True)
+    (message,) = replayed([*ROWS[:11], *lines], private=True)
     assert (message.cause, "Quill" in message.text, "withheld" in message.text) == (cause, False, False)
 
 

@@ -7,8 +7,10 @@ that there was a line, whether it was new, whether it was indented, and whether 
 import hashlib
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from runtend.core.jobs.observations.line import Line, LineParser
+from runtend.core.jobs.observations.line import Line, LineParser, Reading
+from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.observations.signatures import GRAVE, Signature, Table
 from runtend.core.jobs.observations.stand_ins import stand_in
 from runtend.core.jobs.rules.failure import TRACE
@@ -18,8 +20,18 @@ TRACE_LINES = 200  # After a failure, these many lines may be its stack.
 LONGEST_EXCERPT = 60
 
 _FRAME = re.compile(r'\s*File "[^"]+", line \d+(?:, in \S+)?$|\s+at \S.*[(:]\S+:\d+\)?$')
-_RECORD = re.compile(r"""^\s*(?:[{<"']|\(.*,|\[["'{]|INSERT )|(?:[,;|]\S.*?){2}|\S\t.*\t| \| .* \| """)
+_STRUCTURED = re.compile(r"""\s*(?:[{<"']|\(.*,|\[["'{]|INSERT )""")
+_BETWEEN_CELLS = re.compile(r"[,;|](?![\s\d])|\D[,;|]\d|\S\t| \| ")
+_LOG_FORMAT = re.compile(r"\W*(?:INFO|WARNING|ERROR|CRITICAL|FATAL)\s+\|")
+_NAMES_ITS_SPEAKER = re.compile(r"\W*[\w./ -]{1,24}[:：]")  # As `curl: (7) …` and `ERROR: …` do.
+_COUNTS_STEPS = re.compile(r"step|epoch|iter|batch|update|round|episode")
 _ADDRESS = re.compile(r"@[^\W\d]")
+
+
+class Alarm(NamedTuple):
+    signature: Signature
+    start: int
+    words: str  # Those that matched.
 
 
 @dataclass
@@ -36,8 +48,8 @@ class Withholder:
         self._trace_lines_left -= 1
         if self._trace_lines_left > 0 and _FRAME.match(line.body):
             return text
-        alarms = _alarms(line)
-        if any(_is_a_message(line, alarm, table) for alarm in alarms):
+        alarms = _alarms(line, table)
+        if any(_is_a_message(line, alarm) for alarm in alarms):
             self._trace_lines_left = TRACE_LINES
             return text
 
@@ -47,7 +59,7 @@ class Withholder:
         excuses = [each for each in (line.matches.recovery, line.matches.test) if each]
         if measures and not (alarms or excuses or repeats):
             return measures
-        return self._stand_in(line, measures, excuses, table)
+        return self._stand_in(line, measures, alarms, excuses)
 
     def unfinished(self, text: str, table: Table) -> str:
         """A line that has no end yet, and will come again."""
@@ -55,13 +67,9 @@ class Withholder:
             return text
         return Withholder(self.salt).line(text, table)
 
-    def _stand_in(self, line: Line, measures: str, excuses: list[Signature], table: Table) -> str:
-        words = [measures]
-        signatures = excuses
-        if not _RECORD.search(line.body):  # A row of data that holds an error's words is no error.
-            alarms = _alarms(line)
-            words += [table.find(alarm.name, line.body)[1][:LONGEST_EXCERPT] for alarm in alarms]
-            signatures = [*alarms, *excuses]
+    def _stand_in(self, line: Line, measures: str, alarms: list[Alarm], excuses: list[Signature]) -> str:
+        words = [measures, *(alarm.words[:LONGEST_EXCERPT] for alarm in alarms)]
+        signatures = [*(alarm.signature for alarm in alarms), *excuses]
         words.append(stand_in(self._scrambled(line.substance()), [each.name for each in signatures]))
         indent = "  " if TRACE.match(line.body) else ""
         return indent + " ".join(filter(None, words))
@@ -72,7 +80,7 @@ class Withholder:
             if not position.layout.named and not position.layout.tally:  # A bar is known by its caption.
                 words.append(f"progress {self._letters(position.layout.name)}")
             words.append(position.layout.wording.format(*line.numbers))
-        words += [f"{each.name}={each.printed}" for each in line.readings if not _ADDRESS.search(each.name)]
+        words += [f"{each.name}={each.printed}" for each in line.readings if _is_a_metric(each, line)]
         if nan_rows_needed(line) and not line.readings:
             words += ["nan"] * max(line.layout.nans, 2)
         if not words:
@@ -91,15 +99,34 @@ class Withholder:
         return str(self._scrambled(value))[-3:].translate(str.maketrans("0123456789", "BCDFGJKLQX"))
 
 
-def _alarms(line: Line) -> list[Signature]:
+def _alarms(line: Line, table: Table) -> list[Alarm]:
+    """A row of data that holds an error's words has none."""
     matches = line.matches
-    return [each for each in (matches.failure, matches.prompt, matches.wait, matches.retry) if each]
+    signatures = [each for each in (matches.failure, matches.prompt, matches.wait, matches.retry) if each]
+    if not signatures or _STRUCTURED.match(line.body):
+        return []
+    found = [Alarm(each, *span) for each in signatures if (span := table.find(each.name, line.body))]
+    return [alarm for alarm in found if not _is_in_a_cell(line.body, alarm)]
 
 
-def _is_a_message(line: Line, alarm: Signature, table: Table) -> bool:
+def _is_in_a_cell(body: str, alarm: Alarm) -> bool:
+    if _LOG_FORMAT.match(body):
+        return False
+    first_word_end = alarm.start + len(re.split(r"[\s,;|]", body[alarm.start :], maxsplit=1)[0])
+    return bool(_BETWEEN_CELLS.search(body[: first_word_end + 2] + " "))
+
+
+def _is_a_message(line: Line, alarm: Alarm) -> bool:
     """Whether the line is about the trouble, and does not merely hold some of its words."""
-    is_grave = alarm.weight in GRAVE
-    start, _ = table.find(alarm.name, line.body)
-    if _RECORD.search(line.body):
-        return is_grave and start == 0
-    return is_grave or start == 0
+    if alarm.signature.weight in GRAVE:
+        return True
+    return alarm.start == 0 and (alarm.signature.weight == "prompt" or bool(_NAMES_ITS_SPEAKER.match(line.body)))
+
+
+def _is_a_metric(reading: Reading, line: Line) -> bool:
+    """A cost or a score is as likely a customer's, unless it comes with a step."""
+    if _ADDRESS.search(reading.name):
+        return False
+    if reading.role not in (Role.ERROR, Role.SCORE, Role.BACKLOG) or "loss" in reading.name:
+        return True
+    return bool(line.position and _COUNTS_STEPS.search(line.position.layout.name))

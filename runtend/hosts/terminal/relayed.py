@@ -13,13 +13,14 @@ from runtend.relay.clearance import FOLDER, Clearance
 from runtend.relay.frames import NOTE, FrameReader, Note, note
 from runtend.relay.order import STDERR, Options, Order, Output
 
-FROM_RELAY, TO_RELAY = 0, 1
+FROM_RELAY = 0
 READ_BYTES = 1 << 20
 KEPT_CLEARANCES = 200
 
 
 class Relayed:
-    def __init__(self) -> None:
+    def __init__(self, to_relay: int) -> None:
+        self._to_relay = to_relay
         self._frames = _frames()
         self._saying = threading.Lock()
         given = json.loads(next(self._frames)[1])
@@ -37,7 +38,7 @@ class Relayed:
     def say(self, op: str, **fields: object) -> bool:
         """False if the relay has gone."""
         try:
-            with self._saying, open(TO_RELAY, "wb", closefd=False) as pipe:
+            with self._saying, open(self._to_relay, "wb", closefd=False) as pipe:
                 pipe.write(note(op, **fields))
         except OSError:
             return False

@@ -33,7 +33,7 @@ GONE_WITHIN_S = 120  # After the job's end, whatever happens.
 
 def main() -> None:
     _keep_to_ourselves()
-    relay = Relayed()
+    relay = Relayed(int(sys.argv[1]))
     try:
         _watch(relay)
     except (LeftOutError, SettingsError) as reason:
@@ -92,7 +92,7 @@ def _watch(relay: Relayed) -> None:
 def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
     pipes = {}
     for output in relay.outputs:
-        private = _is_out_of_view(output, relay)
+        private = _is_out_of_view(output)
         if output.kind != "file":
             pipes[output.descriptors[-1]] = terminal.watch.add_pipe(output.name, private=private)
         elif not terminal.watch.reads(output.path):
@@ -101,13 +101,13 @@ def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
     return pipes
 
 
-def _is_out_of_view(output: Output, relay: Relayed) -> bool:
-    """Standard output that alone is thrown away, or sent to a file that may hold data."""
+def _is_out_of_view(output: Output) -> bool:
+    """A data file, or standard output that alone is thrown away or sent to a file that is not plainly a log."""
+    if output.holds_data:
+        return True
     if STDERR in output.descriptors:
         return False
-    if output.kind == "null":
-        return not any(other.kind == "null" and other is not output for other in relay.outputs)
-    return output.kind == "file" and not is_plainly_a_log(Path(output.path))
+    return output.kind == "null" or (output.kind == "file" and not is_plainly_a_log(Path(output.path)))
 
 
 def _say_ready(terminal: Terminal, relay: Relayed, command: str) -> None:

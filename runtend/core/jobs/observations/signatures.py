@@ -98,12 +98,12 @@ class Table:
         """Each signature of those weights: its name, and its patterns as one."""
         return [(name, _any_of(entry.pattern)) for name, entry in self._entries.items() if entry.weight in weights]
 
-    def find(self, name: str, body: str) -> tuple[int | None, str]:
+    def find(self, name: str, body: str) -> tuple[int, str] | None:
         """Where that signature matches a line's body, and the words that it matches."""
         import re2
 
         found = re2.search(_any_of(self._entries[name].pattern), body)
-        return (found.start(), found[0]) if found else (None, "")
+        return (found.start(), found[0]) if found else None
 
     def _meaning_of(self, hits: tuple[int, ...]) -> Matches:
         meanings = [self._meanings[index] for index in hits]

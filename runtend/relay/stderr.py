@@ -12,7 +12,7 @@ LINE_END_WITHIN_S = 0.5  # A prompt or a progress bar never ends its line.
 LOOK_EVERY_S = 0.02
 
 
-class Screen:
+class Stderr:
     """A message waits a moment for the job to end its line, so as not to split one."""
 
     def __init__(self, output: Output | None = None, channel: Channel | None = None) -> None:
@@ -26,7 +26,7 @@ class Screen:
         return time.monotonic() + LOOK_EVERY_S if self._waiting else math.inf
 
     def show(self, text: str) -> None:
-        if not text:
+        if not text or (self._output and self._output.holds_data):
             return
         if not self._waiting:
             self._due_at = time.monotonic() + LINE_END_WITHIN_S
