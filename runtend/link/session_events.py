@@ -12,7 +12,7 @@ from runtend.core.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestam
 from runtend.core.sessions.results import steady
 from runtend.core.text import clip
 from runtend.link.lines import clean
-from runtend.link.redact import LineRedactor, Redactor
+from runtend.link.redact import MASK, LineRedactor, Redactor
 
 KEPT_CHARS = 1300
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -26,6 +26,8 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
         return "\n".join(LineRedactor(redactor).lines([clean(line) for line in text.splitlines()]))
 
     def redacted(value: Any) -> str:
+        if _is_words(value):
+            return masked(_joined(value, masked))
         return masked(_as_text(value, masked))
 
     fields = event | {"session": session, "at": at}
@@ -53,9 +55,29 @@ def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redac
     return _EVENT.validate_python(fields)
 
 
+def _is_words(value: Any) -> bool:
+    """Keystrokes, or a command's words."""
+    return isinstance(value, list) and all(isinstance(part, str) for part in value)
+
+
+def _joined(words: list[str], masked: Callable[[str], str]) -> str:
+    """Once they are joined, nothing shows where a secret with a space in it ends."""
+    text = ""
+    previous = ""
+    for word in words:
+        if word.endswith("\n"):
+            text += word
+        elif " " not in word:
+            text += f"{word} "
+        elif previous.startswith("-") and Redactor.is_secret(previous):
+            text += f"{MASK} "
+        else:
+            text += f"{masked(word)} "
+        previous = word
+    return text.strip()
+
+
 def _as_text(value: Any, masked: Callable[[str], str]) -> str:
-    if isinstance(value, list) and all(isinstance(part, str) for part in value):  # Keystrokes, or a command's words.
-        return "".join(part if part.endswith("\n") else f"{part} " for part in value).strip()
     if isinstance(value, str):
         return value
     # Escaped, a string's line ends, colour codes and quotes would hide a secret's shape.

@@ -1,0 +1,179 @@
+"""Secrets that only an earlier line gives away."""
+
+import re2
+
+from runtend.link.redact.looks import is_placeholder
+from runtend.link.redact.redactor import Redactor
+from runtend.link.redact.rule import MASK, compiled, masked
+from runtend.link.redact.search import find_secrets
+
+_MAX_BLOCK_LINES = 120  # More than an 8192-bit key has. A block that never ends must not hide the whole log.
+_MAX_CARRIED = 500
+
+_KEY_MARK = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY"
+_KEY_REST = r"(?<!\S)[A-Za-z0-9+/=]+$"
+
+_SCALAR = r"([\s+-]*+)([\w.-]+): [|>][+-]?$"
+_MAPPING = r"(\s*+)(data|stringData):$"
+_ENTRY = r"\s*+[\w.-]+: (.+)"
+_BASE64 = r"(?=.*[A-Z].*[A-Z]|.*=)(?=.*[a-z])(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+
+# A line that goes on in the next: a shell's, a flag in a printed list, or the name above a `value`.
+_GOES_ON = r"""(?: \\\\?|["']--?[\w-]+\\?["'],|(?i:name|key)\\?["']?(?:: \\?["']?|>)[\w.-]+(?:\\?["'],|</\w+>)?)$"""
+_OPENING = re2.compile(rf"(?m)PRIVATE KEY|: [|>][+-]?$|[dD]ata:$|{_GOES_ON}".encode())
+# What a viewer or a log puts before each line of a file: its number, a service's name, or a time and a logger.
+_MARGIN = r"\s*+\d++[\t→]|[\w.-]++\s++\| |\d{4}-[\d-]{5}[T ][\d:.,Z+]++ (?:[A-Z]{4,7} (?:\w++\.[\w.]++: )?)?"
+_ESCAPED_END = "\\n"
+
+
+class _PrivateKey:
+    def __init__(self) -> None:
+        self.lines_left = 0
+
+    def mask(self, line: str, above: list[str]) -> str:
+        if "PRIVATE KEY" in line and (marks := compiled(_KEY_MARK).findall(line)):
+            if marks[0] == "END" and above:  # The body's short last line, if its start went unseen.
+                above[-1] = compiled(_KEY_REST).sub(MASK, above[-1])
+            opens = marks[-1] == "BEGIN" and line.rstrip(" \"'\\n").endswith("-----")
+            self.lines_left = _MAX_BLOCK_LINES if opens else 0
+        elif self.lines_left:
+            self.lines_left -= 1
+            return MASK
+        return line
+
+
+class _YamlBlock:
+    """The lines under `password: |`, and the entries of a Kubernetes Secret."""
+
+    def __init__(self) -> None:
+        self.lines_left = 0
+        self._name = ""
+        self._indent = 0
+
+    def mask(self, line: str) -> str:
+        if self._holds(line):
+            self.lines_left -= 1
+            return self.peek(line, unfinished=False)
+        self.lines_left = 0
+        self._open(line)
+        return line
+
+    def peek(self, line: str, *, unfinished: bool) -> str:
+        if self._name not in ("data", "stringData"):
+            return line[: _indent(line)] + MASK
+        entry = compiled(_ENTRY).fullmatch(line)
+        if not entry:
+            return line[: _indent(line)] + MASK if self._name == "stringData" else line
+        if is_placeholder(entry[1]):
+            return line
+        # Much else is called `data`, and kubectl prints `kind: Secret` only below it.
+        if self._name == "stringData" or unfinished or compiled(_BASE64).fullmatch(entry[1][:400]):
+            return masked(line, [entry.span(1)])
+        return line
+
+    def mask_unfinished(self, line: str) -> str:
+        return self.peek(line, unfinished=True) if self._holds(line) else line
+
+    def _holds(self, line: str) -> bool:
+        return self.lines_left > 0 and _indent(line) > self._indent
+
+    def _open(self, line: str) -> None:
+        opening = compiled(_SCALAR).match(line)
+        if not opening or not Redactor.is_secret(opening[2]):
+            opening = compiled(_MAPPING).match(line)
+        if opening:
+            self._indent = len(opening[1])
+            self._name = opening[2]
+            self.lines_left = _MAX_BLOCK_LINES
+
+
+class _Continuation:
+    """Reads a line together with those that it continues."""
+
+    def __init__(self) -> None:
+        self.carried = ""
+
+    def mask(self, line: str) -> str:
+        result = self.peek(line)
+        if line.endswith((" \\", " \\\\")):
+            self.carried = (self.carried + line.rstrip("\\").lstrip())[-_MAX_CARRIED:]
+        elif compiled(_GOES_ON).search(line, max(len(line) - 100, 0)):
+            self.carried = line[-100:] + " "
+        else:
+            self.carried = ""
+        return result
+
+    def peek(self, line: str) -> str:
+        if not self.carried:
+            return line
+        indent = _indent(line)
+        shift = len(self.carried) - indent
+        spans = [(start - shift, end - shift) for start, end in find_secrets(self.carried + line[indent:])]
+        return masked(line, [span for span in spans if span[0] >= indent])
+
+
+def _may_open(line: str) -> bool:
+    """For a single line, this is much quicker than `_OPENING`."""
+    if line.endswith(("|", ">", "-", "+", "ata:", "\\", '",', "',")):
+        return True
+    return "ame: " in line or "ey: " in line
+
+
+def _without_margin(line: str) -> tuple[str, str]:
+    found = compiled(_MARGIN).match(line)
+    width = found.end() if found else 0
+    return line[:width], line[width:]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class LineRedactor:
+    """Redacts one source's lines in order."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._key = _PrivateKey()
+        self._yaml = _YamlBlock()
+        self._continuation = _Continuation()
+
+    def lines(self, lines: list[str]) -> list[str]:
+        if not lines:
+            return []
+        text = "\n".join(lines)
+        if self._is_inside() or _OPENING.search(text.encode(errors="replace")):
+            text = "\n".join(self._without_blocks(lines))
+        text = self._redactor.text(text)
+        if _ESCAPED_END in text:
+            return [self._within_string(line) for line in text.split("\n")]
+        return text.split("\n")
+
+    def unfinished(self, line: str) -> str:
+        if line and self._key.lines_left:
+            return MASK
+        margin, line = _without_margin(line)
+        line = self._yaml.mask_unfinished(line)
+        line = self._continuation.peek(line)
+        return self._within_string(self._redactor.unfinished(margin + line))
+
+    def _without_blocks(self, lines: list[str]) -> list[str]:
+        kept: list[str] = []
+        for line in lines:
+            line = self._key.mask(line, kept)
+            if self._is_inside() or _may_open(line):
+                margin, line = _without_margin(line)
+                line = self._yaml.mask(line)
+                line = margin + self._continuation.mask(line)
+            kept.append(line)
+        return kept
+
+    def _is_inside(self) -> bool:
+        return bool(self._key.lines_left or self._yaml.lines_left or self._continuation.carried)
+
+    def _within_string(self, line: str) -> str:
+        """A whole file may stand in one line of a JSON log, or in a repr."""
+        if _ESCAPED_END not in line:
+            return line
+        inner = LineRedactor(self._redactor).lines(line.split(_ESCAPED_END))
+        return _ESCAPED_END.join(inner)

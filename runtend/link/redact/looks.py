@@ -1,0 +1,81 @@
+"""What a value looks like: a placeholder, code, something a person chose, or something a program generated."""
+
+from itertools import pairwise
+
+from runtend.link.redact.rule import compiled
+
+_PLACEHOLDER = r"""(?ix)
+    -?\d{1,3} | -?\d+\.\d+(?:e[-+]?\d+)? | \d+e[-+]?\d+ | \d{1,4}(?:ms|[smhd%])
+  | nan | -?inf | none | null | nil | undefined | true | false | yes | no | on | off | ok | n/a
+  | required | optional | missing | unset | set | empty | invalid | expired | present | hidden | enabled | disabled
+  | include | same-origin | omit | read | write | inherit                  # Fetch's options, and those of CI.
+  | [\W_]{0,3} | [*•.]+ | x{3,}
+  | \[?redacted\]? | \[(?:filtered|masked|hidden|secure|pad|unk|cls|sep|mask)\] | \((?:sensitive|known).*
+  | <[^>]{1,60}>                                                           # `<your key>`, `<pad>`.
+  | \\?\$\{\{.* | \{\{.* | \$\(.* | \#?\{[a-z_.]*\} | %s | %\(\w+\)s | %[a-z_]+%  # Filled in later.
+  | \$\{[\w.]+(?::?\?.*|:?-)?\} | \$env:\w+ | (?-i:\$[A-Z][A-Z0-9_]*|\$[a-z_]+) | \$\d
+  | (?-i:(?:~|\.{1,2})/[\w./-]+ | /(?:[a-z]{2,}|Users)/[\w./@-]+) | [a-z]:\\[\w\\. -]+   # Where it is kept.
+"""
+_CODE = r"""(?x)
+    [!&*]?[A-Za-z_$][A-Za-z_]*+(?:\??\.|::|->)[A-Za-z_][\w.]*+\(
+  | [!&*]?[A-Za-z_$][A-Za-z_]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[<](?:$|["'\\]|.*[)\]>,])|!\()   # A call.
+  | (?:self|this|process|os|env|settings|config|cfg|conf|args|opts|options|req|request|res|response|data|user|props
+      |params|var|local|secrets|import|ctx|c|s|r)\??\.[A-Za-z_][A-Za-z_.?]*+\d?[!,;)]*$
+  | [A-Za-z_.]+\.\w*(?i:token|password|secret|key)[!,;)]*$
+  | (?:str|string|String|int|bool|boolean|number|bytes|any|unknown|Optional|SecretStr|await|new|async|function|lambda
+      |typeof|yield|not|if)[,;)|\[\]?]*$
+  | [(\[{][(\[{)\]},;]*$ | \(\w*[,:)]
+"""
+_UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_WORD = r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}"
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(compiled(_PLACEHOLDER).fullmatch(value))
+
+
+def is_stated(value: str) -> bool:
+    return not is_placeholder(value)
+
+
+def is_code(word: str) -> bool:
+    """An expression or a type, which stands where a secret would in a program's source."""
+    return bool(compiled(_CODE).match(word))
+
+
+def is_chosen(value: str) -> bool:
+    """Like a password: one word that mixes letters with digits or signs, and is no name, place or measure."""
+    if len(value) < 6 or " " in value or is_placeholder(value):
+        return False
+    if compiled(
+        r"\w+://|[(`*]|#[0-9a-f]{6}$|[\d.,/]+[A-Za-z/%]{1,4}$|v?\d+\.\d+|[\w./-]+\.[a-z]{2,4}(?::\d+)*$|\d{4}-\d\d-"
+    ).match(value):
+        return False
+    if compiled(r"[A-Za-z]").search(value) and compiled(r"\d|\w[!@#$%^&*+]+\w|\w[!@#$%^&]$").search(value):
+        return True
+    return is_random(value)
+
+
+def is_generated(value: str) -> bool:
+    """Like a key: long, and not made of words. A UUID is more often an id."""
+    if not compiled(r"[\w+/=.~:|%-]{16,}").fullmatch(value) or compiled(_UUID).search(value):
+        return False
+    for run in compiled(r"[A-Za-z0-9]{16,}").findall(value):
+        if len(compiled(r"[A-Za-z]\d").findall(run)) >= 2 and share_of_words(run) < 0.6:
+            return True
+    return is_random(value)
+
+
+def is_random(text: str) -> bool:
+    """Like Base62 or Base64, and unlike `aLongNameInCamelCase`: the case changes often, and few words can be read."""
+    kinds = [(letter.isupper(), letter.islower()) for letter in text if letter.isalnum()]
+    if len(kinds) < 12:
+        return False
+    if min(kinds.count((True, False)), kinds.count((False, True))) < len(kinds) / 8:
+        return False
+    changes = sum(one != other for one, other in pairwise(kinds))
+    return changes >= 0.38 * len(kinds) and share_of_words(text) < 0.45
+
+
+def share_of_words(text: str) -> float:
+    return sum(map(len, compiled(_WORD).findall(text))) / len(text)
