@@ -16,6 +16,7 @@ ORDINARY = [
     "max_tokens=512 pad_token='<pad>' eos_token=2 loss_per_token=nan",
     "tokenizer=gpt2 token_accuracy=0.93 tokens/s=48211 bos_token_id=50256",
     "passed=3 failed=0 pass=12 pass_rate=0.8 bypass=cache forward_pass=fused",
+    "Tests: pass=1280 fail=0",
     "--- PASS: TestLogin2 (0.00s)",
     "PASS src/auth/token.test.ts (5.2 s)",
     "tests/test_password.py::test_reset_token2 PASSED",
@@ -44,6 +45,7 @@ ORDINARY = [
     "const token = await getToken(user);",
     "  apiKey: process.env.API_KEY,",
     "  password: string;",
+    "UPDATE users SET password = :password WHERE id = $1",
     "    self.token = token",
     "connect(user=user, password=password)",
     'name = input("Password: ")',
@@ -62,6 +64,8 @@ ORDINARY = [
     "password: must be at least 8 characters",
     "internal/auth/token.go:42:7: undefined: sign",
     "POST /api/token: 401",
+    "InvalidToken: Signature verification failed",
+    "Password: Sorry, try again.",
     "Missing bearer authentication in header",
     "Authorization failed: try again",
     # The same short flags, meaning something else.
@@ -75,6 +79,8 @@ ORDINARY = [
     # Addresses, ids and checksums.
     "pip install scikit-learn task-runner-for-everything https://example.com:8080/a",
     "http://localhost:5173/@vite/client",
+    '"jsonwebtoken": "^9.0.2", tiktoken==0.7.0',
+    f"Cache restored from key: Linux-node-{HEX}",
     "ssh://git@example.com:22/shop.git git@example.com:ada/shop.git",
     "GET /search?q=keyboard&page=2&code=404",
     f"sha256 {HEX}",

@@ -1,9 +1,12 @@
 import json
 
+import pytest
+
 from runtend.core.events import Said
-from runtend.link.redact import Redactor
+from runtend.link.redact import MASK, Redactor
 from runtend.link.session_events import outgoing
 from runtend.link.spool import Spool
+from tests.support.secret_forms import FORMS, SPACES
 
 KEY = "sk-" + "a1B2" * 8
 
@@ -33,3 +36,28 @@ def test_a_full_spool_counts_the_session_events_that_it_drops(tmp_path):
     events = [json.loads(row.body) for row in spool.next_batch()[0]]
     assert events[0]["type"] == "missed"
     assert sum(event.get("count", 1) for event in events) == 100
+
+
+@pytest.mark.parametrize("form", FORMS, ids=lambda form: form.name)
+def test_no_form_of_secret_survives_in_a_tool_call(form):
+    given = {"command": ["bash", "-lc", form.text], "edits": [{"new_string": form.text}], "content": form.text}
+    event = result(input=given, output=form.text)
+    for sent in (*event.input.values(), event.output):
+        assert not form.leaks(sent), sent
+        assert MASK in sent
+
+
+@pytest.mark.parametrize(
+    ("words", "sent"),
+    [
+        (["deploy", "--password", SPACES, "--fast"], f"deploy --password {MASK} --fast"),
+        (["env", f"DB_PASSWORD={SPACES}", "./run"], f"env DB_PASSWORD={MASK} ./run"),
+    ],
+)
+def test_a_secret_with_spaces_among_a_commands_words_is_masked_whole(words, sent):
+    assert result(input={"command": words}).input["command"] == sent
+
+
+def test_an_argument_is_masked_by_its_name():
+    event = result(input={"dbPass": "xyzzyplugh", "key": "Enter", "max_tokens": 512})
+    assert event.input == {"dbPass": f'{{"dbPass": "{MASK}"}}', "key": "Enter", "max_tokens": "512"}

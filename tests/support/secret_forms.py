@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import string
 from dataclasses import dataclass
 
 WORD = "Zq7FAKEw9Xk2"
@@ -26,8 +27,10 @@ class Form:
         return self.template.replace("§", self.secret)
 
     def leaks(self, sent):
-        starts = range(len(self.secret) - TELLING + 1)
-        return [piece for start in starts if (piece := self.secret[start : start + TELLING]) in sent]
+        # Six hexadecimal digits turn up by chance among a monitor's times and ids.
+        size = 10 if set(self.secret) <= set(string.hexdigits) else TELLING
+        starts = range(len(self.secret) - size + 1)
+        return [piece for start in starts if (piece := self.secret[start : start + size]) in sent]
 
 
 def prefixed(name, prefix, secret=LONG):
@@ -121,6 +124,7 @@ PRINTED = [
     Form("setter", 'source.setPassword("§");', LETTERS),
     Form("login pair", "requests.get(url, auth=('ada', '§'))", LETTERS),
     Form("logfmt", "level=info password=§ status=401", SIGNS, "status=401"),
+    Form("name of two words", "API key: §"),
     Form("sentence", "the admin password is §"),
     Form("sentence with a colon", "Using generated security password: §", LETTERS),
     Form("table", "| api_key | § |"),
@@ -213,6 +217,8 @@ HEADERS = [
     Form("cookies", "Cookie: theme=dark; login=§", LETTERS),
     Form("cookies in JSON", '{"cookie": "theme=dark; login=§", "host": "a"}', LETTERS, '"host": "a"'),
     Form("Set-Cookie", "< Set-Cookie: login=§; Path=/; HttpOnly", LETTERS, "; Path=/; HttpOnly"),
+    Form("second Set-Cookie in a list", "'set-cookie': [ 'a=b; Path=/', 'login=§; Path=/' ]", LETTERS),
+    Form("cookies as a dictionary", "get(url, cookies={'login': '§'})", LETTERS),
     Form("session cookie", "JSESSIONID=§", HEX[:32]),
 ]
 

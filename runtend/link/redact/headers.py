@@ -61,9 +61,9 @@ RULES = [
         only_if=_is_credential,
     ),
     pattern_rule(
-        "a cookie that its attributes give away",
-        hint="(?i); (?:path=/|httponly|max-age=|samesite=|expires=)",
-        pattern=r"""(?i)["'][\w.%-]{1,80}=(?P<secret>[^\s;"']{1,4000}+); (?:path=/|httponly|max-age=|samesite=|expires=)""",
+        "a further cookie in a list of Set-Cookie values",
+        hint="(?i)set-cookie",
+        pattern=r"""["'],\s{0,9}\\?["'][\w.%-]{1,80}=(?P<secret>[^\s;"'\\]+)""",
         only_if=_is_credential,
     ),
     pattern_rule(

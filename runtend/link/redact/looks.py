@@ -6,18 +6,20 @@ from runtend.link.redact.rule import compiled
 
 _PLACEHOLDER = r"""(?ix)
     -?\d{1,3} | -?\d+\.\d+(?:e[-+]?\d+)? | \d+e[-+]?\d+ | \d{1,4}(?:ms|[smhd%])
-  | nan | -?inf | none | null | nil | undefined | true | false | yes | no | on | off | ok | n/a
+  | nan | -?inf | none | null | nil | undefined | true | false | yes | no | on | off | ok | n/a | passed | failed
+  | [\^~<>=]{0,2}\d{1,4}\.\d{1,4}\.\d{1,4}(?:-[a-z]+[.\d]*)?                # The version of `jsonwebtoken`.
   | required | optional | missing | unset | set | empty | invalid | expired | present | hidden | enabled | disabled
   | include | same-origin | omit | read | write | inherit                  # Fetch's options, and those of CI.
   | [\W_]{0,3} | [*•.]+ | x{3,}
   | \[?redacted\]? | \[(?:filtered|masked|hidden|secure|pad|unk|cls|sep|mask)\] | \((?:sensitive|known).*
   | <[^>]{1,60}>                                                           # `<your key>`, `<pad>`.
   | \\?\$\{\{.* | \{\{.* | \$\(.* | \#?\{[a-z_.]*\} | %s | %\(\w+\)s | %[a-z_]+%  # Filled in later.
-  | \$\{[\w.]+(?::?\?.*|:?-)?\} | \$env:\w+ | (?-i:\$[A-Z][A-Z0-9_]*|\$[a-z_]+) | \$\d
+  | \$\{[\w.]+(?::?\?.*|:?-)?\} | \$env:\w+ | (?-i:\$[A-Z][A-Z0-9_]*|\$[a-z_]+) | \$\d | (?-i::[a-z_]+)
   | (?-i:(?:~|\.{1,2})/[\w./-]+ | /(?:[a-z]{2,}|Users)/[\w./@-]+) | [a-z]:\\[\w\\. -]+   # Where it is kept.
+  | (?-i:(?:[a-z\d_.-]+/)+[\w-]+\.[a-z]{2,4})
 """
 _CODE = r"""(?x)
-    [!&*]?[A-Za-z_$][A-Za-z_]*+(?:\??\.|::|->)[A-Za-z_][\w.]*+\(
+    [!&*]?[A-Za-z_$]\w*+(?:\??\.|::|->)[A-Za-z_][\w.]*+\(
   | [!&*]?[A-Za-z_$][A-Za-z_]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[<](?:$|["'\\]|.*[)\]>,])|!\()   # A call.
   | (?:self|this|process|os|env|settings|config|cfg|conf|args|opts|options|req|request|res|response|data|user|props
       |params|var|local|secrets|import|ctx|c|s|r)\??\.[A-Za-z_][A-Za-z_.?]*+\d?[!,;)]*$
@@ -59,6 +61,8 @@ def is_chosen(value: str) -> bool:
 def is_generated(value: str) -> bool:
     """Like a key: long, and not made of words. A UUID is more often an id."""
     if not compiled(r"[\w+/=.~:|%-]{16,}").fullmatch(value) or compiled(_UUID).search(value):
+        return False
+    if compiled(r"(?:[A-Za-z]{2,}-){2,}[0-9a-f]+").fullmatch(value):  # `Linux-node-9f86…` names a cache.
         return False
     for run in compiled(r"[A-Za-z0-9]{16,}").findall(value):
         if len(compiled(r"[A-Za-z]\d").findall(run)) >= 2 and share_of_words(run) < 0.6:

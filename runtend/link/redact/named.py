@@ -14,13 +14,17 @@ _LONGEST_NAME = 120
 
 # What stands between a name and its value. The first that fits counts.
 _JOINT = rf"""(?x)
-    (?P<field>(?:{QUOTE})?,?\s{{0,40}}(?:{QUOTE}|--)?(?:Parameter)?[Vv]alue(?:{QUOTE})?(?:\s?[:=]\s?|(?<=--value)\s))
-  | (?P<element>(?:</\w{{1,9}}>\s{{0,40}}<(?:string|value)|["']|\s[\w:]{{1,20}}=\\?"[^"]{{0,200}}")?>(?![>=])(?:<!\[CDATA\[)?)
+    (?P<field>                                               # "name": "A_TOKEN", "value": …
+        (?:{QUOTE})?,?\s{{0,40}}(?:{QUOTE}|--)?(?:Parameter)?[Vv]alue(?:{QUOTE})?(?:\s?[:=]\s?|(?<=--value)\s))
+  | (?P<element>                                             # <password>…
+        (?:</\w{{1,9}}>\s{{0,40}}<(?:string|value)|["']|\s[\w:]{{1,20}}=\\?"[^"]{{0,200}}")?>(?![>=])(?:<!\[CDATA\[)?)
   | (?P<comparison>(?:{QUOTE})?\]?\s?[=!]==?\s?(?={QUOTE}))
-  | (?P<equals>(?:{QUOTE})?\]?(?::\s?[A-Za-z][\w\[\]]{{1,20}}\s(?==))?\s{{0,40}}(?:=>|<-\s|%3[Dd]|[:?]?=(?!=\s))\s{{0,40}})
-  | (?P<colon>(?:{QUOTE}|\*\*|&quot;|\sis|\s\d)?\s{{0,40}}(?::(?!:)|：)(?:\*\*\s)?\s{{0,40}}(?:&quot;)?)
-  | (?P<comma>{QUOTE}[,\s]\s{{0,40}}(?=[bu]?{QUOTE}))
-  | (?P<call>\((?={QUOTE}))
+  | (?P<equals>                                              # A_TOKEN=…, env["token"] = …, token: str = …
+        (?:{QUOTE})?\]?(?::\s?[A-Za-z][\w\[\]]{{1,20}}\s(?==))?\s{{0,40}}(?:=>|<-\s|%3[Dd]|[:?]?=(?!=\s))\s{{0,40}})
+  | (?P<colon>                                               # "token": …, **Token:** …
+        (?:{QUOTE}|\*\*|&quot;|\sis|\s\d)?\s{{0,40}}(?::(?!:)|：)(?:\*\*\s)?\s{{0,40}}(?:&quot;)?)
+  | (?P<comma>{QUOTE}[,\s]\s{{0,40}}(?=[bu]?{QUOTE}))      # '--token', '…'
+  | (?P<call>\((?={QUOTE}))                                  # setToken("…")
   | (?P<space>\s{{1,60}}(?:(?:is|was|to|set\sto|[|│]|->)\s{{1,60}})?|(?<=[码钥令牌])[是为]\s?)
 """
 # What may come before a name that begins a line of a file, as a log, a diff, `grep` or `cat -n` shows it.
@@ -38,8 +42,8 @@ _COMMAND = r"""(?x)
 # How a complaint about a secret starts: `password: must be longer`.
 _COMPLAINT = r"""(?ix)\(?(?:
     not|no|is|must|should|can|cannot|can't|could|does|has|was|an?|the|this|your|too|field|value|input|expected
-  | failed|error|unable|unbound|command|permission|parameter|variable|exit|required|missing|invalid
-)[\s:]"""
+  | sorry|su|failed|error|unable|unbound|command|permission|parameter|variable|exit|required|missing|invalid
+)[\s:,]"""
 _HELP_WORDS = ("TEXT", "string", "flag", "option", "argument", "requires", "or", "and", "for", "via", "must", "not")
 
 
@@ -206,6 +210,8 @@ def _is_something_else(named: _Named, word: str) -> bool:
     if compiled(r"<[^>]{1,60}>(?!\w)|\\?\$?\{\{|\$\(|\$\{\w+:?\?").match(rest):
         return not rest.startswith("<![CDATA[")
     if named.name.upper() == "PWD" and compiled(r"/|[A-Za-z]:[\\/]").match(word):
+        return True
+    if named.name in ("pass", "token") and compiled(r"\d{1,6}[,;)]?").fullmatch(word):  # A count, or a model's token.
         return True
     if named.joint == "space" and named.is_flag:
         return word.startswith(("-", "<", ">", "|")) or _is_help(named, word)

@@ -57,6 +57,8 @@ _OTHER_PASSES = _set("""
 """)
 # A name that starts with one of these counts something or switches it.
 _SWITCHES = _set("num n max min total avg mean is has use enable disable allow show hide no skip ask needs")
+# And one of these names an error: `InvalidToken: Signature verification failed`.
+_COMPLAINTS = _set("invalid bad expired missing unknown malformed wrong incorrect")
 # After a secret word, these leave it the secret itself: `SECRET_KEY_BASE`, `client-key-data`.
 _SAME_THING = _set("""
     base data value val string str text plain plaintext raw hex b encoded encrypted hash digest confirm confirmation
@@ -84,6 +86,8 @@ def secrecy(name: str) -> Secrecy:
     found = max(_at(words, index, is_variable) for index in range(len(words)))
     if words[0] in _SWITCHES and not is_variable:
         return min(found, Secrecy.POSSIBLE)
+    if words[0] in _COMPLAINTS:
+        return min(found, Secrecy.LIKELY)
     return found
 
 

@@ -15,7 +15,7 @@ _LONGEST_WORD = 1000
 # The ends of a line that only its next characters can tell from a secret.
 _UNSETTLED = r"""(?x)
     (?<=://)(?![^\s/]*["']:$|[^\s/:]*\.[a-z]+:$)\S+$             # A URL, unless a prompt has closed it.
-  | (?<=\w:)(?!//|[-+\d.e/:]*$)\S{5,}[^\s:?>\])]$                 # The password of `user:password@tcp(host)`.
+  | (?<=\w:)(?![/~]|[-+\d.e/:]*$)\S{5,}[^\s:?>\])]$                 # The password of `user:password@tcp(host)`.
   | (?<![^\s=:"'])(?=\S*\w[!@#$%^&*])[^\s=:"']{5,}[^\s:?>\])"'#$%]$   # A word with the signs of a password.
   | (?<![\w+/.~-])(?![A-Za-z]?[a-z]*\.*$|[-+\d.e/]*$)[A-Za-z0-9_+/.~-]{6,}$   # Neither a plain word nor a number.
 """

@@ -40,7 +40,7 @@ def pattern_rule(name: str, *, hint: str, pattern: str, only_if: Callable[[str],
 
 def masked(line: str, spans: Iterable[Span]) -> str:
     """Spans that overlap or touch become one mask."""
-    parts = []
+    parts: list[str] = []
     done = 0
     for start, end in sorted(spans):
         if start >= end:
