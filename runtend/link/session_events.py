@@ -61,15 +61,13 @@ def _is_words(value: Any) -> bool:
 
 
 def _joined(words: list[str], masked: Callable[[str], str]) -> str:
-    """Once they are joined, nothing shows where a secret with a space in it ends."""
+    """Once they are joined, nothing shows where a secret with a space or a sign in it ends."""
     text = ""
     previous = ""
     for word in words:
         if word.endswith("\n"):
             text += word
-        elif " " not in word:
-            text += f"{word} "
-        elif previous.startswith("-") and Redactor.is_secret(previous):
+        elif " " in word and previous.startswith("-") and Redactor.is_secret(previous):
             text += f"{MASK} "
         else:
             text += f"{masked(word)} "

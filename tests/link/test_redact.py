@@ -45,6 +45,7 @@ ORDINARY = [
     "const token = await getToken(user);",
     "  apiKey: process.env.API_KEY,",
     "  password: string;",
+    "  password VARCHAR(255) NOT NULL,",
     "UPDATE users SET password = :password WHERE id = $1",
     "    self.token = token",
     "connect(user=user, password=password)",
@@ -66,6 +67,7 @@ ORDINARY = [
     "POST /api/token: 401",
     "InvalidToken: Signature verification failed",
     "Password: Sorry, try again.",
+    "passwd: Authentication token manipulation error",
     "Missing bearer authentication in header",
     "Authorization failed: try again",
     # The same short flags, meaning something else.

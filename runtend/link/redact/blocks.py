@@ -53,26 +53,26 @@ class _YamlBlock:
     def mask(self, line: str) -> str:
         if self._holds(line):
             self.lines_left -= 1
-            return self.peek(line, unfinished=False)
+            return self._masked(line, unfinished=False)
         self.lines_left = 0
         self._open(line)
         return line
 
-    def peek(self, line: str, *, unfinished: bool) -> str:
-        if self._name not in ("data", "stringData"):
-            return line[: _indent(line)] + MASK
-        entry = compiled(_ENTRY).fullmatch(line)
-        if not entry:
-            return line[: _indent(line)] + MASK if self._name == "stringData" else line
-        if is_placeholder(entry[1]):
-            return line
-        # Much else is called `data`, and kubectl prints `kind: Secret` only below it.
-        if self._name == "stringData" or unfinished or compiled(_BASE64).fullmatch(entry[1][:400]):
-            return masked(line, [entry.span(1)])
+    def peek(self, line: str) -> str:
+        """Masks an unfinished line."""
+        if self._holds(line):
+            return self._masked(line, unfinished=True)
         return line
 
-    def mask_unfinished(self, line: str) -> str:
-        return self.peek(line, unfinished=True) if self._holds(line) else line
+    def _masked(self, line: str, *, unfinished: bool) -> str:
+        entry = compiled(_ENTRY).fullmatch(line)
+        if self._name == "data":  # Much else is called so, and kubectl prints `kind: Secret` only below it.
+            if entry and (unfinished or compiled(_BASE64).fullmatch(entry[1][:400])):
+                return masked(line, [entry.span(1)])
+            return line
+        if self._name == "stringData" and entry:
+            return line if is_placeholder(entry[1]) else masked(line, [entry.span(1)])
+        return line[: _indent(line)] + MASK
 
     def _holds(self, line: str) -> bool:
         return self.lines_left > 0 and _indent(line) > self._indent
@@ -153,7 +153,7 @@ class LineRedactor:
         if line and self._key.lines_left:
             return MASK
         margin, line = _without_margin(line)
-        line = self._yaml.mask_unfinished(line)
+        line = self._yaml.peek(line)
         line = self._continuation.peek(line)
         return self._within_string(self._redactor.unfinished(margin + line))
 

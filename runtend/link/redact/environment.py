@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from runtend.link.redact import addresses
-from runtend.link.redact.looks import is_chosen, is_generated, is_placeholder
-from runtend.link.redact.names import Secrecy, secrecy
+from runtend.link.redact.looks import fits, is_chosen, is_generated
+from runtend.link.redact.names import secrecy
 
 _SHORTEST = 8
 # Defaults of development databases. They hide nothing, and masking them would hide ordinary words.
@@ -36,8 +36,6 @@ def _is_secret(name: str, value: str) -> bool:
     sureness = secrecy(name)
     if not sureness or len(value) < _SHORTEST or name.upper() == "PWD":
         return False
-    if value.startswith("/") or sureness is Secrecy.POSSIBLE:
-        return is_generated(value) and not is_placeholder(value)
-    if sureness is Secrecy.LIKELY:
-        return is_chosen(value)
-    return not is_placeholder(value)
+    if value.startswith("/"):  # A path, unless it is Base64.
+        return is_generated(value) and fits(value, sureness)
+    return fits(value, sureness)

@@ -9,9 +9,8 @@ _OUTER_END = rf"""{QUOTE}(?:[\s,;)\]}}]|/?>|$)|\\{{1,8}}[nrt]"""
 _WORD_END = rf"\s|{_OUTER_END}|[&;,][A-Za-z_][\w.-]{{2,30}}=|</"
 _QUERY_END = r"""[\s&#"'<>\\]"""
 _FIELD_END = rf";|{_OUTER_END}"
-_LINE_END = (
-    r"""\\?"(?:[}\]]*+$|,\s?\\?")|\s\#\s|[\s;&][A-Za-z_][\w.-]{2,40}=|\s[A-Z]=|,\s["']?[\w-]{1,40}["']?[:=]|\s\\$"""
-)
+_LINE_END = r"""\\?"(?:[}\]]*+$|,\s?\\?")|\s\#\s|\s[A-Za-z_][\w.-]{2,40}=|\s[A-Z]=|,\s["']?[\w-]{1,40}["']?[:=]|\s\\$"""
+_NEXT_FIELD = r"[;&][A-Za-z_][\w .-]{2,40}="
 _LOOKED_AT = 300
 
 
@@ -81,9 +80,15 @@ def in_element(line: str, start: int) -> Span:
 
 
 def rest_of_line(line: str, start: int) -> Span:
-    """A value in an env, INI or YAML file, which needs no quotes around its spaces."""
+    """A value in an env, INI or YAML file, which needs no quotes around its spaces and signs."""
     value = line[start : _end(_LINE_END, line, start)]
     return start, start + len(value.rstrip())
+
+
+def first_field(line: str, start: int) -> Span:
+    """Like `rest_of_line`, where the line may also be a form's body or a connection string."""
+    _, end = rest_of_line(line, start)
+    return start, _end(_NEXT_FIELD, line[:end], start)
 
 
 def _end(pattern: str, line: str, start: int) -> int:

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from runtend.link.redact.names import Secrecy
 from runtend.link.redact.rule import compiled
 
 _PLACEHOLDER = r"""(?ix)
@@ -19,10 +20,12 @@ _PLACEHOLDER = r"""(?ix)
   | (?-i:(?:[a-z\d_.-]+/)+[\w-]+\.[a-z]{2,4})
 """
 _CODE = r"""(?x)
-    [!&*]?[A-Za-z_$]\w*+(?:\??\.|::|->)[A-Za-z_][\w.]*+\(
-  | [!&*]?[A-Za-z_$][A-Za-z_]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+(?:[(\[<](?:$|["'\\]|.*[)\]>,])|!\()   # A call.
+    [!&*]?[A-Za-z_$]\w*+(?:\??\.|::|->)[A-Za-z_][\w.]*+[(\[]                # `request.form[`.
+  | [!&*]?[A-Za-z_]++!?[(\[](?:["'\\]|\)[,;)]*$)                            # `env("A")`, `getpass()`.
+  | (?=[A-Za-z]*?[a-z][A-Z_])[A-Za-z_]++[(\[<](?:$|(?!\d).*[)\]>,;]$)       # `getToken(user);`.
+  | (?:Optional|Option|Mapped|Annotated|Column|Field|str|bytes|(?i:n?(?:var)?char))[(\[<]
   | (?:self|this|process|os|env|settings|config|cfg|conf|args|opts|options|req|request|res|response|data|user|props
-      |params|var|local|secrets|import|ctx|c|s|r)\??\.[A-Za-z_][A-Za-z_.?]*+\d?[!,;)]*$
+      |params|var|local|secrets|import|ctx)\??\.[A-Za-z_][A-Za-z_.?]*+\d?[!,;)]*$
   | [A-Za-z_.]+\.\w*(?i:token|password|secret|key)[!,;)]*$
   | (?:str|string|String|int|bool|boolean|number|bytes|any|unknown|Optional|SecretStr|await|new|async|function|lambda
       |typeof|yield|not|if)[,;)|\[\]?]*$
@@ -30,6 +33,15 @@ _CODE = r"""(?x)
 """
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WORD = r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}"
+
+
+def fits(value: str, sureness: Secrecy) -> bool:
+    """The less its name says, the more a value must look like a secret."""
+    if sureness is Secrecy.CERTAIN:
+        return is_stated(value)
+    if sureness is Secrecy.LIKELY:
+        return is_chosen(value)
+    return is_generated(value)
 
 
 def is_placeholder(value: str) -> bool:

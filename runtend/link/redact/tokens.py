@@ -117,7 +117,7 @@ RULES = [
     ),
     Rule(
         "a long random word",
-        hint=r"[A-Z][a-z]{1,3}(?:[A-Z0-9]+[a-z]{1,3}){2}[A-Z0-9]|_[A-Za-z0-9]{16}",
+        hint=r"[A-Z][a-z]{1,3}(?:[A-Z0-9]+[a-z]{1,3}){2}[A-Z0-9]|_[A-Za-z0-9]{16}|(?:[_.][a-z]?[opsa]at|live|api|key)[_.][A-Z0-9]",
         find=_random_words,
     ),
     pattern_rule(

@@ -1,0 +1,93 @@
+"""A name that may be a secret's, and how it stands in its line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from runtend.link.redact.extent import QUOTE
+from runtend.link.redact.names import secrecy
+from runtend.link.redact.rule import compiled
+
+_NAME = r"(?:\\(?:[nrt]|u0026))?+(?P<name>[A-Za-z0-9_.-]++|密码|密钥|口令|令牌)"
+_LONGEST_NAME = 120
+
+# What stands between a name and its value. The first that fits counts.
+_JOINT = rf"""(?x)
+    (?P<field>                                               # "name": "A_TOKEN", "value": …
+        (?:{QUOTE})?,?\s{{0,40}}(?:{QUOTE}|--)?(?:Parameter)?[Vv]alue(?:{QUOTE})?(?:\s?[:=]\s?|(?<=--value)\s))
+  | (?P<element>                                             # <password>…
+        (?:</\w{{1,9}}>\s{{0,40}}<(?:string|value)|["']|\s[\w:]{{1,20}}=\\?"[^"]{{0,200}}")?>(?![>=])(?:<!\[CDATA\[)?)
+  | (?P<comparison>(?:{QUOTE})?\]?\s?[=!]==?\s?(?={QUOTE}))
+  | (?P<equals>                                              # A_TOKEN=…, env["token"] = …, token: str = …
+        (?:{QUOTE})?\]?(?::\s?[A-Za-z][\w\[\]]{{1,20}}\s(?==))?\s{{0,40}}(?:=>|<-\s|%3[Dd]|[:?]?=(?!=\s))\s{{0,40}})
+  | (?P<colon>                                               # "token": …, **Token:** …
+        (?:{QUOTE}|\*\*|&quot;|\sis|\s\d)?\s{{0,40}}(?::(?!:)|：)(?:\*\*\s)?\s{{0,40}}(?:&quot;)?)
+  | (?P<comma>{QUOTE}[,\s]\s{{0,40}}(?=[bu]?{QUOTE}))      # '--token', '…'
+  | (?P<call>\((?={QUOTE}))                                  # setToken("…")
+  | (?P<space>\s{{1,60}}(?:(?:is|was|to|set\sto|[|│]|->)\s{{1,60}})?|(?<=[码钥令牌])[是为]\s?)
+"""
+# What may come before a name that begins a line of a file, as a log, a diff, `grep` or `cat -n` shows it.
+_MARGIN = r"""(?x)(?:
+    [\s>+#*|│→$-] | \d[\d:.,TZ/-]*+ | \[[^\]]{0,60}\] | [\w.-]++\s*+\| | [\w~/-]*+\.[\w./-]++[:-]
+  | (?:export|ENV|ARG|set|declare|env|DEBUG|INFO|WARN|WARNING|ERROR|E):?\s
+)*+\[?"""
+
+
+@dataclass(frozen=True)
+class Mention:
+    line: str
+    name: str
+    start: int
+    joint: str  # The group of `_JOINT` that follows the name.
+    value_start: int
+
+    @property
+    def before(self) -> str:
+        return self.line[max(self.start - 200, 0) : self.start]
+
+    @property
+    def rest(self) -> str:
+        return self.line[self.value_start : self.value_start + 300]
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name.startswith("-")
+
+    @property
+    def is_variable(self) -> bool:
+        return self.name.isupper() and "_" in self.name
+
+    @property
+    def is_in_query(self) -> bool:
+        return self.joint == "equals" and self.before.endswith(("?", "&", "&amp;", "\\u0026"))
+
+    @property
+    def is_one_word(self) -> bool:
+        return self.name.isalpha() and self.name[1:].islower()
+
+    @property
+    def is_tight(self) -> bool:
+        """As in `name=value`, with no space on either side."""
+        return self.value_start == self.start + len(self.name) + 1
+
+    @property
+    def begins_line(self) -> bool:
+        return bool(compiled(_MARGIN).fullmatch(self.before))
+
+    @property
+    def outer_quote(self) -> str:
+        """The quote of a string that begins with the name and holds the value too: `"A_TOKEN=x"`."""
+        joint = self.line[self.start : self.value_start]
+        for quote in "\"'":
+            is_open = self.before.endswith(quote) or self.before.count(quote) % 2 == 1
+            if is_open and quote not in joint and compiled(_MARGIN).fullmatch(self.before.rpartition(quote)[2]):
+                return quote
+        return ""
+
+
+def mentions(line: str) -> Iterator[Mention]:
+    for found in compiled(_NAME).finditer(line):
+        name = found["name"]
+        if len(name) > _LONGEST_NAME or not secrecy(name):
+            continue
+        if joint := compiled(_JOINT).match(line, found.end()):
+            yield Mention(line, name, found.start("name"), str(joint.lastgroup), joint.end())
