@@ -1,6 +1,6 @@
 """What a value looks like: a placeholder, code, something a person chose, or something a program generated."""
 
-from itertools import pairwise
+from string import ascii_lowercase, ascii_uppercase, digits
 
 from runtend.link.redact.names import Secrecy
 from runtend.link.redact.rule import compiled
@@ -31,6 +31,9 @@ _CODE = r"""(?x)
       |typeof|yield|not|if)[,;)|\[\]?]*$
   | [(\[{][(\[{)\]},;]*$ | \(\w*[,:)]
 """
+_ALPHANUMERIC = (ascii_uppercase + ascii_lowercase + digits).encode()
+_NOT_ALPHANUMERIC = bytes(set(range(256)) - set(_ALPHANUMERIC))
+_KIND_OF_CHARACTER = bytes.maketrans(_ALPHANUMERIC, b"A" * 26 + b"a" * 26 + b"0" * 10)
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WORD = r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}"
 
@@ -84,12 +87,12 @@ def is_generated(value: str) -> bool:
 
 def is_random(text: str) -> bool:
     """Like Base62 or Base64, and unlike `aLongNameInCamelCase`: the case changes often, and few words can be read."""
-    kinds = [(letter.isupper(), letter.islower()) for letter in text if letter.isalnum()]
+    kinds = text.encode(errors="replace").translate(_KIND_OF_CHARACTER, _NOT_ALPHANUMERIC)
     if len(kinds) < 12:
         return False
-    if min(kinds.count((True, False)), kinds.count((False, True))) < len(kinds) / 8:
+    if min(kinds.count(b"A"), kinds.count(b"a")) < len(kinds) / 8:
         return False
-    changes = sum(one != other for one, other in pairwise(kinds))
+    changes = sum(map(kinds.count, (b"Aa", b"A0", b"aA", b"a0", b"0A", b"0a")))
     return changes >= 0.38 * len(kinds) and share_of_words(text) < 0.45
 
 

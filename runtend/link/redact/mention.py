@@ -7,7 +7,7 @@ from runtend.link.redact.extent import QUOTE
 from runtend.link.redact.names import secrecy
 from runtend.link.redact.rule import compiled
 
-_NAME = r"(?:\\(?:[nrt]|u0026))?+(?P<name>[A-Za-z0-9_.-]++|密码|密钥|口令|令牌)"
+_NAME = r"(?:\\(?:[nrt]|u0026))?+(?P<name>[A-Za-z0-9_.-]{2,}+|密码|密钥|口令|令牌)"
 _LONGEST_NAME = 120
 
 # What stands between a name and its value. The first that fits counts.

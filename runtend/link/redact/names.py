@@ -78,7 +78,7 @@ _ABOUT = _set("""
 @lru_cache(maxsize=2048)
 def secrecy(name: str) -> Secrecy:
     words = [word.lower() for word in _WORD.findall(name)]
-    if not words or _FILE.search(name):
+    if not any(_of_word(word, "") for word in words) or _FILE.search(name):
         return Secrecy.NONE
     is_variable = name.isupper() and len(words) > 1
     while len(words) > 1 and words[-1] in _SAME_THING:

@@ -1,5 +1,6 @@
 """Runs the rules. RE2 picks the few lines and rules that are worth trying, in one pass however many rules there are."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import re2
@@ -20,36 +21,39 @@ class _Hints:
             self._set.Add(f"(?m){rule.hint}")
         self._set.Compile()
 
-    def rules_for(self, text: bytes) -> list[Rule]:
-        return [self._rules[index] for index in self._set.Match(text) or ()]
+    def rules_for(self, text: str) -> list[Rule]:
+        return [self._rules[index] for index in self._set.Match(text.encode(errors="replace")) or ()]
+
+    def lines_for(self, lines: list[str]) -> Iterator[tuple[int, Rule]]:
+        """Each line's number with each rule worth trying on it. Most lines are ruled out several at a time."""
+        for first in range(0, len(lines), _FEW_LINES):
+            few = lines[first : first + _FEW_LINES]
+            if not self.rules_for("\n".join(few)):
+                continue
+            for number, line in enumerate(few, first):
+                for rule in self.rules_for(line):
+                    yield number, rule
 
 
-# In one automaton, each count would multiply the states of all the words, and it would be fifty times slower.
-_WORDS = _Hints([rule for rule in RULES if "{" not in rule.hint])
-_COUNTS = _Hints([rule for rule in RULES if "{" in rule.hint])
+# In one automaton, each count would multiply the states of all the words, which would then no longer fit its cache.
+_HINTS = [
+    _Hints([rule for rule in RULES if "{" not in rule.hint]),
+    _Hints([rule for rule in RULES if "{" in rule.hint]),
+]
 
 
 def mask_secrets(text: str) -> str:
-    if not _hinted(text):
-        return text
     lines = text.split("\n")
-    for first in range(0, len(lines), _FEW_LINES):
-        few = lines[first : first + _FEW_LINES]
-        if _hinted("\n".join(few)):
-            lines[first : first + _FEW_LINES] = map(_mask_line, few)
+    found: dict[int, list[Span]] = defaultdict(list)
+    for hints in _HINTS:
+        for number, rule in hints.lines_for(lines):
+            found[number] += rule.find(lines[number])
+    for number, spans in found.items():
+        lines[number] = masked(lines[number], spans)
     return "\n".join(lines)
 
 
 def find_secrets(line: str) -> Iterator[Span]:
-    for rule in _hinted(line):
-        yield from rule.find(line)
-
-
-def _mask_line(line: str) -> str:
-    spans = list(find_secrets(line))
-    return masked(line, spans) if spans else line
-
-
-def _hinted(text: str) -> list[Rule]:
-    encoded = text.encode(errors="replace")
-    return _WORDS.rules_for(encoded) + _COUNTS.rules_for(encoded)
+    for hints in _HINTS:
+        for rule in hints.rules_for(line):
+            yield from rule.find(line)
