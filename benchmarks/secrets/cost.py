@@ -1,6 +1,6 @@
 """What masking costs, and how many lines it changes.
 
-Usage: cost.py CORPUS. It reads the job logs that are not set aside.
+Usage: python -m benchmarks.secrets.cost CORPUS. It reads the job logs that are not set aside.
 """
 
 import sys
