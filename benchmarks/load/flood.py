@@ -1,6 +1,7 @@
-"""A job that prints 1 GB and then a fault, under `runtend run` and through `cat`."""
+"""What `runtend run` costs a job that floods its output."""
 
 import shlex
+import statistics
 import subprocess
 import sys
 import time
@@ -33,6 +34,24 @@ def through_cat(machine: Machine) -> float:
     with start(machine, ["sh", "-c", f"{shlex.join([sys.executable, '-c', JOB])} | cat"]) as job:
         began, ended = map(float, read_until(job, "took").split()[1:])
     return ended - began
+
+
+def copying(build: Installed) -> dict[str, float]:
+    """A job that only copies 500 MB of lines, timed from inside, against the same under `env`."""
+    with warm_machine(build) as machine:
+        (machine.folder / "lines").write_text(f"loaded a shard {'.' * 84}\n" * 5_000_000)
+
+        def seconds(starter: str, to: str) -> float:
+            job = "sh -c 'date +%s.%N > times; cat lines; date +%s.%N >> times'"
+            subprocess.run(["sh", "-c", f"{starter} {job} {to} 2> errors"], env=machine.env, cwd=machine.folder)
+            began, ended = map(float, (machine.folder / "times").read_text().split())
+            (machine.folder / "out.log").unlink(missing_ok=True)
+            return ended - began
+
+        def times(to: str) -> float:
+            return statistics.median(seconds(f"{build.runtend} run --", to) / seconds("env", to) for _ in range(5))
+
+        return {"file_times": times("> out.log"), "pipe_times": times("| cat > /dev/null")}
 
 
 def measure(build: Installed) -> dict[str, float]:
