@@ -11,6 +11,7 @@ from runtend.link.shared_file import SharedFile
 from runtend.relay.order import Output
 
 LAST_LINE_BYTES = 4096
+IDLE_LOOK_EVERY_S = 3  # For other jobs that share it.
 OTHERS_WRITE_FOR_S = 600
 
 
@@ -24,6 +25,7 @@ class OutputFile:
         self._feed = Feed(intake, output.name, private=private)
         self._offset = output.start
         self._others_write_until = 0.0
+        self._looked_at = 0.0
         self._file: BinaryIO | None = None
         try:
             self._file = Path(output.way_in).open("rb", buffering=0)  # noqa: SIM115
@@ -34,6 +36,9 @@ class OutputFile:
         if not self._file:
             return
         size = os.fstat(self._file.fileno()).st_size
+        if size == self._offset and abs(self._intake.now - self._looked_at) < IDLE_LOOK_EVERY_S:
+            return
+        self._looked_at = self._intake.now
         if size < self._offset:
             self._feed.finish()
             self._feed.report("truncated")

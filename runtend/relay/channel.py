@@ -16,7 +16,8 @@ from contextlib import suppress
 from runtend.relay.destination import Destination, shows_a_lost_reader
 from runtend.relay.ready import Ready
 
-READ_BYTES = 1 << 20  # More than a pipe holds, so that a read never ends in the middle of one of the job's writes.
+# All that a pipe holds, so that a read never ends in the middle of one of the job's writes.
+READ_BYTES = 16 * os.sysconf("SC_PAGESIZE")
 TRICKLE_BYTES = 4096
 GATHER_S = 0.0003
 _INPUT_FLAGS, _OUTPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS = 0, 1, 3, 6
