@@ -21,7 +21,6 @@ from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.tap.ask import filters_start
 from runtend.hosts.tap.decide import decide
 from runtend.hosts.tap.shell import Shell
-from runtend.link.processes.written import is_named_like_a_log
 
 LONG_S = 30
 SEEN = ("plain", "through the tap", "in a file")
@@ -74,8 +73,7 @@ def route(command: str, shell: Shell) -> str:
         if part.substituted:
             routes.add("captured by the shell")
         elif files and files[-1].file:
-            joined = any(output.descriptor == "2" for output in part.outputs) or files[-1].operator.startswith("&")
-            routes.add("in a file" if joined or is_named_like_a_log(files[-1].file, {1}) else "in a data file")
+            routes.add("in a file")
         elif part.writes_pipe and following:
             if following.program == "tee":
                 routes.add("in a file")

@@ -6,6 +6,7 @@ it, so that the rules can tell a crash from an error that was handled.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,7 +26,8 @@ LONGEST_LINE = 16_384
 # Of each thing that is looked for, in each period. A flood of one error must not slow the search for the others.
 PERIOD_S, PASSAGES, NEAR_MISSES = 5, 3, 200
 FOLLOW_UPS = 3  # The next readings of a metric that was not finite. They show whether it stayed so.
-USUAL_COLOURS = 12
+USUAL_COLOURS = 6
+COLOUR_SAMPLE_BYTES = 4096
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 _LINE_START = re.compile(r"(?<![\[\\])\^")
@@ -199,11 +201,13 @@ class Skimmer:
 
 
 def _without_colours(lines: bytes) -> bytes:
-    """A program has only a few codes, and removing each as plain bytes is several times as fast as a pattern."""
-    for _ in range(USUAL_COLOURS):
-        if b"\x1b" not in lines or not (code := _COLOUR.search(lines)):
-            return lines
-        lines = lines.replace(code[0], b"")
+    """A code that is on most lines is removed as plain bytes, which is several times as fast as the pattern."""
+    if b"\x1b" not in lines:
+        return lines
+    sample = lines[:: len(lines) // COLOUR_SAMPLE_BYTES + 1]
+    if sample.count(b"\x1b") * 100 > len(sample):
+        for code, _ in Counter(_COLOUR.findall(lines, 0, COLOUR_SAMPLE_BYTES)).most_common(USUAL_COLOURS):
+            lines = lines.replace(code, b"")
     return _COLOUR.sub(b"", lines)
 
 
