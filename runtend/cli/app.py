@@ -50,7 +50,7 @@ def _root(
 
 
 def _write_any_text() -> None:
-    """Into a pipe or a file Windows writes the ANSI code page, which lacks most of what a log may hold."""
+    """An ASCII locale, or the ANSI code page that Windows writes into a pipe, lacks most of what a log may hold."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not os.environ.get("PYTHONIOENCODING"):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -58,8 +58,7 @@ def _write_any_text() -> None:
 
 def run_app() -> None:
     gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
-    if sys.platform == "win32":
-        _write_any_text()
+    _write_any_text()
     try:
         make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
     except ModuleNotFoundError as error:

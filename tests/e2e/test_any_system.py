@@ -13,10 +13,10 @@ NAN = "".join(f"step={step} loss={'nan' if step > 4 else 1} \u2713\n" for step i
 def runtend(tmp_path):
     environ = os.environ | {"RUNTEND_HOME": str(tmp_path / "home"), "DSH_HOME": str(tmp_path / "dsh")}
 
-    def call(*arguments):
+    def call(*arguments, **variables):
         command = [sys.executable, "-m", "runtend", *arguments]
         return subprocess.run(
-            command, env=environ, cwd=tmp_path, input="", capture_output=True, encoding="utf-8", timeout=120
+            command, env=environ | variables, cwd=tmp_path, input="", capture_output=True, encoding="utf-8", timeout=120
         )
 
     yield call
@@ -33,6 +33,12 @@ def test_a_job_keeps_its_two_outputs_and_its_status(runtend):
 def test_a_log_that_powershell_wrote_is_replayed(runtend, tmp_path, encoding):
     (tmp_path / "job.log").write_text(NAN, encoding=encoding, newline="\r\n")
     assert "loss=nan \u2713" in runtend("replay", "log", "job.log").stdout
+
+
+def test_text_that_the_locale_lacks_is_still_shown(runtend, tmp_path):
+    (tmp_path / "job.log").write_text(NAN, encoding="utf-8")
+    done = runtend("replay", "log", "job.log", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "loss=nan \u2713" in done.stdout
 
 
 def test_an_adapter_is_installed_and_removed(runtend):
