@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 
@@ -44,9 +43,7 @@ FLOOD_WHEN_TOLD = "echo begun >&2; read line; seq 3000000; exit 3"
 
 @pytest.fixture
 def machine(machine):
-    with socket.socket() as refuses:
-        refuses.bind(("127.0.0.1", 0))
-        machine.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+    with machine.refused():
         yield machine
 
 

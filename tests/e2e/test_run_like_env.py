@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import sys
 
@@ -58,9 +57,7 @@ OTHERS = {
 
 @pytest.fixture
 def machine(machine):
-    with socket.socket() as refuses:
-        refuses.bind(("127.0.0.1", 0))
-        machine.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+    with machine.refused():
         yield machine
 
 

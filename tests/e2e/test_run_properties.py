@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import socket
 import subprocess
 import sys
 import tempfile
@@ -69,9 +68,7 @@ jobs = st.tuples(st.lists(st.sampled_from(STEPS), min_size=1, max_size=4), st.sa
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
-    with Machine(tmp_path_factory.mktemp("machine")) as machine, socket.socket() as refuses:
-        refuses.bind(("127.0.0.1", 0))
-        machine.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+    with Machine(tmp_path_factory.mktemp("machine")) as machine, machine.refused():
         yield machine
 
 

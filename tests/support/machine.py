@@ -2,10 +2,11 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import textwrap
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -97,6 +98,14 @@ class Machine:
         for running in self._running:
             running.kill()
         self.local.stop()
+
+    @contextmanager
+    def refused(self):
+        """Names a monitor that refuses every connection, so that no local one is started."""
+        with socket.socket() as refuses:
+            refuses.bind(("127.0.0.1", 0))
+            self.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
+            yield
 
     def stored(self):
         """The spool, Redis's append-only file with all that was ever sent, the monitor's log and the record."""
