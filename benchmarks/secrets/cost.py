@@ -21,6 +21,8 @@ AWKWARD = [
     *("Cookie: a=", "cookies={'", "Authorization: Bearer ", "IDENTIFIED BY '", "machine a password ", "a:5432:a:"),
     *("sk-", "xai-", "eyJ", "aB3", "aB3x.", "a_", "\\", '"', " ", "-", "1", "BEGIN PRIVATE KEY-----"),
 ]
+# Several of its words make a rule look closer.
+BUSY_LINE = '{"msg":"done","key":"user:12","url":"/api/token","headers":{"authorization":"Bearer a1","cookie":"a=b"}}'
 HINTS = " password aBcDeFgHi1 ://a@ @/ chpasswd "
 
 
@@ -56,6 +58,8 @@ def main() -> None:
     print(f"{len(logs)} logs, {megabytes:.0f} MB: {changed:,} of {len(lines):,} lines are changed")
     print(f"masking alone: {megabytes / seconds(lambda: mask(cleaned)):.0f} MB/s")
     print(f"from bytes to masked lines: {megabytes / seconds(lambda: read(logs)):.0f} MB/s")
+    busy = [BUSY_LINE] * 10_000
+    print(f"a request log with headers: {sum(map(len, busy)) / 1e6 / seconds(lambda: mask([busy])):.1f} MB/s")
     ratios = {piece: awkward_s(piece, 80_000) / awkward_s(piece, 8_000) for piece in AWKWARD}
     worst = max(ratios, key=ratios.__getitem__)
     print(f"awkward lines ten times as long: at worst {ratios[worst]:.1f} times the time, for {worst!r}")

@@ -17,6 +17,9 @@ ORDINARY = [
     "tokenizer=gpt2 token_accuracy=0.93 tokens/s=48211 bos_token_id=50256",
     "passed=3 failed=0 pass=12 pass_rate=0.8 bypass=cache forward_pass=fused",
     "Tests: pass=1280 fail=0",
+    "Done. PASS=1520 WARN=0",
+    "pass: 3/10 input_token: 12345",
+    "pass 2: loss=nan",
     "--- PASS: TestLogin2 (0.00s)",
     "PASS src/auth/token.test.ts (5.2 s)",
     "tests/test_password.py::test_reset_token2 PASSED",
@@ -34,7 +37,11 @@ ORDINARY = [
     "session_id=0b9f4c1e-52d7-4f6a-9c3b-7e1a8d2f6b40",
     "fields = ['username', 'password', 'email']",
     "missing: ['API_KEY', 'API_SECRET']",
+    'Missing: ["JWT_SECRET", "AUTH0_DOMAIN"]',
+    'SELECT "password", "address1" FROM users',
+    '"POST /oauth/access_token HTTP/1.1" 401',
     # Placeholders and code.
+    "    token = fetch(url)",
     "DB_PASSWORD=",
     "DB_PASSWORD=${DB_PASSWORD}",
     "  token: ${{ secrets.GITHUB_TOKEN }}",
@@ -68,6 +75,22 @@ ORDINARY = [
     "InvalidToken: Signature verification failed",
     "Password: Sorry, try again.",
     "passwd: Authentication token manipulation error",
+    "ERROR 1 --- [main] c.e.auth.JwtToken : java.lang.OutOfMemoryError: Java heap space",
+    "ERROR app.auth.token: OSError: [Errno 28] No space left on device",
+    "ERROR app.auth.token: connection refused",
+    "test_reset_password: AssertionError: 1 != 2",
+    "reset-password: Build failed with 1 error",
+    "Password: Traceback (most recent call last):",
+    "Password: psql: error: connection to server failed",
+    "secret: CUDA out of memory",
+    "Failed to read password: EOF",
+    "failed to refresh access_token: timeout",
+    "could not read password: connection refused",
+    "Error: --api-key cannot be empty",
+    '{"password":["This field is required."]}',
+    """{"password":["can't be blank"]}""",
+    "password mismatch",
+    "password (ada):",
     "Missing bearer authentication in header",
     "Authorization failed: try again",
     # The same short flags, meaning something else.
@@ -86,7 +109,7 @@ ORDINARY = [
     "ssh://git@example.com:22/shop.git git@example.com:ada/shop.git",
     "GET /search?q=keyboard&page=2&code=404",
     f"sha256 {HEX}",
-    f"app:1.2@sha256:{HEX}",
+    f"app:1.2@sha256:{HEX} node:alpine3@sha256:{HEX}",
     f'"integrity": "sha512-{LONG}{LONG}=="',
     f"example.com/lib v1.2.0 h1:{LONG}=",
     f"key fingerprint is SHA256:{LONG}",
@@ -184,6 +207,34 @@ def test_a_private_key_is_masked_even_if_its_start_was_missed(first_line_read):
     assert "after" in sent
 
 
+def test_a_private_key_is_masked_among_other_lines():
+    lines = [f"web.1 > {line}" for line in KEY]
+    lines.insert(2, "db.1 > No space left on device")
+    sent = everything_sent(*(f"{line}\n" for line in lines))
+    assert not any(line in sent for line in BODY)
+    assert "No space left on" in sent
+
+
+def test_an_error_that_quotes_the_first_line_of_a_key_hides_nothing():
+    text = f"ValueError: a key starts with {KEY[0]}\nOSError: [Errno 28] No space left on device\nKilled\n"
+    assert everything_sent(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "data:\n  model: ResNet50\n",
+        "required:\n  - password\n  - address1\n",
+        "fields: [\n  'password',\n  'address1',\n  'email'\n]\n",
+        "password:\n  type: string\n",
+        "Password:\nTraceback (most recent call last):\n",
+        '"password": [\n  "This field is required."\n]\n',
+    ],
+)
+def test_ordinary_lines_below_a_name_are_left_alone(text):
+    assert everything_sent(text) == text
+
+
 def test_the_rest_of_a_secret_after_a_gap_is_dropped():
     reader = LineReader(Redactor())
     reader.skip()
@@ -198,7 +249,9 @@ def test_the_users_patterns_are_masked_and_may_change():
     assert redactor.text("ACME-42") == MASK
 
 
-@pytest.mark.parametrize("name", ["WANDB_API_KEY", "SECRET_KEY_BASE", "MYSQL_PWD", "DB_PASS", "PGPASSWORD", "npmToken"])
+@pytest.mark.parametrize(
+    "name", ["WANDB_API_KEY", "SECRET_KEY_BASE", "MYSQL_PWD", "TEST_PASS", "PGPASSWORD", "npmToken"]
+)
 def test_the_value_of_a_secret_variable_is_masked_wherever_it_is(name):
     assert Redactor(environ={name: WORD}).text(f"saw {WORD}.") == f"saw {MASK}."
 
@@ -217,6 +270,9 @@ def test_the_password_in_a_variables_url_is_masked_on_its_own():
         ("TLS_KEY", "/etc/tls/key.pem"),
         ("TOKENIZER", "bert-base-uncased"),
         ("POSTGRES_PASSWORD", "postgres"),
+        ("APP_SECRET", "development"),
+        ("MONITOR_KEY", "val_loss"),
+        ("SSH_AUTH", "publickey"),
     ],
 )
 def test_other_variables_are_left_alone(name, value):

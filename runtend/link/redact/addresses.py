@@ -58,6 +58,12 @@ RULES = [
         only_if=lambda text: is_stated(text) and text[-1] not in "'\"",
     ),
     pattern_rule(
+        "the password in an address with no scheme",
+        hint=r"\w:[^\s@/]+@[\w.-]+[:/]",
+        pattern=r"(?<![\w.:/-])[\w.-]{1,64}+:(?P<secret>[^\s@/:\"']{6,200}+)@(?!sha\d)[\w.-]{1,200}+[:/]",
+        only_if=is_chosen,
+    ),
+    pattern_rule(
         "the password in an Oracle login",
         hint=r"jdbc:oracle|sqlplus|expdp|impdp",
         pattern=r"(?:jdbc:oracle:\w{1,8}:|(?:sqlplus|expdp|impdp)\s(?:-\w{1,9}\s){0,3})\w{1,64}/(?P<secret>[^\s@]+)",

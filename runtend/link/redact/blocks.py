@@ -1,8 +1,11 @@
 """Secrets that only an earlier line gives away."""
 
+from base64 import b64decode
+
 import re2
 
-from runtend.link.redact.looks import is_placeholder
+from runtend.link.redact.extent import QUOTE
+from runtend.link.redact.looks import is_placeholder, is_random
 from runtend.link.redact.redactor import Redactor
 from runtend.link.redact.rule import MASK, compiled, masked
 from runtend.link.redact.search import find_secrets
@@ -11,16 +14,26 @@ _MAX_BLOCK_LINES = 120  # More than an 8192-bit key has. A block that never ends
 _MAX_CARRIED = 500
 
 _KEY_MARK = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY"
+_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): "
+_KEY_LINE = r"[A-Za-z0-9+/=]{40,}|^\W*+[A-Za-z0-9+/=]++(?:\W|\\n)*+$"  # A long run of Base64, or nothing else.
 _KEY_REST = r"(?<!\S)[A-Za-z0-9+/=]+$"
+_KEY_START = r"[A-Za-z0-9+/=]{6,}"
 
 _SCALAR = r"([\s+-]*+)([\w.-]+): [|>][+-]?$"
 _MAPPING = r"(\s*+)(data|stringData):$"
 _ENTRY = r"\s*+[\w.-]+: (.+)"
-_BASE64 = r"(?=.*[A-Z].*[A-Z]|.*=)(?=.*[a-z])(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 
-# A line that goes on in the next: a shell's, a flag in a printed list, or the name above a `value`.
-_GOES_ON = r"""(?: \\\\?|["']--?[\w-]+\\?["'],|(?i:name|key)\\?["']?(?:: \\?["']?|>)[\w.-]+(?:\\?["'],|</\w+>)?)$"""
-_OPENING = re2.compile(rf"(?m)PRIVATE KEY|: [|>][+-]?$|[dD]ata:$|{_GOES_ON}".encode())
+# The lines that the next one goes on from.
+_SHELL_LINE = r" \\\\?$"
+_YAML_ITEM = r"- (\S+)$"
+_QUOTED_ITEM = r"""(?:^|[\[(,] ?)\\?["'][^"']+["'],$"""
+_NAME_OF_A_VALUE = r"""(?i:name|key)\\?["']?(?:: \\?["']?|>)[\w./-]+(?:\\?["'],|</\w+>)?$"""
+_NAME_OF_A_STRING = r"""(?i:pass|secret|token|key|cookie)[\w-]*\\?["']?:(?: \[)?$"""
+_TYPE_OF_A_VALUE = r"""\s*\\?"Type\\?": """  # AWS prints it between the name and the value.
+_OPENING = re2.compile(
+    rf"(?m)PRIVATE KEY|: [|>][+-]?$|[dD]ata:$"
+    rf"""|{_SHELL_LINE}|(?:^|[\t→ ] |\t){_YAML_ITEM}|["'],$|{_NAME_OF_A_VALUE}|{_NAME_OF_A_STRING}""".encode()
+)
 # What a viewer or a log puts before each line of a file: its number, a service's name, or a time and a logger.
 _MARGIN = r"\s*+\d++[\t→]|[\w.-]++\s++\| |\d{4}-[\d-]{5}[T ][\d:.,Z+]++ (?:[A-Z]{4,7} (?:\w++\.[\w.]++: )?)?"
 _ESCAPED_END = "\\n"
@@ -29,6 +42,7 @@ _ESCAPED_END = "\\n"
 class _PrivateKey:
     def __init__(self) -> None:
         self.lines_left = 0
+        self._has_body = False
 
     def mask(self, line: str, above: list[str]) -> str:
         if "PRIVATE KEY" in line and (marks := compiled(_KEY_MARK).findall(line)):
@@ -36,9 +50,27 @@ class _PrivateKey:
                 above[-1] = compiled(_KEY_REST).sub(MASK, above[-1])
             opens = marks[-1] == "BEGIN" and line.rstrip(" \"'\\n").endswith("-----")
             self.lines_left = _MAX_BLOCK_LINES if opens else 0
+            self._has_body = False
         elif self.lines_left:
             self.lines_left -= 1
+            return self._masked(line)
+        return line
+
+    def peek(self, line: str) -> str:
+        """Masks an unfinished line."""
+        if self.lines_left:
+            return compiled(_KEY_START).sub(MASK, line)
+        return line
+
+    def _masked(self, line: str) -> str:
+        _, text = _without_margin(line)
+        if compiled(_KEY_LINE).search(text):
+            self._has_body = True
             return MASK
+        if self._has_body:  # Another program's line, or the body's short last one behind a margin that we do not know.
+            return compiled(_KEY_REST).sub(MASK, line)
+        if not compiled(_KEY_HEADER).search(text):  # An error has only quoted a key's first line.
+            self.lines_left = 0
         return line
 
 
@@ -67,7 +99,7 @@ class _YamlBlock:
     def _masked(self, line: str, *, unfinished: bool) -> str:
         entry = compiled(_ENTRY).fullmatch(line)
         if self._name == "data":  # Much else is called so, and kubectl prints `kind: Secret` only below it.
-            if entry and (unfinished or compiled(_BASE64).fullmatch(entry[1][:400])):
+            if entry and (unfinished or _is_encoded(entry[1][:400])):
                 return masked(line, [entry.span(1)])
             return line
         if self._name == "stringData" and entry:
@@ -92,31 +124,66 @@ class _Continuation:
 
     def __init__(self) -> None:
         self.carried = ""
+        self._awaits_a_string = False  # Below `password:`, anything else is a mapping, or follows a prompt.
 
     def mask(self, line: str) -> str:
         result = self.peek(line)
-        if line.endswith((" \\", " \\\\")):
-            self.carried = (self.carried + line.rstrip("\\").lstrip())[-_MAX_CARRIED:]
-        elif compiled(_GOES_ON).search(line, max(len(line) - 100, 0)):
-            self.carried = line[-100:] + " "
-        else:
-            self.carried = ""
+        self._carry(line[-_MAX_CARRIED:].lstrip())
         return result
 
     def peek(self, line: str) -> str:
         if not self.carried:
             return line
-        indent = _indent(line)
-        shift = len(self.carried) - indent
-        spans = [(start - shift, end - shift) for start, end in find_secrets(self.carried + line[indent:])]
-        return masked(line, [span for span in spans if span[0] >= indent])
+        start = _indent(line)
+        if line.startswith("- ", start):
+            start += len("- ")
+        if self._awaits_a_string and not compiled(QUOTE).match(line, start):
+            return line
+        shift = len(self.carried) - start
+        spans = [(first - shift, end - shift) for first, end in find_secrets(self.carried + line[start:])]
+        return masked(line, [span for span in spans if span[0] >= start])
+
+    def _carry(self, line: str) -> None:
+        self._awaits_a_string = False
+        if self.carried and compiled(_TYPE_OF_A_VALUE).match(line):
+            return
+        if compiled(_SHELL_LINE).search(line):
+            self._add(line.rstrip("\\"))
+        elif compiled(_NAME_OF_A_VALUE).search(line):
+            self.carried = f"{line} "
+        elif compiled(_NAME_OF_A_STRING).search(line):
+            self.carried = f"{line} "
+            self._awaits_a_string = True
+        elif compiled(_QUOTED_ITEM).search(line):
+            self._add(f"{line} ")
+        elif (item := compiled(_YAML_ITEM).match(line)) and _is_argument(item[1]):
+            self._add(f"{item[1]} ")
+        else:
+            self.carried = ""
+
+    def _add(self, text: str) -> None:
+        self.carried = (self.carried + text)[-_MAX_CARRIED:]
 
 
 def _may_open(line: str) -> bool:
     """For a single line, this is much quicker than `_OPENING`."""
-    if line.endswith(("|", ">", "-", "+", "ata:", "\\", '",', "',")):
+    if line.endswith(("|", ">", "-", "+", ":", "[", "\\", '",', "',")):
         return True
-    return "ame: " in line or "ey: " in line
+    return "ame: " in line or "ey: " in line or line.rpartition(" ")[0].endswith("-")
+
+
+def _is_argument(item: str) -> bool:
+    """In a list of names, the one after `password` is no password."""
+    return item.startswith("-") or not Redactor.is_secret(item)
+
+
+def _is_encoded(value: str) -> bool:
+    """Base64 of text or of random bytes. `ResNet50` is valid Base64 too, but of neither."""
+    try:
+        decoded = b64decode(value, validate=True)
+    except ValueError:
+        return False
+    return decoded.isascii() or value.endswith("=") or is_random(value)
 
 
 def _without_margin(line: str) -> tuple[str, str]:
@@ -150,8 +217,7 @@ class LineRedactor:
         return text.split("\n")
 
     def unfinished(self, line: str) -> str:
-        if line and self._key.lines_left:
-            return MASK
+        line = self._key.peek(line)
         margin, line = _without_margin(line)
         line = self._yaml.peek(line)
         line = self._continuation.peek(line)

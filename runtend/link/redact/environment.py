@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from runtend.link.redact import addresses
 from runtend.link.redact.looks import fits, is_chosen, is_generated
-from runtend.link.redact.names import secrecy
+from runtend.link.redact.names import Secrecy, secrecy
 
 _SHORTEST = 8
 # Defaults of development databases. They hide nothing, and masking them would hide ordinary words.
-_COMMON = ("password", "postgres", "changeme", "localhost", "rabbitmq")
+_COMMON = ("password", "postgres", "changeme", "localhost", "rabbitmq", "development", "production")
 
 
 def known_secrets(environ: Mapping[str, str]) -> list[str]:
@@ -36,6 +36,8 @@ def _is_secret(name: str, value: str) -> bool:
     sureness = secrecy(name)
     if not sureness or len(value) < _SHORTEST or name.upper() == "PWD":
         return False
+    if secrecy(name.lower()) < Secrecy.CERTAIN:  # `MONITOR_KEY=val_loss` must not hide that word everywhere.
+        sureness = min(sureness, Secrecy.LIKELY)
     if value.startswith("/"):  # A path, unless it is Base64.
         return is_generated(value) and fits(value, sureness)
     return fits(value, sureness)

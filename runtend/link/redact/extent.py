@@ -3,13 +3,18 @@
 from runtend.link.redact.rule import MASK, Span, compiled
 
 QUOTE = r"""\\{0,7}["'`]"""  # Each level of JSON or repr around a quote adds backslashes.
-_OPENING = rf"""(?:[bruf@$N]|Secret\w{{0,6}}\()?(?P<quote>"{{3}}|'{{3}}|{QUOTE})"""
+_OPENING = rf"""(?:[bruf@$N]|(?:Secret\w{{0,6}}|Some)\(|string\(\d+\)\s)?(?P<quote>"{{3}}|'{{3}}|{QUOTE})"""
 # The quote that closes a string around the value, or a line end that is written as `\n`.
 _OUTER_END = rf"""{QUOTE}(?:[\s,;)\]}}]|/?>|$)|\\{{1,8}}[nrt]"""
 _WORD_END = rf"\s|{_OUTER_END}|[&;,][A-Za-z_][\w.-]{{2,30}}=|</"
 _QUERY_END = r"""[\s&#"'<>\\]"""
 _FIELD_END = rf";|{_OUTER_END}"
-_LINE_END = r"""\\?"(?:[}\]]*+$|,\s?\\?")|\s\#\s|\s[A-Za-z_][\w.-]{2,40}=|\s[A-Z]=|,\s["']?[\w-]{1,40}["']?[:=]|\s\\$"""
+_LINE_END = r"""(?x)
+    \\?"(?:[}\]]*+$|,\s?\\?")                       # The end of a JSON string that holds the line.
+  | \s\#\s | \s\\$                                  # A comment, or a shell's continued line.
+  | \s[A-Za-z_][\w.-]{2,40}= | \s[A-Z]=             # The next variable.
+  | ,\s["']?[\w-]{1,40}["']?[:=]                    # The next field of an object.
+"""
 _NEXT_FIELD = r"[;&][A-Za-z_][\w .-]{2,40}="
 _LOOKED_AT = 300
 

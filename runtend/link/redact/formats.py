@@ -7,6 +7,15 @@ from runtend.link.redact.extent import QUOTE
 from runtend.link.redact.looks import is_chosen, is_stated
 from runtend.link.redact.rule import Rule, Span, compiled, pattern_rule
 
+_SAID_OF_A_PASSWORD = ("string", "changed", "updated", "reset", "incorrect", "mismatch", "accepted", "rejected")
+_PGPASS = r"""(?x)
+    (?<![^\s"'])
+    (?!\d+:|[\w.-]+\.(?:py|go|[jt]sx?|rb|rs|c|cpp|java|log|txt|md):)    # Not a time, nor a compiler's message.
+    [\w*.-]{1,200}+:(?:\d{4,5}|\*):                                     # The host and the port.
+    (?:[A-Za-z_][\w-]{0,63}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):        # The database and the user.
+    (?P<secret>[^\s:"']\S*)
+"""
+
 
 def _string_rule(name: str, *, hint: str, after: str) -> Rule:
     """A rule that masks the quoted string which follows a pattern."""
@@ -33,13 +42,15 @@ RULES = [
     pattern_rule(
         ".netrc with a line for each word",
         hint=r"(?:^|\s|→)password\s",
-        pattern=r"""^\s*+(?:\d+[\t→]\s*+)?password\s++(?P<secret>"[^"]+"|[^\s=:]\S*+)$""",
-        only_if=lambda text: is_stated(text) and text not in ("string", "changed", "updated", "reset", "incorrect"),
+        pattern=r"""^\s*+(?:\d+[\t→]\s*+)?password\s++(?P<secret>"[^"]+"|[^\s=:]\S*+)(?<!:)$""",
+        only_if=lambda text: is_stated(text) and text not in _SAID_OF_A_PASSWORD,
     ),
+    pattern_rule(".pgpass", hint=r":(?:\d\d\d\d\d?|\*):[A-Za-z_*]", pattern=_PGPASS),
     pattern_rule(
-        ".pgpass",
-        hint=r":(?:\d\d\d\d\d?|\*):[A-Za-z_*]",
-        pattern=r"""(?<![^\s"'])(?!\d+:|[\w.-]+\.(?:py|go|[jt]sx?|rb|rs|c|cpp|java|log|txt|md):)[\w*.-]{1,200}+:(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):(?:[A-Za-z_][\w.@-]{0,63}+|\*):(?P<secret>[^\s:"']\S*)""",
+        "a password that a server makes on its first start",
+        hint=r"(?i)password (?:is generated )?for ",
+        pattern=r"(?i)password (?:is generated )?for (?:user )?\S{1,100}: (?P<secret>\S+)",
+        only_if=is_chosen,
     ),
     pattern_rule(
         "a cookie jar of curl or wget",
@@ -48,6 +59,11 @@ RULES = [
     ),
     pattern_rule(
         "a cookie as Python's requests prints it", hint="<Cookie ", pattern=r"<Cookie [\w.-]{1,80}=(?P<secret>\S+)"
+    ),
+    pattern_rule(
+        "a cookie as curl keeps it",
+        hint="(?:Added|Replaced) cookie ",
+        pattern=r"(?:Added|Replaced) cookie [^\s=]{1,80}=(?P<secret>\S+)",
     ),
     pattern_rule(
         "Redis's AUTH",

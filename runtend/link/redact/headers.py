@@ -10,6 +10,8 @@ _SCHEME = r"(?:basic|bearer|token|bot|api-?key|key|negotiate|ntlm|ssws|splunk|sh
 _CREDENTIAL = r"""[^\s"'`\\,;\]]"""
 # A quote belongs to a header's value only just after `=`.
 _FIELDS = r"""(?:=\\?"[^"\s,;]{1,500}"|[^"'`\\])"""
+_COOKIE = r"[\w.%\[\]-]{1,80}+(?==[^=>])"  # Its name.
+_ALL_BUT_THE_LAST_COOKIE = rf"(?:=[^\s;]{{0,2000}}+;\s?{_COOKIE})*+"  # A value may hold quotes, but no space.
 
 
 def _is_credential(text: str) -> bool:
@@ -63,7 +65,7 @@ RULES = [
     pattern_rule(
         "a further cookie in a list of Set-Cookie values",
         hint="(?i)set-cookie",
-        pattern=r"""["'],\s{0,9}\\?["'][\w.%-]{1,80}=(?P<secret>[^\s;"'\\]+)""",
+        pattern=rf"""["'],\s{{0,9}}\\?["']{_COOKIE}=(?P<secret>[^\s;"'\\]+)""",
         only_if=_is_credential,
     ),
     pattern_rule(
@@ -74,6 +76,7 @@ RULES = [
     pattern_rule(
         "a Cookie header",
         hint="(?i)cookie",
-        pattern=rf"(?i)(?<!set-)cookies?{_TO_VALUE}[\w.%-]{{1,80}}(?P<secret>(?==[^=>]){_FIELDS}+)",
+        pattern=rf"(?i)(?<!set-)cookies?(?:{_TO_VALUE}|\s{{1,40}}{QUOTE}){_COOKIE}"
+        rf"(?P<secret>{_ALL_BUT_THE_LAST_COOKIE}{_FIELDS}+)",
     ),
 ]

@@ -23,6 +23,7 @@ _CODE = r"""(?x)
     [!&*]?[A-Za-z_$]\w*+(?:\??\.|::|->)[A-Za-z_][\w.]*+[(\[]                # `request.form[`.
   | [!&*]?[A-Za-z_]++!?[(\[](?:["'\\]|\)[,;)]*$)                            # `env("A")`, `getpass()`.
   | (?=[A-Za-z]*?[a-z][A-Z_])[A-Za-z_]++[(\[<](?:$|(?!\d).*[)\]>,;]$)       # `getToken(user);`.
+  | [a-z_]++\([a-z_][a-z_.]*+(?:\)[,;]?|,)$                                 # `fetch(url)`.
   | (?:Optional|Option|Mapped|Annotated|Column|Field|str|bytes|(?i:n?(?:var)?char))[(\[<]
   | (?:self|this|process|os|env|settings|config|cfg|conf|args|opts|options|req|request|res|response|data|user|props
       |params|var|local|secrets|import|ctx)\??\.[A-Za-z_][A-Za-z_.?]*+\d?[!,;)]*$
@@ -31,6 +32,12 @@ _CODE = r"""(?x)
       |typeof|yield|not|if)[,;)|\[\]?]*$
   | [(\[{][(\[{)\]},;]*$ | \(\w*[,:)]
 """
+_PLACE_OR_MEASURE = r"""(?x)
+    \w+:// | [\w./-]+\.[a-z]{2,4}(?::\d+)*$                                  # A URL, or a file and a line.
+  | [(`*] | \#[0-9a-f]{6}$                                                  # An aside, Markdown, or a colour.
+  | [\d.,/]+[A-Za-z/%]{1,4}$ | v?\d+\.\d+ | \d{4}-\d\d-                     # `120ms`, a version, or a date.
+"""
+_DIGIT_OR_SIGN = r"\d|\w[!@#$%^&*+]+\w|\w[!@#$%^&]$"
 _ALPHANUMERIC = (ascii_uppercase + ascii_lowercase + digits).encode()
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set(_ALPHANUMERIC))
 _KIND_OF_CHARACTER = bytes.maketrans(_ALPHANUMERIC, b"A" * 26 + b"a" * 26 + b"0" * 10)
@@ -64,11 +71,9 @@ def is_chosen(value: str) -> bool:
     """Like a password: one word that mixes letters with digits or signs, and is no name, place or measure."""
     if len(value) < 6 or " " in value or is_placeholder(value):
         return False
-    if compiled(
-        r"\w+://|[(`*]|#[0-9a-f]{6}$|[\d.,/]+[A-Za-z/%]{1,4}$|v?\d+\.\d+|[\w./-]+\.[a-z]{2,4}(?::\d+)*$|\d{4}-\d\d-"
-    ).match(value):
+    if compiled(_PLACE_OR_MEASURE).match(value):
         return False
-    if compiled(r"[A-Za-z]").search(value) and compiled(r"\d|\w[!@#$%^&*+]+\w|\w[!@#$%^&]$").search(value):
+    if compiled(r"[A-Za-z]").search(value) and compiled(_DIGIT_OR_SIGN).search(value):
         return True
     return is_random(value)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 
 from runtend.link.redact.extent import QUOTE
 from runtend.link.redact.names import secrecy
@@ -9,27 +10,45 @@ from runtend.link.redact.rule import compiled
 
 _NAME = r"(?:\\(?:[nrt]|u0026))?+(?P<name>[A-Za-z0-9_.-]{2,}+|密码|密钥|口令|令牌)"
 _LONGEST_NAME = 120
+_ESCAPED_COLOURS = r"(?:\\{1,4}(?:u001b|x1b)\[[\d;]{0,20}m){0,4}+"  # As JSON or a repr writes them.
+_HTML_QUOTE = r"&quot;|&\#x27;|&\#39;"
 
 # What stands between a name and its value. The first that fits counts.
-_JOINT = rf"""(?x)
+_JOINT = rf"""(?x){_ESCAPED_COLOURS}(?:
     (?P<field>                                               # "name": "A_TOKEN", "value": …
         (?:{QUOTE})?,?\s{{0,40}}(?:{QUOTE}|--)?(?:Parameter)?[Vv]alue(?:{QUOTE})?(?:\s?[:=]\s?|(?<=--value)\s))
   | (?P<element>                                             # <password>…
         (?:</\w{{1,9}}>\s{{0,40}}<(?:string|value)|["']|\s[\w:]{{1,20}}=\\?"[^"]{{0,200}}")?>(?![>=])(?:<!\[CDATA\[)?)
-  | (?P<comparison>(?:{QUOTE})?\]?\s?[=!]==?\s?(?={QUOTE}))
+  | (?P<operator>                                            # token == "…", env.A_TOKEN || "…"
+        (?:{QUOTE})?\]?\s?(?:[=!]==?|\|\||\?\?)\s?(?={QUOTE}))
   | (?P<equals>                                              # A_TOKEN=…, env["token"] = …, token: str = …
-        (?:{QUOTE})?\]?(?::\s?[A-Za-z][\w\[\]]{{1,20}}\s(?==))?\s{{0,40}}(?:=>|<-\s|%3[Dd]|[:?]?=(?!=\s))\s{{0,40}})
-  | (?P<colon>                                               # "token": …, **Token:** …
-        (?:{QUOTE}|\*\*|&quot;|\sis|\s\d)?\s{{0,40}}(?::(?!:)|：)(?:\*\*\s)?\s{{0,40}}(?:&quot;)?)
+        (?:{QUOTE})?(?:\]|%5D)?(?::\s?[A-Za-z][\w\[\]]{{1,20}}\s(?==))?
+        \s{{0,40}}(?:=>|<-\s|%3[Dd]|[:?]?=(?!=\s))\s{{0,40}})
+  | (?P<colon>                                               # "token": …, **Token:** …, Unseal Key 1: …
+        (?:{QUOTE}|\*\*|{_HTML_QUOTE}|\sis|(?<=[Kk]ey)\s\d)?
+        \s{{0,40}}(?::(?!:)|：)(?:\*\*\s)?\s{{0,40}}(?:{_HTML_QUOTE})?)
   | (?P<comma>{QUOTE}[,\s]\s{{0,40}}(?=[bu]?{QUOTE}))      # '--token', '…'
   | (?P<call>\((?={QUOTE}))                                  # setToken("…")
   | (?P<space>\s{{1,60}}(?:(?:is|was|to|set\sto|[|│]|->)\s{{1,60}})?|(?<=[码钥令牌])[是为]\s?)
-"""
+){_ESCAPED_COLOURS}"""
 # What may come before a name that begins a line of a file, as a log, a diff, `grep` or `cat -n` shows it.
-_MARGIN = r"""(?x)(?:
+_BEFORE_A_FIRST_WORD = r"""(?x)(?:
     [\s>+#*|│→$-] | \d[\d:.,TZ/-]*+ | \[[^\]]{0,60}\] | [\w.-]++\s*+\| | [\w~/-]*+\.[\w./-]++[:-]
   | (?:export|ENV|ARG|set|declare|env|DEBUG|INFO|WARN|WARNING|ERROR|E):?\s
 )*+\[?"""
+
+
+class Joint(Enum):
+    """The groups of `_JOINT`."""
+
+    FIELD = "field"
+    ELEMENT = "element"
+    OPERATOR = "operator"
+    EQUALS = "equals"
+    COLON = "colon"
+    COMMA = "comma"
+    CALL = "call"
+    SPACE = "space"
 
 
 @dataclass(frozen=True)
@@ -37,7 +56,7 @@ class Mention:
     line: str
     name: str
     start: int
-    joint: str  # The group of `_JOINT` that follows the name.
+    joint: Joint
     value_start: int
 
     @property
@@ -58,7 +77,12 @@ class Mention:
 
     @property
     def is_in_query(self) -> bool:
-        return self.joint == "equals" and self.before.endswith(("?", "&", "&amp;", "\\u0026"))
+        return self.joint is Joint.EQUALS and self.before.endswith(("?", "&", "&amp;", "\\u0026"))
+
+    @property
+    def is_set_by_a_call(self) -> bool:
+        """As in `define('A_TOKEN', '…')`."""
+        return bool(compiled(r"(?i)(?:set\w{0,12}|define|put|env|environ\.get)\(.$").search(self.before[-24:]))
 
     @property
     def is_one_word(self) -> bool:
@@ -71,7 +95,7 @@ class Mention:
 
     @property
     def begins_line(self) -> bool:
-        return bool(compiled(_MARGIN).fullmatch(self.before))
+        return bool(compiled(_BEFORE_A_FIRST_WORD).fullmatch(self.before))
 
     @property
     def outer_quote(self) -> str:
@@ -79,7 +103,11 @@ class Mention:
         joint = self.line[self.start : self.value_start]
         for quote in "\"'":
             is_open = self.before.endswith(quote) or self.before.count(quote) % 2 == 1
-            if is_open and quote not in joint and compiled(_MARGIN).fullmatch(self.before.rpartition(quote)[2]):
+            if (
+                is_open
+                and quote not in joint
+                and compiled(_BEFORE_A_FIRST_WORD).fullmatch(self.before.rpartition(quote)[2])
+            ):
                 return quote
         return ""
 
@@ -90,4 +118,4 @@ def mentions(line: str) -> Iterator[Mention]:
         if len(name) > _LONGEST_NAME or not secrecy(name):
             continue
         if joint := compiled(_JOINT).match(line, found.end()):
-            yield Mention(line, name, found.start("name"), str(joint.lastgroup), joint.end())
+            yield Mention(line, name, found.start("name"), Joint(joint.lastgroup), joint.end())

@@ -1,12 +1,13 @@
 """Values that their name gives away: in env files, JSON, YAML, XML, flags, queries, source code and sentences."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from runtend.link.redact import extent, names
 from runtend.link.redact.extent import QUOTE
-from runtend.link.redact.innocent import closes_a_string, is_innocent
+from runtend.link.redact.innocent import is_innocent, is_innocent_string
 from runtend.link.redact.looks import fits
-from runtend.link.redact.mention import Mention, mentions
+from runtend.link.redact.mention import Joint, Mention, mentions
 from runtend.link.redact.names import Secrecy
 from runtend.link.redact.rule import MASK, Rule, Span, compiled
 from runtend.link.redact.sureness import sureness_of
@@ -14,10 +15,10 @@ from runtend.link.redact.sureness import sureness_of
 _JUDGED = 300  # A longer value is judged by its start.
 # `PGPASSWORD=x psql -l` is a command, though it starts as a line of an env file does.
 _COMMAND = r"""(?x)
-    .*?\s(?:--?[A-Za-z]|\.{0,2}/\w|&&\s|\|\|?\s|\d?>) | \S*;\s
+    .*?\s(?:--?[A-Za-z]|\.{0,2}/\w|&&\s|\|\|?\s|\d?>)
   | \S*\s+(?:[\w.-]+/|(?:npm|npx|pnpm|yarn|bun|deno|node|python[\d.]*|pytest|uv|poetry|make|go|cargo|bundle|rails|rake
       |php|java|mvn|gradle|dotnet|docker|kubectl|helm|terraform|git|gh|aws|psql|pg_\w+|mysql\w*|curl|bash|sh|sudo
-      |flask|uvicorn|gunicorn|celery|mix|ruby|env|exec|runtend)(?:\s|$))
+      |flask|uvicorn|gunicorn|celery|mix|ruby|env|exec|export|cd|echo|runtend)(?:\s|$))
 """
 
 
@@ -32,23 +33,33 @@ def _find(line: str) -> Iterator[Span]:
 
 
 def _secrets(mention: Mention) -> Iterator[Span]:
-    line = mention.line
     sureness = sureness_of(mention)
     if not sureness:
         return
-    position = mention.value_start
-    is_list = bool(compiled(rf"\[{QUOTE}").match(line, position))
-    if is_list:
-        position += 1
-    span = extent.quoted(line, position)
-    if not span:
+    strings = _strings(mention)
+    first = next(strings, None)
+    if not first:
         yield from _unquoted(mention, sureness)
-    elif closes_a_string(mention, span):
         return
-    while span and fits(line[span[0] : min(span[1], span[0] + _JUDGED)], sureness):
+    if is_innocent_string(mention, first):
+        return
+    for start, end in chain([first], strings):
+        if not fits(mention.line[start : min(end, start + _JUDGED)], sureness):
+            return
+        yield start, end
+
+
+def _strings(mention: Mention) -> Iterator[Span]:
+    """The quoted value, or each item of a list of them."""
+    line = mention.line
+    bracket = compiled(rf"\[\s?(?={QUOTE})").match(line, mention.value_start)
+    span = extent.quoted(line, bracket.end() if bracket else mention.value_start)
+    while span:
         yield span
         comma = compiled(rf"{QUOTE},\s?").match(line, span[1])
-        span = extent.quoted(line, comma.end()) if comma and is_list else None
+        if not bracket or not comma:
+            return
+        span = extent.quoted(line, comma.end())
 
 
 def _unquoted(mention: Mention, sureness: Secrecy) -> Iterator[Span]:
@@ -77,30 +88,34 @@ def _is_in_connection_string(mention: Mention) -> bool:
 def _extent(mention: Mention, sureness: Secrecy) -> Span:
     line = mention.line
     start = mention.value_start
-    before = mention.before
-    if mention.joint == "element":
+    if mention.joint is Joint.ELEMENT:
         return extent.in_element(line, start)
     if mention.is_in_query:
         return extent.in_query(line, start)
-    if mention.joint == "equals" and _is_in_connection_string(mention):
+    if mention.joint is Joint.EQUALS and _is_in_connection_string(mention):
         return extent.in_connection_string(line, start)
-    if sureness is not Secrecy.CERTAIN or mention.joint not in ("equals", "colon", "field"):
-        return extent.word(line, start)
-    if mention.is_flag and not before.endswith(("'", '"')):
-        return extent.word(line, start)
-    if _is_set_for_a_command(mention):
+    if not _may_hold_spaces(mention, sureness):
         return extent.word(line, start)
     if quote := mention.outer_quote:
         return extent.in_string(line, start, quote)
-    if mention.begins_line and mention.joint == "equals" and not mention.is_variable:
+    if mention.begins_line and mention.joint is Joint.EQUALS and not mention.is_variable:
         return extent.first_field(line, start)
-    if mention.begins_line or mention.joint == "field" or (mention.name.isupper() and not mention.is_tight):
+    if mention.begins_line or mention.joint is Joint.FIELD or (mention.name.isupper() and not mention.is_tight):
         return extent.rest_of_line(line, start)
     return extent.word(line, start)
 
 
+def _may_hold_spaces(mention: Mention, sureness: Secrecy) -> bool:
+    """A file's setting may. A shell's unquoted word cannot, and a doubtful name is no reason to hide a whole line."""
+    if sureness is not Secrecy.CERTAIN or mention.joint not in (Joint.EQUALS, Joint.COLON, Joint.FIELD):
+        return False
+    if mention.is_flag and not mention.before.endswith(("'", '"')):
+        return False
+    return not _is_set_for_a_command(mention)
+
+
 def _is_set_for_a_command(mention: Mention) -> bool:
-    if mention.joint != "equals" or not mention.is_tight:
+    if mention.joint is not Joint.EQUALS or not mention.is_tight:
         return False
     return bool(compiled(_COMMAND).match(mention.rest))
 

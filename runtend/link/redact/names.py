@@ -68,15 +68,25 @@ _SAME_THING = _set("""
 _ABOUT = _set("""
     file files filename path dir directory folder url uri endpoint host port name names id ids arn ref type kind
     length len size count limit min max ttl timeout expiry expires expire expiration lifetime age at time days
-    policy required enabled disabled mode method provider manager store backend header prefix field label error
-    message reset regex pattern format version algorithm rounds stdin env var source usage rate budget user username
+    policy required enabled disabled mode method provider manager store header prefix field label error
+    message reset regex pattern format version algorithm rounds stdin env var source usage rate budget username
     email domain issuer audience scope scopes helper sock command cmd authentication encryption strength status
-    input placeholder hint prompt class service location region
+    input placeholder hint prompt class location region
 """)
+# These may also say whose secret it is: `API_KEY_SERVICE`.
+_ABOUT_OR_OWNER = _set("backend service user")
+# `DB_TEST_PASS` and `HASH_KEY` may hold a secret, though `test_pass` and `hash_key` do not.
+_LOOSE_VARIABLE = re.compile(r"[A-Z\d_]+(?:(?<!BY)(?<!COM)PASS|(?<!PUBLIC)_KEY|_COOKIE)")
 
 
 @lru_cache(maxsize=2048)
 def secrecy(name: str) -> Secrecy:
+    if _LOOSE_VARIABLE.fullmatch(name):
+        return max(_of_words(name), Secrecy.LIKELY)
+    return _of_words(name)
+
+
+def _of_words(name: str) -> Secrecy:
     words = [word.lower() for word in _WORD.findall(name)]
     if not any(_of_word(word, "") for word in words) or _FILE.search(name):
         return Secrecy.NONE
@@ -103,6 +113,8 @@ def _at(words: list[str], index: int, is_variable: bool) -> Secrecy:
         return Secrecy.POSSIBLE
     if _ABOUT.intersection(after):
         return Secrecy.NONE
+    if _ABOUT_OR_OWNER.intersection(after):
+        return min(own, Secrecy.LIKELY) if is_variable else Secrecy.NONE
     if not after:
         return Secrecy.CERTAIN if is_variable and word in _VARIABLE_ENDINGS else own
     if own is not Secrecy.CERTAIN:

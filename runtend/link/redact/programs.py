@@ -10,6 +10,8 @@ from runtend.link.redact.rule import Rule, Span, compiled, pattern_rule
 _GAP = r"""(?:\\?["'],\s{0,40}\\?["']|\s{1,40})"""
 _WORD = r"""[^\s"',]{1,200}+"""
 _USER = r"""["']?[^\s:"']{0,200}+"""
+_OPEN_QUOTE = r"""(["'])[^\s"']{0,200}$"""
+_FLAG_OR_PORTS = r"--?[a-z][a-z-]*|[\d.]+:\d+(?::\d+)?"
 _COMMAND_END = r"\s(?:&&|\|\|?)\s|;\s"
 
 
@@ -59,7 +61,7 @@ _PROGRAMS = [
 
 
 def _program_rule(program: str, before_secret: str) -> Rule:
-    start = rf"(?:(?<![\w./-])|(?<=bin/)|(?<=\\[nrt]))(?:{program})(?:\.exe)?(?={_GAP})"
+    start = rf"(?:(?<![\w./-])|(?<=bin/)|(?<=\./)|(?<=\\[nrt]))(?:{program})(?:\.exe)?(?={_GAP})"
 
     def find(line: str) -> Iterator[Span]:
         position = 0
@@ -76,14 +78,14 @@ def _program_rule(program: str, before_secret: str) -> Rule:
 
 def _value(line: str, start: int) -> Span | None:
     head = line[start : start + 500]
-    opened = compiled(r"""(["'])[^\s"']{0,200}$""").search(line[max(start - 200, 0) : start])
-    _, end = span = extent.argument(head, 0)
-    if opened and span[0] == 0 and not head.startswith(("'", '"')):
+    opened = compiled(_OPEN_QUOTE).search(line[max(start - 200, 0) : start])
+    first, end = extent.argument(head, 0)
+    if opened and first == 0 and not head.startswith(("'", '"')):
         _, end = extent.in_string(head, 0, opened[1])
-    value = head[span[0] : end]
-    if not is_stated(value) or compiled(r"--?[a-z][a-z-]*|[\d.]+:\d+(?::\d+)?").fullmatch(value):  # A flag, or ports.
+    value = head[first:end]
+    if not is_stated(value) or compiled(_FLAG_OR_PORTS).fullmatch(value):
         return None
-    return start + span[0], start + end
+    return start + first, start + end
 
 
 RULES = [
