@@ -46,6 +46,9 @@ COPIED = [
     f"set -o pipefail; sh -c 'echo a; kill -TERM $$' | tail -1; {STATUSES}",
     "set -euo pipefail; seq 3 | grep 9 || echo none; seq 3 | grep 9; echo unreached",
     "set -e; sh -c 'exec >&-; seq 99999 > late' | grep 9",
+    "set -euo pipefail\nsh -c 'echo FAIL; exit 1' 2>&1 | tail -20\ntouch deployed",
+    "sh -c 'echo a; kill -INT $$' 2>&1 | tail -1; touch cleaned",
+    "sh -c 'echo a; ulimit -c 0; kill -QUIT $$' | grep a && echo on",
     "! seq 3 | grep 9",
     "sh -c \"printf 'a\\0b\\377\\n\\r'; seq 1\" | tail -2 | od -c",
     "no-such-program 2>&1 | tail -1",
@@ -221,21 +224,21 @@ def test_the_copy_is_private_and_the_link_reads_it(shell, tmp_path):
         assert the_copy(shell).stat().st_mode & 0o777 == 0o600
         assert shell.copies.stat().st_mode & 0o777 == 0o700
         assert list(temp.iterdir()) == []
-        assert read_by_the_link(process) == [["step=1,loss=nan"]]
+        assert read_by_the_link(process) == [["step=1 loss=nan"]]
 
 
 def test_where_there_is_no_proc_the_link_reads_the_copy_by_its_name(shell, monkeypatch):
     monkeypatch.setattr(psutil, "LINUX", False)
     with shell.start(f"{JOB} | tail -5", stdin=subprocess.PIPE) as process:
         the_copy(shell)
-        assert read_by_the_link(process) == [["step=1,loss=nan"]]
+        assert read_by_the_link(process) == [["step=1 loss=nan"]]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_where_the_home_cannot_be_written_the_copy_has_no_name(shell):
     shell.copies.rmdir()
     with shell.start(f"{JOB} | tail -5", stdin=subprocess.PIPE) as process:
-        assert read_by_the_link(process) == [["step=1,loss=nan"]]
+        assert read_by_the_link(process) == [["step=1 loss=nan"]]
         (tee,) = [child for child in psutil.Process(process.pid).children(recursive=True) if child.name() == "tee"]
         assert Path(f"/proc/{tee.pid}/fd/3").stat().st_nlink == 0
         assert shell.finish(process).stdout == b"step=1,loss=nan\n"
@@ -299,12 +302,21 @@ def test_a_folder_that_goes_before_the_job_starts_changes_nothing(shell):
     assert (outcome.status, outcome.stdout, outcome.stderr) == (0, b"99999\n", b"")
 
 
-def test_bash_still_reads_the_persons_own_file_and_passes_it_on(tmp_path):
+def test_a_pipeline_gets_one_copy_though_its_last_filter_comes_first_in_another(shell):
+    command = "sh -c 'seq 99999; touch printed; exec cat' | grep 1 | tail -2 && seq 3 | tail -2"
+    with shell.start(command, stdin=subprocess.PIPE):
+        eventually((shell.project / "printed").exists)
+        assert len(list(shell.copies.iterdir())) == 1
+
+
+@pytest.mark.parametrize("name", ["{}/own.sh", "$HOME/own.sh", "~/own.sh"])
+def test_bash_still_reads_the_persons_own_file_and_passes_it_on(tmp_path, name):
     shell = AgentShell("bash", tmp_path)
-    (own := tmp_path / "own.sh").write_text("echo own")
+    (shell.person / "own.sh").write_text("echo own")
+    own = name.format(shell.person)
     shell.files["describe"] = "echo $BASH_ENV"
-    shell.environ["RUNTEND_BASH_ENV"] = str(own)
-    assert shell.run("bash describe | tail -2").stdout.decode().split() == ["own", "own", str(own)]
+    shell.environ["RUNTEND_BASH_ENV"] = own
+    assert shell.run("bash describe | tail -2").stdout.decode().split() == ["own", "own", own]
     assert shell.made_a_copy
 
 

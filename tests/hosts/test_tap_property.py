@@ -28,7 +28,8 @@ esac
 FLOODS = ["sh jobs flood", "sh jobs saves", "(sh jobs flood && sh jobs fails)"]
 OTHER_JOBS = [
     *("sh jobs short", "sh jobs fails", "sh jobs writers", "sh jobs orphan", "sh jobs binary", "cat file"),
-    *("sh jobs dies TERM", "sh jobs dies KILL", "{ sh jobs short; sh jobs fails; }", "cat file | sh jobs flood"),
+    *("sh jobs dies TERM", "sh jobs dies KILL", "sh jobs dies INT", "sh jobs dies HUP"),
+    *("{ sh jobs short; sh jobs fails; }", "cat file | sh jobs flood"),
 ]
 WHOLE_READERS = [
     *("tail -3", "tail -n 1 2>&1", "tail -c 5", "tail -2 | head -1", "grep 1", "grep -c 1", "grep nothing"),

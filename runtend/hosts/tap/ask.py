@@ -1,4 +1,4 @@
-"""Run by `prelude.sh`: prints the functions that a command may be given, which is usually none."""
+"""Run by `prelude.sh`: prints the definitions that a command may be given, which is usually none."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from runtend.hosts.tap.decide import Tap, decide
-from runtend.hosts.tap.functions import COPIER_PATH, define
+from runtend.hosts.tap.definitions import COPIER_PATH, define
 from runtend.hosts.tap.shell import Shell
 from runtend.hosts.tap.unwrap import unwrap
 
@@ -30,12 +30,12 @@ def main() -> None:
         return
     if _is_writable(folder):
         if _has_room(folder):
-            _answer(define(taps, f"{folder}/runtend-tap.", unlinked=False))
+            _answer(define(taps, shell, f"{folder}/runtend-tap.", unlinked=False))
         return
     for shared in SHARED_FOLDERS:
         if sys.platform == "linux" and _is_writable(shared) and _has_room(shared):
             # Other users can write there too, so the name must not be one that they can guess.
-            _answer(define(taps, f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
+            _answer(define(taps, shell, f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
             return
 
 
@@ -74,5 +74,5 @@ def _read(path: Path) -> str | None:
     return path.read_text(encoding="utf-8", errors="replace")
 
 
-def _answer(functions: str) -> None:
-    sys.stdout.buffer.write(os.fsencode(functions))
+def _answer(definitions: str) -> None:
+    sys.stdout.buffer.write(os.fsencode(definitions))

@@ -22,13 +22,13 @@ trap '' XFSZ
 ulimit -f 65536
 
 # Codex's Linux sandbox ignores SIGPIPE, and tee would then outlive a filter that was killed.
-set -- tee -a
+tee="tee -a"
 if env --default-signal=PIPE true; then
-  set -- env --default-signal=PIPE "$@"
+  tee="env --default-signal=PIPE $tee"
 fi
 
 if [ "$kind" = unlinked ]; then
-  { rm -f "$copy"; exec "$@" /dev/fd/3; } 3>>"$copy"
-  exec cat
+  { rm -f "$copy"; exec $tee /dev/fd/3; } 3>>"$copy"
+  exec cat # The file could not be opened.
 fi
-"$@" "$copy"
+$tee "$copy"

@@ -34,8 +34,18 @@ def decide(command: str, shell: Shell, read: ReadFile) -> list[Tap]:
     taps = [tap for stages in pipelines(root) if (tap := _tap_in(stages, shell))]
     if not taps or could_observe(root, shell, read):
         return []
+    return [tap for tap in taps if _is_every_use_approved(tap.name, command, taps) and _copies_once(tap, taps)]
+
+
+def _is_every_use_approved(name: str, command: str, taps: list[Tap]) -> bool:
+    """The name is redefined for the whole command, so it may stand nowhere but among the filters that were checked."""
     approved = [words[0] for tap in taps for words in tap.filters]
-    return [tap for tap in taps if mentions(command, tap.name) == approved.count(tap.name)]
+    return mentions(command, name) == approved.count(name)
+
+
+def _copies_once(tap: Tap, taps: list[Tap]) -> bool:
+    """The same filter further down another pipeline would make a second copy there."""
+    return not any(tap.filters[0] in other.filters[1:] for other in taps)
 
 
 def _tap_in(stages: list[Stage], shell: Shell) -> Tap | None:

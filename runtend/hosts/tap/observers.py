@@ -1,4 +1,4 @@
-"""Whether anything in a command could tell that a filter's name has become a function. Only what is listed cannot."""
+"""Whether anything in a command could tell that a filter's name has been redefined. Only what is listed cannot."""
 
 import re
 from collections.abc import Callable

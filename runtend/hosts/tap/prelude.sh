@@ -14,9 +14,15 @@ if [[ ${BASH_ENV-} == @prelude@ ]]; then
   if [[ -n ${RUNTEND_BASH_ENV-} ]]; then
     \builtin export BASH_ENV="$RUNTEND_BASH_ENV"
     \builtin unset RUNTEND_BASH_ENV
-    if [[ -e $BASH_ENV ]]; then
-      . "$BASH_ENV"
+    # bash expands the name as it would in double quotes, and a leading tilde too.
+    \builtin eval "_runtend_own=\"${BASH_ENV//\"/\\\"}\""
+    if [[ $_runtend_own == '~/'* ]]; then
+      _runtend_own=$HOME${_runtend_own#'~'}
     fi
+    if [[ -e $_runtend_own ]]; then
+      . "$_runtend_own"
+    fi
+    \builtin unset _runtend_own
   fi
 fi
 

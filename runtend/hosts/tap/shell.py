@@ -33,6 +33,10 @@ class Shell:
                     shell.global_aliases.add(alias["name"].strip("'"))
         return shell
 
+    @property
+    def is_zsh(self) -> bool:
+        return "zmodload" in self.builtins
+
     def redefines(self, name: str) -> bool:
         return name in self.functions or name in self.aliases
 
