@@ -41,6 +41,5 @@ def _copier(prefix: str, *, unlinked: bool) -> str:
     lines = Path(__file__).with_name("copier.sh").read_text(encoding="utf-8").splitlines()
     script = "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
     kind = "unlinked" if unlinked else "named"
-    return shlex.join(
-        ["/usr/bin/env", "-i", f"PATH={COPIER_PATH}", "/bin/sh", "-c", script, "runtend-tap", prefix, kind]
-    )
+    words = ["/usr/bin/env", "-i", f"PATH={COPIER_PATH}", "/bin/sh", "-c", script, "runtend-tap", prefix, kind]
+    return shlex.join(words)

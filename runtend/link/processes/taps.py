@@ -5,7 +5,7 @@ import re
 import stat
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import psutil
 
@@ -76,27 +76,32 @@ def _is_abandoned(copy: Path) -> bool:
         return True
 
 
+class _Copy(NamedTuple):
+    writer: int  # The process id of its `tee`.
+    file: BinaryIO
+    feed: Feed
+
+
 class Taps:
     """A command makes one copy at a time."""
 
     def __init__(self, intake: Intake, meter: Meter) -> None:
         self._intake = intake
         self._meter = meter
-        self._open: tuple[int, BinaryIO, Feed] | None = None
+        self._open: _Copy | None = None
 
     def poll(self) -> None:
         members = self._meter.tree.members
         if self._open:
-            pid, file, feed = self._open
-            self._read(file, feed)
-            if pid not in members:
+            self._read(self._open.file, self._open.feed)
+            if self._open.writer not in members:
                 self.finish()
             return
         for pid in [pid for pid, member in members.items() if member.name == "tee"]:
             with suppress(OSError):
                 path = self._copy_of(pid)
                 if path and stat.S_ISREG(path.stat().st_mode):
-                    self._open = pid, path.open("rb"), Feed(self._intake, "piped output", private=True)
+                    self._open = _Copy(pid, path.open("rb"), Feed(self._intake, "piped output", private=True))
                     return
 
     def finish(self) -> None:
