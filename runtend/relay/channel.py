@@ -4,23 +4,23 @@ The job keeps our own standard input and controlling terminal, so typing, Ctrl-C
 from us.
 """
 
-import fcntl
 import math
 import os
 import subprocess
-import termios
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from runtend.relay.destination import Destination, shows_a_lost_reader
-from runtend.relay.ready import Ready
+from runtend.relay.destination import Destination, shows_a_lost_reader, unread_bytes
+from runtend.relay.pseudo_terminal import PseudoTerminal
+from runtend.relay.ready import Ready, has_hung_up
 
 # All that a pipe holds, so that a read never ends in the middle of one of the job's writes.
 READ_BYTES = 16 * os.sysconf("SC_PAGESIZE")
 TRICKLE_BYTES = 4096
 GATHER_S = 0.0003
-_INPUT_FLAGS, _OUTPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS = 0, 1, 3, 6
+TERMINAL_READS = 64  # Enough to empty a terminal, which gives 4 KB at a time.
+MODES_EVERY_S = 0.1  # Nothing tells us when a job changes its terminal's modes, as to hide a password.
 
 
 class Channel:
@@ -32,16 +32,20 @@ class Channel:
         self.is_open = True
         self.closed_at = math.inf
         self.failed = False
-        self.failed_when_full = False  # Without us, the job would have been waiting to write, and so have failed.
+        self.hid_a_failure = False  # Without us a write would have failed, and it is too late for the job to learn.
         self.mid_line = False  # At the end of all that has been read.
         self._copy = copy
         self._to = Destination(descriptors[-1])
         self._shows_a_lost_reader = shows_a_lost_reader(descriptors[-1])
         self._is_drained = False
         self._trickled_at = -math.inf
-        self.reader, self.writer = os.openpty() if self._to.is_terminal else os.pipe()
+        self._terminal: PseudoTerminal | None = None
         if self._to.is_terminal:
-            self._imitate_the_terminal()
+            self._terminal = PseudoTerminal(self._to.descriptor)
+            self.reader = self._terminal.reader
+            self.writer = self._terminal.writer
+        else:
+            self.reader, self.writer = os.pipe()
 
     @property
     def is_done(self) -> bool:
@@ -50,6 +54,12 @@ class Channel:
     @property
     def has_unsent(self) -> bool:
         return bool(self._to.unsent)
+
+    @property
+    def wake_at(self) -> float:
+        if self._terminal and self.is_open:
+            return time.monotonic() + MODES_EVERY_S
+        return math.inf
 
     def job_has_started(self) -> None:
         # macOS throws a terminal's unread output away at its last close, so that one stays open until the job's end.
@@ -72,6 +82,8 @@ class Channel:
         elif self.is_open and self.reader in ready.readable:
             self._gather()
             self._read()
+        elif not self._is_drained:
+            self._mirror_modes()
         self._send()
 
     def add(self, text: bytes) -> None:
@@ -83,9 +95,8 @@ class Channel:
 
     def catch_up(self) -> None:
         """Pass on what a job that has stopped or ended has written."""
-        if self._to.is_terminal and self.is_open:
-            self._mirror_modes()
-        for _ in range(64 if self._to.is_terminal else 1):  # A terminal gives 4 KB at a time.
+        self._mirror_modes()
+        for _ in range(TERMINAL_READS if self._terminal else 1):
             if not (self.is_open and Ready.among([self.reader], [], 0).readable):
                 break
             self._read()
@@ -119,10 +130,12 @@ class Channel:
         self._to.close()
 
     def resize(self) -> None:
-        if self._to.is_terminal and self.is_open:
-            with suppress(OSError):
-                size = fcntl.ioctl(self._to.descriptor, termios.TIOCGWINSZ, bytes(8))
-                fcntl.ioctl(self.reader, termios.TIOCSWINSZ, size)
+        if self._terminal and self.is_open:
+            self._terminal.resize()
+
+    def _mirror_modes(self) -> None:
+        if self._terminal and self.is_open:
+            self._terminal.mirror_modes()
 
     def _gather(self) -> None:
         """Waking us for each line of a flood would cost the job more than the line does."""
@@ -154,33 +167,21 @@ class Channel:
     def _fail(self) -> None:
         """Closing our end lets the job's next write fail, as it would have without us."""
         self.failed = True
-        self.failed_when_full = self._to.is_full and not self._to.is_terminal
+        self.hid_a_failure = not self._terminal and self._job_writes_no_more() and self._would_have_waited()
         self._to.unsent.clear()
         self._close()
+
+    def _job_writes_no_more(self) -> bool:
+        """One that still writes meets the failure itself, and may well exit 0, as `rg` does before `head`."""
+        return self._is_drained or not self.is_open or has_hung_up(self.reader)
+
+    def _would_have_waited(self) -> bool:
+        """Without us, the destination alone would have had to hold all that the job has written."""
+        unread = unread_bytes(self.reader) if self.is_open else 0
+        return self._to.is_full or self._to.would_overflow(unread)
 
     def _close(self) -> None:
         if self.is_open:
             self.is_open = False
             self.closed_at = time.monotonic()
             os.close(self.reader)
-
-    def _imitate_the_terminal(self) -> None:
-        modes = termios.tcgetattr(self._to.descriptor)
-        modes[_OUTPUT_FLAGS] &= ~termios.OPOST  # The real terminal does that, once.
-        termios.tcsetattr(self.writer, termios.TCSANOW, modes)
-        self._modes = termios.tcgetattr(self.reader)
-        # A pager looks for its keys on this device first, and on /dev/tty if it may not read it.
-        with suppress(OSError):
-            os.fchmod(self.writer, 0o200)
-        self.resize()
-
-    def _mirror_modes(self) -> None:
-        """curses sets input modes on its output device, but the keys come from the real terminal."""
-        with suppress(termios.error):
-            modes = termios.tcgetattr(self.reader)
-            if modes != self._modes:
-                self._modes = modes
-                real = termios.tcgetattr(self._to.descriptor)
-                for part in (_INPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS):
-                    real[part] = modes[part]
-                termios.tcsetattr(self._to.descriptor, termios.TCSANOW, real)

@@ -33,14 +33,20 @@ class Destination:
                 del self.unsent[:written]
         self.is_full = bool(self.unsent)
 
-    def make_room(self) -> None:
-        """Our writes fill a pipe less tightly than the job's would, and its reader may wait for our exit first."""
-        if sys.platform == "linux" and self.unsent:
+    def would_overflow(self, more: int) -> bool:
+        """With what is unsent and that many bytes more. Only Linux tells the size of a pipe."""
+        if sys.platform == "linux":
             with suppress(OSError):
                 size = fcntl.fcntl(self.descriptor, fcntl.F_GETPIPE_SZ)
-                unread = int.from_bytes(fcntl.ioctl(self.descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
-                if unread + len(self.unsent) <= size:
-                    fcntl.fcntl(self.descriptor, fcntl.F_SETPIPE_SZ, 4 * size)
+                return unread_bytes(self.descriptor) + len(self.unsent) + more > size
+        return False
+
+    def make_room(self) -> None:
+        """Our writes fill a pipe less tightly than the job's would, and its reader may wait for our exit first."""
+        if sys.platform == "linux" and self.unsent and not self.would_overflow(0):
+            with suppress(OSError):
+                size = fcntl.fcntl(self.descriptor, fcntl.F_GETPIPE_SZ)
+                fcntl.fcntl(self.descriptor, fcntl.F_SETPIPE_SZ, 4 * size)
 
     def close(self) -> None:
         """Only what was opened here."""
@@ -53,11 +59,16 @@ class Destination:
 
     def _next_piece(self) -> bytearray:
         """Whole lines, and so few that the write cannot block or be split by that of another process."""
-        in_blocks = not self.unsent.endswith(b"\n")  # Then the job's own writes did not keep its lines whole either.
-        if self._is_null or (self._unblocking and in_blocks) or len(self.unsent) <= select.PIPE_BUF:
+        if self._is_null or len(self.unsent) <= select.PIPE_BUF:
+            return self.unsent
+        if self._unblocking and not self.unsent.endswith(b"\n"):  # The job's own writes split its lines already.
             return self.unsent
         end = self.unsent.rfind(b"\n", 0, select.PIPE_BUF) + 1
         return self.unsent[: end or select.PIPE_BUF]
+
+
+def unread_bytes(pipe: int) -> int:
+    return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def shows_a_lost_reader(descriptor: int) -> bool:

@@ -49,11 +49,16 @@ def run(order: Order) -> NoReturn:
     signals.relay_to(job)
     _lift_the_cpu_limit()
     traffic.job_has_started(job.pid, signals.woken)
+    stopped_by = None
     while job.returncode is None:
         traffic.step()
         traffic.while_the_job_runs()
         signals.keep_a_witness()
-        _look_at(job, traffic, signals)
+        stopped_by = _look_at(job, stopped_by)
+        if stopped_by and signals.is_suspension(stopped_by):
+            traffic.catch_up()  # A full-screen program has just put the terminal back.
+            signals.suspend()
+            stopped_by = None
     signals.close()
     _finish(job, traffic, signals)
     if job.returncode == 0 and traffic.has_lost_output:
@@ -67,15 +72,17 @@ def _lift_the_cpu_limit() -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (hard, hard))
 
 
-def _look_at(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
-    pid, status = os.waitpid(job.pid, os.WNOHANG | os.WUNTRACED)
+def _look_at(job: subprocess.Popen[bytes], stopped_by: int | None) -> int | None:
+    """Notes its end, or gives the signal that has it stopped. Ctrl-Z may come long after that signal."""
+    pid, status = os.waitpid(job.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)
     if not pid:
-        return
-    if not os.WIFSTOPPED(status):
-        job.returncode = os.waitstatus_to_exitcode(status)
-    elif signals.is_suspension(os.WSTOPSIG(status)):
-        traffic.catch_up()  # A full-screen program has just put the terminal back.
-        signals.suspend()
+        return stopped_by
+    if os.WIFCONTINUED(status):
+        return None
+    if os.WIFSTOPPED(status):
+        return os.WSTOPSIG(status)
+    job.returncode = os.waitstatus_to_exitcode(status)
+    return None
 
 
 def _announce(order: Order, traffic: Traffic) -> None:

@@ -30,3 +30,12 @@ class Ready(NamedTuple):
             [descriptor for descriptor, events in found if events != select.POLLOUT and descriptor in readers],
             [descriptor for descriptor, events in found if events != select.POLLIN and descriptor in writers],
         )
+
+
+def has_hung_up(pipe: int) -> bool:
+    """Whether its last writer has gone, even if data is left in it. `select` cannot tell."""
+    if not CAN_POLL:
+        return False
+    poller = select.poll()
+    poller.register(pipe, select.POLLHUP)
+    return bool(poller.poll(0))

@@ -26,6 +26,15 @@ _ENDING = (*_KEYS, signal.SIGTERM, signal.SIGHUP)
 SENDER_S = 0.05  # `pkill`, systemd and Slurm signal one process after another.
 ANSWER_WITHIN_S = 2
 STOPS_WITHIN_S = 5
+# `read` fails both at the end of its input and when a signal wakes it.
+_ANSWER_EACH_LINE = """
+while woken=; do
+  if read line; then
+    echo .
+  elif [ -z "$woken" ]; then
+    exit
+  fi
+done"""
 
 
 class Witness:
@@ -33,11 +42,10 @@ class Witness:
 
     def __init__(self, command: Sequence[str]) -> None:
         traps = "".join(f"trap 'echo {number:d}; woken=1' {number:d}; " for number in _WITNESSED)
-        loop = 'while woken=; do if read line; then echo .; elif [ -z "$woken" ]; then exit; fi; done'
         # With the job's words as its own, it is also found by the `pkill -f` that finds both the job and us.
         self._shell = subprocess.Popen(
             ["/bin/sh", "-c", 'eval "$SCRIPT"', "sh", *command],
-            env={"SCRIPT": traps + loop},
+            env={"SCRIPT": traps + _ANSWER_EACH_LINE},
             cwd="/",
             stdin=PIPE,
             stdout=PIPE,
@@ -52,12 +60,13 @@ class Witness:
         return self._shell.poll() is not None
 
     def saw(self, number: int) -> bool:
-        """Whether it has had that signal since it was last asked about it."""
+        """Whether it has had that signal since `forget`. It may report two that came together as one."""
         time.sleep(SENDER_S)
         self._seen.update(int(word) for word in self._ask().split() if word.isdigit())
-        seen = number in self._seen or self._shell.poll() == -number  # It may have had no traps yet.
-        self._seen.discard(number)
-        return seen
+        return number in self._seen or self._shell.poll() == -number  # It may have had no traps yet.
+
+    def forget(self) -> None:
+        self._seen.clear()
 
     def close(self) -> None:
         self._shell.kill()
@@ -131,23 +140,26 @@ class Signals:
 
     def _on_signal(self, number: int, _: object) -> None:
         self._arrived.append(number)
-        if self._handling:  # Python calls one handler in the middle of another.
-            return
-        self._handling = True
-        while self._arrived:
-            self._pass_on(self._arrived.pop(0))
-        self._handling = False
+        while self._arrived and not self._handling:  # Python calls one handler in the middle of another.
+            self._handling = True
+            while self._arrived:
+                self._pass_on(self._arrived.pop(0))
+            self._witness.forget()
+            self._handling = False
 
     def _pass_on(self, number: int) -> None:
         is_ending = number in _ENDING and number not in self._ignored
         if self._job.returncode is not None:
-            self.impatient |= is_ending
+            if is_ending:
+                self.impatient = True
             return
-        self.signalled |= is_ending
+        if is_ending:
+            self.signalled = True
         if number == signal.SIGTSTP:
             self._told_to_stop_at = time.monotonic()
         if self._witness.saw(number):
-            self.interrupted |= is_ending and number in _KEYS and _is_in_the_foreground()
+            if is_ending and number in _KEYS and _is_in_the_foreground():
+                self.interrupted = True
             self._follow_out_of_the_group(number)
         else:
             self._send(number)

@@ -49,7 +49,7 @@ class Traffic:
 
     @property
     def has_lost_output(self) -> bool:
-        return any(channel.failed_when_full for channel in self._channels)
+        return any(channel.hid_a_failure for channel in self._channels)
 
     @property
     def link_was_ready(self) -> bool:
@@ -81,7 +81,8 @@ class Traffic:
         writers = [descriptor for each in wanted for descriptor in each.writable]
         if self._woken is not None:
             readers.append(self._woken)
-        wait_s = min(deadline, self._wake_at, self.stderr.wake_at) - time.monotonic()
+        wake_at = min(deadline, self._wake_at, self.stderr.wake_at, *(channel.wake_at for channel in self._channels))
+        wait_s = wake_at - time.monotonic()
         self._wake_at = math.inf
         ready = Ready.among(readers, writers, None if wait_s == math.inf else max(wait_s, 0))
 

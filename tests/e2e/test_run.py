@@ -10,6 +10,7 @@ import subprocess
 import sys
 import termios
 
+import psutil
 import pytest
 
 from tests.support.machine import python
@@ -120,32 +121,105 @@ suspend()
 """
 
 
-@pytest.mark.parametrize("keys", [b"\x1a", b"\n"], ids=["Ctrl-Z", "by itself"])
-def test_a_shell_sees_a_job_stop_after_it_has_restored_the_screen_and_can_continue_it(machine, keys):
-    (machine.folder / "job.py").write_text(SUSPENDS)
-    ours, theirs = pty.openpty()
-    login = python("import os; os.login_tty(0); os.execvp('bash', ['bash', '--norc', '-i'])")
-    shell = subprocess.Popen(login, stdin=theirs, env=machine.env | {"HISTFILE": ""}, cwd=machine.folder)
-    screen = bytearray()
+class Keyboard:
+    """An interactive bash on a terminal."""
 
-    def type_and_see(typed, shown):
+    def __init__(self, terminal):
+        self.terminal = terminal
+        self.screen = bytearray()
+
+    def type_and_see(self, typed, shown):
         def is_shown():
-            if select.select([ours], [], [], 0)[0]:
-                screen.extend(os.read(ours, 4096))
-            return shown in screen
+            if select.select([self.terminal], [], [], 0)[0]:
+                self.screen.extend(os.read(self.terminal, 4096))
+            return shown in self.screen
 
-        os.write(ours, typed)
+        os.write(self.terminal, typed)
         eventually(is_shown)
 
-    try:
-        type_and_see(f"{machine.runtend} run -- {sys.executable} job.py\n".encode(), b"job ready")
-        type_and_see(keys, b"Stopped")
-        assert screen.index(b"screen restored") < screen.index(b"Stopped")
-        type_and_see(b"fg; echo status $?\n", b"status 5")
-        assert screen.count(b"back again") == 1
-    finally:
-        shell.kill()
-        os.close(ours)
+
+@pytest.fixture
+def keyboard(machine):
+    ours, theirs = pty.openpty()
+    login = python("import os; os.login_tty(0); os.execvp('bash', ['bash', '--norc', '-i'])")
+    environ = machine.env | {"HISTFILE": "", "RUN": f"{machine.runtend} run -- {sys.executable} job.py"}
+    shell = subprocess.Popen(login, stdin=theirs, env=environ, cwd=machine.folder)
+    yield Keyboard(ours)
+    shell.kill()
+    shell.wait()
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize("keys", [b"\x1a", b"\n"], ids=["Ctrl-Z", "by itself"])
+def test_a_shell_sees_a_job_stop_after_it_has_restored_the_screen_and_can_continue_it(machine, keyboard, keys):
+    (machine.folder / "job.py").write_text(SUSPENDS)
+    keyboard.type_and_see(b"$RUN\n", b"job ready")
+    keyboard.type_and_see(keys, b"Stopped")
+    assert keyboard.screen.index(b"screen restored") < keyboard.screen.index(b"Stopped")
+    keyboard.type_and_see(b"fg; echo status $?\n", b"status 5")
+    assert keyboard.screen.count(b"back again") == 1
+
+
+STOPS_ITSELF = """
+import os, pathlib, signal
+pathlib.Path("pid").write_text(str(os.getpid()))
+print("job ready", flush=True)
+os.kill(os.getpid(), signal.SIGSTOP)
+print("back again")
+"""
+
+
+def test_ctrl_z_gives_the_prompt_back_when_something_else_has_stopped_the_job(machine, keyboard):
+    (machine.folder / "job.py").write_text(STOPS_ITSELF)
+    keyboard.type_and_see(b"$RUN\n", b"job ready")
+    job = psutil.Process(int((machine.folder / "pid").read_text()))
+    eventually(lambda: job.status() == psutil.STATUS_STOPPED)
+    keyboard.type_and_see(b"\x1a", b"Stopped")
+    keyboard.type_and_see(b"fg\n", b"back again")
+
+
+HIDES_INPUT = """
+import termios
+print("job ready", flush=True)
+input()
+modes = termios.tcgetattr(1)
+modes[3] &= ~termios.ECHO
+termios.tcsetattr(1, termios.TCSANOW, modes)
+input()
+"""
+
+
+def test_a_job_that_turns_echo_off_on_its_output_need_not_print_for_that_to_count(machine, keyboard):
+    def echoes():
+        return termios.tcgetattr(keyboard.terminal)[3] & termios.ECHO
+
+    (machine.folder / "job.py").write_text(HIDES_INPUT)
+    keyboard.type_and_see(b"$RUN\n", b"job ready")
+    assert echoes()
+    keyboard.type_and_see(b"go on\n", b"go on")
+    eventually(lambda: not echoes())
+
+
+COUNTS_EVERY_SIGNAL = """
+import os, signal, time
+arrived, wake = os.pipe()
+os.set_blocking(wake, False)
+signal.set_wakeup_fd(wake)
+for number in (signal.SIGINT, signal.SIGUSR1):
+    signal.signal(number, lambda *_: None)
+for _ in range(3):
+    os.killpg(0, signal.SIGINT)
+    os.read(arrived, 1)
+    time.sleep(0.02)  # As fast as a key repeats.
+os.kill(os.getppid(), signal.SIGUSR1)  # Passed on after any repeat.
+print(signal.Signals(os.read(arrived, 1)[0]).name)
+"""
+
+
+def test_quick_presses_of_ctrl_c_are_not_multiplied(machine):
+    run = machine.start("run", "--", *python(COUNTS_EVERY_SIGNAL))
+    assert (run.finish(), run.stdout) == (0, "SIGUSR1\n")
 
 
 def test_a_job_runs_even_if_no_spool_can_be_written(machine):

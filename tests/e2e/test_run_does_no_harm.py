@@ -166,9 +166,26 @@ def test_a_reader_that_left_while_the_job_was_silent_fails_its_very_next_write(m
 
 
 def test_output_that_only_we_had_room_for_does_not_end_as_a_success(machine):
-    job = "sh -c 'head -c 100000 /dev/zero; : > written'"
+    job = "sh -c 'head -c 100000 /dev/zero; exec >&-; : > written'"
     reader = "(until [ -e written ]; do sleep 0.05; done)"
     assert bash(machine, f"set -o pipefail; $RUN {job} | {reader}").returncode == 141
+
+
+def test_nor_does_it_if_the_reader_left_before_we_had_to_wait_for_it(machine):
+    # We are stopped meanwhile, so the first half waits in the reader's pipe and the second in ours.
+    half = "head -c 50000 /dev/zero"
+    wait = "until [ -e {} ]; do sleep 0.05; done".format
+    meanwhile = f"{half}; exec >&-; : > written; {wait('left')}"
+    job = f"{half}; {wait('half')}; kill -STOP $PPID; {meanwhile}; kill -CONT $PPID"
+    has_half = python("from runtend.relay.destination import unread_bytes\nwhile unread_bytes(0) < 50000: pass")
+    reader = f"({shlex.join(has_half)}; : > half; {wait('written')}; exec <&-; : > left)"
+    assert bash(machine, f"set -o pipefail; $RUN sh -c {shlex.quote(job)} | {reader}").returncode == 141
+
+
+def test_a_job_that_meets_the_broken_pipe_itself_keeps_the_status_that_it_chose(machine):
+    job = "sh -c 'head -c 100000 /dev/zero; : > written; seq 500000 || exit 0; exit 1'"
+    reader = "(until [ -e written ]; do sleep 0.05; done)"
+    assert bash(machine, f"set -o pipefail; $RUN {job} | {reader}").returncode == 0
 
 
 def test_the_cpu_that_passing_output_on_takes_does_not_count_against_the_job(machine):
