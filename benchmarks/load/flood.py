@@ -1,7 +1,6 @@
 """What `runtend run` costs a job that floods its output."""
 
 import shlex
-import statistics
 import subprocess
 import sys
 import time
@@ -48,8 +47,12 @@ def copying(build: Installed) -> dict[str, float]:
             (machine.folder / "out.log").unlink(missing_ok=True)
             return ended - began
 
+        def fastest(starter: str, to: str) -> float:
+            # Filling the page cache takes up to three times as long on some runs, whoever does it.
+            return min(seconds(starter, to) for _ in range(5))
+
         def times(to: str) -> float:
-            return statistics.median(seconds(f"{build.runtend} run --", to) / seconds("env", to) for _ in range(5))
+            return fastest(f"{build.runtend} run --", to) / fastest("env", to)
 
         return {"file_times": times("> out.log"), "pipe_times": times("| cat > /dev/null")}
 
