@@ -54,7 +54,7 @@ PLACES = [
     "JOB >&-",
     "JOB | cksum",
     "JOB 2>&1 | tail -3",
-    "seq 9 | JOB | cat",
+    "(seq 9 || true) | JOB | cat",  # A job that reads nothing may be gone before `seq` writes.
     "echo $(JOB) | cksum",
     "JOB & wait $!",
     "exec 3> >(:); wait $!; JOB >&3",
