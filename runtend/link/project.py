@@ -44,15 +44,24 @@ def _top_of(folder: Path) -> Path:
     for place in (folder, *folder.parents):
         if place == users_home:
             break  # A repository of dotfiles does not make one project of all that lies below it.
-        if os.path.lexists(place / ".git"):
+        if _is_repository(place):
             return place
     return folder
+
+
+def _is_repository(folder: Path) -> bool:
+    """Even a damaged one. But Codex's sandbox makes an empty `.git` in each folder that it may write to."""
+    marker = folder / ".git"
+    try:
+        return any(marker.iterdir())
+    except OSError:  # It may be a worktree's file, or closed to us.
+        return os.path.lexists(marker)
 
 
 def _identify(top: Path) -> str | Path:
     """An address on a server, or a place on this machine."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        if os.path.lexists(top / ".git"):
+        if _is_repository(top):
             return _ask_git(top)
     return top
 

@@ -131,8 +131,19 @@ def test_a_repository_of_dotfiles_does_not_claim_the_folders_below_it(tmp_path):
 
 def test_a_damaged_repository_does_not_pass_for_the_one_around_it(tmp_path):
     inner = repository(tmp_path / "app", f"https://{APP}") / "client"
-    (inner / ".git").mkdir(parents=True)
+    (inner / ".git" / "objects").mkdir(parents=True)
     assert is_known_by_its_place(inner)
+
+
+def test_an_empty_git_folder_left_by_a_sandbox_neither_merges_projects_nor_splits_one(tmp_path):
+    (tmp_path / "work" / ".git").mkdir(parents=True)
+    (plain := tmp_path / "work" / "client").mkdir()
+    assert is_known_by_its_place(plain)
+    assert project_of(plain) == "client"
+
+    part = repository(tmp_path / "app", f"https://{APP}") / "web"
+    (part / ".git").mkdir(parents=True)
+    assert known_as(part) == APP
 
 
 def test_a_git_hooks_variables_are_ignored(tmp_path, monkeypatch):
