@@ -63,7 +63,7 @@ class Channel:
 
     def job_has_started(self) -> None:
         # macOS throws a terminal's unread output away at its last close, so that one stays open until the job's end.
-        if not self._to.is_terminal:
+        if not self._terminal:
             os.close(self.writer)
 
     def wanted(self) -> Ready:
@@ -105,7 +105,7 @@ class Channel:
     def drain(self) -> None:
         """The job has ended. Anything after this comes from what it left behind."""
         self.catch_up()
-        if self._to.is_terminal:
+        if self._terminal:
             os.close(self.writer)
         self.catch_up()  # To the end, if nobody else has it open.
         self._is_drained = True
@@ -147,7 +147,7 @@ class Channel:
             data = os.read(self.reader, READ_BYTES)
         except OSError:  # How a terminal says that its last writer has gone.
             data = b""
-        if self._to.is_terminal:
+        if self._terminal:
             self._mirror_modes()
         elif len(data) < TRICKLE_BYTES:
             self._trickled_at = time.monotonic()
