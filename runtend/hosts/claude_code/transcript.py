@@ -23,6 +23,7 @@ class ClaudeTranscript:
     def __init__(self) -> None:
         self.calls: dict[str, tuple[str, Any, int]] = {}  # Those with no result yet: the tool, its input and its batch.
         self._tasks: dict[str, dict[str, str]] = {}
+        self._cut_off: set[str] = set()  # Calls that were running when their turn was cancelled.
         self._in_turn = False
         self._acted = False  # The model has said or called something in this turn.
         self._of_subagent: bool | None = None
@@ -98,6 +99,8 @@ class ClaudeTranscript:
             yield {"type": "user_message", "text": text}
 
     def _end_turn(self, *, cancelled: bool = False) -> Iterator[Event]:
+        if cancelled:
+            self._cut_off = set(self.calls)
         if self._in_turn:
             if not (self._acted or cancelled):
                 yield {"type": "assistant_message", "text": ""}
@@ -111,13 +114,15 @@ class ClaudeTranscript:
         exited = _EXIT_CODE.match(output) if failed else None
         ran = tool == "Bash" and not failed and "backgroundTaskId" not in details
         exit_code = int(exited[1]) if exited else 0 if ran else None
+        # One that ended as its turn was cancelled has an ordinary result, which would look like more work.
+        cut_off = block["tool_use_id"] in self._cut_off
         yield {
             "type": "tool_result",
             "tool": tool,
             "input": given,
             "ok": not failed,
             "exit_code": exit_code,
-            "cancelled": bool(details.get("interrupted")) or output.startswith(_NOT_RUN),
+            "cancelled": cut_off or bool(details.get("interrupted")) or output.startswith(_NOT_RUN),
             "output": output[exited.end() :] if exited else output,
             "batch": batch,
         }

@@ -1,0 +1,45 @@
+"""Whether a Claude Code session is working or idle, from its transcript."""
+
+import pytest
+
+from runtend.core.events import SESSION_EVENT_TYPES
+from runtend.hosts.claude_code.transcript import ClaudeTranscript
+from runtend.link.redact import Redactor
+from runtend.link.session_events import outgoing
+
+# As Claude Code 2.1.358 wrote it, 15 ms before the result of the call that was running.
+HALTED = {
+    "type": "system",
+    "subtype": "informational",
+    "content": "runtend: [runtend] ended this turn, as supervisor.halt asks",
+}
+INTERRUPTED = {"type": "user", "message": {"content": "[Request interrupted by user]"}}
+
+
+def call(name):
+    block = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": "cat nothing.txt"}}
+    return {"type": "assistant", "message": {"id": name, "content": [block]}}
+
+
+def result(name):
+    output = "Exit code 1\ncat: nothing.txt: No such file or directory"
+    block = {"type": "tool_result", "tool_use_id": name, "content": output, "is_error": True}
+    return {"type": "user", "message": {"content": [block]}}
+
+
+def state_after(monitor, rows):
+    session, transcript = monitor.session(), ClaudeTranscript()
+    for row in rows:
+        for event in transcript.translate(row):
+            if event["type"] in SESSION_EVENT_TYPES:
+                session.send(outgoing(event, session.id, monitor.now, Redactor(list, {})))
+    return session.status()["supervision"]["state"]
+
+
+@pytest.mark.parametrize("end", [HALTED, INTERRUPTED], ids=["halted", "interrupted"])
+def test_a_result_that_comes_after_its_turn_was_cancelled_leaves_the_session_idle(monitor, end):
+    assert state_after(monitor, [call("a"), end, result("a")]) == "idle"
+
+
+def test_a_call_of_the_next_turn_is_work_again(monitor):
+    assert state_after(monitor, [call("a"), HALTED, result("a"), call("b"), result("b")]) == "working"
