@@ -12,6 +12,8 @@ import psutil
 from runtend.core.settings import LinkSettings
 from runtend.core.text import brief
 
+# On Linux, the first two say that there is a desktop, and `notify-send` finds it by the others.
+DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "runtend"', "end run")
 _POWERSHELL = (
     "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; $n = New-Object Windows.Forms.NotifyIcon; "

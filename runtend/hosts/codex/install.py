@@ -17,6 +17,7 @@ from runtend.hosts.sidecar.plugin import PLUGIN, PluginInstallation, hooks
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
 from runtend.link.client import Client
+from runtend.link.desktop import DESKTOP_VARIABLES
 
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
@@ -26,6 +27,7 @@ _PROXIES = ("https_proxy", "http_proxy", "no_proxy")
 _PASSED_ON = [
     *("RUNTEND_HOME", "RUNTEND_URL", "RUNTEND_TOKEN", "RUNTEND_TOKEN_FILE"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", *_PROXIES, *map(str.upper, _PROXIES)),
+    *DESKTOP_VARIABLES,
 ]
 
 
