@@ -51,6 +51,6 @@ def test_a_red_green_cycle_brings_none(dsh):
 
 def test_the_mute_command(dsh):
     agent = dsh.session()
-    eventually(agent.status)
+    eventually(agent.status_if_known)
     assert f"everything in {agent.id}" in dsh.machine.call("mute", agent.id, "--for", "10m").stdout
     assert dsh.machine.call("mute", agent.id, "--off").stdout == "Nothing is muted.\n"

@@ -143,6 +143,7 @@ def test_a_log_that_becomes_a_link_out_of_the_folder_is_not_read(dsh):
 
 def test_run_in_the_agents_shell_reports_to_its_session(dsh):
     agent = dsh.session()
+    agent.call("observer_status")  # `run` reports only to a session that the link has opened by then.
     job = agent.train(through=f"{RUNTEND} run --purpose inner --")
     agent.watch_when(lambda watch: watch["health"] == "ok")
     agent.begin("job_output", job_id=job, wait=True, timeout_ms=600_000)
@@ -173,7 +174,7 @@ def test_after_a_compaction_the_agent_is_told_what_is_watched(dsh):
 def test_an_excluded_folder_sends_nothing(dsh):
     agent = dsh.session(cwd="/usr/share")
     assert "link.exclude" in agent.call("watch_job", purpose="x", pid=dsh.running.process.pid)
-    assert agent.status() == {}
+    assert agent.status_if_known() == {}
 
     visitor = dsh.session()
     job = visitor.background("ls; sleep 60", workdir="/usr/share")

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import psutil
@@ -79,10 +78,24 @@ def turn_nan_and_hear(agent):
 
 
 def loop(agent):
-    for _ in range(3):
-        agent.bash("cat nothing.txt")
-    eventually(lambda: agent.status().get("messages"))
-    eventually(lambda: agent.heard("steer") or not agent.bash("cat nothing.txt"))
+    agent.hear("steer", "cat nothing.txt")
+
+
+def ignore_the_steer(agent):
+    agent.repeat_until(lambda: "steers_ignored" in agent.causes(), "cat nothing.txt")
+
+
+def add_a_desktop(machine):
+    """Returns the file that its notifications end up in. On Linux, one needs the session's bus to get there."""
+    shown, programs = machine.folder / "notifications", machine.folder / "bin"
+    shown.touch()
+    programs.mkdir()
+    for name, needs in {"notify-send": "$DBUS_SESSION_BUS_ADDRESS", "osascript": "nothing"}.items():
+        (programs / name).write_text(f'#!/bin/sh\n[ -n "{needs}" ] && echo "$*" >> {shlex.quote(str(shown))}\n')
+        (programs / name).chmod(0o755)
+    machine.env["PATH"] = f"{programs}:{machine.env['PATH']}"
+    machine.env |= {"DISPLAY": "none", "DBUS_SESSION_BUS_ADDRESS": f"unix:path={machine.folder}/bus"}
+    return shown
 
 
 @pytest.mark.parametrize("rest", ["", "2>&1 | tail -5", "> train.log 2>&1"])
@@ -114,10 +127,9 @@ def test_of_two_subagents_only_the_looping_one_is_steered_and_then_its_parent_is
     assert [len(agent.heard("steer")) for agent in (stuck, busy, parent)] == [1, 0, 0]
     children = {child["id"]: child["subagent"] for child in parent.status()["children"]}
     assert children == {stuck.id: True, busy.id: True}
-    for _ in range(11):
-        stuck.bash("cat nothing.txt")
-    stuck.run_once_more("cat nothing.txt", within_s=5)
-    eventually(lambda: "goes on in a loop" in parent.request.conversation or not parent.bash(f"echo {time.time()}"))
+    ignore_the_steer(stuck)
+    parent.hear("notice")
+    assert "goes on in a loop" in parent.request.conversation
     if isinstance(host, ClaudeCode):
         (transcript,) = host.home.rglob(f"{parent.id}.jsonl")
         replayed = host.machine.call("replay", "session", transcript, "--json").stdout.splitlines()
@@ -132,9 +144,11 @@ def test_a_subagents_foreground_job_is_watched_as_its_own(host):
         return turn_nan_and_hear(child)
     child.watch_when(lambda watch: watch["health"] == "ok")
     child.order.write_text("nan")
-    child.watch_when(lambda watch: watch["messages"])
     if isinstance(host, ClaudeCode):
+        eventually(lambda: child.has_waiting("reminder"))
         host.until(lambda: "the loss has turned nan" in host.screen(parent.window))
+    else:
+        eventually(lambda: child.receipts() == ["delivered"])
     child.order.write_text("exit")
     child.next_request()
     assert len(child.heard("reminder")) == 1
@@ -145,11 +159,9 @@ def test_a_steer_has_its_cost_and_a_turn_that_ignores_it_is_halted(host):
     agent = host.session()
     loop(agent)
     assert " tokens so far" in agent.request.conversation
-    for _ in range(14):
-        if not agent.run_once_more("cat nothing.txt", within_s=5):
-            break
+    ignore_the_steer(agent)
     eventually(lambda: agent.status()["supervision"]["state"] == "idle")
-    assert [message["cause"] for message in agent.status()["messages"]].count("steers_ignored") == 1
+    assert agent.causes().count("steers_ignored") == 1
 
 
 def test_headless_claude_code_hears_and_its_allow_rule_still_matches(machine):
@@ -205,9 +217,10 @@ def test_headless_dsh_hears_from_behind_a_filter_in_its_sandbox(machine_outside_
     dsh.__exit__()
 
 
-def test_headless_codex_gets_the_reminder_with_the_commands_result(machine):
+def test_headless_codex_gets_the_reminder_with_the_commands_result_and_its_user_at_once(machine):
     machine.configure(SETTINGS)
     with Codex(machine) as host:
+        notifications = add_a_desktop(machine)
         options = "--skip-git-repo-check --dangerously-bypass-hook-trust"
         machine.spawn(["sh", "-c", f"cd {host.project}; exec codex exec {options} hi </dev/null"])
         agent = host.agent(host, eventually(lambda: list(host.model.requests))[0])
@@ -215,7 +228,7 @@ def test_headless_codex_gets_the_reminder_with_the_commands_result(machine):
         agent.run_in_foreground(f"{agent.train_command()} 2>&1 | tail -5")
         agent.watch_when(lambda watch: watch["health"] == "ok")
         agent.order.write_text("nan")
-        agent.watch_when(lambda watch: watch["messages"])
+        eventually(lambda: "the loss has turned nan" in notifications.read_text())
         agent.order.write_text("exit")
         agent.next_request()
         assert len(agent.heard("reminder")) == 1

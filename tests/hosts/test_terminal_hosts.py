@@ -78,8 +78,7 @@ def test_three_like_failures_bring_one_steer_and_their_fix_is_remembered(host):
         agent.bash("python3 -B -c 'import shop'")
     eventually(lambda: agent.status().get("pending"))
     assert agent.status()["messages"][0]["receipt"] == "queued"
-    agent.bash("sleep 1")
-    assert len(agent.heard("steer")) == 1
+    assert len(agent.hear("steer", "sleep 0")) == 1  # A success would end the streak, and a wait does not.
     eventually(lambda: agent.status()["messages"][0]["receipt"] == "seen")
     assert "exit_codes" not in agent.status()["supervision"]["unavailable"]
 
@@ -141,8 +140,8 @@ def test_a_terminal_with_runtend_disabled_is_left_alone(host):
     host.close_windows()
     agent = host.session(RUNTEND_DISABLE="1")
     agent.bash("true")
-    assert eventually(watched.status)
-    assert not agent.status()
+    assert watched.status()
+    assert not agent.status_if_known()
 
 
 def test_with_the_inbox_gone_a_reminder_waits_for_a_hook(host):
@@ -151,9 +150,10 @@ def test_with_the_inbox_gone_a_reminder_waits_for_a_hook(host):
     agent.call("watch_job", purpose="train", log_paths=[str(log := host.project / "refused.log")])
     agent.finish_turn()
     log.write_text("OSError: No space left on device\n")
-    assert eventually(agent.receipts) == ["queued"]
+    eventually(lambda: agent.has_waiting("reminder"))
+    assert (agent.receipts(), agent.was_called) == (["queued"], False)
     agent.prompt("any news")
-    agent.bash("sleep 2")
+    agent.bash("true")  # A sidecar that is busy at the prompt leaves it for the next step.
     assert len(agent.heard("reminder")) == 1
     eventually(lambda: agent.receipts() == ["seen"])
 
@@ -180,8 +180,8 @@ def test_a_subagent_does_not_take_its_parents_steer(host):
     child.next_request()
     for name in "abc":
         parent.bash(f"cat nothing.txt # {name}")
-    eventually(lambda: parent.status().get("pending"))
-    child.bash("sleep 1")
+    eventually(lambda: parent.has_waiting("steer"))
+    child.bash("sleep 0")
     parent.bash("sleep 0")
     assert (len(child.heard("steer")), len(parent.heard("steer"))) == (0, 1)
 
@@ -220,7 +220,7 @@ def test_code_mode_has_exit_codes_too(host):
     agent = host.session("--model", "gpt-6.2-sol")
     for name in "abc":
         agent.call("exec", code=f"text(await tools.exec_command({{cmd: 'cat nothing.txt # {name}'}}))")
-    assert eventually(lambda: agent.status().get("messages"))[0]["cause"] == "failure_streak"
+    assert eventually(agent.causes)[0] == "failure_streak"
 
 
 def test_doctor_and_then_uninstall(host):
@@ -244,7 +244,7 @@ def test_with_the_package_removed_the_host_works_on(machine, kind):
         agent = host.session()
         assert "42" in agent.bash("echo $((6 * 7))")
         assert "No such file" in agent.bash("cat nothing.txt")
-        assert not agent.status()
+        assert not agent.status_if_known()
 
 
 def test_a_first_turn_that_began_before_the_sidecar_is_watched(machine):
@@ -277,7 +277,6 @@ def test_auto_stop(machine, judge, kind):
         agent.say("I will wait")
         agent.watch_when(lambda watch: watch["outcome"] == "stopped")
         agent.next_request()
-        eventually(lambda: agent.heard("stop") or not agent.bash("sleep 0.3"))  # Claude Code's notice may come first.
-        assert len(agent.heard("stop")) == 1
+        assert len(agent.hear("stop")) == 1  # Claude Code's notice may come first.
         eventually(lambda: agent.receipts() == ["seen"])
         assert not [process for process in host.processes() if "train.py" in process.cmdline()]

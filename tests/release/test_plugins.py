@@ -49,9 +49,9 @@ def test_a_terminal_hosts_plugin_still_reminds_and_steers(release, machine, kind
 
         for name in "abc":
             agent.bash(f"cat nothing.txt # {name}")
-        eventually(lambda: agent.status().get("messages"))
+        eventually(agent.causes)
         # Claude Code runs no hook of ours after a command that succeeds, so there the release's mod brings this.
-        eventually(lambda: agent.heard("steer") or not agent.bash("sleep 0.3"))
+        agent.hear("steer", "sleep 0")
 
         host.close_windows()
         assert_doctor_passes_at_once_or_after_its_advice(machine, kind.name)

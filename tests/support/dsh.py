@@ -157,9 +157,5 @@ class Agent(Player):
         """Our messages in the model's latest request."""
         return [text for text in self.said if text.startswith(f"[runtend] {kind}")]
 
-    def hear(self, kind):
-        """Keep the turn going until such a message arrives."""
-        return eventually(lambda: self.heard(kind) or (self.bash(f"echo {secrets.token_urlsafe()}") and None))
-
     def job_status(self, job):
         return self.dsh.run("return ctx.jobs.get(given.job, given.id).status", job=job, id=self.id)

@@ -56,14 +56,30 @@ class Player:
         self.next_request()
         return self.result
 
-    def run_once_more(self, command, within_s):
-        """False if the turn was ended instead."""
-        self.run_in_foreground(command, waits=False)
-        try:
-            self.request, self._reply = self.host.model.requests[self.id].get(timeout=within_s)
-        except queue.Empty:
-            return False
-        return True
+    def hear(self, kind, command=None):
+        """Keep the turn going until such a message arrives."""
+
+        def step():
+            if not self.heard(kind):
+                self.bash(command or f"echo {secrets.token_hex()}")
+            return self.heard(kind)
+
+        return eventually(step)
+
+    def repeat_until(self, condition, command):
+        """The turn may be halted once the condition holds, so the last step need not return."""
+
+        def step():
+            self.run_in_foreground(command, waits=False)
+            eventually(lambda: self.was_called or condition())
+            if self.was_called:
+                self.next_request()
+            return condition()
+
+        eventually(step)
+
+    def causes(self):
+        return [message["cause"] for message in self.status()["messages"]]
 
     def start_subagent(self):
         known = set(self.host.model.requests)
@@ -85,6 +101,10 @@ class Player:
         return not self.host.model.requests[self.id].empty()
 
     def status(self):
+        """It waits for the monitor to learn of the session."""
+        return eventually(self.status_if_known)
+
+    def status_if_known(self):
         return self.host.machine.get(f"/v1/sessions/{self.id}")
 
     def watch_when(self, condition):

@@ -16,6 +16,7 @@ import psutil
 from runtend.hosts.claude_code.install import TOOL_PREFIX, scripted_environment
 from runtend.hosts.codex.install import NAMESPACE, scripted_config
 from runtend.hosts.scripted_model import Call
+from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
 from runtend.hosts.sidecar.plugin import HOOK_TIMEOUT_S
 from runtend.hosts.sidecar.server import TOOLS
 from tests.support.model import TRAINER, PlayedModel, Player
@@ -152,6 +153,12 @@ class ClaudeAgent(TerminalAgent):
     def result(self):
         contents = [m["content"] for m in self.request.body["messages"] if isinstance(m["content"], list)]
         return json.dumps([block for blocks in contents for block in blocks if block["type"] == "tool_result"][-1])
+
+    def has_waiting(self, kind):
+        """Whether such a message has come from the monitor, and lies ready for the model's next step."""
+        with suppress(FileNotFoundError):
+            return f"[runtend] {kind} " in (self.host.home / "runtend-plugin" / PENDING_FOLDER / self.id).read_text()
+        return False
 
     def bash(self, command):
         return self.call("Bash", command=command)
