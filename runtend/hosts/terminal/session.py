@@ -34,9 +34,12 @@ from runtend.link.redact import Redactor
 from runtend.link.schedulers.remote import RemoteJob
 from runtend.link.stopper import stop_tree
 from runtend.link.target import choose_target
+from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch, new_id
 from runtend.relay.order import Options, announcement
 from runtend.settings import LiveSettings
+
+OTHER_LINK_S = 15  # For the agent's own link to reach a monitor that has just started, or has just come back.
 
 
 class LeftOutError(RuntendError):
@@ -234,9 +237,14 @@ class Terminal:
         self.link.end(Ended(watch=self.watch.id, at=time.time(), how="stopped", survivors=survivors))
 
     def _check_session(self, session: str) -> None:
+        patience_s = OTHER_LINK_S if session == agent_session_id() else 0
+        if not wait_until(lambda: not self._is_unknown(session), patience_s, every_s=1):
+            self.notify(f"the monitor knows no session {session} of yours; messages will wait for it")
+
+    def _is_unknown(self, session: str) -> bool:
         try:
             self.link.client.wait_for_monitor()
             self.link.client.call("GET", f"/v1/sessions/{session}")
         except RuntendError as error:
-            if isinstance(error, RefusedError) and error.status == 404:
-                self.notify(f"the monitor knows no session {session} of yours; messages will wait for it")
+            return isinstance(error, RefusedError) and error.status == 404
+        return False

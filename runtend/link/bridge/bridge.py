@@ -161,7 +161,8 @@ class Bridge:
 
     def _dispatch(self, message: protocol.Incoming) -> None:
         if isinstance(message, protocol.Receipt):
-            self._link.acknowledge(message.message, message.op)
+            # Steps that it overtook would count as taken after the model had seen the message.
+            self._in_order.submit(self._send_receipt, message)
         elif isinstance(message, protocol.ModelWrote):
             self._model.hear(message)
         elif isinstance(message, protocol.Open):
@@ -247,6 +248,12 @@ class Bridge:
             except ValidationError:
                 events, missed = [], missed + 1
             self._link.append([made({"type": "missed", "count": missed}), *events] if missed else events)
+        except Exception as error:
+            self._link.impaired(error)
+
+    def _send_receipt(self, receipt: protocol.Receipt) -> None:
+        try:
+            self._link.acknowledge(receipt.message, receipt.op)
         except Exception as error:
             self._link.impaired(error)
 

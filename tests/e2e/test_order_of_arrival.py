@@ -1,0 +1,59 @@
+"""What happened in one order may reach the monitor in another. Nothing false may come of that."""
+
+import sys
+
+from runtend.core.sessions.decide import OUTCOME_AFTER_EVENTS
+from runtend.home import Home
+from runtend.link.bridge.registry import Registry
+from tests.release.agent import Agent
+from tests.support.waiting import eventually
+
+FAILURE = {
+    "type": "tool_result",
+    "tool": "bash",
+    "input": {"command": "cat nothing.txt"},
+    "ok": False,
+    "exit_code": 1,
+    "output": "cat: nothing.txt: No such file or directory",
+}
+
+
+def fail(agent, times):
+    for _ in range(times):
+        agent.say("event", event=FAILURE)
+
+
+def causes_after(machine, events):
+    def digested():
+        status = machine.get("/v1/sessions/mine")
+        return status if status and status["supervision"]["events"] == events else None
+
+    return {message["cause"] for message in eventually(digested)["messages"]}
+
+
+def test_steps_from_before_a_steer_was_seen_do_not_count_as_ignoring_it(machine):
+    machine.configure("supervisor.max_steers = 1")
+    agent = Agent(machine, sys.executable, "mine")
+    fail(agent, 3)
+    steer = agent.hear("deliver", bool)
+
+    # Each of these waits for a look at the working tree, which a receipt does not need.
+    fail(agent, 20)
+    agent.say("seen", message=steer["id"])
+    fail(agent, OUTCOME_AFTER_EVENTS - 1)
+    assert causes_after(machine, 22 + OUTCOME_AFTER_EVENTS) == {"failure_streak"}
+
+    fail(agent, 1)
+    assert causes_after(machine, 23 + OUTCOME_AFTER_EVENTS) == {"failure_streak", "steers_ignored"}
+
+
+def test_a_job_that_reaches_the_monitor_before_its_agents_session_gets_no_warning(machine):
+    Registry(Home(machine.home), "mine").mark_open()
+    run = machine.train(env={"DSH_SESSION_ID": "mine"})
+    machine.watch_when(run.watch, lambda watch: watch["health"] == "ok")
+
+    agent = Agent(machine, sys.executable, "mine")
+    eventually(lambda: machine.get("/v1/sessions/mine").get("mode") == "act")
+    run.tell("nan")
+    agent.read("reminder")
+    assert (run.finish(), "knows no session" in run.stderr) == (0, False)
