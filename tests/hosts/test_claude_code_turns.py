@@ -1,9 +1,15 @@
 """Whether a Claude Code session is working or idle, from its transcript."""
 
+import json
+from types import SimpleNamespace
+
 import pytest
 
 from runtend.core.events import SESSION_EVENT_TYPES
+from runtend.hosts.claude_code.host import ClaudeCode
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
+from runtend.hosts.sidecar.host import Hook
+from runtend.hosts.sidecar.session import HostSession
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
 
@@ -43,3 +49,13 @@ def test_a_result_that_comes_after_its_turn_was_cancelled_leaves_the_session_idl
 
 def test_a_call_of_the_next_turn_is_work_again(monitor):
     assert state_after(monitor, [call("a"), HALTED, result("a"), call("b"), result("b")]) == "working"
+
+
+def test_a_subagent_whose_turn_was_cancelled_counts_as_finished_despite_a_late_result(tmp_path):
+    transcript = tmp_path / "agent-child.jsonl"
+    rows = [row | {"timestamp": "2027-01-01T05:08:56Z"} for row in (call("a"), INTERRUPTED, result("a"))]
+    transcript.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    subagent = HostSession(ClaudeCode, SimpleNamespace(hear=lambda said: None), later=lambda work: None)
+    subagent.open(Hook("PostToolUse", "parent", transcript, str(tmp_path), "child"), since=0, pending_folder=tmp_path)
+    subagent.step()
+    assert subagent.yielded_at is not None

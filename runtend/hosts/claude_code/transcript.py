@@ -114,7 +114,7 @@ class ClaudeTranscript:
         exited = _EXIT_CODE.match(output) if failed else None
         ran = tool == "Bash" and not failed and "backgroundTaskId" not in details
         exit_code = int(exited[1]) if exited else 0 if ran else None
-        # One that ended as its turn was cancelled has an ordinary result, which would look like more work.
+        # It may have finished, but the agent did not go on from it, so it is no step and begins no turn.
         cut_off = block["tool_use_id"] in self._cut_off
         yield {
             "type": "tool_result",

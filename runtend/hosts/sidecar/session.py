@@ -153,7 +153,10 @@ class HostSession:
                     self._inbox.offered(name, time.monotonic())
 
     def _happened(self, event: Event) -> None:
-        self.yielded_at = time.monotonic() if event["type"] == "turn_end" else None
+        if event["type"] == "turn_end":
+            self.yielded_at = time.monotonic()
+        elif not event.get("cancelled"):  # A cancelled call's result may follow the end of its turn.
+            self.yielded_at = None
         if event["type"] == "tool_result" and event["batch"] != self._batch:
             self._batch = event["batch"]
             self._inbox.model_stepped()
