@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from runtend.core.events import Accepted, Acknowledged, Ended, Event, Gap, Output, SessionOpened, Started
+from runtend.core.events import Accepted, Acknowledged, Ended, Event, Gap, Output, SessionOpened, Started, Timestamp
 from runtend.core.judging import HostQuestion
 from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
@@ -92,10 +92,10 @@ class Link:
     def seen(self, message_id: str) -> None:
         self.acknowledge(message_id, "seen")
 
-    def acknowledge(self, message_id: str, receipt: Literal["delivered", "seen"]) -> None:
+    def acknowledge(self, message_id: str, receipt: Literal["delivered", "seen"], at: Timestamp | None = None) -> None:
         if receipt == "seen":
             self._mailbox.note_seen(message_id)
-        self.append([Acknowledged(at=time.time(), message=message_id, receipt=receipt)])
+        self.append([Acknowledged(at=at or time.time(), message=message_id, receipt=receipt)])
 
     def listen_for(self, mailbox: str) -> None:
         """Poll for messages to an id that is not a session, such as a stoppable job's orders."""

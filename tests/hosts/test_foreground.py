@@ -90,8 +90,10 @@ def add_a_desktop(machine):
     shown, programs = machine.folder / "notifications", machine.folder / "bin"
     shown.touch()
     programs.mkdir()
-    for name, needs in {"notify-send": "$DBUS_SESSION_BUS_ADDRESS", "osascript": "nothing"}.items():
-        (programs / name).write_text(f'#!/bin/sh\n[ -n "{needs}" ] && echo "$*" >> {shlex.quote(str(shown))}\n')
+    show = f'echo "$*" >> {shlex.quote(str(shown))}'
+    scripts = {"notify-send": f'[ -n "$DBUS_SESSION_BUS_ADDRESS" ] && {show}', "osascript": show}
+    for name, script in scripts.items():
+        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
         (programs / name).chmod(0o755)
     machine.env["PATH"] = f"{programs}:{machine.env['PATH']}"
     machine.env |= {"DISPLAY": "none", "DBUS_SESSION_BUS_ADDRESS": f"unix:path={machine.folder}/bus"}
@@ -128,8 +130,7 @@ def test_of_two_subagents_only_the_looping_one_is_steered_and_then_its_parent_is
     children = {child["id"]: child["subagent"] for child in parent.status()["children"]}
     assert children == {stuck.id: True, busy.id: True}
     ignore_the_steer(stuck)
-    parent.hear("notice")
-    assert "goes on in a loop" in parent.request.conversation
+    parent.repeat_until(lambda: "goes on in a loop" in parent.request.conversation, "sleep 0")
     if isinstance(host, ClaudeCode):
         (transcript,) = host.home.rglob(f"{parent.id}.jsonl")
         replayed = host.machine.call("replay", "session", transcript, "--json").stdout.splitlines()

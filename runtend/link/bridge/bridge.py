@@ -76,7 +76,8 @@ class Bridge:
         self._sessions: dict[str, AgentSession] = {}
         self._left_out: dict[str, str] = {}  # Sessions that must not be watched, and why.
         self._lock = threading.RLock()
-        self._in_order = ThreadPoolExecutor(1)  # Looking at a working tree takes too long to do under the lock.
+        # For sessions' events, and what must follow them. Looking at a working tree takes too long under the lock.
+        self._in_order = ThreadPoolExecutor(1)
         self._taps = TapKeeper(home)
 
     def start(self) -> None:
@@ -161,8 +162,7 @@ class Bridge:
 
     def _dispatch(self, message: protocol.Incoming) -> None:
         if isinstance(message, protocol.Receipt):
-            # Steps that it overtook would count as taken after the model had seen the message.
-            self._in_order.submit(self._send_receipt, message)
+            self._acknowledge(message)
         elif isinstance(message, protocol.ModelWrote):
             self._model.hear(message)
         elif isinstance(message, protocol.Open):
@@ -251,9 +251,15 @@ class Bridge:
         except Exception as error:
             self._link.impaired(error)
 
-    def _send_receipt(self, receipt: protocol.Receipt) -> None:
-        try:
+    def _acknowledge(self, receipt: protocol.Receipt) -> None:
+        if receipt.op == "seen":  # Steps that it overtook would count as taken after the model had seen the message.
+            self._in_order.submit(self._send_seen, receipt.message, time.time())
+        else:
             self._link.acknowledge(receipt.message, receipt.op)
+
+    def _send_seen(self, message: str, at: Timestamp) -> None:
+        try:
+            self._link.acknowledge(message, "seen", at)
         except Exception as error:
             self._link.impaired(error)
 
