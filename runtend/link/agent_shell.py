@@ -15,6 +15,14 @@ def open_session_file(home: Home, session: str) -> Path:
     return home.machine / SESSIONS / f"{hashlib.sha256(session.encode(errors='replace')).hexdigest()[:24]}.open"
 
 
+def opened_here_at(home: Home, session: str) -> float:
+    """When a link on this machine began to serve that session. 0 if none does."""
+    try:
+        return open_session_file(home, session).stat().st_mtime
+    except OSError:
+        return 0
+
+
 def agent_session_id() -> str | None:
     names = filter(None, map(os.environ.get, _VARIABLES))
     return next((name for name in names if open_session_file(Home.from_environment(), name).exists()), None)

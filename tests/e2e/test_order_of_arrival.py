@@ -1,9 +1,12 @@
 """What happened in one order may reach the monitor in another. Nothing false may come of that."""
 
+import os
 import sys
+import time
 
 from runtend.core.sessions.decide import OUTCOME_AFTER_EVENTS
 from runtend.home import Home
+from runtend.link.agent_shell import open_session_file
 from runtend.link.bridge.registry import Registry
 from tests.release.agent import Agent
 from tests.support.waiting import eventually
@@ -47,9 +50,16 @@ def test_steps_from_before_a_steer_was_seen_do_not_count_as_ignoring_it(machine)
     assert causes_after(machine, 23 + OUTCOME_AFTER_EVENTS) == {"failure_streak", "steers_ignored"}
 
 
+def train_in_a_session(machine, opened_at):
+    """One that is open on this machine, and that the monitor has not heard of."""
+    home = Home(machine.home)
+    Registry(home, "mine").mark_open()
+    os.utime(open_session_file(home, "mine"), (opened_at, opened_at))
+    return machine.train(env={"DSH_SESSION_ID": "mine"})
+
+
 def test_a_job_that_reaches_the_monitor_before_its_agents_session_gets_no_warning(machine):
-    Registry(Home(machine.home), "mine").mark_open()
-    run = machine.train(env={"DSH_SESSION_ID": "mine"})
+    run = train_in_a_session(machine, opened_at=time.time() + 3600)  # So that it stays new on a slow machine.
     machine.watch_when(run.watch, lambda watch: watch["health"] == "ok")
 
     agent = Agent(machine, sys.executable, "mine")
@@ -57,3 +67,9 @@ def test_a_job_that_reaches_the_monitor_before_its_agents_session_gets_no_warnin
     run.tell("nan")
     agent.read("reminder")
     assert (run.finish(), "knows no session" in run.stderr) == (0, False)
+
+
+def test_a_session_that_the_monitor_should_long_have_known_brings_the_warning(machine):
+    run = train_in_a_session(machine, opened_at=time.time() - 3600)
+    run.expect("knows no session mine")
+    assert run.finish() == 0

@@ -20,7 +20,7 @@ from runtend.core.text import duration, printable
 from runtend.errors import RefusedError, RuntendError, UsageError
 from runtend.home import Home
 from runtend.hosts.terminal.screen import Screen
-from runtend.link.agent_shell import agent_session_id, sandbox_has_no_network
+from runtend.link.agent_shell import agent_session_id, opened_here_at, sandbox_has_no_network
 from runtend.link.client import Client
 from runtend.link.desktop import may_sleep, notify_desktop
 from runtend.link.intake import Intake
@@ -39,7 +39,7 @@ from runtend.link.watch import LinkWatch, new_id
 from runtend.relay.order import Options, announcement
 from runtend.settings import LiveSettings
 
-OTHER_LINK_S = 15  # For the agent's own link to reach a monitor that has just started, or has just come back.
+NEW_SESSION_S = 15  # For the link of a session that has just begun to tell the monitor of it.
 
 
 class LeftOutError(RuntendError):
@@ -237,7 +237,7 @@ class Terminal:
         self.link.end(Ended(watch=self.watch.id, at=time.time(), how="stopped", survivors=survivors))
 
     def _check_session(self, session: str) -> None:
-        patience_s = OTHER_LINK_S if session == agent_session_id() else 0
+        patience_s = opened_here_at(self._home, session) + NEW_SESSION_S - time.time()
         if not wait_until(lambda: not self._is_unknown(session), patience_s, every_s=1):
             self.notify(f"the monitor knows no session {session} of yours; messages will wait for it")
 
