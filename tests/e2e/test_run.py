@@ -17,9 +17,10 @@ from tests.support.machine import python
 from tests.support.waiting import eventually
 
 COUNTS_SIGNALS = """
-import signal, sys
+import os, signal, sys
 for name in ("SIGINT", "SIGTERM", "SIGUSR1"):
-    signal.signal(getattr(signal, name), lambda number, _: print("got", number))
+    # A print here would fail if the signal came while the one below was still returning.
+    signal.signal(getattr(signal, name), lambda number, _: os.write(1, b"got %d\\n" % number))
 print("ready")
 sys.stdin.readline()
 """

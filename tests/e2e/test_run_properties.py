@@ -30,7 +30,7 @@ STEPS = [
     "cat data && rm data",
     "seq 5 > made",
     "echo again >> /dev/stdout",
-    "seq 50000 | head -1",
+    'echo "$(seq 50000 | head -1)"',  # With SIGPIPE ignored, the line would otherwise race a complaint from `seq`.
     f"for w in 1 2 3; do (for n in $(seq 200); do echo {ROW}; done) & done; wait",
     "trap 'echo caught' USR1; kill -USR1 $$",
     "trap 'echo caught' USR2; kill -USR2 $$; trap '' PIPE",
