@@ -44,12 +44,12 @@ def _top_of(folder: Path) -> Path:
     for place in (folder, *folder.parents):
         if place == users_home:
             break  # A repository of dotfiles does not make one project of all that lies below it.
-        if _is_repository(place):
+        if is_repository(place):
             return place
     return folder
 
 
-def _is_repository(folder: Path) -> bool:
+def is_repository(folder: Path) -> bool:
     """Even a damaged one. But Codex's sandbox makes an empty `.git` in each folder that it may write to."""
     marker = folder / ".git"
     try:
@@ -61,7 +61,7 @@ def _is_repository(folder: Path) -> bool:
 def _identify(top: Path) -> str | Path:
     """An address on a server, or a place on this machine."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        if _is_repository(top):
+        if is_repository(top):
             return _ask_git(top)
     return top
 

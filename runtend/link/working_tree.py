@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from runtend.core.bounded import touch
+from runtend.link.project import is_repository
 
 MAX_FILES = 30_000
 MAX_WALKED = 2000  # Outside a repository, nothing says which files are the work.
@@ -68,7 +69,7 @@ class WorkingTree:
         return stamps
 
     def _listed_by_git(self) -> list[str] | None:
-        if not any((place / ".git").exists() for place in (self._folder, *self._folder.parents)):
+        if not any(is_repository(place) for place in (self._folder, *self._folder.parents)):
             return None
         # We are outside the agent's sandbox, and `git status` would run the filters that the repository names.
         command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
