@@ -166,6 +166,9 @@ class ClaudeAgent(TerminalAgent):
     def run_in_foreground(self, command, *, waits=True):
         self.begin("Bash", command=command, timeout=600_000)
 
+    def background(self, command):
+        self.call("Bash", command=command, run_in_background=True)
+
     def delegate(self):
         self.call("Agent", description="look", prompt="look around", subagent_type="general-purpose")
 
@@ -196,6 +199,9 @@ class CodexAgent(TerminalAgent):
             self.wait_for(re.search(r"session ID (\d+)", self.call("exec_command", cmd=command, yield_time_ms=300))[1])
         else:
             self.begin("exec_command", cmd=command)
+
+    def background(self, command):
+        self.call("exec_command", cmd=command, yield_time_ms=300)
 
     def delegate(self):
         self._reply.put(Call("spawn_agent", {"message": "look around"}, "multi_agent_v1"))

@@ -3,7 +3,8 @@
 const PENDING_FOLDER = "set by install";
 const LOOK_EVERY_MS = 1000;
 const HALTED = "[runtend] ended this turn, as supervisor.halt asks"; // The transcript has no other sign of it.
-const URGENT = /^\[runtend\] (reminder|stop) /;
+const ALREADY_READ = "the agent has already had this message from runtend";
+const URGENT = /^\[runtend\] (?:reminder|stop) [\w.-]+:/;
 
 const taken = new Set();
 
@@ -22,8 +23,9 @@ async function takePending($, agent) {
 
 const done = new Set(); // Lines that have been shown, and halts that have been made.
 const asking = new Set(); // Ending the turn would dismiss these agents' permission prompts.
+const unread = new Map(); // Reminders in Claude Code's queue, by their first words, which hold the id.
+const readEarly = new Set(); // Those that the model has had, although they are still in the queue.
 let turnId = null;
-let unread = false;
 let looking = false;
 
 function isNew(name) {
@@ -34,17 +36,36 @@ async function look($) {
   const { show = {}, mayRelease, halt } = await read($, `${PENDING_FOLDER}/${await $.session.id()}.status`);
   for (const [id, line] of Object.entries(show)) if (isNew(id)) $.ui.log(line);
   if (mayRelease) asking.delete(undefined); // The command runs, so its user has allowed it.
-  // Claude Code moves the command to the background, and starts the next turn with the reminder.
-  if (unread && mayRelease && !asking.size) await $.turn.abort({ turnId });
+  // Claude Code moves the command to the background, and starts the next turn.
+  if (unread.size && mayRelease && !asking.size) await $.turn.abort({ turnId });
   if (halt && isNew(halt)) {
     await $.turn.abort({ turnId });
     $.ui.log(HALTED);
   }
 }
 
+/** Another job's notice may be ahead in the queue, and start the turn. The reminders then go beside it. */
+function withReminders(prompt) {
+  const context = [...(prompt.context ?? [])];
+  for (const [head, text] of unread) {
+    context.push(text);
+    readEarly.add(head);
+  }
+  return context.length ? { ...prompt, context } : prompt;
+}
+
 export function register(on) {
+  on("prompt.submit", ($, event, next) => {
+    const head = URGENT.exec(event.text)?.[0];
+    unread.delete(head);
+    if (readEarly.delete(head)) return { drop: ALREADY_READ };
+    return next(event.turnId ? event : withReminders(event));
+  });
   on("turn.start", ($, event, next) => {
-    if (!event.agentId) [turnId, unread] = [event.turnId, false];
+    if (!event.agentId) {
+      turnId = event.turnId;
+      unread.clear();
+    }
     if (!looking) $.clock.every(LOOK_EVERY_MS, () => look($).catch(() => {}));
     looking = true;
     return next(event);
@@ -52,7 +73,7 @@ export function register(on) {
   on("classic.PostToolBatch", async ($, event, next) => {
     asking.delete(event.agent_id);
     const result = await next(event);
-    if (!event.agent_id) unread = false;
+    if (!event.agent_id) unread.clear();
     const texts = await takePending($, event.agent_id).catch(() => []);
     return texts.length ? { ...result, additionalContext: [...(result?.additionalContext ?? []), ...texts] } : result;
   });
@@ -61,7 +82,8 @@ export function register(on) {
     return next(event);
   });
   on("session.receive", ($, event, next) => {
-    unread ||= URGENT.test(event.text);
+    const head = URGENT.exec(event.text)?.[0];
+    if (head) unread.set(head, event.text);
     return next(event);
   });
 }
