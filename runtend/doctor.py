@@ -20,7 +20,7 @@ import psutil
 
 from runtend import __version__
 from runtend.compat import HAS_MONITOR
-from runtend.core.events import Ended, Output, SessionOpened, Started
+from runtend.core.events import TRIAL_PURPOSE, Ended, Output, SessionOpened, Started
 from runtend.core.jobs.checks import Verdict
 from runtend.core.judging import TRIAL_EVIDENCE, HostQuestion
 from runtend.core.messages import Message
@@ -30,7 +30,7 @@ from runtend.home import Home
 from runtend.hosts.installations import INSTALLATIONS
 from runtend.hosts.models import ask_installed
 from runtend.hosts.tap.scripts import loading_variables, scripts
-from runtend.hosts.trial import PURPOSE, forget, plain_environment
+from runtend.hosts.trial import forget, plain_environment
 from runtend.hosts.versions import version_of
 from runtend.link.client import Client
 from runtend.link.desktop import notifier
@@ -140,7 +140,7 @@ class Doctor:
         link, session, began = Link(self._client, self._settings, self), new_id("doctor"), time.time()
         watch = LinkWatch(Intake(new_id("w"), Redactor(environ=os.environ)), began)
         watch.add_pipe("doctor").write(f"{watch.id}: OSError: No space left on device (a trial)\n".encode())
-        watch.start(Started(at=began, watch=watch.id, session=session, purpose=PURPOSE, ask_judge="never"))
+        watch.start(Started(at=began, watch=watch.id, session=session, purpose=TRIAL_PURPOSE, ask_judge="never"))
         link.open_session(SessionOpened(at=began, session=session, host="terminal", mode="act"))
         link.add(watch)
         link.start()

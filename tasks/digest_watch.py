@@ -61,6 +61,7 @@ def digest_watch(store: Store, lease: StreamLease, settings: Settings, mode: Mod
         alarms=alarms,
         clues=[found for message in out.send for line in reversed(message.evidence) if (found := clue(line))],
         counts={"dropped_bytes": watch.skipped_bytes - skipped} if watch.skipped_bytes > skipped else {},
+        is_trial=watch.spec.is_trial,
         read_at=watch.link_time,
     )
 

@@ -7,8 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field, ValidationError
 
 from runtend.api.context import Caller, Monitor, Owner, TheMonitor, require_admin
-from runtend.core.jobs.advice import JUDGED
-from runtend.core.jobs.rules import KINDS
+from runtend.core.jobs.kinds import MEANINGS
 from runtend.core.mutes import MAX_MUTE_S, Mute, Scope
 from runtend.core.overrides import Preferences, changeable, is_of_a_family, overridden
 from runtend.core.settings import Settings
@@ -102,7 +101,7 @@ def mute(request: MuteRequest, user: Owner, monitor: TheMonitor) -> list[Mute]:
 
 def _rules(monitor: Monitor) -> list[str]:
     settings = monitor.settings()
-    return sorted({*KINDS, JUDGED, *settings.supervisor.rules, *(entry.kind for entry in settings.signatures.values())})
+    return sorted({*MEANINGS, *settings.supervisor.rules, *(entry.kind for entry in settings.signatures.values())})
 
 
 def checked_changes(changes: dict[str, Any], settings: Settings, prefix: str = "") -> dict[str, Any]:

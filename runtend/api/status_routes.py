@@ -90,9 +90,10 @@ def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
     records = monitor.store.records
     if not (record := records.watch(owner, watch)):
         raise HTTPException(404, NO_WATCH)
-    summary = views.watch_summary(record, monitor.settings().mode, monitor.store.now())
+    now = monitor.store.now()
+    summary = views.watch_summary(record, monitor.settings().mode, now)
     checks, messages = records.checks(owner, watch), records.messages(owner, watch)
-    return views.watch_status(summary, records.watch_state(owner, record), checks, messages)
+    return views.watch_status(summary, records.watch_state(owner, record), checks, messages, now)
 
 
 @router.post("/watches/{watch}/check", status_code=202)

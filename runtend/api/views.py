@@ -48,7 +48,7 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
 
 
 def watch_status(
-    summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus]
+    summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus], now: Timestamp
 ) -> WatchStatus:
     incidents = [*watch.incidents, *filter(None, [watch.last_incident])]
     return WatchStatus(
@@ -68,6 +68,7 @@ def watch_status(
                 since=watch.wall_time(incident.finding.since),
                 until=None if incident.closed is None else watch.wall_time(incident.closed),
                 open=incident.closed is None,
+                closed_by=None if incident.closed is None else incident.closed_by,
                 evidence=incident.finding.evidence,
                 message=incident.message,
             )
@@ -82,7 +83,7 @@ def watch_status(
         sampled_at=watch.wall_time(watch.sampled) if watch.current_sample else None,
         scheduler=watch.spec.scheduler,
         scheduled=watch.scheduled,
-        baseline=compare(watch),
+        baseline=compare(watch, now),
         checks_made=watch.checks_made,
         consecutive_failures=watch.check_failures,
         judge_tokens=watch.advice.tokens,

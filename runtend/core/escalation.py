@@ -87,7 +87,7 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
         lines = [*watch.last_lines(), *[f"last metrics: {metrics}"] * bool(wanted and metrics)]
         about: Literal["ending", "wanted_ending"] = "wanted_ending" if wanted else "ending"
         return [alarm(id=f"{spec.watch}.end", about=about, summary="; ".join(words), evidence=lines, message=said)]
-    if watch.contact_lost and spec.ask_judge != "on_suspicion" and not spec.may_sleep:
+    if watch.contact_lost and not spec.automatic and not spec.may_sleep:
         # Named after the machine, so that all its watches raise one alarm.
         name = f"machine-{hashlib.sha256(spec.machine.encode()).hexdigest()[:12]}"
         alarms.append(alarm(id=name, about="contact", summary="contact with the job's machine is lost"))

@@ -1,9 +1,9 @@
 """What a link tells the monitor. Unknown fields are ignored, so a newer link can talk to an older monitor."""
 
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from runtend.core.limits import ID_PATTERN
 from runtend.core.model import Model, Name
@@ -21,6 +21,7 @@ MAX_ARGUMENTS = 16
 MAX_TODOS = 50
 MAX_PAUSE_S, MAX_CALM_PAUSE_S = 1, 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
+TRIAL_PURPOSE = "runtend doctor's trial"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
@@ -74,7 +75,8 @@ class Started(JobEvent):
     not_service: bool = Field(default=False, description="It is none. With neither, the command decides")
     quiet_for_s: Seconds | None = Field(default=None, gt=0)
     end_is_seen: bool = Field(default=False, description="The session learns the exit status without our help")
-    ask_judge: Literal["always", "on_suspicion", "never"] = "always"
+    ask_judge: Literal["always", "never"] = "always"
+    automatic: bool = Field(default=False, description="Nobody asked for this watch, and it began after its job did")
     stop_to: Id | None = Field(default=None, description="For a stoppable job: where its link polls for the order")
     judge_to: Id | None = Field(default=None, description="Where a link polls that answers with the host's model")
     first_message: int = Field(
@@ -86,6 +88,19 @@ class Started(JobEvent):
     notify: bool = Field(default=False, description="Its owner wants to hear of any end")
     foreground: bool = Field(default=False, description="An agent can do nothing until it returns")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
+
+    @property
+    def is_trial(self) -> bool:
+        """Whether `doctor` planted its fault. A trial through a host's tool can choose nothing but the purpose."""
+        return self.purpose == TRIAL_PURPOSE
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_formats_1_and_2(cls, stored: Any) -> Any:
+        """Stored watches and spools mark an automatic watch by a third value of `ask_judge`."""
+        if isinstance(stored, dict) and stored.get("ask_judge") == "on_suspicion":
+            return stored | {"ask_judge": "always", "automatic": True}
+        return stored
 
 
 class Output(JobEvent):

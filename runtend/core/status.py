@@ -7,7 +7,7 @@ from pydantic import Field
 from runtend.core.events import BEHIND_AFTER_S, Mode, Scheduled, Seconds, SourceCondition, Timestamp
 from runtend.core.feedback import RuleRecord
 from runtend.core.jobs.checks import Check
-from runtend.core.jobs.endings import Outcome
+from runtend.core.jobs.endings import ClosedBy, Outcome
 from runtend.core.messages import Message, Receipt
 from runtend.core.model import Model
 from runtend.core.mutes import Mute
@@ -33,6 +33,7 @@ class IncidentStatus(Model):
     since: Timestamp
     until: Timestamp | None
     open: bool
+    closed_by: ClosedBy | None = Field(default=None, description="Only `recovery` says that the trouble is over")
     evidence: list[str]
     message: str
 
@@ -91,7 +92,8 @@ class Comparison(Model):
     runs: int
     usual_s: Seconds
     duration_s: Seconds
-    expected_end_at: Timestamp | None
+    expected_end_at: Timestamp | None = Field(description="Only while it runs, and is not overdue")
+    overdue: bool = Field(default=False, description="It runs on, past the time that the others took")
     usual_silence_s: Seconds
     usual_peak_rss: int
     peak_rss: int

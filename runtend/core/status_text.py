@@ -2,6 +2,7 @@
 
 from runtend.core.events import Mode, Seconds, Timestamp
 from runtend.core.feedback import Rating
+from runtend.core.jobs.endings import ClosedBy
 from runtend.core.mutes import Mute
 from runtend.core.sample_text import describe_sample
 from runtend.core.status import (
@@ -17,6 +18,13 @@ from runtend.core.status import (
 from runtend.core.text import UNTRUSTED, brief, duration, printable, quote, size, time_of_day
 
 SHOWN_LINES = 8
+INCIDENT_TITLES: dict[ClosedBy | None, str] = {
+    None: "Open incident",
+    "recovery": "Recovered incident",
+    "rating": "Incident rated wrong",
+    "lapse": "Incident lost from sight",
+    "end": "Incident cut short by the end of the watch",
+}
 
 
 def place(session: SessionSummary) -> str:
@@ -85,8 +93,7 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     if watch.sample:
         lines += _section("Processes", [UNTRUSTED, *quote(describe_sample(watch.sample, SHOWN_LINES), 300)])
     for incident in watch.incidents:
-        state = "Open" if incident.open else "Recovered"
-        title = f"{state} incident, {incident.kind} since {time_of_day(incident.since)}"
+        title = f"{INCIDENT_TITLES[incident.closed_by]}, {incident.kind} since {time_of_day(incident.since)}"
         lines += _section(title, [printable(incident.summary), UNTRUSTED, *quote(incident.evidence, 200)])
     lines += _section("Messages", [_message(message) for message in watch.messages])
     if watch.tail:
@@ -105,8 +112,9 @@ def describe_comparison(run: Comparison | None, now: Timestamp) -> list[str]:
         return []
     lines = [f"{duration(run.duration_s)}, against {duration(run.usual_s)} in the last {run.runs} that succeeded"]
     if (end := run.expected_end_at) is not None:
-        when = f"in {duration(end - now)}" if end > now else f"{duration(now - end)} ago"
-        lines.append(f"expected end: {time_of_day(end)}, {when}")
+        lines.append(f"expected end: {time_of_day(end)}, in {duration(end - now)}")
+    if run.overdue:
+        lines.append("it is overdue, so its end cannot be foretold")
     if run.peak_rss and run.usual_peak_rss:
         lines.append(f"peak memory: {size(run.peak_rss)}, against {size(run.usual_peak_rss)}")
     shared = [name for name in run.metrics if name in run.usual_metrics]

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
+from runtend.core.events import TRIAL_PURPOSE
 from runtend.core.text import brief
 from runtend.errors import RuntendError
 from runtend.home import Home
@@ -20,7 +21,6 @@ from runtend.link.bridge.registry import Registry
 from runtend.link.client import Client
 
 PATIENCE_S = 40  # On a busy machine, the link alone can take half of this to start.
-PURPOSE = "runtend doctor's trial"
 _JOB_ID = re.compile(r"in background with ID: (\w+)")
 
 Launch = Callable[[Path, str], CompletedProcess[str]]  # In a scratch home, against the model at that address.
@@ -83,7 +83,7 @@ class Trial:
             self._watching = True
             job = _JOB_ID.search(request.conversation)  # There is none where the user's admin bars commands.
             source = {"job_id": job[1]} if job else {"log_paths": [str(self._log)]}
-            return self._tool("watch_job", {"purpose": PURPOSE, **source})
+            return self._tool("watch_job", {"purpose": TRIAL_PURPOSE, **source})
         self._arrived = bool(re.search(rf"\[runtend\] reminder.{{0,900}}{self._marker}", request.conversation))
         self._job_unseen = "JOB_NOT_FOUND" in request.conversation
         if self._arrived or self._job_unseen or time.monotonic() > self._deadline:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from runtend.core.events import Seconds, SessionEvent, Started, Timestamp, ToolResult
 from runtend.core.jobs.commands import has_own_deadline, is_service
+from runtend.core.jobs.kinds import NEVER_RETURNS, meaning_of
 from runtend.core.mutes import Mutes
 from runtend.core.sessions.calls import does_work, read_call
 from runtend.core.sessions.cost import Cost, of_loop
@@ -28,7 +29,6 @@ LONG_WAIT_S = 60
 AWAY_S = 900  # A longer gap between two events is the person's absence, and no cost of a loop.
 _GAVE_UP = re.compile(r"(?i)command timed out|\[timed out after|\[still running after|did not complete within")
 _GOES_ON = re.compile("background")
-_LOST = ("nan_loss", "divergence", "zero_loss", "retry_loop", "lock_wait", "waiting_for_input", "progress_stall")
 
 
 @dataclass
@@ -100,14 +100,15 @@ def _lost_wait(
     evidence, gave_up = [brief(call.text, 160)], bool(_GAVE_UP.search(result.output))
     if gave_up and is_service(call.text) and not has_own_deadline(call.text):
         yield Stretch(
-            "wait", "never_returns", "it waited for a command that never returns", evidence, line, result.at, waited_s
+            "wait", NEVER_RETURNS, "it waited for a command that never returns", evidence, line, result.at, waited_s
         )
         return
     spec = Started(at=0, watch="review", session="review", command=call.text[:2000])
     replay = LogReplay(spec, Intake(spec.watch, redactor), settings)
     output = io.BytesIO("\n".join(row for row in result.output.split("\n") if not _GAVE_UP.search(row)).encode())
     said = (made.message for made in replay.run(output, None if gave_up else result.exit_code or 0))
-    if does_work(call.text) and (lost := next((message for message in said if message.cause in _LOST), None)):
+    lost_waits = (message for message in said if meaning_of(message.cause).wastes_a_wait)
+    if does_work(call.text) and (lost := next(lost_waits, None)):
         yield Stretch("wait", lost.cause, lost.summary, [*evidence, *lost.evidence[-2:]], line, result.at, waited_s)
     elif gave_up and does_work(call.text) and not _GOES_ON.search(result.output):
         yield Stretch("wait", "timed_out", "it waited until the host gave up", evidence, line, result.at, waited_s)

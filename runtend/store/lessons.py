@@ -55,7 +55,7 @@ class Lessons:
                 in_projects = [f"{clue} {key}" for key in shared.get(owner, ())]
                 names = self._redis.hmget(keys.CLUES + owner, [clue, *in_projects])
                 for lesson in self._load([(owner, name) for name in names if name]):
-                    if owner == user or lesson.filed_under in shared[owner]:
+                    if lesson.is_proven and (owner == user or lesson.filed_under in shared[owner]):
                         return lesson
         return None
 

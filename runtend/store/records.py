@@ -101,7 +101,7 @@ class Records:
             zip(names, self._redis.mget([keys.SESSION + name for name in names]) if names else (), strict=True)
         )
         owners, records = self._owners(refs), []
-        for ref, (session, spec, card, contact_at, due_at, unread_since, noticed), ended_at in rows:
+        for ref, (session, spec, card, contact_at, due_at, unread_since, noticed), finished_at in rows:
             if contact_at and (started := load(Started, spec)):
                 (preferences, mutes), opened = owners[keys.owner(ref)], load(SessionOpened, sessions[session])
                 shown = load(Card, card) or Card()
@@ -114,7 +114,7 @@ class Records:
                     unread_since=_time(unread_since),
                     owner=keys.owner(ref),
                     project=opened.project if opened else "",
-                    ended_at=ended_at if isinstance(ended_at, float) else None,
+                    ended_at=_ended_at(shown, finished_at),
                     unnoticed=shown.unnoticed and not noticed,
                     mutes=mutes.over(started.watch, started.session),
                 )
@@ -153,6 +153,13 @@ class Records:
             for ref in refs:
                 pipeline.hgetall(prefix + ref)
             return [fields for fields in pipeline.execute() if fields]
+
+
+def _ended_at(card: Card, finished_at: object) -> Timestamp | None:
+    """When the job ended, which may be long before the monitor heard of that and finished its watch."""
+    if not isinstance(finished_at, float):
+        return None
+    return min(card.ended_at or finished_at, finished_at)
 
 
 def _time(stored: str | None) -> Timestamp | None:

@@ -77,6 +77,7 @@ class Digested:
     job_summary: str | None = None  # For the supervisor of a watch's session.
     alarms: AlarmChanges | None = None
     counts: dict[str, int] = field(default_factory=dict)
+    is_trial: bool = False  # Its messages then count in no total.
     read_at: Timestamp | None = None  # When the link read the output that this is about.
 
 
@@ -153,9 +154,11 @@ def _accepted(result: list[Any] | None) -> Accepted | StreamFullError:
 
 
 def _changes(lease: StreamLease, digested: Digested, now: Timestamp) -> dict[str, object]:
-    user, reminds = lease.user, any(message.kind == "reminder" for message in digested.send)
-    counted = [f"messages:{message.kind}" for message in digested.send]
-    counted += [rule_counter(user, m.cause, "told") for m in digested.send if m.kind in ("reminder", "steer")]
+    user = lease.user
+    real = () if digested.is_trial else digested.send
+    reminds = any(message.kind == "reminder" for message in real)
+    counted = [f"messages:{message.kind}" for message in real]
+    counted += [rule_counter(user, m.cause, "told") for m in real if m.kind in ("reminder", "steer")]
     return {
         "read": list(lease.entries),
         "bytes_change": str(-sum(len(entry.encode()) for entry in lease.entries.values())),

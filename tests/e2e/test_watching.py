@@ -34,7 +34,7 @@ def test_the_example_gets_one_reminder_and_ends_by_itself(machine):
 def test_a_reminder_comes_while_the_job_runs_and_status_tells_the_story(machine):
     run = machine.train("--purpose", "a [bold]fine[/] run")
     run.tell("nan")
-    assert "is still running" in run.expect("[runtend] reminder")
+    assert "was running when this was written" in run.expect("[runtend] reminder")
     machine.watch_when(run.watch, lambda s: s["checks"] and s["messages"][0]["receipt"] == "delivered")  # To a file.
     detail = machine.call("status", run.watch).stdout
     for words in ("stdout: ok", "act", "trouble", "remind:", "loss=nan", "0 consecutive", "next check", "delivered"):

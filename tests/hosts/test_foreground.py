@@ -32,6 +32,13 @@ HOSTS = [
     pytest.param(kind, id=name, marks=pytest.mark.xdist_group(f"foreground-{name}")) for name, kind in KINDS.items()
 ]
 PYTHON = shlex.quote(sys.executable)
+FIT = """
+import itertools, os, time
+rate = 10
+for step in itertools.takewhile(lambda _: not os.path.exists("enough"), itertools.count(1)):
+    print(f"step={step} loss={'nan' if rate > 1 and step > 3 else 2 / step}", flush=True)
+    time.sleep(0.1)
+"""
 
 
 @pytest.fixture(scope="module", params=HOSTS)
@@ -109,6 +116,25 @@ def test_a_foreground_job_that_turns_nan_is_told_while_it_lives(host, rest):
     if not isinstance(host, Dsh):
         agent.finish_turn()
         host.until(lambda: "the loss has turned nan" in host.screen(agent.window))
+
+
+def test_a_released_wait_comes_with_its_reason_although_another_jobs_notice_was_waiting(host):
+    agent = host.session()
+    gate = host.project / f"gate-{agent.id}"
+    agent.background(f"until [ -e {gate} ]; do sleep 0.1; done; rm {gate}")
+    agent.run_in_foreground(agent.train_command())
+    watched = eventually(lambda: [w for w in agent.status()["watches"] if "train.py" in w["command"]])
+    host.machine.watch_when(watched[0]["id"], lambda watch: watch["health"] == "ok")
+    gate.touch()
+    eventually(lambda: not gate.exists())
+    agent.order.write_text("nan")
+    agent.next_request()
+    assert (len(agent.heard("reminder")), is_running(agent)) == (1, True)
+    agent.bash("echo one step")
+    agent.bash("echo another")
+    assert len(agent.heard("reminder")) == 1
+    host.machine.watch_when(watched[0]["id"], lambda watch: watch["messages"][0]["receipt"] == "seen")
+    agent.order.write_text("exit")
 
 
 def test_a_server_in_the_foreground_is_named(host):
@@ -233,3 +259,27 @@ def test_headless_codex_gets_the_reminder_with_the_commands_result_and_its_user_
         agent.order.write_text("exit")
         agent.next_request()
         assert len(agent.heard("reminder")) == 1
+
+
+def test_a_job_that_is_stopped_edited_and_run_again_in_the_background_leaves_its_fix(machine):
+    machine.configure("auto_watch.after_s = 600")
+    with ClaudeCode(machine) as host:
+        (host.project / "fit.py").write_text(FIT)
+        command = f"{PYTHON} fit.py"
+        agent = host.session()
+        job = re.search(r"ID: (\w+)", agent.call("Bash", command=command, run_in_background=True))[1]
+        agent.call("watch_job", job_id=job, purpose="fit")
+        agent.hear("reminder", "sleep 0.2")
+        agent.call("TaskStop", task_id=job)
+        agent.bash("sed -i.bak 's/rate = 10/rate = 0.1/' fit.py")
+        agent.background(command)
+        rerun = eventually(lambda: [watch for watch in agent.status()["watches"] if watch["job"] != job])[0]
+        machine.watch_when(rerun["id"], lambda watch: watch["health"] == "ok")
+        (host.project / "enough").touch()
+        machine.watch_when(rerun["id"], lambda watch: watch["outcome"] == "succeeded")
+        agent.say("all done")
+        agent.next_request()  # For the job's notice.
+        host.close_windows()
+        (lesson,) = eventually(lambda: machine.get("/v1/lessons"))
+        assert lesson["steps"] == ["sed -i.bak 's/rate = 10/rate = 0.1/' fit.py"]
+        assert lesson["evidence"].endswith("fit.py` ended with exit status 0")

@@ -46,7 +46,7 @@ class Host:
 
 
 def test_the_verdict_comes_back_once_and_only_from_its_own_user(monitor):
-    host = Host(monitor, ask_judge="on_suspicion")
+    host = Host(monitor, automatic=True)
     host.job.log("setting 1: 0.50")
     monitor.advance(10)
     (question,) = host.questions()

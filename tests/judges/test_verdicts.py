@@ -58,7 +58,7 @@ def test_a_suspicion_goes_to_the_model_at_once_and_counts_by_itself_only_without
 
 def test_a_job_nobody_asked_to_watch_is_judged_too(monitor, judge):
     judge.says("continue", 600)
-    job = monitor.watch(ask_judge="on_suspicion", quiet_for_s=60)
+    job = monitor.watch(automatic=True, quiet_for_s=60)
     job.work(100)
     assert len(judge.requests) == 1
     judge.says("remind")

@@ -78,7 +78,7 @@ def test_a_failure_is_escalated_when_no_agent_is_there(monitor, letters, agent_t
 def test_lost_contact_is_told_once_a_machine_unless_it_may_sleep(monitor, letters):
     session = monitor.session()
     session.watch(machine="laptop", may_sleep=True)
-    session.watch(machine="auto", ask_judge="on_suspicion")
+    session.watch(machine="auto", automatic=True)
     for _ in range(3):
         session.watch(machine="gpu-1")
     session.online = False

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from runtend.core.events import Timestamp
 from runtend.core.status import StepStatus, WatchStatus
+from runtend.core.status_text import INCIDENT_TITLES
 
 STEPS_AFTER_A_MESSAGE = 5
 
@@ -19,7 +20,12 @@ def timeline(watch: WatchStatus, steps: list[StepStatus]) -> list[Entry]:
     entries = [Entry(watch.started_at, "start")]
     for incident in watch.incidents:
         entries.append(Entry(incident.since, "incident", incident))
-        entries += [Entry(incident.until, "recovery", incident)] if incident.until is not None else []
+        if incident.until is None:
+            continue
+        if incident.closed_by == "recovery":
+            entries.append(Entry(incident.until, "recovery", incident))
+        else:
+            entries.append(Entry(incident.until, "closed", f"{INCIDENT_TITLES[incident.closed_by]}: {incident.kind}"))
     entries += [Entry(check.verdict.at, "check", check) for check in watch.checks]
     entries += [Entry(message.at, "message", message) for message in watch.messages]
     seen = [message.seen_at for message in watch.messages if message.seen_at]

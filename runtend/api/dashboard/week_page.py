@@ -9,11 +9,13 @@ from fastapi import APIRouter, Response
 from runtend.api.context import Monitor, TheMonitor
 from runtend.api.dashboard.login import LoggedIn
 from runtend.api.dashboard.render import PageRoute, page
-from runtend.core.events import Seconds
+from runtend.core.events import Seconds, Timestamp
 from runtend.core.filters import Filter
+from runtend.core.jobs.state import Watch
 from runtend.core.status import MessageStatus
 from runtend.store import keys
 from runtend.store.limits import RETENTION_S
+from runtend.store.records import WatchRecord
 
 router = APIRouter(route_class=PageRoute)
 
@@ -52,22 +54,42 @@ def week(visitor: LoggedIn, monitor: TheMonitor) -> Response:
 
 
 def _told(monitor: Monitor, ref: str) -> list[Told]:
-    records, owner, name = monitor.store.records, keys.owner(ref), keys.name(ref)
-    ended_at, recovered = None, {}
+    records = monitor.store.records
+    owner = keys.owner(ref)
+    name = keys.name(ref)
+    over: dict[str, Timestamp] = {}
     if keys.is_session(ref):
-        path, messages = f"/sessions/{owner}/{name}", records.steers(owner, name)
+        path = f"/sessions/{owner}/{name}"
+        messages = records.steers(owner, name)
     else:
-        path, messages = f"/watches/{owner}/{name}", records.messages(owner, name)
-        if record := records.watch(owner, name):
-            watch, ended_at = records.watch_state(owner, record), record.ended_at
-            if (last := watch.last_incident) and last.closed is not None:
-                recovered = {last.message: watch.wall_time(last.closed)}
-            # Of the earlier incidents, it is not kept when they closed.
-            recovered |= {incident.message: ended_at for incident in watch.incidents if ended_at}
+        record = records.watch(owner, name)
+        if not record or record.spec.is_trial:
+            return []
+        path = f"/watches/{owner}/{name}"
+        messages = records.messages(owner, name)
+        over = _over_at(record, records.watch_state(owner, record))
     told = []
     for message in messages:
         if message.kind in ("reminder", "steer"):
-            rating, over_at = monitor.store.ratings.get(owner, message.id), recovered.get(message.id)
-            over_after_s = max(over_at - message.at, 0) if over_at else None
-            told.append(Told(message, owner, path, rating.rating if rating else "", over_after_s))
+            rated = monitor.store.ratings.get(owner, message.id)
+            rating = rated.rating if rated else ""
+            over_after_s = None
+            if message.id in over and rating != "wrong":
+                over_after_s = max(over[message.id] - message.at, 0)
+            told.append(Told(message, owner, path, rating, over_after_s))
     return told
+
+
+def _over_at(record: WatchRecord, watch: Watch) -> dict[str, Timestamp]:
+    """By message, when its job recovered or ended. Of the closed incidents, only the latest is kept."""
+    over = {}
+    # A job that is merely no longer watched may be in the same trouble still.
+    job_ended_at = None if record.card.outcome in ("detached", "abandoned") else record.ended_at
+    last = watch.last_incident
+    if last and last.closed is not None and last.closed_by == "recovery":
+        over[last.message] = watch.wall_time(last.closed)
+    if job_ended_at:
+        over |= {incident.message: job_ended_at for incident in watch.incidents}
+        if last and last.closed_by == "end":
+            over[last.message] = job_ended_at
+    return over

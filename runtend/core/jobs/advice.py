@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
 from runtend.core.jobs.checks import Verdict
+from runtend.core.jobs.kinds import JUDGED
 from runtend.core.text import brief
 
-JUDGED = "judged"
 LAPSES_AFTER_S = 600
 TELL_AFTER_FAILURES = 2
 
@@ -43,9 +43,8 @@ class Advice:
         if self.absent_since is None:
             self.absent_since = now
 
-    def forget_if_lapsed(self, now: Seconds) -> None:
-        if self.absent_since is not None and now - self.absent_since >= LAPSES_AFTER_S:
-            self.concern = None
+    def has_lapsed(self, now: Seconds) -> bool:
+        return self.absent_since is not None and now - self.absent_since >= LAPSES_AFTER_S
 
 
 def concern(verdict: Verdict, suspicion: Finding | None, last_lines: list[str], now: Seconds) -> Finding:

@@ -10,6 +10,7 @@ from runtend.core.events import Seconds, Started, Timestamp
 KEPT_RUNS = 5
 KEPT_KINDS, KEPT_COMPLAINTS, KEPT_METRICS = 64, 32, 6
 ENOUGH_RUNS = 3  # To say that a job is always quick.
+OUTLIVED_S = 3  # Behind a pipe, a job that dies of its error exits 0 too.
 
 
 @dataclass
@@ -64,4 +65,6 @@ def job_key(spec: Started) -> str:
 
 def baseline_key(spec: Started) -> str:
     """An automatic watch begins late, so its times cannot be compared with those of any other."""
-    return job_key(spec) + "-automatic" * (spec.ask_judge == "on_suspicion")
+    if spec.automatic:
+        return f"{job_key(spec)}-automatic"
+    return job_key(spec)

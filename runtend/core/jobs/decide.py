@@ -1,9 +1,10 @@
 """What to tell the session, once the fold has caught up with the stream."""
 
-from runtend.core.events import Ended, Mode
-from runtend.core.jobs import incidents, notices, stopping
+from runtend.core.events import Mode
+from runtend.core.jobs import incidents, kinds, notices, stopping
 from runtend.core.jobs.asking import signs
-from runtend.core.jobs.endings import ending
+from runtend.core.jobs.endings import Ending
+from runtend.core.jobs.outcome import outcome_of
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
 from runtend.core.messages import Kind
@@ -22,9 +23,9 @@ def decide(watch: Watch, settings: Settings, mode: Mode, mutes: Mutes = NO_MUTES
     incidents.review(watch, has_judge, mutes, out)
     if has_judge and watch.alive:
         _ask_about_news(watch, out)
-    if watch.ended:
-        _report_end(watch, watch.ended, out)
-        if ending(watch.ended).outcome in ("succeeded", "unconfirmed"):  # A job that failed may not have got so far.
+    if end := outcome_of(watch):
+        _report_end(watch, end, out)
+        if not watch.failed:  # A job that failed may not have got so far.
             notices.review_end(watch, out)
     else:
         notices.review(watch, out)
@@ -39,8 +40,7 @@ def _ask_about_news(watch: Watch, out: Outgoing) -> None:
         out.check_now |= novelty.due is not None
 
 
-def _report_end(watch: Watch, event: Ended, out: Outgoing) -> None:
-    end = ending(event)
+def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
     if end.outcome == "stopped":
         if watch.spec.stop_to != watch.spec.session:  # Otherwise the session has seen the order itself.
             out.say("stop", "job_stopped", f"the job {end.words}: {stopping.why(watch)}", evidence=watch.last_lines())
@@ -49,12 +49,13 @@ def _report_end(watch: Watch, event: Ended, out: Outgoing) -> None:
         out.say("notice", "watch_dismissed", "a person has stopped this watch; trouble will go unseen")
     if out.send or end.outcome in ("interrupted", "detached"):
         return  # A reminder made just now says how the job ended.
-    if any(incident.finding.kind == "tasks_failed" for incident in watch.incidents):
+    if any(incident.finding.kind == kinds.TASKS_FAILED for incident in watch.incidents):
         return  # An array's failures are one message.
     # Whoever sees the exit status needs us only where the status hides something.
-    plain = end.outcome == "succeeded" or (end.outcome == "failed" and not event.out_of_memory)
+    out_of_memory = watch.ended and watch.ended.out_of_memory
+    plain = end.outcome == "succeeded" or (end.outcome == "failed" and not out_of_memory)
     if watch.spec.end_is_seen and (watch.incidents or plain):
         return
-    told = [incident for incident in watch.incidents if incident.finding.kind != "requeued"]
+    told = [incident for incident in watch.incidents if incident.finding.kind != kinds.REQUEUED]
     kind: Kind = "reminder" if end.lost and not told else "notice"
     out.say(kind, f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())

@@ -2,12 +2,11 @@
 
 import math
 
-from runtend.core.jobs.baselines import KEPT_KINDS, KEPT_METRICS, Baseline, Run
-from runtend.core.jobs.incidents import NUMERIC
+from runtend.core.events import Timestamp
+from runtend.core.jobs.baselines import KEPT_KINDS, KEPT_METRICS, OUTLIVED_S, Baseline, Run
+from runtend.core.jobs.outcome import spoiler
 from runtend.core.jobs.state import Watch
 from runtend.core.status import Comparison
-
-OUTLIVED_S = 3  # Behind a pipe, a job that dies of its error exits 0 too.
 
 
 def as_baseline(watch: Watch) -> Baseline | None:
@@ -15,7 +14,7 @@ def as_baseline(watch: Watch) -> Baseline | None:
     ended, spec = watch.ended, watch.spec
     if not (ended and spec.command and ended.exit_code == 0 and ended.confirmed is not False) or watch.is_service:
         return None
-    if any(incident.finding.kind in (*NUMERIC, "oom", "disk_full") for incident in watch.incidents):
+    if spoiler(watch):
         return None
     silence_s = max(watch.longest_silence_s, watch.quiet_s)
     run = Run(
@@ -32,16 +31,19 @@ def as_baseline(watch: Watch) -> Baseline | None:
     return Baseline([run], kinds[:KEPT_KINDS], complaints)
 
 
-def compare(watch: Watch) -> Comparison | None:
+def compare(watch: Watch, now: Timestamp) -> Comparison | None:
     if not (baseline := watch.baseline):
         return None
+    ran_s = watch.clock - watch.waited_until
+    running = watch.alive and not watch.waiting
+    usual_end_at = watch.link_time + baseline.usual_s - ran_s
+    overdue = running and usual_end_at <= now
     return Comparison(
         runs=len(baseline.runs),
         usual_s=baseline.usual_s,
-        duration_s=watch.clock,
-        expected_end_at=watch.wall_time(watch.waited_until + baseline.usual_s)
-        if watch.alive and not watch.waiting
-        else None,
+        duration_s=ran_s,
+        expected_end_at=usual_end_at if running and not overdue else None,
+        overdue=overdue,
         usual_silence_s=baseline.longest_silence_s,
         usual_peak_rss=max(run.peak_rss for run in baseline.runs),
         peak_rss=watch.peak_rss,

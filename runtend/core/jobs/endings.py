@@ -1,4 +1,4 @@
-"""What a job's end means."""
+"""What the end of a job, or of an incident, means."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +11,7 @@ AT_THE_KEYBOARD_S = 60  # Whoever started a job in a terminal this recently has 
 Outcome = Literal[
     "succeeded", "failed", "killed", "unconfirmed", "unknown", "interrupted", "detached", "abandoned", "stopped"
 ]
+ClosedBy = Literal["recovery", "rating", "lapse", "end"]
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,9 @@ def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
         watch.asked = event.to
         if event.to == "dismiss":
             watch.ended = Ended(watch=watch.spec.watch, at=watch.link_time, how="detached")
+    elif isinstance(event, Ended) and event.how == "abandoned":
+        # Another link reports this, perhaps days later. The watch ended when its own link was last heard.
+        _link_event(watch, event.model_copy(update={"at": watch.link_time}), table_for(settings.signatures))
     else:
         _advance(watch, event.at)
         _link_event(watch, event, table_for(settings.signatures))

@@ -2,7 +2,8 @@
 
 from runtend.core.events import BEHIND_AFTER_S, Seconds, Timestamp
 from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
-from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, Outcome, ending
+from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, Outcome
+from runtend.core.jobs.outcome import outcome_of, spoiler
 from runtend.core.jobs.state import Watch
 from runtend.core.judging import INTERVALS_S, Action
 from runtend.core.model import Model
@@ -10,7 +11,6 @@ from runtend.core.status import Health
 from runtend.core.text import brief, duration
 
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
-SPOILING = ("nan_loss", "divergence", "zero_loss", "not_learning")  # Exit status 0 does not make up for these.
 
 
 class Card(Model):
@@ -20,6 +20,7 @@ class Card(Model):
     detail: str = "no output yet"
     outcome: Outcome | None = None
     exit_code: int | None = None
+    ended_at: Timestamp | None = None  # By the link's clock, as the start is.
     last_output_at: Timestamp | None = None
     source: str = ""  # The first, which names a watch that has neither purpose nor command.
     lost: bool = False  # Contact.
@@ -41,26 +42,19 @@ class Card(Model):
 
 def card(watch: Watch) -> Card:
     state, detail = _as_last_seen(watch)
-    outcome = _outcome(watch)
+    end = outcome_of(watch)
+    outcome = end.outcome if end else None
     return Card(
         health=state,
         detail=detail,
         outcome=outcome,
         exit_code=watch.ended.exit_code if watch.ended else None,
+        ended_at=watch.ended.at if watch.ended else None,
         last_output_at=None if watch.last_output is None else watch.wall_time(watch.last_output),
         source=next(iter(watch.sources), ""),
         lost=watch.contact_lost,
-        unnoticed=outcome in BAD_ENDS and (_is_spoilt(watch) or not _ended_in_plain_view(watch)),
+        unnoticed=outcome in BAD_ENDS and (spoiler(watch) is not None or not _ended_in_plain_view(watch)),
     )
-
-
-def _outcome(watch: Watch) -> Outcome | None:
-    outcome = ending(watch.ended).outcome if watch.ended else None
-    return "unconfirmed" if outcome == "succeeded" and _is_spoilt(watch) else outcome
-
-
-def _is_spoilt(watch: Watch) -> bool:
-    return any(incident.finding.kind in SPOILING for incident in watch.incidents)
 
 
 def _ended_in_plain_view(watch: Watch) -> bool:
@@ -70,12 +64,12 @@ def _ended_in_plain_view(watch: Watch) -> bool:
 
 
 def _as_last_seen(watch: Watch) -> tuple[Health, str]:
-    trouble = "; ".join(incident.finding.summary for incident in watch.incidents)
-    if watch.ended:
-        joint = ", but " if _outcome(watch) == "unconfirmed" else "; "
-        return "ended", ending(watch.ended).words + (joint + trouble if trouble else "")
-    if trouble:
-        return "trouble", trouble
+    troubles = [incident.finding.summary for incident in watch.incidents]
+    if end := outcome_of(watch):
+        others = [trouble for trouble in troubles if trouble not in end.words]
+        return "ended", "; ".join([end.words, *others])
+    if troubles:
+        return "trouble", "; ".join(troubles)
     if watch.fault:
         return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
     if watch.scheduled and watch.waiting:

@@ -1,8 +1,8 @@
 """Turns findings into incidents: one reminder when trouble starts, and its withdrawal when trouble ends."""
 
 from runtend.core.findings import Finding, Strength
-from runtend.core.jobs.advice import JUDGED
-from runtend.core.jobs.endings import ending
+from runtend.core.jobs.endings import ClosedBy, ending
+from runtend.core.jobs.kinds import FATAL_ERROR, JUDGED, Role, is_symptom, meaning_of
 from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.progress import MOVED_ON
 from runtend.core.jobs.state import Incident, Watch
@@ -10,27 +10,18 @@ from runtend.core.mutes import Mutes
 from runtend.core.policy import Decision, weigh
 from runtend.core.text import brief, time_of_day
 
-# These can follow from any failure. Every other kind is a cause, and a second cause is news.
-SYMPTOMS = {
-    *("fatal_error", "distributed_failure", "retry_loop", "restart_loop"),
-    *("progress_stall", "slowdown", "silence", "hung", "waiting_for_input", "never_returns", "gpu_idle"),
-    JUDGED,
-}
-# One training run going wrong shows in several of these.
-NUMERIC = {"nan_loss", "zero_loss", "divergence", "steps_skipped", "not_learning"}
 SAME_FAILURE_S = 60
 
 
 def review(watch: Watch, has_judge: bool, mutes: Mutes, out: Outgoing) -> None:
     advice = watch.advice
-    advice.forget_if_lapsed(watch.clock)
-    if advice.concern and not watch.is_news(advice.concern):
+    if advice.concern and (advice.has_lapsed(watch.clock) or not watch.is_news(advice.concern)):
         advice.concern = None
     for incident in [each for each in watch.incidents if any(wrong.covers(each.finding) for wrong in watch.wrong)]:
-        _close(watch, incident, out)
+        _close(watch, incident, "rating", out)
     seen = watch.findings()
     findings = sorted(
-        [*seen, *filter(None, [advice.concern])], key=lambda f: (-f.strength, f.kind in SYMPTOMS, f.since)
+        [*seen, *filter(None, [advice.concern])], key=lambda f: (-f.strength, is_symptom(f.kind), f.since)
     )
     watch.persisting = {
         f.key: watch.persisting.get(f.key, watch.clock) for f in seen if f.strength is Strength.PERSISTENT
@@ -42,7 +33,7 @@ def review(watch: Watch, has_judge: bool, mutes: Mutes, out: Outgoing) -> None:
     for finding in told:
         _join(watch, finding)
     if watch.detection.knows_the_past and not (watch.ended and ending(watch.ended).lost):  # A failure is no recovery.
-        _close_recovered(watch, findings, out)
+        _close_gone(watch, findings, out)
     for finding in told:
         if not _join(watch, finding):
             _open(watch, finding, mutes, out)
@@ -71,16 +62,16 @@ def _is_part_of(incident: Incident, finding: Finding, watch: Watch) -> bool:
     first = incident.finding
     if incident.muted and finding.kind != first.kind:
         return False  # Nobody has heard of that one.
-    if JUDGED in (finding.kind, first.kind) and finding.kind in SYMPTOMS and finding.work is None:
+    if JUDGED in (finding.kind, first.kind) and is_symptom(finding.kind) and finding.work is None:
         return True
-    if {finding.kind, first.kind} <= NUMERIC:
+    if meaning_of(finding.kind).role is Role.TRAINING and meaning_of(first.kind).role is Role.TRAINING:
         return True
     if _work_at(finding, watch) - incident.work >= MOVED_ON:
         return False
     soon = finding.since - incident.opened <= SAME_FAILURE_S
-    if finding.kind in SYMPTOMS:  # Any trouble explains that a job stands still, but only a recent one that it crashed.
-        return soon or finding.kind != "fatal_error" or finding.strength < Strength.CERTAIN
-    return soon and first.kind in SYMPTOMS
+    if is_symptom(finding.kind):  # Any trouble explains that a job stands still, but only a recent one that it crashed.
+        return soon or finding.kind != FATAL_ERROR or finding.strength < Strength.CERTAIN
+    return soon and is_symptom(first.kind)
 
 
 def _work_at(finding: Finding, watch: Watch) -> int:
@@ -101,14 +92,26 @@ def _open(watch: Watch, finding: Finding, mutes: Mutes, out: Outgoing) -> None:
     out.check_now |= finding.kind != JUDGED
 
 
-def _close_recovered(watch: Watch, findings: list[Finding], out: Outgoing) -> None:
+def _close_gone(watch: Watch, findings: list[Finding], out: Outgoing) -> None:
     standing = {finding.key for finding in findings}
     for incident in [incident for incident in watch.incidents if standing.isdisjoint(incident.kinds)]:
-        _close(watch, incident, out)
+        _close(watch, incident, _why_gone(watch, incident), out)
 
 
-def _close(watch: Watch, incident: Incident, out: Outgoing) -> None:
+def _why_gone(watch: Watch, incident: Incident) -> ClosedBy:
+    """A finding also goes when nobody can see it any more, and that is no recovery."""
+    if watch.ended:
+        return "recovery" if ending(watch.ended).outcome == "succeeded" else "end"
+    if incident.finding.kind == JUDGED and watch.advice.has_lapsed(watch.clock):
+        return "lapse"
+    if watch.failing_sources:
+        return "lapse"
+    return "recovery"
+
+
+def _close(watch: Watch, incident: Incident, why: ClosedBy, out: Outgoing) -> None:
     incident.closed = watch.clock
+    incident.closed_by = why
     watch.incidents.remove(incident)
     watch.last_incident = incident
     out.withdraw.append(incident.message)

@@ -58,13 +58,14 @@ class Outgoing:
         name = brief(
             watch.spec.purpose or watch.spec.command or watch.spec.scheduler or next(iter(watch.sources), ""), 120
         )
+        # A host may hold a message until after the job has ended, so it must not speak of the present.
         if watch.ended:
             state = ending(watch.ended).words
         elif watch.waiting:
-            state = "is waiting to run"
+            state = "was waiting to run when this was written"
         elif (watch.spec.pid or watch.spec.job or watch.scheduled) and not watch.contact_lost:
-            state = "is still running"
+            state = "was running when this was written"
         else:
-            state = "is not known to have ended"
+            state = "was not known to have ended when this was written"
         job = f" {watch.spec.job}" if watch.spec.job else ""
         return f'The job{job} "{name}" {state} (watched for {duration(watch.clock)}).'

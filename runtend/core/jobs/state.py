@@ -13,7 +13,8 @@ from runtend.core.jobs.baselines import Baseline
 from runtend.core.jobs.checks import Verdict
 from runtend.core.jobs.commands import is_service
 from runtend.core.jobs.detection import VERSION, Detection
-from runtend.core.jobs.endings import ending
+from runtend.core.jobs.endings import ClosedBy, ending
+from runtend.core.jobs.kinds import is_excusable, meaning_of
 from runtend.core.jobs.observations.shapes import shape_of
 from runtend.core.jobs.observations.stand_ins import for_a_reader
 from runtend.core.jobs.progress import Progress
@@ -22,8 +23,6 @@ from runtend.core.jobs.tail import Tail
 from runtend.core.jobs.trends import Chart
 from runtend.core.samples import RESENT_S, Sample
 
-CRASHES = ("fatal_error", "oom", "distributed_failure")
-COMPLAINTS = ("fatal_error", "retry_loop", "lock_wait")
 CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only a sign of life.
 
 
@@ -52,6 +51,7 @@ class Incident:
     closed: Seconds | None = None
     work: int = 0  # How much the job had done by then.
     muted: bool = False
+    closed_by: ClosedBy = "recovery"
 
 
 @dataclass
@@ -173,7 +173,7 @@ class Watch:
 
     def _is_for_the_scheduler(self, finding: Finding) -> bool:
         """A crash is told by the job's end, unless the scheduler has said since that the job runs on."""
-        if not (state := self.scheduled) or finding.kind not in CRASHES:
+        if not (state := self.scheduled) or not meaning_of(finding.kind).crash:
             return False
         runs_on = self.scheduled_at >= finding.since + PAUSE_S and not (state.ending or state.waiting)
         if self.ended:
@@ -182,7 +182,7 @@ class Watch:
 
     def _is_as_usual(self, finding: Finding) -> bool:
         """Successful runs made the same complaints, and this one has not yet lingered longer than they did."""
-        if not (baseline := self.baseline) or finding.kind not in COMPLAINTS:
+        if not (baseline := self.baseline) or not is_excusable(finding):
             return False
         complaints = {shape_of(line) for line in finding.evidence} & self.complaints.keys()
         in_time = self.quiet_s <= 2 * baseline.longest_silence_s + 30 and self.clock <= 2 * baseline.longest_s + 60

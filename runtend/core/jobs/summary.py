@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from runtend.core.jobs.endings import ending
 from runtend.core.jobs.observations.line import OWN_OUTPUT
+from runtend.core.jobs.outcome import outcome_of
 from runtend.core.jobs.state import Watch
 from runtend.core.model import Model
 from runtend.core.sessions.calls import written_files
@@ -25,6 +25,8 @@ class JobSummary(Model):
     command: str = ""
     error: str = ""  # The line that best shows what is wrong.
     succeeded: bool = False
+    foreground: bool = False
+    disowned: bool = False  # Its trouble was rated wrong, or went out of sight, so nothing fixed that.
 
 
 def telling_line(evidence: list[str]) -> str:
@@ -41,10 +43,15 @@ def job_summary(watch: Watch) -> JobSummary:
         if name and len(name) > 2
     ]
     summary = JobSummary(
-        watch=spec.watch, state="running", names=names, service=watch.is_service, command=spec.command[-300:]
+        watch=spec.watch,
+        state="running",
+        names=names,
+        service=watch.is_service,
+        command=spec.command[-300:],
+        foreground=spec.foreground,
+        disowned=bool(watch.last_incident and watch.last_incident.closed_by in ("rating", "lapse")),
     )
-    if watch.ended:
-        end = ending(watch.ended)
+    if end := outcome_of(watch):
         dead = end.lost and end.outcome != "abandoned"
         ended = {"state": "dead" if dead else "done", "detail": f"the job {end.words}"}
         return summary.model_copy(update=ended | {"succeeded": end.outcome == "succeeded"})

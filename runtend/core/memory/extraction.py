@@ -1,12 +1,13 @@
 """Finds lessons in a session as it goes: an obstacle that repeated, then the steps up to the same check's success."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 
-from runtend.core.events import Timestamp
+from runtend.core.events import Timestamp, ToolResult
+from runtend.core.jobs.commands import leaves_work_running
 from runtend.core.jobs.summary import JobSummary
 from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.proof import check_of, is_same_check, says_it_goes_on
 from runtend.core.memory.words import clue
 from runtend.core.sessions.calls import Call, written_files
 from runtend.core.sessions.steps import Step
@@ -16,10 +17,7 @@ KEPT_TROUBLES = 6
 KEPT_LESSONS = 20
 MOST_STEPS = 6  # After more changes than this, nobody can say which one helped.
 REPEATS = 2
-ALIKE = 0.6
-
-_TOKEN = re.compile(r"[\w./-]+")
-_NOT_THE_CHECK = re.compile(r"^cd \S+ && |\s*2>&1|\s*\|\s*(?:tail|head|tee)\b.*$")
+LINES_READ = 40
 
 
 @dataclass
@@ -32,6 +30,8 @@ class Trouble:
     # Since it last failed in this way. What merely ran counts only if nothing is known to have been changed.
     changes: list[str] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)
+    awaits_result: bool = False  # Its job held the agent up, so the check's next result is of that same run.
+    recovered: bool = False  # Its job runs on in health. What is done now is no part of the fix.
 
 
 @dataclass
@@ -39,39 +39,69 @@ class Extraction:
     troubles: list[Trouble] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)  # Not harvested yet.
 
-    def step(self, step: Step, call: Call, exit_code: int | None) -> None:
+    def step(self, step: Step, call: Call, result: ToolResult, *, has_exit_codes: bool) -> None:
+        """Where the host `has_exit_codes`, a result that lacks one is of a command that has not ended."""
         # An edit that did not apply teaches nothing about the project.
         if (step.refused and not call.runs) or not (self.troubles or step.clue):
             return
-        if step.changed_files:
+        check = check_of(call.text) if step.runs else ""
+        same = self._of_check(check)
+        if step.changed_files and (call.edits or not same):  # A check may write files, but it is not its own fix.
             self._changed(call)
-        if step.runs and (check := _check(call.text)):
-            self._ran(check, step, call, exit_code)
+            same = self._of_check(check)
+        if not check:
+            return
+        is_the_troubled_run = any(trouble.awaits_result for trouble in same)
+        for trouble in same:
+            trouble.awaits_result = False
+        if same and not step.blocked:
+            succeeded = result.exit_code == 0 if has_exit_codes else step.passed
+            if succeeded and not is_the_troubled_run:
+                self._succeeded(same, check, step, call, result.output)
+        elif not step.is_poll:
+            self._ran(check, step, call)
 
-    def _ran(self, check: str, step: Step, call: Call, exit_code: int | None) -> None:
+    def _succeeded(self, troubles: list[Trouble], check: str, step: Step, call: Call, output: str) -> None:
+        if call.backgrounds or leaves_work_running(check) or says_it_goes_on(output):
+            return
+        # A run that diverges exits 0 too.
+        printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
+        solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
+        said = f": {step.said}" if step.passed and step.said else ""
+        self._solved(solved, check, f"`{brief(check, 120)}` succeeded{said}", step.at)
+
+    def _ran(self, check: str, step: Step, call: Call) -> None:
         if step.blocked:
             if step.clue:
                 self._failed(Trouble(step.said, step.clue, check))
-        elif solved := [trouble for trouble in self.troubles if _same_check(trouble.check, check)]:
-            if (exit_code == 0 or step.passed) and not call.backgrounds:
-                said = f": {step.said}" if step.passed and step.said else ""
-                self._solved(solved, check, f"`{brief(check, 120)}` succeeded{said}", step.at)
         elif call.sets_up and not call.edits:
             self._changed(call)
         elif not call.edits:
-            for trouble in self.troubles:
+            for trouble in self._standing():
                 trouble.ran = [*trouble.ran, brief(call.text, 200)][-3:]
 
     def job(self, job: JobSummary, now: Timestamp) -> None:
-        check = _check(job.command)
-        known = [trouble for trouble in self.troubles if trouble.watch == job.watch]
-        if job.state == "trouble" and not known:
-            self._failed(Trouble(f"{job.detail}: {job.error}", clue(job.error), check, REPEATS, job.watch))
-        elif job.state == "running":
-            self._solved(known, check, "the job recovered", now)
-        elif job.succeeded:
-            solved = [trouble for trouble in self.troubles if _same_check(trouble.check, check)]
+        check = check_of(job.command)
+        own = [trouble for trouble in self.troubles if trouble.watch == job.watch]
+        if job.state == "trouble":
+            if all(trouble.recovered for trouble in own):
+                error = f"{job.detail}: {job.error}"
+                self._failed(Trouble(error, clue(job.error), check, REPEATS, job.watch, awaits_result=job.foreground))
+            return
+        if job.disowned:
+            self.troubles = [trouble for trouble in self.troubles if trouble not in own]
+        elif job.succeeded and not leaves_work_running(check):
+            solved = [trouble for trouble in self.troubles if trouble in own or is_same_check(trouble.check, check)]
             self._solved(solved, check, f"`{brief(check, 120)}` ended with exit status 0", now)
+        else:
+            for trouble in own:
+                trouble.recovered = job.state == "running"
+
+    def _of_check(self, check: str) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if is_same_check(trouble.check, check)]
+
+    def _standing(self) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if not trouble.recovered]
 
     def _changed(self, call: Call) -> None:
         if call.shell:
@@ -79,8 +109,9 @@ class Extraction:
         else:
             rewritten = [call.path] if call.new and not call.old else []
         change = _describe(call, rewritten)
-        for trouble in list(self.troubles):
-            if any(_file_name(path) in trouble.check for path in rewritten):
+        for trouble in self._standing():
+            # A watched job's script is the work itself, and the rules judge its next run.
+            if not trouble.watch and any(_file_name(path) in trouble.check for path in rewritten):
                 self.troubles.remove(trouble)  # The check itself was written anew, so it is no longer the same.
             elif change not in trouble.changes:
                 trouble.changes = [*trouble.changes, change][: MOST_STEPS + 1]
@@ -101,17 +132,6 @@ class Extraction:
                     id=name, obstacle=trouble.error, steps=steps, evidence=evidence, clue=trouble.clue, at=at
                 )
                 self.lessons = [*self.lessons, lesson][-KEPT_LESSONS:]
-
-
-def _check(command: str) -> str:
-    """A command that prepares and then checks is known by its last line."""
-    return brief(_NOT_THE_CHECK.sub("", command.strip().rpartition("\n")[2]), 300)
-
-
-def _same_check(failed: str, now: str) -> bool:
-    """It may be reworded, but a different check proves nothing."""
-    before, after = (set(_TOKEN.findall(text)) for text in (failed, now))
-    return bool(before) and (before <= after or len(before & after) >= ALIKE * len(before | after))
 
 
 def _file_name(path: str) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from runtend.core.events import Timestamp
+from runtend.core.memory.proof import says_it_goes_on
 from runtend.core.messages import MAX_CHARS, Message
 from runtend.core.model import Model
 from runtend.core.text import UNTRUSTED, brief, quote
@@ -33,6 +34,11 @@ class Lesson(Model):
     def filed_under(self) -> str:
         """What its owner must share for the team to see it."""
         return self.repository or self.project
+
+    @property
+    def is_proven(self) -> bool:
+        """In formats 1 and 2, a stored fix may rest on a command that had merely been moved to the background."""
+        return not says_it_goes_on(self.evidence)
 
     @property
     def origin(self) -> str:

@@ -144,9 +144,9 @@ def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> 
     step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
     step.tokens = session.tokens - event.tokens
     step.is_poll = detection.polls.read(step, call, session.progress.steps[-3:], session.waiting)
+    session.memory.found.step(step, call, event, has_exit_codes=session.exit_codes)
     if not step.is_poll:
         session.progress.read(step, settings.most_times)
-        session.memory.found.step(step, call, event.exit_code)
         session.steps = [*session.steps, step.record()][-KEPT_STEPS:]
     return step
 

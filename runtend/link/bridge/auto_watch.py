@@ -22,21 +22,22 @@ FIRST_LOOK_S, LOOK_AGAIN_S = 3, 1.5
 
 @dataclass
 class Candidate:
+    is_rerun: bool = False  # Of a command that has been in trouble in this session.
     not_before: Timestamp = 0
     meter: Meter | None = None
 
     def is_due(self, job: HostJob, settings: AutoWatchSettings, now: Timestamp) -> bool:
         """A foreground command that may never return is watched sooner, to tell that while the agent still waits."""
         age_s = now - job.started_at
-        if now < self.not_before or age_s < (
-            min(FIRST_LOOK_S, settings.after_s) if job.foreground else settings.after_s
-        ):
+        after_s = 0 if self.is_rerun else settings.after_s  # Only its watch can tell whether the fix has worked.
+        first_look_s = min(FIRST_LOOK_S, after_s) if job.foreground else after_s
+        if now < self.not_before or age_s < first_look_s:
             return False
         if job.kind not in SHELLS or any(re.search(pattern, job.command) for pattern in settings.ignore):
             self.not_before = math.inf
             return False
         self.not_before = now + LOOK_AGAIN_S
-        due = age_s >= settings.after_s and does_work(job.command)
+        due = age_s >= after_s and does_work(job.command)
         return (due or (job.foreground and self._may_never_return(job, now))) and not is_watched_inside(job)
 
     def _may_never_return(self, job: HostJob, now: Timestamp) -> bool:

@@ -132,10 +132,13 @@ class Bridge:
             last.flush(FLUSH_S)
 
     def deliver(self, message: Message) -> None:
+        session = self._sessions.get(message.session)
         if message.cause == STOP_ORDER:
-            if session := self._sessions.get(message.session):
+            if session:
                 session.stop(message)
             return
+        if session and message.kind == "reminder":
+            session.note_reminder(message)
         for_person = message.cause in FOR_THE_PERSON
         how = {"wakes": message.kind in ("reminder", "stop"), "shown": message.kind != "notice" or for_person}
         self._write({"op": "deliver", "session": message.session, "id": message.id, "text": message.text, **how})

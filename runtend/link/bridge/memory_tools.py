@@ -17,7 +17,8 @@ HARVEST_WAIT_S = 4
 def memory_search(query: str, session: AgentSession, client: Client) -> str:
     body = {"query": session.context.redactor.label(query, 4000)}
     found = from_monitor(session.id, lambda: client.call("POST", "/v1/lessons/search", body))
-    return describe_lessons([Lesson.model_validate(lesson) for lesson in found])
+    lessons = [Lesson.model_validate(lesson) for lesson in found]
+    return describe_lessons([lesson for lesson in lessons if lesson.is_proven])
 
 
 def memory_harvest(session: AgentSession, client: Client) -> str:

@@ -5,13 +5,16 @@ import re
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from runtend.core.bounded import touch
 from runtend.core.events import Ended, Mode, Started, Timestamp
 from runtend.core.jobs.commands import leaves_work_running
+from runtend.core.memory.proof import check_of, is_same_check
 from runtend.core.messages import Message
 from runtend.core.settings import Settings
 from runtend.home import Home
@@ -38,6 +41,8 @@ READ_WITHIN_S = 5
 TOLD_WITHIN_S = 20  # A host may never say that a job has ended, as when its subagent ended first.
 MAX_SOUGHT = 12
 MAX_SUBMITTED = 32
+KEPT_COMMANDS = 100
+KEPT_TROUBLED = 10
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,8 @@ class AgentSession:
         self.watches: dict[str, AgentWatch] = {}
         self.tree = WorkingTree(Path(self.cwd))
         self._candidates = {name: Candidate() for name in self.jobs}
+        self._commands: dict[str, str] = {}  # By watch, for a reminder that comes after its job's end.
+        self._troubled: deque[str] = deque(maxlen=KEPT_TROUBLED)
         self._registry = Registry(context.home, self.id)
         self._registry.mark_open()
         for saved in self._registry.load():
@@ -123,7 +130,7 @@ class AgentSession:
             not_service=asked.service is False,
             quiet_for_s=asked.quiet_for_s,
             end_is_seen=job is not None and not process,
-            ask_judge="on_suspicion" if by_itself else "always",
+            automatic=by_itself,
             stop_to=self.id if asked.allow_stop else None,
             judge_to=self.id if self.context.settings.judge.provider == "host" else None,
             may_sleep=may_sleep(self.context.settings.link),
@@ -152,7 +159,14 @@ class AgentSession:
         if known := self.jobs.get(job.job):
             self.jobs[job.job] = known.model_copy(update={"foreground": job.foreground})
         else:
-            self.jobs[job.job], self._candidates[job.job] = job, Candidate()
+            check = check_of(self.context.redactor.label(job.command, 2000))
+            self.jobs[job.job] = job
+            self._candidates[job.job] = Candidate(any(is_same_check(each, check) for each in list(self._troubled)))
+
+    def note_reminder(self, message: Message) -> None:
+        """It needs no lock."""
+        if command := self._commands.get(message.watch):
+            self._troubled.append(check_of(command))
 
     def job_output(self, output: JobOutput) -> None:
         if not (held := self._of_job(output.job)):
@@ -224,7 +238,7 @@ class AgentSession:
         gone = [held for held in self.watches.values() if held.spec.job and not held.saved.process]
         self._registry.save([held.saved for held in self.watches.values() if held not in gone])
         return [
-            Ended(watch=spec.watch, at=time.time(), how="abandoned" if spec.ask_judge == "always" else "detached")
+            Ended(watch=spec.watch, at=time.time(), how="detached" if spec.automatic else "abandoned")
             for spec in (held.spec for held in gone)
         ]
 
@@ -249,6 +263,7 @@ class AgentSession:
             held.pipes = {name: watch.add_pipe(name) for name in ("stdout", "stderr")}
         watch.start(saved.spec)
         self.watches[watch.id] = held
+        touch(self._commands, watch.id, lambda: saved.spec.command, KEPT_COMMANDS)
         self.context.link.add(watch)
         if saved.spec.job:
             self._tell_host("follow", saved.spec.job, **{"from": saved.job_cursor})
@@ -263,7 +278,7 @@ class AgentSession:
             self._change(held, held.spec.model_copy(update={"foreground": job.foreground}), [], held.saved.process)
         if not held.tree or held.tree.members:
             held.alive_at = now
-        elif now - held.alive_at >= TOLD_WITHIN_S and held.spec.ask_judge == "on_suspicion":
+        elif now - held.alive_at >= TOLD_WITHIN_S and held.spec.automatic:
             self.job_ended(JobEnded(op="job_end", session=self.id, job=job.job, handed_on=True))
 
     def _sample(self, held: AgentWatch) -> None:

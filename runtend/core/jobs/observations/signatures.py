@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from runtend.compat import tomllib
+from runtend.core.jobs.kinds import FATAL_ERROR, names_no_cause
 from runtend.core.jobs.observations.stand_ins import pattern_for
 from runtend.core.setting_types import ANY_CASE, Patterns, Section
 
@@ -17,7 +18,6 @@ Weight = Literal[
 ]
 FAILURES: tuple[Weight, ...] = ("certain", "fatal", "failed", "error", "hint", "mention")  # The gravest first.
 GRAVE = FAILURES[:4]  # The others are reported only as a job's last words.
-GENERAL = ("fatal_error", "distributed_failure")  # These kinds name no cause.
 
 
 class SignatureSettings(Section):
@@ -26,7 +26,7 @@ class SignatureSettings(Section):
     pattern: Patterns = ()
     unless: Patterns = ()
     weight: Annotated[Weight, ANY_CASE] = "certain"
-    kind: str = Field(default="fatal_error", pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    kind: str = Field(default=FATAL_ERROR, pattern=r"^[a-z][a-z0-9_]{0,39}$")
     summary: str = Field(default="", max_length=160)
     enabled: bool = True
 
@@ -117,7 +117,7 @@ class Table:
         waits = "wait" in first or "retry" in first
         return Matches(
             failure=next(iter(failures), None),
-            cause=next((signature for signature in failures if signature.kind not in GENERAL), None),
+            cause=next((signature for signature in failures if not names_no_cause(signature.kind)), None),
             prompt=first.get("prompt"),
             wait=first.get("wait"),
             retry=first.get("retry"),

@@ -52,6 +52,3 @@ class Rules:
 
     def by_name(self) -> dict[str, Rule]:
         return vars(self)
-
-
-KINDS = frozenset(kind for rule in Rules().by_name().values() for kind in rule.KINDS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Move, Step
@@ -60,8 +61,6 @@ class Error:
 
 @dataclass
 class Divergence(Rule):
-    KINDS = ("divergence",)
-
     losses: dict[str, Loss] = field(default_factory=dict)
     errors: dict[str, Error] = field(default_factory=dict)
 
@@ -92,7 +91,7 @@ class Divergence(Rule):
         for error in self.errors.values():
             if (count := error.growing.count) >= MULTIPLIED and error.last > 1000:
                 summary = f"the {error.name} has multiplied for {count} readings in a row, to {error.last:.4g}"
-                found.append(error.growing.finding("divergence", strength(count, 2 * MULTIPLIED), summary))
+                found.append(error.growing.finding(kinds.DIVERGENCE, strength(count, 2 * MULTIPLIED), summary))
         return first(found)
 
 
@@ -103,4 +102,6 @@ def _diverged(loss: Loss, series: str) -> list[Finding]:
     if count < needed or max(loss.recent) < 0.9 * loss.peak:
         return []
     summary = f"the loss has diverged: from a best of {loss.best:.4g} to {loss.recent[-1]:.4g}{on_rank(series)}"
-    return [loss.high.finding("divergence", strength(count, needed if low > 1e6 * loss.start else 2 * needed), summary)]
+    return [
+        loss.high.finding(kinds.DIVERGENCE, strength(count, needed if low > 1e6 * loss.start else 2 * needed), summary)
+    ]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
+from runtend.core.jobs import kinds
+from runtend.core.jobs.baselines import OUTLIVED_S
 from runtend.core.jobs.observations.line import Line
-from runtend.core.jobs.observations.signatures import FAILURES, GENERAL, NOTHING, Signature, Weight
+from runtend.core.jobs.observations.signatures import FAILURES, NOTHING, Signature, Weight
 from runtend.core.jobs.progress import MOVED_ON, Move, Step
 from runtend.core.jobs.rules.rule import PAUSE_S, Job, Rule
 
@@ -44,21 +46,25 @@ class Failure:
     lines_after: int = 0
     detail_lines: int = 0
     relapses: int = 0
+    lasting: bool = False  # It has come again, or has ended one of the job's runs.
 
     @property
     def died(self) -> bool:
         return (self.uncaught and not self.in_test) or self.weight in ("certain", "fatal")
 
+    def comes_again_in(self, line: Line) -> bool:
+        """Whether another process has died in the same place, or with the same words."""
+        return self.died and (self.frame in self.lines or line.kind.id == self.subject)
+
     def finding(self, strength: Strength, more: str = "") -> Finding:
+        summary = self.summary + more
         return Finding(
-            self.kind, strength, self.summary + more, self.lines, self.since, self.source, self.subject, self.work
+            self.kind, strength, summary, self.lines, self.since, self.source, self.subject, self.work, self.lasting
         )
 
 
 @dataclass
 class Failures(Rule):
-    KINDS = ("fatal_error", "oom", "disk_full", "distributed_failure")
-
     pending: dict[str, Failure] = field(default_factory=dict)  # By writer: what follows will decide.
     confirmed: list[Failure] = field(default_factory=list)
     counters: dict[str, str] = field(default_factory=dict)  # By writer: the latest.
@@ -74,7 +80,7 @@ class Failures(Rule):
 
     def _judge(self, line: Line, step: Step) -> None:
         matches = line.matches
-        recovers = bool(matches.retry or (matches.recovery and matches.recovery.kind == "fatal_error"))
+        recovers = bool(matches.retry or (matches.recovery and matches.recovery.kind == kinds.FATAL_ERROR))
         if matches.test:
             self.tested_at = step.work
             if matches.test.kind == "passed":
@@ -102,13 +108,14 @@ class Failures(Rule):
                 return
             counter = self.counters.get(line.writer, "")
             failure = Failure("mention", signature.kind, signature.summary, line.source, line.now, step.work, counter)
+        failure.lasting |= failure.comes_again_in(line)
         failure.in_test = in_test and signature.name != "tests_failed"
         graver = FAILURES.index(signature.weight) < FAILURES.index(failure.weight)
         # A cause, such as a full disk, says more than the crash that it led to.
-        if failure.kind in GENERAL and (named := line.matches.cause or (signature if graver else None)):
+        if kinds.names_no_cause(failure.kind) and (named := line.matches.cause or (signature if graver else None)):
             failure.kind, failure.summary = named.kind, named.summary
         if graver or signature.weight == failure.weight:
-            failure.weight, failure.subject = signature.weight, line.kind.id if failure.kind == "fatal_error" else 0
+            failure.weight, failure.subject = signature.weight, line.kind.id if failure.kind == kinds.FATAL_ERROR else 0
         failure.lines = _joined(failure.lines, [failure.frame, line.text] if failure.frame else [line.text])
         failure.frame, failure.heard_at = failure.frame and "", line.now
         if failure.weight != "fatal":
@@ -138,6 +145,7 @@ class Failures(Rule):
             del self.pending[writer]
         elif _starts_another_run(failure, step):
             failure.summary += ", and went on to another run"
+            failure.lasting = True
             self._confirm(writer)
         elif failure.lines_after >= LAST_WORDS[failure.weight] and failure.died:
             self._confirm(writer)
@@ -154,6 +162,7 @@ class Failures(Rule):
             self.confirmed = [*self.confirmed, failure][-2 * KEPT_CONFIRMED :]
         elif _stands(same[0], failure.heard_at, failure.work):  # The first to fail is the one to report.
             same[0].heard_at = failure.heard_at
+            same[0].lasting = True
             if failure.since - same[0].since <= PAUSE_S:
                 same[0].lines = _joined(same[0].lines, failure.lines)
         else:
@@ -171,7 +180,18 @@ class Failures(Rule):
             elif max(failure.paused_s, job.clock - failure.heard_at) >= _patience_s(failure, job):
                 more = "" if failure.weight in ("fatal", "failed") else ", and has been silent since"
                 found.append(failure.finding(Strength.CERTAIN if sure else Strength.PERSISTENT, more))
-        return [finding for finding in found if finding.kind != "fatal_error" or _goes_unseen(finding, job)]
+        found = [finding for finding in found if finding.kind != kinds.FATAL_ERROR or _goes_unseen(finding, job)]
+        if _has_not_got_over(found, job):
+            return [replace(finding, lasting=True) for finding in found]
+        return found
+
+
+def _has_not_got_over(found: list[Finding], job: Job) -> bool:
+    """One crash may be the job's own business. Several are not, nor is one that the job ends with."""
+    crashes = [finding for finding in found if finding.strength is Strength.CERTAIN]
+    if len(crashes) > 1:
+        return True
+    return not job.alive and any(job.clock - crash.since < OUTLIVED_S for crash in crashes)
 
 
 def _work_goes_on(failure: Failure, line: Line, step: Step) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.rules.rule import Job, Rule
 from runtend.core.sample_text import activity
 from runtend.core.samples import Sample
@@ -15,7 +16,6 @@ HELD_BYTES = 1 << 30  # Merely importing a framework can take several hundred MB
 
 @dataclass
 class IdleGpu(Rule):
-    KINDS = ("gpu_idle",)
     EXPECTS_PROGRESS = True
 
     since: Seconds | None = None
@@ -34,4 +34,4 @@ class IdleGpu(Rule):
             return []
         held = f"{size(sum(gpu.memory for gpu in sample.gpus))} on GPU {', '.join(str(g.index) for g in sample.gpus)}"
         summary = f"the job holds {held} and has left it idle for {duration(idle_s)}; {activity(sample)}"
-        return [Finding("gpu_idle", strength(idle_s, allowed_s), summary, job.last_lines(3), self.since)]
+        return [Finding(kinds.GPU_IDLE, strength(idle_s, allowed_s), summary, job.last_lines(3), self.since)]

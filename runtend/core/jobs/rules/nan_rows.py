@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Step
@@ -18,8 +19,6 @@ _SCORE = re.compile(r"(?i)acc|score|iou|dice|precision|recall|auc|f1|\bm?ap\b|cl
 
 @dataclass
 class NanRows(Rule):
-    KINDS = ("nan_loss",)
-
     rows: dict[int, Streak] = field(default_factory=dict)  # By kind of line.
     lasting: int = BARE
 
@@ -40,7 +39,7 @@ class NanRows(Rule):
         for rows in self.rows.values():
             if 2 * rows.count >= self.lasting:
                 summary = f"the job's numbers have been NaN for {rows.count} lines of progress in a row"
-                found.append(rows.finding("nan_loss", strength(rows.count, self.lasting), summary))
+                found.append(rows.finding(kinds.NAN_LOSS, strength(rows.count, self.lasting), summary))
         return first(found)
 
 

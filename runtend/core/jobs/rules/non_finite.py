@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from runtend.core.bounded import touch
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line, Reading
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Step
@@ -33,7 +34,6 @@ class Series:
 
 @dataclass
 class NonFinite(Rule):
-    KINDS = ("nan_loss",)
     READS_ONLY_METRICS = True
 
     series: dict[str, Series] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class NonFinite(Rule):
             if (series := self.series.get(key)) and (how_sure := self._strength(series, job)):
                 what = "gradient norm" if series.role is Role.GRADIENT else series.name
                 found.append(
-                    series.bad.finding("nan_loss", how_sure, f"the {what} has turned {series.word}{on_rank(key)}")
+                    series.bad.finding(kinds.NAN_LOSS, how_sure, f"the {what} has turned {series.word}{on_rank(key)}")
                 )
         return first(found)
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line, Reading
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Step
@@ -20,7 +21,6 @@ _DRIVERS = (Role.LEARNING_RATE, Role.GRADIENT)
 
 @dataclass
 class NotLearning(Rule):
-    KINDS = ("not_learning",)
     READS_ONLY_METRICS = True
 
     run: Streak = field(default_factory=Streak)
@@ -74,7 +74,9 @@ class NotLearning(Rule):
             return []
         in_doubt = Role.LOSS in self.varied and (self.rounded or not self.zeros.keys() - self.varied)
         needed = READINGS_IN_DOUBT if in_doubt else READINGS
-        return [self.run.finding("not_learning", strength(self.run.count, needed), f"nothing is being learnt: {cause}")]
+        return [
+            self.run.finding(kinds.NOT_LEARNING, strength(self.run.count, needed), f"nothing is being learnt: {cause}")
+        ]
 
 
 def _at_chance(loss: float, tolerance: float) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runtend.core.findings import Finding, Strength, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Step
 from runtend.core.jobs.rules.rule import PAUSE_S, Job, Rule
@@ -32,8 +33,6 @@ _MEANT_TO_STAY = re.compile(r"(?i)watch|\bserv|\bdev\b")
 
 @dataclass
 class Prompt(Rule):
-    KINDS = ("waiting_for_input",)
-
     # Of the signature that the last line matched, if any:
     name: str = ""
     kind: str = ""
@@ -60,7 +59,7 @@ class Prompt(Rule):
             allowed_s = FOREGROUND_S
         if job.is_service or quiet_s < allowed_s or not (summary := self._waits_for(job)):
             return []
-        kind = self.kind if self.name else "waiting_for_input"
+        kind = self.kind if self.name else kinds.WAITING_FOR_INPUT
         summary = f"{summary}, and has been for {duration(quiet_s)}"
         return [
             Finding(kind, strength(quiet_s, 2 * allowed_s), summary, job.last_lines(), job.clock - quiet_s, self.source)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line, Position
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule, Streak, first
@@ -28,7 +29,6 @@ class Laps:
 
 @dataclass
 class RestartLoop(Rule):
-    KINDS = ("restart_loop",)
     EXPECTS_PROGRESS = True
 
     counters: dict[str, Laps] = field(default_factory=dict)
@@ -72,5 +72,7 @@ class RestartLoop(Rule):
             if again.count >= RESTARTS and job.clock - again.until < LEFT_BEHIND_S + again.lasted_s:
                 summary = f"the job has started over {again.count} times, each time from about the same point"
                 how_sure = strength(again.count, RESTARTS + 1)
-                found.append(Finding("restart_loop", how_sure, summary, job.last_lines(), again.since, again.source))
+                found.append(
+                    Finding(kinds.RESTART_LOOP, how_sure, summary, job.last_lines(), again.since, again.source)
+                )
         return first(found)

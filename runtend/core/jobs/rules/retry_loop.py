@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Step
 from runtend.core.jobs.rules.rule import Job, Rule, Streak
@@ -24,13 +25,12 @@ _FOR_ALL_ITEMS = re.compile(
 @dataclass(slots=True)
 class Complaint:
     repeats: Streak = field(default_factory=Streak)
-    kind: str = "retry_loop"
+    kind: str = kinds.RETRY_LOOP
     summary: str = ""
 
 
 @dataclass
 class RetryLoop(Rule):
-    KINDS = ("retry_loop", "lock_wait")
     EXPECTS_PROGRESS = True
 
     complaints: dict[int, Complaint] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class RetryLoop(Rule):
         if repeated := [
             complaint for complaint in self.complaints.values() if complaint.repeats.count >= SUSPECT_TIMES
         ]:
-            worst = max(repeated, key=lambda c: (c.kind == "lock_wait", c.repeats.count, bool(c.summary)))
+            worst = max(repeated, key=lambda c: (c.kind == kinds.LOCK_WAIT, c.repeats.count, bool(c.summary)))
             times, lasted_s = worst.repeats.count, worst.repeats.lasted_s
             if lasted_s >= max(SUSPECT_S, allowed_s):
                 summary = (

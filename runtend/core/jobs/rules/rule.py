@@ -46,7 +46,6 @@ class Job(Protocol):
 class Rule:
     """A dataclass that reads each line, keeps bounded state, and says what stands now."""
 
-    KINDS: ClassVar[tuple[str, ...]]
     # A service may go quiet, retry and get nowhere, and so may a job that has ended.
     EXPECTS_PROGRESS: ClassVar[bool] = False
     READS_ONLY_METRICS: ClassVar[bool] = False  # Other lines are then kept from it.

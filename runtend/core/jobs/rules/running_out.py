@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule
@@ -62,8 +63,6 @@ class Resource:
 
 @dataclass
 class RunningOut(Rule):
-    KINDS = ("memory_running_out", "disk_running_out")
-
     memory: Resource = field(default_factory=Resource)
     disk: Resource = field(default_factory=Resource)
     wrapped_at: Seconds = -1  # When a counter last began again, which shows that its end is not the job's.
@@ -81,7 +80,10 @@ class RunningOut(Rule):
     def findings(self, job: Job) -> list[Finding]:
         if not (sample := job.current_sample):
             return []
-        followed = zip(self.KINDS, (self.memory, self.disk), (sample.memory, sample.disk), strict=True)
+        followed = (
+            (kinds.MEMORY_RUNNING_OUT, self.memory, sample.memory),
+            (kinds.DISK_RUNNING_OUT, self.disk, sample.disk),
+        )
         found = (self._finding(kind, resource, room, job) for kind, resource, room in followed if room)
         return list(filter(None, found))
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule, Streak
@@ -18,7 +19,6 @@ _UPKEEP = re.compile(r"(?i)\d\.\d|heartbeat|alive|monitor|stat(?:s|us)|metric|he
 
 @dataclass
 class SideThread(Rule):
-    KINDS = ("progress_stall",)
     EXPECTS_PROGRESS = True
 
     counter: str = ""
@@ -50,4 +50,4 @@ class SideThread(Rule):
         if overdue < 0.5 or 4 * self.items > beside.count:
             return []
         summary = f"the job's steps stopped {duration(stopped_s)} ago, and only what ran beside them still logs"
-        return [beside.finding("progress_stall", strength(overdue, 1), summary)]
+        return [beside.finding(kinds.PROGRESS_STALL, strength(overdue, 1), summary)]

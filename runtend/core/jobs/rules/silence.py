@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
 from runtend.core.hangs import SILENCE_S
+from runtend.core.jobs import kinds
 from runtend.core.jobs.baselines import ENOUGH_RUNS
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Step
@@ -20,7 +21,6 @@ BUSY_TIMES, MAX_BUSY_DELAY_S = 2, 1800
 
 @dataclass
 class Silence(Rule):
-    KINDS = ("silence",)
     EXPECTS_PROGRESS = True
 
     busy_s: Seconds = 0  # Since the last line, and up to `busy_from`.
@@ -50,7 +50,7 @@ class Silence(Rule):
             summary += f"; {activity(sample)}{place(sample)}"
             evidence = [*evidence[-3:], *map(stack_line, sample.stacks[:5])] if sample.stacks else evidence
         how_sure = strength(counted_s, allowed_s + min(allowed_s / 10, 60))
-        return [Finding("silence", how_sure, summary, evidence, job.clock - quiet_s)]
+        return [Finding(kinds.SILENCE, how_sure, summary, evidence, job.clock - quiet_s)]
 
     def _busy_until(self, now: Seconds) -> Seconds:
         return self.busy_s + (0 if self.busy_from is None else now - self.busy_from)

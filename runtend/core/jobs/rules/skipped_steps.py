@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule, Streak, first
@@ -22,8 +23,6 @@ _SCALE_FALLS = re.compile(r"reducing .{0,20}to:? (?:[2-9]|\d\d)")
 
 @dataclass
 class SkippedSteps(Rule):
-    KINDS = ("steps_skipped",)
-
     skips: dict[str, Streak] = field(default_factory=dict)  # By writer.
     steps_since: int = 0
 
@@ -45,5 +44,5 @@ class SkippedSteps(Rule):
         for skips in self.skips.values():
             if skips.count >= SUSPECT:
                 summary = f"the last {skips.count} steps were all skipped, so nothing is being learnt"
-                found.append(skips.finding("steps_skipped", strength(skips.count, LASTING), summary))
+                found.append(skips.finding(kinds.STEPS_SKIPPED, strength(skips.count, LASTING), summary))
         return first(found)

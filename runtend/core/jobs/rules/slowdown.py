@@ -6,6 +6,7 @@ from statistics import median
 from runtend.core.bounded import touch
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule, Streak, first
@@ -30,7 +31,6 @@ class Speed:
 
 @dataclass
 class Slowdown(Rule):
-    KINDS = ("slowdown",)
     EXPECTS_PROGRESS = True
 
     speeds: dict[str, Speed] = field(default_factory=dict)
@@ -63,5 +63,5 @@ class Slowdown(Rule):
             slow = speed.slow
             if slow.count >= READINGS and slow.lasted_s >= SUSPECT_S and job.clock - slow.until < LEFT_BEHIND_S:
                 summary = f"the job has run at under a tenth of its usual speed for {duration(slow.lasted_s)}"
-                found.append(slow.finding("slowdown", strength(slow.lasted_s, 2 * SUSPECT_S), summary))
+                found.append(slow.finding(kinds.SLOWDOWN, strength(slow.lasted_s, 2 * SUSPECT_S), summary))
         return first(found)

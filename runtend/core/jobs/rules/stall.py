@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.observations.stand_ins import has_stand_in
@@ -29,7 +30,6 @@ _OF_WORK = re.compile(r"(?i)progress|processed|remaining|complete|done|stage|\d%
 
 @dataclass
 class Stall(Rule):
-    KINDS = ("progress_stall",)
     EXPECTS_PROGRESS = True
 
     last_new: str = ""
@@ -72,7 +72,9 @@ class Stall(Rule):
             return []
         summary = f"output keeps coming, but nothing has advanced for {duration(stalled_s)}"
         lines = list(dict.fromkeys([self.last_new, *job.last_lines(3)]))
-        return [Finding("progress_stall", strength(stalled_s, allowed_s), summary, lines, progress.new_at, self.source)]
+        return [
+            Finding(kinds.PROGRESS_STALL, strength(stalled_s, allowed_s), summary, lines, progress.new_at, self.source)
+        ]
 
     def _floor_s(self, job: Job) -> Seconds | None:
         counter = job.progress.latest

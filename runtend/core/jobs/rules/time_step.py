@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line, Reading
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Step
@@ -17,7 +18,6 @@ _TIME = re.compile(r"(?i)\bt ?=|time ?step")
 
 @dataclass
 class TimeStep(Rule):
-    KINDS = ("progress_stall",)
     READS_ONLY_METRICS = True
     EXPECTS_PROGRESS = True
 
@@ -43,7 +43,7 @@ class TimeStep(Rule):
         summary = (
             f"the time step has collapsed from {self.largest:.3g} to {self.last:.3g}, so simulated time stands still"
         )
-        return [self.tiny.finding("progress_stall", strength(self.tiny.count, 2 * STEPS), summary)]
+        return [self.tiny.finding(kinds.PROGRESS_STALL, strength(self.tiny.count, 2 * STEPS), summary)]
 
 
 def _is_simulated(reading: Reading, line: Line) -> bool:

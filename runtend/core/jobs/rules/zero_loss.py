@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Step
@@ -22,7 +23,6 @@ class Loss:
 
 @dataclass
 class ZeroLoss(Rule):
-    KINDS = ("zero_loss",)
     READS_ONLY_METRICS = True
 
     losses: dict[str, Loss] = field(default_factory=dict)
@@ -47,5 +47,5 @@ class ZeroLoss(Rule):
                 summary = (
                     f"the loss dropped to exactly zero, and has stayed there for {count} readings{on_rank(series)}"
                 )
-                found.append(loss.zeros.finding("zero_loss", strength(count, 2 * READINGS), summary))
+                found.append(loss.zeros.finding(kinds.ZERO_LOSS, strength(count, 2 * READINGS), summary))
         return first(found)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.bounded import touch
 from runtend.core.findings import Finding, strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.names import Role
 from runtend.core.jobs.progress import Move, Step
@@ -24,8 +25,6 @@ class Meter:
 
 @dataclass
 class ZeroRate(Rule):
-    KINDS = ("progress_stall",)
-
     meters: dict[int, Meter] = field(default_factory=dict)  # By kind of line.
 
     def read(self, line: Line, step: Step) -> bool:
@@ -61,5 +60,5 @@ class ZeroRate(Rule):
                 if zeros.lasted_s >= (allowed_s := max(allowed_s, job.spec.quiet_for_s or 0)):
                     waiting = ", though work is waiting" * meter.has_backlog
                     summary = f"the job's rate has been zero for {duration(zeros.lasted_s)}{waiting}"
-                    found.append(zeros.finding("progress_stall", strength(zeros.lasted_s, 2 * allowed_s), summary))
+                    found.append(zeros.finding(kinds.PROGRESS_STALL, strength(zeros.lasted_s, 2 * allowed_s), summary))
         return first(found)
