@@ -1,4 +1,4 @@
-"""The link: three threads that read the watches, send the spool and receive messages."""
+"""The link: threads that read the watches, send the spool, receive messages and send what other links left."""
 
 import sqlite3
 import threading
@@ -25,6 +25,7 @@ READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while no
 REST_OF_LINE_S = 0.005  # Some programs write a line and its end apart.
 FIRST_BATCH_S = 0.01  # The session, the start of its job and the end of a short one then share a request.
 POLL_WAIT_S = 25
+ADOPT_EVERY_S = 5
 
 
 class Link:
@@ -39,6 +40,7 @@ class Link:
         self._sessions: dict[str, SessionOpened] = {}
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()
+        self._adopting = threading.Lock()
         self._unsent = threading.Event()
         self._pace = Pace()
         self._to_read = threading.Event()
@@ -55,8 +57,7 @@ class Link:
         self._unsent.set()
         for step, after_s in ((self._read, 0), (self._send, FIRST_BATCH_S), (self._receive, 0)):
             threading.Thread(target=self._repeat, args=(step, after_s), daemon=True).start()
-        if not resuming:
-            threading.Thread(target=self._adopt, daemon=True).start()
+        threading.Thread(target=self._adopt, daemon=True).start()
 
     def open_session(self, session: SessionOpened) -> None:
         self._sessions[session.session] = session
@@ -200,7 +201,7 @@ class Link:
     def _send_batch(self) -> None:
         try:
             if self._resuming:
-                send_left_behind(self.client, self._spool_bytes)
+                self._send_left_behind()
                 self._resuming = False
             self._pace.sending(time.monotonic())
             accepted = send_batch(self.client, self._spool)
@@ -250,8 +251,15 @@ class Link:
         over.set()
 
     def _adopt(self) -> None:
-        self._caught_up.wait()
-        with suppress(Exception):  # They stay for the link after this one.
+        """A job can end while the monitor is away, and its link with it. Whichever link is left sends its spool."""
+        while not self._closed.is_set():
+            self._caught_up.wait()
+            with suppress(Exception):  # They stay for the next turn.
+                self._send_left_behind()
+            self._closed.wait(ADOPT_EVERY_S)
+
+    def _send_left_behind(self) -> None:
+        with self._adopting:  # Otherwise one thread would pass over the spool that the other is still sending.
             send_left_behind(self.client, self._spool_bytes)
 
 

@@ -51,6 +51,8 @@ def local_target(home: Home) -> Target:
     local = LocalMonitor(home)
 
     def address() -> tuple[str, str]:
+        if not local.folder.exists():  # To start a monitor would make the home again.
+            raise UnreachableError(f"its home, {home.root}, has been deleted")
         # From inside a sandbox, the monitor can be neither seen among the processes nor started.
         if not (record := local.record() if home.read_only else local.ensure()):
             raise UnreachableError("the local monitor is not up, and its home cannot be written")
