@@ -203,3 +203,12 @@ def test_a_long_file_shows_a_bar_on_a_terminal_and_leaves_standard_output_clean(
 
 def test_an_exit_status_that_a_kill_gives_is_told_as_under_run(tmp_path):
     assert "killed by SIGKILL" in replay(tmp_path, b"working\n", "--exit", "137")
+
+
+@pytest.mark.parametrize("kind", ["log", "session"])
+@pytest.mark.parametrize("data", [b"", b"\r\n \n", b"\xef\xbb\xbf", gzip.compress(b"", mtime=0)])
+def test_an_empty_file_is_not_called_healthy(tmp_path, kind, data):
+    (tmp_path / "empty").write_bytes(data)
+    result = CliRunner().invoke(make_app(), ["replay", kind, str(tmp_path / "empty")])
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert result.stderr.endswith("empty: it is empty, so there was nothing to judge\n")

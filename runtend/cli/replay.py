@@ -35,7 +35,7 @@ def log(
 
     A line takes a second, and then the job stays alive and silent for two minutes.
     """
-    from runtend.cli.replay_files import Position, replay_files
+    from runtend.cli.replay_files import EmptyError, Position, replay_files
     from runtend.core.events import Started
     from runtend.link.intake import Intake
     from runtend.link.packed import DamagedError, unpacked
@@ -71,6 +71,8 @@ def log(
             yield from ((made.message, made.offset) for made in replay.run(unpacked(saved), exit_code))
         except (DamagedError, OSError) as error:
             raise RuntendError(f"after byte {replay.offset:,}, {error}") from None
+        if not any(line.strip() for line in replay.watch.last_lines()):
+            raise EmptyError
         if clock and not clock.stamped:
             warn("it has no timestamps in a form that runtend knows, so it was replayed at a line a second")
 
@@ -89,7 +91,7 @@ def session(
 
     The subagents of a Claude Code session are replayed after it.
     """
-    from runtend.cli.replay_files import Position, replay_files
+    from runtend.cli.replay_files import EmptyError, Position, replay_files
     from runtend.core.sessions.state import Session
     from runtend.hosts.claude_code.transcript import subagent_transcripts
     from runtend.link.redact import Redactor
@@ -103,11 +105,14 @@ def session(
         def skipped(line: int, reason: str) -> None:
             warn(f"skipped line {line}: {reason}")
 
+        replayed = Session("replay")
         try:
-            for made in replay_session(read_transcript(saved, skipped), Session("replay"), settings, redactor, skipped):
+            for made in replay_session(read_transcript(saved, skipped), replayed, settings, redactor, skipped):
                 yield made.message, made.line
         except OSError as error:
             raise RuntendError(str(error)) from None
+        if not replayed.events:
+            raise EmptyError
 
     named = {Path(name).absolute() for name in file}
     subagents = [path for name in file if Path(name).is_file() for path in subagent_transcripts(Path(name))]

@@ -22,6 +22,10 @@ Warn = Callable[[str], None]
 Replay = Callable[[str, BinaryIO, Warn], Iterable[tuple[Message, int]]]
 
 
+class EmptyError(Exception):
+    """A replay raises this at the end of a file that had nothing to judge, which is not the same as no problem."""
+
+
 @dataclass(frozen=True)
 class Position:
     field: str
@@ -37,6 +41,8 @@ def replay_files(names: list[str], replay: Replay, position: Position, as_json: 
         for name in names:
             try:
                 _replay_file(name, replay, position, screen, as_json=as_json, several=several)
+            except EmptyError:
+                screen.warn(name, "it is empty, so there was nothing to judge")
             except RuntendError as error:
                 failures.append(error)
                 if several:

@@ -1,5 +1,5 @@
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 from urllib.parse import quote
 
 import typer
@@ -21,7 +21,9 @@ def status(
     search: Annotated[str, typer.Option(metavar="WORDS", help="Only watches with all these words.")] = "",
     owner: options.Owner = "",
     project: options.Project = "",
-    state: Annotated[str, typer.Option(help="Such as attention, running, finished or failed.")] = "",
+    state: Annotated[
+        str, typer.Option(help="Such as attention, running or failed. For sessions: attention, working or idle.")
+    ] = "",
     within: options.Within = None,
     page: Annotated[int | None, typer.Option(min=1, help="A page of 25.")] = None,
     sessions: Annotated[bool, typer.Option("--sessions", help="List sessions, and not watches.")] = False,
@@ -30,6 +32,7 @@ def status(
     from runtend.cli.connect import connect
     from runtend.cli.status_text import show
 
+    _check_state(state, of_sessions=sessions)
     client = connect()
     query = options.filter_query(query=search, owner=owner, project=project, state=state, within_s=within, page=page)
     found: tuple[str, Any] | None
@@ -49,6 +52,15 @@ def status(
         print(json.dumps(answer, indent=2))
     else:
         show(kind, answer)
+
+
+def _check_state(state: str, *, of_sessions: bool) -> None:
+    from runtend.core.filters import SessionState, WatchState
+
+    states = get_args(SessionState if of_sessions else WatchState)
+    if state.lower() not in states:
+        whose = "a session's" if of_sessions else "a watch's"
+        raise UsageError(f"{whose} --state is one of {', '.join(filter(None, states))}")
 
 
 def find(client: "Client", name: str) -> tuple[str, Any] | None:

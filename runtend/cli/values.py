@@ -8,14 +8,19 @@ from contextlib import suppress
 
 from runtend.core.limits import ID_PATTERN, MAX_FILES
 
-_UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_PART = r"(\d+(?:\.\d+)?)\s*([smhd]|$)"
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_NEXT_SMALLER = {"d": "h", "h": "m", "m": "s"}
+_NUMBER = r"\d+(?:\.\d+)?"
 
 
 def duration(text: str) -> float:
+    """A number with no unit is in seconds, or in the unit below the one before it: 1h30 is 90 minutes."""
     text = text.strip().lower()
-    if re.fullmatch(rf"(?:{_PART}\s*)+", text):
-        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_PART, text))
+    if bare := re.search(rf"(?:^|([dhm])\s*){_NUMBER}$", text):
+        text += _NEXT_SMALLER.get(bare[1], "s")
+    part = rf"({_NUMBER})\s*([smhd])"
+    if re.fullmatch(rf"(?:{part}\s*)+", text):
+        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(part, text))
         if 0 < seconds <= 365 * _UNITS_S["d"]:
             return seconds
     raise ValueError("write a duration like 90s, 15m or 1h30m")

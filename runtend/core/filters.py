@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from runtend.core.setting_types import ANY_CASE
 
 WatchState = Literal["", "attention", "running", "ok", "trouble", "lost_contact", "finished", "succeeded", "failed"]
-SessionState = Literal["", "working", "stuck", "silent", "idle", "ended"]
+SessionState = Literal["", "attention", "working", "stuck", "silent", "idle", "ended"]
 
 
 class Filter(BaseModel):

@@ -15,7 +15,8 @@ _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
 
 
 def is_disabled(environ: Mapping[str, str] = os.environ) -> bool:
-    return environ.get("RUNTEND_DISABLE") == "1"
+    """Whoever sets the variable wants nothing sent, so any value counts that does not plainly say no."""
+    return environ.get("RUNTEND_DISABLE", "").lower() not in ("", "0", "false", "no", "off")
 
 
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:

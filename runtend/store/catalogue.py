@@ -36,6 +36,7 @@ _WATCH_STATES = {
     "failed": "state IN ('failed', 'unnoticed')",
 }
 _SESSION_STATES = {
+    "attention": f"(state = 'stuck' OR state = 'working' AND until < :now - {SILENT_AFTER_S})",
     "working": f"state = 'working' AND until >= :now - {SILENT_AFTER_S}",
     "stuck": f"state = 'stuck' AND until >= :now - {SILENT_AFTER_S}",
     "silent": f"state IN ('working', 'stuck') AND until < :now - {SILENT_AFTER_S}",

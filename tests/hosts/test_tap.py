@@ -207,9 +207,13 @@ def test_the_setting_and_the_variable_turn_it_off(shell):
     shell.run("seq 3 | tail -1")
     assert not shell.made_a_copy
     TapKeeper(shell.home).tick(AutoWatchSettings())
-    shell.environ["RUNTEND_DISABLE"] = "1"
+    for value in ("1", "true", "Yes"):
+        shell.environ["RUNTEND_DISABLE"] = value
+        shell.run("seq 3 | tail -1")
+        assert not shell.made_a_copy
+    shell.environ["RUNTEND_DISABLE"] = "False"
     shell.run("seq 3 | tail -1")
-    assert not shell.made_a_copy
+    assert shell.made_a_copy
 
 
 def test_the_tap_of_an_earlier_plugin_stays_off(shell):

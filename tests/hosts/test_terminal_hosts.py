@@ -138,7 +138,7 @@ def test_a_session_that_its_user_has_quit_is_not_woken(host):
 def test_a_terminal_with_runtend_disabled_is_left_alone(host):
     watched = host.session()  # So that Codex's daemon was started without the variable.
     host.close_windows()
-    agent = host.session(RUNTEND_DISABLE="1")
+    agent = host.session(RUNTEND_DISABLE="true")
     agent.bash("true")
     assert watched.status()
     assert not agent.status_if_known()

@@ -33,3 +33,11 @@ def test_on_macos_an_agent_may_name_a_log_in_tmp_by_either_name(tmp, monkeypatch
 def test_a_link_in_tmp_does_not_lead_out_of_it(tmp, monkeypatch):
     (tmp / "job.log").symlink_to(tmp.parent / "private/notes")
     assert not may_read(tmp / "job.log", "darwin", monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("value", "disabled"),
+    [("1", True), ("true", True), ("YES", True), ("on", True), ("", False), ("0", False), ("False", False)],
+)
+def test_any_value_that_does_not_say_no_disables_it(value, disabled):
+    assert privacy.is_disabled({"RUNTEND_DISABLE": value}) == disabled

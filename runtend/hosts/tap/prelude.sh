@@ -35,7 +35,10 @@ fi
       # Claude Code's grep is always a function, and so not worth the time that asking takes.
       *'| grep'* | *'|grep'* | *'|& grep'*) ! \builtin typeset -f grep >/dev/null ;;
       *) \builtin false ;;
-    esac && [[ ${RUNTEND_DISABLE-} != 1 && -e @switch@ ]]
+    esac && case ${RUNTEND_DISABLE-} in
+      '' | 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) [[ -e @switch@ ]] ;;
+      *) \builtin false ;;
+    esac
   then
     \builtin eval "$(
       {

@@ -12,12 +12,13 @@ import { Surface } from "./surface.js";
 import { registerTools } from "./tools.js";
 
 const HALTED = "runtend ended the turn: the agent had ignored all its steers";
+const SAYS_NO = ["", "0", "false", "no", "off"];
 
 export const name = "runtend";
 export const inject = ["tools", "systemPrompt", "agents", "jobs"];
 
 export function apply(ctx, config) {
-  if (process.env.RUNTEND_DISABLE === "1") return;
+  if (!SAYS_NO.includes((process.env.RUNTEND_DISABLE ?? "").toLowerCase())) return;
   // It may have been added in both ways, and then `runtend install` counts.
   if (!config?.python && [...(ctx.get("loader")?.entries() ?? [])].some(({ options }) => options.id === name)) return;
   try {
