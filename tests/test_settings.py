@@ -1,10 +1,13 @@
+import operator
 import re
+from functools import reduce
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 import tomllib
 
+from runtend.core.overrides import leaves
 from runtend.core.settings import Settings
 from runtend.errors import SettingsError
 from runtend.home import Home
@@ -85,15 +88,45 @@ def test_a_running_monitor_reads_the_file_again_once_it_may(tmp_path, monkeypatc
     eventually(lambda: file.chmod(0o644) or live().mode == "act")
 
 
-def test_the_sample_file_has_every_setting_at_its_default():
-    text = (Path(__file__).parents[1] / "config/runtend.toml").read_text()
-    values = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", text))
-    sample, defaults = Settings.model_validate(values).model_dump(), Settings().model_dump()
+SAMPLE = (Path(__file__).parents[1] / "config/runtend.toml").read_text()
+# TOML cannot write that a setting has no value, so the sample gives an example of each of these.
+EXAMPLES = {
+    *("redis_url", "record_path", "public_url", "flower_url", "signatures", "escalation.destinations"),
+    *("judge.base_url", "judge.model", "judge.api_key", "judge.api_key_env"),
+}
+
+
+def not_at_their_default(sample):
+    """Raises `KeyError` for a setting that the sample lacks."""
+    values = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", sample))
     for name in setting_names():
-        found, default, listed = sample, defaults, values
-        for key in name.split("."):
-            found, default, listed = found[key], default[key], listed[key]
-        assert found == default or not default or isinstance(default, dict), name
+        reduce(operator.getitem, name.split("."), values)
+    found = dict(leaves(Settings.model_validate(values)))
+    defaults = dict(leaves(Settings()))
+    return {name for name in found | defaults if found.get(name) != defaults.get(name)}
+
+
+def test_the_sample_file_has_every_setting_at_its_default():
+    assert not_at_their_default(SAMPLE) == EXAMPLES
+    defaults = dict(leaves(Settings()))
+    assert [name for name in EXAMPLES if defaults[name] not in (None, {})] == []
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "name"),
+    [
+        ("#halt = false", "#halt = true", "supervisor.halt"),
+        ("#notify_over_s = 0", "#notify_over_s = 5", "escalation.notify_over_s"),
+        ("#exclude = []", "#exclude = ['/tmp']", "link.exclude"),
+        ("{ hidden = true", "{ hidden = false", "surface.families.workflow.hidden"),
+    ],
+)
+def test_a_wrong_value_in_the_sample_is_noticed(right, wrong, name):
+    assert not_at_their_default(SAMPLE.replace(right, wrong)) - EXAMPLES == {name}
+
+
+def test_the_sample_file_sets_nothing_as_it_stands(load):
+    assert load(SAMPLE.encode()).model_dump() == Settings().model_dump()
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
