@@ -5,6 +5,7 @@ import operator
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -37,22 +38,39 @@ def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settin
 
 
 def set_in_file(home: Home, changes: Mapping[str, object]) -> None:
-    """By their dotted names. All else in the file stays as the person wrote it."""
+    """By their dotted names."""
+    with editing_file(home) as document:
+        for name, value in changes.items():
+            *sections, leaf = name.split(".")
+            table_in(document, *sections)[leaf] = value
+
+
+@contextmanager
+def editing_file(home: Home) -> Iterator[Any]:
+    """The file as a document, for one editor at a time. All else in it stays as the person wrote it."""
     import tomlkit  # Slow to import, and few commands write.
+    from filelock import FileLock
 
     file = home.settings_file.resolve()
-    text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
-    document = tomlkit.parse(re.sub("\r(?!\n)", "\n", text))  # CRLF is kept, and TOML has no bare CR.
-    for name, value in changes.items():
-        *sections, leaf = name.split(".")
-        place: Any = document
-        for section in sections:
-            if section not in place:
-                place[section] = {}
-            place = place[section]
-        place[leaf] = value
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_private(file, tomlkit.dumps(document))
+    with FileLock(home.root / "settings.lock"):
+        text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
+        document = tomlkit.parse(re.sub("\r(?!\n)", "\n", text))  # CRLF is kept, and TOML has no bare CR.
+        yield document
+        write_private(file, tomlkit.dumps(document))
+
+
+def table_in(document: Any, *sections: str) -> Any:
+    """A table that is missing is added."""
+    import tomlkit
+
+    place = document
+    for section in sections:
+        if section not in place:
+            # Beside a dotted key, tomlkit would put a table's heading above later settings, and so take them into it.
+            place[section] = {} if place is document else tomlkit.inline_table()
+        place = place[section]
+    return place
 
 
 def file_problem(home: Home) -> str | None:

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from runtend import __version__
 from runtend.api import (
+    destination_routes,
     feedback_routes,
     health_routes,
     lesson_routes,
@@ -34,6 +35,7 @@ ROUTERS = [
         feedback_routes,
         lesson_routes,
         settings_routes,
+        destination_routes,
         token_routes,
         health_routes,
     )

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -14,7 +16,7 @@ from runtend.api.long_polls import LongPolls
 from runtend.core.settings import Settings
 from runtend.core.status import TokenInfo
 from runtend.home import Home
-from runtend.store import Store
+from runtend.store import Store, StoreError
 
 
 @dataclass
@@ -52,7 +54,20 @@ def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
     return caller
 
 
-Caller = Annotated[TokenInfo, Depends(authenticate)]
+def note_use(token: TokenInfo, request: Request, monitor: Monitor) -> None:
+    """An admin tells a lost laptop's token from the others by where and when it was used."""
+    machine = unquote(request.headers.get("runtend-machine", ""))[:100]
+    with suppress(StoreError):  # A Redis that is full must still hand out messages.
+        monitor.store.tokens.note_use(token.id, machine)
+
+
+def _caller(request: Request, monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
+    caller = authenticate(monitor, bearer)
+    note_use(caller, request, monitor)
+    return caller
+
+
+Caller = Annotated[TokenInfo, Depends(_caller)]
 
 
 def reachable_user(caller: TokenInfo, user: str | None) -> str:

@@ -1,17 +1,20 @@
 """What can be changed with no restart: the team's settings, and a member's preferences and mutes."""
 
+import json
 import logging
 from typing import Any
 
 from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
 from runtend.api.context import Caller, Monitor, Owner, TheMonitor, require_admin
 from runtend.core.jobs.advice import JUDGED
 from runtend.core.jobs.rules import KINDS
 from runtend.core.mutes import MAX_MUTE_S, Mute, Scope
-from runtend.core.overrides import Preferences, changeable, is_of_a_family, overridden
+from runtend.core.overrides import MAX_PICKED, Preferences, changeable, is_of_a_family, overridden
 from runtend.core.settings import Settings
+from runtend.core.status import TokenInfo
 from runtend.core.text import brief
 from runtend.settings import explain, file_problem, origin
 
@@ -48,9 +51,18 @@ def team_settings(_: Caller, monitor: TheMonitor) -> dict[str, Setting]:
 
 @router.patch("/settings", dependencies=[Depends(require_admin)])
 def change_settings(changes: dict[str, Any], caller: Caller, monitor: TheMonitor) -> dict[str, Setting]:
-    """Values by their dotted names. `null` goes back to the file's, the environment's or the default."""
-    monitor.store.overrides.change(checked_changes(changes, monitor.settings()))
-    log.info("settings changed", extra={"fields": {"by": caller.name, "names": sorted(changes)}})
+    """Values by their dotted names. `null` goes back to the file's, the environment's or the default.
+
+    To undo nobody's change, give `{"value": NEW, "was": OLD}` in place of a value, with a `was` of `null` for a new
+    tool family's. If any such setting is now something else, nothing is changed and the status is 409.
+    """
+    values = dict(changes)
+    expected = {}
+    for name, given in changes.items():
+        if isinstance(given, dict) and given.keys() == {"value", "was"}:
+            values[name] = given["value"]
+            expected[name] = given["was"]
+    save_settings(values, expected, caller, monitor)
     return team_settings(caller, monitor)
 
 
@@ -62,29 +74,8 @@ def preferences(caller: Caller, monitor: TheMonitor) -> Preferences:
 @router.put("/preferences")
 def set_preferences(chosen: PreferencesBody, caller: Caller, monitor: TheMonitor) -> Preferences:
     """The caller's own mode, escalation and tool surface."""
-    if unknown := set(chosen.escalation or ()) - monitor.settings().escalation.destinations.keys():
-        raise HTTPException(422, f"no destination is called {brief(min(unknown), 40)}")
-    surface = {
-        name: value
-        for name, value in checked_changes(chosen.surface, monitor.settings(), "surface.").items()
-        if value is not None
-    }
-    monitor.store.overrides.set_preferences(caller.name, chosen.model_copy(update={"surface": surface}))
+    monitor.store.overrides.set_preferences(caller.name, checked_preferences(chosen, monitor.settings()))
     return preferences(caller, monitor)
-
-
-@router.post("/escalation/test")
-def try_destinations(caller: Caller, monitor: TheMonitor, send: bool = True) -> dict[str, str | None]:
-    """Each of the caller's destinations, with what is wrong with it. Without `send`, only its address is checked."""
-    return try_these(preferences(caller, monitor).destinations(monitor.settings()), caller.name, monitor, send=send)
-
-
-def try_these(names: list[str], user: str, monitor: Monitor, *, send: bool = True) -> dict[str, str | None]:
-    from runtend.notify import check, notify  # Apprise is slow to import.
-
-    picked = {name: url for name, url in monitor.settings().escalation.destinations.items() if name in names}
-    words = f"{user} asked for this test."
-    return {name: notify(url, "[runtend] a test", words) if send else check(url) for name, url in picked.items()}
 
 
 @router.put("/mutes")
@@ -103,6 +94,35 @@ def mute(request: MuteRequest, user: Owner, monitor: TheMonitor) -> list[Mute]:
 def _rules(monitor: Monitor) -> list[str]:
     settings = monitor.settings()
     return sorted({*KINDS, JUDGED, *settings.supervisor.rules, *(entry.kind for entry in settings.signatures.values())})
+
+
+def save_settings(values: dict[str, Any], expected: dict[str, Any], caller: TokenInfo, monitor: Monitor) -> None:
+    """Changes all of them or none. `expected` has the values that the caller means to replace."""
+
+    def decide() -> dict[str, Any]:
+        settings = monitor.settings()
+        current = changeable(settings)
+        changes = checked_changes(values, settings)
+        for name, was in expected.items():
+            now = to_jsonable_python(current.get(name))
+            is_done = changes[name] is not None and now == to_jsonable_python(changes[name])
+            if now != to_jsonable_python(was) and not is_done:
+                raise HTTPException(409, f"{name} has changed meanwhile, and is now {brief(json.dumps(now), 200)}")
+        return changes
+
+    monitor.store.overrides.change(decide)
+    log.info("settings changed", extra={"fields": {"by": caller.name, "names": sorted(values)}})
+
+
+def checked_preferences(chosen: Preferences, settings: Settings) -> Preferences:
+    known = settings.escalation.destinations
+    picked = chosen.escalation or []
+    if any(name not in known for name in picked):  # It is not repeated, since it may be a URL with its secret.
+        raise HTTPException(422, f"no destination has that name; there are: {', '.join(known) or 'none'}")
+    if len(picked) > MAX_PICKED:
+        raise HTTPException(422, f"you can pick up to {MAX_PICKED} destinations")
+    surface = checked_changes(chosen.surface, settings, "surface.")
+    return chosen.model_copy(update={"surface": {name: value for name, value in surface.items() if value is not None}})
 
 
 def checked_changes(changes: dict[str, Any], settings: Settings, prefix: str = "") -> dict[str, Any]:

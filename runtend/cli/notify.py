@@ -1,9 +1,14 @@
-from typing import Annotated
-from urllib.parse import urlsplit
+"""A destination's URL is a secret, and so may be whatever is typed in place of a name. Neither is ever printed."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
 
 import typer
 
 from runtend.errors import RuntendError, UsageError
+
+if TYPE_CHECKING:
+    from runtend.link.client import Client
 
 
 def notify(
@@ -11,39 +16,110 @@ def notify(
         str | None,
         typer.Argument(metavar="[URL|NAME]", help="An Apprise URL such as ntfy://my-topic, or one of your team's."),
     ] = None,
+    name: Annotated[str, typer.Option(help="What to call the URL, such as `phone`.")] = "",
+    show: Annotated[bool, typer.Option("--list", help="List the destinations, without their URLs.")] = False,
+    remove: Annotated[str | None, typer.Option(metavar="NAME", help="Stop telling you there.")] = None,
 ) -> None:
-    """Set where to reach you when you are away, and send a test."""
+    """Add a place to reach you when you are away, and send a test."""
     from runtend.cli.connect import connect
 
-    client, destination = connect(), (destination or "").strip()
-    if "://" in destination:
-        if not client.target.local:
-            raise UsageError("a team's destinations are set by its admin; give the name of one")
-        _add(destination)
+    destination = (destination or "").strip()
+    if [bool(destination), show, remove is not None].count(True) > 1:
+        raise UsageError("give only one of a destination, --list and --remove")
+    if name and "://" not in destination:
+        raise UsageError("--name goes with a URL")
+    client = connect()
+    if show:
+        _list(client)
+    elif remove is not None:
+        _remove(client, remove.strip())
+    elif "://" in destination:
+        _test(client, only=_add(client, destination, name))
     elif destination:
-        client.call("PUT", "/v1/preferences", client.call("GET", "/v1/preferences") | {"escalation": [destination]})
-    if not (tried := client.call("POST", "/v1/escalation/test", wait_s=30)):
+        _pick(client, destination)
+        _test(client, only=destination)
+    else:
+        _test(client)
+
+
+def _list(client: "Client") -> None:
+    destinations = _destinations(client)
+    if not destinations:
+        print("There are no destinations.")
+    width = max(map(len, destinations), default=0)
+    for name, about in destinations.items():
+        use = "in use" if about["picked"] else "not in use"
+        print(f"{name:<{width}}  {about['scheme']}://…  {use}")
+
+
+def _add(client: "Client", url: str, wanted_name: str) -> str:
+    if not client.target.local:
+        raise UsageError("a team's destinations are set by its admin; give the name of one")
+    from pydantic import SecretStr
+
+    from runtend import destinations
+    from runtend.home import Home
+    from runtend.link.waiting import wait_until
+    from runtend.notify import check
+
+    if problem := check(SecretStr(url)):
+        raise UsageError(f"{problem}; a plain webhook is json://HOST/PATH, or jsons:// with TLS")
+    home = Home.from_environment()
+    if name := destinations.name_of(home, url):
+        print(f"It is already there, as {name}.")
+    else:
+        name = destinations.add(home, url, wanted_name)
+        print(f"Added it to {home.settings_file} as {name}.")
+    if not wait_until(lambda: name in _destinations(client), timeout_s=10, every_s=0.3):
+        raise RuntendError(f"the monitor does not know {name} yet; run `runtend down`, and then this command again")
+    _pick(client, name)
+    return name
+
+
+def _pick(client: "Client", name: str) -> None:
+    picked = _picked(client, name)
+    preferences = client.call("GET", "/v1/preferences")
+    if not client.target.local and preferences["escalation"] is None:
+        # Whoever picks a private place does not expect the team's chat to hear of their jobs as well.
+        if replaced := [other for other in picked if other != name]:
+            print(f"It takes the place of the team's default: {', '.join(replaced)}.")
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": [name]})
+    elif name not in picked:
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": [*picked, name]})
+
+
+def _remove(client: "Client", name: str) -> None:
+    from runtend import destinations
+    from runtend.home import Home
+
+    picked = _picked(client, name)
+    rest = [other for other in picked if other != name]
+    preferences = client.call("GET", "/v1/preferences")
+    if client.target.local:
+        destinations.remove(Home.from_environment(), name)
+    elif name not in picked:
+        raise UsageError(f"{name} is not one of yours")
+    if not client.target.local or preferences["escalation"] is not None:
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": rest})
+    print(f"Removed {name}. Still in use: {', '.join(rest) or 'none'}.")
+
+
+def _test(client: "Client", only: str = "") -> None:
+    query = f"?only={quote(only)}" if only else ""
+    tried = client.call("POST", f"/v1/escalation/test{query}", wait_s=30)
+    if not tried:
         raise RuntendError("you have no destination; try `runtend notify ntfy://YOUR-TOPIC`")
     for name, problem in tried.items():
         print(f"{name}: {problem or 'a test was sent'}")
     raise typer.Exit(int(any(tried.values())))
 
 
-def _add(url: str) -> None:
-    from pydantic import SecretStr
+def _destinations(client: "Client") -> dict[str, dict[str, Any]]:
+    return {about["name"]: about for about in client.call("GET", "/v1/escalation/destinations")}
 
-    from runtend.cli.connect import connect
-    from runtend.home import Home
-    from runtend.link.waiting import wait_until
-    from runtend.notify import check
-    from runtend.settings import load_settings, set_in_file
 
-    name = urlsplit(url).scheme.replace(".", "-")[:40]
-    if problem := check(SecretStr(url)):
-        raise UsageError(f"{problem}; a plain webhook is json://HOST/PATH, or jsons:// with TLS")
-    default = list(dict.fromkeys([*load_settings(home := Home.from_environment()).escalation.default, name]))
-    set_in_file(home, {f"escalation.destinations.{name}": url, "escalation.default": default})
-    print(f"Added it to {home.settings_file} as {name}.")
-    client = connect()
-    client.call("PUT", "/v1/preferences", client.call("GET", "/v1/preferences") | {"escalation": None})
-    wait_until(lambda: name in client.call("POST", "/v1/escalation/test?send=false"), timeout_s=10, every_s=0.3)
+def _picked(client: "Client", must_exist: str) -> list[str]:
+    destinations = _destinations(client)
+    if must_exist not in destinations:
+        raise UsageError(f"no destination has that name; there are: {', '.join(destinations) or 'none'}")
+    return [name for name, about in destinations.items() if about["picked"]]

@@ -19,11 +19,14 @@ _CHANGEABLE = (
     *("escalation.unseen_after_s", "escalation.open_after_s", "escalation.lost_after_s", "escalation.notify_over_s"),
 )
 _OWN = "supervisor.halt"  # A link reads it from its own machine.
+MAX_PICKED = 20  # Destinations, by one member.
 
 
 class Preferences(Model):
     mode: Mode | None = Field(default=None, description="For all your agents; without one, as each was installed")
-    escalation: list[str] | None = Field(default=None, max_length=20, description="Without it, escalation.default")
+    escalation: list[str] | None = Field(
+        default=None, max_length=MAX_PICKED, description="Without it, escalation.default"
+    )
     surface: dict[str, Any] = Field(default={}, max_length=100, description="Such as `surface.enabled`")
 
     def mode_of(self, session: SessionOpened | None) -> Mode | None:

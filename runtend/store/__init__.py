@@ -20,6 +20,7 @@ from runtend.store.metrics import Metrics
 from runtend.store.mutes import MuteList
 from runtend.store.outbox import Outbox
 from runtend.store.overrides import Overrides
+from runtend.store.page_notes import PageNotes
 from runtend.store.probes import Probes
 from runtend.store.ratings import Ratings
 from runtend.store.records import Records
@@ -60,13 +61,14 @@ class Store:
         self.baselines = Baselines(backend)
         self.ratings = Ratings(backend)
         self.logins = Logins(backend)
+        self.page_notes = PageNotes(backend)
         self.overrides = Overrides(backend)
         self.metrics = Metrics(backend)
         self.spending = Spending(backend)
         self.probes = Probes(backend)
         self.records = Records(backend)
         self.catalogue = Catalogue(backend, self.records)
-        self.members = Members(backend, self.lessons)
+        self.members = Members(backend, self.lessons, self.tokens)
 
     @classmethod
     def connect(cls, url: str) -> "Store":

@@ -6,7 +6,7 @@ The Lua scripts get these names as constants; see `lua/__init__.py`.
 """
 
 FORMAT = "rt:format"  # string: the stored data's format version
-TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> TokenInfo
+TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> StoredToken
 DIRTY = "rt:dirty"  # sorted set: watch ref -> when a digest may next claim it
 URGENT = "rt:urgent"  # sorted set: watch ref -> since when it may go ahead of the others
 DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be sent again
@@ -27,7 +27,8 @@ RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
 SPEND = "rt:spend:"  # + UTC day, hash: calls, tokens; calls, tokens, host-calls, host-tokens + :USER
 PAUSE = "rt:pause:"  # + a judge's fingerprint, string: why and until when nobody should call it
-PROBE = "rt:probe:"  # + probe ref, string: empty, then "claimed", then the verdict
+PROBE = "rt:probe:"  # + probe ref, string: the verdict
+UNCLAIMED = "rt:unclaimed:"  # + probe ref, string: it is there until someone takes the probe
 TRIED = "rt:tried:"  # + probe ref, string: the settings that it is to try, as JSON
 SHARED_CAUSES = "rt:told:"  # + session ref, hash: a cause that its watches share -> the notice that told of it
 QUESTIONS = "rt:questions:"  # + session ref, hash: watch ref -> a HostQuestion that no link has taken yet
@@ -36,6 +37,7 @@ BASELINES = "rt:baselines:"  # + user, hash: a job's key -> Baseline
 RATINGS = "rt:ratings:"  # + user, hash: message id -> Rating
 MACHINES = "rt:machines:"  # + user, hash: a machine's name -> MachineInfo
 MARKS = "rt:marks:"  # + SHA-256 of a token, hash with a short life: for each limit, until when it is used up
+TOKEN_USES = "rt:token-uses:"  # + a token's id, sorted set: a machine's name, or none -> when it last used the token
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 BACKLOG = "rt:backlog:"  # + spool ref, set: the refs that wait for the end of its backlog
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet, a line each and several to an entry
@@ -56,6 +58,7 @@ LESSON_DATES = "rt:lesson-dates:"  # + user, sorted set: id -> its date
 CLUES = "rt:clues:"
 HARVESTING = "rt:harvesting:"  # + a session stream's ref, string with a short life: a lease
 LOGIN = "rt:login:"  # + SHA-256 of a cookie or of a one-time code, string: the hash of its token
+PAGE_NOTE = "rt:page-note:"  # + SHA-256 of a kind and a cookie, string with a short life: what a form left for its page
 PREFERENCES = "rt:preferences:"  # + user, string: Preferences
 MUTES = "rt:mutes:"  # + user, sorted set: a mute's scope as JSON -> when it ends
 LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began

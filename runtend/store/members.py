@@ -1,21 +1,26 @@
-"""What is kept of a member besides their work: their machines, and what happens when their name is used again."""
+"""What is kept of a member besides their work: their machines, and what a name holds until it starts afresh."""
 
 import time
 from datetime import datetime, timezone
 
+from runtend.core.members import Holdings
 from runtend.core.status import MachineInfo
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import load
 from runtend.store.lessons import Lessons
 from runtend.store.limits import MAX_MACHINES, SPOOL_MEMORY_S
+from runtend.store.tokens import Tokens
 
 NOTE_EVERY_S = 30
 
 
 class Members:
-    def __init__(self, backend: Backend, lessons: Lessons) -> None:
-        self._backend, self._redis, self._lessons = backend, backend.redis, lessons
+    def __init__(self, backend: Backend, lessons: Lessons, tokens: Tokens) -> None:
+        self._backend = backend
+        self._redis = backend.redis
+        self._lessons = lessons
+        self._tokens = tokens
         self._noted: set[tuple[str, str, str]] = set()
         self._period = 0.0
 
@@ -38,6 +43,20 @@ class Members:
         """The one last heard of first."""
         found = (load(MachineInfo, stored) for stored in self._redis.hvals(keys.MACHINES + user))
         return sorted(filter(None, found), key=lambda machine: -machine.contact_at)
+
+    def holdings(self, user: str) -> Holdings:
+        redis = self._redis
+        return Holdings(
+            tokens=len([token for token in self._tokens.all() if token.name == user]),
+            jobs=redis.zcard(keys.LIVE + user) + redis.zcard(keys.FINISHED + user),
+            sessions=redis.zcard(keys.SESSIONS + user),
+            baselines=redis.hlen(keys.BASELINES + user),
+            ratings=redis.hlen(keys.RATINGS + user),
+            mutes=redis.zcard(keys.MUTES + user),
+            lessons=redis.hlen(keys.LESSONS + user),
+            shared_projects=len(self._lessons.shared().get(user, ())),
+            personal_settings=bool(redis.exists(keys.PREFERENCES + user)),
+        )
 
     def start_afresh(self, user: str) -> str | None:
         """Delete the name's history. Its lessons move to another name, which is returned. Shared ones stay shared."""

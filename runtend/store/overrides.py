@@ -23,15 +23,20 @@ class Overrides:
     def team(self) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self._redis.hgetall(keys.SETTINGS).items()}
 
-    def change(self, changes: Mapping[str, Any]) -> None:
-        """A value of None takes the change back."""
-        with self._redis.pipeline() as pipeline:
+    def change(self, decide: Callable[[], Mapping[str, Any]]) -> None:
+        """`decide` gives the changes, where None takes one back. It is asked again if another change gets in first."""
+
+        def write(pipeline: Any) -> None:
+            changes = decide()
+            pipeline.multi()
             for name, value in changes.items():
                 if value is None:
                     pipeline.hdel(keys.SETTINGS, name)
                 else:
                     pipeline.hset(keys.SETTINGS, name, json.dumps(value))
-            pipeline.publish(keys.CHANGES, "/").execute()
+            pipeline.publish(keys.CHANGES, "/")
+
+        self._redis.transaction(write, keys.SETTINGS)
 
     def preferences(self, user: str) -> Preferences:
         return load_preferences(self._redis.get(keys.PREFERENCES + user))

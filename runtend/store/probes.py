@@ -20,13 +20,13 @@ class Probes:
         ref = keys.ref(user, secrets.token_hex(8))
         if changes:
             self._backend.redis.set(keys.TRIED + ref, json.dumps(changes), ex=PROBE_LIFE_S)
-        self._backend.redis.set(keys.PROBE + ref, "", ex=PROBE_LIFE_S)
+        self._backend.redis.set(keys.UNCLAIMED + ref, "", ex=PROBE_LIFE_S)
         self._backend.dispatcher.probe(ref)
         return ref
 
     def claim(self, ref: str) -> bool:
         """True once, and only while someone may still be waiting."""
-        return bool(self._backend.redis.set(keys.PROBE + ref, "claimed", xx=True, get=True, keepttl=True) == "")
+        return bool(self._backend.redis.delete(keys.UNCLAIMED + ref))
 
     def changes(self, ref: str) -> dict[str, Any]:
         return dict(json.loads(self._backend.redis.get(keys.TRIED + ref) or "{}"))
@@ -36,4 +36,4 @@ class Probes:
 
     def result(self, ref: str) -> Verdict | None:
         stored = self._backend.redis.get(keys.PROBE + ref)
-        return Verdict.model_validate_json(stored) if stored and stored != "claimed" else None
+        return Verdict.model_validate_json(stored) if stored else None

@@ -5,32 +5,65 @@ import secrets
 from collections.abc import Sequence
 
 from runtend.core.events import Seconds
+from runtend.core.members import ListedToken, StoredToken
 from runtend.core.status import TokenInfo
 from runtend.store import keys
 from runtend.store.backend import Backend
 from runtend.store.codec import load
+from runtend.store.limits import MAX_MACHINES
 
 LOGIN_S = 14 * 24 * 3600
 CODE_S = 120
+NOTE_USE_EVERY_S = 60
 
 
 def _hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
+def _id(token: str) -> str:
+    return _hash(token)[:12]
+
+
 class Tokens:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        # The monitor names it at each start, so stored data needs no mark, and one that was replaced can be revoked.
+        self._own_id: str | None = None
+        self._noted_uses: set[tuple[str, str]] = set()
+        self._noted_period = 0.0
 
-    def add(self, token: str, name: str, *, admin: bool = False) -> None:
-        info = TokenInfo(id=_hash(token)[:12], name=name, admin=admin, created_at=self._backend.now())
-        self._backend.redis.hsetnx(keys.TOKENS, _hash(token), info.model_dump_json())
+    def add(self, token: str, name: str, *, admin: bool = False, label: str = "") -> str:
+        """Returns the token's id."""
+        stored = StoredToken(id=_id(token), name=name, admin=admin, label=label, created_at=self._backend.now())
+        self._backend.redis.hsetnx(keys.TOKENS, _hash(token), stored.model_dump_json())
+        return stored.id
+
+    def add_own(self, token: str, name: str) -> None:
+        """Add the token that the monitor's own commands use."""
+        self._own_id = self.add(token, name, admin=True)
 
     def seed(self, token: str, name: str) -> None:
-        """Add a deployment's first admin, unless that token has been here before and was revoked."""
+        """Add a deployment's own token, unless that token has been here before and was revoked."""
+        self._own_id = _id(token)
         if not self._backend.redis.sismember(keys.SEEDED, _hash(token)):
             self.add(token, name, admin=True)
             self._backend.redis.sadd(keys.SEEDED, _hash(token))
+
+    def note_use(self, token_id: str, machine: str) -> None:
+        """`machine` is empty where the caller named none. Most calls do not reach Redis."""
+        now = self._backend.now()
+        period = now // NOTE_USE_EVERY_S
+        if period != self._noted_period:
+            self._noted_period = period
+            self._noted_uses = set()
+        if (token_id, machine) in self._noted_uses:
+            return
+        self._noted_uses.add((token_id, machine))
+        with self._backend.redis.pipeline(transaction=False) as pipeline:
+            pipeline.zadd(keys.TOKEN_USES + token_id, {machine: now})
+            pipeline.zremrangebyrank(keys.TOKEN_USES + token_id, 0, -MAX_MACHINES - 1)
+            pipeline.execute()
 
     def find(self, token: str) -> TokenInfo | None:
         return self.by_hash(_hash(token))
@@ -45,18 +78,36 @@ class Tokens:
     def by_hash(self, token_hash: str) -> TokenInfo | None:
         return load(TokenInfo, self._backend.redis.hget(keys.TOKENS, token_hash))
 
-    def all(self) -> list[TokenInfo]:
+    def all(self) -> list[StoredToken]:
         return sorted(self._stored().values(), key=lambda info: (info.name, info.created_at))
+
+    def listed(self) -> list[ListedToken]:
+        """Every token, with what tells it from the others."""
+        tokens = self.all()
+        with self._backend.redis.pipeline(transaction=False) as pipeline:
+            for token in tokens:
+                pipeline.zrevrange(keys.TOKEN_USES + token.id, 0, -1, withscores=True)
+            uses_of_each = pipeline.execute()
+        return [
+            ListedToken(
+                **dict(token),
+                own=token.id == self._own_id,
+                last_used_at=max((at for _, at in uses), default=None),
+                machines=[machine for machine, _ in uses if machine],
+            )
+            for token, uses in zip(tokens, uses_of_each, strict=True)
+        ]
 
     def revoke(self, ids: set[str]) -> None:
         for token_hash, info in self._stored().items():
             if info.id in ids:
                 self._backend.redis.hdel(keys.TOKENS, token_hash)
+                self._backend.redis.delete(keys.TOKEN_USES + info.id)
         self._backend.redis.publish(keys.CHANGES, "/")  # Their open polls wake, and find themselves refused.
 
-    def _stored(self) -> dict[str, TokenInfo]:
+    def _stored(self) -> dict[str, StoredToken]:
         stored = self._backend.redis.hgetall(keys.TOKENS)
-        return {token_hash: info for token_hash, text in stored.items() if (info := load(TokenInfo, text))}
+        return {token_hash: info for token_hash, text in stored.items() if (info := load(StoredToken, text))}
 
 
 class Logins:

@@ -114,6 +114,15 @@ def test_up_with_flower_and_a_link_to_the_dashboard(machine):
     assert flower(None) is None
 
 
+@pytest.mark.parametrize("flower_url", ["https://flower.example.com/", None])
+def test_the_team_page_links_to_flower_url_or_else_to_the_flower_that_up_started(machine, flower_url):
+    if flower_url:
+        machine.configure(f"flower_url = '{flower_url}'")
+    started = re.search(r"Flower is at (\S+);", machine.start("up", "--flower").expect("the monitor is up"))[1]
+    team_page = httpx.get(f"{machine.call('dashboard').stdout.strip()}&then=/team", follow_redirects=True)
+    assert f'href="{flower_url or started}"' in team_page.text
+
+
 def test_the_celery_settings_of_the_users_own_project_are_left_alone(machine):
     with socket.create_server(("127.0.0.1", 0)) as their_broker:
         address = f"redis://127.0.0.1:{their_broker.getsockname()[1]}/0"

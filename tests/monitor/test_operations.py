@@ -1,8 +1,15 @@
 """What an admin changes and looks at while the monitor runs."""
 
-from prometheus_client.parser import text_string_to_metric_families
+import asyncio
 
+import pytest
+from fastapi import HTTPException
+from prometheus_client.parser import text_string_to_metric_families
+from runtend.tasks.probe import run_probe
+
+from runtend.api import judge_probe
 from runtend.core.events import Gap, Heartbeat
+from runtend.store import keys
 
 
 def change(monitor, **changes):
@@ -27,6 +34,55 @@ def test_the_page_cannot_set_a_bad_value_or_what_is_the_files_alone(monitor):
     for name in ("judge__base_url", "judge__provider", "watch__allow_auto_stop", "record_path", "escalation__default"):
         assert change(monitor, **{name: "x"}).status_code == 422
     assert monitor.store.overrides.team() == {}
+
+
+def test_a_change_that_says_what_it_replaces_undoes_nobodys(monitor):
+    assert change(monitor, supervisor__cooldown_s={"value": 60, "was": 300}).status_code == 200
+    for value in (120, None):
+        refusal = change(monitor, mode="act", supervisor__cooldown_s={"value": value, "was": 300})
+        assert refusal.status_code == 409
+        assert refusal.json()["detail"] == "supervisor.cooldown_s has changed meanwhile, and is now 60.0"
+    assert change(monitor, supervisor__cooldown_s={"value": 60, "was": 300}).status_code == 200  # As when sent twice.
+    assert monitor.store.overrides.team() == {"supervisor.cooldown_s": 60}
+
+
+def test_a_family_that_is_meant_to_be_new_replaces_none(monitor):
+    new = {"value": ["web_fetch"], "was": None}
+    assert change(monitor, surface__families__workflow__tools=new).status_code == 409
+    assert change(monitor, **{"surface.families..tools": new}).status_code == 422
+    assert change(monitor, surface__families__web__tools=new).status_code == 200
+    assert change(monitor, surface__families__web__tools={"value": [], "was": ["web_fetch"]}).status_code == 200
+
+
+def test_a_change_that_gets_in_between_the_check_and_the_write_is_noticed(monitor, monkeypatch):
+    read = monitor.store.overrides.team
+
+    def read_and_be_overtaken():
+        stored = read()
+        monitor.redis.hsetnx(keys.SETTINGS, "supervisor.cooldown_s", "60")
+        return stored
+
+    monkeypatch.setattr(monitor.store.overrides, "team", read_and_be_overtaken)
+    assert change(monitor, supervisor__cooldown_s={"value": 120, "was": 300}).status_code == 409
+    assert read() == {"supervisor.cooldown_s": 60}
+
+
+@pytest.mark.parametrize(("taken", "words"), [(False, "no worker took the call"), (True, "a worker took the call")])
+def test_a_test_of_the_judge_blames_a_missing_worker_only_if_none_came(monitor, judge, monkeypatch, taken, words):
+    monitor.configure(judge=judge.settings())
+    sent = []
+
+    def send(ref):
+        sent.append(ref)
+        if taken:
+            monitor.store.probes.claim(ref)
+
+    monkeypatch.setattr(monitor, "probe", send)
+    monkeypatch.setattr(judge_probe, "WORKER_WAIT_S", 0)
+    with pytest.raises(HTTPException, match=words):
+        asyncio.run(judge_probe.probe_judge("ada", monitor.api.app.state.monitor, {"judge.timeout_s": 0.1}))
+    run_probe(monitor.context, *sent)
+    assert judge.requests == []
 
 
 def test_a_members_own_mode_holds_for_their_agents_alone(monitor):

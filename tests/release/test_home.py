@@ -15,7 +15,7 @@ from tests.release import saved
 from tests.release.agent import Agent, append
 from tests.release.answers import lost
 from tests.release.monitors import Restored, Running
-from tests.release.use import FAILING_CALL, PATHS, SETTINGS, fixed, steps, use
+from tests.release.use import FAILING_CALL, PATHS, SETTINGS, WATCHES, fixed, steps, use
 from tests.support.machine import RUNTEND, Machine
 from tests.support.release import RELEASES, install
 from tests.support.scenario import Scenario
@@ -166,6 +166,27 @@ def test_a_token_gains_no_rights(home):
         name: home.monitor.request("GET", "/v1/tokens", token=token).status_code for name, token in home.tokens.items()
     }
     assert statuses == {"local": 200, "ada": 403, "revoked": 401}
+
+
+def test_a_token_of_the_release_is_told_from_a_new_one_and_its_member_keeps_everything(home):
+    """The name `local` has all the release's data."""
+    before = {token["id"] for token in home.answers["/v1/tokens"]}
+    made = home.monitor.call("POST", "/v1/tokens", {"name": "local", "label": "desktop"})
+    assert made["in_use"]["jobs"] >= len(WATCHES)
+    assert made["in_use"]["personal_settings"]
+    assert home.monitor.call("GET", "/v1/preferences", token=made["token"]) == home.answers["/v1/preferences"]
+    home.monitor.call("GET", "/v1/status", token=home.tokens["ada"])
+    listed = {token["id"]: token for token in home.monitor.call("GET", "/v1/tokens")}
+    (adas,) = [token for token in listed.values() if token["name"] == "ada"]
+    assert (adas["label"], bool(adas["last_used_at"]), listed[made["id"]]["label"]) == ("", True, "desktop")
+    home.monitor.call("DELETE", f"/v1/tokens/{made['id']}")
+    assert {token["id"] for token in home.monitor.call("GET", "/v1/tokens")} >= before
+
+
+def test_the_monitors_own_token_from_the_release_cannot_be_revoked(upgraded):
+    (own,) = [token["id"] for token in upgraded.monitor.call("GET", "/v1/tokens") if token["own"]]
+    assert own in [token["id"] for token in upgraded.answers["/v1/tokens"]]
+    assert upgraded.monitor.request("DELETE", f"/v1/tokens/{own}").status_code == 409
 
 
 def test_a_spool_that_the_release_left_is_sent(upgraded):

@@ -1,120 +1,23 @@
-"""The dashboard and Flower in a real Chromium. Set SCREENSHOTS to a folder to keep pictures."""
+"""The dashboard and Flower in a real Chromium."""
 
 import math
 import os
-import shutil
-import time
 from datetime import datetime, timedelta, timezone
-from pathlib import Path
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.release.use import fixed
-from tests.support.deployment import Deployment
-from tests.support.judge_server import KEY, JudgeServer
-from tests.support.programs import require
+from tests.support.judge_server import KEY
 from tests.support.waiting import eventually
+from tests.team.pages import MARKUP, Member, log_in, look
 
 pytestmark = pytest.mark.xdist_group("browser")
-expect.set_options(timeout=30_000)
-
-AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-
-
-class Member:
-    def __init__(self, team, name):
-        self.team, self.token, self.seq = team, team.member(name)["RUNTEND_TOKEN"], 0
-        self.send(
-            {"type": "session", "session": "s1", "host": "dsh", "machine": "gpu-1", "cwd": f"/home/{name}/ranker"}
-        )
-
-    def send(self, *events):
-        filled = [
-            {"at": time.time(), "supervised": True, "project": "ranker", "mode": "act"} | event for event in events
-        ]
-        numbered = [event | {"seq": self.seq + number} for number, event in enumerate(filled, 1)]
-        self.seq += len(events)
-        headers = {"Authorization": f"Bearer {self.token}"}
-        self.team.http.post("/v1/batches", json={"spool": "x", "events": numbered}, headers=headers).raise_for_status()
-
-    def job(self, name, purpose, lines):
-        began = time.time() - 10 * len(lines)
-        spec = {"session": "s1", "purpose": purpose, "command": "python train.py", "machine": "gpu-1", "pid": 7}
-        self.send(
-            {"type": "started", "watch": name, "at": began} | spec,
-            *(self.line(name, line) | {"at": began + 10 * n} for n, line in enumerate(lines, 1)),
-        )
-
-    def end(self, name, exit_code):
-        self.send({"type": "ended", "watch": name, "how": "exited", "exit_code": exit_code})
-
-    def line(self, name, text):
-        return {"type": "output", "watch": name, "source": "stdout", "lines": [text]}
 
 
 def losses(count):
     return [f"step={step} loss={0.6 + 2 * math.exp(-step / 25) + math.sin(step) / 25:.3f}" for step in range(count)]
-
-
-@pytest.fixture(scope="module")
-def team(tmp_path_factory):
-    require(shutil.which("chromium"), "chromium")
-    with JudgeServer() as judge:
-        judge.says("continue", 600, "The loss fell steadily")
-        settings = f"""
-            watch.first_check_s = 1
-            judge = {{ provider = "deepseek", base_url = "{judge.url}", api_key = "{KEY}" }}
-            escalation.destinations.team-chat = "json://127.0.0.1:9/"
-        """
-        with Deployment(tmp_path_factory.mktemp("team") / "server", settings).up() as team:
-            eventually(lambda: team.healthy("flower"))
-            team.judge = judge
-            yield team
-
-
-@pytest.fixture(scope="module")
-def browser(team):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def page(browser, team):
-    page = browser.new_page(
-        base_url=team.url, viewport={"width": 1180, "height": 800}, timezone_id="Asia/Shanghai", locale="en-GB"
-    )
-    complaints = []
-    page.on("console", lambda message: "Content Security Policy" in message.text and complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
-    page.on("request", lambda request: request.url.startswith(team.url) or complaints.append(request.url))
-    yield page
-    page.close()
-    assert complaints == []
-
-
-def log_in(page, token, path="/"):
-    page.goto(path)
-    page.get_by_label("Your token").fill(token)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Log in").click()
-
-
-def look(page, name):
-    """It must fit a phone too, and axe-core must find nothing serious."""
-    if audits := AXE.exists() or os.environ.get("CI"):  # `make lint` installs it.
-        page.evaluate(AXE.read_text())
-    for form, width, scheme in (("phone", 375, "dark"), ("desk", 1180, "light")):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("() => document.documentElement.scrollWidth") <= width
-        found = page.evaluate("() => axe.run()")["violations"] if audits else []
-        assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{name}-{form}.png", full_page=True)
 
 
 def test_a_member_sees_trouble_arrive_and_deals_with_it(team, page):
@@ -221,22 +124,6 @@ def test_errors_are_pages(team, page, path, words):
     expect(page.get_by_role("alert")).to_contain_text(words)
 
 
-def test_an_admin_adds_a_member_sees_their_machine_and_revokes_them(team, page):
-    Member(team, "hal")
-    log_in(page, team.secret("admin-token"), "/team")
-    expect(page.locator("tr", has_text="hal")).to_contain_text("gpu-1")
-    expect(page.get_by_role("link", name="Flower")).to_be_visible()
-    page.get_by_label("Name", exact=True).fill("Ivy")
-    page.get_by_role("button", name="Add").click()
-    theirs = {"Authorization": f"Bearer {page.locator('#token').inner_text()}"}
-    assert team.http.get("/v1/status", headers=theirs).json()["user"] == "ivy"
-    look(page, "team")
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.locator("tr", has_text="ivy").get_by_role("button", name="Revoke").click()
-    expect(page.locator("tr", has_text="ivy")).to_have_count(0)
-    assert team.http.get("/v1/status", headers=theirs).status_code == 401
-
-
 def test_markup_stays_text_and_revoking_ends_the_login(team, page):
     eve = Member(team, "eve")
     eve.job("w1", MARKUP, [MARKUP, f"{MARKUP}: No space left on device"])
@@ -246,66 +133,6 @@ def test_markup_stays_text_and_revoking_ends_the_login(team, page):
     expect(page.locator("main img")).to_have_count(0)
     team.as_admin("DELETE", "/v1/tokens/eve")
     expect(page.get_by_label("Your token")).to_be_visible()
-
-
-def changed(team):
-    settings = team.as_admin("GET", "/v1/settings").json()
-    return {name: row["value"] for name, row in settings.items() if row["origin"] == "page"}
-
-
-def test_the_settings_page_loses_no_edit_and_undoes_nobodys(team, page):
-    log_in(page, team.secret("admin-token"), "/settings")
-    expect(page.get_by_text("only of sessions in act mode")).to_be_visible()
-    cooldown, tokens = page.get_by_label("supervisor.cooldown_s"), page.get_by_label("judge.daily_tokens")
-    cooldown.fill("soon")
-    tokens.fill("20_000_000")
-    page.get_by_text("Surface", exact=True).click()
-    page.get_by_label("surface.persona").fill("Be brief.\n\nBe kind.")
-    page.get_by_label("A new tool family").fill("web")
-    page.get_by_label("Its tools").fill("web_fetch, web_search")
-    team.as_admin("PATCH", "/v1/settings", json={"supervisor.max_steers": 2})
-    cooldown.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("bad value for supervisor.cooldown_s")
-    cooldown.fill("120")
-    page.get_by_label("Mode for your agents").select_option("act")
-    page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("status")).to_contain_text("Saved")
-    assert changed(team) == {
-        "supervisor.cooldown_s": 120,
-        "supervisor.max_steers": 2,
-        "judge.daily_tokens": 20_000_000,
-        "surface.persona": "Be brief.\n\nBe kind.",
-        "surface.families.web.tools": ["web_fetch", "web_search"],
-        "surface.families.web.keywords": [],
-    }
-    assert team.as_admin("GET", "/v1/preferences").json() == {"mode": "act", "escalation": None, "surface": {}}
-
-    page.get_by_label("judge.model").fill("typed-model")
-    page.get_by_role("button", name="Test connection").click()
-    expect(page.get_by_role("status")).to_contain_text("answered a worker's call")
-    assert "typed-model" in [body["model"] for _, _, body in team.judge.requests]
-    look(page, "settings")
-    page.get_by_label("team-chat").check()
-    page.get_by_role("button", name="Send a test").click()
-    expect(page.get_by_role("alert")).to_contain_text("team-chat:")
-    page.locator("[name=reset][value='supervisor.cooldown_s']").click()
-    expect(cooldown).to_have_value("300")
-    expect(page.get_by_role("status")).to_contain_text("not saved yet")
-    expect(page.get_by_label("judge.model")).to_have_value("typed-model")
-    expect(page.get_by_label("team-chat")).to_be_checked()
-    assert "judge.model" not in changed(team)
-
-
-def test_a_broken_settings_file_is_shown_and_origins_stay_right(team, page):
-    file = team.folder / "config/runtend.toml"
-    good = file.read_text()
-    file.write_text(f"{good}\n[oops")
-    try:
-        log_in(page, team.secret("admin-token"), "/settings")
-        expect(page.get_by_text("not valid TOML")).to_be_visible()
-        expect(page.locator(".setting", has_text="watch.first_check_s").locator(".pill")).to_have_text("file")
-    finally:
-        file.write_text(good)
 
 
 def test_lessons_are_listed_shared_and_deleted(team, page):

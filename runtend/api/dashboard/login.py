@@ -9,7 +9,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
-from runtend.api.context import TheMonitor
+from runtend.api.context import TheMonitor, note_use
 from runtend.api.dashboard.render import PageRoute, page, redirect
 from runtend.core.status import TokenInfo
 from runtend.store.tokens import LOGIN_S
@@ -36,6 +36,7 @@ def _visitor(request: Request, monitor: TheMonitor) -> Visitor:
     if not (caller := monitor.store.logins.find(cookie)):
         raise HTTPException(401)
     monitor.last_used = time.monotonic()
+    note_use(caller, request, monitor)
     return Visitor(caller, cookie)
 
 
@@ -75,8 +76,13 @@ def log_out(visitor: CsrfChecked, monitor: TheMonitor) -> Response:
     return redirect("/login")
 
 
+def is_secure(request: Request) -> bool:
+    return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+
+
 def _logged_in(request: Request, cookie: str, then: str) -> Response:
     response = redirect(then if re.fullmatch(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?", then) else "/")
-    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-    response.set_cookie(_cookie_name(request), cookie, LOGIN_S, secure=secure, httponly=True, samesite="lax")
+    response.set_cookie(
+        _cookie_name(request), cookie, LOGIN_S, secure=is_secure(request), httponly=True, samesite="lax"
+    )
     return response

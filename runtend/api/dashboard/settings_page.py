@@ -1,11 +1,14 @@
-"""The settings page. It is one form, and every button sends back all that was typed, so no edit is lost."""
+"""The settings page. It is one form, and every button sends back all that was typed, so no edit is lost.
 
-import re
+Each button ends in a redirect, so that reloading the page does nothing a second time.
+"""
+
 from collections import defaultdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
 from starlette.datastructures import FormData
 
 from runtend.api import settings_routes as routes
@@ -13,8 +16,13 @@ from runtend.api.context import Monitor, TheMonitor
 from runtend.api.dashboard.login import CsrfChecked, LoggedIn, Visitor
 from runtend.api.dashboard.render import PageRoute, page, redirect
 from runtend.api.dashboard.setting_words import FIRST, meaning
-from runtend.api.status_routes import probe_judge
-from runtend.core.overrides import changeable, is_of_a_family
+from runtend.api.dashboard.settings_form import MINE, MY_DESTINATIONS, Draft, Edit, as_list, as_text, shown, ticked
+from runtend.api.destination_routes import try_these
+from runtend.api.judge_probe import probe_judge
+from runtend.core.jobs.checks import Verdict
+from runtend.core.overrides import Preferences, changeable
+from runtend.core.settings import Settings
+from runtend.core.text import brief
 from runtend.settings import file_problem
 
 router = APIRouter(prefix="/settings", route_class=PageRoute)
@@ -22,7 +30,12 @@ router = APIRouter(prefix="/settings", route_class=PageRoute)
 MODES = ("observe", "act")
 CHOICES = {"mode": MODES, "surface.promote_on": ("either", "tool-call", "assistant-message")}
 MY_SWITCHES = {"surface.enabled": "Smaller tool surface in DSH", "surface.lean": "Lean tool families"}
-UNSAVED = " Your edits are still in the form, and are not saved yet."
+
+
+class SettingsNote(BaseModel):
+    draft: Draft = Draft()
+    good: str = ""
+    bad: str = ""
 
 
 async def _form(request: Request) -> FormData:
@@ -33,155 +46,178 @@ Fields = Annotated[FormData, Depends(_form)]
 
 
 @router.get("")
-def settings_page(visitor: LoggedIn, monitor: TheMonitor, saved: bool = False) -> Response:
-    return _show(visitor, monitor, FormData(), good="Saved. It is in force now." if saved else None)
+def settings_page(visitor: LoggedIn, monitor: TheMonitor) -> Response:
+    return _show(visitor, monitor, monitor.store.page_notes.take(visitor.cookie, SettingsNote) or SettingsNote())
 
 
 @router.post("")
 def save(visitor: CsrfChecked, form: Fields, monitor: TheMonitor) -> Response:
+    draft = Draft.of(form)
+    if draft.changes_the_teams:
+        _require_admin(visitor)
+    settings = monitor.settings()
+    current = _in_force(visitor, monitor, settings)
+    if overtaken := _catch_up(draft, current):
+        bad = f"Nothing was saved: {'; '.join(overtaken)}. Your edits are still in the form; save again to apply them."
+        return _back(visitor, monitor, SettingsNote(draft=draft, bad=bad))
     try:
-        changes = _team_changes(form, visitor, monitor)
-        routes.set_preferences(_my_choices(form, visitor, monitor), visitor.caller, monitor)
+        mine = routes.checked_preferences(_my_choices(draft, visitor, monitor), settings)
+        if changes := draft.team_changes(settings) | draft.family.as_changes(settings):
+            routes.save_settings(changes, {name: current.get(name) for name in changes}, visitor.caller, monitor)
     except HTTPException as refusal:
-        if refusal.status_code != 422:
-            raise
-        return _show(visitor, monitor, form, bad=f"Nothing was saved: {refusal.detail}.", status=422)
-    if changes:
-        routes.change_settings(changes, visitor.caller, monitor)
-    return redirect("/settings?saved=1")
+        return _back(visitor, monitor, SettingsNote(draft=draft, bad=f"Nothing was saved: {refusal.detail}."))
+    if any(name.startswith(MINE) for name in draft.edits):
+        monitor.store.overrides.set_preferences(visitor.caller.name, mine)
+    good = "Nothing was edited, so nothing has changed." if draft.is_empty else "Saved. It is in force now."
+    return _back(visitor, monitor, SettingsNote(good=good))
 
 
 @router.post("/reset")
 def reset(visitor: CsrfChecked, form: Fields, monitor: TheMonitor) -> Response:
-    if (name := str(form.get("reset", ""))) == "my:escalation":
-        chosen = routes.preferences(visitor.caller, monitor).model_copy(update={"escalation": None})
-        monitor.store.overrides.set_preferences(visitor.caller.name, chosen)
-    elif visitor.caller.admin:
-        routes.change_settings({name: None}, visitor.caller, monitor)
+    name = str(form.get("reset", ""))
+    if name != MY_DESTINATIONS:
+        _require_admin(visitor)
+    draft = Draft.of(form)
+    current = _in_force(visitor, monitor, monitor.settings())
+    if name not in current or as_text(current[name]) != shown(form, name):
+        return _back(visitor, monitor, SettingsNote(draft=draft, bad=f"Nothing was reset: {_news(name, current)}."))
+    if name == MY_DESTINATIONS:
+        mine = routes.preferences(visitor.caller, monitor)
+        monitor.store.overrides.set_preferences(visitor.caller.name, mine.model_copy(update={"escalation": None}))
+        good = "Your choice of destinations was reset."
     else:
-        raise HTTPException(403, "only an admin can change the team's settings")
-    rest = FormData([(key, value) for key, value in form.multi_items() if key.removeprefix("was:") != name])
-    what = "Your choice of destinations" if name == "my:escalation" else name
-    return _show(visitor, monitor, rest, good=f"{what} was reset.")
+        routes.save_settings({name: None}, {name: current[name]}, visitor.caller, monitor)
+        good = f"{name} was reset."
+    draft.edits.pop(name, None)
+    return _back(visitor, monitor, SettingsNote(draft=draft, good=good))
 
 
 @router.post("/test-judge")
 async def try_the_judge(visitor: CsrfChecked, form: Fields, monitor: TheMonitor) -> Response:
-    good = bad = None
+    note = SettingsNote(draft=Draft.of(form))
+    if note.draft.changes_the_teams:
+        _require_admin(visitor)
+    settings = await run_in_threadpool(monitor.settings)
     try:
-        changes = await run_in_threadpool(_team_changes, form, visitor, monitor, "judge.")
+        changes = routes.checked_changes(note.draft.team_changes(settings, "judge."), settings)
         verdict = await probe_judge(visitor.caller.name, monitor, changes)
     except HTTPException as refusal:
-        bad = f"The judge was not tried: {refusal.detail}."
+        note.bad = f"The test failed: {refusal.detail}."
     else:
-        if problem := verdict.failure or ("none is set; judge.provider switches one on" * (verdict.by == "rules")):
-            bad = f"The judge: {problem}."
+        if problem := _judges_problem(verdict, settings):
+            note.bad = f"The judge: {problem}."
         else:
-            good = f"The {verdict.by} judge ({verdict.model}) answered a worker's call, using {verdict.tokens} tokens."
-    return await run_in_threadpool(_show, visitor, monitor, form, good, bad)
+            note.good = f"The {verdict.by} judge ({verdict.model}) answered a worker's call"
+            note.good += f", using {verdict.tokens} tokens."
+    return await run_in_threadpool(_back, visitor, monitor, note)
 
 
 @router.post("/test-escalation")
 def try_my_destinations(visitor: CsrfChecked, form: Fields, monitor: TheMonitor) -> Response:
-    if not (tried := routes.try_these(_ticked(form), visitor.caller.name, monitor)):
-        return _show(visitor, monitor, form, bad="Tick a destination first.")
-    if problems := [f"{name}: {problem}." for name, problem in tried.items() if problem]:
-        return _show(visitor, monitor, form, bad=" ".join(problems))
-    return _show(visitor, monitor, form, good=f"A test went to {', '.join(tried)}.")
+    note = SettingsNote(draft=Draft.of(form))
+    tried = try_these(ticked(form), visitor.caller.name, monitor)
+    if not tried:
+        note.bad = "Tick a destination first."
+    elif problems := [f"{name}: {problem}." for name, problem in tried.items() if problem]:
+        note.bad = " ".join(problems)
+    else:
+        note.good = f"A test went to {', '.join(tried)}."
+    return _back(visitor, monitor, note)
 
 
-def _ticked(form: FormData) -> list[str]:
-    return sorted(map(str, form.getlist("my:escalation")[:20]))
-
-
-def _edits(form: FormData) -> dict[str, str]:
-    """Only what this person edited, so that a page left open undoes nobody's change."""
-
-    def text(name: str) -> str:
-        value = ", ".join(_ticked(form)) if name == "my:escalation" else str(form.get(name, ""))
-        return value.replace("\r\n", "\n")
-
-    names = [key.removeprefix("was:") for key in form if key.startswith("was:")]
-    sent = [name for name in names if name in form or name == "my:escalation"]  # A box that is not ticked is not sent.
-    return {name: text(name) for name in sent if text(name) != text(f"was:{name}")}
-
-
-def _my_choices(form: FormData, visitor: Visitor, monitor: Monitor) -> routes.PreferencesBody:
-    chosen, edits = dict(routes.preferences(visitor.caller, monitor)), _edits(form)
-    if "my:mode" in edits:
-        chosen["mode"] = edits["my:mode"] if edits["my:mode"] in MODES else None
-    if "my:escalation" in edits:
-        chosen["escalation"] = _ticked(form)
-    elif chosen["escalation"]:
-        chosen["escalation"] = routes.preferences(visitor.caller, monitor).destinations(monitor.settings())
-    chosen["surface"] = chosen["surface"] | {n: edits[f"my:{n}"] or None for n in MY_SWITCHES if f"my:{n}" in edits}
-    return routes.PreferencesBody.model_validate(chosen)
-
-
-def _team_changes(form: FormData, visitor: Visitor, monitor: Monitor, prefix: str = "") -> dict[str, Any]:
-    """Raises `HTTPException` for a value that is refused."""
-    current = changeable(settings := monitor.settings())
-    typed = {name: text.strip() for name, text in _edits(form).items() if name in current}
-    if family := str(form.get("new-family", "")).strip():
-        if not is_of_a_family(f"surface.families.{family}.tools"):
-            raise HTTPException(422, "a family's name has up to 40 letters, digits, `_` and `-`")
-        typed |= {
-            f"surface.families.{family}.{part}": str(form.get(f"new-{part}", "")) for part in ("tools", "keywords")
-        }
-    if typed and not visitor.caller.admin:
+def _require_admin(visitor: Visitor) -> None:
+    if not visitor.caller.admin:
         raise HTTPException(403, "only an admin can change the team's settings")
-    changes = {name: _as_value(text, current.get(name, ())) for name, text in typed.items() if name.startswith(prefix)}
-    return routes.checked_changes(changes, settings)
 
 
-def _as_value(text: str, current: Any) -> Any:
-    return [part.strip() for part in re.split("[,，]", text) if part.strip()] if isinstance(current, tuple) else text
+def _back(visitor: Visitor, monitor: Monitor, note: SettingsNote) -> Response:
+    monitor.store.page_notes.leave(visitor.cookie, note)
+    return redirect(router.prefix)
 
 
-def _as_text(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, tuple | list):
-        return ", ".join(value)
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+def _judges_problem(verdict: Verdict, settings: Settings) -> str | None:
+    if verdict.by != "rules" or verdict.failure:
+        return verdict.failure
+    if settings.judge.provider == "host":
+        return "it is your agent's own model, which the monitor cannot call; `runtend doctor` tries it"
+    return "none is set; judge.provider switches one on"
 
 
-def _show(
-    visitor: Visitor,
-    monitor: Monitor,
-    form: FormData,
-    good: str | None = None,
-    bad: str | None = None,
-    status: int = 200,
-) -> Response:
-    edits = _edits(form)
+def _in_force(visitor: Visitor, monitor: Monitor, settings: Settings) -> dict[str, Any]:
+    """The value of each field, by its name in the form."""
+    mine = routes.preferences(visitor.caller, monitor)
+    return {
+        **changeable(settings),
+        **{MINE + name: mine.surface.get(name) for name in MY_SWITCHES},
+        "my:mode": mine.mode,
+        MY_DESTINATIONS: sorted(mine.destinations(settings)),
+    }
 
-    def field(name: str, value: Any) -> dict[str, Any]:
+
+def _catch_up(draft: Draft, current: dict[str, Any]) -> list[str]:
+    """Words for each edited field that has changed under the page. Its edit now replaces the new value."""
+    overtaken = []
+    for name, edit in list(draft.edits.items()):
+        if name not in current:
+            overtaken.append(_news(name, current))
+            del draft.edits[name]
+        elif as_text(current[name]) not in (edit.was, edit.text):
+            overtaken.append(_news(name, current))
+            edit.was = as_text(current[name])
+    return overtaken
+
+
+def _news(name: str, current: dict[str, Any]) -> str:
+    subject = brief(name.replace(MINE, "your "), 80)
+    if name not in current:
+        return f"{subject} was removed after you opened this page"
+    return f'{subject} was changed to "{brief(as_text(current[name]), 200)}" after you opened this page'
+
+
+def _my_choices(draft: Draft, visitor: Visitor, monitor: Monitor) -> Preferences:
+    mine = routes.preferences(visitor.caller, monitor)
+    changes: dict[str, Any] = {"surface": dict(mine.surface)}
+    if edit := draft.edits.get("my:mode"):
+        changes["mode"] = edit.text if edit.text in MODES else None
+    if edit := draft.edits.get(MY_DESTINATIONS):
+        changes["escalation"] = as_list(edit.text)
+    elif mine.escalation:
+        changes["escalation"] = mine.destinations(monitor.settings())  # Without any that are gone.
+    for name in MY_SWITCHES:
+        if edit := draft.edits.get(MINE + name):
+            changes["surface"][name] = edit.text or None
+    return mine.model_copy(update=changes)
+
+
+def _show(visitor: Visitor, monitor: Monitor, note: SettingsNote) -> Response:
+    settings = monitor.settings()
+    team = routes.team_settings(visitor.caller, monitor)
+    current = _in_force(visitor, monitor, settings) | {name: setting.value for name, setting in team.items()}
+    mine = routes.preferences(visitor.caller, monitor)
+
+    def field(name: str) -> dict[str, Any]:
         """An edited field keeps what was typed, and what it was typed over. Any other shows what is in force now."""
-        was = str(form[f"was:{name}"]) if name in edits else _as_text(value)
-        return {"name": name, "was": was, "text": edits.get(name, was), "edited": name in edits}
+        text = as_text(current[name])
+        edit = note.draft.edits.get(name) or Edit(was=text, text=text)
+        return {"name": name, "was": edit.was, "text": edit.text, "edited": name in note.draft.edits}
 
-    groups, team = defaultdict(list), routes.team_settings(visitor.caller, monitor)
+    groups = defaultdict(list)
     for name in dict.fromkeys([*FIRST, *team]):
         choices = ("true", "false") if isinstance(team[name].value, bool) else CHOICES.get(name, ())
         about = {"origin": team[name].origin, "choices": choices, "meaning": meaning(name)}
-        groups["" if name in FIRST else name.partition(".")[0]].append(field(name, team[name].value) | about)
-    settings, mine = monitor.settings(), routes.preferences(visitor.caller, monitor)
+        groups["" if name in FIRST else name.partition(".")[0]].append(field(name) | about)
     return page(
         "settings.html",
-        status,
         visitor=visitor,
-        good=good and good + UNSAVED * bool(edits),
-        bad=bad,
+        note=note,
         broken=file_problem(monitor.home),
         first=groups.pop(""),
         groups=groups,
-        new={part: form.get(f"new-{part}", "") for part in ("family", "tools", "keywords")},
-        mode=field("my:mode", mine.mode),
+        mode=field("my:mode"),
         only_observes=(mine.mode or settings.mode) != "act",
-        switches=[(field(f"my:{name}", mine.surface.get(name)), label) for name, label in MY_SWITCHES.items()],
+        switches=[(field(MINE + name), label) for name, label in MY_SWITCHES.items()],
         provider=settings.judge.provider,
         destinations=list(settings.escalation.destinations),
-        picked=field("my:escalation", sorted(mine.destinations(settings))),
+        picked=field(MY_DESTINATIONS),
         picks_own=mine.escalation is not None,
     )

@@ -1,0 +1,63 @@
+"""What the tests of the dashboard's pages share. Set SCREENSHOTS to a folder to keep pictures."""
+
+import os
+import secrets
+import time
+from pathlib import Path
+
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+
+
+class Member:
+    def __init__(self, team, name):
+        self.team, self.token, self.seq = team, team.member(name)["RUNTEND_TOKEN"], 0
+        self.spool = secrets.token_hex(4)
+        self.send(
+            {"type": "session", "session": "s1", "host": "dsh", "machine": "gpu-1", "cwd": f"/home/{name}/ranker"}
+        )
+
+    def send(self, *events):
+        filled = [
+            {"at": time.time(), "supervised": True, "project": "ranker", "mode": "act"} | event for event in events
+        ]
+        numbered = [event | {"seq": self.seq + number} for number, event in enumerate(filled, 1)]
+        self.seq += len(events)
+        headers = {"Authorization": f"Bearer {self.token}"}
+        batch = {"spool": self.spool, "events": numbered}
+        self.team.http.post("/v1/batches", json=batch, headers=headers).raise_for_status()
+
+    def job(self, name, purpose, lines):
+        began = time.time() - 10 * len(lines)
+        spec = {"session": "s1", "purpose": purpose, "command": "python train.py", "machine": "gpu-1", "pid": 7}
+        self.send(
+            {"type": "started", "watch": name, "at": began} | spec,
+            *(self.line(name, line) | {"at": began + 10 * n} for n, line in enumerate(lines, 1)),
+        )
+
+    def end(self, name, exit_code):
+        self.send({"type": "ended", "watch": name, "how": "exited", "exit_code": exit_code})
+
+    def line(self, name, text):
+        return {"type": "output", "watch": name, "source": "stdout", "lines": [text]}
+
+
+def log_in(page, token, path="/"):
+    page.goto(path)
+    page.get_by_label("Your token").fill(token)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Log in").click()
+
+
+def look(page, name):
+    """It must fit a phone too, and axe-core must find nothing serious."""
+    if audits := AXE.exists() or os.environ.get("CI"):  # `make lint` installs it.
+        page.evaluate(AXE.read_text())
+    for form, width, scheme in (("phone", 375, "dark"), ("desk", 1180, "light")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("() => document.documentElement.scrollWidth") <= width
+        found = page.evaluate("() => axe.run()")["violations"] if audits else []
+        assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{form}.png", full_page=True)
