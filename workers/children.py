@@ -16,15 +16,30 @@ RESTART_AFTER_S = 1
 
 class Child:
     def __init__(self, name: str, command: Sequence[str], cwd: Path, environ: Mapping[str, str], output: Path) -> None:
-        self._name, self._command, self._cwd, self._environ, self._output = (name, command, cwd, environ, output)
-        self._start()
+        self._name = name
+        self._command = command
+        self._cwd = cwd
+        self._environ = environ
+        self._output = output
+        self.start()
+
+    @property
+    def status(self) -> int | None:
+        """None while it runs, and negative if a signal ended it."""
+        return self._process.poll()
+
+    def output(self) -> str:
+        """What its output file has gained since it last started."""
+        with self._output.open("rb") as file:
+            file.seek(self._output_from)
+            return file.read().decode(errors="replace")
 
     def restart_if_exited(self) -> bool:
         """True if it had to be started again."""
         if self._process.poll() is None or time.monotonic() - self._started_at < RESTART_AFTER_S:
             return False
         log.warning("%s exited with status %s; starting it again", self._name, self._process.returncode)
-        self._start()
+        self.start()
         return True
 
     def stop(self, grace_s: float) -> None:
@@ -35,8 +50,9 @@ class Child:
             self._process.kill()
             self._process.wait()
 
-    def _start(self) -> None:
+    def start(self) -> None:
         with self._output.open("ab") as output:
+            self._output_from = output.tell()
             self._process = subprocess.Popen(
                 tied_to_input(self._command),
                 cwd=self._cwd,

@@ -20,6 +20,8 @@ from runtend.errors import RuntendError
 from runtend.home import write_private
 from runtend.link.local import SERVERS
 
+from .append_only import FOLDER, MANIFEST, SINGLE_FILE
+
 log = logging.getLogger(__name__)
 
 OLDEST_REDIS = (6, 2)  # The first with GETDEL.
@@ -114,7 +116,7 @@ def _candidates(folder: Path | None) -> Iterator[str]:
 
 
 def _identify(path: str) -> Server | None:
-    with suppress(OSError, subprocess.SubprocessError):
+    with suppress(OSError, ValueError, subprocess.SubprocessError):  # A power cut can leave zeros for a path.
         said = subprocess.run([path, "--version"], capture_output=True, timeout=30, check=True).stdout
         if found := re.search(rb"v=(\d+)\.(\d+)", said):
             return Server(
@@ -125,8 +127,8 @@ def _identify(path: str) -> Server | None:
 
 def _writer(folder: Path) -> Server | None:
     """The oldest server that is sure to read the data. None if there is no data."""
-    single, several = folder / "appendonly.aof", folder / "appendonlydir"
-    if not (several / "appendonly.aof.manifest").exists():
+    single, several = folder / SINGLE_FILE, folder / FOLDER
+    if not (several / MANIFEST).exists():
         return _snapshot_writer(single) or Server("Redis", OLDEST_REDIS) if single.exists() else None
     if single.exists():
         log.warning("%s is left unused: a Redis older than 7 wrote it beside the data in %s", single, several)

@@ -1,5 +1,6 @@
 """The local monitor: the API, a worker and the reconciler as threads of one process, and Redis as its child."""
 
+import logging
 import os
 import secrets
 import signal
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -17,18 +19,22 @@ from runtend.credentials import new_token
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private
 from runtend.link.client import Client
+from runtend.link.desktop import notify_desktop
 from runtend.link.local import LocalMonitor, Record, environment_mark, monitor_command
 from runtend.link.process import ProcessId, end_processes
 from runtend.link.sender import send_left_behind
 from runtend.link.target import local_target
+from runtend.repair_note import leave_repair_note
 from runtend.settings import LiveSettings
 
-from . import embedded_redis
 from .children import Child
 from .embedded_redis import free_port
+from .own_redis import OwnRedis
 
 if TYPE_CHECKING:
     from runtend.api.context import Monitor
+
+log = logging.getLogger(__name__)
 
 LOCAL_USER = "local"
 FLOWER_PORT = 5555
@@ -45,9 +51,14 @@ def run(port: int | None, flower: bool, flower_port: int | None, background: boo
     except Timeout:
         if not background:
             raise RuntendError("a local monitor is already running; `runtend down` stops it") from None
-    except RuntendError as error:
+    except (RuntendError, OSError) as error:
         if background:
-            LocalMonitor(home).note_failure(error)
+            LocalMonitor(home).note_failure(str(error))
+        raise RuntendError(str(error)) from None
+    except Exception as error:
+        if background:
+            local = LocalMonitor(home)
+            local.note_failure(f"{error!r}; its log is {local.log_file}")
         raise
     os._exit(0)  # Python would wait for a check that is waiting for a judge. The next monitor makes it again.
 
@@ -59,6 +70,7 @@ class LocalStack:
         self._local = LocalMonitor(home)
         self._settings = LiveSettings(home)
         self._children: list[Child] = []
+        self._redis: OwnRedis | None = None
         self._stop = threading.Event()
         self._worker_ended = False
 
@@ -77,12 +89,13 @@ class LocalStack:
         token = previous.token if previous else new_token()
         record = Record(url, token, not background, environment_mark(), myself)
 
-        redis_url = self._settings().redis_url or self._start_redis()
+        redis_url = self._settings().redis_url or self._start_redis(background)
         if flower_port:
             self._start_flower(redis_url, flower_port)
         self._save(record)  # Links may connect now: the listener holds them until the API is up.
 
         monitor = self._serve(listener, redis_url, token, flower_port)
+        self._save(record)  # Redis is another process if its data had to be repaired.
         if not background:
             words = f"the monitor is up at {url}; `runtend dashboard` logs you in, and Ctrl-C stops it"
             print(f"runtend: {words}", file=sys.stderr, flush=True)
@@ -97,9 +110,11 @@ class LocalStack:
         from .connect import connect
         from .reconciler import reconcile_until
 
+        if self._redis:
+            self._redis.wait_until_up(self._stop)
         monitor = Monitor(connect(redis_url, self._stop), self._settings, self._home)
         monitor.flower_url = f"http://127.0.0.1:{flower_port}" if flower_port else None
-        monitor.store.tokens.add(token, LOCAL_USER, admin=True)
+        monitor.store.tokens.add_own(token, LOCAL_USER)
         server = make_server(monitor)
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()
         threading.Thread(target=self._work, args=(redis_url, bool(flower_port)), daemon=True).start()
@@ -123,16 +138,22 @@ class LocalStack:
         write_private(self._local.folder / "flower-password", password)
         environ = dict(os.environ, RUNTEND_HOME=str(self._home.root), RUNTEND_SECRETS=str(self._local.folder))
         command = monitor_command("flower", f"--port={port}")
-        self._start("Flower", command, environ | {"RUNTEND_REDIS_URL": redis_url}, grace_s=2)
+        environ["RUNTEND_REDIS_URL"] = redis_url
+        self._look_after(Child("Flower", command, self._local.folder, environ, self._local.log_file), grace_s=2)
         print(f"runtend: Flower is at http://127.0.0.1:{port}; user admin, password {password}", file=sys.stderr)
 
-    def _start_redis(self) -> str:
-        redis = embedded_redis.prepare(self._local.folder)
-        self._start("Redis", redis.command, dict(os.environ), grace_s=8)
-        return redis.url
+    def _start_redis(self, background: bool) -> str:
+        self._redis = OwnRedis(self._local.folder, self._local.log_file, partial(self._tell_of_repair, background))
+        self._look_after(self._redis.child, grace_s=8)
+        return self._redis.url
 
-    def _start(self, name: str, command: list[str], environ: dict[str, str], grace_s: float) -> None:
-        child = Child(name, command, self._local.folder, environ, self._local.log_file)
+    def _tell_of_repair(self, background: bool, words: str) -> None:
+        log.warning("%s", words)
+        if background:
+            leave_repair_note(self._home, words)
+            notify_desktop("The local monitor lost some data, as by a power cut. `runtend status` says more.")
+
+    def _look_after(self, child: Child, grace_s: float) -> None:
         self._children.append(child)
         self._cleanup.callback(child.stop, grace_s)
 
@@ -146,6 +167,8 @@ class LocalStack:
                 raise RuntendError("the worker has ended, so the monitor stops")
             if not self._local.exists():
                 return  # Its home was deleted, so no link can find it any more.
+            if self._redis:
+                self._redis.check()
             if any([child.restart_if_exited() for child in self._children]):  # noqa: C419 - Each must get its turn.
                 self._save(record)
             if self._local.log_file.exists() and self._local.log_file.stat().st_size > MAX_LOG_BYTES:

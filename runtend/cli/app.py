@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated
@@ -56,6 +57,15 @@ def _write_any_text() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
+def _tell_of_repairs() -> None:
+    from runtend.home import Home
+    from runtend.repair_note import take_repair_notes
+
+    with suppress(RuntendError, OSError):  # A home that is out of reach has been named already, if it mattered.
+        for note in take_repair_notes(Home.from_environment()):
+            print(f"runtend: {note}", file=sys.stderr)
+
+
 def run_app() -> None:
     gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
     _write_any_text()
@@ -68,3 +78,5 @@ def run_app() -> None:
     except (RuntendError, OSError) as error:
         print(f"runtend: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        _tell_of_repairs()

@@ -109,10 +109,10 @@ class LocalMonitor:
             raise RefusedError(f"the local monitor cannot start: {failure}", HTTPStatus.SERVICE_UNAVAILABLE)
         raise UnreachableError(f"the local monitor is not up; its log is {self.log_file}")
 
-    def note_failure(self, error: RuntendError) -> None:
+    def note_failure(self, cause: str) -> None:
         """A background monitor has no terminal, so whoever waits for it says why it gave up."""
         with suppress(OSError):
-            write_private(self._failure_file, str(error))
+            write_private(self._failure_file, cause)
 
     def _failure(self) -> str:
         with suppress(FileNotFoundError):
