@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 from urllib.parse import unquote
@@ -16,7 +15,7 @@ from runtend.api.long_polls import LongPolls
 from runtend.core.settings import Settings
 from runtend.core.status import TokenInfo
 from runtend.home import Home
-from runtend.store import Store, StoreError
+from runtend.store import Store
 
 
 @dataclass
@@ -57,8 +56,7 @@ def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
 def note_use(token: TokenInfo, request: Request, monitor: Monitor) -> None:
     """An admin tells a lost laptop's token from the others by where and when it was used."""
     machine = unquote(request.headers.get("runtend-machine", ""))[:100]
-    with suppress(StoreError):  # A Redis that is full must still hand out messages.
-        monitor.store.tokens.note_use(token.id, machine)
+    monitor.store.tokens.note_use(token.id, machine)
 
 
 def _caller(request: Request, monitor: TheMonitor, bearer: Bearer) -> TokenInfo:

@@ -3,6 +3,9 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
+
+from redis import ResponseError
 
 from runtend.core.events import Seconds
 from runtend.core.members import ListedToken, StoredToken
@@ -60,7 +63,8 @@ class Tokens:
         if (token_id, machine) in self._noted_uses:
             return
         self._noted_uses.add((token_id, machine))
-        with self._backend.redis.pipeline(transaction=False) as pipeline:
+        # A Redis that is full must still hand out messages.
+        with suppress(ResponseError), self._backend.redis.pipeline(transaction=False) as pipeline:
             pipeline.zadd(keys.TOKEN_USES + token_id, {machine: now})
             pipeline.zremrangebyrank(keys.TOKEN_USES + token_id, 0, -MAX_MACHINES - 1)
             pipeline.execute()
@@ -69,7 +73,11 @@ class Tokens:
         return self.by_hash(_hash(token))
 
     def find_each(self, tokens: Sequence[str]) -> list[TokenInfo | None]:
-        return [load(TokenInfo, stored) for stored in self._backend.redis.hmget(keys.TOKENS, list(map(_hash, tokens)))]
+        """For batches, so it counts as a use of each."""
+        found = [load(TokenInfo, stored) for stored in self._backend.redis.hmget(keys.TOKENS, list(map(_hash, tokens)))]
+        for info in filter(None, found):
+            self.note_use(info.id, machine="")
+        return found
 
     def charge(self, token: str, costs: Sequence[Seconds]) -> list[Seconds]:
         """Push each of a token's marks ahead by that cost. Returns how far ahead of the clock each then is."""

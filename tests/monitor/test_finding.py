@@ -112,13 +112,16 @@ class TestANameThatIsUsedAgain:
         monitor.api.delete("/v1/tokens/ada", headers=(lead := monitor.headers("lead", admin=True)))
         return lead
 
-    @pytest.mark.parametrize(("inherit", "kept"), [(False, (0, 0)), (True, (1, 2))])
-    def test_it_inherits_only_if_the_admin_says_so(self, monitor, lead, inherit, kept):
-        made = monitor.api.post("/v1/tokens", json={"name": "Ada", "inherit": inherit}, headers=lead).json()
+    @pytest.mark.parametrize(("afresh", "kept"), [(True, (0, 0)), (False, (1, 2))])
+    def test_it_keeps_everything_unless_the_admin_has_it_start_afresh(self, monitor, lead, afresh, kept):
+        lessons_at = "ada"
+        if afresh:
+            lessons_at = monitor.api.delete("/v1/members/ada?confirm=ada", headers=lead).json()["lessons_moved_to"]
+        made = monitor.api.post("/v1/tokens", json={"name": "Ada"}, headers=lead).json()
         theirs = {"Authorization": f"Bearer {made['token']}"}
         watches = monitor.api.get("/v1/status", headers=theirs).json()["watches"]
         assert (len(watches), len(monitor.api.get("/v1/lessons", headers=theirs).json())) == kept
-        assert len(monitor.store.lessons.newest(made["lessons_moved_to"] or "ada")) == 2
+        assert len(monitor.store.lessons.newest(lessons_at)) == 2
 
     def test_an_admin_removes_its_shared_lessons_and_no_other(self, monitor, lead):
         assert [lesson["id"] for lesson in monitor.api.get("/v1/lessons/page", headers=lead).json()["lessons"]] == [

@@ -74,6 +74,11 @@ def test_tokens_are_told_apart_by_label_and_use_and_revoked_one_at_a_time(monito
     assert [call("GET", "/v1/status", headers=bearer(made)).status_code for made in (laptop, desktop)] == [401, 200]
 
 
+def test_a_token_that_only_sends_events_has_been_used(monitor, call):
+    call("POST", "/v1/batches", {"spool": "s", "events": []}, monitor.headers("bob"))
+    assert call("GET", "/v1/tokens").json()[0]["last_used_at"] == monitor.now
+
+
 def test_a_token_remembers_only_so_many_machines(monitor, call):
     for number in range(MAX_MACHINES + 5):
         monitor.now += 1
