@@ -107,7 +107,7 @@ def test_a_repository_cannot_pass_for_a_folders_name(monitor):
 def test_a_former_members_repositories_stay_as_they_were_shared(monitor):
     share(monitor, OURS)
     lead = monitor.headers("lead", admin=True)
-    monitor.api.delete("/v1/tokens/ada", headers=lead)
+    monitor.api.delete("/v1/members/ada?confirm=ada", headers=lead)
     token = monitor.api.post("/v1/tokens", json={"name": "ada"}, headers=lead).json()["token"]
     assert seen_by_the_team(monitor) == ["ours"]
     assert monitor.api.get("/v1/projects", headers={"Authorization": f"Bearer {token}"}).json() == []
