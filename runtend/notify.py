@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import apprise
 import requests
-from apprise.plugins import dingtalk, wecombot
+from apprise.plugins import custom_json, dingtalk, wecombot
 from pydantic import SecretStr
 
 logging.getLogger("apprise").setLevel(logging.CRITICAL)  # Its warnings quote the URL, which is a secret.
@@ -35,3 +35,13 @@ def _raise_for_errcode(response: requests.Response, **_: object) -> None:
 for _plugin in (dingtalk, wecombot):
     _post = partial(requests.post, hooks={"response": _raise_for_errcode})
     vars(_plugin)["requests"] = SimpleNamespace(**vars(requests) | {"post": _post})
+
+
+def _raise_if_moved(response: requests.Response, **_: object) -> None:
+    if response.status_code == 301:
+        raise requests.RequestException("the address has moved")
+
+
+# After a 301, as from http to https, requests fetches the new address without the message, and that may well succeed.
+_request = partial(requests.request, hooks={"response": _raise_if_moved})
+vars(custom_json)["requests"] = SimpleNamespace(**vars(requests) | {"request": _request})

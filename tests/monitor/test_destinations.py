@@ -16,6 +16,7 @@ from runtend.workers.embedded_redis import free_port
 
 from runtend.core.escalation import Alarm, notification
 from runtend.notify import notify
+from tests.support.webhook import Handler
 
 URLS = {
     "slack": "slack://T0000AAAA/B0000BBBB/CCCCCCCCCCCCCCCCCCCCCCCC",
@@ -95,6 +96,25 @@ def test_a_log_line_calls_nobody(service, name, line, mention):
     service.answer = ACCEPTANCES[name]
     assert tell(URLS[name], line) is None
     assert mention not in json.dumps(service.bodies)
+
+
+@pytest.mark.parametrize(("status", "arrives"), [(301, False), (308, True)])
+def test_a_webhook_that_has_moved_counts_as_reached_only_if_the_message_follows(webhook, status, arrives):
+    class Moved(Handler):
+        def do_POST(self):  # noqa: N802
+            if self.path == "/new":
+                return super().do_POST()
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(status)
+            self.send_header("Location", "/new")
+            return self.end_headers()
+
+        def do_GET(self):  # noqa: N802
+            self.send_response(200)
+            self.end_headers()
+
+    webhook.RequestHandlerClass = Moved
+    assert (tell(webhook.url("old")) is None, bool(webhook.letters)) == (arrives, arrives)
 
 
 class MailServer:
