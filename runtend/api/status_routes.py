@@ -1,14 +1,12 @@
 """How watches, sessions and the judge are doing. Of another member's, only an admin sees more than the team's list."""
 
-import asyncio
-import time
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
-from fastapi.concurrency import run_in_threadpool
 
 from runtend.api import views
 from runtend.api.context import Caller, Monitor, Owner, TheMonitor
+from runtend.api.judge_probe import probe_judge
 from runtend.core.filters import SessionFilter, WatchFilter
 from runtend.core.jobs.checks import Asked, Verdict
 from runtend.core.sessions.status import supervision
@@ -30,7 +28,6 @@ router = APIRouter(prefix="/v1", tags=["status"])
 
 NO_WATCH, NO_SESSION = "you have no watch with this id", "you have no session with this id"
 TEAM_FINISHED = 5
-WORKER_WAIT_S = 15
 
 
 @router.get("/status")
@@ -141,17 +138,6 @@ def forget_session(session: str, owner: Owner, monitor: TheMonitor) -> Forgotten
 async def test_judge(caller: Caller, monitor: TheMonitor) -> Verdict:
     """Have a worker make one real call, on the caller's budget. With no judge set, `by` is `rules`."""
     return await probe_judge(caller.name, monitor, {})
-
-
-async def probe_judge(user: str, monitor: Monitor, changes: dict[str, Any]) -> Verdict:
-    probes = monitor.store.probes
-    ref = await run_in_threadpool(probes.start, user, changes)
-    deadline = time.monotonic() + (await run_in_threadpool(monitor.settings)).judge.timeout_s + WORKER_WAIT_S
-    while time.monotonic() < deadline:
-        if verdict := await run_in_threadpool(probes.result, ref):
-            return verdict
-        await asyncio.sleep(0.1)
-    raise HTTPException(504, "no worker took the call; start one for the `judge` queue")
 
 
 def users(monitor: Monitor) -> list[str]:

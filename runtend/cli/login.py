@@ -21,7 +21,7 @@ def login(url: Annotated[str, typer.Argument(help="The team monitor's address.")
     home, given = Home.from_environment(), Login(url.strip().rstrip("/"), token.strip())
     target = team_target(home, given)
     user = Client(target).call("GET", "/v1/status")["user"]
-    save_login(home, given)
+    save_login(home, Login(given.url, given.token, user))
     print(f"runtend: logged in to {target.name} as {user}; restart your agents to move them there", file=sys.stderr)
 
 

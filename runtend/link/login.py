@@ -12,6 +12,7 @@ from runtend.home import Home, write_private
 class Login:
     url: str
     token: str
+    user: str = ""  # Known once the monitor has taken the token.
 
 
 def login_file(home: Home) -> Path:

@@ -35,7 +35,9 @@ def choose_target(home: Home) -> Target:
         stored = login.token if login and login.url == url else ""
         if file := os.environ.get("RUNTEND_TOKEN_FILE"):
             stored = read_secret(Path(file))
-        login = Login(url, os.environ.get("RUNTEND_TOKEN", "").strip() or stored)
+        token = os.environ.get("RUNTEND_TOKEN", "").strip() or stored
+        if not login or (login.url, login.token) != (url, token):
+            login = Login(url, token)
     return team_target(home, login) if login else local_target(home)
 
 
@@ -43,7 +45,8 @@ def team_target(home: Home, login: Login) -> Target:
     origin = _origin(login.url)
     if not (login.token and login.token.isascii() and login.token.isprintable()):
         raise SettingsError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
-    name = f"spool-{hashlib.sha256(f'{login.url} {login.token}'.encode()).hexdigest()[:12]}"
+    owner = f"{login.url} {login.user or login.token}"  # What a revoked token left unsent goes with the user's next.
+    name = f"spool-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
     return Target(f"the team monitor at {origin}", lambda: _spools(home, name), lambda: (login.url, login.token))
 
 

@@ -1,7 +1,12 @@
 """The local monitor starts on what a power cut leaves, or else says why it cannot."""
 
+import os
+import pty
+import subprocess
+
 import pytest
 
+from tests.support.machine import TRAINER, python
 from tests.support.waiting import eventually
 
 
@@ -35,6 +40,15 @@ def test_a_repair_that_a_job_brought_about_is_told_by_the_next_command(machine, 
     run.tell("nan")
     run.expect("[runtend] reminder")
     assert "Lost: the last 4,096 bytes" in machine.call("status").stderr
+
+
+def test_a_job_in_a_terminal_tells_of_the_repair_as_it_ends(machine, data):
+    append(data, bytes(4096))
+    ours, theirs = pty.openpty()
+    command = [machine.runtend, "run", "--", *python(TRAINER)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env=machine.env):
+        eventually(lambda: machine.get("/v1/status").get("watches"))
+    assert b"Lost: the last 4,096 bytes" in os.read(ours, 65536)
 
 
 def test_a_monitor_in_the_foreground_says_so_itself(machine, data):

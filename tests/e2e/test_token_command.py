@@ -1,5 +1,8 @@
 import pytest
 
+from tests.support.machine import Machine
+from tests.support.waiting import eventually
+
 
 def test_a_lost_laptop_costs_a_member_nothing_and_starting_afresh_needs_confirming(machine):
     def as_member(token, *arguments):
@@ -20,6 +23,21 @@ def test_a_lost_laptop_costs_a_member_nothing_and_starting_afresh_needs_confirmi
 
     machine.call("token", "start-afresh", "ada", "--confirm", "ada").check_returncode()
     assert "in use" not in machine.call("token", "create", "ada").stderr
+
+
+def test_what_a_revoked_token_could_not_send_goes_with_the_members_new_one(machine, tmp_path):
+    with Machine(tmp_path / "desktop") as desktop:
+
+        def log_in():
+            token = machine.call("token", "create", "ada").stdout
+            desktop.call("login", machine.local.running().url, input=token).check_returncode()
+
+        log_in()
+        machine.call("token", "revoke", "ada")
+        desktop.call("run", "--purpose", "unsent", "--", "true")
+        log_in()
+        desktop.train()
+        eventually(lambda: "unsent" in [watch["purpose"] for watch in desktop.status()["watches"]])
 
 
 @pytest.mark.parametrize("by", ["name", "id"])

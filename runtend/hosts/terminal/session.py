@@ -37,6 +37,7 @@ from runtend.link.target import choose_target
 from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch, new_id
 from runtend.relay.order import Options, announcement
+from runtend.repair_note import take_repair_notes
 from runtend.settings import LiveSettings
 
 NEW_SESSION_S = 15  # For the link of a session that has just begun to tell the monitor of it.
@@ -196,6 +197,9 @@ class Terminal:
         end, spec = self.watch.ending, self.watch.spec
         if end and spec and end.how in ("exited", "vanished") and end.at - spec.at >= self._notify_over_s:
             self._ring(f"{spec.purpose or spec.command} {how_it_ended(end).words}, after {duration(end.at - spec.at)}")
+        if not self._agent and self._screen.is_attended():  # Or else the note waits for someone to read it.
+            for note in take_repair_notes(self._home):
+                self.notify(note)
         self.link.leave(self.watch.id, patience_s)
 
     def deliver(self, message: Message) -> None:
