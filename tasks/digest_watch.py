@@ -47,7 +47,7 @@ def digest_watch(store: Store, lease: StreamLease, settings: Settings, mode: Mod
         store.baselines.add(lease.user, baseline_key(watch.spec), run)
     told, watch.summary = watch.summary, job_summary(watch).model_dump_json()
     escalates = lease.caught_up and ((mode == "act" and settings.escalation.destinations) or watch.alarms)
-    alarms = update_alarms(watch, out.send, settings.escalation) if escalates else None
+    alarms = update_alarms(watch, out, settings.escalation) if escalates else None
     return Digested(
         state=dump_watch(watch),
         card=card(watch),

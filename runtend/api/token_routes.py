@@ -24,7 +24,6 @@ class TokenRequest(BaseModel):
     name: str = Field(pattern=NAME, description="The user; case is ignored")
     admin: bool = False
     label: str = Field(default="", max_length=MAX_LABEL, description="To tell it from the user's other tokens")
-    inherit: bool = Field(default=False, deprecated=True, description="Ignored: a new token always keeps everything")
 
 
 class NewToken(BaseModel):
@@ -32,7 +31,6 @@ class NewToken(BaseModel):
     id: str
     public_url: str | None
     in_use: Holdings | None = Field(description="What the name already had, all of which the new token reaches")
-    lessons_moved_to: str | None = Field(default=None, deprecated=True, description="Always null")
 
 
 class StartedAfresh(BaseModel):

@@ -11,6 +11,8 @@ from runtend.core.events import Seconds
 from runtend.core.jobs.checks import LOST_AFTER_S
 from runtend.core.jobs.earlier_runs import last_metrics
 from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, ending
+from runtend.core.jobs.outcome import outcome_of
+from runtend.core.jobs.outgoing import Outgoing
 from runtend.core.jobs.state import Watch
 from runtend.core.messages import PENDING, Message, Receipt
 from runtend.core.model import Model
@@ -43,7 +45,7 @@ class Alarm(Model):
 class AlarmChanges:
     raised: Sequence[Alarm] = ()
     cleared: Sequence[str] = ()  # Whoever was told of these is owed an all-clear.
-    dropped: Sequence[str] = ()  # The watch has ended badly or been dismissed, so none is owed.
+    dropped: Sequence[str] = ()  # These are over with no recovery, so none is owed.
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
         alarm(id=said, about="incident", summary=seen.summary, cause=seen.kind, evidence=seen.evidence, message=said)
         for seen, said in ((incident.finding, incident.message) for incident in watch.incidents)
     ]
-    if event := watch.ended:
-        end, ran_s = ending(event), watch.clock - watch.waited_until
+    if (event := watch.ended) and (end := outcome_of(watch)):
+        ran_s = watch.clock - watch.waited_until
         wanted = (spec.notify or 0 < settings.notify_over_s <= ran_s) and event.how in ("exited", "vanished", "stopped")
         if event.unattended and alarms and not wanted and event.how != "detached":
             return alarms[:1]  # It may have been sent already, and one alert is enough.
@@ -82,7 +84,8 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
         if not wanted and (not end.lost or at_the_keyboard):
             return []
         said = sent[-1].id if sent else next((incident.message for incident in watch.incidents), None)
-        words = [f"the job {end.words}" + f" after {duration(ran_s)}" * wanted, *(each.summary for each in alarms)]
+        how = f"the job {ending(event).words}" + f" after {duration(ran_s)}" * wanted
+        words = [how, *(each.summary for each in alarms)]
         metrics = ", ".join(f"{name} {value:.4g}" for name, value in last_metrics(watch).items())
         lines = [*watch.last_lines(), *[f"last metrics: {metrics}"] * bool(wanted and metrics)]
         about: Literal["ending", "wanted_ending"] = "wanted_ending" if wanted else "ending"
@@ -94,13 +97,16 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
     return alarms
 
 
-def update_alarms(watch: Watch, sent: list[Message], settings: EscalationSettings) -> AlarmChanges:
-    standing = standing_alarms(watch, sent, settings)
+def update_alarms(watch: Watch, out: Outgoing, settings: EscalationSettings) -> AlarmChanges:
+    standing = standing_alarms(watch, out.send, settings)
+    not_recovered = {incident.message for incident in out.closed if incident.closed_by != "recovery"}
     before, watch.alarms = watch.alarms, [alarm.id for alarm in standing]
     over = [name for name in before if name not in watch.alarms]
     raised = [alarm for alarm in standing if alarm.id not in before]
-    recovered = not watch.ended or (ending(watch.ended).outcome == "succeeded" and not watch.incidents)
-    return AlarmChanges(raised, cleared=over) if recovered else AlarmChanges(raised, dropped=over)
+    if watch.ended and (watch.incidents or ending(watch.ended).outcome != "succeeded"):
+        return AlarmChanges(raised, dropped=over)
+    cleared = [name for name in over if name not in not_recovered]
+    return AlarmChanges(raised, cleared, dropped=[name for name in over if name in not_recovered])
 
 
 def review(alarm: Alarm, now: Situation, settings: EscalationSettings) -> str | Seconds | None:

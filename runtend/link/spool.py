@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
+from runtend.link.salvage import is_torn, marks_of_loss, readable_events
 from runtend.link.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
 
 BATCH_BYTES = MAX_BATCH_BYTES // 2
@@ -30,7 +31,6 @@ CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
 INSERT OR IGNORE INTO counter VALUES (1, 0);
 """
-_TORN = ("not a database", "malformed")
 _THINNABLE = f"seq > ? AND type IN {BULK}"
 
 
@@ -43,23 +43,48 @@ class Row:
 
 class Spool:
     def __init__(self, path: Path, max_bytes: int) -> None:
-        """Raises `filelock.Timeout` if another link owns it; `DatabaseError` or `ValueError` if it is torn."""
+        """Raises `filelock.Timeout` if another link owns it."""
         self.id = path.stem
         self._path = path
         self._max_bytes = max_bytes
         self._lock = threading.Lock()
-        with ExitStack() as held:
-            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
-            self._db = held.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
-            self._db.executescript(_SCHEMA)
-            for (body,) in self._db.execute("SELECT body FROM events"):
-                json.loads(body)  # Fail now, not at every send.
-            (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
-            self._size = self._measure()
-            self._held = held.pop_all()
         self._offered = 0
         self._unwritten: list[Event] = []
         self.behind = False  # The last batch could not hold all that there was.
+        with ExitStack() as held:
+            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
+            try:
+                self._open(held)
+            except (ValueError, sqlite3.DatabaseError) as error:
+                if not is_torn(error):
+                    raise
+                self._db.close()
+                self._salvage(held)
+            self._held = held.pop_all()
+
+    def _open(self, held: ExitStack) -> None:
+        self._db = held.enter_context(closing(sqlite3.connect(self._path, check_same_thread=False)))
+        self._db.executescript(_SCHEMA)
+        for (body,) in self._db.execute("SELECT body FROM events"):
+            json.loads(body)  # Fail now, not at every send.
+        (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
+        self._size = self._measure()
+
+    def _salvage(self, held: ExitStack) -> None:
+        """Start the file afresh, with all that can be read of it."""
+        events = readable_events(self._path)
+        for suffix in (".db", ".db-wal"):
+            self._path.with_suffix(suffix).unlink(missing_ok=True)
+        self._open(held)
+        ends: list[Event] = []
+        with self._db:
+            for event in events:
+                self._seq = event.seq - 1  # It keeps its number, since the monitor may have had it already.
+                if isinstance(event, Ended):
+                    ends.append(event)  # These go last, as nothing counts after one.
+                else:
+                    self._write([event])
+            self._write([*marks_of_loss(events), *ends])
 
     @classmethod
     def create(cls, folder: Path, max_bytes: int) -> "Spool":
@@ -172,14 +197,7 @@ def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
     for path in _prune(folder):
         try:
             spool = Spool(path, max_bytes)
-        except Timeout:
-            continue
-        except ValueError:
-            _remove(path)
-            continue
-        except sqlite3.DatabaseError as error:
-            if any(words in str(error) for words in _TORN):  # Otherwise the disk may only be full.
-                _remove(path)
+        except (Timeout, sqlite3.Error):
             continue
         with suppress(sqlite3.Error), closing(spool):  # It stays for a later link, and the next one has its turn.
             spool.abandon_watches()

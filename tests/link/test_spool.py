@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtend.core.events import Batch, Heartbeat, Output, Started
+from runtend.core.events import Batch, Ended, Heartbeat, Output, Started
 from runtend.errors import RefusedError, UnreachableError
 from runtend.link.client import Client
 from runtend.link.contact import Contact
@@ -96,9 +96,24 @@ def test_a_torn_spool_holds_up_no_other(monitor, client, tmp_path, page):
     with path.open("r+b") as file:
         file.seek(page * 4096 % path.stat().st_size)
         file.write(bytes(4096))
-    assert send_left_behind(client, MB) == 1
+    assert send_left_behind(client, MB) == 2
     assert status(monitor)["tail"] == ["last words"]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_torn_page_costs_only_its_own_events_and_shows_as_a_gap(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started(), *(output(f"line {number} " + "x" * 900) for number in range(40))])
+    spool.append([output("last words"), Ended(watch="w", at=1, how="exited", exit_code=3)])
+    spool.close()
+    path = tmp_path / f"{spool.id}.db"
+    with path.open("r+b") as file:
+        file.seek(path.read_bytes().index(b"line 20 ") // 4096 * 4096)
+        file.write(bytes(4096))
+    send_left_behind(client, MB)
+    seen = status(monitor)
+    assert (seen["tail"][-1], seen["exit_code"], seen["gaps"]) == ("last words", 3, 1)
+    assert 34 <= seen["sources"][0]["lines"] < 41
 
 
 def test_a_spool_left_behind_outlasts_a_disk_that_takes_no_write(monitor, client, tmp_path):

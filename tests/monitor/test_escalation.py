@@ -136,3 +136,22 @@ def test_a_shorter_wait_counts_for_an_incident_that_is_already_open(monitor, let
     monitor.api.patch("/v1/settings", json={"escalation.open_after_s": 60}, headers=monitor.headers("lead", admin=True))
     wait(monitor, 1)
     assert "still going on" in letters[0]
+
+
+def test_trouble_that_is_rated_wrong_brings_no_all_clear(monitor, letters):
+    job = monitor.watch()
+    job.go_nan()
+    wait(monitor, 2)
+    (message,) = job.session.read()
+    monitor.api.put(f"/v1/feedback/{message.id}", json={"rating": "wrong"}, headers=monitor.headers("ada"))
+    wait(monitor, 2)
+    assert (job.status()["health"], len(letters)) == ("ok", 1)
+
+
+def test_the_owner_hears_of_a_spoilt_run_that_exits_0_when_no_agent_is_there(monitor, letters):
+    job = monitor.watch(job="b1", end_is_seen=True)
+    job.go_nan()
+    job.end(exit_code=0)
+    wait(monitor, 2)
+    (letter,) = letters
+    assert "the job ended with exit status 0; the loss has turned nan" in letter

@@ -114,4 +114,5 @@ def _close(watch: Watch, incident: Incident, why: ClosedBy, out: Outgoing) -> No
     incident.closed_by = why
     watch.incidents.remove(incident)
     watch.last_incident = incident
+    out.closed.append(incident)
     out.withdraw.append(incident.message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from runtend.core.jobs.endings import ending
-from runtend.core.jobs.state import Watch
+from runtend.core.jobs.state import Incident, Watch
 from runtend.core.messages import MAX_QUOTED_LINES, Kind, Message, render
 from runtend.core.text import brief, clip, duration
 
@@ -14,6 +14,7 @@ class Outgoing:
     watch: Watch
     send: list[Message] = field(default_factory=list)
     withdraw: list[str] = field(default_factory=list)
+    closed: list[Incident] = field(default_factory=list)
     check_now: bool = False
     not_stopped: str | None = None  # Why advice to stop the job was not followed.
 

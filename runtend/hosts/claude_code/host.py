@@ -128,7 +128,7 @@ class ClaudeCode:
             stop_tree(root, mark=None)
 
     def wake(self, text: str) -> Literal["offered", "no"]:
-        """Through the session's inbox socket, which is not documented, gives no answer, and may be set to refuse."""
+        """Through the session's inbox socket, which gives no answer, and may be set to refuse."""
         if self._hook.agent:
             return "no"  # The inbox is its parent's.
         lines = [

@@ -243,7 +243,7 @@ class Terminal:
     def _check_session(self, session: str) -> None:
         patience_s = opened_here_at(self._home, session) + NEW_SESSION_S - time.time()
         if not wait_until(lambda: not self._is_unknown(session), patience_s, every_s=1):
-            self.notify(f"the monitor knows no session {session} of yours; messages will wait for it")
+            self.notify(f"the monitor knows no session {session} of yours, so nobody may hear of trouble")
 
     def _is_unknown(self, session: str) -> bool:
         try:
