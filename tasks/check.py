@@ -22,6 +22,8 @@ from .context import LEASE_MARGIN_S, Context, task, worker_context
 log = logging.getLogger(__name__)
 
 BACKLOG_WAIT_S = 2
+SHORTEST_DIGEST_WAIT_S = 1
+LONGEST_DIGEST_WAIT_S = 30
 
 
 @task(CHECK_TASK)
@@ -48,6 +50,9 @@ def run_check(context: Context, ref: str, generation: int) -> None:
 def _assess(store: Store, settings: Settings, lease: CheckLease) -> Check | Asking | Seconds:
     if lease.asking:
         return lease.asking.conclude(lease.answer, store.now())
+    if lease.verdict_unread_s is not None:
+        # Without its last verdict the state would call for the same question again. The wait doubles each time.
+        return min(max(lease.verdict_unread_s, SHORTEST_DIGEST_WAIT_S), LONGEST_DIGEST_WAIT_S)
     if lease.backlog:
         return BACKLOG_WAIT_S  # However long the backlog, it is judged once, at its end.
     try:
@@ -73,6 +78,8 @@ def _record(path: Path, lease: CheckLease, result: Check) -> None:
         "user": lease.user,
         **{name: spec.get(name) for name in ("watch", "session", "purpose", "command")},
         **result.verdict.model_dump(exclude={"type", "as_of", "fingerprint"}),
+        "generation": lease.generation,
+        "pulled_forward": lease.pulled_forward,
         "evidence": result.evidence,
     }
     try:

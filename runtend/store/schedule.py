@@ -14,11 +14,12 @@ from runtend.store.dispatch import CHECK_QUEUE, DIGEST_QUEUE
 
 log = logging.getLogger(__name__)
 
-AGAIN_S = 1  # Time for the digest to fold a verdict, which the check after it must know.
-
 
 @dataclass(frozen=True)
 class CheckLease(leases.Lease):
+    generation: int
+    pulled_forward: bool  # News brought it on, whatever interval the last verdict gave.
+    verdict_unread_s: Seconds | None  # How long the last verdict has waited for the digest, if `state` lacks it.
     spec: str
     state: str | None
     silent_s: Seconds
@@ -34,10 +35,22 @@ class Schedule:
     def claim(self, ref: str, generation: int, lease_s: Seconds) -> CheckLease | None:
         if not (claimed := leases.claim(self._backend, "claim_check", lease_s, ref, generation)):
             return None
-        token, (spec, state, contact_at, backlog, asking, answer) = claimed
-        silent_s = self._backend.now() - float(contact_at)
-        backlog = backlog == "1" and silent_s <= LOST_AFTER_S
-        return CheckLease(ref, token, spec, state, silent_s, backlog, load(Asking, asking), load(HostAnswer, answer))
+        token, (spec, state, contact_at, backlog, asking, answer, unread_since, pulled_forward) = claimed
+        now = self._backend.now()
+        silent_s = now - float(contact_at)
+        return CheckLease(
+            ref=ref,
+            token=token,
+            generation=generation,
+            pulled_forward=pulled_forward == "1",
+            verdict_unread_s=now - float(unread_since) if unread_since else None,
+            spec=spec,
+            state=state,
+            silent_s=silent_s,
+            backlog=backlog == "1" and silent_s <= LOST_AFTER_S,
+            asking=load(Asking, asking),
+            answer=load(HostAnswer, answer),
+        )
 
     def commit(self, lease: CheckLease, check: Check) -> bool:
         """Append the verdict and send the next countdown. False if another worker took the check over."""
@@ -68,5 +81,5 @@ class Schedule:
             log.warning("skipping damaged records: %s", ", ".join(damaged))
 
     def _commit(self, lease: CheckLease, next_in_s: Seconds | None, **result: object) -> bool:
-        changes = {"next_in_s": next_in_s, "again_in_s": AGAIN_S, **result}
+        changes = {"next_in_s": next_in_s, **result}
         return leases.commit(self._backend, "commit_check", lease, changes)

@@ -1,6 +1,9 @@
 import json
 
+from runtend.tasks.check import run_check
+
 from runtend.core.jobs.checks import Check, Verdict
+from runtend.store import keys
 from runtend.store.dispatch import CHECK_QUEUE
 from runtend.store.limits import LONG_QUEUE
 from runtend.store.streams import Digested
@@ -8,6 +11,15 @@ from runtend.store.streams import Digested
 
 def check_of(monitor):
     return Check(verdict=Verdict(at=monitor.now, by="rules", action="continue", next_check_s=60), evidence="")
+
+
+def run_the_checks_alone(monitor, seconds):
+    """The judge's workers go on while the digest's are dead or frozen."""
+    for _ in range(2 * seconds):
+        monitor.now += 0.5
+        for task in [task for task in monitor.queue if task[1] and task[0] <= monitor.now]:
+            monitor.queue.remove(task)
+            run_check(monitor.context, *task[1])
 
 
 def test_checks_start_after_ten_seconds_and_spread_out_while_all_is_well(monitor, tmp_path):
@@ -75,6 +87,7 @@ def test_a_lost_check_is_sent_again_only_once_a_long_queue_has_drained(monitor):
 
 def test_a_check_that_outlived_its_lease_cannot_commit(monitor):
     job = monitor.watch()
+    monitor.now += 10
     schedule = monitor.store.schedule
     frozen = schedule.claim(job.ref, 1, lease_s=20)
     assert schedule.claim(job.ref, 1, lease_s=20) is None
@@ -85,11 +98,65 @@ def test_a_check_that_outlived_its_lease_cannot_commit(monitor):
 
 def test_pulling_a_check_forward_leaves_the_one_in_flight_standing(monitor):
     job = monitor.watch()
+    monitor.now += 10
     in_flight = monitor.store.schedule.claim(job.ref, 1, lease_s=20)
     job.go_nan()
     assert monitor.store.schedule.commit(in_flight, check_of(monitor))
     monitor.advance(1)
     assert [check["verdict"]["action"] for check in job.status()["checks"]] == ["remind", "continue"]
+
+
+def test_a_digest_that_has_not_read_the_last_verdict_does_not_bring_on_a_second_call(monitor, judge):
+    monitor.configure(judge=judge.settings())
+    job = monitor.watch()
+    monitor.workers_up = False
+    job.log("a line that is news")
+    slow = monitor.claim()
+    run_the_checks_alone(monitor, seconds=10)
+    assert len(judge.requests) == 1
+    assert monitor.commit(slow, Digested(slow.state, check_in_s=0))
+    run_the_checks_alone(monitor, seconds=1)
+    assert len(judge.requests) == 1
+
+
+def test_the_judge_is_not_asked_the_same_again_while_no_digest_runs(monitor, judge):
+    monitor.configure(judge=judge.settings())
+    job = monitor.watch()
+    monitor.workers_up = False
+    run_the_checks_alone(monitor, seconds=29)
+    assert len(judge.requests) == 1
+    monitor.workers_up = True
+    job.work(30)
+    assert len(judge.requests) == 2
+
+
+def test_checks_that_wait_for_a_digest_back_off(monitor):
+    job = monitor.watch()
+    monitor.workers_up = False
+    run_the_checks_alone(monitor, seconds=300)
+    assert len(job.status()["checks"]) == 1
+    assert int(monitor.redis.hget(keys.WATCH + job.ref, "generation")) < 16
+
+
+def test_a_countdown_that_comes_early_is_sent_again_for_the_stated_time(monitor):
+    """A worker's clock may be ahead, and a new master gives out a lost generation for another time."""
+    job = monitor.watch()
+    due_at = job.status()["next_check_at"]
+    monitor.queue.clear()
+    run_check(monitor.context, job.ref, 1)
+    assert job.status()["checks"] == []
+    monitor.advance(10)
+    assert [check["verdict"]["at"] for check in job.status()["checks"]] == [due_at]
+
+
+def test_a_condition_is_judged_soon_after_a_job_that_was_quiet_prints_again(monitor, judge):
+    monitor.configure(judge=judge.settings())
+    job = monitor.watch(purpose="tell me if a shard is out of order", service=True)
+    job.work(10)
+    monitor.advance(100)
+    assert len(judge.requests) == 1
+    job.work(120)
+    assert len(judge.requests) > 1
 
 
 def test_a_digest_that_outlived_its_lease_cannot_commit(monitor):

@@ -14,6 +14,9 @@ from runtend.core.judging import INTERVALS_S
 CLOSEST_CALLS_S = 5  # A flickering suspicion must not become a call a second.
 CALM_INTERVALS_S = (10, 60, 300, 1200, 1800)  # The least to wait, after each further `continue`.
 CONDITION_WITHIN_S = 120
+LOOK_AGAIN_S = 60  # At evidence that has not changed. A look costs no call.
+NEARLY_DUE_S = 0.5  # A watch's clock moves in steps, so a shorter wait for it could repeat.
+RESOLUTION_S = 0.001  # Of the times in the schedule.
 STALLED_S, TIMES_USUAL = 30, 5
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|once|should|must|tell|alert|notify|warn)\b|[<>]|如果|若|提醒"
@@ -52,24 +55,48 @@ def whom_to_ask(watch: Watch, has_judge: bool, silent_s: Seconds, now: Timestamp
     advice = watch.advice
     if not has_judge or watch.spec.ask_judge == "never" or silent_s > LOST_AFTER_S or watch.fault or watch.waiting:
         return Ask.RULES
-    if advice.failure:  # A check that was pulled forward must not cut a backoff short.
-        wait_s = advice.failure.at + advice.failure.next_check_s - now
-    elif not (answer := advice.answer):
-        wait_s = 0
-    else:
-        wait_s = answer.at + _interval_s(watch, answer) - now
-        if (due := watch.detection.novelty.due) is not None:
-            wait_s = min(wait_s, due - watch.clock)
-        wait_s = max(wait_s * (not watch.asked), answer.at + CLOSEST_CALLS_S - now)
-    return min(wait_s, INTERVALS_S[-1]) if wait_s > 0.5 else Ask.JUDGE
+    wait_s = _earliest_call(watch) - now
+    if advice.answer and not advice.failure and not watch.asked:
+        until_due_s = _until_due_s(watch, advice.answer, now)
+        if until_due_s > NEARLY_DUE_S:
+            wait_s = max(wait_s, until_due_s)
+    if wait_s > RESOLUTION_S:
+        return min(wait_s, INTERVALS_S[-1])
+    return Ask.JUDGE
+
+
+def _earliest_call(watch: Watch) -> Timestamp:
+    """Neither news nor a person's request brings a call on before this."""
+    advice = watch.advice
+    if advice.failure:
+        return advice.failure.at + advice.failure.next_check_s
+    if advice.answer:
+        return advice.answer.at + CLOSEST_CALLS_S
+    return 0
+
+
+def _until_due_s(watch: Watch, answer: Verdict, now: Timestamp) -> Seconds:
+    wait_s = answer.at + _interval_s(watch, answer) - now
+    if answer.fingerprint == fingerprint(watch):
+        unchanged_s = answer.at + max(_calm_s(watch), INTERVALS_S[-1]) - now
+        # An ordinary line pulls no check forward, so only another look can find that the evidence has changed.
+        wait_s = min(unchanged_s, max(wait_s, LOOK_AGAIN_S))
+    if (news_due := watch.detection.novelty.due) is not None:
+        wait_s = min(wait_s, news_due - watch.clock)
+    return wait_s
+
+
+def _calm_s(watch: Watch) -> Seconds:
+    return CALM_INTERVALS_S[min(max(watch.advice.answers - 1, 0), len(CALM_INTERVALS_S) - 1)]
 
 
 def _interval_s(watch: Watch, answer: Verdict) -> Seconds:
-    calm_s: Seconds = CALM_INTERVALS_S[min(max(watch.advice.answers - 1, 0), len(CALM_INTERVALS_S) - 1)]
-    if answer.fingerprint == fingerprint(watch):
-        return max(calm_s, INTERVALS_S[-1])
+    """How long an answer lasts while the evidence changes."""
+    calm_s = _calm_s(watch)
     if answer.action in ("remind", "stop"):  # Only the judge can close what it has opened.
-        return max(answer.next_check_s, min(calm_s, CONDITION_WITHIN_S) * (watch.advice.answers > 5))
-    if watch.suspected or _CONDITION.search(watch.spec.purpose):
+        if watch.advice.answers <= 5:
+            return answer.next_check_s
+        calm_s = min(calm_s, CONDITION_WITHIN_S)
+    elif watch.suspected or _CONDITION.search(watch.spec.purpose):
         calm_s = min(calm_s / 6, CONDITION_WITHIN_S)
     return max(answer.next_check_s, calm_s)

@@ -1,11 +1,20 @@
 -- Leases a due check. ARGV: now, token, lease in seconds, ref, generation.
--- Returns false for a stale generation or a live lease, else {spec, state, contact_at, backlog, asking, answer}.
+-- Returns false for a stale generation, a live lease or a countdown that came early. Otherwise it returns
+-- {spec, state, contact_at, backlog, asking, answer, verdict_unread_since, pulled_forward}.
 local ref = ARGV[4]
 local key = WATCH .. ref
 local generation, token, expiry = unpack(redis.call('HMGET', key, 'generation', 'check_token', 'check_lease'))
 if generation ~= ARGV[5] or (token and tonumber(expiry) > now) then return false end
 
-observe('check_lateness', now - tonumber(redis.call('HGET', key, 'due_at') or now))
+-- A countdown runs on a worker's clock, and after a failover it may have been sent for another time.
+local due_at = tonumber(redis.call('HGET', key, 'due_at') or stamp(now))
+if tonumber(stamp(now)) < due_at then
+  table.insert(tasks, {'check', ref, tonumber(generation), tostring(due_at - now)})
+  return false
+end
+
+observe('check_lateness', now - due_at)
 redis.call('HSET', key, 'check_lease', take_lease(CHECK_LEASE, ref))
 redis.call('HDEL', key, 'check_again')
-return redis.call('HMGET', key, 'spec', 'state', 'contact_at', 'backlog', 'asking', 'answer')
+return redis.call('HMGET', key,
+  'spec', 'state', 'contact_at', 'backlog', 'asking', 'answer', 'verdict_unread_since', 'pulled_forward')
