@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from runtend.core.jobs.baselines import KEPT_RUNS
+from runtend.store import keys
 from tests.chaos import invariants
 from tests.chaos.developer import Developer
 from tests.chaos.faults import APIS, JUDGE_TIMEOUT_S, WORKERS, Faults
@@ -29,6 +30,30 @@ WITH_HOST_JUDGES = 2  # Of the developers. The others use the monitor's judge.
 FAILING_JOBS, STUCK_SESSIONS = 60, 15
 FLOOD_LINES_PER_S = 220
 SETTLE_S = 90  # Longer than a judge's backoff after one outage.
+
+
+class AdminsView:
+    """The schedule, as the monitor states it to its users."""
+
+    def __init__(self, deployment):
+        self._deployment = deployment
+
+    def now(self):
+        return time.time()
+
+    def pause(self):
+        time.sleep(2)
+
+    def status(self, ref):
+        return self._call("GET", ref, "").json()
+
+    def ask_for_a_check(self, ref):
+        self._call("POST", ref, "/check")
+
+    def _call(self, method, ref, path):
+        owner, watch = ref.split("/")
+        answer = self._deployment.as_admin(method, f"/v1/watches/{watch}{path}", params={"owner": owner})
+        return answer.raise_for_status()
 
 
 class Chaos:
@@ -73,11 +98,15 @@ class Chaos:
             one.result()
         self._say("the faults have mended")
         eventually(lambda: self.deployment.answers("/livez"))
-        before = invariants.generations(self.deployment, self.everyone)
+        refs = [keys.ref(developer.name, job.watch) for developer in self.everyone for job in developer.jobs]
+        still_checked = invariants.every_watch_is_still_checked(AdminsView(self.deployment), refs)
+        unchecked = self._threads.submit(list, still_checked)
         self.faults.deliver_tasks_twice(None)  # Those sent during an outage of Redis never arrived.
         for developer in self.team:  # A fresh event must get through.
             self._fail(next(job for job in developer.jobs if not job.failed), FAULTS[0])
-        return self._settle(before)
+        broken = self._settle() + unchecked.result()
+        self._report()
+        return [*broken, *invariants.no_check_is_made_twice(self._rows(), self.faults.with_two_masters)]
 
     def _work(self, developer):
         rng = random.Random(f"{self._options.seed} {developer.name}")
@@ -116,7 +145,7 @@ class Chaos:
             job.failed = True
             job.write(fault.splitlines())
 
-    def _settle(self, before):
+    def _settle(self):
         deadline = time.monotonic() + SETTLE_S
         while True:
             broken = [
@@ -125,19 +154,21 @@ class Chaos:
                 *invariants.a_parent_hears_once_of_a_stuck_subagent(self.deployment, self.team),
                 *invariants.each_run_is_in_its_baseline_once(self.deployment, self.team),
                 *invariants.each_answer_of_a_host_counts_at_most_once(self.team, self._checks()),
-                *invariants.every_watch_is_still_checked(self.deployment, self.everyone, before),
             ]
             if not broken or time.monotonic() > deadline:
-                self._report()
-                return [*broken, *invariants.no_check_is_made_twice(self.deployment, self.everyone, self._checks())]
+                return broken
             for developer in self.team:
                 developer.ignore_steers()
             time.sleep(3)
 
+    def _rows(self):
+        *whole_lines, _ = self._record.read_text().split("\n")
+        return [json.loads(line) for line in whole_lines]
+
     def _checks(self):
         """Less those that an old master may have stored, which the new one rightly makes again."""
-        rows, doubtful = map(json.loads, self._record.read_text().splitlines()), self.faults.with_two_masters
-        return [row for row in rows if not any(began <= row["at"] <= ended for began, ended in doubtful)]
+        doubtful = self.faults.with_two_masters
+        return [row for row in self._rows() if not any(began <= row["at"] <= ended for began, ended in doubtful)]
 
     def _report(self):
         lines = sum(job.written for developer in self.everyone for job in developer.jobs)

@@ -17,6 +17,8 @@ from tests.support.traffic import job_lines, like_failures, session_events
 
 ANSWER_S = 180  # On a starved machine, a restarted link can take over a minute to load.
 SUBAGENTS = 2
+# With a condition, no check is put off for over two minutes. So the run can wait for each one that is stated.
+PURPOSE = "the nightly run; tell me if it goes wrong"
 VERDICT = json.dumps({"action": "continue", "next_check_s": 10, "reason": "all is well"})
 
 
@@ -77,7 +79,7 @@ class Developer:
         for session in self.sessions:
             for job in session.jobs:
                 job.log.touch()
-                answer = self._call(session, "watch_job", purpose="the nightly run", log_paths=[str(job.log)])
+                answer = self._call(session, "watch_job", purpose=PURPOSE, log_paths=[str(job.log)])
                 job.watch = answer["text"].split()[1]
 
     def write_logs(self, rng):

@@ -1,16 +1,21 @@
 """What must hold once the faults have mended. Each function yields what does not."""
 
 import json
-import time
 from collections import defaultdict
 from itertools import pairwise
 
-from runtend.core.jobs.asking import CLOSEST_CALLS_S
+from runtend.tasks.context import LEASE_MARGIN_S
+
+from runtend.core.jobs.asking import CLOSEST_CALLS_S, RESOLUTION_S
 from runtend.core.judging import INTERVALS_S
 from runtend.store import keys
+from runtend.store.limits import CHECK_GRACE_S, RESEND_DELAYS_S
+from tests.chaos.faults import JUDGE_TIMEOUT_S
 
 FLOOD_LINE = 1000
 REREAD_PER_KILL = 2  # A killed link's successor may read the last quarter second of a log again.
+# The longest that the monitor takes to make up for a check that the last fault lost: a lease, and a resend.
+RECOVERY_S = JUDGE_TIMEOUT_S + LEASE_MARGIN_S + CHECK_GRACE_S + RESEND_DELAYS_S[-1]
 
 
 def _get(deployment, developer, path):
@@ -73,33 +78,74 @@ def each_answer_of_a_host_counts_at_most_once(developers, rows):
             yield f"{len(set(answers))} answers of {developer.name}'s host became {len(answers)} verdicts"
 
 
-def generations(deployment, developers):
-    refs = [keys.ref(developer.name, job.watch) for developer in developers for job in developer.jobs]
-    return {ref: int(deployment.redis.hget(keys.WATCH + ref, "generation") or 0) for ref in refs}
+def every_watch_is_still_checked(monitor, refs):
+    """A worker takes each watch's check up at the time that the monitor has stated, and a verdict can follow.
+
+    A calm job's check may rightly be put off again with no verdict, so each watch is then asked for one.
+    `monitor` has `now()`, `pause()`, `status(ref)` and `ask_for_a_check(ref)`.
+    """
+    before = {ref: monitor.status(ref) for ref in refs}
+
+    def has_moved_on(ref, status):
+        # Only a worker states a time that is still to come. Pulling a check forward makes it due at once.
+        return status["next_check_at"] != before[ref]["next_check_at"] and status["next_check_at"] > monitor.now()
+
+    def has_a_verdict(ref, status):
+        return status["checks_made"] > made[ref]
+
+    if broken := list(_follow_the_schedule(monitor, refs, has_moved_on)):
+        yield from broken
+        return
+    made = {ref: monitor.status(ref)["checks_made"] for ref in refs}
+    for ref in refs:
+        monitor.ask_for_a_check(ref)
+    yield from _follow_the_schedule(monitor, refs, has_a_verdict)
 
 
-def every_watch_is_still_checked(deployment, developers, before):
-    """A job that has long been calm is asked about only every few minutes, so its check may not be due yet."""
-    for ref, generation in generations(deployment, developers).items():
-        due_in_s = (deployment.redis.zscore(keys.DUE_SINCE, ref) or 0) - time.time()
-        is_waiting = 0 < due_in_s <= INTERVALS_S[-1] and deployment.redis.zscore(keys.DUE, ref)
-        if generation <= before[ref] and not is_waiting:
-            yield f"{ref} has not been checked since the faults mended, and no check is to come"
+def _follow_the_schedule(monitor, refs, is_done):
+    began = monitor.now()
+    waiting = set(refs)
+    while waiting:
+        monitor.pause()
+        for ref in sorted(waiting):
+            now = monitor.now()
+            status = monitor.status(ref)
+            due_at = status["next_check_at"]
+            if due_at is None:
+                yield f"{ref} has no check to come"
+            elif is_done(ref, status):
+                pass
+            elif now > max(due_at, began) + RECOVERY_S:
+                yield f"the check of {ref} was due {now - due_at:.0f} s ago, and has not been made"
+            elif due_at > began + INTERVALS_S[-1] + RECOVERY_S:
+                yield f"the check of {ref} is put off beyond the longest interval"
+            else:
+                continue
+            waiting.remove(ref)
 
 
-def no_check_is_made_twice(deployment, developers, rows):
-    """A healthy job's checks keep their distance, which news can shorten. A return of lost contact may too."""
+def no_check_is_made_twice(rows, with_two_masters=()):
+    """Each turn of the schedule gives one verdict at most, and none comes before the time stated for it."""
     checks = defaultdict(list)
-    for row in rows:
-        checks[row["watch"]].append((row["at"], row["next_check_s"]))
-    for developer in developers:
-        for job in (job for job in developer.jobs if not job.failed):
-            early = [
-                f"after {next_at - at:.1f} s, not {interval_s:.1f}"
-                for (at, interval_s), (next_at, _) in pairwise(sorted(checks[job.watch]))
-                if next_at - at < min(interval_s / 2, CLOSEST_CALLS_S - 1)
-            ]
-            made = _get(deployment, developer, f"/v1/watches/{job.watch}")["messages"]
-            returns = sum(message["cause"] == "lost_contact" for message in made) // 2
-            if len(early) > returns:
-                yield f"{job.watch} regained contact {returns} times, and was checked again {'; '.join(early)}"
+    for row in sorted(rows, key=lambda row: row["at"]):
+        if row["watch"]:
+            checks[row["watch"]].append(row)
+    for watch, made in checks.items():
+        for last, row in pairwise(made):
+            if any(last["at"] <= ended and began <= row["at"] for began, ended in with_two_masters):
+                continue  # The new master rightly makes again what only the old one stored.
+            after_s = row["at"] - last["at"]
+            if row["generation"] <= last["generation"]:
+                yield f"{watch} had turn {row['generation']} of its schedule after turn {last['generation']}"
+            elif after_s < (stated_s := _stated_wait_s(last, row)) - RESOLUTION_S:
+                yield f"{watch} was checked again after {after_s:.3f} s, and not {stated_s:.3f} s"
+
+
+def _stated_wait_s(last, row):
+    if not row["pulled_forward"]:
+        return last["next_check_s"]
+    if "rules" in (last["by"], row["by"]):
+        return 0  # News may bring on a check that is no second call to a judge.
+    if last["outage"]:
+        return last["next_check_s"]  # It does not cut a backoff short.
+    return CLOSEST_CALLS_S
