@@ -16,6 +16,7 @@ from typing import Any
 
 from runtend.compat import tomllib
 from runtend.core.events import Seconds
+from runtend.hosts.logins import KEY_VARIABLE, KeyUse, claude_key_use
 from runtend.link.host_judge import HostCallError, Written
 from runtend.link.process import ProcessId
 from runtend.link.stopper import stop_tree
@@ -23,6 +24,8 @@ from runtend.link.stopper import stop_tree
 _OF_A_SESSION = re.compile(
     r"CLAUDECODE|CLAUDE_CODE_(?:SESSION_ID|MESSAGING_\w+|SSE_PORT)|CODEX_THREAD_ID|DSH_SESSION_ID"
 )
+_NO_LOGIN = "Not logged in"  # Claude Code and Codex both say this when they have no credentials at all.
+_CODEX_KEY_VARIABLE = "CODEX_API_KEY"
 _CODEX_OFF = (
     *(
         f"features.{name}"
@@ -55,8 +58,23 @@ def ask_installed(system: str, text: str, timeout_s: Seconds) -> Written:
 
 
 def ask_claude(system: str, text: str, timeout_s: Seconds, program: str, environ: Mapping[str, str]) -> Written:
+    use = claude_key_use(environ)
+    if use is KeyUse.ALWAYS:
+        return _call_claude(system, text, timeout_s, [program], environ)
+    deadline = time.monotonic() + timeout_s
+    # Its own settings can give it a key too, and only settings on the command line go before those.
+    keyless = [program, "--settings", json.dumps({"env": {KEY_VARIABLE: ""}})]
+    try:
+        return _call_claude(system, text, timeout_s, keyless, _without(KEY_VARIABLE, environ))
+    except HostCallError as error:
+        if use is KeyUse.NEVER or _NO_LOGIN not in str(error):
+            raise
+    return _call_claude(system, text, deadline - time.monotonic(), [program], environ)
+
+
+def _call_claude(system: str, text: str, timeout_s: Seconds, start: list[str], environ: Mapping[str, str]) -> Written:
     # Unlike --bare, --safe-mode keeps a subscription's login.
-    command = [program, "-p", "--safe-mode", "--tools", "", "--model", "haiku", "--no-session-persistence"]
+    command = [*start, "-p", "--safe-mode", "--tools", "", "--model", "haiku", "--no-session-persistence"]
     environ = {**environ, "CLAUDE_CODE_MAX_RETRIES": "0", "MAX_THINKING_TOKENS": "0"}
     with tempfile.TemporaryDirectory(prefix="runtend-") as folder:
         said = _run([*command, "--output-format", "json", "--system-prompt", system], text, timeout_s, environ, folder)
@@ -74,6 +92,8 @@ def ask_codex(system: str, text: str, timeout_s: Seconds, program: str, environ:
         home = Path(environ.get("CODEX_HOME") or Path.home() / ".codex")
         config = tomllib.loads((home / "config.toml").read_text(encoding="utf-8-sig"))
     with tempfile.TemporaryDirectory(prefix="runtend-") as folder:
+        if _codex_sessions_ignore_the_key(program, config, timeout_s, environ, folder):
+            environ = _without(_CODEX_KEY_VARIABLE, environ)
         (instructions := Path(folder, "instructions.md")).write_text(system, encoding="utf-8")
         listed = _run([program, "debug", "models"], "", timeout_s, environ, folder).stdout
         models = [model | _NO_CODEX_TOOLS for row in _rows(listed) for model in row.get("models", ())]
@@ -96,6 +116,19 @@ def ask_codex(system: str, text: str, timeout_s: Seconds, program: str, environ:
     usage = rows["turn.completed"].get("usage", {})
     tokens = usage.get("input_tokens", 0) - usage.get("cached_input_tokens", 0) + usage.get("output_tokens", 0)
     return Written(rows["agent_message"]["text"], tokens, str(keys.get("model") or config.get("model", "")))
+
+
+def _codex_sessions_ignore_the_key(
+    program: str, config: dict[str, Any], timeout_s: Seconds, environ: Mapping[str, str], folder: str
+) -> bool:
+    """`codex exec` puts CODEX_API_KEY before the user's login, which a session never does."""
+    if not environ.get(_CODEX_KEY_VARIABLE):
+        return False
+    provider = config.get("model_providers", {}).get(config.get("model_provider"), {})
+    if provider.get("env_key") == _CODEX_KEY_VARIABLE:
+        return False
+    status = _run([program, "login", "status"], "", timeout_s, _without(_CODEX_KEY_VARIABLE, environ), folder)
+    return _NO_LOGIN not in status.stdout + status.stderr
 
 
 def ask_dsh(system: str, text: str, timeout_s: Seconds, program: str, environ: Mapping[str, str]) -> Written:
@@ -141,6 +174,10 @@ def _run(
     finally:
         os.close(reader)
         os.close(writer)
+
+
+def _without(variable: str, environ: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environ.items() if name != variable}
 
 
 def _rows(output: str) -> Iterator[dict[str, Any]]:
