@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from runtend.core.judging import unwrapped
 from runtend.judges.chat import chat_provider
+from runtend.judges.failures import declined
 from runtend.judges.reasoning import StillThinkingError
 
 
@@ -31,6 +32,7 @@ def _compose(model: str, system: str, text: str, schema: dict[str, Any], max_tok
     return {
         "model": model,
         "max_tokens": max_tokens,
+        "thinking": {"type": "disabled"},  # It is on by default, and would use up the tokens and the time.
         "system": system,
         "messages": [{"role": "user", "content": text}],
         "output_config": {"format": {"type": "json_schema", "schema": schema}},
@@ -39,6 +41,8 @@ def _compose(model: str, system: str, text: str, schema: dict[str, Any], max_tok
 
 def _content(body: bytes) -> tuple[str, str, int | None]:
     message = _Message.model_validate_json(body)
+    if message.stop_reason == "refusal":
+        raise declined()
     if message.stop_reason == "max_tokens" and any("thinking" in block.type for block in message.content):
         raise StillThinkingError("it was cut short while the model was thinking")
     if message.stop_reason != "end_turn":

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from runtend.core.judging import INTERVALS_S, Answer, Question, Reply, system_prompt, unwrapped
+from runtend.judges.failures import declined
 from runtend.judges.provider import Compose, Content, Provider
 from runtend.judges.reasoning import StillThinkingError
 
@@ -16,6 +17,7 @@ JsonOptions = Callable[[dict[str, Any]], dict[str, Any]]  # How a provider is as
 
 class _Message(BaseModel):
     content: str | None = None
+    refusal: str | None = None
     # Servers differ in where they put a model's thoughts.
     reasoning: object = None
     reasoning_content: object = None
@@ -70,6 +72,8 @@ def content(body: bytes) -> tuple[str, str, int | None]:
     completion = _Completion.model_validate_json(body)
     choice, usage = completion.choices[0], completion.usage
     message = choice.message
+    if message.refusal or choice.finish_reason == "content_filter":
+        raise declined()
     text = (message.content or "").strip()
     thought = not text or text.startswith("<think>") or message.reasoning or message.reasoning_content
     if choice.finish_reason == "length" and thought:

@@ -9,10 +9,14 @@ import os
 import ssl
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runtend.core.events import Seconds
 from runtend.judges.failures import JudgeError, real_status, refusal
+from runtend.judges.proxies import proxy_for, unusable_proxy
+
+if TYPE_CHECKING:
+    from httpx import AsyncClient
 
 MAX_BODY_BYTES = 256 * 1024
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -22,12 +26,15 @@ IN_A_CONTAINER = "; in a container, the machine's own address is host.docker.int
 def post(url: str, headers: Mapping[str, str], body: dict[str, Any], timeout_s: Seconds) -> bytes:
     """The body of a successful answer. Raises `JudgeError`."""
     import httpx  # Most monitors have no judge of their own.
+    from socksio import SOCKSError
 
     loop = asyncio.new_event_loop()  # Unlike `asyncio.run`, closing it does not wait for a stuck DNS lookup.
     try:
         return loop.run_until_complete(asyncio.wait_for(_post(url, headers, body), timeout_s))
     except TimeoutError:
         raise JudgeError("no answer within judge.timeout_s", billed=True) from None
+    except (httpx.ProxyError, SOCKSError):  # httpx lets the second through.
+        raise JudgeError("the proxy did not pass the call on to judge.base_url") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         is_loopback = isinstance(error, httpx.ConnectError) and error.request.url.host in LOOPBACK
         advice = IN_A_CONTAINER if is_loopback and "RUNTEND_SECRETS" in os.environ else ""
@@ -44,14 +51,23 @@ def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
+async def _client(url: str) -> "AsyncClient":
+    import httpx
+
+    httpx.URL(url)  # Raises `InvalidURL`, so that the proxy is not blamed for it.
+    proxy = await asyncio.to_thread(proxy_for, url)  # On a Mac, matching the exceptions can take a DNS lookup.
+    try:
+        return httpx.AsyncClient(verify=_certificates(), timeout=None, proxy=proxy, trust_env=False)
+    except (ValueError, httpx.InvalidURL):
+        raise unusable_proxy() from None
+
+
 async def _post(url: str, headers: Mapping[str, str], body: dict[str, Any]) -> bytes:
     import httpx
 
     content = bytearray()
-    async with (
-        httpx.AsyncClient(verify=_certificates(), timeout=None) as client,
-        client.stream("POST", url, headers=headers, json=body) as response,
-    ):
+    client = await _client(url)
+    async with client, client.stream("POST", url, headers=headers, json=body) as response:
         async for chunk in response.aiter_bytes():
             content += chunk
             if len(content) > MAX_BODY_BYTES:

@@ -80,6 +80,11 @@ def refusal(status: int, headers: Mapping[str, str], body: bytes) -> JudgeError:
     return JudgeError(cause, "lasting", LASTING_PAUSE_S, need=need_in(text))
 
 
+def declined() -> JudgeError:
+    """The cause lies in one job's output, so no other watch has to wait."""
+    return JudgeError("the model's safety filter declined to read this output", billed=True)
+
+
 def _retry_after(headers: Mapping[str, str]) -> Seconds | None:
     readers: list[Callable[[], Seconds]] = [
         lambda: float(headers["retry-after-ms"]) / 1000,

@@ -15,7 +15,7 @@ Content = Callable[[bytes], tuple[str, str, int | None]]  # An answer's JSON tex
 class Provider:
     path: str
     request: Callable[[str, Question, str], dict[str, Any]]  # From the model's name, the question and the evidence.
-    answer: Callable[[bytes], Answer]  # Raises `ValueError` for anything but a whole, valid answer.
+    answer: Callable[[bytes], Answer]  # Raises `JudgeError` for a refusal, and `ValueError` for any other bad answer.
     base_url: str = ""
     model: str = ""
     key_variable: str | None = None  # Where its key usually is, if it needs one.

@@ -8,8 +8,9 @@ import re
 from collections.abc import Set
 from typing import Any, Literal
 
-# `thinking` is room to think, at the model's own temperature.
-Need = Literal["thinking", "max_completion_tokens"]
+# `thinking` is room to think, at the model's own temperature. The last two are for Claude models that refuse
+# `disabled`: one has another word for it, and the others can only be asked to think little.
+Need = Literal["thinking", "max_completion_tokens", "between_tools", "always_thinks"]
 
 THINKING_TOKENS = 4000
 _UNSUPPORTED = re.compile(r"(?i)unsupported|not support|deprecated|only .{0,40}(?:allowed|supported)")
@@ -21,8 +22,12 @@ class StillThinkingError(ValueError):
 
 def need_in(refusal: str) -> Need | None:
     """What the body of a refused request asks for."""
+    if "between_tools" in refusal and "instead of" in refusal:
+        return "between_tools"
     if not _UNSUPPORTED.search(refusal):
         return None
+    if "thinking.type" in refusal:
+        return "always_thinks"
     if "max_tokens" in refusal:
         return "max_completion_tokens"
     return "thinking" if "temperature" in refusal else None
@@ -31,6 +36,13 @@ def need_in(refusal: str) -> Need | None:
 def fitted(request: dict[str, Any], needs: Set[Need]) -> dict[str, Any]:
     if not needs:
         return request
+    changed = {name: value for name, value in request.items() if name not in ("max_tokens", "temperature")}
     limit = "max_completion_tokens" if "max_completion_tokens" in needs else "max_tokens"
-    kept = {name: value for name, value in request.items() if name not in ("max_tokens", "temperature")}
-    return kept | {limit: request["max_tokens"] + THINKING_TOKENS}
+    changed[limit] = request["max_tokens"] + THINKING_TOKENS
+    if "always_thinks" in needs:
+        changed.pop("thinking", None)
+        if "output_config" in request:  # Only Anthropic's format has it.
+            changed["output_config"] = request["output_config"] | {"effort": "low"}
+    elif "between_tools" in needs:
+        changed["thinking"] = {"type": "between_tools"}
+    return changed

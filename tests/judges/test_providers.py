@@ -112,6 +112,55 @@ def test_a_reasoning_model_answers_the_first_check_and_later_ones_cost_one_call(
     assert len(judge.requests) == first_calls + 1
 
 
+def test_the_default_claude_model_answers_one_call_without_thinking(judge):
+    judge.is_claude()
+    assert ask(judge.settings("anthropic")).verdict.action == "continue"
+    ((_, _, body),) = judge.requests
+    assert (body["model"], body["thinking"]) == ("claude-haiku-5-5", {"type": "disabled"})
+
+
+# The API's own words, from the page that `is_claude` names and from the guide to migrating to Sonnet 5.5.
+SONNET_SAYS = (
+    'To turn thinking off on this model, send "thinking": {"type": "between_tools"} instead of {"type": "disabled"}.'
+)
+OPUS_SAYS = (
+    '"thinking.type.disabled" is not supported for this model. '
+    'Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.'
+)
+
+
+@pytest.mark.parametrize(
+    ("model", "says", "accepts", "thinking", "effort"),
+    [
+        ("claude-sonnet-5-5", SONNET_SAYS, ["between_tools"], {"type": "between_tools"}, None),
+        ("claude-opus-5-5", OPUS_SAYS, [], None, "low"),
+    ],
+    ids=["sonnet", "opus"],
+)
+def test_a_claude_model_that_refuses_disabled_thinks_as_little_as_it_can(judge, model, says, accepts, thinking, effort):
+    judge.is_claude(says, accepts)
+    settings = judge.settings("anthropic", model=model)
+    assert [ask(settings).verdict.action for _ in range(2)] == ["continue", "continue"]
+    _, _, (_, _, body) = judge.requests
+    assert (body.get("thinking"), body["output_config"].get("effort")) == (thinking, effort)
+    assert body["output_config"]["format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("anthropic", {"content": [], "stop_reason": "refusal"}),
+        ("openai", {"choices": [{"message": {"content": None, "refusal": "I cannot"}, "finish_reason": "stop"}]}),
+        ("deepseek", completion("", "content_filter")),
+    ],
+)
+def test_a_refusal_is_named_as_one_and_is_not_sent_again(judge, provider, body):
+    judge.answers(200, body)
+    verdict = ask(judge.settings(provider)).verdict
+    assert (verdict.action, verdict.outage, len(judge.requests)) == ("unsure", "passing", 1)
+    assert "declined" in verdict.failure
+
+
 def test_a_model_that_never_stops_thinking_is_named_after_one_more_try(judge):
     judge.answers(200, completion("", "length"))
     assert "thinking" in ask(judge.settings("openai", model="endless")).verdict.failure

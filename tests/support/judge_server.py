@@ -78,6 +78,28 @@ class JudgeServer(ThreadingHTTPServer):
 
         self.reply = reply
 
+    def is_claude(self, refusal_of_disabled=None, accepts=("disabled",)):
+        """Thinks by default, for 1,000 tokens, and takes only these types of `thinking`.
+
+        From platform.claude.com/docs/en/build-with-claude/thinking/turn-off/troubleshooting.
+        """
+
+        def reply(handler, body):
+            thinking = body.get("thinking", {}).get("type", "adaptive")
+            if thinking not in ("adaptive", *accepts):
+                error = {"type": "invalid_request_error", "message": refusal_of_disabled}
+                return handler.answer(400, {"type": "error", "error": error})
+            blocks = []
+            if thinking == "adaptive":
+                blocks.append({"type": "thinking", "thinking": "", "signature": "opaque"})
+                if body["max_tokens"] < 1000:
+                    return handler.answer(200, {"content": blocks, "stop_reason": "max_tokens"})
+            verdict = json.dumps({"action": "continue", "next_check_s": 10, "reason": "it looks that way"})
+            blocks.append({"type": "text", "text": verdict})
+            return handler.answer(200, {"content": blocks, "stop_reason": "end_turn"})
+
+        self.reply = reply
+
     def drips(self, opening=b"HTTP/1.0 200 OK\r\n\r\n", drop=b"\n"):
         def reply(handler, _):
             with suppress(OSError):
