@@ -57,12 +57,9 @@ link: .venv/.installed-dev
 chaos: .venv/.installed-dev
 	$(BIN)/python -m tests.chaos $(CHAOS)
 
-# For the first table alone: .venv/bin/python -m benchmarks
-bench: hosts
-	$(BIN)/python -m benchmarks
-	for part in load.storage load.judges scan skim sampling search dashboard hosts surface; do \
-	  $(BIN)/python -m benchmarks.$$part || exit; \
-	done
+# For example: make bench PART='flood scan'. Only two parts need the real hosts.
+bench: $(if $(PART),$(if $(filter hosts surface,$(PART)),hosts),hosts) .venv/.installed-dev
+	exec $(BIN)/python -m benchmarks $(PART)
 
 # For example: make eval CORPUS=~/corpus EVAL='--only log'
 eval: .venv/.installed

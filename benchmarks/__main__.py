@@ -1,10 +1,13 @@
-"""The cost of today's code beside that of the latest release, as a Markdown table. Linux only."""
+"""Runs the parts of the benchmark. `MEASURES` make a Markdown table of today's code beside the release. Linux only."""
 
 import argparse
+import importlib
 import sys
+from functools import partial
 
 from benchmarks import laptop
 from benchmarks.builds import builds
+from benchmarks.guard import guarded
 from benchmarks.load import events, flood, watches
 
 MEASURES = {
@@ -15,6 +18,17 @@ MEASURES = {
     "events": events.measure,
     "1000": watches.with_1000,
     "3000": watches.with_3000,
+}
+OTHER_PARTS = {
+    "storage": "benchmarks.load.storage",
+    "judges": "benchmarks.load.judges",
+    "scan": "benchmarks.scan",
+    "skim": "benchmarks.skim",
+    "sampling": "benchmarks.sampling",
+    "search": "benchmarks.search",
+    "dashboard": "benchmarks.dashboard",
+    "hosts": "benchmarks.hosts",
+    "surface": "benchmarks.surface",
 }
 ROWS = {
     "monitor_mb": ("Three calm jobs: the local monitor's memory", "{:.0f} MB"),
@@ -47,14 +61,10 @@ ROWS = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
-    parser.add_argument("--no-release", action="store_true", help="measure today's code alone")
-    options = parser.parse_args()
-    with builds(("today",) if options.no_release else ("release", "today")) as installed:
+def compare(measures: list[str], no_release: bool) -> None:
+    with builds(("today",) if no_release else ("release", "today")) as installed:
         figures = {name: {} for name in installed}
-        for measure in options.only:
+        for measure in measures:
             for name, build in installed.items():
                 print(f"measuring {measure}: {name}", file=sys.stderr, flush=True)
                 figures[name] |= MEASURES[measure](build)
@@ -63,6 +73,28 @@ def main() -> None:
         if any(row in found for found in figures.values()):
             cells = (form.format(found[row]) if row in found else "falls behind" for found in figures.values())
             print(f"| {words} | {' | '.join(cells)} |")
+
+
+def run_alone(part: str) -> None:
+    print(f"measuring {part}", file=sys.stderr, flush=True)
+    del sys.argv[1:]  # Some parts take arguments of their own.
+    importlib.import_module(OTHER_PARTS[part]).main()
+
+
+def main() -> None:
+    known = [*MEASURES, *OTHER_PARTS]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(known)}; all by default")
+    parser.add_argument("--no-release", action="store_true", help="measure today's code alone")
+    options = parser.parse_args()
+    parts = options.parts or known
+    if unknown := [part for part in parts if part not in known]:
+        parser.error(f"there is no part {unknown[0]}; the parts are {', '.join(known)}")
+    if measures := [part for part in parts if part in MEASURES]:
+        guarded(partial(compare, measures, options.no_release))
+    for part in parts:
+        if part in OTHER_PARTS:
+            guarded(partial(run_alone, part))
 
 
 if __name__ == "__main__":

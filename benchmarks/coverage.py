@@ -14,6 +14,7 @@ from json import JSONDecodeError, loads
 from pathlib import Path
 
 from benchmarks.evaluation.corpus import find_cases
+from benchmarks.guard import guarded
 from runtend.core.sessions.calls import does_work
 from runtend.core.shell import simple_commands
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
@@ -98,4 +99,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    guarded(lambda: main(Path(sys.argv[1])))

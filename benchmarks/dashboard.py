@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from tests.support.redis_server import RedisServer
 from tests.support.scenario import Scenario
 
@@ -47,4 +48,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from tests.support.dsh import Dsh
 from tests.support.machine import Machine
 from tests.support.terminals import ClaudeCode, Codex
@@ -74,6 +75,10 @@ def measure(name: str) -> None:
     print(f"{name}, NaN to the idle agent's model: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s")
 
 
-if __name__ == "__main__":
+def main() -> None:
     for host in sys.argv[1:] or HOSTS:
         measure(host)
+
+
+if __name__ == "__main__":
+    guarded(main)

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from benchmarks.guard import guarded
 from runtend.core.settings import LinkSettings
 from runtend.link.intake import Intake
 from runtend.link.process import ProcessId
@@ -74,4 +75,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

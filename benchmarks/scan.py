@@ -10,6 +10,7 @@ import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from runtend.core.events import Output, Started
 from runtend.core.jobs.decide import decide
 from runtend.core.jobs.fold import apply
@@ -78,4 +79,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

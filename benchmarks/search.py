@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from runtend.core.memory.lessons import MAX_LESSONS, Lesson
 from runtend.store import Store
 from tests.support.redis_server import RedisServer
@@ -56,4 +57,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -8,6 +8,7 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from runtend.link.feed import Feed
 from runtend.link.intake import BURST_BYTES, Intake
 from runtend.link.redact import Redactor
@@ -47,4 +48,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

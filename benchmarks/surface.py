@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from tests.support.dsh import Agent, Dsh
 from tests.support.machine import Machine
 
@@ -52,4 +53,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.evaluation.corpus import Case, find_cases
+from benchmarks.guard import guarded
 from runtend.core.events import Started
 from runtend.core.jobs.observations.signatures import table_for
 from runtend.core.jobs.withholding import Withholder
@@ -54,4 +55,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    guarded(lambda: main(Path(sys.argv[1])))

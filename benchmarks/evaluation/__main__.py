@@ -12,6 +12,7 @@ from benchmarks.evaluation.corpus import CorpusError, find_cases
 from benchmarks.evaluation.questions import describe, questions
 from benchmarks.evaluation.report import report
 from benchmarks.evaluation.scoring import Score, score
+from benchmarks.guard import guarded
 
 PARTS = {"set aside": True, "tuning": False}
 
@@ -57,4 +58,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from benchmarks.guard import guarded
 from benchmarks.load.links import SimulatedLink
 from benchmarks.load.monitor import monitor
 
@@ -36,4 +37,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -6,6 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from runtend.core.events import Output
 from runtend.link.redact import Redactor
 from runtend.link.session_events import outgoing
@@ -49,4 +50,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

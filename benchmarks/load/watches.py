@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 
+from benchmarks.guard import guarded
 from benchmarks.load.links import Job, SimulatedLink
 from benchmarks.load.monitor import cpu_seconds, monitor
 from runtend.store import keys
@@ -83,4 +84,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

@@ -10,6 +10,7 @@ import warnings
 from dataclasses import dataclass
 from statistics import mean
 
+from benchmarks.guard import guarded
 from benchmarks.secrets.samples import in_python, sample
 from runtend.link.redact import LineRedactor, Redactor
 
@@ -114,4 +115,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)

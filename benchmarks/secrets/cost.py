@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.evaluation.corpus import find_cases
+from benchmarks.guard import guarded
 from benchmarks.scan import seconds
 from runtend.link.lines import LineReader, clean
 from runtend.link.redact import LineRedactor, Redactor
@@ -66,4 +67,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    guarded(main)
