@@ -35,7 +35,7 @@ class Schedule:
     def claim(self, ref: str, generation: int, lease_s: Seconds) -> CheckLease | None:
         if not (claimed := leases.claim(self._backend, "claim_check", lease_s, ref, generation)):
             return None
-        token, (spec, state, contact_at, backlog, asking, answer, unread_since, pulled_forward) = claimed
+        token, (spec, state, contact_at, backlog, asking, answer, pulled_forward, unread_since) = claimed
         now = self._backend.now()
         silent_s = now - float(contact_at)
         return CheckLease(

@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from benchmarks.guard import guarded
 from runtend.core.jobs.baselines import KEPT_RUNS
 from runtend.store import keys
 from tests.chaos import invariants
@@ -193,9 +194,14 @@ def main():
     parser.add_argument("--unfenced", action="store_true", help="remove the fencing, which must make it fail")
     if not shutil.which("haproxy"):
         sys.exit("this needs haproxy, which stands before the API processes; .ci/run shows how to install it")
-    folder = Path(tempfile.mkdtemp(prefix="runtend-chaos-"))
+    options = parser.parse_args()
+    folder = Path(tempfile.mkdtemp(prefix="runtend-chaos-"))  # Outside the guard's own, which is always deleted.
+    guarded(partial(run, folder, options))
+
+
+def run(folder, options):
     with ExitStack() as stack:
-        broken = Chaos(stack, folder, parser.parse_args()).run()
+        broken = Chaos(stack, folder, options).run()
     if broken:
         sys.exit("\n".join([*broken[:20], f"{len(broken)} invariants do not hold. The logs are in {folder}"]))
     shutil.rmtree(folder)

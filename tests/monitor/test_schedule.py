@@ -138,6 +138,15 @@ def test_checks_that_wait_for_a_digest_back_off(monitor):
     assert int(monitor.redis.hget(keys.WATCH + job.ref, "generation")) < 16
 
 
+def test_a_verdict_that_is_lost_from_its_stream_holds_up_no_check(monitor):
+    job = monitor.watch()
+    monitor.workers_up = False
+    run_the_checks_alone(monitor, seconds=10)
+    monitor.redis.delete(keys.STREAM + job.ref)
+    run_the_checks_alone(monitor, seconds=10)
+    assert len(job.status()["checks"]) == 2
+
+
 def test_a_countdown_that_comes_early_is_sent_again_for_the_stated_time(monitor):
     """A worker's clock may be ahead, and a new master gives out a lost generation for another time."""
     job = monitor.watch()

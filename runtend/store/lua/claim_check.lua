@@ -1,6 +1,6 @@
 -- Leases a due check. ARGV: now, token, lease in seconds, ref, generation.
 -- Returns false for a stale generation, a live lease or a countdown that came early. Otherwise it returns
--- {spec, state, contact_at, backlog, asking, answer, verdict_unread_since, pulled_forward}.
+-- {spec, state, contact_at, backlog, asking, answer, pulled_forward, when the last verdict was made if it is unread}.
 local ref = ARGV[4]
 local key = WATCH .. ref
 local generation, token, expiry = unpack(redis.call('HMGET', key, 'generation', 'check_token', 'check_lease'))
@@ -16,5 +16,10 @@ end
 observe('check_lateness', now - due_at)
 redis.call('HSET', key, 'check_lease', take_lease(CHECK_LEASE, ref))
 redis.call('HDEL', key, 'check_again')
-return redis.call('HMGET', key,
-  'spec', 'state', 'contact_at', 'backlog', 'asking', 'answer', 'verdict_unread_since', 'pulled_forward')
+local fields = redis.call('HMGET', key, 'spec', 'state', 'contact_at', 'backlog', 'asking', 'answer', 'pulled_forward')
+
+-- The digest deletes an entry as it stores the state that holds it.
+local entry, verdict_at = unpack(redis.call('HMGET', key, 'verdict_entry', 'verdict_at'))
+local is_unread = entry and #redis.call('XRANGE', STREAM .. ref, entry, entry) > 0
+table.insert(fields, is_unread and verdict_at)
+return fields

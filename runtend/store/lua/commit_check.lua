@@ -21,7 +21,7 @@ if changes.verdict then
   redis.call('LTRIM', CHECKS .. ref, 0, KEPT_CHECKS - 1)
   append(ref, changes.verdict)
   local entry = redis.call('XREVRANGE', STREAM .. ref, '+', '-', 'COUNT', 1)[1][1]
-  redis.call('HSET', WATCH .. ref, 'verdict_entry', entry, 'verdict_unread_since', stamp(now))
+  redis.call('HSET', WATCH .. ref, 'verdict_entry', entry, 'verdict_at', stamp(now))
   if not again then redis.call('HDEL', WATCH .. ref, 'pulled_forward') end
   count(changes.counts)
   wake_digest()

@@ -92,14 +92,6 @@ local function release_stream()
   end
 end
 
--- No check is made until the state holds the verdict before it.
-local function note_a_read_verdict()
-  local verdict_entry = redis.call('HGET', key, 'verdict_entry')
-  for _, entry in ipairs(changes.read) do
-    if entry == verdict_entry then redis.call('HDEL', key, 'verdict_entry', 'verdict_unread_since') end
-  end
-end
-
 -- A session's stream never finishes, so its retention starts afresh with each digest.
 local function keep_session()
   start_retention()
@@ -152,7 +144,6 @@ if changes.finished then
   finish()
 else
   release_stream()
-  note_a_read_verdict()
   if changes.is_session then keep_session() end
   if changes.check_in_s == 0 then redis.call('HSET', key, 'pulled_forward', 1) end
   if changes.check_in_s then pull_check_forward(ref, changes.check_in_s) end
