@@ -145,6 +145,7 @@ if changes.finished then
 else
   release_stream()
   if changes.is_session then keep_session() end
+  if changes.check_in_s == 0 then redis.call('HSET', key, 'pulled_forward', 1) end
   if changes.check_in_s then pull_check_forward(ref, changes.check_in_s) end
 end
 return true
