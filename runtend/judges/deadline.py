@@ -12,8 +12,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from runtend.core.events import Seconds
-from runtend.judges.failures import JudgeError, real_status, refusal
-from runtend.judges.proxies import proxy_for, unusable_proxy
+from runtend.judges.failures import LASTING_PAUSE_S, JudgeError, real_status, refusal
+from runtend.proxies import proxy_for
 
 if TYPE_CHECKING:
     from httpx import AsyncClient
@@ -55,11 +55,13 @@ async def _client(url: str) -> "AsyncClient":
     import httpx
 
     httpx.URL(url)  # Raises `InvalidURL`, so that the proxy is not blamed for it.
-    proxy = await asyncio.to_thread(proxy_for, url)  # On a Mac, matching the exceptions can take a DNS lookup.
     try:
+        proxy = await asyncio.to_thread(proxy_for, url)  # On a Mac, matching the exceptions can take a DNS lookup.
         return httpx.AsyncClient(verify=_certificates(), timeout=None, proxy=proxy, trust_env=False)
     except (ValueError, httpx.InvalidURL):
-        raise unusable_proxy() from None
+        # The address is left out, because it can hold a password.
+        cause = "the proxy that is set where the monitor runs is not a valid http, https or socks5 address"
+        raise JudgeError(cause, "lasting", LASTING_PAUSE_S) from None
 
 
 async def _post(url: str, headers: Mapping[str, str], body: dict[str, Any]) -> bytes:

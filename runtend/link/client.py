@@ -9,7 +9,7 @@ from runtend import __version__
 from runtend.core.text import brief
 from runtend.errors import RefusedError, UnreachableError
 from runtend.link.target import Target
-from runtend.link.transport import Transport, connect, over_loopback, proxy_for
+from runtend.link.transport import Transport, connect, over_loopback
 from runtend.link.waiting import wait_until
 
 START_TIMEOUT_S = 30
@@ -32,7 +32,7 @@ class Client:
         }
         content = json.dumps(body).encode() if isinstance(body, dict) else body
         try:
-            self._transport = self._transport or connect(proxy_for(url))
+            self._transport = self._transport or connect(url)
             status, answer = self._transport(method, url + path, headers, content, ANSWER_TIMEOUT_S + wait_s)
         except UnreachableError as error:
             raise UnreachableError(f"cannot reach {self.target.name}: {error}") from None

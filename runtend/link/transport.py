@@ -36,11 +36,14 @@ def over_loopback(
         raise UnreachableError(str(error)) from None
 
 
-def connect(proxy: str | None) -> Transport:
+def connect(monitor: str) -> Transport:
     """Certificates are checked against the system's store, or SSL_CERT_FILE and SSL_CERT_DIR."""
     import urllib3
 
-    pool = _through(proxy) if proxy else urllib3.PoolManager(maxsize=4)
+    try:
+        pool = _pool_for(monitor)
+    except ValueError:
+        raise UnreachableError("the proxy that is set here is not a valid http, https or socks5 address") from None
 
     def transport(
         method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout_s: float
@@ -55,19 +58,18 @@ def connect(proxy: str | None) -> Transport:
     return transport
 
 
-def proxy_for(url: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    parts, proxies = urlsplit(url), getproxies()
-    return None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme) or proxies.get("all")
-
-
-def _through(proxy: str) -> "PoolManager":
+def _pool_for(url: str) -> "PoolManager":
     import urllib3
 
-    try:
-        address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth or "") or None)
-        return urllib3.ProxyManager(address.url, proxy_headers=login, maxsize=4)
-    except ValueError:
-        raise UnreachableError("the proxy named in the environment is not an http or https address") from None
+    from runtend.proxies import proxy_for
+
+    if not (proxy := proxy_for(url)):
+        return urllib3.PoolManager(maxsize=4)
+    if proxy.startswith("socks5"):
+        from urllib3.contrib.socks import SOCKSProxyManager
+
+        # The proxy looks the name up, as it does for a judge.
+        return SOCKSProxyManager(proxy.replace("socks5://", "socks5h://", 1), maxsize=4)
+    address = urllib3.util.parse_url(proxy)
+    login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth or "") or None)
+    return urllib3.ProxyManager(address.url, proxy_headers=login, maxsize=4)

@@ -43,7 +43,7 @@ BACKLOG = "rt:backlog:"  # + spool ref, set: the refs that wait for the end of i
 STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet, a line each and several to an entry
 # + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
 # calm_until, urgent_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again,
-# asking, question, answer, mark, noticed
+# verdict_entry, verdict_at, pulled_forward, asking, question, answer, mark, noticed
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
 MESSAGES = "rt:said:"  # + watch ref, list: its message refs, oldest first

@@ -8,9 +8,9 @@ import urllib.request
 from contextlib import suppress
 
 import pytest
-import requests.utils
 
-from runtend.judges import proxies
+from runtend import proxies
+from runtend.link.transport import connect
 from tests.judges.test_providers import ask
 from tests.support.judge_server import JudgeServer
 
@@ -83,7 +83,6 @@ def mac(monkeypatch, http_proxy):
     monkeypatch.setattr(socket, "gethostbyname", look_up)  # Older Pythons do, to match a range.
     monkeypatch.setattr(proxies, "getproxies", lambda: {"http": http_proxy.url})
     monkeypatch.setattr(proxies, "proxy_bypass", bypass)
-    monkeypatch.setattr(requests.utils, "proxy_bypass", bypass)
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks", "SOCKS5"])
@@ -91,6 +90,12 @@ def test_a_judge_is_reached_through_a_socks_proxy(judge, socks, monkeypatch, sch
     monkeypatch.setenv("all_proxy", f"{scheme}://{socks.address}/")
     assert ask(judge.settings(base_url=REMOTE)).verdict.action == "continue"
     assert socks.names == ["judge.invalid"]
+
+
+def test_a_link_reaches_its_monitor_through_a_socks_proxy_too(socks, monkeypatch):
+    monkeypatch.setenv("all_proxy", f"socks5://{socks.address}")
+    status, _ = connect(REMOTE)("POST", f"{REMOTE}/chat/completions", {}, b"{}", 10)
+    assert (status, socks.names) == (200, ["judge.invalid"])
 
 
 @pytest.mark.parametrize("greeting", [b"\x05\xff", b"HTTP/1.0 400 Bad Request\r\n\r\n"], ids=["refuses", "not socks"])

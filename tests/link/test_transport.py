@@ -39,15 +39,14 @@ def ask(url, folder):
     return Client(Target("the monitor", lambda: folder, lambda: (url, "token"))).call("GET", "/livez")
 
 
-def test_the_proxy_and_its_login_are_used_unless_the_monitor_is_exempt(monkeypatch, tmp_path):
+def test_the_proxy_and_its_login_are_used_unless_the_monitor_is_on_this_machine(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     with listening() as monitor, listening() as proxy:
-        url = f"http://127.0.0.1:{monitor}"
+        url = "http://monitor.invalid"
         monkeypatch.setenv("HTTP_PROXY", f"http://ada:p%40ss@127.0.0.1:{proxy}")
         assert ask(url, tmp_path) == [proxy, f"{url}/livez", "Basic YWRhOnBAc3M="]
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        assert ask(url, tmp_path) == [monitor, "/livez", None]
+        assert ask(f"http://127.0.0.1:{monitor}", tmp_path) == [monitor, "/livez", None]
 
 
 def test_a_private_authority_is_trusted_only_once_it_is_named(monkeypatch, tmp_path):

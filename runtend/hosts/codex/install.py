@@ -22,7 +22,7 @@ from runtend.link.desktop import DESKTOP_VARIABLES
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
 HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "PostToolUse": "", "Stop": ""}
-_PROXIES = ("https_proxy", "http_proxy", "no_proxy")
+_PROXIES = ("https_proxy", "http_proxy", "all_proxy", "no_proxy")
 # Codex hands an MCP server only the variables that are named. RUNTEND_DISABLE is read from each terminal.
 _PASSED_ON = [
     *("RUNTEND_HOME", "RUNTEND_URL", "RUNTEND_TOKEN", "RUNTEND_TOKEN_FILE"),

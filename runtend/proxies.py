@@ -1,24 +1,27 @@
-"""The proxy for a call to a judge.
+"""The proxy for a call to a judge or to a team's monitor.
 
 httpx would choose one by itself, but it reads a Mac's or Windows's proxy without that proxy's exceptions. It also
 fails over a proxy that it cannot use even when the call would not go through it.
 """
 
-from ipaddress import ip_address
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
-
-from runtend.judges.failures import LASTING_PAUSE_S, JudgeError
 
 USABLE = ("http", "https", "socks5", "socks5h")
 
 
 def proxy_for(url: str) -> str | None:
-    """Raises `JudgeError` for a proxy that cannot be used, since going round it may be against the user's wish."""
+    """Raises `ValueError` for a proxy that cannot be used, since going round it may be against the user's wish."""
     parts = urlsplit(url)
     proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or _is_this_machine(parts.hostname or "") or _is_exempt(url):
+    host = parts.hostname or ""
+    if not proxy or _is_this_machine(host) or _is_in_a_range(host, proxies.get("no", "")):
+        return None
+    host_and_port = parts.netloc.rpartition("@")[2]
+    if proxy_bypass(host) or proxy_bypass(host_and_port):  # A Mac's exceptions match only a bare name.
         return None
     if "://" not in proxy:
         return f"http://{proxy}"
@@ -27,14 +30,8 @@ def proxy_for(url: str) -> str | None:
     if scheme == "socks":  # GNOME's settings give no version.
         scheme = "socks5"
     if scheme not in USABLE:
-        raise unusable_proxy()
+        raise ValueError("the proxy is of an unknown kind")
     return f"{scheme}://{address}"
-
-
-def unusable_proxy() -> JudgeError:
-    """It leaves the address out, because that can hold a password."""
-    cause = "the proxy that is set where the monitor runs is not a valid http, https or socks5 address"
-    return JudgeError(cause, "lasting", LASTING_PAUSE_S)
 
 
 def _is_this_machine(host: str) -> bool:
@@ -47,9 +44,10 @@ def _is_this_machine(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _is_exempt(url: str) -> bool:
-    """urllib knows the system's exceptions and `no_proxy`, but for the ranges there, which requests knows."""
-    from requests.utils import should_bypass_proxies  # Most monitors never need to load it.
-
-    host_and_port = urlsplit(url).netloc.rpartition("@")[2]
-    return proxy_bypass(host_and_port) or should_bypass_proxies(url, no_proxy=None)
+def _is_in_a_range(host: str, no_proxy: str) -> bool:
+    """urllib knows the system's exceptions and the names in `no_proxy`, but not a range such as 10.0.0.0/8."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return True
+    return False
