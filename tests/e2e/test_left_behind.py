@@ -1,9 +1,12 @@
 """Links that outlive a job, a monitor or their own home."""
 
+import re
 import shutil
 import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from runtend.core.events import Ended, Started
@@ -13,6 +16,21 @@ from runtend.link.spool import Spool
 from runtend.link.target import local_target
 from tests.release.agent import Agent
 from tests.support.waiting import eventually
+
+
+def link_of(machine):
+    """The one detached link that has this machine's home."""
+    everyone = psutil.process_iter(["cmdline"])
+    links = [
+        process for process in everyone if any(str(machine.folder) in word for word in process.info["cmdline"] or ())
+    ]
+    return next(process for process in links if "runtend.hosts.terminal.watch" in process.info["cmdline"])
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def test_a_link_that_is_already_connected_sends_what_a_finished_job_left(machine):
@@ -38,3 +56,16 @@ def test_a_link_starts_no_monitor_in_a_home_that_was_deleted(machine):
     with pytest.raises(UnreachableError, match="has been deleted"):
         target.address()
     assert not machine.home.exists()
+
+
+def test_a_detached_link_ends_with_its_home_and_does_not_bring_that_back(machine):
+    (log := machine.folder / "job.log").write_text("working\n")
+    name = re.search(r"w-\w+", machine.call("watch", "--detach", "--log", str(log)).stderr)[0]
+    machine.watch_when(name, lambda watch: watch["health"] == "ok")
+    record = machine.local.running()
+    ours = [record.process.find(), link_of(machine)]
+
+    machine.home.rename(machine.folder / "deleted")  # At one stroke, as no process can then keep a folder alive.
+    eventually(lambda: all(map(has_ended, ours)))
+    assert not machine.home.exists()
+    assert "home folder has been deleted" in next((machine.folder / "deleted").rglob("detached/*.log")).read_text()

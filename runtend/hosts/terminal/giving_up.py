@@ -1,0 +1,43 @@
+"""When a link in the background gives up. Nobody is there to press Ctrl-C."""
+
+from dataclasses import dataclass
+
+from runtend.core.events import Seconds
+from runtend.core.jobs.checks import ABANDON_AFTER_S
+from runtend.core.text import duration
+
+REFUSED_FOR_S = 600  # Its token was fixed when it started, so only a monitor that is being restored may relent.
+
+
+@dataclass(frozen=True)
+class Situation:
+    has_home: bool = True
+    refused: bool = False  # The monitor does not take its token.
+    in_contact: bool = True
+    job_in_sight: bool = True
+
+
+class GivingUp:
+    def __init__(self, now: Seconds) -> None:
+        self._accepted_at = now
+        self._in_contact_at = now
+        self._job_seen_at = now
+
+    def reason(self, situation: Situation, now: Seconds) -> str | None:
+        """`now` should stand still while the machine sleeps."""
+        if not situation.refused:
+            self._accepted_at = now
+        if situation.in_contact:
+            self._in_contact_at = now
+        if situation.job_in_sight:
+            self._job_seen_at = now
+
+        if not situation.has_home:
+            return "runtend's home folder has been deleted"
+        if now - self._accepted_at >= REFUSED_FOR_S:
+            return "the monitor refuses its token"
+        if now - self._in_contact_at >= ABANDON_AFTER_S:
+            return f"the monitor has been out of reach for {duration(ABANDON_AFTER_S)}"
+        if now - self._job_seen_at >= ABANDON_AFTER_S:
+            return f"there has been no sign of the job for {duration(ABANDON_AFTER_S)}"
+        return None
