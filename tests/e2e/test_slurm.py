@@ -28,7 +28,7 @@ def slurm(tmp_path_factory):
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory, slurm):
     with Machine(tmp_path_factory.mktemp("machine")) as machine:
-        machine.env |= slurm.env
+        machine.env |= slurm.env | {"SQUEUE_NAMES": "another"}  # A user's own filter must not hide a job.
         machine.status()
         yield machine
 
@@ -55,6 +55,8 @@ def runs(machine, slurm):
         "queued": begin(STAYS, "--begin=now+1hour", f"--output={old}"),
         "hopeless": begin(STAYS, f"--dependency=afterok:{failing}"),
         "array": begin("echo task $SLURM_ARRAY_TASK_ID; exit $((SLURM_ARRAY_TASK_ID % 2))", "--array=0-3"),
+        "held": begin(f"echo working; {STAYS}"),
+        "segfault": begin("kill -SEGV $$"),
         "limited": begin(f"echo working; {STAYS}"),
         "requeued": begin(f"echo working; {STAYS}"),
         "waiting": machine.start("run", "--", "sbatch", "--wait", "-o", "%x-%j.txt", f"--wrap={TURNS_NAN}{STAYS}"),
@@ -91,6 +93,16 @@ def test_a_requeue_is_told(machine, slurm, runs):
     assert "starts over" in runs["requeued"].expect("requeued")
 
 
+def test_a_job_that_is_requeued_and_held_is_told_so(machine, slurm, runs):
+    machine.watch_when(runs["held"].watch, lambda status: status["tail"])
+    slurm.call("scontrol", "requeuehold", "State=SpecialExit", runs["held"].job)
+    assert "starts over" not in runs["held"].expect("will not start until someone releases it")
+
+
+def test_a_jobs_death_by_a_signal_is_told(runs):
+    assert "[runtend] reminder" in runs["segfault"].expect("killed by SIGSEGV")
+
+
 def test_an_agents_own_sbatch_is_followed(machine, slurm):
     agent = Agent(machine, sys.executable, "submitter")
     job = submit(slurm, TURNS_NAN + STAYS)
@@ -103,7 +115,7 @@ def test_a_stop_is_scancel(slurm, judge, tmp_path):
     judge.says("stop")
     job = submit(slurm, TURNS_NAN + STAYS)
     with Machine(tmp_path) as machine:
-        machine.env |= slurm.env | environment(judge, "jev")
+        machine.env |= slurm.env | environment(judge, "jev") | {"SCANCEL_NAME": "another"}
         machine.configure("[watch]\nfirst_check_s = 2\nallow_auto_stop = true")
         run = machine.start("watch", "--slurm", job, "--allow-stop")
         run.process.wait(60)

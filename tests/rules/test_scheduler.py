@@ -28,3 +28,15 @@ def test_a_job_too_slow_for_its_time_limit_is_told_once(monitor, limit_s, causes
         job.send(Heartbeat, scheduled=Scheduled(state="RUNNING", left_s=limit_s - step * 10))
         monitor.advance(10, step=10)
     assert job.session.causes() == causes
+
+
+def test_a_job_that_is_requeued_and_held_is_not_said_to_start_over(monitor):
+    job = scheduled(monitor, state="RUNNING")
+    reason = "requeued and held after exit status 42"
+    job.send(
+        Heartbeat, scheduled=Scheduled(state="SPECIAL_EXIT", waiting=True, hopeless=True, reason=reason, restarts=1)
+    )
+    monitor.advance(120)
+    (reminder,) = job.session.pending()
+    assert f"will not start until someone releases it: {reason}" in reminder.text
+    assert "starts over" not in reminder.text

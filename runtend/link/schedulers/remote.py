@@ -1,10 +1,9 @@
 """A source that asks a scheduler how its job is doing, on a thread, so that a slow answer holds nothing up."""
 
-import os
 import queue
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from runtend.core.events import Heartbeat, Scheduled, Seconds
@@ -35,12 +34,12 @@ class RemoteJob(Protocol):
     def close(self) -> None: ...
 
 
-def ask(command: Sequence[str], **environment: str) -> str:
+def ask(command: Sequence[str], environ: Mapping[str, str] | None = None) -> str:
     try:
         done = subprocess.run(
             command,
             stdin=subprocess.DEVNULL,
-            env=os.environ | environment,
+            env=environ,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+import zlib
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -16,15 +17,21 @@ from runtend.core.shell import simple_commands
 from runtend.errors import RuntendError
 from runtend.home import Home, write_private
 from runtend.link.exit_status import killing_signal
-from runtend.link.schedulers.remote import End, ask
+from runtend.link.schedulers.remote import End
+from runtend.link.schedulers.slurm_answers import (
+    NOT_IN_AN_ARRAY,
+    Task,
+    accounted_tasks,
+    cancel,
+    queued_tasks,
+    status_and_signal,
+)
 
 EVERY_S = 10
-_SEPARATOR = "\x1f"
-_FIELDS = (
-    *("JobID", "ArrayJobID", "ArrayTaskID", "State", "Reason", "TimeLeft", "RestartCnt", "exit_code"),
-    *("Name", "UserName", "BatchHost", "WorkDir", "Command", "STDOUT", "STDERR", "SubmitTime"),
-)
-_WAITING = ("PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SUSPENDED")
+_HELD = ("SPECIAL_EXIT", "REQUEUE_HOLD", "RESV_DEL_HOLD")
+# A job that is REVOKED goes on in another cluster of a federation, and stays listed here until it has ended there.
+_WAITING = (*_HELD, "PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_FED", "SUSPENDED", "STOPPED", "REVOKED")
+_ENDING = ("COMPLETING", "STAGE_OUT", "EXPEDITING")
 _FAILURES = {
     "FAILED": "failed",
     "TIMEOUT": "hit its time limit",
@@ -35,62 +42,71 @@ _FAILURES = {
     "DEADLINE": "missed its deadline",
 }
 _OVER = (*_FAILURES, "COMPLETED", "CANCELLED")
+_UNKNOWN = "UNKNOWN"  # Our own word for a task that has left the queue, and whose end nobody has recorded.
 _HOPELESS = re.compile(
     r"DependencyNeverSatisfied|Partition(?:Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(?:Account|QOS)"
-    r"|(?:Account|QOS)NotAllowed|(?:QOS|Assoc)Max\w+Per(?:Job|Node)\w*|QOSMin\w+|JobHoldMaxRequeue|.*launch.failed.*held"
+    r"|(?:Account|QOS)NotAllowed|(?:QOS|Assoc)Max\w+Per(?:Job|Node)\w*|QOSMin\w+|JobHoldMaxRequeue|.*requeued.*held.*"
 )
-_SUBMITTED = re.compile(r"^(?:Submitted batch job (\d+)(?: on cluster \S+)?|(\d+)(?:;\S+)?)\r?$", re.MULTILINE)
-
-Task = dict[str, str]
+_SUBMITTED = re.compile(r"^(Submitted batch job )?(\d+)(?:(?: on cluster |;)([\w.-]+))?\r?$", re.MULTILINE)
 
 
 def submitted_jobs(command: str, output: str) -> list[str]:
-    """The ids that a command's `sbatch` calls have printed."""
+    """Finds the ids that a command's `sbatch` calls have printed. One that names its cluster is `ID;CLUSTER`."""
     calls = [part for part in simple_commands(command) if part.program == "sbatch"]
+    if not calls:
+        return []
     bare = any("--parsable" in call.arguments for call in calls)
-    return [found[1] or found[2] for found in _SUBMITTED.finditer(output) if calls and (found[1] or bare)]
+    return [f"{job};{cluster}".rstrip(";") for words, job, cluster in _SUBMITTED.findall(output) if words or bare]
 
 
 class SlurmJob:
     every_s: Seconds = 2  # That is a look at the shared answer. Slurm itself is asked less often.
 
     def __init__(self, job: str, home: Home) -> None:
-        self.name, self.command, self.logs = f"Slurm job {job}", "", list[str]()
-        self._id, self._file, self._since = job, home.folder("slurm") / "queue.json", time.time()
+        self.name = f"Slurm job {job.replace(';', ' on cluster ')}"
+        self.command = ""
+        self.logs: list[str] = []
         self.submitted_at = 0.0
+        self._id, _, self._cluster = job.partition(";")
+        # Two shells of one user may talk to two clusters, whose ids mean different jobs.
+        asked = repr([self._cluster, os.environ.get("SLURM_CLUSTERS"), os.environ.get("SLURM_CONF")])
+        self._file = home.folder("slurm") / f"queue-{zlib.crc32(asked.encode()):x}.json"
+        self._since = time.time()
         self._tasks: dict[str, Task] = {}  # Slurm soon forgets those that have ended.
+        self._restarts: int | None = None
 
     def look(self) -> Scheduled | End:
         at, rows = self._queue()
-        listed = {row["ArrayTaskID"]: row for row in rows if self._is_ours(row)}
-        if gone := [name for name, task in self._tasks.items() if name not in listed and task["State"] not in _OVER]:
-            self._tasks |= {name: self._accounted(self._tasks[name]) for name in gone}
-        self._tasks |= listed
+        self._note_tasks({row["ArrayTaskID"]: row for row in rows if self._is_ours(row)})
         if not self._tasks:
             raise RuntendError(f"you have no {self.name} in the queue")
         tasks = list(self._tasks.values())
         self.command = self.command or tasks[0]["Command"].replace("(null)", "")
-        self.submitted_at = self.submitted_at or min(float(task["SubmitTime"]) for task in tasks)
+        submitted = [float(task["SubmitTime"]) for task in tasks if task["SubmitTime"]]
+        self.submitted_at = self.submitted_at or min(submitted, default=0)
         self._note_logs(tasks)
-        live = [task for task in tasks if task["State"] not in (*_OVER, "UNKNOWN")]
+        live = [task for task in tasks if _is_live(task)]
         if not live:
             return _end(tasks)
-        first = min(live, key=lambda task: task["State"] in _WAITING)
+        first = min(live, key=lambda task: (task["State"] in _WAITING, _is_hopeless(task)))
+        # While a requeued job is still being cleared away, it is not known whether it starts over or is held.
+        if self._restarts is None or first["State"] not in (*_ENDING, "REQUEUED"):
+            self._restarts = max(int(task["RestartCnt"] or 0) for task in tasks)
         return Scheduled(
             state=first["State"],
-            waiting=(waiting := first["State"] in _WAITING),
+            waiting=first["State"] in _WAITING,
             # An answer from before this look says nothing of whether a job that has just crashed runs on.
-            ending=first["State"] == "COMPLETING" or time.time() - at > self.every_s,
-            reason=first["Reason"][:200].replace("None", "") * waiting,
-            hopeless=waiting and bool(_HOPELESS.fullmatch(first["Reason"])),
+            ending=first["State"] in _ENDING or time.time() - at > self.every_s,
+            reason=_why_it_waits(first),
+            hopeless=_is_hopeless(first),
             left_s=_seconds(first["TimeLeft"]),
-            restarts=max(int(task["RestartCnt"] or 0) for task in tasks),
+            restarts=self._restarts,
             tasks=len(tasks),
             failures=_failures(tasks) if len(tasks) > 1 else "",
         )
 
     def stop(self) -> None:
-        ask(["scancel", self._id])
+        cancel(self._id, self._cluster)
 
     def close(self) -> None:
         """It holds nothing open."""
@@ -105,24 +121,24 @@ class SlurmJob:
                 at, rows = json.loads(self._file.read_bytes())
                 if 0 <= time.time() - at < EVERY_S and (at > self._since or any(map(self._is_ours, rows))):
                     return at, rows
-            form = ",".join(f"{field}:{_SEPARATOR}" for field in _FIELDS)
-            query = ["squeue", "--me", "--states=all", "--array", "--noheader", f"--Format={form}"]
-            lines = ask(query, SLURM_TIME_FORMAT="%s").split("\n")
-            cells = (line.split(_SEPARATOR) for line in lines if line.count(_SEPARATOR) == len(_FIELDS))
-            rows = [dict(zip(_FIELDS, row, strict=False)) for row in cells]
+            rows = queued_tasks(self._cluster)
             write_private(self._file, json.dumps([time.time(), rows]))
             return time.time(), rows
 
-    def _accounted(self, task: Task) -> Task:
-        """It left the queue between two looks, as when this machine slept."""
-        if task["State"] != "UNKNOWN":
-            with suppress(RuntendError, ValueError):
-                state, status = (
-                    ask(["sacct", "-nXP", "-o", "State,ExitCode", "-j", task["JobID"]]).split("\n")[0].split("|")
-                )
-                code, signal = map(int, status.split(":"))
-                return task | {"State": state.split()[0], "exit_code": str(code << 8 | signal)}
-        return task | {"State": "UNKNOWN"}
+    def _note_tasks(self, listed: dict[str, Task]) -> None:
+        """Asks the accounting about tasks that left the queue before our first look, or while this machine slept."""
+        may_have_missed = not self._tasks and NOT_IN_AN_ARRAY not in listed
+        gone = [task for name, task in self._tasks.items() if name not in listed and _is_live(task)]
+        for task in gone:
+            task["State"] = _UNKNOWN
+        self._tasks |= listed
+        if not (gone or may_have_missed):
+            return
+        with suppress(RuntendError):  # Many clusters keep no accounts.
+            for row in accounted_tasks(self._id, self._cluster):
+                if self._is_ours(row) and row["State"] in _OVER and row["ArrayTaskID"] not in listed:
+                    task = self._tasks.setdefault(row["ArrayTaskID"], row)
+                    task.update(State=row["State"], exit_code=row["exit_code"])
 
     def _note_logs(self, tasks: list[Task]) -> None:
         if len(tasks) == 1:  # Its name is known before it starts, unless it has the node's in it.
@@ -132,6 +148,28 @@ class SlurmJob:
             started = sorted((t for t in tasks if t["State"] not in _WAITING), key=lambda task: task["State"] in _OVER)
             paths = [path for task in started[:MAX_FILES] for path in _outputs(task) if os.path.lexists(path)]
         self.logs[:] = list(dict.fromkeys(paths))[:MAX_FILES]
+
+
+def _is_live(task: Task) -> bool:
+    return task["State"] not in (*_OVER, _UNKNOWN)
+
+
+def _is_hopeless(task: Task) -> bool:
+    """Whether it will wait until a person does something."""
+    return task["State"] in _HELD or (task["State"] in _WAITING and bool(_HOPELESS.fullmatch(task["Reason"])))
+
+
+def _why_it_waits(task: Task) -> str:
+    status, _ = status_and_signal(task)
+    if task["State"] == "SPECIAL_EXIT" and status:
+        return f"requeued and held after exit status {status}"
+    if task["State"] == "SPECIAL_EXIT":
+        return "requeued and held"
+    if task["State"] == "REVOKED":
+        return "on another cluster of the federation"
+    if task["State"] in _WAITING and task["Reason"] != "None":
+        return task["Reason"][:200]
+    return ""
 
 
 def _outputs(task: Task) -> list[str]:
@@ -170,11 +208,22 @@ def _end(tasks: list[Task]) -> End:
     states = {task["State"] for task in tasks}
     if len(tasks) > 1 and (failures := _failures(tasks)):
         return {"how": "exited", "exit_code": 1, "words": f"has ended, and {failures}"}
-    if state := next(iter(states & _FAILURES.keys()), None):
-        code, signal = divmod(int(tasks[0]["exit_code"] or 0) & 0xFFFF, 256)
-        if state == "FAILED":
-            return {"how": "exited", "exit_code": code or 1, "signal": killing_signal(-(signal & 127) or code)}
-        return {"how": "exited", "exit_code": code or 1, "words": f"{_FAILURES[state]} (Slurm: {state})"}
+    if states & _FAILURES.keys():
+        return _failure(tasks[0])
     if "CANCELLED" in states:
         return {"how": "interrupted", "words": "was cancelled (Slurm: CANCELLED)"}
-    return {"how": "vanished"} if "UNKNOWN" in states else {"how": "exited", "exit_code": 0}
+    if _UNKNOWN in states:
+        return {"how": "vanished"}
+    return {"how": "exited", "exit_code": 0}
+
+
+def _failure(task: Task) -> End:
+    state = task["State"]
+    status, signal = status_and_signal(task)
+    if state == "FAILED" and status:
+        return {"how": "exited", "exit_code": status, "signal": killing_signal(status)}
+    if state == "FAILED" and (name := killing_signal(-signal)):
+        return {"how": "exited", "signal": name}
+    # Slurm puts errors of its own where the signal would be, as when it cannot launch the script.
+    code = f", exit code {status}:{signal}" if state == "FAILED" else ""
+    return {"how": "exited", "exit_code": status or 1, "words": f"{_FAILURES[state]} (Slurm: {state}{code})"}

@@ -1,5 +1,6 @@
 """What Slurm or a container engine says: it will never start, it keeps restarting, or time is too short."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ RESTARTS, WITHIN_S = 3, 600
 GATHER_S = 60  # For the other tasks of an array that fail alike.
 PACE_OVER_S = 120
 TOO_SLOW = 1.25
+_HELD = re.compile("(?i)held|hold")
 
 
 @dataclass
@@ -50,11 +52,14 @@ class Scheduler(Rule):
 
     def _standing(self, state: Scheduled, job: Job) -> Iterator[tuple[str, Strength, str]]:
         name, recent = brief(job.spec.scheduler, 80), [at for at in self.restarted if job.clock - at < WITHIN_S]
-        if state.hopeless:
+        if state.hopeless and _HELD.search(f"{state.state} {state.reason}"):
+            words = f"{name} will not start until someone releases it: {brief(state.reason or state.state, 100)}"
+            yield "never_starts", Strength.CERTAIN, words
+        elif state.hopeless:
             yield "never_starts", Strength.CERTAIN, f"{name} can never start: {brief(state.reason, 100)}"
         if len(recent) >= RESTARTS:
             yield "restart_loop", Strength.CERTAIN, f"{name} keeps restarting: {state.restarts} times so far"
-        elif recent and job.spec.scheduler.startswith("Slurm"):
+        elif recent and not state.hopeless and job.spec.scheduler.startswith("Slurm"):
             yield "requeued", Strength.CERTAIN, f"{name} was preempted or requeued, and starts over"
         if state.unhealthy is not None:
             yield "unhealthy", Strength.CERTAIN, f"{name} is failing its health check"
