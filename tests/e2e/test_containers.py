@@ -1,10 +1,12 @@
-"""Against a stand-in engine, which answers in the form that Docker and Podman document."""
+"""Against a stand-in engine, written from the sources of Docker 26.1 and Podman 5.4, and from Docker 29.5's client."""
 
 import json
 import sys
 
 import pytest
 
+from runtend.errors import RuntendError
+from runtend.link.schedulers.containers import Container
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
 
@@ -14,17 +16,34 @@ ENGINE = f"""#!{sys.executable}
 import os, sys
 from pathlib import Path
 here, verb = Path(sys.argv[0]).parent, sys.argv[1]
-if verb == "run":
+if (here / "error").exists():
+    sys.exit((here / "error").read_text())
+elif verb == "run":
     print("{ID}")
-elif verb == "logs":
-    print((here / "log").read_text(), end="")
+elif verb in ("logs", "events"):
+    print((here / verb).read_text(), end="")
+elif not (here / "state").exists():
+    sys.exit("Error: inspecting object: no such container " + sys.argv[-1])
 elif verb == "wait":
     print(3)
-elif (here / "state").exists():
-    print((here / "state").read_text())
 else:
-    sys.exit("Error: inspecting object: no such container " + sys.argv[-1])
+    print((here / "state").read_text())
 """
+# Recorded from Docker 29.5.2's client, with no engine behind its socket.
+ENGINE_IS_DOWN = (
+    "failed to connect to the docker API at unix:///run/docker.sock; check if the path is correct and if the daemon is "
+    "running: dial unix /run/docker.sock: connect: no such file or directory"
+)
+
+
+def docker_event(action, **attributes):
+    """As `handleContainerExit` in moby's daemon/monitor.go logs it."""
+    return {"Type": "container", "Action": action, "Actor": {"ID": ID, "Attributes": attributes}}
+
+
+def podman_death(status):
+    """As `Event` in Podman's cmd/podman/system/events.go prints it."""
+    return {"ContainerExitCode": status, "ID": ID, "Status": "died", "Type": "container"}
 
 
 class Engine:
@@ -33,14 +52,25 @@ class Engine:
         (folder / "podman").write_text(ENGINE)
         (folder / "podman").chmod(0o755)
         self.logs("starting")
+        self.remembers()
         self.shows("running")
 
     def logs(self, *lines):
-        (self._folder / "log").write_text("".join(f"{line}\n" for line in lines))
+        (self._folder / "logs").write_text("".join(f"{line}\n" for line in lines))
 
-    def shows(self, status, restarts=0, **state):
+    def remembers(self, *events):
+        (self._folder / "events").write_text("".join(f"{json.dumps(event)}\n" for event in events))
+
+    def stops(self):
+        (self._folder / "error").write_text(ENGINE_IS_DOWN)
+
+    def starts(self):
+        (self._folder / "error").unlink()
+
+    def shows(self, status, restarts=0, config=None, host=None, **state):
         described = {"Id": ID, "Name": "/trainer", "RestartCount": restarts, "State": {"Status": status} | state}
-        (self._folder / "next").write_text(json.dumps([described | {"Config": {"Image": "lab/train", "Cmd": None}}]))
+        described |= {"Config": {"Image": "lab/train", "Cmd": None} | (config or {}), "HostConfig": host}
+        (self._folder / "next").write_text(json.dumps([described]))
         (self._folder / "next").replace(self._folder / "state")
 
     def removes(self):
@@ -93,6 +123,56 @@ def test_what_the_engine_says_is_told(engine, run, state, words):
 def test_the_status_of_a_container_that_removes_itself_is_not_lost(engine, run):
     engine.removes()
     assert "[runtend] reminder" in run.expect("status 3")
+
+
+def test_a_container_that_ran_out_of_memory_and_removed_itself_is_not_taken_for_stopped(engine, run):
+    engine.remembers(docker_event("start"), docker_event("oom"), docker_event("die", exitCode="137"))
+    engine.removes()
+    assert "[runtend] reminder" in run.expect("ran out of memory")
+
+
+@pytest.mark.parametrize("death", [docker_event("die", exitCode="2"), podman_death(2)], ids=["docker", "podman"])
+def test_a_container_that_dies_and_removes_itself_at_once_is_told_in_the_terminal(machine, engine, death):
+    engine.remembers(death, docker_event("exec_die", exitCode="0"))
+    engine.removes()
+    done = machine.call("run", "--", "podman", "run", "-d", "--rm", "lab/train", env=engine.env)
+    assert (done.returncode, done.stdout, done.stderr.count("[runtend] reminder")) == (0, f"{ID}\n", 1)
+    assert "failed with exit status 2, and was removed before its log could be read" in done.stderr
+
+
+def test_a_stopped_engine_is_not_the_containers_end(engine, monkeypatch):
+    monkeypatch.setenv("PATH", engine.env["PATH"])
+    container = Container("trainer")
+    engine.stops()
+    with pytest.raises(RuntendError, match="failed to connect"):
+        container.look()
+    engine.starts()
+    assert container.look().state == "running"
+    engine.shows("exited", ExitCode=2)
+    assert container.look()["exit_code"] == 2
+    container.close()
+
+
+NVIDIA = {"ExposedPorts": {"6006/tcp": {}, "8888/tcp": {}}, "Cmd": ["python", "train.py"]}
+POSTGRES = {"ExposedPorts": {"5432/tcp": {}}, "Cmd": ["postgres"]}
+
+
+@pytest.mark.parametrize(
+    ("config", "host", "serves"),
+    [
+        (NVIDIA, {"NetworkMode": "bridge", "PortBindings": {}}, False),
+        (NVIDIA, {"NetworkMode": "host"}, False),
+        ({"ExposedPorts": {"8080/tcp": {}}}, {"NetworkMode": "default"}, False),
+        (POSTGRES, {"NetworkMode": "bridge", "PortBindings": {"5432/tcp": [{"HostPort": "5432"}]}}, True),
+        (POSTGRES, {"NetworkMode": "bridge", "PublishAllPorts": True}, True),
+        (POSTGRES, {"NetworkMode": "shop"}, True),
+        ({"Cmd": ["celery", "-A", "shop", "worker"]}, {"NetworkMode": "bridge"}, True),
+    ],
+)
+def test_a_port_that_an_image_only_exposes_makes_no_service(engine, monkeypatch, config, host, serves):
+    monkeypatch.setenv("PATH", engine.env["PATH"])
+    engine.shows("running", config=config, host=host)
+    assert Container("trainer").serves is serves
 
 
 def test_a_container_that_someone_stopped_is_no_news(machine, engine, run):

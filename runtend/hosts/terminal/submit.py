@@ -15,7 +15,7 @@ from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.screen import Screen
 from runtend.hosts.terminal.session import refuse_remote_stop
 from runtend.hosts.terminal.watch import Subject, detach, follow
-from runtend.link.schedulers.containers import started_container
+from runtend.link.schedulers.containers import Container, started_container
 from runtend.link.schedulers.slurm import submitted_jobs
 from runtend.link.waiting import wait_until
 from runtend.relay.frames import Note
@@ -57,9 +57,16 @@ def follow_submitter(relay: Relayed) -> None:
     over.set()
     watching.join(0 if end["signalled"] else END_WITHIN_S)
     for subject in () if waits else subjects():
-        _or_say_why(partial(detach, subject, options, relay), relay)
+        _or_say_why(partial(_hand_over, subject, relay), relay)
     if not end["status"] and not subjects():
         relay.show("runtend: it printed no job's id, so nothing is watched; see `runtend watch`")
+
+
+def _hand_over(subject: Subject, relay: Relayed) -> None:
+    if subject.container and Container(subject.container, subject.engine).is_removed:
+        follow(subject, relay.order.options, relay)  # Its end is news for this terminal, which has seen only an id.
+    else:
+        detach(subject, relay.order.options, relay)
 
 
 def _has_sbatch(command: str) -> bool:
