@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
@@ -44,14 +45,16 @@ class Call:
     namespace: str | None = None  # For Codex.
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(ThreadingTCPServer):
+    """`HTTPServer` would first look up this machine's name, which can take a Mac half a minute."""
+
     daemon_threads = True
 
     def __init__(self, script: Callable[[Request], Call | str]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.aside: Callable[[Request], Call | str | HTTPStatus] = lambda _: "a summary"
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def server_close(self) -> None:
