@@ -3,7 +3,9 @@
 name: runtend
 
 x-service: &service
-  build: .
+  # One service builds it. Several builds of one name collide, and a registry's image of that name is a stranger's.
+  image: runtend-monitor
+  pull_policy: never
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -48,6 +50,7 @@ services:
 
   secrets:
     <<: *service
+    build: .
     command: [python, -P, -m, runtend.workers, first_start]
     restart: "no"
     depends_on: {}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from runtend.errors import RuntendError
 
+from .descriptors import raise_descriptor_limit
 from .logs import set_up_logging
 
 
@@ -38,6 +39,7 @@ def main() -> None:
     for variable in [variable for variable in os.environ if variable.startswith("CELERY_")]:
         del os.environ[variable]
     set_up_logging(for_a_person=name == "local" and not options["background"])
+    raise_descriptor_limit()
     import_module(f"{__package__}.{name}").run(**options)
 
 

@@ -1,9 +1,13 @@
 import json
 import os
 import re
+import resource
 import shutil
+import socket
 import subprocess
+from contextlib import ExitStack, contextmanager
 
+import httpx
 import pytest
 
 from runtend.home import Home
@@ -34,6 +38,46 @@ def test_compose_accepts_the_file_and_publishes_only_on_loopback(tmp_path):
     published = {name: port["host_ip"] for name, service in services.items() for port in service.get("ports", ())}
     assert published == {"proxy": "127.0.0.1", "flower": "127.0.0.1"}
     assert {name for name, service in services.items() if "healthcheck" not in service} == ONE_SHOTS
+
+
+def test_one_service_builds_the_image_that_all_run_and_none_pulls_it(tmp_path):
+    """Compose's pkg/compose/pull.go would otherwise ask a registry for that name before it builds."""
+    services = resolved_services(tmp_path)
+    assert len({service["image"] for service in services.values()}) == 1
+    assert {service["pull_policy"] for service in services.values()} == {"never"}
+    assert [name for name, service in services.items() if "build" in service] == ["secrets"]
+
+
+@contextmanager
+def descriptor_limit(soft):
+    """What starts meanwhile inherits it."""
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (soft, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
+def answers_behind(connections, url):
+    with descriptor_limit(connections + 500), ExitStack() as held:
+        for _ in range(connections):
+            held.enter_context(socket.create_connection(("127.0.0.1", httpx.URL(url).port)))
+        return httpx.get(f"{url}/livez", verify=False, timeout=20).status_code == 200
+
+
+def test_one_api_holds_600_sessions_connections_under_dockers_limit_of_descriptors(tmp_path):
+    """Docker 29 starts a container with a soft limit of 1,024 (moby/moby issue 51485)."""
+    with Deployment(tmp_path / "server") as team:
+        with descriptor_limit(1024):
+            team.up("api")
+        assert answers_behind(1200, team.url)
+
+
+def test_the_local_monitor_holds_more_connections_than_a_macs_256_descriptors(machine):
+    with descriptor_limit(256):
+        machine.status()
+    assert answers_behind(400, machine.local.running().url)
 
 
 def test_the_services_can_reach_the_machine_and_read_their_settings_under_selinux(tmp_path):
