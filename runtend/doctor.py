@@ -33,7 +33,7 @@ from runtend.hosts.tap.scripts import loading_variables, scripts
 from runtend.hosts.trial import PURPOSE, forget, plain_environment
 from runtend.hosts.versions import version_of
 from runtend.link.client import Client
-from runtend.link.desktop import notifier
+from runtend.link.desktop import describe_desktop
 from runtend.link.host_judge import put_question
 from runtend.link.intake import Intake
 from runtend.link.link import Link
@@ -179,8 +179,7 @@ class Doctor:
             raise RuntendError("; ".join(problems))
         if tried:
             return f"{', '.join(tried)}: " + ("a test was sent" if send else "`runtend notify` sends a test")
-        desktop = " and shows a desktop notification" if notifier() else ""
-        return f"none, so a terminal rings its bell{desktop}; `runtend notify URL` sets one"
+        return f"none, so a terminal rings its bell, and {describe_desktop()}; `runtend notify URL` sets one"
 
     @property
     def _taps(self) -> bool:

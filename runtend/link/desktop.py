@@ -6,15 +6,28 @@ import subprocess
 import sys
 from contextlib import suppress
 from html import escape
+from pathlib import Path
+from typing import BinaryIO
 
 import psutil
 
 from runtend.core.settings import LinkSettings
 from runtend.core.text import brief
+from runtend.home import Home
 
 # On Linux, the first two say that there is a desktop, and `notify-send` finds it by the others.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
-_APPLESCRIPT = ("on run argv", 'display notification (item 1 of argv) with title "runtend"', "end run")
+_BANNER = 'display notification (item 1 of argv) with title "runtend"'
+# macOS drops a banner in silence unless Script Editor may notify, and tells nobody whether it may. An alert needs no
+# permission. So one opens beside each banner, until the person answers that they have seen one.
+_SAW_IT = "I Saw the Banner"
+_ALERT = (
+    'return button returned of (display alert "runtend" message ((item 1 of argv) & return & return & (item 2 of argv))'
+    f' buttons {{"{_SAW_IT}", "OK"}} default button "OK" giving up after 86400)'
+)
+_HOW_TO_ALLOW = (
+    'macOS shows banners only once Script Editor may notify. To be asked, run `display notification "hi"` in that app'
+)
 _POWERSHELL = (
     "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; $n = New-Object Windows.Forms.NotifyIcon; "
     "$n.Icon = [Drawing.SystemIcons]::Information; $n.Visible = $true; "
@@ -25,7 +38,10 @@ _POWERSHELL = (
 def notifier(line: str = "") -> list[str] | None:
     """The command that shows a notification here. The text is never a part of a script."""
     if sys.platform == "darwin":
-        command = ["osascript", *(word for part in _APPLESCRIPT for word in ("-e", part)), line]
+        script = ["on run argv", _BANNER, "end run"]
+        if not _banners_are_seen():
+            script.insert(-1, _ALERT)
+        command = ["osascript", *(word for part in script for word in ("-e", part)), line, f"{_HOW_TO_ALLOW}."]
     elif sys.platform == "win32":
         command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", _POWERSHELL]
     elif os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
@@ -37,10 +53,45 @@ def notifier(line: str = "") -> list[str] | None:
 
 def notify_desktop(text: str) -> None:
     """It does not wait, since we may be about to exit."""
-    if command := notifier(line := brief(text, 240).lstrip("-")):
-        quiet = subprocess.DEVNULL
+    line = brief(text, 240).lstrip("-")
+    if not (command := notifier(line)):
+        return
+    with suppress(OSError), _where_it_answers() as output:
+        subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"RUNTEND_TEXT": line},
+            start_new_session=True,  # An alert stays when the job's terminal closes.
+        )
+
+
+def describe_desktop() -> str:
+    """Says what is known of notifications here. No desktop tells whether it has shown one."""
+    if not notifier():
+        return "no desktop notification can be sent here"
+    if sys.platform == "darwin" and not _banners_are_seen():
+        return f"an alert opens on the desktop until you answer one with '{_SAW_IT}' ({_HOW_TO_ALLOW})"
+    return "the desktop is asked for a notification, which its own settings may hide"
+
+
+def _answers_file() -> Path:
+    return Home.from_environment().root / "alert-answers"
+
+
+def _banners_are_seen() -> bool:
+    with suppress(OSError):
+        return _SAW_IT.encode() in _answers_file().read_bytes()
+    return False
+
+
+def _where_it_answers() -> BinaryIO:
+    """`osascript` prints the button that was pressed, perhaps long after we have gone."""
+    if sys.platform == "darwin" and not _banners_are_seen():
         with suppress(OSError):
-            subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=os.environ | {"RUNTEND_TEXT": line})
+            return _answers_file().open("ab")
+    return Path(os.devnull).open("wb")
 
 
 def may_sleep(settings: LinkSettings) -> bool:

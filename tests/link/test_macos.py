@@ -2,6 +2,7 @@
 
 import os
 import select
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 from runtend.core.settings import LinkSettings
 from runtend.hosts.codex.daemon import Daemon, DaemonError
+from runtend.hosts.scripted_model import ScriptedModel
 from runtend.link import desktop, privacy
 from runtend.relay.channel import Channel
 from runtend.relay.outputs import has_lost_its_reader
@@ -19,16 +21,48 @@ from runtend.relay.ready import Ready
 from tests.support.waiting import eventually
 
 
-def test_a_notification_is_an_argument_of_osascript_and_never_its_script(tmp_path, monkeypatch):
-    (osascript := tmp_path / "osascript").write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$0.said"\n')
-    osascript.chmod(0o755)
+@pytest.fixture
+def osascript(tmp_path, monkeypatch):
+    """Notifies, presses that button, and gives osascript's arguments. The real one prints what its script returns."""
+    program = tmp_path / "osascript"
+    program.write_text('#!/bin/sh\necho "$BUTTON"; printf "%s\\n" "$@" end > "$0.said"\n')
+    program.chmod(0o755)
+    (tmp_path / "home").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
-    desktop.notify_desktop('--"train.py" failed')
-    said = tmp_path / "osascript.said"
-    *script, text = eventually(lambda: said.exists() and said.read_text().splitlines())
+
+    def notify(text, button="OK"):
+        said = tmp_path / "osascript.said"
+        said.write_text("")
+        monkeypatch.setenv("BUTTON", button)
+        desktop.notify_desktop(text)
+        eventually(lambda: said.read_text().endswith("\nend\n"))
+        return said.read_text().splitlines()[:-1]
+
+    return notify
+
+
+def test_a_notification_is_an_argument_of_osascript_and_never_its_script(osascript):
+    *script, text, _ = osascript('--"train.py" failed')
     assert text == '"train.py" failed'
     assert "train.py" not in " ".join(script)
+
+
+def test_an_alert_opens_until_the_person_has_seen_a_banner_and_doctor_says_which(osascript):
+    """Until Script Editor may notify, a banner vanishes and osascript still succeeds (cline/cline issue 3097)."""
+    assert "display alert" in " ".join(osascript("first"))
+    assert "Script Editor" in desktop.describe_desktop()
+    assert "display alert" in " ".join(osascript("second", button="I Saw the Banner"))
+    third = " ".join(osascript("third"))
+    assert ("display notification (" in third, "display alert" in third) == (True, False)
+    assert "alert" not in desktop.describe_desktop()
+
+
+def test_the_scripted_model_does_not_look_up_the_machines_name(monkeypatch):
+    """That takes 35 s on some Macs (actions/setup-python issue 1223)."""
+    monkeypatch.delattr(socket, "getfqdn")
+    with ScriptedModel(lambda _: "hello") as model:
+        assert model.url.startswith("http://127.0.0.1:")
 
 
 @pytest.mark.parametrize(("battery", "sleeps"), [((80, 3600, False), True), (None, False)])
