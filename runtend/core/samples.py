@@ -13,6 +13,7 @@ MAX_GPUS = 16
 BUSY_CORES = 0.02
 BUSY_BYTES_PER_S = 64 * 1024
 IDLE_CORES = 0.1  # A server whose reloader polls its files stays under this.
+LOCAL = "local"  # The peer of a wait on a Unix socket.
 RESENT_S = 30  # A sample is sent when something has changed, and otherwise this often.
 
 

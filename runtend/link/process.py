@@ -9,7 +9,11 @@ from dataclasses import dataclass
 
 import psutil
 
+from runtend.errors import RuntendError
 from runtend.link.waiting import wait_until
+
+# Besides its own errors, psutil lets these through when a system call fails in a way that it does not expect.
+PSUTIL_ERRORS = (psutil.Error, OSError, RuntimeError, SystemError, ValueError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +31,40 @@ class ProcessId:
     def of(cls, pid: int) -> "ProcessId | None":
         try:
             return cls(pid, _started(psutil.Process(pid)))
-        except (psutil.Error, ValueError, OverflowError):
+        except (*PSUTIL_ERRORS, OverflowError):
             return None
 
     def find(self) -> psutil.Process | None:
-        with suppress(psutil.NoSuchProcess):
+        """Raises `psutil.AccessDenied` if the system does not say whether it is still there."""
+        try:
             process = psutil.Process(self.pid)
             if _same_start(_started(process), self.started) and process.status() != psutil.STATUS_ZOMBIE:
                 return process
+        except psutil.NoSuchProcess:
+            pass
+        except PSUTIL_ERRORS as error:
+            raise psutil.AccessDenied(self.pid) from error
         return None
+
+    def is_alive(self) -> bool:
+        """One that cannot be looked at is not known to have ended."""
+        try:
+            return self.find() is not None
+        except psutil.AccessDenied:
+            return True
+
+
+def running_process(pid: int) -> ProcessId:
+    """Finds the process that a person has named."""
+    try:
+        process = ProcessId(pid, _started(psutil.Process(pid)))
+        if process.find():
+            return process
+    except (psutil.NoSuchProcess, OverflowError):
+        pass
+    except PSUTIL_ERRORS as error:
+        raise RuntendError(f"the system does not show process {pid}: {error.__cause__ or error}") from None
+    raise RuntendError(f"no process with id {pid} is running")
 
 
 def _started(process: psutil.Process) -> float:
@@ -60,9 +89,10 @@ def started_at(process: psutil.Process) -> float:
 def end_processes(targets: Sequence[ProcessId], grace_s: float) -> bool:
     """TERM, then KILL. True once none is left."""
     for end in (psutil.Process.terminate, psutil.Process.kill):
-        for process in filter(None, (target.find() for target in targets)):
-            with suppress(psutil.Error):
-                end(process)
-        if wait_until(lambda: not any(target.find() for target in targets), grace_s):
+        for target in targets:
+            with suppress(*PSUTIL_ERRORS):
+                if process := target.find():
+                    end(process)
+        if wait_until(lambda: not any(target.is_alive() for target in targets), grace_s):
             return True
     return False

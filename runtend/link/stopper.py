@@ -1,10 +1,14 @@
 """Ends a job's whole process tree, and confirms that it is gone."""
 
+import os
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 
 import psutil
 
-from runtend.link.process import ProcessId, end_processes
+from runtend.link.process import PSUTIL_ERRORS, ProcessId, end_processes
+from runtend.link.processes.marks import has_mark, hidden_ancestors, hides_its_environment, is_relay
 from runtend.relay.order import MARK_VARIABLE
 
 GRACE_S = 5
@@ -12,21 +16,81 @@ GRACE_S = 5
 
 def stop_tree(root: ProcessId, mark: str | None) -> int:
     """TERM, then KILL. Returns how many processes are still there."""
-    known = {root}
+    job = _Job(root, mark)
     for grace_s in (GRACE_S, 1, 1):  # A process may fork while it dies.
-        known |= _relatives(known, mark)
-        if not any(process.find() for process in known):
-            break
-        end_processes(list(known), grace_s)
-    return sum(1 for process in known | _relatives(known, mark) if process.find())
+        if not (alive := job.alive()):
+            return 0
+        end_processes(alive, grace_s)
+    return len(job.alive())
 
 
-def _relatives(known: set[ProcessId], mark: str | None) -> set[ProcessId]:
-    found = list(filter(None, (process.find() for process in known)))
-    if mark:
-        everyone = psutil.process_iter(["environ"])
-        found += [process for process in everyone if (process.info["environ"] or {}).get(MARK_VARIABLE) == mark]
-    for process in list(found):
-        with suppress(psutil.Error):
-            found += process.children(recursive=True)
-    return set(filter(None, (ProcessId.of(process.pid) for process in found))) - {ProcessId.of(psutil.Process().pid)}
+class _Job:
+    """The processes that are surely a job's. Any that may be another's is left alone."""
+
+    def __init__(self, root: ProcessId, mark: str | None) -> None:
+        self._root = root
+        self._mark = mark
+        self._known = {root}
+        self._relays_group = _group_of_relay(root) if mark else None
+
+    def alive(self) -> list[ProcessId]:
+        self._add(self._marked())
+        self._add(self._descendants())
+        self._add(self._orphans())
+        self._add(self._descendants())
+        return [process for process in self._known if process.is_alive()]
+
+    def _add(self, found: Iterator[psutil.Process]) -> None:
+        others = [process for process in found if process.pid != os.getpid()]
+        self._known.update(filter(None, (ProcessId.of(process.pid) for process in others)))
+
+    def _descendants(self) -> Iterator[psutil.Process]:
+        for known in self._known:
+            with suppress(*PSUTIL_ERRORS):
+                if process := known.find():
+                    yield from process.children(recursive=True)
+
+    def _marked(self) -> Iterator[psutil.Process]:
+        if not self._mark:
+            return
+        for process in _everyone():
+            if has_mark(process, (MARK_VARIABLE, self._mark)):
+                yield process
+                yield from filter(self._began_since_the_root, hidden_ancestors(process))
+
+    def _orphans(self) -> Iterator[psutil.Process]:
+        """Gives those whose parent has gone, and that are still in a process group of the job's."""
+        if sys.platform == "win32":
+            return
+        groups = {known.pid for known in self._known}  # A group has the id of the process that began it.
+        for process in _everyone():
+            with suppress(*PSUTIL_ERRORS):
+                group = os.getpgid(process.pid)
+                if group not in groups and not (group == self._relays_group and hides_its_environment(process)):
+                    continue
+                # The next stage of a user's pipeline is in the group too, but its parent is their shell.
+                is_orphan = process.pid != group and os.getsid(process.ppid()) != os.getsid(process.pid)
+                if is_orphan and self._began_since_the_root(process):
+                    yield process
+
+    def _began_since_the_root(self, process: psutil.Process) -> bool:
+        other = ProcessId.of(process.pid)
+        return other is not None and other.started >= self._root.started
+
+
+def _group_of_relay(root: ProcessId) -> int | None:
+    """Gives the group of the `runtend run` that started the job, unless a script shares it with its other commands."""
+    with suppress(*PSUTIL_ERRORS):
+        parent = process.parent() if (process := root.find()) else None
+        if sys.platform != "win32" and parent and is_relay(parent) and os.getpgid(root.pid) == parent.pid:
+            return parent.pid
+    return None
+
+
+def _everyone() -> Iterator[psutil.Process]:
+    pids = []
+    with suppress(*PSUTIL_ERRORS):
+        pids = psutil.pids()
+    for pid in pids:
+        with suppress(*PSUTIL_ERRORS):
+            yield psutil.Process(pid)

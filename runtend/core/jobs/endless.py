@@ -1,10 +1,12 @@
 """Whether an idle command will never return by itself. The link asks this too, to watch such a command at once."""
 
 import re
+from typing import NamedTuple
 
+from runtend.core.findings import Strength
 from runtend.core.jobs.commands import follows_output, has_own_deadline, is_service
 from runtend.core.sample_text import process_name, wait_words
-from runtend.core.samples import Sample
+from runtend.core.samples import LOCAL, Sample
 from runtend.core.sessions.calls import runs_tests
 from runtend.core.shell import SimpleCommand, simple_commands
 
@@ -15,13 +17,19 @@ _ENDS_A_WAIT = {
     "g?sed": r"(?<![a-zA-Z])[qQ](?![a-zA-Z])",
     "[gm]?awk|perl": r"\b(?:exit|last)\b",
 }
+_SCRIPT_RUNNERS = ("npm", "yarn", "pnpm", "bun")
 
 
-def why_endless(command: str, sample: Sample) -> str | None:
+class Endless(NamedTuple):
+    reason: str
+    strength: Strength = Strength.CERTAIN
+
+
+def why_endless(command: str, sample: Sample) -> Endless | None:
     if has_own_deadline(command) or _waits_for_an_event(command):
         return None
     if (service := is_service(command)) and follows_output(command):
-        return "it follows a log"
+        return Endless("it follows a log")
     waits = [(process, wait) for process in sample.processes for wait in process.waits]
     kinds = {wait.on for _, wait in waits}
     # A test suite or a trainer may have a port open while it waits for something else.
@@ -32,12 +40,24 @@ def why_endless(command: str, sample: Sample) -> str | None:
     alone = len({process.pid for process, wait in waits if wait.on == "listen"}) < 2
     for process, wait in waits:
         main = process.waits[0]
-        waits_for_it = wait is main or (main.on in ("futex", "unknown") and alone and wait.what != "local")
+        waits_for_it = wait is main or (main.on in ("futex", "unknown") and alone and wait.what != LOCAL)
         # A script that runs a server may be counting the seconds until it stops it.
         timed = any(other.waits[0].on == "timer" for other, _ in waits if other is not process)
         if wait.on in endless and (service or (waits_for_it and not timed)):
-            return f"{process_name(process)} is idle, {wait_words(wait)}"
-    return "it is a server or a watch mode, and is idle" if service and kinds == {"unknown"} else None
+            # A wait that cannot be read, as none can on macOS, may be a sleep that is about to end.
+            strength = Strength.CERTAIN if service or "unknown" not in kinds else Strength.SUSPECT
+            return Endless(f"{process_name(process)} is idle, {wait_words(wait)}", strength)
+    unseen = "unknown" in kinds and all(wait.on == "unknown" or wait.what == LOCAL for _, wait in waits)
+    if service and unseen:
+        strength = Strength.SUSPECT if _may_be_any_script(command) else Strength.CERTAIN
+        return Endless("it is idle, and its command is that of a server or a watch mode", strength)
+    return None
+
+
+def _may_be_any_script(command: str) -> bool:
+    """`npm start` runs whatever the project has given that name."""
+    runners = [part for part in simple_commands(command) if part.program in _SCRIPT_RUNNERS]
+    return any("watch" not in " ".join(part.arguments) for part in runners)
 
 
 def _waits_for_an_event(command: str) -> bool:

@@ -13,13 +13,13 @@ from pathlib import Path
 import psutil
 
 from runtend.core.events import Ended
-from runtend.errors import RuntendError, UsageError
+from runtend.errors import UsageError
 from runtend.home import Home
 from runtend.hosts.terminal.screen import OwnScreen, Screen
 from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
 from runtend.interpreter import module_command
 from runtend.link.agent_shell import agent_session_id
-from runtend.link.process import ProcessId
+from runtend.link.process import PSUTIL_ERRORS, running_process
 from runtend.link.schedulers.containers import Container
 from runtend.link.schedulers.slurm import SlurmJob
 from runtend.link.system import start_detached
@@ -74,9 +74,8 @@ def detach(subject: Subject, options: Options, screen: Screen) -> None:
 
 
 def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> tuple[Terminal, str]:
-    pid, process = subject.pid, ProcessId.of(subject.pid) if subject.pid else None
-    if pid and not (process and process.find()):
-        raise RuntendError(f"no process with id {pid} is running")
+    pid = subject.pid
+    process = running_process(pid) if pid else None
     if options.allow_stop and (not (pid or subject.slurm) or options.session or agent_session_id()):
         raise UsageError("--allow-stop needs --pid or --slurm, and an agent's session can never stop a bare pid")
     refuse_remote_stop(_command(pid), options)
@@ -97,7 +96,7 @@ def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> t
 
 
 def _command(pid: int | None) -> str:
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         return shlex.join(psutil.Process(pid).cmdline()) if pid else ""
     return ""
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from runtend.link.process import started_at
+from runtend.link.process import PSUTIL_ERRORS, started_at
+from runtend.link.processes.marks import command_line
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.written import may_hold_metrics
 from runtend.link.tensorboard import writer_of
@@ -56,7 +57,10 @@ class Folder:
         self._candidates: dict[str, Candidate] = {}
         self._done: dict[psutil.Process, float] = {}  # How much each rival had written, before the last search.
         self.written = 0  # By the job, since the last search.
-        self.began = started_at(root) if (root := meter.tree.root.find()) else 0
+        self.began = 0.0
+        with suppress(*PSUTIL_ERRORS):
+            if root := meter.tree.root.find():
+                self.began = started_at(root)
 
     def search(self, is_undecided: Callable[[str], bool]) -> Iterator[tuple[str, int]]:
         """The files that are now known to be the job's, each with where its part begins."""
@@ -106,10 +110,12 @@ class Folder:
         return not file.rivals and (growths >= GROWTHS or grown <= self.written <= 1.2 * grown)
 
     def _neighbours(self) -> Iterator[Neighbour]:
-        root = self._meter.tree.root.find()
-        hosts = {os.getpid(), *(parent.pid for parent in (root.parents() if root else ()))}
+        hosts = {os.getpid()}
+        with suppress(*PSUTIL_ERRORS):
+            if root := self._meter.tree.root.find():
+                hosts.update(parent.pid for parent in root.parents())
         for pid in set(self._meter.tree.outsiders()) - hosts:
-            with suppress(psutil.Error):
+            with suppress(*PSUTIL_ERRORS):
                 words = (process := psutil.Process(pid)).cmdline()
                 if process.ppid() == self._meter.tree.relay:
                     continue
@@ -120,7 +126,7 @@ class Folder:
 
 def _activity(process: psutil.Process) -> float:
     """A number that changes whenever the process writes. Negative if it has gone."""
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         if psutil.MACOS:
             return sum(process.num_ctx_switches())
         return process.io_counters().write_count
@@ -129,16 +135,14 @@ def _activity(process: psutil.Process) -> float:
 
 def _written(process: psutil.Process) -> float:
     """Bytes in all its life. The `sleep` with which an agent waits has written none."""
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         if psutil.LINUX:
             return process.io_counters().write_chars
     return math.inf
 
 
 def _words(process: psutil.Process) -> list[str]:
-    with suppress(psutil.Error):
-        return process.cmdline()[1:]
-    return []
+    return command_line(process)[1:]
 
 
 def _parts(path: str) -> list[str]:

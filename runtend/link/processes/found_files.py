@@ -13,6 +13,7 @@ import psutil
 from runtend.core.bounded import touch
 from runtend.link.intake import Intake
 from runtend.link.logs import Cursor, LogFile
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.folder import Folder
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
@@ -182,7 +183,7 @@ def _copies_files(member: Member) -> bool:
 
 
 def _runs_tests(member: Member) -> bool:
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         words = [Path(word).name for word in member.process.cmdline()[:3]]
         return any(map(_TEST_RUNNER.fullmatch, words)) or words[1:2] == ["test"]
     return False

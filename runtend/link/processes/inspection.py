@@ -14,7 +14,7 @@ import psutil
 from runtend.core.samples import Sample
 from runtend.errors import RuntendError
 from runtend.home import Home
-from runtend.link.process import ProcessId
+from runtend.link.process import running_process
 from runtend.link.processes.gpus import driver
 from runtend.link.processes.meter import Meter, worth_a_stack
 from runtend.link.processes.stacks import take_stacks
@@ -27,8 +27,7 @@ OVER_S = 1
 
 def look_at(pid: int, also: Sequence[int] = ()) -> tuple[Sample, list[str]]:
     """The sample, and what could not be seen. `also` names processes that are known to be the job's."""
-    if not (root := ProcessId.of(pid)) or not root.find():
-        raise RuntendError(f"no process with id {pid} is running")
+    root = running_process(pid)
     redactor = Redactor(load_settings(Home.from_environment()).redact.patterns, os.environ)
     meter = Meter(Tree(root, also=also), redactor)
     meter.sample(time.monotonic(), quiet=True, always_waits=True)
@@ -36,6 +35,8 @@ def look_at(pid: int, also: Sequence[int] = ()) -> tuple[Sample, list[str]]:
     sample, problems = meter.sample(time.monotonic(), quiet=True, always_waits=True), list[str]()
     sample = sample.model_copy(update={"stacks": take_stacks(worth_a_stack(sample), redactor, problems)})
     notes = [f"No stack from {problem}" for problem in dict.fromkeys(problems)]
+    if not sample.processes:
+        raise RuntendError(f"process {pid} has ended, or the system does not show it")
     if any(wait.on == "unknown" for process in sample.processes for wait in process.waits):
         notes.append("This system does not show what an idle process waits for; `runtend doctor` says why.")
     if hidden := [str(process.pid) for process in sample.processes if not process.waits]:

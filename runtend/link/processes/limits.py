@@ -9,14 +9,18 @@ from pathlib import Path
 import psutil
 
 from runtend.core.samples import Room
+from runtend.link.process import PSUTIL_ERRORS
 
 CGROUPS = Path("/sys/fs/cgroup")
 _V1 = "memory", "memory.limit_in_bytes", "memory.usage_in_bytes", r"^total_(?:in)?active_file (\d+)"
 _V2 = "", "memory.max", "memory.current", r"^(?:in)?active_file (\d+)"
 
 
-def memory_room(pid: int, rss: int) -> Room:
-    machine = psutil.virtual_memory()
+def memory_room(pid: int, rss: int) -> Room | None:
+    try:
+        machine = psutil.virtual_memory()
+    except PSUTIL_ERRORS:
+        return None
     free = min(_free_in_cgroups(pid, machine.total), default=machine.available)
     if free < machine.available:
         return Room(name="the memory that its cgroup allows", own=rss, free=max(free, 0))
@@ -63,7 +67,7 @@ class Disk:
         growth = {path: size - before.get(path, size) for path, size in self._sizes.items()}
         place = max(growth, key=growth.__getitem__) if any(growth.values()) else None if self._mount else folder
         mount = _mount_of(Path(place)) if place else self._mount
-        with suppress(OSError):
+        with suppress(*PSUTIL_ERRORS):
             if mount:
                 usage = psutil.disk_usage(str(mount))
                 change = min(usage.used - self._used, max(written, sum(growth.values())))

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from runtend.core.samples import LOCAL
+
 _CALLS_BY_MACHINE = {
     "x86_64": {
         "read": (0, 19, 45, 47, 299),
@@ -106,7 +108,7 @@ def _in_call(pid: int, call: str, arguments: list[int], sockets: Sockets) -> Blo
             found = _on_descriptor(pid, arguments[0], sockets, writing=call == "write")
             if found.on != "local_socket":
                 return found
-            return Blocked("listen" if call == "accept" else "socket", "local")
+            return Blocked("listen" if call == "accept" else "socket", LOCAL)
         case "futex":
             return Blocked("timer" if arguments[3] else "futex")
         case "sigwait":
@@ -132,7 +134,7 @@ def _in_poll(pid: int, call: str, arguments: list[int], sockets: Sockets) -> Blo
     found = [_on_descriptor(pid, descriptor, sockets, writing=writing) for descriptor, writing in polled[:MAX_POLLED]]
     found += [Blocked("timer")] * timed + [Blocked("other")] * (len(polled) > MAX_POLLED)
     first = min(found, key=lambda wait: _POLLED.index(wait.on) if wait.on in _POLLED else len(_POLLED))
-    return Blocked("socket", "local") if first.on == "local_socket" else first
+    return Blocked("socket", LOCAL) if first.on == "local_socket" else first
 
 
 def _polled(pid: int, call: str, arguments: list[int]) -> Iterator[tuple[int, bool]]:

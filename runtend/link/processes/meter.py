@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-import psutil
-
 from runtend.core.events import Timestamp
 from runtend.core.hangs import BLOCKED, diagnose
 from runtend.core.samples import IDLE_CORES, MAX_PROCESSES, Process, Sample
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.gpus import held_gpus
 from runtend.link.processes.limits import Disk, memory_room
 from runtend.link.processes.tree import Member, Tree, Usage
@@ -69,7 +68,7 @@ class Meter:
         self.open_files = {pid: files for pid, files in self.open_files.items() if pid in self.tree.members}
         self.open_files |= {member.pid: written_by(member.process) for member in acted}
         for member in acted[:MAX_PROCESSES]:
-            with suppress(psutil.Error):
+            with suppress(*PSUTIL_ERRORS):
                 if (folder := member.process.cwd()) and folder not in self.folders:
                     self.folders = [*self.folders[:1], *self.folders[1:][-1:], folder]  # The first, and the latest two.
 

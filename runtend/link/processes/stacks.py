@@ -16,6 +16,7 @@ import psutil
 from runtend.core.samples import MAX_FRAMES, MAX_STACKS, Stack
 from runtend.core.text import brief
 from runtend.errors import RuntendError
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.redact import Redactor
 
 MAX_DUMPED = 6
@@ -81,7 +82,7 @@ def _shortened(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
 
 
 def _language(pid: int) -> str | None:
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         if found := re.search(r"(?i)(python|ruby)[\w.]*$", psutil.Process(pid).exe()):
             return found[1].lower()
     return None

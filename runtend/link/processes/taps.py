@@ -14,6 +14,7 @@ from runtend.home import Home
 from runtend.link.catching_up import catch_up
 from runtend.link.feed import Feed
 from runtend.link.intake import Intake
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
 from runtend.machine import LOCAL_FILE_SYSTEMS, mount_of
@@ -72,7 +73,7 @@ def _is_abandoned(copy: Path) -> bool:
     """A copier removes its own copy, unless it is killed outright."""
     try:
         return COPIER not in psutil.Process(int(copy.suffix[1:])).cmdline()
-    except (psutil.Error, OverflowError, SystemError):
+    except (*PSUTIL_ERRORS, OverflowError):
         return True
 
 

@@ -9,9 +9,9 @@ from pathlib import PureWindowsPath
 
 import psutil
 
-from runtend.link.process import ProcessId
-
-Mark = tuple[str, str]  # A variable and its value, which only the job's processes have.
+from runtend.link.process import PSUTIL_ERRORS, ProcessId
+from runtend.link.processes.darwin import childrens_cpu_s
+from runtend.link.processes.marks import Mark, has_mark
 
 
 @dataclass
@@ -53,8 +53,10 @@ class Member:
         with process.oneshot():
             self.parent, self.status = process.ppid(), process.status()
             self.name, self.rss, times = _name(process), process.memory_info().rss, process.cpu_times()
-            self.usage = Usage(own := times.user + times.system, own + times.children_user + times.children_system)
-            with suppress(psutil.AccessDenied):
+            own_s = times.user + times.system
+            childrens_s = childrens_cpu_s(self.pid) if psutil.MACOS else times.children_user + times.children_system
+            self.usage = Usage(own_s, own_s + childrens_s)
+            with suppress(*PSUTIL_ERRORS):
                 if hasattr(process, "io_counters"):
                     io = process.io_counters()  # Characters include pipes, terminals and cached files.
                     self.usage.read = getattr(io, "read_chars", io.read_bytes)
@@ -78,7 +80,7 @@ class Tree:
         self._groups: set[int] = set()  # Process groups that the job leads.
         self._outputs: set[str] = set()
         self._began = 0.0
-        with suppress(psutil.Error, OSError):
+        with suppress(*PSUTIL_ERRORS):
             if process := root.find():
                 self.members[root.pid], self._began = Member(process), process.create_time()
                 if relay:  # The job is in its group, and writes to its channels.
@@ -86,7 +88,10 @@ class Tree:
                     self._outputs = _channels(root.pid)
 
     def refresh(self) -> None:
-        pids = set(psutil.pids())
+        try:
+            pids = set(psutil.pids())
+        except PSUTIL_ERRORS:
+            pids = self._seen
         self.members = {pid: member for pid, member in self.members.items() if pid in pids}
         self._groups |= {pid for pid in self.members if _group(pid) == pid}
         self._admit(pids - self._seen)
@@ -96,7 +101,7 @@ class Tree:
                 member.update()  # It raises if the id has been given to another process.
             except psutil.NoSuchProcess:
                 del self.members[pid]
-            except psutil.AccessDenied:
+            except PSUTIL_ERRORS:
                 self.complete, member.clock_ns = False, None
             if member.status == psutil.STATUS_ZOMBIE:
                 self.members.pop(pid, None)
@@ -107,11 +112,11 @@ class Tree:
     def _admit(self, new: set[int]) -> None:
         candidates = []
         for pid in new - {os.getpid()}:
-            with suppress(psutil.Error):
+            with suppress(*PSUTIL_ERRORS):
                 if (process := psutil.Process(pid)).create_time() >= self._began:
                     candidates.append((process.create_time(), pid, process.ppid(), process))
         for _, pid, parent, process in sorted(candidates):
-            with suppress(psutil.Error, OSError):
+            with suppress(*PSUTIL_ERRORS):
                 if parent in self.members or pid in self._also or self._is_orphan(process, parent):
                     self.members[pid] = Member(process)
 
@@ -121,7 +126,7 @@ class Tree:
             return True
         if self._outputs and parent != self.relay and self._outputs & _channels(process.pid):
             return True
-        return bool(self._mark and process.environ().get(self._mark[0]) == self._mark[1])
+        return bool(self._mark and has_mark(process, self._mark))
 
 
 def _name(process: psutil.Process) -> str:

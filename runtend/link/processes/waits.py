@@ -5,11 +5,13 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import psutil
 
 from runtend.core.hangs import BLOCKED
-from runtend.core.samples import BUSY_CORES, MAX_WAITS, Holder, Wait
+from runtend.core.samples import BUSY_CORES, LOCAL, MAX_WAITS, Holder, Wait
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes import linux
 from runtend.link.processes.linux import Blocked
 from runtend.link.processes.tree import Member, Tree
@@ -18,6 +20,7 @@ from runtend.link.redact import Redactor
 HAS_PROC = psutil.LINUX
 _PAGERS = ("less", "more", "most", "bat")  # A person is reading.
 _SLEEPERS = ("sleep", "gsleep", "timeout.exe")
+_SYSTEMS_SOCKETS = ("/var/run/mDNSResponder", "/var/run/syslog")
 
 Threads = dict[int, tuple[int, Blocked, int | None]]  # By id: its switches, its wait, and the holder of that.
 
@@ -33,7 +36,7 @@ class Waits:
         self._next_holders: dict[int, tuple[float, float, Holder]] = {}
 
     def read(self, member: Member) -> list[Wait]:
-        with suppress(psutil.Error, OSError):
+        with suppress(*PSUTIL_ERRORS):
             return self._from_proc(member) if HAS_PROC else self._from_psutil(member)
         return []
 
@@ -106,7 +109,7 @@ class Waits:
         if pid not in self._next_holders:
             try:
                 self._next_holders[pid] = self._outsider(psutil.Process(pid))
-            except psutil.Error:
+            except PSUTIL_ERRORS:
                 return Holder(pid=pid, state="working")
         return self._next_holders[pid][2]
 
@@ -134,4 +137,12 @@ def _sockets(process: psutil.Process) -> dict[int, tuple[str, str]]:
 
 def _any_socket(process: psutil.Process) -> list[Wait]:
     """Where a wait cannot be read, it may be for any of these."""
-    return [Wait(on=on, what=what) for on, what in dict(_sockets(process).values()).items()]
+    found = dict(_sockets(process).values())
+    if "socket" not in found and any(map(_may_be_awaited, process.net_connections("unix"))):
+        found["socket"] = LOCAL
+    return [Wait(on=on, what=what) for on, what in found.items()]
+
+
+def _may_be_awaited(connection: Any) -> bool:
+    """Node gives its children sockets for their standard streams, and macOS's own libraries keep some open."""
+    return connection.fd > 2 and not str(connection.raddr).endswith(_SYSTEMS_SOCKETS)

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from runtend.core.jobs.observations.names import Role, role_of
+from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.linux import open_for_writing
 from runtend.link.tensorboard import is_event_file
 
@@ -35,7 +36,7 @@ class Written:
 def written_by(process: psutil.Process) -> list[Written]:
     """Where the system does not say how a file is open, those that have changed since the process began."""
     found = []
-    with suppress(psutil.Error, OSError):
+    with suppress(*PSUTIL_ERRORS):
         if psutil.LINUX:  # psutil leaves out a file that only the job's sandbox can see.
             return [Written(*file) for file in open_for_writing(process.pid)]
         for file in process.open_files():

@@ -31,7 +31,8 @@ class NeverReturns(Rule):
         settled_s = job.clock - self.idle_since
         if not follows_output(spec.command):  # That is never quiet, and is no nearer its end for it.
             settled_s = min(settled_s, job.quiet_s)
-        if settled_s < SETTLED_S or not (reason := why_endless(spec.command, sample)):
+        if settled_s < SETTLED_S or not (endless := why_endless(spec.command, sample)):
             return []
-        summary = f"this command will not return by itself: {reason}"
-        return [Finding("never_returns", Strength.CERTAIN, summary, job.last_lines(), job.clock - settled_s)]
+        will = "will" if endless.strength is Strength.CERTAIN else "may"
+        summary = f"this command {will} not return by itself: {endless.reason}"
+        return [Finding("never_returns", endless.strength, summary, job.last_lines(), job.clock - settled_s)]

@@ -1,0 +1,44 @@
+"""Knowing a job's processes by a variable in their environment, and knowing when that cannot be done."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise, takewhile
+
+import psutil
+
+from runtend.link.process import PSUTIL_ERRORS
+
+Mark = tuple[str, str]  # A variable and its value, which only the job's processes have.
+
+
+def environment_of(process: psutil.Process) -> dict[str, str]:
+    with suppress(*PSUTIL_ERRORS):
+        return process.environ()
+    return {}
+
+
+def has_mark(process: psutil.Process, mark: Mark) -> bool:
+    return environment_of(process).get(mark[0]) == mark[1]
+
+
+def hides_its_environment(process: psutil.Process) -> bool:
+    """macOS gives no error and no variables for its own programs, such as zsh, bash, tee and sleep."""
+    return "PATH" not in environment_of(process)
+
+
+def hidden_ancestors(process: psutil.Process) -> Iterator[psutil.Process]:
+    """Gives those that may have handed it its mark unseen, from its parent outwards."""
+    with suppress(*PSUTIL_ERRORS):
+        yield from takewhile(hides_its_environment, process.parents())
+
+
+def command_line(process: psutil.Process) -> list[str]:
+    with suppress(*PSUTIL_ERRORS):
+        return process.cmdline()
+    return []
+
+
+def is_relay(process: psutil.Process) -> bool:
+    """Whether it is a `runtend run`."""
+    pairs = pairwise(command_line(process)[:4])
+    return any(word.removesuffix(".exe").endswith("runtend") and then == "run" for word, then in pairs)
