@@ -60,9 +60,10 @@ def test_an_alert_opens_until_the_person_has_seen_a_banner_and_doctor_says_which
 
 def test_the_scripted_model_does_not_look_up_the_machines_name(monkeypatch):
     """That takes 35 s on some Macs (actions/setup-python issue 1223)."""
-    monkeypatch.delattr(socket, "getfqdn")
-    with ScriptedModel(lambda _: "hello") as model:
-        assert model.url.startswith("http://127.0.0.1:")
+    looked_up = []
+    monkeypatch.setattr(socket, "getfqdn", looked_up.append)
+    with ScriptedModel(lambda _: "hello"):
+        assert looked_up == []
 
 
 @pytest.mark.parametrize(("battery", "sleeps"), [((80, 3600, False), True), (None, False)])
@@ -115,6 +116,19 @@ def test_output_passes_through_a_terminal_that_cannot_be_polled(without_poll):
         channel.step(Ready.among(*channel.wanted(), 10))
         channel.drain()
         assert (copies, os.read(ours, 99), channel.is_done) == ([b"hello\n"], b"hello\r\n", True)
+
+
+def test_our_copy_of_the_jobs_terminal_stays_open_until_its_last_output_is_read():
+    """macOS discards what is unread at a terminal's last close (XNU's bsd/kern/tty_dev.c)."""
+    ours, theirs = os.openpty()
+    with os.fdopen(ours, "rb"), os.fdopen(theirs, "wb"):
+        open_at_read = []
+        channel = Channel([theirs], lambda _: open_at_read.append(os.isatty(channel.writer)))
+        subprocess.run(["echo", "last"], stdout=channel.writer, check=True)
+        channel.job_has_started()
+        eventually(lambda: select.select([channel.reader], [], [], 0)[0])
+        channel.drain()
+        assert open_at_read == [True]
 
 
 def test_a_socket_path_past_the_104_bytes_of_sun_path_only_means_no_daemon(tmp_path):
