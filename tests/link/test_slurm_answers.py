@@ -157,6 +157,17 @@ def test_a_job_that_ended_while_its_session_was_closed_is_found_in_the_accounts(
     assert told(cluster.job(name).look()).startswith(words)
 
 
+def test_a_job_that_was_submitted_during_another_links_slow_query_is_found(cluster, monkeypatch):
+    monkeypatch.setattr(slurm, "EVERY_S", 600)
+    submitted = []
+    with monkeypatch.context() as slow:
+        slow.setattr(slurm, "queued_tasks", lambda _: submitted.append(cluster.job("7")) or [])
+        with pytest.raises(RuntendError):
+            cluster.job("1").look()
+    cluster.queues("7|7|N/A|RUNNING|None|UNLIMITED|0|0:0")
+    assert submitted[0].look().state == "RUNNING"
+
+
 def test_a_job_that_only_the_accounts_call_running_has_ended(cluster):
     cluster.queues("7|7|N/A|RUNNING|None|UNLIMITED|0|0:0")
     job = cluster.job("7")

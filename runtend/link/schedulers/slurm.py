@@ -28,6 +28,7 @@ from runtend.link.schedulers.slurm_answers import (
 )
 
 EVERY_S = 10
+SEARCH_EVERY_S = 600  # The accounts are searched this often for a job that nothing knows.
 _HELD = ("SPECIAL_EXIT", "REQUEUE_HOLD", "RESV_DEL_HOLD")
 # A job that is REVOKED goes on in another cluster of a federation, and stays listed here until it has ended there.
 _WAITING = (*_HELD, "PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_FED", "SUSPENDED", "STOPPED", "REVOKED")
@@ -74,6 +75,7 @@ class SlurmJob:
         self._since = time.time()
         self._tasks: dict[str, Task] = {}  # Slurm soon forgets those that have ended.
         self._restarts: int | None = None
+        self._search_at = 0.0
 
     def look(self) -> Scheduled | End:
         at, rows = self._queue()
@@ -118,22 +120,25 @@ class SlurmJob:
         """One query for all the user's jobs, which every link on this machine shares."""
         with FileLock(self._file.with_suffix(".lock")):
             with suppress(OSError, ValueError):
-                at, rows = json.loads(self._file.read_bytes())
-                if 0 <= time.time() - at < EVERY_S and (at > self._since or any(map(self._is_ours, rows))):
+                asked_at, at, rows = json.loads(self._file.read_bytes())
+                # An answer to a question from before our job was submitted may well lack it.
+                if 0 <= time.time() - at < EVERY_S and (asked_at > self._since or any(map(self._is_ours, rows))):
                     return at, rows
+            asked_at = time.time()
             rows = queued_tasks(self._cluster)
-            write_private(self._file, json.dumps([time.time(), rows]))
+            write_private(self._file, json.dumps([asked_at, time.time(), rows]))
             return time.time(), rows
 
     def _note_tasks(self, listed: dict[str, Task]) -> None:
         """Asks the accounting about tasks that left the queue before our first look, or while this machine slept."""
-        may_have_missed = not self._tasks and NOT_IN_AN_ARRAY not in listed
+        may_have_missed = not self._tasks and NOT_IN_AN_ARRAY not in listed and time.time() >= self._search_at
         gone = [task for name, task in self._tasks.items() if name not in listed and _is_live(task)]
         for task in gone:
             task["State"] = _UNKNOWN
         self._tasks |= listed
         if not (gone or may_have_missed):
             return
+        self._search_at = time.time() + SEARCH_EVERY_S
         with suppress(RuntendError):  # Many clusters keep no accounts.
             for row in accounted_tasks(self._id, self._cluster):
                 if self._is_ours(row) and row["State"] in _OVER and row["ArrayTaskID"] not in listed:
