@@ -2,6 +2,7 @@
 
 import os
 import select
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 from runtend.core.settings import LinkSettings
 from runtend.hosts.codex.daemon import Daemon, DaemonError
+from runtend.hosts.scripted_model import ScriptedModel
 from runtend.link import desktop, privacy
 from runtend.relay.channel import Channel
 from runtend.relay.outputs import has_lost_its_reader
@@ -19,16 +21,49 @@ from runtend.relay.ready import Ready
 from tests.support.waiting import eventually
 
 
-def test_a_notification_is_an_argument_of_osascript_and_never_its_script(tmp_path, monkeypatch):
-    (osascript := tmp_path / "osascript").write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$0.said"\n')
-    osascript.chmod(0o755)
+@pytest.fixture
+def osascript(tmp_path, monkeypatch):
+    """Notifies, presses that button, and gives osascript's arguments. The real one prints what its script returns."""
+    program = tmp_path / "osascript"
+    program.write_text('#!/bin/sh\necho "$BUTTON"; printf "%s\\n" "$@" end > "$0.said"\n')
+    program.chmod(0o755)
+    (tmp_path / "home").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
-    desktop.notify_desktop('--"train.py" failed')
-    said = tmp_path / "osascript.said"
-    *script, text = eventually(lambda: said.exists() and said.read_text().splitlines())
+
+    def notify(text, button="OK"):
+        said = tmp_path / "osascript.said"
+        said.write_text("")
+        monkeypatch.setenv("BUTTON", button)
+        desktop.notify_desktop(text)
+        eventually(lambda: said.read_text().endswith("\nend\n"))
+        return said.read_text().splitlines()[:-1]
+
+    return notify
+
+
+def test_a_notification_is_an_argument_of_osascript_and_never_its_script(osascript):
+    *script, text, _ = osascript('--"train.py" failed')
     assert text == '"train.py" failed'
     assert "train.py" not in " ".join(script)
+
+
+def test_an_alert_opens_until_the_person_has_seen_a_banner_and_doctor_says_which(osascript):
+    """Until Script Editor may notify, a banner vanishes and osascript still succeeds (cline/cline issue 3097)."""
+    assert "display alert" in " ".join(osascript("first"))
+    assert "Script Editor" in desktop.describe_desktop()
+    assert "display alert" in " ".join(osascript("second", button="I Saw the Banner"))
+    third = " ".join(osascript("third"))
+    assert ("display notification (" in third, "display alert" in third) == (True, False)
+    assert "alert" not in desktop.describe_desktop()
+
+
+def test_the_scripted_model_does_not_look_up_the_machines_name(monkeypatch):
+    """That takes 35 s on some Macs (actions/setup-python issue 1223)."""
+    looked_up = []
+    monkeypatch.setattr(socket, "getfqdn", looked_up.append)
+    with ScriptedModel(lambda _: "hello"):
+        assert looked_up == []
 
 
 @pytest.mark.parametrize(("battery", "sleeps"), [((80, 3600, False), True), (None, False)])
@@ -81,6 +116,19 @@ def test_output_passes_through_a_terminal_that_cannot_be_polled(without_poll):
         channel.step(Ready.among(*channel.wanted(), 10))
         channel.drain()
         assert (copies, os.read(ours, 99), channel.is_done) == ([b"hello\n"], b"hello\r\n", True)
+
+
+def test_our_copy_of_the_jobs_terminal_stays_open_until_its_last_output_is_read():
+    """macOS discards what is unread at a terminal's last close (XNU's bsd/kern/tty_dev.c)."""
+    ours, theirs = os.openpty()
+    with os.fdopen(ours, "rb"), os.fdopen(theirs, "wb"):
+        open_at_read = []
+        channel = Channel([theirs], lambda _: open_at_read.append(os.isatty(channel.writer)))
+        subprocess.run(["echo", "last"], stdout=channel.writer, check=True)
+        channel.job_has_started()
+        eventually(lambda: select.select([channel.reader], [], [], 0)[0])
+        channel.drain()
+        assert open_at_read == [True]
 
 
 def test_a_socket_path_past_the_104_bytes_of_sun_path_only_means_no_daemon(tmp_path):
