@@ -58,7 +58,8 @@ services:
 
   redis:
     <<: *service
-    command: [redis-server, /etc/runtend/redis.conf, --include, /secrets/redis-auth.conf, --dir, /data, --port, "6379"]
+    command: [python, -P, -m, runtend.workers, repair, /data,
+      redis-server, /etc/runtend/redis.conf, --include, /secrets/redis-auth.conf, --dir, /data, --port, "6379"]
     depends_on:
       permissions: { condition: service_completed_successfully }
       secrets: { condition: service_completed_successfully }

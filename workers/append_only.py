@@ -54,7 +54,7 @@ def repair(folder: Path) -> str | None:
     if not losses:
         return None
     return (
-        f"the local monitor's data was damaged, as by a power cut, and has been repaired. Lost: {'; '.join(losses)}. "
+        f"the monitor's data was damaged, as by a power cut, and has been repaired. Lost: {'; '.join(losses)}. "
         f"All else is kept. The data as it was is in {copy}, which you may delete"
     )
 

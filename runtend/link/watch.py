@@ -3,10 +3,7 @@
 import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Protocol
-
-import psutil
 
 from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
 from runtend.core.jobs.urgency import looks_wrong
@@ -139,9 +136,7 @@ class LinkWatch:
         return [*self._take(), self.ending]
 
     def _has_vanished(self) -> bool:
-        with suppress(psutil.Error, OSError):  # A process that we may not look at is not known to have ended.
-            return self._process is not None and not self._process.find()
-        return False
+        return self._process is not None and not self._process.is_alive()
 
     def _read(self, now: Timestamp) -> None:
         self.intake.tick(now)

@@ -152,4 +152,4 @@ class Deployment:
         here = [
             programs.get(word) or pattern.sub(lambda found: (places | self.ports)[found[0]], word) for word in words
         ]
-        return [*here, "--bind", "127.0.0.1"] if here[0] == programs["redis-server"] else here
+        return [*here, "--bind", "127.0.0.1"] if programs["redis-server"] in here else here

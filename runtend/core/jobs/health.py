@@ -73,7 +73,7 @@ def _as_last_seen(watch: Watch) -> tuple[Health, str]:
     if watch.fault:
         return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
     if watch.scheduled and watch.waiting:
-        return "no_readable_output", f"it has not started: {watch.scheduled.state} {watch.scheduled.reason}".strip()
+        return "no_readable_output", f"it is not running: {watch.scheduled.state} {watch.scheduled.reason}".strip()
     if watch.blind:
         failing = [f"{brief(name, 140)} is {s.condition}" for name, s in watch.failing_sources.items()]
         return "no_readable_output", "; ".join(failing[:3]) or "no output yet"

@@ -11,7 +11,7 @@ import psutil
 
 from runtend.hosts.sidecar.host import Event
 from runtend.link.bridge.job_process import output_files
-from runtend.link.process import started_at
+from runtend.link.process import PSUTIL_ERRORS, started_at
 
 LOOK_EVERY_S = 1  # Also before the first look, so that a short command costs nothing.
 _QUOTING = re.compile(r"""[\s'"\\]+""")
@@ -34,7 +34,7 @@ class Foreground:
             return []
         self._looked_at, found = now, []
         for process in sorted(psutil.Process(os.getppid()).children(), key=lambda child: child.pid):
-            with suppress(psutil.Error):
+            with suppress(*PSUTIL_ERRORS):
                 path = next((path for path in output_files(process) if path.endswith(".output")), None)
                 if not path or path in _claimed:
                     continue

@@ -10,7 +10,7 @@ import psutil
 
 from runtend.home import Home, write_private
 from runtend.link.privacy import is_disabled
-from runtend.link.process import ProcessId
+from runtend.link.process import PSUTIL_ERRORS, ProcessId
 
 JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
 
@@ -54,9 +54,9 @@ class Presence:
 def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
     """Of the daemon's terminals, those just typed in; and of those, the ones in that folder."""
     found = {}
-    for process in psutil.process_iter(["name"]):
-        with suppress(psutil.Error):
-            if process.info["name"] == "codex" and _uses(process, codex_home) and _device(process):
+    for process in psutil.process_iter():
+        with suppress(*PSUTIL_ERRORS):
+            if process.name() == "codex" and _uses(process, codex_home) and _device(process):
                 found[process] = _just_typed_in(process), process.cwd() == os.path.realpath(cwd)
     return [process for process, likeness in found.items() if any(likeness) and likeness == max(found.values())]
 
@@ -89,6 +89,6 @@ def _uses(process: psutil.Process, codex_home: Path) -> bool:
 
 def _disables_runtend(terminal: psutil.Process) -> bool:
     """Our own environment is the daemon's, which another terminal may have started."""
-    with suppress(psutil.Error):
+    with suppress(*PSUTIL_ERRORS):
         return is_disabled(terminal.environ())
     return False

@@ -125,7 +125,7 @@ class Bridge:
         self._write({"op": "closed"})
         if not any(session.watches for session in self._sessions.values()):
             return
-        if wait_until(lambda: not host.find(), EXIT_S, every_s=0.1):
+        if wait_until(lambda: not host.is_alive(), EXIT_S, every_s=0.1):
             last = Link(self._link.client, self._context.settings, self)
             last.append([ended for session in self._sessions.values() for ended in session.end_with_host()])
             last.start(resuming=True)
