@@ -130,11 +130,11 @@ class Doctor:
     def _advice_on(self, error: RefusedError | UnreachableError) -> str:
         if self._on_server:
             return "`docker compose logs api redis` should say why"
+        if self._client.target.local:
+            return "`runtend up` shows why"
         if isinstance(error, RefusedError):
             return "ask an admin for a new token" if error.status == 401 else "check RUNTEND_URL"
-        return (
-            "`runtend up` shows why" if self._client.target.local else "check RUNTEND_URL, and that the monitor is up"
-        )
+        return "check RUNTEND_URL, and that the monitor is up"
 
     def _check_round_trip(self) -> str:
         link, session, began = Link(self._client, self._settings, self), new_id("doctor"), time.time()

@@ -256,6 +256,8 @@ class Link:
             self._caught_up.wait()
             with suppress(Exception):  # They stay for the next turn.
                 self._send_left_behind()
+            if self.client.target.local:
+                return  # The local monitor looks for them by itself.
             self._closed.wait(ADOPT_EVERY_S)
 
     def _send_left_behind(self) -> None:

@@ -105,6 +105,12 @@ class LinkWatch:
         since = self.intake.heard_at if self._may_prompt else self._looked_wrong_at
         return abs(now - since) <= ALERT_S or timed_closely
 
+    def is_in_sight(self, now: Timestamp) -> bool:
+        """Whether anything shows that the job is still there: its process, its scheduler, or output just now."""
+        if self._process or (self._remote and self._remote.answers):
+            return True
+        return now - self.intake.heard_at <= ALERT_S
+
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
         if self.ended:
             return []

@@ -12,9 +12,11 @@ import pytest
 from runtend.core.events import Ended, Started
 from runtend.errors import UnreachableError
 from runtend.home import Home
+from runtend.link.login import Login
 from runtend.link.spool import Spool
-from runtend.link.target import local_target
+from runtend.link.target import local_target, team_target
 from tests.release.agent import Agent
+from tests.support.machine import Machine
 from tests.support.waiting import eventually
 
 
@@ -33,20 +35,18 @@ def has_ended(process):
     return True
 
 
-def test_a_link_that_is_already_connected_sends_what_a_finished_job_left(machine):
-    Agent(machine, sys.executable, "mine")
-    eventually(lambda: machine.get("/v1/sessions/mine"))
+def test_a_link_that_is_already_connected_to_a_team_sends_what_a_finished_job_left(machine, tmp_path):
+    login = Login(token=machine.call("token", "create", "ada").stdout.strip(), url=machine.local.running().url)
+    with Machine(tmp_path / "desktop") as desktop:
+        Agent(desktop, sys.executable, "mine", env={"RUNTEND_URL": login.url, "RUNTEND_TOKEN": login.token})
+        eventually(lambda: machine.get("/v1/sessions/mine?owner=ada"))
 
-    ended_at = time.time() - 600
-    spool = Spool.create(local_target(Home(machine.home)).spools, 1 << 20)
-    spool.append(
-        [
-            Started(at=ended_at - 5, watch="w-left", session="gone"),
-            Ended(at=ended_at, watch="w-left", how="exited", exit_code=3),
-        ]
-    )
-    spool.close()
-    status = machine.watch_when("w-left", lambda watch: watch["outcome"])
+        ended_at = time.time() - 600
+        spool = Spool.create(team_target(Home(desktop.home), login).spools, 1 << 20)
+        spool.append([Started(at=ended_at - 5, watch="w-left", session="gone")])
+        spool.append([Ended(at=ended_at, watch="w-left", how="exited", exit_code=3)])
+        spool.close()
+        status = machine.watch_when("w-left?owner=ada", lambda watch: watch["outcome"])
     assert (status["exit_code"], status["ended_at"]) == (3, ended_at)
 
 

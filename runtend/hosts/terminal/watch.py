@@ -8,13 +8,15 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from http import HTTPStatus
 from pathlib import Path
 
 import psutil
 
 from runtend.core.events import Ended
-from runtend.errors import UsageError
+from runtend.errors import RefusedError, UsageError
 from runtend.home import Home
+from runtend.hosts.terminal.giving_up import GivingUp, Situation
 from runtend.hosts.terminal.screen import OwnScreen, Screen
 from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
 from runtend.interpreter import module_command
@@ -41,23 +43,38 @@ class Subject:
     command: str = ""  # That submitted it just now.
 
 
-def watch(subject: Subject, options: Options, name: str = "") -> None:
+def watch(subject: Subject, options: Options, name: str = "", *, detached: bool = False) -> None:
     """Returns when the job has ended, or on Ctrl-C. Leaving does not signal it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    follow(subject, options, OwnScreen(), name)
+    follow(subject, options, OwnScreen(), name, detached=detached)
 
 
-def follow(subject: Subject, options: Options, screen: Screen, name: str = "") -> None:
+def follow(subject: Subject, options: Options, screen: Screen, name: str = "", *, detached: bool = False) -> None:
     terminal, command = _prepare(subject, options, screen, name)
+    giving_up = GivingUp(time.monotonic())
     try:
         terminal.show("\n".join(terminal.announcement()))
         terminal.begin(command, subject.pid, at=time.time())
         while not terminal.watch.ended:
+            if detached and (reason := giving_up.reason(_situation(terminal), time.monotonic())):
+                terminal.notify(f"the job is no longer watched: {reason}")
+                terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), patience_s=1)
+                return
             time.sleep(0.1)
     except KeyboardInterrupt:
         terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="detached"), patience_s=1)
     else:
         terminal.leave(None, PATIENCE_S)
+
+
+def _situation(terminal: Terminal) -> Situation:
+    problem = terminal.link.contact.problem
+    return Situation(
+        has_home=terminal.link.client.target.spools.exists(),
+        refused=isinstance(problem, RefusedError) and problem.status == HTTPStatus.UNAUTHORIZED,
+        in_contact=problem is None,
+        job_in_sight=terminal.watch.is_in_sight(time.time()),
+    )
 
 
 def detach(subject: Subject, options: Options, screen: Screen) -> None:
@@ -103,4 +120,4 @@ def _command(pid: int | None) -> str:
 
 if __name__ == "__main__":
     given = json.loads(sys.argv[1])
-    watch(Subject(**given["subject"]), Options(**given["options"]), given["name"])
+    watch(Subject(**given["subject"]), Options(**given["options"]), given["name"], detached=True)

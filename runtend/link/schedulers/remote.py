@@ -63,6 +63,10 @@ class Remote:
         self.end: End | None = None
         self._asking = threading.Thread(target=self._keep_asking, daemon=True)
 
+    @property
+    def answers(self) -> bool:
+        return not self._failures
+
     def poll(self) -> None:
         if not self._asking.ident:
             self._asking.start()

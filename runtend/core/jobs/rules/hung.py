@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
 from runtend.core.hangs import INPUT, UNSEEN_S, Hang, diagnose
+from runtend.core.jobs import kinds
 from runtend.core.jobs.rules.rule import Job, Rule
 from runtend.core.sample_text import place, process_name, stack_line, wait_words
 from runtend.core.samples import Sample
@@ -16,7 +17,6 @@ _NEVER_MEANT = ("stopped", "futex", "full_pipe")  # `--quiet-for` excuses every 
 
 @dataclass
 class Hung(Rule):
-    KINDS = ("hung", "waiting_for_input")
     EXPECTS_PROGRESS = True
 
     cause: str = ""
@@ -44,7 +44,7 @@ class Hung(Rule):
         if blocked_s < max(hang.suspect_s, excused_s):
             return []
         counts = hang.counts_s is not None and min(job.clock - self.counted_from, blocked_s) >= hang.counts_s
-        kind = "waiting_for_input" if hang.wait.on in INPUT else "hung"
+        kind = kinds.WAITING_FOR_INPUT if hang.wait.on in INPUT else kinds.HUNG
         evidence = [*job.last_lines(3), *map(stack_line, sample.stacks[:5])]
         how_sure = Strength.PERSISTENT if counts else Strength.SUSPECT
         return [Finding(kind, how_sure, _summary(hang, sample, blocked_s), evidence, job.clock - blocked_s)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from runtend.core.events import Seconds
 from runtend.core.findings import Finding, Strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.commands import follows_output
 from runtend.core.jobs.endless import why_endless
 from runtend.core.jobs.rules.rule import Job, Rule
@@ -14,8 +15,6 @@ SETTLED_S = 7
 
 @dataclass
 class NeverReturns(Rule):
-    KINDS = ("never_returns",)
-
     idle_since: Seconds | None = None
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
@@ -35,4 +34,4 @@ class NeverReturns(Rule):
             return []
         will = "will" if endless.strength is Strength.CERTAIN else "may"
         summary = f"this command {will} not return by itself: {endless.reason}"
-        return [Finding("never_returns", endless.strength, summary, job.last_lines(), job.clock - settled_s)]
+        return [Finding(kinds.NEVER_RETURNS, endless.strength, summary, job.last_lines(), job.clock - settled_s)]

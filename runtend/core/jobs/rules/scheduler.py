@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from runtend.core.events import Scheduled, Seconds
 from runtend.core.findings import Finding, Strength
+from runtend.core.jobs import kinds
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.progress import Move, Step
 from runtend.core.jobs.rules.rule import Job, Rule
@@ -20,8 +21,6 @@ _HELD = re.compile("(?i)held|hold")
 
 @dataclass
 class Scheduler(Rule):
-    KINDS = ("never_starts", "requeued", "restart_loop", "unhealthy", "tasks_failed", "time_limit")
-
     restarts: int | None = None
     restarted: list[Seconds] = field(default_factory=list)
     failed_at: Seconds | None = None
@@ -54,17 +53,17 @@ class Scheduler(Rule):
         name, recent = brief(job.spec.scheduler, 80), [at for at in self.restarted if job.clock - at < WITHIN_S]
         if state.hopeless and _HELD.search(f"{state.state} {state.reason}"):
             words = f"{name} will not start until someone releases it: {brief(state.reason or state.state, 100)}"
-            yield "never_starts", Strength.CERTAIN, words
+            yield kinds.NEVER_STARTS, Strength.CERTAIN, words
         elif state.hopeless:
-            yield "never_starts", Strength.CERTAIN, f"{name} can never start: {brief(state.reason, 100)}"
+            yield kinds.NEVER_STARTS, Strength.CERTAIN, f"{name} can never start: {brief(state.reason, 100)}"
         if len(recent) >= RESTARTS:
-            yield "restart_loop", Strength.CERTAIN, f"{name} keeps restarting: {state.restarts} times so far"
+            yield kinds.RESTART_LOOP, Strength.CERTAIN, f"{name} keeps restarting: {state.restarts} times so far"
         elif recent and not state.hopeless and job.spec.scheduler.startswith("Slurm"):
-            yield "requeued", Strength.CERTAIN, f"{name} was preempted or requeued, and starts over"
+            yield kinds.REQUEUED, Strength.CERTAIN, f"{name} was preempted or requeued, and starts over"
         if state.unhealthy is not None:
-            yield "unhealthy", Strength.CERTAIN, f"{name} is failing its health check"
+            yield kinds.UNHEALTHY, Strength.CERTAIN, f"{name} is failing its health check"
         if self.failed_at is not None and job.clock - self.failed_at >= GATHER_S:
-            yield "tasks_failed", Strength.CERTAIN, f"in {name}, {brief(state.failures, 200)}"
+            yield kinds.TASKS_FAILED, Strength.CERTAIN, f"in {name}, {brief(state.failures, 200)}"
 
     def _too_slow(self, state: Scheduled, job: Job) -> Iterator[tuple[str, Strength, str]]:
         if state.left_s is None or state.waiting or state.tasks > 1:
@@ -78,4 +77,4 @@ class Scheduler(Rule):
         if needs_s and (need_s := max(needs_s)) > state.left_s:
             how_sure = Strength.PERSISTENT if need_s > TOO_SLOW * state.left_s + 30 else Strength.SUSPECT
             words = f"at its present rate the job needs another {duration(need_s)}"
-            yield "time_limit", how_sure, f"{words}, and its time limit leaves {duration(state.left_s)}"
+            yield kinds.TIME_LIMIT, how_sure, f"{words}, and its time limit leaves {duration(state.left_s)}"
