@@ -23,7 +23,7 @@ class Finding:
     source: str = ""
     subject: int = 0  # Tells one failure from another of the same kind.
     work: int | None = None  # How much the job had done when it happened, for what happens at one moment.
-    lasting: bool = False  # The job has not got over this failure: it came again, or the job ended with it.
+    outlived: bool = False  # The job has ended, and had got over this failure by then.
 
     @property
     def key(self) -> str:

@@ -30,6 +30,13 @@ def readable_events(path: Path) -> list[Event]:
     return [events[seq] for seq in sorted(events)]
 
 
+def readable_open_watches(path: Path) -> list[str]:
+    with closing(sqlite3.connect(path)) as db, suppress(sqlite3.DatabaseError):
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return [watch for (watch,) in db.execute("SELECT watch FROM open_watches")]
+    return []
+
+
 def marks_of_loss(events: list[Event]) -> list[Event]:
     """Nobody can tell whose events were lost, so each watch and session of the spool shows a gap."""
     marks: dict[str, Event] = {}

@@ -13,12 +13,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from runtend.core.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
-from runtend.link.salvage import is_torn, marks_of_loss, readable_events
+from runtend.link.salvage import is_torn, marks_of_loss, readable_events, readable_open_watches
 from runtend.link.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
 
 BATCH_BYTES = MAX_BATCH_BYTES // 2
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
+SKIPPED_NUMBERS = 2**40  # After a salvage. The monitor may have had later events than any that could be read.
 
 _SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;  -- Needs no shared memory, so it works over NFS.
@@ -54,7 +55,7 @@ class Spool:
         with ExitStack() as held:
             held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
             try:
-                self._open(held)
+                self._open(path, held)
             except (ValueError, sqlite3.DatabaseError) as error:
                 if not is_torn(error):
                     raise
@@ -62,8 +63,8 @@ class Spool:
                 self._salvage(held)
             self._held = held.pop_all()
 
-    def _open(self, held: ExitStack) -> None:
-        self._db = held.enter_context(closing(sqlite3.connect(self._path, check_same_thread=False)))
+    def _open(self, path: Path, held: ExitStack) -> None:
+        self._db = held.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
         self._db.executescript(_SCHEMA)
         for (body,) in self._db.execute("SELECT body FROM events"):
             json.loads(body)  # Fail now, not at every send.
@@ -71,20 +72,27 @@ class Spool:
         self._size = self._measure()
 
     def _salvage(self, held: ExitStack) -> None:
-        """Start the file afresh, with all that can be read of it."""
+        """Replace the file with all that can be read of it. It stays as it is until that has been written."""
         events = readable_events(self._path)
-        for suffix in (".db", ".db-wal"):
-            self._path.with_suffix(suffix).unlink(missing_ok=True)
-        self._open(held)
+        open_watches = readable_open_watches(self._path)
+        draft = self._path.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        self._open(draft, held)
         ends: list[Event] = []
         with self._db:
+            self._db.executemany("INSERT INTO open_watches VALUES (?)", [(watch,) for watch in open_watches])
             for event in events:
                 self._seq = event.seq - 1  # It keeps its number, since the monitor may have had it already.
                 if isinstance(event, Ended):
                     ends.append(event)  # These go last, as nothing counts after one.
                 else:
                     self._write([event])
+            self._seq += SKIPPED_NUMBERS
             self._write([*marks_of_loss(events), *ends])
+        self._db.close()
+        self._path.with_suffix(".db-wal").unlink(missing_ok=True)
+        draft.replace(self._path)
+        self._open(self._path, held)
 
     @classmethod
     def create(cls, folder: Path, max_bytes: int) -> "Spool":

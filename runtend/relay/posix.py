@@ -114,7 +114,7 @@ def _variables(order: Order, outputs: Sequence[Output]) -> dict[str, str]:
 def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
     traffic.drain()
     how = {"signalled": signals.signalled, "interrupted": signals.interrupted, "reader_left": traffic.reader_left}
-    traffic.link.tell("ended", status=job.returncode, **how)
+    traffic.link.tell("ended", status=job.returncode, at=time.time(), **how)
     ended_at = time.monotonic()
 
     # However slow the reader is, it gets all, unless the job would have been killed while it waited to write this.
@@ -132,9 +132,9 @@ def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) ->
         if time.monotonic() >= deadline:
             break
         traffic.step(deadline)
-    traffic.stderr.step(hurry=True)
     if not (traffic.link_was_ready or signals.impatient):
-        traffic.link.close()
+        traffic.give_up_on_the_link()
+    traffic.stderr.step(hurry=True)
 
 
 def _run_alone(order: Order, launcher: Launcher) -> NoReturn:

@@ -101,6 +101,11 @@ class Traffic:
             self._is_watched = False
             self.stderr.show(unwatched("the process that watched it has ended"))
 
+    def give_up_on_the_link(self) -> None:
+        self.link.close()
+        if self._is_watched:
+            self.stderr.show("[runtend] notice: the job ran unwatched, because its link did not start")
+
     def catch_up(self) -> None:
         for channel in self._channels:
             channel.catch_up()

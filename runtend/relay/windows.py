@@ -71,7 +71,8 @@ def run(order: Order) -> NoReturn:
         pump.finish()
     if link:
         reader_left = any(pump.failed for pump in pumps)
-        link.tell("ended", status=status, signalled=bool(keys), interrupted=bool(keys), reader_left=reader_left)
+        how = {"signalled": bool(keys), "interrupted": bool(keys), "reader_left": reader_left}
+        link.tell("ended", status=status, at=time.time(), **how)
         link.hear_out()
     exit_with(status)
 

@@ -38,6 +38,11 @@ os.kill(os.getpid(), signal.SIGTERM)
 signal.sigwait([signal.SIGTERM])
 print("saved with", len(os.listdir("/proc/self/task")), "thread")
 """
+HANG_THE_LINK = """
+import sys, threading
+if "runtend.hosts.terminal.run" in sys.orig_argv:
+    threading.Event().wait()
+"""
 FLOOD_WHEN_TOLD = "echo begun >&2; read line; seq 3000000; exit 3"
 
 
@@ -225,3 +230,13 @@ def test_a_signal_for_the_group_reaches_a_job_that_has_made_a_group_of_its_own(m
 
 def test_a_file_that_the_job_has_written_can_be_run_at_once(machine):
     assert bash(machine, "$RUN cat /bin/echo > echo; chmod +x echo; ./echo result").stdout == "result\n"
+
+
+def test_a_short_job_whose_link_never_comes_up_says_that_it_was_not_watched(machine):
+    machine.call("run", "--", "true")  # The next run does not wait for its link.
+    site = machine.folder / "site"
+    site.mkdir()
+    (site / "sitecustomize.py").write_text(HANG_THE_LINK)
+    done = machine.call("run", "--", "echo", "hi", env={"PYTHONPATH": str(site)})
+    assert (done.returncode, done.stdout) == (0, "hi\n")
+    assert "the job ran unwatched" in done.stderr

@@ -116,6 +116,19 @@ def test_a_torn_page_costs_only_its_own_events_and_shows_as_a_gap(monitor, clien
     assert 34 <= seen["sources"][0]["lines"] < 41
 
 
+def test_a_torn_spool_still_ends_the_watch_of_its_dead_link(monitor, client, tmp_path):
+    spool = Spool.create(tmp_path, MB)
+    spool.append([started()])
+    send_batch(client, spool)
+    spool.append([output("x" * 3000, "x" * 3000)])
+    spool.close()
+    with (tmp_path / f"{spool.id}.db").open("r+b") as file:
+        file.seek(-4096, 2)
+        file.write(bytes(4096))
+    send_left_behind(client, MB)
+    assert status(monitor)["outcome"] == "abandoned"
+
+
 def test_a_spool_left_behind_outlasts_a_disk_that_takes_no_write(monitor, client, tmp_path):
     spool = Spool.create(tmp_path, MB)
     spool.append([started(), output("last words")])

@@ -4,11 +4,12 @@ import pytest
 
 from runtend.core.events import ToolResult
 from runtend.core.memory.lessons import Lesson
+from runtend.core.memory.proof import is_same_check
 from runtend.core.memory.words import clue
 from tests.memory.test_harvest import MISSING, harvest
 from tests.monitor.test_earlier_runs import rate
 
-TRAIN = "python train.py > train.log"
+TRAIN = "python train.py"
 MOVED = "Command running in background with ID: b7. You will be notified when it completes."
 FIX = "in train.py, removed `lr = 10` and added `lr = 0.1`"
 
@@ -65,6 +66,42 @@ def test_the_script_of_a_watched_job_may_be_written_anew(monitor):
     session.call("Write", "written", file_path="train.py", content="lr = 0.1")
     run_watched(session, [2.0, 1.5, 1.1])
     assert fixes(session) == [["wrote train.py: lr = 0.1"]]
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ('pkill -f "python train.py"', ""),
+        ('ps aux | grep "python train.py"', "ada 7 python train.py"),
+        ("python -m py_compile train.py", ""),
+        ("python train.py --help", "usage: train.py"),
+        ("python train.py; echo done", "done"),
+        ("python train.py > out.log 2>&1", ""),
+        ("python train.py", "step=9 loss=inf\ndone"),
+    ],
+)
+def test_a_command_that_does_not_show_a_healthy_run_leaves_the_real_fix_to_be_found(monitor, command, output):
+    session = monitor.session()
+    diverge_and_stop(session)
+    session.edit("lr = 10", "lr = 0.1", path="train.py")
+    returns(session, command, output, exit_code=0)
+    assert fixes(session) == []
+    run_watched(session, [2.0, 1.5, 1.1])
+    (steps,) = fixes(session)
+    assert steps == ([FIX, command] if command.startswith("pkill") else [FIX])  # To end a process is a change too.
+
+
+@pytest.mark.parametrize(
+    ("now", "same"),
+    [
+        ("python -m pytest -x", True),
+        ("uv run pytest", True),
+        ("pip install pytest", False),
+        ("pytest --version", False),
+    ],
+)
+def test_a_check_may_be_reworded(now, same):
+    assert is_same_check("pytest", now) == same
 
 
 @pytest.mark.parametrize("watched", [True, False])

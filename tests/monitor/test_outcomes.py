@@ -36,7 +36,7 @@ def sweep(monitor, lines_of_run, every_s=5, lingers_s=0):
         monitor.advance(every_s)
         job.log(*lines_of_run(number))
     monitor.advance(lingers_s)
-    job.log("sweep over")
+    job.log("results:", *(f"  lr=0.{number}  -" for number in range(1, 9)), "Done")
     job.end(exit_code=0)
     return job
 
@@ -66,6 +66,32 @@ def test_one_crash_that_the_job_outlives_is_told_only_the_first_time(monitor):
     runs = [succeed(monitor, *crash(), seconds=20) for _ in range(2)]
     assert [run.session.causes("reminder") for run in runs] == [["fatal_error"], []]
     assert [run.status()["outcome"] for run in runs] == ["succeeded"] * 2
+
+
+@pytest.mark.parametrize(
+    ("work", "every_s"), [("{}/40 migrating", 0), ("  Applying app.000{}_initial... OK", 1)], ids=["counted", "slow"]
+)
+def test_a_job_that_crashes_until_its_database_is_up_succeeds_and_is_told_only_once(monitor, work, every_s):
+    def run():
+        job = start(monitor)
+        for _ in range(3):
+            job.log(*crash("ConnectionRefusedError: [Errno 111] Connection refused"), "Postgres is unavailable")
+            monitor.advance(2)
+        for number in range(1, 7):
+            job.log(work.format(number))
+            monitor.advance(every_s)
+        job.session.read()
+        job.end(exit_code=0)
+        return job.session.causes(), job.status()["outcome"]
+
+    assert [run(), run()] == [(["fatal_error"], "succeeded"), ([], "succeeded")]
+
+
+def test_a_suite_that_provokes_a_full_disk_and_passes_has_succeeded(monitor):
+    job = start(monitor)
+    job.log("OSError: [Errno 28] No space left on device", "..", "Ran 2 tests in 0.001s", "OK")
+    job.end(exit_code=0)
+    assert job.status()["outcome"] == "succeeded"
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from runtend.core.events import BEHIND_AFTER_S, Seconds, Timestamp
 from runtend.core.jobs.checks import LOST_AFTER_S, Verdict, longer_interval
-from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, Outcome
+from runtend.core.jobs.endings import AT_THE_KEYBOARD_S, Outcome, ending
 from runtend.core.jobs.outcome import outcome_of, spoiler
 from runtend.core.jobs.state import Watch
 from runtend.core.judging import INTERVALS_S, Action
@@ -64,12 +64,16 @@ def _ended_in_plain_view(watch: Watch) -> bool:
 
 
 def _as_last_seen(watch: Watch) -> tuple[Health, str]:
-    troubles = [incident.finding.summary for incident in watch.incidents]
-    if end := outcome_of(watch):
-        others = [trouble for trouble in troubles if trouble not in end.words]
-        return "ended", "; ".join([end.words, *others])
-    if troubles:
-        return "trouble", "; ".join(troubles)
+    trouble = "; ".join(incident.finding.summary for incident in watch.incidents)
+    if watch.ended:
+        end = ending(watch.ended)
+        if not trouble:
+            return "ended", end.words
+        if end.outcome == "succeeded" and spoiler(watch):
+            return "ended", f"{end.words}, but {trouble}"
+        return "ended", f"{end.words}; {trouble}"
+    if trouble:
+        return "trouble", trouble
     if watch.fault:
         return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
     if watch.scheduled and watch.waiting:

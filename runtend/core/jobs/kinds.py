@@ -91,9 +91,6 @@ def names_no_cause(kind: str) -> bool:
     return meaning_of(kind).crash and is_symptom(kind)
 
 
-def is_excusable(finding: Finding) -> bool:
-    return meaning_of(finding.kind).excusable and not finding.lasting
-
-
 def spoils_the_run(finding: Finding) -> bool:
-    return meaning_of(finding.kind).spoils and not is_excusable(finding)
+    """For a finding that stands at the job's end."""
+    return meaning_of(finding.kind).spoils and not finding.outlived

@@ -14,7 +14,7 @@ from runtend.core.jobs.checks import Verdict
 from runtend.core.jobs.commands import is_service
 from runtend.core.jobs.detection import VERSION, Detection
 from runtend.core.jobs.endings import ClosedBy, ending
-from runtend.core.jobs.kinds import is_excusable, meaning_of
+from runtend.core.jobs.kinds import meaning_of, spoils_the_run
 from runtend.core.jobs.observations.shapes import shape_of
 from runtend.core.jobs.observations.stand_ins import for_a_reader
 from runtend.core.jobs.progress import Progress
@@ -182,8 +182,10 @@ class Watch:
 
     def _is_as_usual(self, finding: Finding) -> bool:
         """Successful runs made the same complaints, and this one has not yet lingered longer than they did."""
-        if not (baseline := self.baseline) or not is_excusable(finding):
+        if not (baseline := self.baseline) or not meaning_of(finding.kind).excusable:
             return False
+        if self.ended and spoils_the_run(finding):
+            return False  # They got over it, and this run has not.
         complaints = {shape_of(line) for line in finding.evidence} & self.complaints.keys()
         in_time = self.quiet_s <= 2 * baseline.longest_silence_s + 30 and self.clock <= 2 * baseline.longest_s + 60
         return bool(complaints) and complaints <= set(baseline.complaints) and in_time

@@ -7,7 +7,7 @@ from runtend.core.events import Timestamp, ToolResult
 from runtend.core.jobs.commands import leaves_work_running
 from runtend.core.jobs.summary import JobSummary
 from runtend.core.memory.lessons import Lesson
-from runtend.core.memory.proof import check_of, is_same_check, says_it_goes_on
+from runtend.core.memory.proof import check_of, is_same_check, says_it_goes_on, shows_a_healthy_run
 from runtend.core.memory.words import clue
 from runtend.core.sessions.calls import Call, written_files
 from runtend.core.sessions.steps import Step
@@ -64,7 +64,8 @@ class Extraction:
     def _succeeded(self, troubles: list[Trouble], check: str, step: Step, call: Call, output: str) -> None:
         if call.backgrounds or leaves_work_running(check) or says_it_goes_on(output):
             return
-        # A run that diverges exits 0 too.
+        if not shows_a_healthy_run(call.text, output):  # Then only the run's own watch can tell.
+            troubles = [trouble for trouble in troubles if not trouble.watch]
         printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
         solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
         said = f": {step.said}" if step.passed and step.said else ""

@@ -45,13 +45,11 @@ async function look($) {
 }
 
 /** Another job's notice may be ahead in the queue, and start the turn. The reminders then go beside it. */
-function withReminders(prompt) {
-  const context = [...(prompt.context ?? [])];
-  for (const [head, text] of unread) {
-    context.push(text);
-    readEarly.add(head);
-  }
-  return context.length ? { ...prompt, context } : prompt;
+async function submitWithReminders(prompt, next) {
+  const heads = [...unread.keys()];
+  const result = await next({ ...prompt, context: [...(prompt.context ?? []), ...unread.values()] });
+  if (!result?.drop) for (const head of heads) readEarly.add(head); // A hook may have blocked the prompt.
+  return result;
 }
 
 export function register(on) {
@@ -59,7 +57,7 @@ export function register(on) {
     const head = URGENT.exec(event.text)?.[0];
     unread.delete(head);
     if (readEarly.delete(head)) return { drop: ALREADY_READ };
-    return next(event.turnId ? event : withReminders(event));
+    return event.turnId || !unread.size ? next(event) : submitWithReminders(event, next);
   });
   on("turn.start", ($, event, next) => {
     if (!event.agentId) {

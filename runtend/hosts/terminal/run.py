@@ -71,7 +71,7 @@ def _watch(relay: Relayed) -> None:
     pipes = _add_outputs(terminal, relay)
     _say_ready(terminal, relay, command)
 
-    ending = Ended(watch=terminal.watch.id, at=0, how="abandoned")
+    ending = None
     for heard in relay:
         if isinstance(heard, tuple):
             pipes[heard[0]].write(heard[1])
@@ -84,7 +84,7 @@ def _watch(relay: Relayed) -> None:
             break
     faulthandler.dump_traceback_later(GONE_WITHIN_S, exit=True)
     if terminal.watch.spec:
-        terminal.leave(ending.model_copy(update={"at": time.time()}), PATIENCE_S)
+        terminal.leave(ending or Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), PATIENCE_S)
     else:
         terminal.link.close()
 
@@ -132,7 +132,7 @@ def _ending(watch: str, end: Note) -> Ended:
     )
     return Ended(
         watch=watch,
-        at=0,
+        at=end["at"],
         how="interrupted" if by_user else "exited",
         exit_code=status if status >= 0 else None,
         signal=name,

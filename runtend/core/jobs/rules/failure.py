@@ -10,6 +10,7 @@ from runtend.core.jobs.baselines import OUTLIVED_S
 from runtend.core.jobs.observations.line import Line
 from runtend.core.jobs.observations.signatures import FAILURES, NOTHING, Signature, Weight
 from runtend.core.jobs.progress import MOVED_ON, Move, Step
+from runtend.core.jobs.rules.aftermath import Aftermath
 from runtend.core.jobs.rules.rule import PAUSE_S, Job, Rule
 
 KEPT_WRITERS = 8
@@ -46,7 +47,7 @@ class Failure:
     lines_after: int = 0
     detail_lines: int = 0
     relapses: int = 0
-    lasting: bool = False  # It has come again, or has ended one of the job's runs.
+    repeated: bool = False  # It has come again, or has ended one of the job's runs.
 
     @property
     def died(self) -> bool:
@@ -57,9 +58,8 @@ class Failure:
         return self.died and (self.frame in self.lines or line.kind.id == self.subject)
 
     def finding(self, strength: Strength, more: str = "") -> Finding:
-        summary = self.summary + more
         return Finding(
-            self.kind, strength, summary, self.lines, self.since, self.source, self.subject, self.work, self.lasting
+            self.kind, strength, self.summary + more, self.lines, self.since, self.source, self.subject, self.work
         )
 
 
@@ -70,8 +70,11 @@ class Failures(Rule):
     counters: dict[str, str] = field(default_factory=dict)  # By writer: the latest.
     announced: bool = False  # The previous line said that the next error is a handled one.
     tested_at: int | None = None  # The job's work at the latest sign of a test.
+    aftermath: Aftermath = field(default_factory=Aftermath)
 
     def read(self, line: Line, step: Step) -> bool:
+        if self.pending or self.confirmed:
+            self.aftermath.read(line, step)
         if line.matches is not NOTHING or self.pending or self.announced:
             self._judge(line, step)
         if line.position and (line.writer in self.counters or len(self.counters) < 64):
@@ -108,7 +111,8 @@ class Failures(Rule):
                 return
             counter = self.counters.get(line.writer, "")
             failure = Failure("mention", signature.kind, signature.summary, line.source, line.now, step.work, counter)
-        failure.lasting |= failure.comes_again_in(line)
+        self.aftermath = Aftermath(line.now)
+        failure.repeated |= failure.comes_again_in(line)
         failure.in_test = in_test and signature.name != "tests_failed"
         graver = FAILURES.index(signature.weight) < FAILURES.index(failure.weight)
         # A cause, such as a full disk, says more than the crash that it led to.
@@ -145,7 +149,7 @@ class Failures(Rule):
             del self.pending[writer]
         elif _starts_another_run(failure, step):
             failure.summary += ", and went on to another run"
-            failure.lasting = True
+            failure.repeated = True
             self._confirm(writer)
         elif failure.lines_after >= LAST_WORDS[failure.weight] and failure.died:
             self._confirm(writer)
@@ -162,7 +166,7 @@ class Failures(Rule):
             self.confirmed = [*self.confirmed, failure][-2 * KEPT_CONFIRMED :]
         elif _stands(same[0], failure.heard_at, failure.work):  # The first to fail is the one to report.
             same[0].heard_at = failure.heard_at
-            same[0].lasting = True
+            same[0].repeated = True
             if failure.since - same[0].since <= PAUSE_S:
                 same[0].lines = _joined(same[0].lines, failure.lines)
         else:
@@ -181,17 +185,16 @@ class Failures(Rule):
                 more = "" if failure.weight in ("fatal", "failed") else ", and has been silent since"
                 found.append(failure.finding(Strength.CERTAIN if sure else Strength.PERSISTENT, more))
         found = [finding for finding in found if finding.kind != kinds.FATAL_ERROR or _goes_unseen(finding, job)]
-        if _has_not_got_over(found, job):
-            return [replace(finding, lasting=True) for finding in found]
-        return found
+        if job.alive:
+            return found
+        return [replace(finding, outlived=self._was_outlived(finding, len(found), job)) for finding in found]
 
-
-def _has_not_got_over(found: list[Finding], job: Job) -> bool:
-    """One crash may be the job's own business. Several are not, nor is one that the job ends with."""
-    crashes = [finding for finding in found if finding.strength is Strength.CERTAIN]
-    if len(crashes) > 1:
-        return True
-    return not job.alive and any(job.clock - crash.since < OUTLIVED_S for crash in crashes)
+    def _was_outlived(self, finding: Finding, standing: int, job: Job) -> bool:
+        if self.aftermath.got_over:
+            return True
+        # One crash may be the job's own business, unless the job ends with it.
+        is_the_only_one = standing == 1 and not any(f.repeated for f in (*self.confirmed, *self.pending.values()))
+        return is_the_only_one and finding.kind == kinds.FATAL_ERROR and job.clock - finding.since >= OUTLIVED_S
 
 
 def _work_goes_on(failure: Failure, line: Line, step: Step) -> bool:
