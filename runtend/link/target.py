@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from runtend.credentials import read_secret
 from runtend.errors import SettingsError, UnreachableError
 from runtend.home import Home
+from runtend.link.inherited_spools import collect_inherited
 from runtend.link.local import LocalMonitor
 from runtend.link.login import Login, load_login
 
@@ -45,9 +46,13 @@ def team_target(home: Home, login: Login) -> Target:
     origin = _origin(login.url)
     if not (login.token and login.token.isascii() and login.token.isprintable()):
         raise SettingsError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
-    owner = f"{login.url} {login.user or login.token}"  # What a revoked token left unsent goes with the user's next.
-    name = f"spool-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
+    name = spool_folder_name(login)
     return Target(f"the team monitor at {origin}", lambda: _spools(home, name), lambda: (login.url, login.token))
+
+
+def spool_folder_name(login: Login) -> str:
+    owner = f"{login.url} {login.user or login.token}"  # What a revoked token left unsent goes with the user's next.
+    return f"spool-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
 
 
 def local_target(home: Home) -> Target:
@@ -65,8 +70,11 @@ def local_target(home: Home) -> Target:
 
 
 def _spools(home: Home, name: str) -> Path:
-    """An agent's sandbox leaves a command only its temp folder."""
-    return Path(tempfile.mkdtemp(prefix="runtend-")) if home.read_only else home.folder(name)
+    if home.read_only:  # An agent's sandbox leaves a command only its temp folder.
+        return Path(tempfile.mkdtemp(prefix="runtend-"))
+    folder = home.folder(name)
+    collect_inherited(home, folder)
+    return folder
 
 
 def _origin(url: str) -> str:
