@@ -79,7 +79,8 @@ services:
       # So that `docker compose exec api runtend ...` acts as the admin.
       RUNTEND_URL: http://127.0.0.1:8000
       RUNTEND_TOKEN_FILE: /secrets/admin-token
-      RUNTEND_FLOWER_URL: ${RUNTEND_FLOWER_URL:-http://127.0.0.1:${RUNTEND_FLOWER_PORT:-5555}}
+      RUNTEND_FLOWER_URL: ${RUNTEND_FLOWER_URL:-}
+      RUNTEND_FALLBACK_FLOWER_URL: http://127.0.0.1:${RUNTEND_FLOWER_PORT:-5555} # Unless `flower_url` is set.
     healthcheck:
       <<: *health
       test: [CMD, python, -P, -m, runtend.workers, health, "http://127.0.0.1:8000/livez"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import threading
 
 import uvicorn
@@ -45,6 +46,8 @@ def run(host: str, port: int) -> None:
     settings = LiveSettings(home)
     store = connect(redis_url(settings()), threading.Event())
     store.tokens.seed(read_secret(secrets_folder() / "admin-token"), "admin")
-    server = make_server(Monitor(store, settings, home), host, port)
+    monitor = Monitor(store, settings, home)
+    monitor.flower_url = os.environ.get("RUNTEND_FALLBACK_FLOWER_URL")
+    server = make_server(monitor, host, port)
     gc.freeze()  # A full collection over all that was imported holds up every request.
     server.run()

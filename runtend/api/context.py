@@ -25,7 +25,7 @@ class Monitor:
     home: Home
     long_polls: LongPolls = field(default_factory=LongPolls)
     batch_interval: BatchInterval = field(default_factory=BatchInterval)
-    flower_url: str | None = None  # Of one that this monitor has started.
+    flower_url: str | None = None  # Of one that was started with this monitor.
     last_used: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

@@ -172,3 +172,19 @@ def test_a_full_redis_is_named_and_costs_the_job_and_its_reminder_nothing(tmp_pa
         team.redis.config_set("maxmemory", 0)
         run.expect("[runtend] reminder")
         assert run.finish() == 0
+
+
+@pytest.mark.parametrize("flower_url", ["https://flower.example.com/", None])
+def test_the_team_page_links_to_flower_url_or_else_to_composes_flower(tmp_path, flower_url):
+    settings = f"flower_url = '{flower_url}'" if flower_url else ""
+    with Deployment(tmp_path / "server", settings).up("api") as team:
+        login = {"token": team.secret("admin-token"), "then": "/team"}
+        page = team.http.post("/login", data=login, follow_redirects=True)
+    assert f'href="{flower_url or team.flower_url}"' in page.text
+
+
+def test_compose_leaves_flower_url_to_the_settings_file_and_follows_flowers_port(tmp_path):
+    (tmp_path / ".env").write_text("RUNTEND_FLOWER_PORT=5566")
+    environment = resolved_services(tmp_path)["api"]["environment"]
+    assert load_settings(Home(tmp_path), environment).flower_url is None
+    assert environment["RUNTEND_FALLBACK_FLOWER_URL"] == "http://127.0.0.1:5566"
