@@ -3,9 +3,9 @@
 import itertools
 import re
 
-from runtend.errors import UsageError
+from runtend.errors import SettingsError, UsageError
 from runtend.home import Home
-from runtend.settings import editing_file, load_settings, table_in
+from runtend.settings import editing_file, load_settings, settings_from, table_in
 
 NAME = r"[\w.-]{1,40}"
 
@@ -29,14 +29,31 @@ def add(home: Home, url: str, name: str = "") -> str:
             name = next(free for free in itertools.chain([scheme], numbered) if free not in taken)
         table_in(document, "escalation", "destinations")[name] = url
         escalation = table_in(document, "escalation")
-        escalation["default"] = [*escalation.get("default", ()), name]
+        if "default" in escalation:
+            escalation["default"].append(name)  # In place, which keeps the comments within the list.
+        else:
+            escalation["default"] = [name]
     return name
 
 
 def remove(home: Home, name: str) -> None:
     with editing_file(home) as document:
+        in_environment = UsageError(
+            f"nothing was removed: {name} is set in the environment; unset its variable, and run `runtend down`"
+        )
         if name not in table_in(document, "escalation", "destinations"):
-            raise UsageError(f"{name} is set in the environment; unset its variable, and run `runtend down`")
+            raise in_environment
         del table_in(document, "escalation", "destinations")[name]
-        escalation = table_in(document, "escalation")
-        escalation["default"] = [other for other in escalation.get("default", ()) if other != name]
+        default = table_in(document, "escalation").get("default", [])
+        while name in default:
+            default.remove(name)
+        try:
+            left = settings_from(document.unwrap(), home).escalation.destinations
+        except SettingsError:
+            load_settings(home)  # A fault that was there before has its own words.
+            raise UsageError(
+                f"nothing was removed: RUNTEND_ESCALATION__DEFAULT names {name}; "
+                "take it out of that variable, and run `runtend down`"
+            ) from None
+        if name in left:
+            raise in_environment

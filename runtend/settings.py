@@ -25,7 +25,11 @@ TOO_DEEP = "a value is nested too deeply"
 
 
 def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
-    values = _read_file(home.settings_file)
+    return settings_from(_read_file(home.settings_file), home, environ)
+
+
+def settings_from(values: dict[str, Any], home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
+    """The settings that are in force if the file holds these values."""
     settings = _validate(values, source=str(home.settings_file)) if values else Settings.model_construct()
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))

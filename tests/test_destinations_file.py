@@ -70,3 +70,31 @@ def test_several_that_are_added_at_once_are_all_kept(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda url: destinations.add(Home(tmp_path), url), urls))
     assert set(in_use(Home(tmp_path)).values()) == urls
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "words"),
+    [
+        ("RUNTEND_ESCALATION__DEFAULT", '["ntfy"]', "RUNTEND_ESCALATION__DEFAULT names ntfy"),
+        ("RUNTEND_ESCALATION__DESTINATIONS__NTFY", "ntfy://b", "set in the environment"),
+    ],
+)
+def test_one_that_the_environment_also_has_stays_in_the_file(tmp_path, monkeypatch, variable, value, words):
+    home = Home(tmp_path)
+    home.settings_file.write_text(FILES["tables"])
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(UsageError, match=words):
+        destinations.remove(home, "ntfy")
+    assert home.settings_file.read_text() == FILES["tables"]
+
+
+@pytest.mark.parametrize("comma", [",", ""])
+def test_comments_within_the_list_of_defaults_are_kept(tmp_path, comma):
+    home = Home(tmp_path)
+    home.settings_file.write_text(FILES["tables"].replace("['ntfy']", f"[\n  # by day\n  'ntfy'{comma} # loud\n]"))
+    destinations.add(home, "ntfy://b")
+    destinations.add(home, "ntfy://c")
+    destinations.remove(home, "ntfy-2")
+    assert list(in_use(home)) == ["ntfy", "ntfy-3"]
+    assert "# by day" in home.settings_file.read_text()
+    assert "# loud" in home.settings_file.read_text()

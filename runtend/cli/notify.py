@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 def notify(
-    destination: Annotated[
-        str | None,
+    given: Annotated[
+        list[str] | None,  # Typer would quote a second one in its error.
         typer.Argument(metavar="[URL|NAME]", help="An Apprise URL such as ntfy://my-topic, or one of your team's."),
     ] = None,
     name: Annotated[str, typer.Option(help="What to call the URL, such as `phone`.")] = "",
@@ -23,7 +23,9 @@ def notify(
     """Add a place to reach you when you are away, and send a test."""
     from runtend.cli.connect import connect
 
-    destination = (destination or "").strip()
+    if given and len(given) > 1:
+        raise UsageError("give one destination at a time, and quote a URL that has spaces")
+    destination = given[0].strip() if given else ""
     if [bool(destination), show, remove is not None].count(True) > 1:
         raise UsageError("give only one of a destination, --list and --remove")
     if name and "://" not in destination:
@@ -66,6 +68,10 @@ def _add(client: "Client", url: str, wanted_name: str) -> str:
         raise UsageError(f"{problem}; a plain webhook is json://HOST/PATH, or jsons:// with TLS")
     home = Home.from_environment()
     if name := destinations.name_of(home, url):
+        if wanted_name and wanted_name != name:
+            raise UsageError(
+                f"it is already there, as {name}; to rename it, first run `runtend notify --remove {name}`"
+            )
         print(f"It is already there, as {name}.")
     else:
         name = destinations.add(home, url, wanted_name)
@@ -91,6 +97,7 @@ def _pick(client: "Client", name: str) -> None:
 def _remove(client: "Client", name: str) -> None:
     from runtend import destinations
     from runtend.home import Home
+    from runtend.link.waiting import wait_until
 
     picked = _picked(client, name)
     rest = [other for other in picked if other != name]
@@ -101,6 +108,8 @@ def _remove(client: "Client", name: str) -> None:
         raise UsageError(f"{name} is not one of yours")
     if not client.target.local or preferences["escalation"] is not None:
         client.call("PUT", "/v1/preferences", preferences | {"escalation": rest})
+    if client.target.local and not wait_until(lambda: name not in _destinations(client), timeout_s=3, every_s=0.3):
+        raise RuntendError(f"{name} is out of the settings file, but the monitor still has it; run `runtend down`")
     print(f"Removed {name}. Still in use: {', '.join(rest) or 'none'}.")
 
 

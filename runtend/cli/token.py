@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 import typer
 
-from runtend.errors import RuntendError
+from runtend.errors import RuntendError, UsageError
 
 if TYPE_CHECKING:
     from runtend.core.members import ListedToken
@@ -61,7 +61,8 @@ def revoke(name: Annotated[str, typer.Argument(help="A user, or one token's id."
     from runtend.cli.connect import connect
     from runtend.core.members import ListedToken
 
-    for token in map(ListedToken.model_validate, connect().call("DELETE", f"/v1/tokens/{quote(name, safe='')}")):
+    path = f"/v1/tokens/{_in_path(name)}"
+    for token in map(ListedToken.model_validate, connect().call("DELETE", path)):
         _say(f"revoked {token.id} of {token.name}: {_particulars(token)}")
 
 
@@ -74,8 +75,8 @@ def start_afresh(
     from runtend.cli.connect import connect
     from runtend.core.members import Holdings
 
+    path = f"/v1/members/{_in_path(name)}"
     client = connect()
-    path = f"/v1/members/{quote(name, safe='')}"
     if not confirm:
         held = Holdings.model_validate(client.call("GET", path))
         _say(f"{name} has {held.in_words()}. Lessons move to another name, and the rest is deleted for good")
@@ -86,6 +87,13 @@ def start_afresh(
     _say(f"the name {name} is free; it had {Holdings.model_validate(done['had']).in_words()}")
     if done["lessons_moved_to"]:
         _say(f"its lessons have moved to {done['lessons_moved_to']}")
+
+
+def _in_path(name: str) -> str:
+    """An empty name, dots or a slash would lead to another of the monitor's addresses."""
+    if not name[:1].isalnum() or "/" in name:
+        raise UsageError(f"{name!r} is not a name or an id; `runtend token list` shows them")
+    return quote(name, safe="")
 
 
 def _particulars(token: "ListedToken") -> str:

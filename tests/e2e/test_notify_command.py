@@ -47,3 +47,22 @@ def test_a_member_picks_several_of_the_teams_and_drops_one_for_themselves_alone(
     machine.call("notify", "--remove", "mail", env=ada)
     assert reached(machine, webhook, ada) == ["/pager"]
     assert "mail   json://…  not in use" in machine.call("notify", "--list", env=ada).stdout
+
+
+def test_a_second_url_or_a_second_name_for_one_is_refused_without_showing_it(machine, webhook):
+    url = webhook.url(SECRET)
+    two = machine.call("notify", url, webhook.url(f"{SECRET}-2"))
+    assert "one destination at a time" in two.stderr
+    machine.call("notify", url).check_returncode()
+    renamed = machine.call("notify", url, "--name", "phone")
+    assert "already there, as json" in renamed.stderr
+    assert (two.returncode, renamed.returncode) == (2, 2)
+    assert SECRET not in two.stderr + renamed.stderr
+
+
+def test_one_that_the_running_monitor_keeps_is_not_said_to_be_removed(machine, webhook):
+    machine.configure(f"escalation.destinations.desk = '{webhook.url('desk')}'")
+    machine.call("status", env={"RUNTEND_ESCALATION__DEFAULT": '["desk"]'}).check_returncode()
+    done = machine.call("notify", "--remove", "desk")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "the monitor still has it" in done.stderr

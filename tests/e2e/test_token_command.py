@@ -48,3 +48,9 @@ def test_another_admin_cannot_revoke_the_local_monitors_own_token(machine, by):
     done = machine.call("token", "revoke", {"id": own[0], "name": own[3]}[by], env=lead)
     assert "the monitor's own token" in done.stderr
     assert machine.status()["user"] == "local"
+
+
+@pytest.mark.parametrize("arguments", [("revoke", ""), ("revoke", ".."), ("revoke", "ada/"), ("start-afresh", "")])
+def test_what_cannot_be_a_name_is_called_so(machine, arguments):
+    done = machine.call("token", *arguments)
+    assert (done.returncode, "is not a name or an id" in done.stderr) == (2, True)
