@@ -16,8 +16,12 @@ SINGLE_FILE = "appendonly.aof"
 FOLDER = "appendonlydir"
 MANIFEST = "appendonly.aof.manifest"
 CRLF = b"\r\n"
+# A disk loses whole blocks. No sound write has so many zeros: JSON escapes them, and every bare name is shorter.
+HOLE = bytes(4096)
 
-_COMMAND = re.compile(rb"\*([1-9]\d{0,9})\r\n\$\d{1,2}\r\n([A-Za-z]+)\r\n")
+_COMMAND = rb"\*(?P<words>[1-9]\d{0,9})\r\n\$\d{1,2}\r\n(?P<name>[A-Za-z]+)\r\n"
+_TIMESTAMP = rb"#TS:\d{1,19}\r\n"  # With `aof-timestamp-enabled`, one may come before any command.
+_HEAD = re.compile(_COMMAND + b"|" + _TIMESTAMP)
 _ARGUMENT = re.compile(rb"\$(\d{1,10})\r\n")
 # A snapshot ends with 0xFF and a checksum, and the first command after it is always this one.
 _AFTER_SNAPSHOT = re.compile(rb"\xff.{8}(?=\*2\r\n\$6\r\nSELECT\r\n)", re.DOTALL)
@@ -29,13 +33,12 @@ class _Command(NamedTuple):
     end: int
 
 
-def ends_badly(folder: Path) -> bool:
-    """A quick look, for the damage that Redis would load without a word: it does not check how a value ends."""
+def looks_damaged(folder: Path) -> bool:
+    """A quick look, for the damage that Redis would load without a word: it does not look into a value."""
     for path in _command_files(folder):
-        with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - len(CRLF), 0))
-            if file.read() not in (b"", CRLF):
-                return True
+        data = path.read_bytes()
+        if HOLE in data or (data and not data.endswith(CRLF)):
+            return True
     return False
 
 
@@ -95,15 +98,16 @@ def _whole_writes(data: bytes, start: int) -> Iterator[range]:
 
 def _unbroken_runs(data: bytes, position: int) -> Iterator[list[_Command]]:
     run: list[_Command] = []
-    while head := _COMMAND.search(data, position):
-        end = _end_of_arguments(data, head.end(), int(head[1]) - 1)
-        if end is None:
+    while head := _HEAD.search(data, position):
+        end = _end_of_arguments(data, head.end(), int(head["words"] or 1) - 1)
+        if end is None or data.find(HOLE, head.start(), end) >= 0:
             position = head.start() + 1
             continue
         if run and run[-1].end != head.start():
             yield run
             run = []
-        run.append(_Command(head[2].upper(), head.start(), end))
+        name = head["name"] or b""
+        run.append(_Command(name.upper(), head.start(), end))
         position = end
     if run:
         yield run

@@ -73,6 +73,7 @@ def prepare(folder: Path) -> EmbeddedRedis:
         "requirepass": password,  # In a file, because other users can read a command line.
         "appendonly": "yes",
         "appendfsync": "everysec",
+        "aof-load-truncated": "no",  # Or else it would cut off half a write itself, with no copy and no word.
         "save": '""',
         "maxmemory-policy": "noeviction",
         "hz": 1,  # Its housekeeping, ten times a second by default, is all that it does while idle.

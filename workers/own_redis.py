@@ -26,12 +26,12 @@ class OwnRedis:
         self._tell = tell
         prepared = embedded_redis.prepare(folder)
         self.url = prepared.url
-        if append_only.ends_badly(folder):
+        if append_only.looks_damaged(folder):
             self._repair()
         self.child = Child("Redis", prepared.command, folder, dict(os.environ), log_file)
 
     def wait_until_up(self, stop: threading.Event) -> None:
-        """Reading all the data would slow every start, so we do that only when Redis has refused it."""
+        """Parsing all the data would slow every start, so we do that when Redis has refused it."""
         self._wait(stop)
         if self._gave_up() and self._repair():
             self.child.start()

@@ -58,12 +58,19 @@ def _write_any_text() -> None:
 
 
 def _tell_of_repairs() -> None:
+    """Only a person at a terminal is told. For a script or an agent it would be noise, and then be lost."""
+    if not (os.isatty(1) and os.isatty(2)):
+        return
     from runtend.home import Home
-    from runtend.repair_note import take_repair_notes
+    from runtend.hosts.terminal.screen import OwnScreen
+    from runtend.link.agent_shell import agent_session_id
+    from runtend.repair_note import has_repair_notes, show_repair_notes
 
     with suppress(RuntendError, OSError):  # A home that is out of reach has been named already, if it mattered.
-        for note in take_repair_notes(Home.from_environment()):
-            print(f"runtend: {note}", file=sys.stderr)
+        home = Home.from_environment()
+        screen = OwnScreen()
+        if has_repair_notes(home) and not agent_session_id() and screen.is_attended():
+            show_repair_notes(home, lambda note: screen.show(f"runtend: {note}"))
 
 
 def run_app() -> None:

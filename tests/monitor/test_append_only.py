@@ -1,11 +1,13 @@
 """Damaged append-only files. A real server writes each one, and a real server must then load it."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from runtend.workers.append_only import ends_badly, repair
+from runtend.workers.append_only import looks_damaged, repair
 
+from runtend.api.lesson_routes import MAX_PROJECT
 from tests.support.redis_server import RedisServer
 
 COMMANDS = "appendonlydir/appendonly.aof.1.incr.aof"
@@ -73,13 +75,13 @@ def test_whole_writes_are_kept_and_so_is_a_copy(tmp_path, data, damage, kept):
 
 
 def test_sound_data_is_left_alone(tmp_path, data, written):
-    assert (ends_badly(tmp_path), repair(tmp_path)) == (False, None)
+    assert (looks_damaged(tmp_path), repair(tmp_path)) == (False, None)
     assert {path.relative_to(tmp_path): path.read_bytes() for path in tmp_path.glob("*/*")} == written
 
 
 def test_a_value_that_ends_in_zeros_is_noticed_although_redis_would_load_it(tmp_path, data):
     data.write_bytes(data.read_bytes()[:-50] + bytes(50))
-    assert ends_badly(tmp_path)
+    assert looks_damaged(tmp_path)
 
 
 @pytest.mark.parametrize("with_snapshot", [False, True])
@@ -104,3 +106,61 @@ def test_without_room_for_a_copy_nothing_is_changed(tmp_path, data, monkeypatch)
     with pytest.raises(OSError, match="No space"):
         repair(tmp_path)
     assert (data.read_bytes(), list(tmp_path.glob("damaged-*"))) == (damaged, [])
+
+
+def write(folder, *transactions, timestamps="no"):
+    """Each transaction is a dictionary of keys to set."""
+    with RedisServer(folder) as server:
+        redis = server.client()
+        redis.config_set("appendfsync", "always")
+        redis.config_set("aof-timestamp-enabled", timestamps)
+        for values in transactions:
+            with redis.pipeline() as pipeline:
+                for key, value in values.items():
+                    pipeline.set(key, value)
+                pipeline.execute()
+    return folder / COMMANDS
+
+
+@pytest.mark.parametrize("beside", [{}, {"other": "new"}], ids=["alone", "in a transaction"])
+def test_a_block_of_zeros_within_a_value_leaves_the_earlier_value(tmp_path, beside):
+    data = write(tmp_path, {"state": "earlier"}, {"state": "<" + "x" * 9000} | beside, {"later": "kept"})
+    data.write_bytes(data.read_bytes().replace(b"<" + b"x" * len(ZEROS), b"<" + ZEROS))
+    assert looks_damaged(tmp_path)
+    assert "from among what it stored" in repair(tmp_path)
+    with RedisServer(tmp_path) as server:
+        assert server.client().mget("state", "other", "later") == ["earlier", None, "kept"]
+
+
+def test_the_longest_name_that_is_stored_bare_is_no_hole_even_if_it_is_all_zeros(tmp_path):
+    write(tmp_path, {"shared": bytes(MAX_PROJECT)})
+    assert (looks_damaged(tmp_path), repair(tmp_path)) == (False, None)
+
+
+def test_zeros_in_the_snapshot_of_a_single_file_are_no_hole(tmp_path):
+    with RedisServer(tmp_path) as server:
+        redis = server.client()
+        redis.config_set("appendfsync", "always")
+        redis.config_set("rdbcompression", "no")
+        redis.set("zeros", ZEROS * 2)
+        redis.save()
+    snapshot = (tmp_path / "dump.rdb").read_bytes()
+    assert ZEROS in snapshot
+    single = tmp_path / "single"
+    single.mkdir()
+    commands = write(single, {"a": "1"}).read_bytes()
+    shutil.rmtree(single / "appendonlydir")
+    (single / "appendonly.aof").write_bytes(snapshot + commands)
+    assert repair(single) is None
+
+
+def test_timestamps_between_commands_are_no_damage(tmp_path):
+    data = write(tmp_path, {"a": "1"}, {"b1": "1", "b2": "2"}, timestamps="yes")
+    stamp = re.match(rb"#TS:\d+\r\n", data.read_bytes())[0]
+    # The server writes one before the first command of each second, which may be within a transaction.
+    sound = data.read_bytes().replace(b"*3\r\n", stamp + b"*3\r\n")
+    data.write_bytes(sound)
+    assert repair(tmp_path) is None
+    data.write_bytes(sound + ZEROS)
+    assert "the last 4,096 bytes" in repair(tmp_path)
+    assert keys_in(tmp_path) == "a b1 b2"

@@ -19,6 +19,7 @@ from runtend.core.settings import Settings
 from runtend.core.text import duration, printable
 from runtend.errors import RefusedError, RuntendError, UsageError
 from runtend.home import Home
+from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.screen import Screen
 from runtend.link.agent_shell import agent_session_id, opened_here_at, sandbox_has_no_network
 from runtend.link.client import Client
@@ -37,7 +38,7 @@ from runtend.link.target import choose_target
 from runtend.link.waiting import wait_until
 from runtend.link.watch import LinkWatch, new_id
 from runtend.relay.order import Options, announcement
-from runtend.repair_note import take_repair_notes
+from runtend.repair_note import show_repair_notes
 from runtend.settings import LiveSettings
 
 NEW_SESSION_S = 15  # For the link of a session that has just begun to tell the monitor of it.
@@ -58,6 +59,13 @@ def _live_settings(home: Home) -> Callable[[], Settings]:
     with suppress(FileNotFoundError):
         home.settings_file.stat()  # A home that cannot be entered raises `OSError` here: it is not a bad setting.
     return LiveSettings(home)
+
+
+def _is_a_terminal(screen: Screen) -> bool:
+    """What goes down a pipe may be for a program to read."""
+    if isinstance(screen, Relayed):
+        return all(output.kind == "terminal" for output in screen.outputs)
+    return os.isatty(1) and os.isatty(2)
 
 
 def _current_folder() -> Path:
@@ -197,9 +205,8 @@ class Terminal:
         end, spec = self.watch.ending, self.watch.spec
         if end and spec and end.how in ("exited", "vanished") and end.at - spec.at >= self._notify_over_s:
             self._ring(f"{spec.purpose or spec.command} {how_it_ended(end).words}, after {duration(end.at - spec.at)}")
-        if not self._agent and self._screen.is_attended():  # Or else the note waits for someone to read it.
-            for note in take_repair_notes(self._home):
-                self.notify(note)
+        if not self._agent and _is_a_terminal(self._screen) and self._screen.is_attended():
+            show_repair_notes(self._home, lambda note: self.show(f"[runtend] notice: {printable(note)}"))
         self.link.leave(self.watch.id, patience_s)
 
     def deliver(self, message: Message) -> None:
