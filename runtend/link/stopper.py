@@ -31,7 +31,7 @@ class _Job:
         self._root = root
         self._mark = mark
         self._known = {root}
-        self._relays_group = _group_of_relay(root) if mark else None
+        self._own_group = _own_group(root)
 
     def alive(self) -> list[ProcessId]:
         self._add(self._marked())
@@ -59,16 +59,18 @@ class _Job:
                 yield from filter(self._began_since_the_root, hidden_ancestors(process))
 
     def _orphans(self) -> Iterator[psutil.Process]:
-        """Gives those whose parent has gone, and that are still in a process group of the job's."""
+        """Gives those in a process group of the job's that have lost their parent, and cannot show the mark."""
         if sys.platform == "win32":
             return
-        groups = {known.pid for known in self._known}  # A group has the id of the process that began it.
+        # A group has the id of the process that began it.
+        groups = {known.pid for known in self._known if known.pid != self._root.pid}
+        if self._own_group:
+            groups.add(self._own_group)
         for process in _everyone():
             with suppress(*PSUTIL_ERRORS):
                 group = os.getpgid(process.pid)
-                if group not in groups and not (group == self._relays_group and hides_its_environment(process)):
+                if group not in groups or not hides_its_environment(process):
                     continue
-                # The next stage of a user's pipeline is in the group too, but its parent is their shell.
                 is_orphan = process.pid != group and os.getsid(process.ppid()) != os.getsid(process.pid)
                 if is_orphan and self._began_since_the_root(process):
                     yield process
@@ -78,12 +80,24 @@ class _Job:
         return other is not None and other.started >= self._root.started
 
 
-def _group_of_relay(root: ProcessId) -> int | None:
-    """Gives the group of the `runtend run` that started the job, unless a script shares it with its other commands."""
+def _own_group(root: ProcessId) -> int | None:
+    """Gives the root's group if the root, or the `runtend run` that started it, began a session with that group.
+
+    An agent's host starts a job so, and only the leader's offspring can be in such a group. A group that a shell has
+    made also holds the next stage of the user's pipeline, which must live to write out what it has read.
+    """
+    if sys.platform == "win32":
+        return None
     with suppress(*PSUTIL_ERRORS):
-        parent = process.parent() if (process := root.find()) else None
-        if sys.platform != "win32" and parent and is_relay(parent) and os.getpgid(root.pid) == parent.pid:
-            return parent.pid
+        if not (process := root.find()):
+            return None
+        group = os.getpgid(root.pid)
+        if group != os.getsid(root.pid):
+            return None
+        if group == root.pid:
+            return group
+        if group == process.ppid() and is_relay(psutil.Process(group)):
+            return group
     return None
 
 

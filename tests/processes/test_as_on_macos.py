@@ -1,5 +1,6 @@
 """Real processes on Linux, seen with only what macOS would show of them."""
 
+import gzip
 import os
 import shlex
 import socket
@@ -28,7 +29,7 @@ from tests.support.waiting import eventually
 
 pytestmark = linux_only
 
-SYSTEMS_OWN = ("sh", "bash", "zsh", "sleep", "tee", "tail", "nap.sh")
+SYSTEMS_OWN = ("sh", "bash", "zsh", "sleep", "tee", "tail", "gzip", "nap.sh")
 PYTHON_SLEEPS = shlex.join([sys.executable, "-c", SLEEP])
 Kernel = psutil._psplatform.Process
 
@@ -73,6 +74,12 @@ def test_a_script_that_pauses_is_only_suspected_of_never_returning(job, source, 
     assert [(found.kind, found.strength) for found in watched.watch.suspicions()] == [
         ("never_returns", Strength.SUSPECT)
     ]
+
+
+def test_with_no_judge_a_server_that_its_command_does_not_show_is_told_only_as_silent(job):
+    watched = job(f"{LISTEN}server.accept()", spec={"command": "python app.py", "foreground": True})
+    assert watched.settle().advance(580).messages == []
+    assert [message.cause for message in watched.advance(200).messages] == ["silence"]
 
 
 @pytest.mark.parametrize(
@@ -189,6 +196,33 @@ def test_a_stop_spares_what_the_calling_script_has_started(spawn):
     root, *others = announced(script), announced(script), announced(script)
     assert stop_tree(root, "w-unused") == 0
     assert all(other.find() for other in others)
+
+
+@pytest.mark.parametrize("hidden", [True, False], ids=["macOS", "Linux"])
+def test_a_stop_lets_the_next_stage_of_a_pipeline_finish_after_a_logout(spawn, tmp_path, monkeypatch, hidden):
+    if not hidden:
+        monkeypatch.setattr(sys.modules[__name__], "SYSTEMS_OWN", ())
+    first = shlex.quote('trap "echo saved; exit" TERM; sleep 900 & echo $$ >&3; wait')
+    line = shlex.quote(f"set -m; exec 3>&1; sh -c {first} | gzip > log.gz & echo $! > next")
+    shell = spawn(f"exec bash -c {line}")
+    root = announced(shell)
+    shell.wait()
+    next_stage = ProcessId.of(int((tmp_path / "next").read_text()))
+    eventually(lambda: next_stage.find().name() == "gzip")
+    next_stage.find().suspend()  # It is still at work when the job has gone.
+    assert stop_tree(root, "w-unused") == 0
+    next_stage.find().resume()
+    eventually(lambda: not next_stage.is_alive())
+    assert gzip.decompress((tmp_path / "log.gz").read_bytes()) == b"saved\n"
+
+
+def test_a_stop_spares_an_orphan_in_its_group_that_shows_that_it_has_no_mark(spawn):
+    unmarked = shlex.join([sys.executable, "-uc", f"import os; print(os.getpid()); {SLEEP}"])
+    shell = spawn(f"({unmarked} &); sleep 900; true")
+    orphan = announced(shell)
+    eventually(lambda: orphan.find() not in psutil.Process(shell.pid).children(recursive=True))
+    assert stop_tree(ProcessId.of(shell.pid), "w-unused") == 0
+    assert orphan.find()
 
 
 # psutil's pull requests 2978 and 2854, and its issue 2708.
