@@ -1,6 +1,7 @@
 """Slurm's answers here were recorded from a one-node cluster of Slurm 24.11.5 with slurmdbd, unless a test says not."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -166,6 +167,28 @@ def test_a_job_that_was_submitted_during_another_links_slow_query_is_found(clust
             cluster.job("1").look()
     cluster.queues("7|7|N/A|RUNNING|None|UNLIMITED|0|0:0")
     assert submitted[0].look().state == "RUNNING"
+
+
+def test_an_array_has_not_ended_while_the_accounts_list_live_tasks_that_the_queue_never_did(cluster, monkeypatch):
+    monkeypatch.setattr(slurm, "SEARCH_EVERY_S", 0)
+    cluster.accounts("10_0|17|COMPLETED|0:0", "10_1|19|RUNNING|0:0", "10_[2-3]|10|PENDING|0:0")
+    job = cluster.job("10")
+    for _ in range(2):
+        with pytest.raises(RuntendError, match="has not ended"):
+            job.look()
+    cluster.accounts(*ARRAY)
+    assert told(job.look()) == "has ended, and 2 of 4 tasks failed: FAILED 1, 3"
+
+
+def test_the_accounts_are_asked_for_the_users_own_jobs_in_the_whole_federation(cluster):
+    """These rows follow `parse_command_line` and `_remove_duplicate_fed_jobs` in src/sacct/options.c."""
+    cluster.queues("67108870|67108870|N/A|REVOKED|None|UNLIMITED|0|0:0")
+    job = cluster.job("67108870")
+    job.look()
+    cluster.queues()
+    cluster.accounts("67108870|67108870|FAILED|3:0", "67108870|67108870|REVOKED|0:0")
+    assert told(job.look()) == "failed with exit status 3"
+    assert {f"--user={os.getuid()}", "--federation"} <= set(cluster.asked("sacct")[0])
 
 
 def test_a_job_that_only_the_accounts_call_running_has_ended(cluster):

@@ -76,6 +76,7 @@ class SlurmJob:
         self._tasks: dict[str, Task] = {}  # Slurm soon forgets those that have ended.
         self._restarts: int | None = None
         self._search_at = 0.0
+        self._has_unseen_tasks = False  # The accounts call them live, and the queue has never listed them.
 
     def look(self) -> Scheduled | End:
         at, rows = self._queue()
@@ -88,6 +89,8 @@ class SlurmJob:
         self.submitted_at = self.submitted_at or min(submitted, default=0)
         self._note_logs(tasks)
         live = [task for task in tasks if _is_live(task)]
+        if not live and self._has_unseen_tasks:
+            raise RuntendError(f"you have no {self.name} in the queue, but the accounts say that it has not ended")
         if not live:
             return _end(tasks)
         first = min(live, key=lambda task: (task["State"] in _WAITING, _is_hopeless(task)))
@@ -131,19 +134,21 @@ class SlurmJob:
 
     def _note_tasks(self, listed: dict[str, Task]) -> None:
         """Asks the accounting about tasks that left the queue before our first look, or while this machine slept."""
-        may_have_missed = not self._tasks and NOT_IN_AN_ARRAY not in listed and time.time() >= self._search_at
+        may_have_missed = self._has_unseen_tasks or (not self._tasks and NOT_IN_AN_ARRAY not in listed)
         gone = [task for name, task in self._tasks.items() if name not in listed and _is_live(task)]
         for task in gone:
             task["State"] = _UNKNOWN
         self._tasks |= listed
-        if not (gone or may_have_missed):
+        if not gone and not (may_have_missed and time.time() >= self._search_at):
             return
         self._search_at = time.time() + SEARCH_EVERY_S
         with suppress(RuntendError):  # Many clusters keep no accounts.
-            for row in accounted_tasks(self._id, self._cluster):
-                if self._is_ours(row) and row["State"] in _OVER and row["ArrayTaskID"] not in listed:
+            rows = list(filter(self._is_ours, accounted_tasks(self._id, self._cluster)))
+            for row in rows:
+                if row["State"] in _OVER and row["ArrayTaskID"] not in listed:
                     task = self._tasks.setdefault(row["ArrayTaskID"], row)
                     task.update(State=row["State"], exit_code=row["exit_code"])
+            self._has_unseen_tasks = any(row["ArrayTaskID"] not in self._tasks for row in rows)
 
     def _note_logs(self, tasks: list[Task]) -> None:
         if len(tasks) == 1:  # Its name is known before it starts, unless it has the node's in it.

@@ -31,7 +31,11 @@ def queued_tasks(cluster: str) -> list[Task]:
 def accounted_tasks(job: str, cluster: str) -> Iterator[Task]:
     """Gives the ids, the state and the exit code of each task. The other fields are empty."""
     array, _, _ = job.partition("_")  # A task that never started is found only under its array's id.
-    for line in _ask(cluster, "sacct", "-nXP", "-o", "JobID,JobIDRaw,State,ExitCode", "-j", array).splitlines():
+    # With -j it would look at everyone's jobs, which the queue's answer lacks. Outside a federation, or with
+    # --clusters, it ignores --federation.
+    scope = (f"--user={os.getuid()}", "--federation")
+    answer = _ask(cluster, "sacct", *scope, "-nXP", "-o", "JobID,JobIDRaw,State,ExitCode", "-j", array)
+    for line in answer.splitlines():
         if not (row := _ACCOUNT.fullmatch(line)):
             continue
         task = dict.fromkeys(_FIELDS, "") | {"JobID": row["raw"], "State": row[4], "exit_code": row[5]}
