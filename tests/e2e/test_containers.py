@@ -162,6 +162,9 @@ POSTGRES = {"ExposedPorts": {"5432/tcp": {}}, "Cmd": ["postgres"]}
     [
         (NVIDIA, {"NetworkMode": "bridge", "PortBindings": {}}, False),
         (NVIDIA, {"NetworkMode": "host"}, False),
+        (NVIDIA | {"ExposedPorts": {"22/tcp": {}}}, {"NetworkMode": "host"}, False),
+        (NVIDIA, {"PortBindings": {"6006/tcp": [{"HostPort": "6006"}], "22/tcp": [{"HostPort": "2222"}]}}, False),
+        (NVIDIA, {"PortBindings": {"6006/tcp": [{"HostPort": "6006"}], "8000/tcp": [{"HostPort": "80"}]}}, True),
         ({"ExposedPorts": {"8080/tcp": {}}}, {"NetworkMode": "default"}, False),
         (POSTGRES, {"NetworkMode": "bridge", "PortBindings": {"5432/tcp": [{"HostPort": "5432"}]}}, True),
         (POSTGRES, {"NetworkMode": "bridge", "PublishAllPorts": True}, True),

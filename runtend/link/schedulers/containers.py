@@ -23,7 +23,7 @@ ENGINES = ("docker", "podman")
 EARLIER_LINES = 200
 STOPPED = (137, 143)  # What `stop` and `rm -f` leave.
 EVENTS_OF_S = 3600
-_TRAINERS_PORTS = {"6006/tcp", "8888/tcp"}  # NVIDIA's training images expose these for TensorBoard and Jupyter.
+_TRAINERS_PORTS = {"22/tcp", "6006/tcp", "8888/tcp"}  # For SSH, TensorBoard and Jupyter, beside the training.
 _NETWORKS_OF_ONE = ("default", "bridge", "none", "pasta", "slirp4netns")  # No other container finds it by name there.
 _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
 
@@ -178,10 +178,10 @@ def _last_events(engine: str, container: str) -> tuple[int | None, bool]:
 
 def _serves(config: dict[str, Any], host: dict[str, Any]) -> bool:
     """An image's exposed port counts only where something could reach it."""
-    if host.get("PortBindings") or is_service(shlex.join(config.get("Cmd") or ())):
-        return True
-    is_reachable = host.get("PublishAllPorts") or host.get("NetworkMode", "default") not in _NETWORKS_OF_ONE
-    return bool(is_reachable and set(config.get("ExposedPorts") or ()) - _TRAINERS_PORTS)
+    ports = set(host.get("PortBindings") or ())
+    if host.get("PublishAllPorts") or host.get("NetworkMode", "default") not in _NETWORKS_OF_ONE:
+        ports.update(config.get("ExposedPorts") or ())
+    return bool(ports - _TRAINERS_PORTS) or is_service(shlex.join(config.get("Cmd") or ()))
 
 
 def _end(status: int | None, *, out_of_memory: bool) -> End:
