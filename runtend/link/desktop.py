@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from html import escape
 from pathlib import Path
 from typing import BinaryIO
@@ -15,11 +15,14 @@ from runtend.core.settings import LinkSettings
 from runtend.core.text import brief
 from runtend.home import Home
 
+if sys.platform != "win32":
+    import fcntl
+
 # On Linux, the first two say that there is a desktop, and `notify-send` finds it by the others.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _BANNER = 'display notification (item 1 of argv) with title "runtend"'
 # macOS drops a banner in silence unless Script Editor may notify, and tells nobody whether it may. An alert needs no
-# permission. So one opens beside each banner, until the person answers that they have seen one.
+# permission. So one opens beside a banner, until the person answers that they have seen one.
 _SAW_IT = "I Saw the Banner"
 _ALERT = (
     'return button returned of (display alert "runtend" message ((item 1 of argv) & return & return & (item 2 of argv))'
@@ -35,11 +38,11 @@ _POWERSHELL = (
 )
 
 
-def notifier(line: str = "") -> list[str] | None:
+def notifier(line: str = "", *, with_alert: bool = False) -> list[str] | None:
     """The command that shows a notification here. The text is never a part of a script."""
     if sys.platform == "darwin":
         script = ["on run argv", _BANNER, "end run"]
-        if not _banners_are_seen():
+        if with_alert:
             script.insert(-1, _ALERT)
         command = ["osascript", *(word for part in script for word in ("-e", part)), line, f"{_HOW_TO_ALLOW}."]
     elif sys.platform == "win32":
@@ -54,13 +57,14 @@ def notifier(line: str = "") -> list[str] | None:
 def notify_desktop(text: str) -> None:
     """It does not wait, since we may be about to exit."""
     line = brief(text, 240).lstrip("-")
-    if not (command := notifier(line)):
-        return
-    with suppress(OSError), _where_it_answers() as output:
+    with suppress(OSError), ExitStack() as files:
+        answers = _claim_the_alert(files)
+        if not (command := notifier(line, with_alert=answers is not None)):
+            return
         subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdout=answers or subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"RUNTEND_TEXT": line},
             start_new_session=True,  # An alert stays when the job's terminal closes.
@@ -86,12 +90,17 @@ def _banners_are_seen() -> bool:
     return False
 
 
-def _where_it_answers() -> BinaryIO:
-    """`osascript` prints the button that was pressed, perhaps long after we have gone."""
+def _claim_the_alert(files: ExitStack) -> BinaryIO | None:
+    """Gives the file to which `osascript` prints the pressed button, unless no alert is needed or one is open.
+
+    `osascript` inherits the lock with the file, and so holds it until its alert closes, long after we may have gone.
+    """
     if sys.platform == "darwin" and not _banners_are_seen():
         with suppress(OSError):
-            return _answers_file().open("ab")
-    return Path(os.devnull).open("wb")
+            answers = files.enter_context(_answers_file().open("ab"))
+            fcntl.flock(answers, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return answers
+    return None
 
 
 def may_sleep(settings: LinkSettings) -> bool:

@@ -25,20 +25,37 @@ from tests.support.waiting import eventually
 def osascript(tmp_path, monkeypatch):
     """Notifies, presses that button, and gives osascript's arguments. The real one prints what its script returns."""
     program = tmp_path / "osascript"
-    program.write_text('#!/bin/sh\necho "$BUTTON"; printf "%s\\n" "$@" end > "$0.said"\n')
+    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$0.said"; read button < "$PERSON"; echo "$button"\n')
     program.chmod(0o755)
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
 
-    def notify(text, button="OK"):
-        said = tmp_path / "osascript.said"
-        said.write_text("")
-        monkeypatch.setenv("BUTTON", button)
-        desktop.notify_desktop(text)
-        eventually(lambda: said.read_text().endswith("\nend\n"))
-        return said.read_text().splitlines()[:-1]
+    started = []
 
+    def start(*arguments, **options):
+        started.append(subprocess.Popen(*arguments, **options))
+
+    def notify(text, button="OK"):
+        """With no button the alert stays open, and this gives the function that closes it."""
+        person = tmp_path / f"person-{len(started)}"
+        os.mkfifo(person)
+        monkeypatch.setenv("PERSON", str(person))
+        desktop.notify_desktop(text)
+        process = started[-1]
+        hand = person.open("w")  # This returns once the program has noted its arguments.
+
+        def press(button):
+            with hand:
+                print(button, file=hand)
+            process.wait()
+
+        if button is None:
+            return press
+        press(button)
+        return (tmp_path / "osascript.said").read_text().splitlines()
+
+    monkeypatch.setattr(desktop, "subprocess", SimpleNamespace(Popen=start, DEVNULL=subprocess.DEVNULL))
     return notify
 
 
@@ -56,6 +73,15 @@ def test_an_alert_opens_until_the_person_has_seen_a_banner_and_doctor_says_which
     third = " ".join(osascript("third"))
     assert ("display notification (" in third, "display alert" in third) == (True, False)
     assert "alert" not in desktop.describe_desktop()
+
+
+def test_while_an_alert_is_open_a_notification_is_only_a_banner(osascript):
+    press = osascript("first", button=None)
+    second = " ".join(osascript("second"))
+    press("OK")
+    assert "display notification (" in second
+    assert "display alert" not in second
+    assert "display alert" in " ".join(osascript("third"))
 
 
 def test_the_scripted_model_does_not_look_up_the_machines_name(monkeypatch):
