@@ -3,8 +3,9 @@
     the command ── the keeper ── the benchmark ── whatever that starts
 
 The command and the keeper both adopt orphans, so even a detached process stays below them. If either is killed, the
-other ends all that is left. The keeper also counts memory and processes. It does so by looking, because resource limits
-hold for one process alone or not for root, and a control group needs rights that most users lack.
+other ends all that is left of the benchmark. The keeper also counts memory and processes. It does so by looking,
+because resource limits hold for one process alone or not for root, and a control group needs rights that most users
+lack.
 """
 
 import ctypes
@@ -48,6 +49,28 @@ class Caps:
             sys.exit(f"the benchmark was ended: it used {memory_mb:.0f} MB, and may use {self.memory_mb:.0f}")
 
 
+class _Earlier:
+    """The descendants that were there first. A shell's `> >(tee log)` leaves the command such a child."""
+
+    def __init__(self) -> None:
+        self._processes = set(psutil.Process().children(recursive=True))
+        # The keeper begins a session, so the benchmark is in none of these. They show whose an adopted orphan is.
+        self._sessions = set()
+        for process in self._processes:
+            with suppress(ProcessLookupError):
+                self._sessions.add(os.getsid(process.pid))
+
+    def other_descendants(self) -> set[psutil.Process]:
+        descendants = set(psutil.Process().children(recursive=True))
+        spared = set()
+        for process in descendants:
+            with suppress(ProcessLookupError, psutil.NoSuchProcess):
+                if process in self._processes or os.getsid(process.pid) in self._sessions:
+                    spared.add(process)
+                    spared.update(process.children(recursive=True))
+        return descendants - spared
+
+
 def guarded(benchmark: Callable[[], object], caps: Caps | None = None) -> None:
     """Runs it in a process of its own, and exits if it fails."""
     if sys.platform != "linux":  # No other system lets a process adopt orphans.
@@ -77,6 +100,7 @@ def _measure(benchmark: Callable[[], object], folder: str) -> None:
 def _supervise(work: Callable[[], None], folder: str, parent: int, look: Callable[[], None]) -> None:
     if ctypes.CDLL(None, use_errno=True).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
         raise OSError(ctypes.get_errno(), "cannot adopt orphans")
+    earlier = _Earlier()
     child = _fork(work)
     try:
         while (status := _reap().get(child)) is None:
@@ -85,7 +109,7 @@ def _supervise(work: Callable[[], None], folder: str, parent: int, look: Callabl
             look()
             time.sleep(LOOK_EVERY_S)
     finally:
-        _end_all_descendants()
+        _end_descendants(earlier)
         shutil.rmtree(folder, ignore_errors=True)
     if status < 0:
         sys.exit(f"the benchmark was ended by {signal.Signals(-status).name}")
@@ -128,9 +152,9 @@ def _reap() -> dict[int, int]:
     return statuses
 
 
-def _end_all_descendants() -> None:
+def _end_descendants(earlier: _Earlier) -> None:
     # One may start another just before it is killed, so this goes on until none is left.
-    while descendants := psutil.Process().children(recursive=True):
+    while descendants := earlier.other_descendants():
         for process in descendants:
             with suppress(psutil.NoSuchProcess):
                 process.kill()

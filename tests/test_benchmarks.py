@@ -1,5 +1,6 @@
 import importlib
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -112,6 +113,39 @@ def test_a_benchmark_is_ended_when_its_processes_together_pass_a_cap(stand_in, o
     assert stand_in.shell.wait(60) == 1
     assert said in stand_in.shell.stderr.read()
     assert stand_in.has_left_nothing()
+
+
+# Once the benchmark runs, it starts a child and an orphan. Then all three wait for the command to end.
+INHERITED = """
+exec 4<&0
+read line
+(read line <&4; echo child) &
+( (read line <&4; echo orphan) & )
+echo > ready
+read line
+echo inherited
+"""
+AFTER_EXEC = """
+from pathlib import Path
+from benchmarks.guard import guarded
+
+def benchmark():
+    print(flush=True)
+    Path({ready!r}).read_text()
+
+guarded(benchmark)
+"""
+
+
+@only_on_linux
+def test_what_the_command_inherited_through_exec_is_spared_with_all_that_it_starts(tmp_path):
+    os.mkfifo(ready := tmp_path / "ready")
+    inherited = f"cd {shlex.quote(str(tmp_path))}{INHERITED}"
+    line = 'exec "$0" -c "$1" > >(sh -c "$2")'
+    command = ["bash", "-c", line, sys.executable, AFTER_EXEC.format(ready=str(ready)), inherited]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0
+    assert sorted(done.stdout.split()) == ["child", "inherited", "orphan"]
 
 
 @only_on_linux
