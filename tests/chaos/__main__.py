@@ -36,8 +36,9 @@ SETTLE_S = 90  # Longer than a judge's backoff after one outage.
 class AdminsView:
     """The schedule, as the monitor states it to its users."""
 
-    def __init__(self, deployment):
+    def __init__(self, deployment, jobs):
         self._deployment = deployment
+        self._jobs = jobs
 
     def now(self):
         return time.time()
@@ -47,6 +48,10 @@ class AdminsView:
 
     def status(self, ref):
         return self._call("GET", ref, "").json()
+
+    def print_a_line(self, ref):
+        job = self._jobs[ref]
+        job.write([next(job.lines)])
 
     def ask_for_a_check(self, ref):
         self._call("POST", ref, "/check")
@@ -99,12 +104,14 @@ class Chaos:
             one.result()
         self._say("the faults have mended")
         eventually(lambda: self.deployment.answers("/livez"))
-        refs = [keys.ref(developer.name, job.watch) for developer in self.everyone for job in developer.jobs]
-        still_checked = invariants.every_watch_is_still_checked(AdminsView(self.deployment), refs)
+        jobs = {keys.ref(developer.name, job.watch): job for developer in self.everyone for job in developer.jobs}
+        still_to_fail = [next(job for job in developer.jobs if not job.failed) for developer in self.team]
+        printing = {ref for ref, job in jobs.items() if not job.failed and job not in still_to_fail}
+        still_checked = invariants.every_watch_is_still_checked(AdminsView(self.deployment, jobs), list(jobs), printing)
         unchecked = self._threads.submit(list, still_checked)
         self.faults.deliver_tasks_twice(None)  # Those sent during an outage of Redis never arrived.
-        for developer in self.team:  # A fresh event must get through.
-            self._fail(next(job for job in developer.jobs if not job.failed), FAULTS[0])
+        for job in still_to_fail:  # A fresh event must get through.
+            self._fail(job, FAULTS[0])
         broken = self._settle() + unchecked.result()
         self._report()
         return [*broken, *invariants.no_check_is_made_twice(self._rows(), self.faults.with_two_masters)]

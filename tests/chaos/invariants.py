@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from runtend.tasks.context import LEASE_MARGIN_S
 
-from runtend.core.jobs.asking import CLOSEST_CALLS_S, RESOLUTION_S
+from runtend.core.jobs.asking import CLOSEST_CALLS_S, CONDITION_WITHIN_S, RESOLUTION_S
 from runtend.core.judging import INTERVALS_S
 from runtend.store import keys
 from runtend.store.limits import CHECK_GRACE_S, RESEND_DELAYS_S
@@ -78,31 +78,40 @@ def each_answer_of_a_host_counts_at_most_once(developers, rows):
             yield f"{len(set(answers))} answers of {developer.name}'s host became {len(answers)} verdicts"
 
 
-def every_watch_is_still_checked(monitor, refs):
-    """A worker takes each watch's check up at the time that the monitor has stated, and a verdict can follow.
+def every_watch_is_still_checked(monitor, refs, printing=()):
+    """A worker takes each watch's check up at the time that the monitor has stated, and a verdict follows.
 
-    A calm job's check may rightly be put off again with no verdict, so each watch is then asked for one.
-    `monitor` has `now()`, `pause()`, `status(ref)` and `ask_for_a_check(ref)`.
+    Those in `printing` have a condition in their purpose. Each prints a line, and must then get a verdict unasked.
+    A silent job's verdict may rightly be half an hour away, so each of the others is asked for one.
+    `monitor` has `now()`, `pause()`, `status(ref)`, `print_a_line(ref)` and `ask_for_a_check(ref)`.
     """
     before = {ref: monitor.status(ref) for ref in refs}
+    deadlines = {}
+    for ref in printing:
+        monitor.print_a_line(ref)
+        # A backoff after an outage of the judge may be stated for later than a condition's interval.
+        deadlines[ref] = max(monitor.now() + CONDITION_WITHIN_S, before[ref]["next_check_at"] or 0) + RECOVERY_S
+
+    def has_a_verdict(ref, status):
+        return status["checks_made"] > before[ref]["checks_made"]
 
     def has_moved_on(ref, status):
+        if ref in printing:
+            return has_a_verdict(ref, status)
         # Only a worker states a time that is still to come. Pulling a check forward makes it due at once.
         return status["next_check_at"] != before[ref]["next_check_at"] and status["next_check_at"] > monitor.now()
 
-    def has_a_verdict(ref, status):
-        return status["checks_made"] > made[ref]
-
-    if broken := list(_follow_the_schedule(monitor, refs, has_moved_on)):
+    if broken := list(_follow_the_schedule(monitor, refs, has_moved_on, deadlines)):
         yield from broken
         return
-    made = {ref: monitor.status(ref)["checks_made"] for ref in refs}
-    for ref in refs:
+    silent = [ref for ref in refs if ref not in printing]
+    for ref in silent:
+        before[ref] = monitor.status(ref)
         monitor.ask_for_a_check(ref)
-    yield from _follow_the_schedule(monitor, refs, has_a_verdict)
+    yield from _follow_the_schedule(monitor, silent, has_a_verdict, deadlines={})
 
 
-def _follow_the_schedule(monitor, refs, is_done):
+def _follow_the_schedule(monitor, refs, is_done, deadlines):
     began = monitor.now()
     waiting = set(refs)
     while waiting:
@@ -117,6 +126,8 @@ def _follow_the_schedule(monitor, refs, is_done):
                 pass
             elif now > max(due_at, began) + RECOVERY_S:
                 yield f"the check of {ref} was due {now - due_at:.0f} s ago, and has not been made"
+            elif ref in deadlines and now > deadlines[ref]:
+                yield f"{ref} printed a line {now - began:.0f} s ago, and its verdict is still put off"
             elif due_at > began + INTERVALS_S[-1] + RECOVERY_S:
                 yield f"the check of {ref} is put off beyond the longest interval"
             else:

@@ -5,7 +5,9 @@ import json
 import pytest
 from runtend.tasks import check
 
+from runtend.core.jobs import asking
 from runtend.store import keys
+from tests.chaos.developer import PURPOSE
 from tests.chaos.invariants import every_watch_is_still_checked, no_check_is_made_twice
 
 
@@ -22,6 +24,9 @@ class View:
 
     def status(self, _):
         return self._job.status()
+
+    def print_a_line(self, _):
+        self._job.log(f"wrote shard {self._monitor.number()}")
 
     def ask_for_a_check(self, _):
         self._monitor.api.post(f"/v1/watches/{self._job.id}/check", headers=self._monitor.headers("ada"))
@@ -76,6 +81,16 @@ def test_a_watch_with_no_stated_time_is_found(monitor, job):
 def test_a_check_that_is_put_off_for_ever_is_found(job, monkeypatch):
     monkeypatch.setattr(check, "check_job", lambda *_: 60)
     assert "put off" in unchecked(job)
+
+
+def test_a_printing_job_whose_verdict_comes_only_when_asked_for_is_found(monitor, judge, monkeypatch):
+    monitor.configure(judge=judge.settings())
+    job = monitor.watch(service=True, purpose=PURPOSE)
+    job.work(600)
+    assert list(every_watch_is_still_checked(View(job), [job.ref], printing=[job.ref])) == []
+    monkeypatch.setattr(asking, "_until_due_s", lambda *_: 60)
+    (broken,) = every_watch_is_still_checked(View(job), [job.ref], printing=[job.ref])
+    assert "its verdict is still put off" in broken
 
 
 @pytest.mark.parametrize(
