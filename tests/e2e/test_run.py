@@ -108,7 +108,7 @@ def test_on_a_terminal_the_job_gets_a_terminal_its_keys_and_one_ctrl_c(machine):
 
 
 SUSPENDS = """
-import os, signal, sys
+import os, select, signal, sys
 def suspend(*_):
     print("screen", "restored", flush=True)
     signal.signal(signal.SIGTSTP, signal.SIG_DFL)
@@ -117,6 +117,8 @@ def suspend(*_):
     sys.exit(5)
 signal.signal(signal.SIGTSTP, suspend)
 print("job", "ready", flush=True)
+while not select.select([0], [], [], 0.1)[0]:  # Python would miss a signal that came just before one long read.
+    pass
 input()
 suspend()
 """

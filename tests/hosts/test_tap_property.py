@@ -99,7 +99,8 @@ def test_a_command_does_the_same_with_the_tap(name, tmp_path):
     def check(command, snapshot, inherited, full_output):
         with ExitStack() as stack:
             options = {"snapshot": snapshot, "preexec_fn": inherited}
-            if full_output:
+            # With no tap at all, zsh 5.9 itself crashes now and then if it has a background job and cannot print.
+            if full_output and not (name == "zsh" and " & " in command):
                 options["stdout"] = stack.enter_context(Path("/dev/full").open("wb"))
             assert not shell.assert_unchanged(command, **options).leaves_processes
         assert list(shell.copies.iterdir()) == []

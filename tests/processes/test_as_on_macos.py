@@ -155,7 +155,7 @@ def test_a_job_is_found_from_its_shell_although_that_hides_the_mark(host, comman
 def test_twins_are_told_apart_by_their_start_or_else_not_at_all(host, monkeypatch):
     (first, job), (second, _) = host("sleep 900; true", 2), host("sleep 900; true", 2, call="call-2")
     starts = {first.pid: job.started_at, second.pid: job.started_at}
-    monkeypatch.setattr("runtend.link.bridge.job_process.started_at", lambda process: starts[process.pid])
+    monkeypatch.setattr("runtend.link.bridge.job_process.started_at", lambda process: starts.get(process.pid, 0))
     assert find_root(job) is None
     starts[second.pid] -= 60
     assert find_root(job).pid == first.pid

@@ -26,6 +26,7 @@ const asking = new Set(); // Ending the turn would dismiss these agents' permiss
 const unread = new Map(); // Reminders in Claude Code's queue, by their first words, which hold the id.
 const readEarly = new Set(); // Those that the model has had, although they are still in the queue.
 let turnId = null;
+let released = false; // We have ended a wait, and the next turn has not begun.
 let looking = false;
 
 function isNew(name) {
@@ -37,31 +38,38 @@ async function look($) {
   for (const [id, line] of Object.entries(show)) if (isNew(id)) $.ui.log(line);
   if (mayRelease) asking.delete(undefined); // The command runs, so its user has allowed it.
   // Claude Code moves the command to the background, and starts the next turn.
-  if (unread.size && mayRelease && !asking.size) await $.turn.abort({ turnId });
+  if (unread.size && mayRelease && !asking.size) {
+    released = true;
+    await $.turn.abort({ turnId });
+  }
   if (halt && isNew(halt)) {
     await $.turn.abort({ turnId });
     $.ui.log(HALTED);
   }
 }
 
-/** Another job's notice may be ahead in the queue, and start the turn. The reminders then go beside it. */
-async function submitWithReminders(prompt, next) {
-  const heads = [...unread.keys()];
-  const result = await next({ ...prompt, context: [...(prompt.context ?? []), ...unread.values()] });
-  if (!result?.drop) for (const head of heads) readEarly.add(head); // A hook may have blocked the prompt.
-  return result;
+function withContext(result, texts) {
+  return texts.length ? { ...result, additionalContext: [...(result?.additionalContext ?? []), ...texts] } : result;
 }
 
 export function register(on) {
-  on("prompt.submit", ($, event, next) => {
-    const head = URGENT.exec(event.text)?.[0];
+  // Not `prompt.submit`: with a hook on that, Claude Code leaves queued messages out of the transcript.
+  on("classic.UserPromptSubmit", async ($, event, next) => {
+    const head = URGENT.exec(event.prompt)?.[0];
     unread.delete(head);
-    if (readEarly.delete(head)) return { drop: ALREADY_READ };
-    return event.turnId || !unread.size ? next(event) : submitWithReminders(event, next);
+    if (readEarly.delete(head)) return { block: ALREADY_READ, suppressOriginalPrompt: true };
+    const result = await next(event);
+    if (!released || result?.block) return result;
+    // Another job's notice may have been ahead in the queue, and start the turn. The reminders then go beside it.
+    const texts = [...unread.values()];
+    for (const early of unread.keys()) readEarly.add(early);
+    unread.clear();
+    return withContext(result, texts);
   });
   on("turn.start", ($, event, next) => {
     if (!event.agentId) {
       turnId = event.turnId;
+      released = false;
       unread.clear();
     }
     if (!looking) $.clock.every(LOOK_EVERY_MS, () => look($).catch(() => {}));
@@ -73,7 +81,7 @@ export function register(on) {
     const result = await next(event);
     if (!event.agent_id) unread.clear();
     const texts = await takePending($, event.agent_id).catch(() => []);
-    return texts.length ? { ...result, additionalContext: [...(result?.additionalContext ?? []), ...texts] } : result;
+    return withContext(result, texts);
   });
   on("classic.PermissionRequest", ($, event, next) => {
     asking.add(event.agent_id);
