@@ -271,6 +271,8 @@ def test_a_job_that_is_stopped_edited_and_run_again_in_the_background_leaves_its
         agent.call("watch_job", job_id=job, purpose="fit")
         agent.hear("reminder", "sleep 0.2")
         agent.call("TaskStop", task_id=job)
+        # The link looks at the files a moment after each call. Unlike a real model, this one could edit before that.
+        eventually(lambda: any("TaskStop" in step["text"] for step in agent.status()["supervision"]["steps"]))
         agent.bash("sed -i.bak 's/rate = 10/rate = 0.1/' fit.py")
         agent.background(command)
         rerun = eventually(lambda: [watch for watch in agent.status()["watches"] if watch["job"] != job])[0]
