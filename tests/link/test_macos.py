@@ -66,7 +66,10 @@ def test_a_notification_is_an_argument_of_osascript_and_never_its_script(osascri
 
 
 def test_an_alert_opens_until_the_person_has_seen_a_banner_and_doctor_says_which(osascript):
-    """Until Script Editor may notify, a banner vanishes and osascript still succeeds (cline/cline issue 3097)."""
+    """Until Script Editor may notify, a banner vanishes and osascript still succeeds.
+
+    Source: https://github.com/cline/cline/issues/3097
+    """
     assert "display alert" in " ".join(osascript("first"))
     assert "Script Editor" in desktop.describe_desktop()
     assert "display alert" in " ".join(osascript("second", button="I Saw the Banner"))
@@ -85,7 +88,7 @@ def test_while_an_alert_is_open_a_notification_is_only_a_banner(osascript):
 
 
 def test_the_scripted_model_does_not_look_up_the_machines_name(monkeypatch):
-    """That takes 35 s on some Macs (actions/setup-python issue 1223)."""
+    """That takes 35 s on some Macs (https://github.com/actions/setup-python/issues/1223)."""
     looked_up = []
     monkeypatch.setattr(socket, "getfqdn", looked_up.append)
     with ScriptedModel(lambda _: "hello"):

@@ -225,7 +225,7 @@ def test_a_stop_spares_an_orphan_in_its_group_that_shows_that_it_has_no_mark(spa
     assert orphan.find()
 
 
-# psutil's pull requests 2978 and 2854, and its issue 2708.
+# Under https://github.com/giampaolo/psutil: pull/2978, pull/2854 and issues/2708.
 ERRORS = [
     RuntimeError("host_statistics64"),
     SystemError("returned a result with an exception set"),

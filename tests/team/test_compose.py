@@ -67,7 +67,7 @@ def answers_behind(connections, url):
 
 
 def test_one_api_holds_600_sessions_connections_under_dockers_limit_of_descriptors(tmp_path):
-    """Docker 29 starts a container with a soft limit of 1,024 (moby/moby issue 51485)."""
+    """Docker 29 starts a container with a soft limit of 1,024 (https://github.com/moby/moby/issues/51485)."""
     with Deployment(tmp_path / "server") as team:
         with descriptor_limit(1024):
             team.up("api")
