@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from runtend.core.sessions.cost import Cost
-from runtend.core.text import brief, quote
+from runtend.core.text import brief, counted, quote
 
 SHOWN = 5
 
@@ -17,12 +17,12 @@ def describe_review(totals: dict[str, int], stretches: list[dict[str, Any]], unr
     if unread:
         file, problem = next(iter(unread.items()))
         lines.append(
-            f"{_count(len(unread), 'file')} could not be read, such as {brief(file, 200)}: {brief(problem, 200)}"
+            f"{counted(len(unread), 'file')} could not be read, such as {brief(file, 200)}: {brief(problem, 200)}"
         )
-    sessions = _count(totals["sessions"], "session")
+    sessions = counted(totals["sessions"], "session")
     if not stretches:
         return "\n".join([*lines, f"In {sessions}, the rules see no loop and no lost wait."])
-    found = f"{_count(totals['loops'], 'loop')} and {_count(totals['waits'], 'lost wait')}"
+    found = f"{counted(totals['loops'], 'loop')} and {counted(totals['waits'], 'lost wait')}"
     lines.append(f"In {sessions}: {found}, which took {Cost(totals['seconds'], totals['tokens'])}.")
     return "\n".join([*lines, "To be told while they happen: runtend install claude-code (or codex, or dsh)"])
 
@@ -37,7 +37,3 @@ def _stretch(stretch: dict[str, Any]) -> list[str]:
         *(f"  {line}" for line in quote(dict.fromkeys(stretch["evidence"][-2:]), 150)),
         f"    {where}",
     ]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -5,7 +5,7 @@ from pydantic import Field
 from runtend.core.events import Timestamp
 from runtend.core.model import Model
 from runtend.core.status import TokenInfo
-from runtend.core.text import brief
+from runtend.core.text import brief, counted
 
 SHOWN_MACHINES = 5
 
@@ -54,13 +54,7 @@ class Holdings(Model):
             "lesson": self.lessons,
             "shared project": self.shared_projects,
         }
-        parts = [_counted(count, noun) for noun, count in counts.items() if count]
+        parts = [counted(count, noun) for noun, count in counts.items() if count]
         if self.personal_settings:
             parts.append("personal settings")
         return ", ".join(parts)
-
-
-def _counted(count: int, noun: str) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun}s"

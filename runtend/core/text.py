@@ -53,3 +53,9 @@ def size(count: float) -> str:
 
 def time_of_day(at: Timestamp) -> str:
     return datetime.fromtimestamp(max(at, 0), timezone.utc).strftime("%H:%M:%S UTC")
+
+
+def counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"

@@ -159,9 +159,14 @@ class AgentSession:
         if known := self.jobs.get(job.job):
             self.jobs[job.job] = known.model_copy(update={"foreground": job.foreground})
         else:
-            check = check_of(self.context.redactor.label(job.command, 2000))
             self.jobs[job.job] = job
-            self._candidates[job.job] = Candidate(any(is_same_check(each, check) for each in list(self._troubled)))
+            self._candidates[job.job] = Candidate(is_rerun=self._is_rerun(job))
+
+    def _is_rerun(self, job: HostJob) -> bool:
+        if not self._troubled:
+            return False
+        check = check_of(self.context.redactor.label(job.command, 2000))
+        return any(is_same_check(each, check) for each in list(self._troubled))
 
     def note_reminder(self, message: Message) -> None:
         """It needs no lock."""
