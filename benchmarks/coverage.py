@@ -15,13 +15,13 @@ from pathlib import Path
 
 from benchmarks.evaluation.corpus import find_cases
 from benchmarks.guard import guarded
-from runtend.core.sessions.calls import does_work
-from runtend.core.shell import simple_commands
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.tap.ask import filters_start
 from runtend.hosts.tap.decide import decide
 from runtend.hosts.tap.shell import Shell
+from runtend.text.calls import does_work
+from runtend.text.shell import simple_commands
 
 LONG_S = 30
 SEEN = ("plain", "through the tap", "in a file")

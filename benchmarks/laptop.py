@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from runtend.home import Home
-from runtend.link.local import LocalMonitor
+from runtend.link.connection.local import LocalMonitor
+from runtend.system.home import Home
 from tests.support.machine import Machine, python
 from tests.support.release import Installed
 

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.guard import guarded
-from runtend.core.settings import LinkSettings
-from runtend.link.intake import Intake
-from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
+from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
+from runtend.protocol.settings import LinkSettings
+from runtend.system.process import ProcessId
+from runtend.text.secrets import Redactor
 
 WARM_UP_S, MEASURED_S = 10, 40
 WORKER = "import threading, time\nfor _ in range(4): threading.Timer(900, print).start()\ntime.sleep(900)"

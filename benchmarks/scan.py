@@ -11,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.guard import guarded
-from runtend.core.events import Output, Started
-from runtend.core.jobs.decide import decide
-from runtend.core.jobs.fold import apply
-from runtend.core.jobs.state import Watch
-from runtend.core.settings import Settings
-from runtend.link.lines import LineReader
-from runtend.link.redact import Redactor
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply
+from runtend.detect.jobs.state import Watch
+from runtend.link.reading.lines import LineReader
+from runtend.protocol.events import Output, Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 
 ALARMING = re.compile(r"error|nan|fail|exception|traceback|fatal", re.IGNORECASE)
 CHUNK = 200

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 from benchmarks.guard import guarded
-from runtend.link.feed import Feed
-from runtend.link.intake import BURST_BYTES, Intake
-from runtend.link.redact import Redactor
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import BURST_BYTES, Intake
+from runtend.text.secrets import Redactor
 
 TOTAL_BYTES = 200_000_000
 LINES = {

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from benchmarks.evaluation.corpus import Case, find_cases
 from benchmarks.guard import guarded
-from runtend.core.events import Started
-from runtend.core.jobs.observations.signatures import table_for
-from runtend.core.jobs.withholding import Withholder
-from runtend.core.settings import Settings
-from runtend.link.intake import Intake
-from runtend.link.lines import LineReader
-from runtend.link.packed import unpacked
-from runtend.link.redact import Redactor
-from runtend.replay.log import LogReplay
+from runtend.cli.replay.log import LogReplay
+from runtend.detect.jobs.withholding import Withholder
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.lines import LineReader
+from runtend.link.reading.packed import unpacked
+from runtend.protocol.events import Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
+from runtend.text.signatures import table_for
 
 
 def measure(case: Case) -> Counter[str]:

@@ -14,4 +14,4 @@ else:
 
 __all__ = ["HAS_MONITOR", "FutureTimeoutError", "possessive_re", "tomllib"]
 
-HAS_MONITOR = find_spec("runtend.api") is not None
+HAS_MONITOR = find_spec("runtend.monitor") is not None

@@ -4,18 +4,18 @@ import json
 import logging
 from pathlib import Path
 
-from runtend.core.events import Seconds
-from runtend.core.jobs.checks import Check, Verdict
-from runtend.core.settings import Settings
-from runtend.judges import configured_judge
-from runtend.judges.host import Asking, HostJudge
-from runtend.judges.job_check import check_job
-from runtend.judges.session_check import check_session
-from runtend.store import Store, StoreError
-from runtend.store.codec import load_session, load_watch
-from runtend.store.dispatch import CHECK_TASK
-from runtend.store.keys import is_session
-from runtend.store.schedule import CheckLease
+from runtend.monitor.judges import configured_judge
+from runtend.monitor.judges.host import Asking, HostJudge
+from runtend.monitor.judges.job_check import check_job
+from runtend.monitor.judges.session_check import check_session
+from runtend.monitor.store import Store, StoreError
+from runtend.monitor.store.codec import load_session, load_watch
+from runtend.monitor.store.connection.dispatch import CHECK_TASK
+from runtend.monitor.store.keys import is_session
+from runtend.monitor.store.work.schedule import CheckLease
+from runtend.protocol.checks import Check, Verdict
+from runtend.protocol.events import Seconds
+from runtend.protocol.settings import Settings
 
 from .context import LEASE_MARGIN_S, Context, task, worker_context
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from celery import current_app, shared_task
 
-from runtend.core.settings import Settings
-from runtend.home import Home
-from runtend.settings import LiveSettings
-from runtend.store import Store
+from runtend.monitor.store import Store
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.system.settings_file import LiveSettings
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ import threading
 import time
 from dataclasses import replace
 
-from runtend.core.memory.lessons import with_lesson
-from runtend.core.settings import Settings
-from runtend.store import Store, is_outage
-from runtend.store.dispatch import DIGEST_TASK
-from runtend.store.keys import is_session
-from runtend.store.streams import Digested, StreamLease
+from runtend.detect.memory.lessons import with_lesson
+from runtend.monitor.store import Store, is_outage
+from runtend.monitor.store.connection.dispatch import DIGEST_TASK
+from runtend.monitor.store.keys import is_session
+from runtend.monitor.store.work.streams import Digested, StreamLease
+from runtend.protocol.settings import Settings
 
 from .context import Context, task, worker_context
 from .digest_session import digest_session

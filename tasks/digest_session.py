@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 from pydantic import TypeAdapter
 
-from runtend.core.events import Mode, SessionOpened, Timestamp
-from runtend.core.sessions.decide import Steering, decide
-from runtend.core.sessions.fold import StreamEvent, apply, survive
-from runtend.core.sessions.outgoing import tell_parent
-from runtend.core.sessions.state import Session
-from runtend.core.sessions.status import card
-from runtend.core.settings import Settings
-from runtend.store.codec import dump_session, load_session
-from runtend.store.streams import Digested, StreamLease
+from runtend.detect.sessions.decide import Steering, decide
+from runtend.detect.sessions.fold import StreamEvent, apply, survive
+from runtend.detect.sessions.outgoing import tell_parent
+from runtend.detect.sessions.state import Session
+from runtend.detect.sessions.status import card
+from runtend.monitor.store.codec import dump_session, load_session
+from runtend.monitor.store.work.streams import Digested, StreamLease
+from runtend.protocol.events import Mode, SessionOpened, Timestamp
+from runtend.protocol.settings import Settings
 
 log = logging.getLogger(__name__)
 

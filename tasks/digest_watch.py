@@ -6,24 +6,24 @@ from contextlib import contextmanager
 
 from pydantic import TypeAdapter
 
-from runtend.core.escalation import update_alarms
-from runtend.core.events import Mode
-from runtend.core.jobs import notices
-from runtend.core.jobs.baselines import baseline_key, job_key
-from runtend.core.jobs.checks import StreamEvent
-from runtend.core.jobs.decide import decide
-from runtend.core.jobs.earlier_runs import as_baseline
-from runtend.core.jobs.fold import apply, rebuild, survive
-from runtend.core.jobs.health import card
-from runtend.core.jobs.outgoing import Outgoing
-from runtend.core.jobs.state import Watch
-from runtend.core.jobs.summary import job_summary
-from runtend.core.memory.words import clue
-from runtend.core.mutes import Mutes
-from runtend.core.settings import Settings
-from runtend.store import Store
-from runtend.store.codec import dump_watch, load_watch
-from runtend.store.streams import Digested, StreamLease
+from runtend.detect.escalation import update_alarms
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply, rebuild, survive
+from runtend.detect.jobs.health import card
+from runtend.detect.jobs.history.baselines import baseline_key, job_key
+from runtend.detect.jobs.history.earlier_runs import as_baseline
+from runtend.detect.jobs.state import Watch
+from runtend.detect.jobs.summary import job_summary
+from runtend.detect.jobs.telling import notices
+from runtend.detect.jobs.telling.outgoing import Outgoing
+from runtend.monitor.store import Store
+from runtend.monitor.store.codec import dump_watch, load_watch
+from runtend.monitor.store.work.streams import Digested, StreamLease
+from runtend.protocol.checks import StreamEvent
+from runtend.protocol.events import Mode
+from runtend.protocol.mutes import Mutes
+from runtend.protocol.settings import Settings
+from runtend.text.words import clue
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 import logging
 from dataclasses import replace
 
-from runtend.core.escalation import Escalated, Situation, after_sending, notification, review
-from runtend.core.settings import Settings
-from runtend.store import Store
-from runtend.store.alarms import AlarmLease
-from runtend.store.dispatch import ESCALATE_TASK
+from runtend.detect.escalation import Escalated, Situation, after_sending, notification, review
+from runtend.monitor.store import Store
+from runtend.monitor.store.connection.dispatch import ESCALATE_TASK
+from runtend.monitor.store.work.alarms import AlarmLease
+from runtend.protocol.settings import Settings
 
 from .context import Context, task, worker_context
 
@@ -39,7 +39,7 @@ def _act(store: Store, settings: Settings, lease: AlarmLease) -> Escalated:
 
 def _send(store: Store, settings: Settings, lease: AlarmLease, reason: str | None, owed: list[str]) -> Escalated:
     """With no reason, the all-clear."""
-    from runtend.notify import notify  # Apprise is large, and most monitors never tell anyone.
+    from runtend.monitor.notify import notify  # Apprise is large, and most monitors never tell anyone.
 
     title, body = notification(lease.alarm, lease.user, reason, settings.public_url)
     reached = []

@@ -3,19 +3,19 @@
 import hashlib
 import logging
 
-from runtend.core.events import SessionOpened
-from runtend.core.memory.harvest import Harvested
-from runtend.core.memory.lessons import Lesson
-from runtend.core.memory.projects import folder_of
-from runtend.core.memory.summary import INSTRUCTIONS, Summary, material, summarised
-from runtend.core.settings import JudgeSettings
-from runtend.judges import configured_judge
-from runtend.judges.consult import BusyError, compose
-from runtend.judges.failures import JudgeError
-from runtend.store import Store
-from runtend.store.codec import load_session
-from runtend.store.dispatch import HARVEST_TASK
-from runtend.store.keys import owner
+from runtend.detect.memory.harvest import Harvested
+from runtend.detect.memory.lessons import Lesson
+from runtend.detect.memory.projects import folder_of
+from runtend.detect.memory.summary import INSTRUCTIONS, Summary, material, summarised
+from runtend.monitor.judges import configured_judge
+from runtend.monitor.judges.consult import BusyError, compose
+from runtend.monitor.judges.failures import JudgeError
+from runtend.monitor.store import Store
+from runtend.monitor.store.codec import load_session
+from runtend.monitor.store.connection.dispatch import HARVEST_TASK
+from runtend.monitor.store.keys import owner
+from runtend.protocol.events import SessionOpened
+from runtend.protocol.settings import JudgeSettings
 
 from .context import LEASE_MARGIN_S, Context, task, worker_context
 

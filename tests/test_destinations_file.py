@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runtend import destinations
+from runtend.cli import destinations
 from runtend.errors import UsageError
-from runtend.home import Home
-from runtend.settings import load_settings
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
 
 FILES = {
     "tables": "[escalation]\ndefault = ['ntfy']\n[escalation.destinations]\nntfy = 'ntfy://a'\n[watch]\n",

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 
-from runtend import machine
 from runtend.errors import RuntendError
-from runtend.home import Home
-from runtend.link.process import ProcessId
+from runtend.system import machine
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
 
 
 @pytest.fixture

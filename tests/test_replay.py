@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from runtend.cli.app import make_app
+from runtend.cli.replay.timestamps import LogClock
 from runtend.errors import RuntendError, UsageError
-from runtend.replay.timestamps import LogClock
 
 
 def replay(tmp_path, data, *options):

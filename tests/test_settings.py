@@ -7,11 +7,11 @@ from unittest.mock import Mock
 import pytest
 import tomllib
 
-from runtend.core.overrides import leaves
-from runtend.core.settings import Settings
 from runtend.errors import SettingsError
-from runtend.home import Home
-from runtend.settings import LiveSettings, load_settings, set_in_file, setting_names
+from runtend.protocol.overrides import leaves
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.system.settings_file import LiveSettings, load_settings, set_in_file, setting_names
 from tests.support.waiting import eventually
 
 

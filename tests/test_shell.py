@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runtend.core.shell import simple_commands
+from runtend.text.shell import simple_commands
 
 
 def programs(line):

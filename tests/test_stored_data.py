@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from runtend.home import Home
-from runtend.link.bridge.family import Families
+from runtend.hosts.dsh.hatching.family import Families
 from runtend.link.bridge.registry import Registry
-from runtend.link.login import load_login
-from runtend.link.spool import left_behind
+from runtend.link.connection.login import load_login
+from runtend.link.sending.spool import left_behind
+from runtend.system.home import Home
 from tests.release.answers import WORDING, lost
 
 SAMPLE = json.loads((Path(__file__).parent / "data/format-1.json").read_bytes())

@@ -1,8 +1,8 @@
 import pytest
 
-from runtend.core.settings import SurfaceSettings
-from runtend.core.surface.plan import Host, plan
-from runtend.core.surface.signals import History, Signal
+from runtend.hosts.dsh.surface.plan import Offered, plan
+from runtend.hosts.dsh.surface.signals import History, Signal
+from runtend.protocol.settings import SurfaceSettings
 
 TOOLS = ["bash", "read", "job_output", "watch_status", "memory_search", "workflow", "create_goal", "get_goal"]
 SECTIONS = ["harness:identity", "tool:read", "tool:jobs", "tool:goal", "plan:policy", "runtend", "someone:else"]
@@ -12,7 +12,7 @@ def planned(*signals, history=None, preset="standard", **settings):
     settings, history = SurfaceSettings.model_validate({"enabled": True} | settings), history or History()
     for kind, _, text in (signal.partition(":") for signal in signals):
         history.hear(Signal(kind=kind, text=text), TOOLS, settings)
-    return plan(Host(preset=preset, tools=TOOLS, sections=SECTIONS), history, settings)
+    return plan(Offered(preset=preset, tools=TOOLS, sections=SECTIONS), history, settings)
 
 
 def visible(*signals, **settings):

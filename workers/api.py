@@ -7,11 +7,11 @@ import threading
 
 import uvicorn
 
-from runtend.api.app import create_app
-from runtend.api.context import Monitor
-from runtend.credentials import read_secret
-from runtend.home import Home
-from runtend.settings import LiveSettings, redis_url
+from runtend.monitor.api.app import create_app
+from runtend.monitor.api.context import Monitor
+from runtend.system.credentials import read_secret
+from runtend.system.home import Home
+from runtend.system.settings_file import LiveSettings, redis_url
 
 from .connect import connect
 from .first_start import secrets_folder

@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from runtend.link.process import ProcessId
-from runtend.link.system import tied_to_input
+from runtend.system.process import ProcessId
+from runtend.system.spawning import tied_to_input
 
 log = logging.getLogger(__name__)
 

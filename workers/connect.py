@@ -4,8 +4,8 @@ import re
 import threading
 
 from runtend.errors import RuntendError
-from runtend.link.waiting import wait_until
-from runtend.store import Store, StoreError
+from runtend.monitor.store import Store, StoreError
+from runtend.system.waiting import wait_until
 
 from .embedded_redis import NEEDED_REDIS, OLDEST_REDIS
 

@@ -17,8 +17,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from runtend.errors import RuntendError
-from runtend.home import write_private
-from runtend.link.local import SERVERS
+from runtend.link.connection.local import SERVERS
+from runtend.system.home import write_private
 
 from .append_only import FOLDER, MANIFEST, SINGLE_FILE
 

@@ -4,9 +4,9 @@ import os
 import secrets
 from pathlib import Path
 
-from runtend.credentials import new_token, read_secret
 from runtend.errors import SettingsError
-from runtend.home import write_private
+from runtend.system.credentials import new_token, read_secret
+from runtend.system.home import write_private
 
 
 def secrets_folder() -> Path:

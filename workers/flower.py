@@ -5,10 +5,10 @@ import os
 from celery.bin.celery import celery
 from flower.command import flower
 
-from runtend.credentials import read_secret
-from runtend.home import Home
-from runtend.settings import load_settings, redis_url
-from runtend.store.dispatch import make_celery
+from runtend.monitor.store.connection.dispatch import make_celery
+from runtend.system.credentials import read_secret
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings, redis_url
 
 from .first_start import secrets_folder
 

@@ -21,8 +21,8 @@ def run(target: str) -> None:
 
 
 def _ping_redis() -> None:
-    from runtend.home import Home
-    from runtend.settings import load_settings, redis_url
-    from runtend.store import Store
+    from runtend.monitor.store import Store
+    from runtend.system.home import Home
+    from runtend.system.settings_file import load_settings, redis_url
 
     Store.connect(redis_url(load_settings(Home.from_environment()))).ping()

@@ -15,24 +15,24 @@ from urllib.parse import urlsplit
 
 from filelock import Timeout
 
-from runtend.credentials import new_token
 from runtend.errors import RuntendError
-from runtend.home import Home, write_private
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.link.connection.local import LocalMonitor, Record, environment_mark, monitor_command
+from runtend.link.connection.target import local_target
 from runtend.link.desktop import notify_desktop
-from runtend.link.local import LocalMonitor, Record, environment_mark, monitor_command
-from runtend.link.process import ProcessId, end_processes
-from runtend.link.sender import send_left_behind
-from runtend.link.target import local_target
-from runtend.repair_note import leave_repair_note
-from runtend.settings import LiveSettings
+from runtend.link.sending.sender import send_left_behind
+from runtend.system.credentials import new_token
+from runtend.system.home import Home, write_private
+from runtend.system.process import ProcessId, end_processes
+from runtend.system.repair_note import leave_repair_note
+from runtend.system.settings_file import LiveSettings
 
 from .children import Child
 from .embedded_redis import free_port
 from .own_redis import OwnRedis
 
 if TYPE_CHECKING:
-    from runtend.api.context import Monitor
+    from runtend.monitor.api.context import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +104,7 @@ class LocalStack:
 
     def _serve(self, listener: socket.socket, redis_url: str, token: str, flower_port: int | None) -> "Monitor":
         # These are slow to import, so Redis starts meanwhile.
-        from runtend.api.context import Monitor
+        from runtend.monitor.api.context import Monitor
 
         from .api import make_server
         from .connect import connect

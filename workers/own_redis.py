@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.link.waiting import wait_until
+from runtend.system.waiting import wait_until
+from runtend.text.display import brief
 
 from . import append_only, embedded_redis
 from .children import Child
@@ -54,8 +54,8 @@ class OwnRedis:
         return bool(words)
 
     def _wait(self, stop: threading.Event) -> None:
-        from runtend.store import StoreError  # It is slow to import, so Redis starts meanwhile.
-        from runtend.store.address import open_redis
+        from runtend.monitor.store import StoreError  # It is slow to import, so Redis starts meanwhile.
+        from runtend.monitor.store.connection.address import open_redis
 
         redis = open_redis(self.url)
 

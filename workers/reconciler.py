@@ -5,9 +5,9 @@ import signal
 import threading
 from pathlib import Path
 
-from runtend.home import Home
-from runtend.settings import load_settings, redis_url
-from runtend.store import Store, StoreError
+from runtend.monitor.store import Store, StoreError
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings, redis_url
 
 from .connect import connect
 

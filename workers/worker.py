@@ -14,10 +14,10 @@ from celery.worker import state
 from celery.worker.consumer import Consumer
 from celery.worker.control import inspect_command
 
-from runtend.home import Home
-from runtend.settings import load_settings, redis_url
-from runtend.store import Store, StoreError, is_full
-from runtend.store.dispatch import CHECK_QUEUE, DIGEST_QUEUE, make_celery
+from runtend.monitor.store import Store, StoreError, is_full
+from runtend.monitor.store.connection.dispatch import CHECK_QUEUE, DIGEST_QUEUE, make_celery
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings, redis_url
 
 log = logging.getLogger(__name__)
 

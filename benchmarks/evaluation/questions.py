@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from benchmarks.evaluation.corpus import Case
-from runtend.core.events import Seconds, Started, Timestamp
-from runtend.core.jobs.checks import Check
-from runtend.core.jobs.state import Watch
-from runtend.core.judging import JOB_QUESTION, HostAnswer, Reply, estimate_tokens, system_prompt
-from runtend.core.settings import Settings
-from runtend.judges.host import Asking, HostJudge
-from runtend.judges.job_check import check_job
-from runtend.link.intake import Intake
-from runtend.link.lines import LineReader
-from runtend.link.packed import unpacked
-from runtend.link.redact import Redactor
-from runtend.replay.log import LogReplay
+from runtend.cli.replay.log import LogReplay
+from runtend.detect.jobs.state import Watch
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.lines import LineReader
+from runtend.link.reading.packed import unpacked
+from runtend.monitor.judges.host import Asking, HostJudge
+from runtend.monitor.judges.job_check import check_job
+from runtend.protocol.checks import Check
+from runtend.protocol.events import Seconds, Started, Timestamp
+from runtend.protocol.judging import JOB_QUESTION, HostAnswer, Reply, estimate_tokens, system_prompt
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 
 WITHIN_S, HOUR_S, STRETCHED_H = 60, 3600, 3
 STRETCH_ONE_IN = 4  # Each takes as long as several other cases.

@@ -7,9 +7,9 @@ from statistics import median
 from benchmarks.evaluation.corpus import GROUPS
 from benchmarks.evaluation.intervals import median_interval, share_interval
 from benchmarks.evaluation.scoring import Score
-from runtend.core.jobs.rules import Rules
-from runtend.core.settings import SupervisorSettings
-from runtend.core.text import brief
+from runtend.detect.jobs.rules import Rules
+from runtend.protocol.settings import SupervisorSettings
+from runtend.text.display import brief
 
 Row = Sequence[object]
 _LABELLED = ("caught", "early", "false", "delay", "refused")

@@ -11,17 +11,17 @@ from types import FrameType
 from typing import NamedTuple
 
 from benchmarks.evaluation.corpus import Case, Outcome
-from runtend.core.events import Started
-from runtend.core.findings import Finding, Strength
-from runtend.core.jobs.rules.rule import Job, Rule
-from runtend.core.sessions.state import Session
-from runtend.core.settings import Settings
-from runtend.link.intake import Intake
-from runtend.link.packed import unpacked
-from runtend.link.redact import Redactor
-from runtend.replay.log import LogReplay
-from runtend.replay.session import replay_session
-from runtend.replay.transcripts import read_transcript
+from runtend.cli.replay.log import LogReplay
+from runtend.cli.replay.session import replay_session
+from runtend.cli.replay.transcripts import read_transcript
+from runtend.detect.findings import Finding, Strength
+from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.sessions.state import Session
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.packed import unpacked
+from runtend.protocol.events import Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 
 SETTINGS = Settings()
 SAMPLE_S = 0.002
@@ -94,8 +94,8 @@ def _log_alerts(case: Case, without: str | None) -> Iterator[Alert]:
     replay = LogReplay(spec, Intake(spec.watch, redactor), SETTINGS, source=case.file.name)
     finders: dict[tuple[int, str], str] = {}  # A message names only its kind, which several rules may share.
 
-    def noted(name: str, rule: Rule) -> Callable[[Job], list[Finding]]:
-        def findings(job: Job, ask: Callable[[Job], list[Finding]] = rule.findings) -> list[Finding]:
+    def noted(name: str, rule: Rule) -> Callable[[JobView], list[Finding]]:
+        def findings(job: JobView, ask: Callable[[JobView], list[Finding]] = rule.findings) -> list[Finding]:
             found = [] if name == without else ask(job)
             for finding in found:
                 if finding.strength > Strength.SUSPECT:

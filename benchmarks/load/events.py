@@ -10,8 +10,8 @@ import time
 from benchmarks.load import no_op
 from benchmarks.load.links import SimulatedLink
 from benchmarks.load.monitor import monitor
-from runtend.store import keys
-from runtend.store.dispatch import make_celery
+from runtend.monitor.store import keys
+from runtend.monitor.store.connection.dispatch import make_celery
 from tests.support.release import Installed
 from tests.support.traffic import session_events
 from tests.support.waiting import eventually

@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.guard import guarded
-from runtend.core.events import Output
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.events import Output
+from runtend.text.secrets import Redactor
 from tests.support.redis_server import RedisServer
 from tests.support.scenario import Scenario
 from tests.support.traffic import job_lines, session_events

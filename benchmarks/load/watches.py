@@ -10,7 +10,7 @@ import time
 from benchmarks.guard import guarded
 from benchmarks.load.links import Job, SimulatedLink
 from benchmarks.load.monitor import cpu_seconds, monitor
-from runtend.store import keys
+from runtend.monitor.store import keys
 from tests.support.release import Installed
 from tests.support.traffic import FAULTS
 

@@ -12,7 +12,7 @@ from statistics import mean
 
 from benchmarks.guard import guarded
 from benchmarks.secrets.samples import in_python, sample
-from runtend.link.redact import LineRedactor, Redactor
+from runtend.text.secrets import LineRedactor, Redactor
 
 SAMPLES = 20
 TRIES = 200

@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.evaluation.corpus import find_cases
 from benchmarks.guard import guarded
 from benchmarks.scan import seconds
-from runtend.link.lines import LineReader, clean
-from runtend.link.redact import LineRedactor, Redactor
+from runtend.link.reading.lines import LineReader, clean
+from runtend.text.secrets import LineRedactor, Redactor
 
 READ_BYTES = 65536
 READ_LINES = 500

@@ -27,7 +27,7 @@ def make_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
     for name in commands:
-        module = import_module(f"{__package__}.{_OTHER_MODULE.get(name, name)}")
+        module = import_module(f"{__package__}.commands.{_OTHER_MODULE.get(name, name)}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
@@ -61,10 +61,10 @@ def _tell_of_repairs() -> None:
     """Only a person at a terminal is told. For a script or an agent it would be noise, and then be lost."""
     if not (os.isatty(1) and os.isatty(2)):
         return
-    from runtend.home import Home
     from runtend.hosts.terminal.screen import OwnScreen
-    from runtend.link.agent_shell import agent_session_id
-    from runtend.repair_note import has_repair_notes, show_repair_notes
+    from runtend.link.sessions.agent_shell import agent_session_id
+    from runtend.system.home import Home
+    from runtend.system.repair_note import has_repair_notes, show_repair_notes
 
     with suppress(RuntendError, OSError):  # A home that is out of reach has been named already, if it mattered.
         home = Home.from_environment()
@@ -79,7 +79,7 @@ def run_app() -> None:
     try:
         make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
     except ModuleNotFoundError as error:
-        if find_spec("runtend.api"):
+        if find_spec("runtend.monitor"):
             raise
         sys.exit(f"runtend: this needs the whole of runtend, and only its link is installed (it lacks {error.name})")
     except (RuntendError, OSError) as error:

@@ -1,7 +1,7 @@
-from runtend.home import Home
-from runtend.link.client import Client
-from runtend.link.target import choose_target
-from runtend.settings import load_settings
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
 
 
 def connect() -> Client:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from runtend.cli import values
-from runtend.relay.order import Options, Order
-from runtend.relay.system import run
+from runtend.hosts.terminal.relay.order import Options, Order
+from runtend.hosts.terminal.relay.system import run
 
 FLAGS = {
     "--notify": ("notify", True),

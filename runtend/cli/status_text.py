@@ -6,8 +6,8 @@ from typing import Any
 
 import typer
 
-from runtend.core import status_text as words
-from runtend.core.status import (
+from runtend.protocol import status_text as words
+from runtend.protocol.status import (
     JudgeStatus,
     Overview,
     SessionPage,
@@ -17,7 +17,7 @@ from runtend.core.status import (
     WatchStatus,
     WatchSummary,
 )
-from runtend.core.text import brief
+from runtend.text.display import brief
 
 
 def show(kind: str, answer: Any) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from runtend.core.limits import ID_PATTERN, MAX_FILES
+from runtend.protocol.limits import ID_PATTERN, MAX_FILES
 
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _NEXT_SMALLER = {"d": "h", "h": "m", "m": "s"}

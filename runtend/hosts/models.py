@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from runtend.compat import tomllib
-from runtend.core.events import Seconds
 from runtend.hosts.logins import KEY_VARIABLE, KeyUse, claude_key_use
-from runtend.link.host_judge import HostCallError, Written
-from runtend.link.process import ProcessId
-from runtend.link.stopper import stop_tree
+from runtend.link.processes.stopper import stop_tree
+from runtend.link.sessions.host_judge import HostCallError, Written
+from runtend.protocol.events import Seconds
+from runtend.system.process import ProcessId
 
 _OF_A_SESSION = re.compile(
     r"CLAUDECODE|CLAUDE_CODE_(?:SESSION_ID|MESSAGING_\w+|SSE_PORT)|CODEX_THREAD_ID|DSH_SESSION_ID"

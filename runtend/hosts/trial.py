@@ -12,13 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from runtend.core.events import TRIAL_PURPOSE
-from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.hosts.scripted_model import Call, Request, ScriptedModel
 from runtend.link.bridge.registry import Registry
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.protocol.events import TRIAL_PURPOSE
+from runtend.system.home import Home
+from runtend.text.display import brief
 
 PATIENCE_S = 40  # On a busy machine, the link alone can take half of this to start.
 _JOB_ID = re.compile(r"in background with ID: (\w+)")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runtend.core.events import SESSION_EVENT_TYPES
+from runtend.protocol.events import SESSION_EVENT_TYPES
 
 
 class Usage:

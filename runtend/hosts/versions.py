@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from runtend.core.text import brief
 from runtend.errors import RuntendError
 from runtend.hosts.trial import run_host
+from runtend.text.display import brief
 
 _VERSION = re.compile(r"\d+\.\d+\.\d+(-(alpha|beta|rc)\.\d+)?")
 

@@ -11,9 +11,9 @@ from typing import BinaryIO
 
 import psutil
 
-from runtend.core.settings import LinkSettings
-from runtend.core.text import brief
-from runtend.home import Home
+from runtend.protocol.settings import LinkSettings
+from runtend.system.home import Home
+from runtend.text.display import brief
 
 if sys.platform != "win32":
     import fcntl

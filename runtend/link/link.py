@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from runtend.core.events import Accepted, Acknowledged, Ended, Event, Gap, Output, SessionOpened, Started, Timestamp
-from runtend.core.judging import HostQuestion
-from runtend.core.settings import Settings
 from runtend.errors import RefusedError, RuntendError
-from runtend.link.client import Client
-from runtend.link.contact import Contact
-from runtend.link.mailbox import Host, Mailbox
-from runtend.link.pace import Pace
-from runtend.link.sender import send_batch, send_left_behind
-from runtend.link.spool import Spool
-from runtend.link.surface_cache import SurfaceCache
-from runtend.link.waiting import wait_until
+from runtend.hosts.dsh.surface.cache import SurfaceCache
+from runtend.link.connection.client import Client
+from runtend.link.sending.contact import Contact
+from runtend.link.sending.mailbox import Mailbox, Recipient
+from runtend.link.sending.pace import Pace
+from runtend.link.sending.sender import send_batch, send_left_behind
+from runtend.link.sending.spool import Spool
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Accepted, Acknowledged, Ended, Event, Gap, Output, SessionOpened, Started, Timestamp
+from runtend.protocol.judging import HostQuestion
+from runtend.protocol.settings import Settings
+from runtend.system.waiting import wait_until
 
 READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
 REST_OF_LINE_S = 0.005  # Some programs write a line and its end apart.
@@ -29,7 +29,9 @@ ADOPT_EVERY_S = 5
 
 
 class Link:
-    def __init__(self, client: Client, settings: Settings, host: Host, surface: SurfaceCache | None = None) -> None:
+    def __init__(
+        self, client: Client, settings: Settings, host: Recipient, surface: SurfaceCache | None = None
+    ) -> None:
         self.client = client
         self.contact = Contact(host.notify)
         self._host = host

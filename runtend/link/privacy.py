@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
-from runtend.core.settings import LinkSettings
+from runtend.protocol.settings import LinkSettings
 
 MACOS_TMP = "/tmp"
 _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")

@@ -5,23 +5,23 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from runtend.core.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
-from runtend.core.jobs.urgency import looks_wrong
-from runtend.core.samples import RESENT_S
-from runtend.core.settings import LinkSettings
-from runtend.link.feed import Feed
-from runtend.link.intake import Intake
-from runtend.link.logs import Cursor, Logs
-from runtend.link.output_file import OutputFile
-from runtend.link.pace import ALERT_S, heartbeat_interval
-from runtend.link.pipe import Pipe
-from runtend.link.process import ProcessId
+from runtend.detect.jobs.urgency import looks_wrong
 from runtend.link.processes.found_files import FoundFiles, Past
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.sampler import Sampler
 from runtend.link.processes.taps import Taps
 from runtend.link.processes.tree import Tree
-from runtend.link.schedulers.remote import Remote, RemoteJob
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.logs import Cursor, Logs
+from runtend.link.reading.output_file import OutputFile
+from runtend.link.reading.pipe import Pipe
+from runtend.link.sending.pace import ALERT_S, heartbeat_interval
+from runtend.link.sources.remote import Remote, RemoteJob
+from runtend.protocol.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
+from runtend.protocol.samples import RESENT_S
+from runtend.protocol.settings import LinkSettings
+from runtend.system.process import ProcessId
 
 
 class Readable(Protocol):

@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.guard import guarded
-from runtend.core.jobs.baselines import KEPT_RUNS
-from runtend.store import keys
+from runtend.detect.jobs.history.baselines import KEPT_RUNS
+from runtend.monitor.store import keys
 from tests.chaos import invariants
 from tests.chaos.developer import Developer
 from tests.chaos.faults import APIS, JUDGE_TIMEOUT_S, WORKERS, Faults

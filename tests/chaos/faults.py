@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from runtend.store import keys
-from runtend.store.dispatch import CeleryDispatcher, make_celery
-from runtend.store.limits import DIGEST_LEASE_S, LOST_AFTER_S
+from runtend.monitor.store import keys
+from runtend.monitor.store.connection.dispatch import CeleryDispatcher, make_celery
+from runtend.monitor.store.limits import DIGEST_LEASE_S, LOST_AFTER_S
 from tests.support.waiting import eventually
 
 APIS = ("api", "api-2")

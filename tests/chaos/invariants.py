@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from runtend.tasks.context import LEASE_MARGIN_S
 
-from runtend.core.jobs.asking import CLOSEST_CALLS_S, CONDITION_WITHIN_S, RESOLUTION_S
-from runtend.core.judging import INTERVALS_S
-from runtend.store import keys
-from runtend.store.limits import CHECK_GRACE_S, RESEND_DELAYS_S
+from runtend.detect.jobs.judge.asking import CLOSEST_CALLS_S, CONDITION_WITHIN_S, RESOLUTION_S
+from runtend.monitor.store import keys
+from runtend.monitor.store.limits import CHECK_GRACE_S, RESEND_DELAYS_S
+from runtend.protocol.judging import INTERVALS_S
 from tests.chaos.faults import JUDGE_TIMEOUT_S
 
 FLOOD_LINE = 1000

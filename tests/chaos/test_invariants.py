@@ -5,8 +5,8 @@ import json
 import pytest
 from runtend.tasks import check
 
-from runtend.core.jobs import asking
-from runtend.store import keys
+from runtend.detect.jobs.judge import asking
+from runtend.monitor.store import keys
 from tests.chaos.developer import PURPOSE
 from tests.chaos.invariants import every_watch_is_still_checked, no_check_is_made_twice
 

@@ -14,7 +14,7 @@ def unfenced_copy(folder):
     package = shutil.copytree(CHECKOUT / "runtend", folder / "unfenced/runtend")
     for part in ("tasks", "workers"):
         shutil.copytree(CHECKOUT / part, package / part)
-    for script in (package / f"store/lua/{name}.lua" for name in FENCED):
+    for script in (package / f"monitor/store/lua/{name}.lua" for name in FENCED):
         text, fences = _FENCE.subn("", script.read_text())
         assert fences == 1, script
         script.write_text(text)

@@ -4,10 +4,10 @@ import json
 import time
 from collections import Counter
 
-from runtend.core.events import Batch, Output, SessionOpened, Started
-from runtend.link.local import monitor_command
-from runtend.store import Store, keys
-from runtend.store.dispatch import make_celery
+from runtend.link.connection.local import monitor_command
+from runtend.monitor.store import Store, keys
+from runtend.monitor.store.connection.dispatch import make_celery
+from runtend.protocol.events import Batch, Output, SessionOpened, Started
 from tests.support.machine import python
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from runtend.errors import RuntendError
-from runtend.link.schedulers.containers import Container
+from runtend.link.sources.containers import Container
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from runtend.core.events import Ended, Started
 from runtend.errors import UnreachableError
-from runtend.home import Home
-from runtend.link.login import Login
-from runtend.link.spool import Spool
-from runtend.link.target import local_target, team_target
+from runtend.link.connection.login import Login
+from runtend.link.connection.target import local_target, team_target
+from runtend.link.sending.spool import Spool
+from runtend.protocol.events import Ended, Started
+from runtend.system.home import Home
 from tests.release.agent import Agent
 from tests.support.machine import Machine
 from tests.support.waiting import eventually

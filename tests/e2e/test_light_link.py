@@ -20,7 +20,6 @@ from tests.support.machine import Machine
 from tests.support.waiting import eventually
 
 WHOLE, LINK = (tomllib.loads((CHECKOUT / name).read_text()) for name in ("pyproject.toml", "link/pyproject.toml"))
-SERVER_PACKAGES = ("runtend.api", "runtend.judges", "runtend.store", "runtend.tasks", "runtend.workers")
 STAND_INS = {"typer-slim": "typer"}
 IMPORT_ALL = """
 import importlib, pkgutil, runtend
@@ -66,12 +65,14 @@ def laptop(venv, tmp_path):
         yield laptop
 
 
-def test_it_has_every_package_and_data_file_but_the_servers():
-    whole, link = WHOLE["tool"]["setuptools"], LINK["tool"]["setuptools"]
-    assert link["packages"] == [name for name in whole["packages"] if not name.startswith(SERVER_PACKAGES)]
-    assert link["package-data"] == {
-        name: data for name, data in whole["package-data"].items() if name in link["packages"]
-    }
+def files_under(package):
+    found = {path.relative_to(package) for path in package.rglob("*") if path.is_file()}
+    return {path for path in found if "__pycache__" not in path.parts}
+
+
+def test_it_has_every_file_but_the_monitors(venv):
+    wanted = {path for path in files_under(CHECKOUT / "runtend") if path.parts[0] != "monitor"}
+    assert files_under(next(venv.glob("lib/*/site-packages/runtend"))) == wanted
 
 
 def test_it_asks_for_the_same_versions():
@@ -87,7 +88,7 @@ def test_it_is_under_40_mb(venv):
 def test_only_what_the_monitor_does_cannot_be_imported(laptop, venv):
     importing = laptop.spawn([venv / "bin/python", "-Ic", IMPORT_ALL])
     assert importing.finish() == 0, importing.stderr
-    assert importing.stdout.split() == ["runtend.notify", "runtend.replay.judging"]
+    assert importing.stdout.split() == ["runtend.cli.replay.judging"]
 
 
 def test_it_passes_a_reminder_through_a_teams_monitor(laptop, machine):

@@ -7,7 +7,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from runtend.machine import ThisMachine
+from runtend.system.machine import ThisMachine
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
 

@@ -7,13 +7,13 @@ import time
 
 import pytest
 
-from runtend.core.events import Started
-from runtend.home import Home
-from runtend.link.client import Client
-from runtend.link.login import load_login
-from runtend.link.sender import send_left_behind
-from runtend.link.spool import Spool
-from runtend.link.target import team_target
+from runtend.link.connection.client import Client
+from runtend.link.connection.login import load_login
+from runtend.link.connection.target import team_target
+from runtend.link.sending.sender import send_left_behind
+from runtend.link.sending.spool import Spool
+from runtend.protocol.events import Started
+from runtend.system.home import Home
 from tests.support.machine import Machine
 
 MAX_BYTES = 1 << 20

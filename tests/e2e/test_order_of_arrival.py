@@ -4,10 +4,10 @@ import os
 import sys
 import time
 
-from runtend.core.sessions.decide import OUTCOME_AFTER_EVENTS
-from runtend.home import Home
-from runtend.link.agent_shell import open_session_file
+from runtend.detect.sessions.decide import OUTCOME_AFTER_EVENTS
 from runtend.link.bridge.registry import Registry
+from runtend.link.sessions.agent_shell import open_session_file
+from runtend.system.home import Home
 from tests.release.agent import Agent
 from tests.support.waiting import eventually
 

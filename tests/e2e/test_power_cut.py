@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import pytest
 
-from runtend.home import Home
-from runtend.link.agent_shell import open_session_file
-from runtend.repair_note import leave_repair_note
+from runtend.link.sessions.agent_shell import open_session_file
+from runtend.system.home import Home
+from runtend.system.repair_note import leave_repair_note
 from tests.support.machine import TRAINER, python
 from tests.support.waiting import eventually
 

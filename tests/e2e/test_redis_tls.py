@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import pytest
 import trustme
 
-from runtend.store import Store, StoreError
-from runtend.store.dispatch import DIGEST_QUEUE
+from runtend.monitor.store import Store, StoreError
+from runtend.monitor.store.connection.dispatch import DIGEST_QUEUE
 from tests.support.redis_server import RedisServer
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-from runtend.link.redact import MASK, LineRedactor, Redactor
+from runtend.text.secrets import MASK, LineRedactor, Redactor
 from tests.release.agent import Agent
 from tests.support.machine import python
 from tests.support.secret_forms import FORMS, LETTERS, SIGNS

@@ -11,9 +11,9 @@ import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from runtend.home import Home
 from runtend.hosts.tap.scripts import loading_line, loading_variables, scripts
 from runtend.link.processes.taps import copies_folder, switch_taps
+from runtend.system.home import Home
 from tests.support.programs import require
 
 PATIENCE_S = 30

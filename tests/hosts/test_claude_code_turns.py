@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtend.core.events import SESSION_EVENT_TYPES
 from runtend.hosts.claude_code.host import ClaudeCode
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.sidecar.host import Hook
 from runtend.hosts.sidecar.session import HostSession
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.events import SESSION_EVENT_TYPES
+from runtend.text.secrets import Redactor
 
 # As Claude Code 2.1.358 wrote it, 15 ms before the result of the call that was running.
 HALTED = {

@@ -6,9 +6,9 @@ import pytest
 
 from runtend.compat import tomllib
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.hosts.codex.tap_variables import TapVariables
 from runtend.link.processes.taps import copies_folder
+from runtend.system.home import Home
 
 UNSANDBOXED = '# mine\nsandbox_mode = "danger-full-access"\n'
 

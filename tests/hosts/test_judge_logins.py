@@ -10,7 +10,7 @@ from runtend.hosts.claude_code.install import scripted_environment
 from runtend.hosts.codex.install import scripted_config
 from runtend.hosts.models import ask_claude, ask_codex
 from runtend.hosts.scripted_model import ScriptedModel
-from runtend.link.host_judge import HostCallError
+from runtend.link.sessions.host_judge import HostCallError
 from tests.support.programs import require
 from tests.support.terminals import Terminals
 

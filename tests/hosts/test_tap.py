@@ -11,16 +11,16 @@ from pathlib import Path
 import psutil
 import pytest
 
-from runtend.core.events import Output
-from runtend.core.settings import AutoWatchSettings, LinkSettings
 from runtend.hosts.tap.scripts import loading_variables
-from runtend.link.intake import Intake
-from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.taps import FULL_BYTES, TapKeeper
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
+from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Output
+from runtend.protocol.settings import AutoWatchSettings, LinkSettings
+from runtend.system.process import ProcessId
+from runtend.text.secrets import Redactor
 from tests.hosts.agent_shell import PATIENCE_S, AgentShell
 from tests.support.waiting import eventually
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runtend.home import Home
 from runtend.hosts.installations import INSTALLATIONS
+from runtend.system.home import Home
 from tests.support.machine import HOST_HOMES, Machine
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "dsh": "dsh"}

@@ -2,12 +2,12 @@
 
 import pytest
 
-from runtend.core.judging import HostQuestion
-from runtend.core.messages import Poll
-from runtend.core.settings import Settings
-from runtend.home import Home
-from runtend.link.host_judge import Answerer, Written
-from runtend.link.redact import Redactor
+from runtend.link.sessions.host_judge import Answerer, Written
+from runtend.protocol.judging import HostQuestion
+from runtend.protocol.messages import Poll
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.text.secrets import Redactor
 from tests.support.waiting import eventually
 
 VERDICT = '{"action": "continue", "next_check_s": 10, "reason": "token=abcdef123456 is fine"}'

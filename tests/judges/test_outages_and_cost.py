@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runtend.core.settings import JudgeSettings
-from runtend.judges.failures import JudgeError
+from runtend.monitor.judges.failures import JudgeError
+from runtend.protocol.settings import JudgeSettings
 
 
 def test_two_failures_give_one_notice_per_session_and_recovery_one_while_rules_carry_on(monitor, judge):

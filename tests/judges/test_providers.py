@@ -6,11 +6,11 @@ from email.utils import formatdate
 
 import pytest
 
-from runtend.core.judging import JOB_QUESTION, backoff
-from runtend.core.memory.summary import Summary
-from runtend.core.settings import JudgeSettings
-from runtend.judges import configured_judge
-from runtend.judges.consult import compose, consult
+from runtend.detect.memory.summary import Summary
+from runtend.monitor.judges import configured_judge
+from runtend.monitor.judges.consult import compose, consult
+from runtend.protocol.judging import JOB_QUESTION, backoff
+from runtend.protocol.settings import JudgeSettings
 from tests.support.judge_server import KEY, completion
 
 

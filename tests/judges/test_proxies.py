@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from runtend import proxies
-from runtend.link.transport import connect
+from runtend.link.connection.transport import connect
+from runtend.system import proxies
 from tests.judges.test_providers import ask
 from tests.support.judge_server import JudgeServer
 

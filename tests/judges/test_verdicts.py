@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from runtend.core.events import Gap, SourceChanged
-from runtend.core.messages import Poll
-from runtend.core.policy import MAX_DELAY_S
+from runtend.detect.policy import MAX_DELAY_S
+from runtend.protocol.events import Gap, SourceChanged
+from runtend.protocol.messages import Poll
 
 
 def test_a_models_incident_is_one_reminder_until_the_model_closes_it(monitor, judge):

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from runtend.core.events import Output
-from runtend.link.csv_rows import CsvRows
-from runtend.link.feed import Feed
-from runtend.link.intake import Intake
-from runtend.link.redact import Redactor
+from runtend.link.reading.csv_rows import CsvRows
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import Intake
+from runtend.protocol.events import Output
+from runtend.text.secrets import Redactor
 from tests.support.logs import causes
 
 FORMS = {

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtend.link.lines import MAX_LINE, LineReader
-from runtend.link.redact import Redactor
+from runtend.link.reading.lines import MAX_LINE, LineReader
+from runtend.text.secrets import Redactor
 
 
 def read(*chunks, encoding="utf-8"):

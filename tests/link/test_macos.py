@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from runtend.core.settings import LinkSettings
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.scripted_model import ScriptedModel
+from runtend.hosts.terminal.relay.channel import Channel
+from runtend.hosts.terminal.relay.outputs import has_lost_its_reader
+from runtend.hosts.terminal.relay.ready import Ready
 from runtend.link import desktop, privacy
-from runtend.relay.channel import Channel
-from runtend.relay.outputs import has_lost_its_reader
-from runtend.relay.ready import Ready
+from runtend.protocol.settings import LinkSettings
 from tests.support.waiting import eventually
 
 
@@ -118,14 +118,14 @@ def test_on_a_disk_that_tells_case_apart_another_case_is_another_folder(tmp_path
 
 @pytest.fixture
 def without_poll(monkeypatch):
-    monkeypatch.setattr("runtend.relay.ready.CAN_POLL", False)
+    monkeypatch.setattr("runtend.hosts.terminal.relay.ready.CAN_POLL", False)
 
 
 def test_a_fifo_that_holds_data_is_not_taken_to_have_lost_its_reader(monkeypatch):
     """XNU's `fifo_select` finds a FIFO readable whenever it holds data, however it was opened."""
-    monkeypatch.setattr("runtend.relay.destination.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("runtend.hosts.terminal.relay.destination.sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(select, "select", lambda readers, writers, *_: (readers, writers, []))
-    monkeypatch.setattr("runtend.relay.ready.CAN_POLL", False)
+    monkeypatch.setattr("runtend.hosts.terminal.relay.ready.CAN_POLL", False)
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb"), os.fdopen(writer, "wb"):
         channel = Channel([writer], lambda _: None)

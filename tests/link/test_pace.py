@@ -1,11 +1,11 @@
 import pytest
 
-from runtend.core.events import Accepted, Ended, Heartbeat, Output, ToolResult
-from runtend.core.jobs.urgency import looks_wrong
-from runtend.link.intake import Intake
-from runtend.link.pace import ALERT_S, Pace, heartbeat_interval
-from runtend.link.redact import Redactor
+from runtend.detect.jobs.urgency import looks_wrong
+from runtend.link.reading.intake import Intake
+from runtend.link.sending.pace import ALERT_S, Pace, heartbeat_interval
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Accepted, Ended, Heartbeat, Output, ToolResult
+from runtend.text.secrets import Redactor
 
 LINE = Output(watch="w", at=0, source="stdout", lines=["step 1"])
 BUSY = Accepted(pause_s=1, calm_pause_s=8)

@@ -3,8 +3,8 @@ import tempfile
 
 import pytest
 
-from runtend.core.settings import LinkSettings
 from runtend.link import privacy
+from runtend.protocol.settings import LinkSettings
 
 
 @pytest.fixture

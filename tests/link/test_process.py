@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from runtend.link.process import ProcessId
+from runtend.system.process import ProcessId
 
 BOOT = 1_790_000_000.0
 

@@ -3,8 +3,8 @@ import pickle
 
 import pytest
 
-from runtend.link.lines import LineReader
-from runtend.link.redact import MASK, Redactor
+from runtend.link.reading.lines import LineReader
+from runtend.text.secrets import MASK, Redactor
 from tests.support.logs import causes
 from tests.support.secret_forms import FORMS, HEX, LONG, SIGNS, SPACES, WORD
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from runtend.core.events import Said
-from runtend.link.redact import MASK, Redactor
-from runtend.link.session_events import outgoing
-from runtend.link.spool import Spool
+from runtend.link.sending.spool import Spool
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.events import Said
+from runtend.text.secrets import MASK, Redactor
 from tests.support.secret_forms import FORMS, SPACES
 
 KEY = "sk-" + "a1B2" * 8

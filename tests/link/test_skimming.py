@@ -4,15 +4,15 @@ import re
 
 import pytest
 
-from runtend.core.events import Ended, Gap, Output, Started
-from runtend.core.jobs.decide import decide
-from runtend.core.jobs.fold import apply
-from runtend.core.jobs.state import Watch
-from runtend.core.settings import Settings
-from runtend.link import catching_up
-from runtend.link.intake import BURST_BYTES, Intake
-from runtend.link.redact import Redactor
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply
+from runtend.detect.jobs.state import Watch
+from runtend.link.reading import catching_up
+from runtend.link.reading.intake import BURST_BYTES, Intake
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Ended, Gap, Output, Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 
 FULL = "OSError: [Errno 28] No space left on device\n"
 NANS = "".join(f"step={n} loss={'nan' if n > 2 else 1}\n" for n in range(9))

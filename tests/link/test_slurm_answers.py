@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from runtend.core.events import Ended
-from runtend.core.jobs.endings import ending
+from runtend.detect.jobs.telling.endings import ending
 from runtend.errors import RuntendError
-from runtend.home import Home
-from runtend.link.schedulers import slurm
-from runtend.link.schedulers.slurm import SlurmJob, submitted_jobs
+from runtend.link.sources import slurm
+from runtend.link.sources.slurm import SlurmJob, submitted_jobs
+from runtend.protocol.events import Ended
+from runtend.system.home import Home
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
 

@@ -7,13 +7,13 @@ import sys
 import psutil
 import pytest
 
-from runtend.core.events import Ended, Gap, Heartbeat, Output, SourceChanged
-from runtend.core.limits import MAX_FILES
-from runtend.link import logs
-from runtend.link.intake import BURST_BYTES, Intake
-from runtend.link.process import ProcessId
-from runtend.link.redact import Redactor
+from runtend.link.reading import logs
+from runtend.link.reading.intake import BURST_BYTES, Intake
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Ended, Gap, Heartbeat, Output, SourceChanged
+from runtend.protocol.limits import MAX_FILES
+from runtend.system.process import ProcessId
+from runtend.text.secrets import Redactor
 
 
 class Follower:

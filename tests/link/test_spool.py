@@ -5,14 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtend.core.events import Batch, Ended, Heartbeat, Output, Started
 from runtend.errors import RefusedError, UnreachableError
-from runtend.link.client import Client
-from runtend.link.contact import Contact
-from runtend.link.mailbox import Mailbox
-from runtend.link.sender import send_batch, send_left_behind
-from runtend.link.spool import Spool, left_behind
-from runtend.link.target import Target
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import Target
+from runtend.link.sending.contact import Contact
+from runtend.link.sending.mailbox import Mailbox
+from runtend.link.sending.sender import send_batch, send_left_behind
+from runtend.link.sending.spool import Spool, left_behind
+from runtend.protocol.events import Batch, Ended, Heartbeat, Output, Started
 
 MB = 1024 * 1024
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtend.link.redact import Redactor
-from runtend.link.tensorboard import EventReader
+from runtend.link.reading.tensorboard import EventReader
+from runtend.text.secrets import Redactor
 from tests.link.test_sources import Follower
 from tests.support.tensorboard import event, record
 

@@ -11,8 +11,8 @@ import pytest
 import trustme
 
 from runtend.errors import UnreachableError
-from runtend.link.client import Client
-from runtend.link.target import Target
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import Target
 
 
 class Echo(BaseHTTPRequestHandler):

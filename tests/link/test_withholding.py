@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from runtend.core.events import Output
-from runtend.core.jobs.observations.stand_ins import IN_WORDS, for_a_reader
-from runtend.link.feed import Feed
-from runtend.link.intake import Intake
+from runtend.detect.jobs.observations.stand_ins import IN_WORDS, for_a_reader
 from runtend.link.processes.written import is_plainly_a_log
-from runtend.link.redact import Redactor
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import Intake
+from runtend.protocol.events import Output
+from runtend.text.secrets import Redactor
 from tests.support.logs import causes, replayed
 
 ROWS = [

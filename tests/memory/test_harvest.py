@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from runtend.core.events import Milestone, Said, TurnEnd
-from runtend.core.memory.harvest import Memory
-from runtend.core.settings import Settings
+from runtend.detect.memory.harvest import Memory
+from runtend.protocol.events import Milestone, Said, TurnEnd
+from runtend.protocol.settings import Settings
 from tests.support.judge_server import completion
 
 MISSING = "Traceback (most recent call last):\nModuleNotFoundError: No module named '{}'"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from runtend.core.events import ToolResult
-from runtend.core.memory.lessons import Lesson
-from runtend.core.memory.proof import is_same_check
-from runtend.core.memory.words import clue
+from runtend.detect.memory.lessons import Lesson
+from runtend.detect.memory.proof import is_same_check
+from runtend.protocol.events import ToolResult
+from runtend.text.words import clue
 from tests.memory.test_harvest import MISSING, harvest
 from tests.monitor.test_earlier_runs import rate
 

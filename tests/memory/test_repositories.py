@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from runtend import machine
-from runtend.home import Home
-from runtend.link.project import project_of, repository_of
-from runtend.link.redact import Redactor
+from runtend.link.sessions.project import project_of, repository_of
+from runtend.system import machine
+from runtend.system.home import Home
+from runtend.text.secrets import Redactor
 from tests.memory.repositories import git, repository
 
 APP = "git.example.com/acme/app"

@@ -1,7 +1,7 @@
 import pytest
 
-from runtend.core.memory.lessons import Lesson
-from runtend.store import limits, lua
+from runtend.detect.memory.lessons import Lesson
+from runtend.monitor.store import limits, lua
 
 OBSTACLES = {
     "file": "FileNotFoundError: [Errno 2] No such file or directory: '/home/ada/run-17/vocab.json'",

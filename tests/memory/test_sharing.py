@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.core.memory.lessons import Lesson
-from runtend.core.memory.words import clue
-from runtend.store import keys
+from runtend.detect.memory.lessons import Lesson
+from runtend.monitor.store import keys
+from runtend.text.words import clue
 from tests.memory.test_harvest import fix, harvest
 
 OURS = "git.example.com/acme/app"

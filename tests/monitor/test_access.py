@@ -6,8 +6,8 @@ import pytest
 from fastapi.routing import APIRoute
 from fastapi.testclient import TestClient
 
-from runtend.api.app import ROUTERS
-from runtend.api.dashboard import PAGES
+from runtend.monitor.api.app import ROUTERS
+from runtend.monitor.dashboard import PAGES
 
 OPEN = {"/livez", "/healthz", "/metrics", "/login"}
 PRIVATE = "a-private-matter"

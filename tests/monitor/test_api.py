@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runtend.store import keys, limits
+from runtend.monitor.store import keys, limits
 
 
 def post(monitor, events, user="ada", spool="spool"):

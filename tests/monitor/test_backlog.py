@@ -3,8 +3,8 @@
 from runtend.tasks.digest import drain
 from runtend.tasks.digest_session import digest_session
 
-from runtend.core.events import Batch, Heartbeat
-from runtend.store import keys
+from runtend.monitor.store import keys
+from runtend.protocol.events import Batch, Heartbeat
 
 
 def offline_session(monitor):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.core.events import Ended, SourceChanged
-from runtend.core.jobs.detection import Detection
-from runtend.store import keys
+from runtend.detect.jobs.detection import Detection
+from runtend.monitor.store import keys
+from runtend.protocol.events import Ended, SourceChanged
 
 
 def test_no_output_is_not_health(monitor):

@@ -6,7 +6,7 @@ import pytest
 from runtend.tasks.digest import drain
 from runtend.workers import reconciler
 
-from runtend.store import keys
+from runtend.monitor.store import keys
 
 
 def overdue_session(monitor):

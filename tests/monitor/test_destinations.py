@@ -14,8 +14,8 @@ from pydantic import SecretStr
 from requests.adapters import HTTPAdapter
 from runtend.workers.embedded_redis import free_port
 
-from runtend.core.escalation import Alarm, notification
-from runtend.notify import notify
+from runtend.detect.escalation import Alarm, notification
+from runtend.monitor.notify import notify
 from tests.support.webhook import Handler
 
 URLS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.core.events import SourceChanged
+from runtend.protocol.events import SourceChanged
 
 CAUGHT = "ERROR: could not reach the cache at 10.0.0.{}"
 

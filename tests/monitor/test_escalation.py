@@ -1,7 +1,7 @@
 import pytest
 
-from runtend.core.escalation import Escalated
-from runtend.store.limits import ALARM_LEASE_S
+from runtend.detect.escalation import Escalated
+from runtend.monitor.store.limits import ALARM_LEASE_S
 
 
 @pytest.fixture

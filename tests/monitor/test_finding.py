@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.core.events import Heartbeat
-from runtend.core.memory.lessons import Lesson
-from runtend.store import keys
+from runtend.detect.memory.lessons import Lesson
+from runtend.monitor.store import keys
+from runtend.protocol.events import Heartbeat
 
 
 def found(monitor, kind="watches", user="ada", **wanted):

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from runtend.core.events import SourceChanged
-from runtend.core.text import UNTRUSTED
-from runtend.store import keys
+from runtend.monitor.store import keys
+from runtend.protocol.events import SourceChanged
+from runtend.text.display import UNTRUSTED
 
 
 def test_lasting_trouble_is_reported_once_with_its_evidence(monitor):

@@ -7,13 +7,14 @@ import pytest
 from fastapi.testclient import TestClient
 from redis import ConnectionError as RedisDown
 
-from runtend.api.app import create_app
-from runtend.api.context import Monitor
-from runtend.api.group_commit import GroupCommit
-from runtend.core.events import Batch, Output, Started
-from runtend.core.jobs.baselines import Baseline, Run
-from runtend.store import Store, StoreError, baselines, is_outage, keys
-from runtend.store.limits import DIGEST_BYTES, ENTRY_BYTES
+from runtend.detect.jobs.history.baselines import Baseline, Run
+from runtend.monitor.api.app import create_app
+from runtend.monitor.api.context import Monitor
+from runtend.monitor.api.group_commit import GroupCommit
+from runtend.monitor.store import Store, StoreError, is_outage, keys
+from runtend.monitor.store.limits import DIGEST_BYTES, ENTRY_BYTES
+from runtend.monitor.store.watches import baselines
+from runtend.protocol.events import Batch, Output, Started
 from tests.support.redis_server import RedisServer
 from tests.support.waiting import eventually
 

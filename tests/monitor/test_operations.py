@@ -7,9 +7,9 @@ from fastapi import HTTPException
 from prometheus_client.parser import text_string_to_metric_families
 from runtend.tasks.probe import run_probe
 
-from runtend.api import judge_probe
-from runtend.core.events import Gap, Heartbeat
-from runtend.store import keys
+from runtend.monitor.api import judge_probe
+from runtend.monitor.store import keys
+from runtend.protocol.events import Gap, Heartbeat
 
 
 def change(monitor, **changes):

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from runtend.core.events import TRIAL_PURPOSE, Ended, SourceChanged, Started
-from runtend.core.jobs.baselines import Baseline, Run, baseline_key
-from runtend.core.jobs.kinds import MEANINGS
-from runtend.core.jobs.observations.shapes import shape_of
-from runtend.core.jobs.observations.signatures import FAILURES, built_in
-from runtend.core.status import WatchStatus
-from runtend.core.status_text import describe_watch
-from runtend.store.codec import load_watch
+from runtend.detect.jobs.history.baselines import Baseline, Run, baseline_key
+from runtend.detect.jobs.kinds import MEANINGS
+from runtend.monitor.store.codec import load_watch
+from runtend.protocol.events import TRIAL_PURPOSE, Ended, SourceChanged, Started
+from runtend.protocol.status import WatchStatus
+from runtend.protocol.status_text import describe_watch
+from runtend.text.shapes import shape_of
+from runtend.text.signatures import FAILURES, built_in
 from tests.monitor.test_earlier_runs import CAUGHT, rate, start, succeed
 
 SKIP = "Gradient overflow.  Skipping step, loss scaler 0 reducing loss scale to 1.0"

@@ -2,11 +2,11 @@ import json
 
 from runtend.tasks.check import run_check
 
-from runtend.core.jobs.checks import Check, Verdict
-from runtend.store import keys
-from runtend.store.dispatch import CHECK_QUEUE
-from runtend.store.limits import LONG_QUEUE
-from runtend.store.streams import Digested
+from runtend.monitor.store import keys
+from runtend.monitor.store.connection.dispatch import CHECK_QUEUE
+from runtend.monitor.store.limits import LONG_QUEUE
+from runtend.monitor.store.work.streams import Digested
+from runtend.protocol.checks import Check, Verdict
 
 
 def check_of(monitor):

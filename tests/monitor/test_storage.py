@@ -1,10 +1,10 @@
 import pytest
 
-from runtend.core.events import Acknowledged, Said, SourceChanged
-from runtend.core.messages import Poll
 from runtend.errors import RuntendError
-from runtend.store import keys, limits
-from runtend.store.streams import StreamFullError
+from runtend.monitor.store import keys, limits
+from runtend.monitor.store.work.streams import StreamFullError
+from runtend.protocol.events import Acknowledged, Said, SourceChanged
+from runtend.protocol.messages import Poll
 
 
 def test_a_message_stays_in_the_outbox_until_it_is_seen(monitor):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runtend.core.memory.lessons import Lesson
-from runtend.store.limits import MAX_MACHINES
+from runtend.detect.memory.lessons import Lesson
+from runtend.monitor.store.limits import MAX_MACHINES
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from runtend.core.events import Heartbeat
-from runtend.store.streams import Digested
+from runtend.monitor.store.work.streams import Digested
+from runtend.protocol.events import Heartbeat
 
 
 @pytest.fixture

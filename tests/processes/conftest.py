@@ -10,17 +10,17 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from runtend.core.events import Heartbeat, Started
-from runtend.core.jobs.decide import decide
-from runtend.core.jobs.fold import apply
-from runtend.core.jobs.state import Watch
-from runtend.core.settings import Settings
-from runtend.link.intake import Intake
-from runtend.link.process import ProcessId
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply
+from runtend.detect.jobs.state import Watch
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
+from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Heartbeat, Started
+from runtend.protocol.settings import Settings
+from runtend.system.process import ProcessId
+from runtend.text.secrets import Redactor
 from tests.support.waiting import eventually
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -13,15 +13,15 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from runtend.core.findings import Strength
+from runtend.detect.findings import Strength
 from runtend.errors import RuntendError
+from runtend.hosts.terminal.relay.order import MARK_VARIABLE
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.process import ProcessId
 from runtend.link.processes import darwin
 from runtend.link.processes.inspection import look_at
-from runtend.link.stopper import stop_tree
-from runtend.relay.order import MARK_VARIABLE
+from runtend.link.processes.stopper import stop_tree
+from runtend.system.process import ProcessId
 from tests.processes.conftest import linux_only
 from tests.processes.test_never_returns import LISTEN, SLEEP
 from tests.support.machine import RUNTEND

@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from runtend.core.samples import MAX_PROCESSES
 from runtend.link.processes import linux
+from runtend.protocol.samples import MAX_PROCESSES
 from tests.processes.conftest import linux_only
 from tests.support.waiting import eventually
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from runtend.core.events import Ended
 from runtend.link.processes import gpus, limits, sampler
+from runtend.protocol.events import Ended
 from tests.processes.conftest import linux_only
 
 MB = 1 << 20

@@ -1,9 +1,9 @@
 from types import SimpleNamespace
 
-from runtend.core.settings import Settings
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import Target
 from runtend.link.link import Link
-from runtend.link.target import Target
+from runtend.protocol.settings import Settings
 
 
 def send_through_a_link(monitor, folder, events):

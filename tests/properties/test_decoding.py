@@ -1,12 +1,12 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from runtend.core.events import MAX_BATCH_BYTES, Output
-from runtend.core.text import printable
-from runtend.link.feed import Feed
-from runtend.link.intake import Intake
-from runtend.link.lines import MAX_LINE, LineReader
-from runtend.link.redact import Redactor
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.lines import MAX_LINE, LineReader
+from runtend.protocol.events import MAX_BATCH_BYTES, Output
+from runtend.text.display import printable
+from runtend.text.secrets import Redactor
 from tests.properties.strategies import cuts, split
 
 BEGIN, END = b"-----BEGIN PRIVATE KEY-----\n", b"-----END PRIVATE KEY-----\n"

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from runtend.core.events import Batch
-from runtend.core.text import printable
-from runtend.store import keys
+from runtend.monitor.store import keys
+from runtend.protocol.events import Batch
+from runtend.text.display import printable
 from tests.properties.strategies import ODD, changed, json_values, mutations, places
 
 JOB, SESSION = {"watch": "w"}, {"session": "s"}

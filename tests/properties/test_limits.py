@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from runtend.link.spool import left_behind
-from runtend.store import keys
+from runtend.link.sending.spool import left_behind
+from runtend.monitor.store import keys
 from tests.properties.test_ingest import post
 
 DAY_S = 24 * 3600

@@ -2,7 +2,7 @@ from typing import Literal
 
 import pytest
 
-from runtend.core.events import Event, Output, Started
+from runtend.protocol.events import Event, Output, Started
 from tests.properties.links import send_through_a_link
 
 

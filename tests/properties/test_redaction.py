@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runtend.link.lines import LineReader
-from runtend.link.redact import MASK, Redactor
-from runtend.link.session_events import outgoing
+from runtend.link.reading.lines import LineReader
+from runtend.link.sessions.session_events import outgoing
+from runtend.text.secrets import MASK, Redactor
 from tests.properties.strategies import cuts, split
 
 FAKE = "Zq7FAKEw9Xk2Jv5Qp8Rm3Yt6"

@@ -3,14 +3,14 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from runtend.core.mutes import Mutes
-from runtend.core.sessions.decide import decide
-from runtend.core.sessions.fold import apply
-from runtend.core.sessions.state import Session
-from runtend.core.sessions.status import supervision
-from runtend.core.settings import Settings, SupervisorSettings
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
+from runtend.detect.sessions.decide import decide
+from runtend.detect.sessions.fold import apply
+from runtend.detect.sessions.state import Session
+from runtend.detect.sessions.status import supervision
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.mutes import Mutes
+from runtend.protocol.settings import Settings, SupervisorSettings
+from runtend.text.secrets import Redactor
 
 RULES = SupervisorSettings().rules
 COUNTED = [kind for kind, rule in RULES.items() if hasattr(rule, "times")]

@@ -9,18 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from runtend.core.sessions.state import Session
-from runtend.core.settings import Settings
+from runtend.cli.replay.session import replay_session
+from runtend.cli.replay.transcripts import read_transcript
+from runtend.detect.sessions.state import Session
 from runtend.errors import RuntendError
 from runtend.hosts.claude_code.host import ClaudeCode
 from runtend.hosts.codex.host import Codex
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.sidecar.host import Hook
 from runtend.hosts.sidecar.session import HostSession
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
-from runtend.replay.session import replay_session
-from runtend.replay.transcripts import read_transcript
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 from tests.properties.strategies import cuts, mutations, split
 
 SETTINGS, WHEN = Settings(), "2027-01-15T08:00:00Z"

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from runtend.cli import quick_run
 from runtend.cli.app import make_app
-from runtend.home import Home
-from runtend.relay.buffering import STARTUP, line_buffering
-from runtend.relay.clearance import Clearance
-from runtend.relay.frames import NEWEST_BYTES, NOTE, Backlog, FrameReader, note
+from runtend.hosts.terminal.relay.buffering import STARTUP, line_buffering
+from runtend.hosts.terminal.relay.clearance import Clearance
+from runtend.hosts.terminal.relay.frames import NEWEST_BYTES, NOTE, Backlog, FrameReader, note
+from runtend.system.home import Home
 
 LOADED = """
 import sys
@@ -37,7 +37,7 @@ def test_nothing_but_the_standard_library_is_loaded_before_a_job_starts():
 )
 def test_the_quick_way_reads_options_as_typer_does(monkeypatch, line):
     orders = []
-    monkeypatch.setattr("runtend.relay.system.run", orders.append)
+    monkeypatch.setattr("runtend.hosts.terminal.relay.system.run", orders.append)
     CliRunner().invoke(make_app(["run"]), ["run", *line.split()], catch_exceptions=False)
     quick = quick_run.parse(line.split())
     assert (quick.command, list(quick.options.logs)) == (orders[0].command, orders[0].options.logs)

@@ -17,7 +17,7 @@ from tests.release.surface import describe, probe
 from tests.release.use import PATHS, SETTINGS, use
 from tests.support.release import RELEASES, REPOSITORY, Installed
 
-SCHEMA = "import json; from runtend.core.settings import Settings; print(json.dumps(Settings.model_json_schema()))"
+SCHEMA = "import json; from runtend.protocol.settings import Settings; print(json.dumps(Settings.model_json_schema()))"
 
 
 def save(commit, folder):

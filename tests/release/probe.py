@@ -13,7 +13,7 @@ from pathlib import Path
 
 import runtend
 from runtend.cli import main
-from runtend.link.bridge.tool_specs import manifest
+from runtend.link.tools.specs import manifest
 
 
 def run(*arguments):

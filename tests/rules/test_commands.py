@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.core.jobs.commands import hands_off, is_service, leaves_work_running, runs_elsewhere
+from runtend.text.commands import hands_off, is_service, leaves_work_running, runs_elsewhere
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from runtend.errors import SettingsError
-from runtend.home import Home
-from runtend.settings import load_settings
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
 from tests.support.logs import causes, replayed
 
 

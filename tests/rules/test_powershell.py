@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from runtend.core.sessions.calls import read_call
+from runtend.text.calls import read_call
 
 
 @pytest.mark.parametrize(

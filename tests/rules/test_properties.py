@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runtend.core.events import Started
-from runtend.core.jobs.decide import decide
-from runtend.core.jobs.evidence import evidence
-from runtend.core.jobs.fold import apply
-from runtend.core.jobs.state import Watch
-from runtend.core.settings import Settings
-from runtend.link.intake import Intake
-from runtend.link.redact import Redactor
+from runtend.cli.replay.log import SILENT_S, LogReplay
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply
+from runtend.detect.jobs.judge.evidence import evidence
+from runtend.detect.jobs.state import Watch
+from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
-from runtend.replay.log import SILENT_S, LogReplay
-from runtend.store.codec import dump_watch, load_watch
+from runtend.monitor.store.codec import dump_watch, load_watch
+from runtend.protocol.events import Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 from tests.rules import test_failures, test_metrics, test_progress, test_waiting
 from tests.support.scenario import Scenario
 

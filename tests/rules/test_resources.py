@@ -2,8 +2,8 @@
 
 import pytest
 
-from runtend.core.events import Heartbeat
-from runtend.core.samples import Gpu, Process, Room, Sample
+from runtend.protocol.events import Heartbeat
+from runtend.protocol.samples import Gpu, Process, Room, Sample
 
 MB = 1 << 20
 LIMIT = 8000

@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.core.events import Heartbeat, Scheduled
+from runtend.protocol.events import Heartbeat, Scheduled
 
 
 def scheduled(monitor, **state):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.core.events import Milestone
+from runtend.protocol.events import Milestone
 
 READERS = {
     "sed": lambda agent, name, first: agent.bash(f"sed -n '{first},{first + 199}p' {name}", f"{name} from {first}"),

@@ -4,13 +4,13 @@ import subprocess
 
 import pytest
 
-from runtend.core.events import Said
-from runtend.core.overrides import changeable
-from runtend.core.settings import Settings
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.codex.transcript import CodexTranscript
-from runtend.link import working_tree
-from runtend.link.working_tree import WorkingTree
+from runtend.link.sessions import working_tree
+from runtend.link.sessions.working_tree import WorkingTree
+from runtend.protocol.events import Said
+from runtend.protocol.overrides import changeable
+from runtend.protocol.settings import Settings
 
 MISSING = "ModuleNotFoundError: No module named 'yaml'"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.core.events import HostNotice, Said, TurnEnd
+from runtend.protocol.events import HostNotice, Said, TurnEnd
 
 
 @pytest.fixture

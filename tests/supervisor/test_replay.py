@@ -6,8 +6,8 @@ import zstandard
 from typer.testing import CliRunner
 
 from runtend.cli.app import make_app
+from runtend.cli.replay import transcripts
 from runtend.errors import RuntendError
-from runtend.replay import transcripts
 
 FAILURE = {"type": "tool_result", "tool": "bash", "ok": False, "exit_code": 1, "output": "KeyError: 'name'"}
 NEUTRAL = [{"type": "user_message", "text": "go"}, {"type": "new_kind"}]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.core.events import HostNotice, Said, TurnEnd
+from runtend.protocol.events import HostNotice, Said, TurnEnd
 
 RED = "FAILED test_fees.py::test_leap_year - assert 365 == 366\n1 failed, 23 passed in 1.4s"
 

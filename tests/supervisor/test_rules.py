@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.core.events import ToolResult
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
+from runtend.link.sessions.session_events import outgoing
+from runtend.protocol.events import ToolResult
+from runtend.text.secrets import Redactor
 
 RED = "FAILED test_app.py::test_total - assert {} == 10\n1 failed in 0.{}s"
 

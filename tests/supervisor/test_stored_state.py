@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from runtend.core.sessions import detection
-from runtend.store.codec import dump_session, load_session
+from runtend.detect.sessions import detection
+from runtend.monitor.store.codec import dump_session, load_session
 
 SPEC = '{"at": 1, "session": "s", "host": "test"}'
 VERDICT = {"at": 9, "by": "openai", "action": "continue", "next_check_s": 10}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.core.events import ToolResult
+from runtend.protocol.events import ToolResult
 
 COMMANDS = ("git log", "git status", "cat app.py", "pwd")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.core.events import SourceChanged
+from runtend.protocol.events import SourceChanged
 
 POLLS = {
     "the host's tool": lambda session: session.call("job_output", "(no new output)", job_id="bash-77"),

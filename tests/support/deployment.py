@@ -13,8 +13,8 @@ import httpx
 import yaml
 from runtend.workers.embedded_redis import free_port, server_binary
 
-from runtend.store import keys
-from runtend.store.address import open_redis
+from runtend.monitor.store import keys
+from runtend.monitor.store.connection.address import open_redis
 from tests.support.dns import Dns
 from tests.support.machine import Running
 from tests.support.programs import require

@@ -1,10 +1,10 @@
 import io
 
-from runtend.core.events import Started
-from runtend.core.settings import Settings
-from runtend.link.intake import Intake
-from runtend.link.redact import Redactor
-from runtend.replay.log import LogReplay
+from runtend.cli.replay.log import LogReplay
+from runtend.link.reading.intake import Intake
+from runtend.protocol.events import Started
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 
 
 def replayed(log, settings=None, *, private=False, **spec):

@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from runtend.home import Home
-from runtend.link.local import LocalMonitor
+from runtend.link.connection.local import LocalMonitor
+from runtend.system.home import Home
 from tests.support.waiting import eventually
 
 RUNTEND = str(Path(sys.executable).with_name("runtend"))

@@ -10,9 +10,11 @@ from runtend.tasks.escalate import run_escalation
 from runtend.tasks.harvest import run_harvest
 from runtend.tasks.probe import run_probe
 
-from runtend.api.app import create_app
-from runtend.api.context import Monitor
-from runtend.core.events import (
+from runtend.monitor.api.app import create_app
+from runtend.monitor.api.context import Monitor
+from runtend.monitor.store import Store
+from runtend.monitor.store.connection.backend import Backend
+from runtend.protocol.events import (
     Acknowledged,
     Batch,
     Ended,
@@ -25,11 +27,9 @@ from runtend.core.events import (
     ToolResult,
     TurnEnd,
 )
-from runtend.core.messages import Poll
-from runtend.core.settings import Settings
-from runtend.home import Home
-from runtend.store import Store
-from runtend.store.backend import Backend
+from runtend.protocol.messages import Poll
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
 
 
 class Scenario:

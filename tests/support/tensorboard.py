@@ -2,7 +2,7 @@
 
 import struct
 
-from runtend.link.tensorboard import _masked_crc
+from runtend.link.reading.tensorboard import _masked_crc
 
 
 def field(number, content):

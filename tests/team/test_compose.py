@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 
-from runtend.home import Home
-from runtend.settings import load_settings
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
 from tests.support.deployment import CHECKOUT, ONE_SHOTS, SERVICES, Deployment
 from tests.support.programs import require
 from tests.support.waiting import eventually

@@ -7,11 +7,11 @@ import httpx
 import pytest
 from redis import RedisError
 
-from runtend.core.events import Accepted, Batch, Heartbeat
 from runtend.errors import SettingsError
-from runtend.store import Store
-from runtend.store.address import broker_settings, open_redis
-from runtend.store.dispatch import make_celery
+from runtend.monitor.store import Store
+from runtend.monitor.store.connection.address import broker_settings, open_redis
+from runtend.monitor.store.connection.dispatch import make_celery
+from runtend.protocol.events import Accepted, Batch, Heartbeat
 from tests.support.deployment import Deployment
 from tests.support.sentinels import Sentinels
 from tests.support.waiting import eventually

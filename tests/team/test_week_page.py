@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from runtend.core.events import TRIAL_PURPOSE
+from runtend.protocol.events import TRIAL_PURPOSE
 from tests.support.waiting import eventually
 from tests.team.pages import Member, log_in
 

@@ -11,7 +11,7 @@ import psutil
 
 from runtend.hosts.sidecar.host import Event
 from runtend.link.bridge.job_process import output_files
-from runtend.link.process import PSUTIL_ERRORS, started_at
+from runtend.system.process import PSUTIL_ERRORS, started_at
 
 LOOK_EVERY_S = 1  # Also before the first look, so that a short command costs nothing.
 _QUOTING = re.compile(r"""[\s'"\\]+""")

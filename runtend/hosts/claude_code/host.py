@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Literal
 
 import psutil
 
-from runtend.core.events import Seconds
 from runtend.hosts.claude_code.foreground import Foreground
 from runtend.hosts.claude_code.install import ClaudeCodeInstallation
 from runtend.hosts.claude_code.transcript import ClaudeTranscript, subagent_transcripts
@@ -20,9 +19,10 @@ from runtend.hosts.models import ask_claude
 from runtend.hosts.sidecar.host import Event, Hook, Output, Report
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.bridge.tool_specs import guidance
-from runtend.link.host_judge import Written
-from runtend.link.stopper import stop_tree
+from runtend.link.processes.stopper import stop_tree
+from runtend.link.sessions.host_judge import Written
+from runtend.link.tools.specs import guidance
+from runtend.protocol.events import Seconds
 
 READ_BYTES = 1 << 20
 SUBAGENTS_EVERY_S = 0.5

@@ -9,15 +9,15 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from runtend.home import Home
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
 from runtend.hosts.sidecar.plugin import PluginInstallation, hooks
 from runtend.hosts.tap.scripts import loading_line
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
 from runtend.link.processes.taps import copies_folder
+from runtend.system.home import Home
 
 TOOL_PREFIX = "mcp__plugin_runtend_runtend"
 # A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.

@@ -9,15 +9,15 @@ from typing import Any, ClassVar, Literal
 
 import psutil
 
-from runtend.core.events import Seconds
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.presence import Presence, likely_terminals
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.models import ask_codex
 from runtend.hosts.sidecar.host import Event, Hook, Output, Report
-from runtend.link.bridge.tool_specs import guidance
-from runtend.link.host_judge import Written
+from runtend.link.sessions.host_judge import Written
+from runtend.link.tools.specs import guidance
+from runtend.protocol.events import Seconds
 
 RECONNECT_S = 3
 # It arrives as the user's own words, so it holds nothing but ours.

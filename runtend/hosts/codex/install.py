@@ -7,17 +7,17 @@ from subprocess import CompletedProcess
 from typing import Any
 
 from runtend.compat import tomllib
-from runtend.core.events import Mode
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.codex.tap_variables import TapVariables
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.sidecar.plugin import PLUGIN, PluginInstallation, hooks
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
 from runtend.link.desktop import DESKTOP_VARIABLES
+from runtend.protocol.events import Mode
+from runtend.system.home import Home
 
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.

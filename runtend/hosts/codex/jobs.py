@@ -13,7 +13,7 @@ KEPT_ENDED = 20  # Their last output may still be wanted.
 
 
 @dataclass
-class Job:
+class Command:
     process: str  # The session id that the model is told.
     text: str = ""
     dropped: int = 0
@@ -30,7 +30,7 @@ class Jobs:
     def __init__(self, report: Report) -> None:
         self._report = report
         self._lock = threading.RLock()
-        self._jobs: dict[str, Job] = {}  # By item id.
+        self._jobs: dict[str, Command] = {}  # By item id.
 
     def notified(self, method: str, about: dict[str, Any]) -> None:
         item = about.get("item") or {}
@@ -90,16 +90,16 @@ class Jobs:
             lost = max(job.dropped - cursor, 0)
             return Output(job.text[cursor + lost - job.dropped :], job.dropped + len(job.text), lost or None)
 
-    def _find(self, process: str) -> Job | None:
+    def _find(self, process: str) -> Command | None:
         return next((job for job in reversed(self._jobs.values()) if job.process == process), None)
 
     def _began(self, name: str, item: dict[str, Any]) -> None:
         if name not in self._jobs:
-            self._jobs[name] = Job(item["processId"])
+            self._jobs[name] = Command(item["processId"])
             job = {"job": item["processId"], "command": _inner(item), "workdir": item["cwd"]}
             self._report({"type": "job", "mark": ("CODEX_TOOL_CALL_ID", name)} | job)
 
-    def _ended(self, job: Job, exit_code: int | None) -> None:
+    def _ended(self, job: Command, exit_code: int | None) -> None:
         for old in [name for name, other in self._jobs.items() if other.ended][:-KEPT_ENDED]:
             del self._jobs[old]
         job.ended = True

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
-from runtend.home import Home, write_private
 from runtend.link.privacy import is_disabled
-from runtend.link.process import PSUTIL_ERRORS, ProcessId
+from runtend.system.home import Home, write_private
+from runtend.system.process import PSUTIL_ERRORS, ProcessId
 
 JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
 

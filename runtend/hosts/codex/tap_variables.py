@@ -7,9 +7,9 @@ from pathlib import Path
 import tomlkit
 
 from runtend.errors import RuntendError
-from runtend.home import Home, write_private
 from runtend.hosts.tap.scripts import loading_variables
 from runtend.link.processes.taps import copies_folder
+from runtend.system.home import Home, write_private
 
 _POLICY = "shell_environment_policy"
 

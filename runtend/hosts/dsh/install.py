@@ -13,17 +13,17 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from runtend.core.events import Mode
 from runtend.errors import RuntendError
-from runtend.home import Home, write_private
 from runtend.hosts.dsh import patch_file
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
-from runtend.interpreter import module_command
-from runtend.link.bridge.tool_specs import manifest
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.link.tools.specs import manifest
+from runtend.protocol.events import Mode
+from runtend.system.home import Home, write_private
+from runtend.system.interpreter import module_command
 
 T = TypeVar("T")
 

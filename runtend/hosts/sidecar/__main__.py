@@ -11,17 +11,17 @@ from pkgutil import resolve_name
 import psutil
 
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.hosts.sidecar.host import Host
 from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
 from runtend.hosts.sidecar.server import McpServer
 from runtend.hosts.sidecar.sidecar import Sidecar
 from runtend.link.bridge.bridge import Bridge
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
 from runtend.link.privacy import is_disabled
-from runtend.link.process import started_at
-from runtend.link.target import choose_target
-from runtend.settings import LiveSettings
+from runtend.system.home import Home
+from runtend.system.process import started_at
+from runtend.system.settings_file import LiveSettings
 
 HOSTS = {"claude-code": "runtend.hosts.claude_code.host:ClaudeCode", "codex": "runtend.hosts.codex.host:Codex"}
 

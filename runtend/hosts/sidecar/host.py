@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
-from runtend.core.events import Seconds
-from runtend.link.host_judge import Written
+from runtend.link.sessions.host_judge import Written
+from runtend.protocol.events import Seconds
 
 Event = dict[str, Any]
 Report = Callable[[Event], None]

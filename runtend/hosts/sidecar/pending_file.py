@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from runtend.home import write_private
+from runtend.system.home import write_private
 
 PENDING_FOLDER = "trays"  # The mods that users have installed look under this name.
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from runtend import __version__
-from runtend.core.events import Mode
-from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import run_host
 from runtend.hosts.versions import Support
-from runtend.interpreter import module_command
+from runtend.protocol.events import Mode
+from runtend.system.home import Home
+from runtend.system.interpreter import module_command
+from runtend.text.display import brief
 
 PLUGIN = "runtend@runtend"
 HOOK_TIMEOUT_S = 10  # Only a session's first hook can take long: it waits for the server to start.

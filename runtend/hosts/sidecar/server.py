@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from runtend import __version__
 from runtend.hosts.sidecar.host import Hook
 from runtend.hosts.sidecar.sidecar import Sidecar
-from runtend.link.bridge.tool_specs import manifest
+from runtend.link.tools.specs import manifest
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 NO_SUCH_METHOD, INTERNAL_ERROR = -32601, -32603

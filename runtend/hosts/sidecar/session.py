@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from runtend.core.events import SESSION_EVENT_TYPES
 from runtend.hosts.sidecar.following import Following
 from runtend.hosts.sidecar.host import Event, Hook, Host
 from runtend.hosts.sidecar.inbox import Inbox
 from runtend.hosts.sidecar.pending_file import PendingFile
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.desktop import notify_desktop
+from runtend.protocol.events import SESSION_EVENT_TYPES
 
 log = logging.getLogger(__name__)
 

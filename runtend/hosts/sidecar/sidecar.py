@@ -15,7 +15,7 @@ from runtend.hosts.sidecar.following import Following
 from runtend.hosts.sidecar.host import Event, Hook, Host, Report
 from runtend.hosts.sidecar.session import HostSession
 from runtend.link.bridge.bridge import Bridge
-from runtend.link.waiting import wait_until
+from runtend.system.waiting import wait_until
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from runtend.core.sessions.calls import does_work
-from runtend.core.shell import MAX_CHARS, simple_commands
 from runtend.hosts.tap.filters import WRAPPED, is_grep_of_everything, is_silent_until_the_end
 from runtend.hosts.tap.observers import ReadFile, could_observe, mentions
 from runtend.hosts.tap.shell import Shell
 from runtend.hosts.tap.syntax import Stage, literal_words, parse, pipelines, text
+from runtend.text.calls import does_work
+from runtend.text.shell import MAX_CHARS, simple_commands
 
 _HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")
 # The first two print secrets and end at once. What `tee` writes is read from its file.

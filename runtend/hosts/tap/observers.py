@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from runtend.core.shell import simple_commands
 from runtend.hosts.tap.filters import WRAPPED
 from runtend.hosts.tap.shell import Shell
 from runtend.hosts.tap.syntax import descendants, literal, text
+from runtend.text.shell import simple_commands
 
 ReadFile = Callable[[Path], str | None]
 

@@ -6,8 +6,8 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-from runtend.home import Home
 from runtend.link.processes.taps import copies_folder, switch_file
+from runtend.system.home import Home
 
 PRELUDE = "tap.sh"
 ZSHENV = ".zshenv"

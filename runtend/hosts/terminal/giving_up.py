@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from runtend.core.events import Seconds
-from runtend.core.jobs.checks import ABANDON_AFTER_S
-from runtend.core.text import duration
+from runtend.protocol.checks import ABANDON_AFTER_S
+from runtend.protocol.events import Seconds
+from runtend.text.display import duration
 
 REFUSED_FOR_S = 600  # Its token was fixed when it started, so only a monitor that is being restored may relent.
 

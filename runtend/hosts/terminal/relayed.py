@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from runtend.home import Home, write_private
+from runtend.hosts.terminal.relay.clearance import FOLDER, Clearance
+from runtend.hosts.terminal.relay.frames import NOTE, FrameReader, Note, note
+from runtend.hosts.terminal.relay.order import STDERR, Options, Order, Output
 from runtend.hosts.terminal.screen import has_a_reader
-from runtend.relay.clearance import FOLDER, Clearance
-from runtend.relay.frames import NOTE, FrameReader, Note, note
-from runtend.relay.order import STDERR, Options, Order, Output
+from runtend.system.home import Home, write_private
 
 FROM_RELAY = 0
 READ_BYTES = 1 << 20

@@ -9,22 +9,22 @@ import sys
 import time
 from pathlib import Path
 
-from runtend.core.events import Ended
-from runtend.core.jobs.commands import hands_off
-from runtend.core.text import printable
 from runtend.errors import SettingsError, UsageError
-from runtend.home import Home
+from runtend.hosts.terminal.relay.frames import Note
+from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, Output, unwatched
 from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.session import LeftOutError, Terminal, refuse_remote_stop
 from runtend.hosts.terminal.submit import follow_submitter, is_followed
-from runtend.link.agent_shell import agent_session_id
-from runtend.link.exit_status import killing_signal
-from runtend.link.output_file import OutputFile
-from runtend.link.pipe import Pipe
+from runtend.link.processes.exit_status import killing_signal
 from runtend.link.processes.written import is_plainly_a_log
-from runtend.link.shared_file import SharedFile
-from runtend.relay.frames import Note
-from runtend.relay.order import LINGER_S, STDERR, Output, unwatched
+from runtend.link.reading.output_file import OutputFile
+from runtend.link.reading.pipe import Pipe
+from runtend.link.reading.shared_file import SharedFile
+from runtend.link.sessions.agent_shell import agent_session_id
+from runtend.protocol.events import Ended
+from runtend.system.home import Home
+from runtend.text.commands import hands_off
+from runtend.text.display import printable
 
 PATIENCE_S = 1.4  # A little less than the relay waits for us.
 STOP_WITHIN_S = 20

@@ -10,36 +10,36 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from runtend.core.events import Ended, Seconds, SessionOpened, Started, Timestamp
-from runtend.core.jobs.commands import runs_elsewhere
-from runtend.core.jobs.endings import ending as how_it_ended
-from runtend.core.judging import HostQuestion
-from runtend.core.messages import STOP_ORDER, Message
-from runtend.core.settings import Settings
-from runtend.core.text import duration, printable
+from runtend.detect.jobs.telling.endings import ending as how_it_ended
 from runtend.errors import RefusedError, RuntendError, UsageError
-from runtend.home import Home
+from runtend.hosts.terminal.relay.order import Options, announcement
 from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.screen import Screen
-from runtend.link.agent_shell import agent_session_id, opened_here_at, sandbox_has_no_network
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
 from runtend.link.desktop import may_sleep, notify_desktop
-from runtend.link.intake import Intake
 from runtend.link.link import Link
 from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_watch
-from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
+from runtend.link.processes.stopper import stop_tree
 from runtend.link.processes.tree import Tree
-from runtend.link.project import project_of, repository_of
-from runtend.link.redact import Redactor
-from runtend.link.schedulers.remote import RemoteJob
-from runtend.link.stopper import stop_tree
-from runtend.link.target import choose_target
-from runtend.link.waiting import wait_until
+from runtend.link.reading.intake import Intake
+from runtend.link.sessions.agent_shell import agent_session_id, opened_here_at, sandbox_has_no_network
+from runtend.link.sessions.project import project_of, repository_of
+from runtend.link.sources.remote import RemoteJob
 from runtend.link.watch import LinkWatch, new_id
-from runtend.relay.order import Options, announcement
-from runtend.repair_note import show_repair_notes
-from runtend.settings import LiveSettings
+from runtend.protocol.events import Ended, Seconds, SessionOpened, Started, Timestamp
+from runtend.protocol.judging import HostQuestion
+from runtend.protocol.messages import STOP_ORDER, Message
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
+from runtend.system.repair_note import show_repair_notes
+from runtend.system.settings_file import LiveSettings
+from runtend.system.waiting import wait_until
+from runtend.text.commands import runs_elsewhere
+from runtend.text.display import duration, printable
+from runtend.text.secrets import Redactor
 
 NEW_SESSION_S = 15  # For the link of a session that has just begun to tell the monitor of it.
 
@@ -77,7 +77,7 @@ def _current_folder() -> Path:
 
 def _answerer(client: Client, home: Home, settings: Settings, redactor: Redactor) -> Callable[[HostQuestion], None]:
     from runtend.hosts.models import ask_installed  # Most runs never need these.
-    from runtend.link.host_judge import Answerer
+    from runtend.link.sessions.host_judge import Answerer
 
     return Answerer(ask_installed, client, home, lambda: settings, redactor).take
 

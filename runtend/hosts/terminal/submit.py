@@ -8,17 +8,17 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from runtend.core.jobs.commands import hands_off
-from runtend.core.shell import simple_commands
 from runtend.errors import RuntendError
+from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.screen import Screen
 from runtend.hosts.terminal.session import refuse_remote_stop
 from runtend.hosts.terminal.watch import Subject, detach, follow
-from runtend.link.schedulers.containers import Container, started_container
-from runtend.link.schedulers.slurm import submitted_jobs
-from runtend.link.waiting import wait_until
-from runtend.relay.frames import Note
+from runtend.link.sources.containers import Container, started_container
+from runtend.link.sources.slurm import submitted_jobs
+from runtend.system.waiting import wait_until
+from runtend.text.commands import hands_off
+from runtend.text.shell import simple_commands
 
 KEPT_BYTES = 64 * 1024
 END_WITHIN_S = 16  # `sbatch --wait` may learn of the end before our next look does.

@@ -13,20 +13,20 @@ from pathlib import Path
 
 import psutil
 
-from runtend.core.events import Ended
 from runtend.errors import RefusedError, UsageError
-from runtend.home import Home
 from runtend.hosts.terminal.giving_up import GivingUp, Situation
+from runtend.hosts.terminal.relay.order import Options
 from runtend.hosts.terminal.screen import OwnScreen, Screen
 from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
-from runtend.interpreter import module_command
-from runtend.link.agent_shell import agent_session_id
-from runtend.link.process import PSUTIL_ERRORS, running_process
-from runtend.link.schedulers.containers import Container
-from runtend.link.schedulers.slurm import SlurmJob
-from runtend.link.system import start_detached
+from runtend.link.sessions.agent_shell import agent_session_id
+from runtend.link.sources.containers import Container
+from runtend.link.sources.slurm import SlurmJob
 from runtend.link.watch import new_id
-from runtend.relay.order import Options
+from runtend.protocol.events import Ended
+from runtend.system.home import Home
+from runtend.system.interpreter import module_command
+from runtend.system.process import PSUTIL_ERRORS, running_process
+from runtend.system.spawning import start_detached
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
 KEPT_LOGS = 100

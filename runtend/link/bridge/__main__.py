@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from runtend.errors import RuntendError
-from runtend.home import Home
 from runtend.link.bridge.bridge import Bridge
-from runtend.link.client import Client
-from runtend.link.process import ProcessId
-from runtend.link.target import choose_target
-from runtend.settings import LiveSettings
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
+from runtend.system.settings_file import LiveSettings
 
 TICK_S = 0.25
 

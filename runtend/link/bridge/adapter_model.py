@@ -5,10 +5,10 @@ from concurrent.futures import Future
 from typing import Any
 
 from runtend.compat import FutureTimeoutError
-from runtend.core.events import Seconds
 from runtend.link.bridge.protocol import ModelWrote
-from runtend.link.host_judge import HostCallError, Written
+from runtend.link.sessions.host_judge import HostCallError, Written
 from runtend.link.watch import new_id
+from runtend.protocol.events import Seconds
 
 
 class AdapterModel:

@@ -4,17 +4,17 @@ import math
 import re
 from dataclasses import dataclass
 
-from runtend.core.events import Timestamp
-from runtend.core.hangs import INPUT, main_wait
-from runtend.core.jobs.commands import is_service
-from runtend.core.jobs.endless import why_endless
-from runtend.core.sessions.calls import does_work
-from runtend.core.settings import AutoWatchSettings
+from runtend.detect.jobs.endless import why_endless
 from runtend.link.bridge.job_process import find_root, is_watched_inside
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
+from runtend.protocol.events import Timestamp
+from runtend.protocol.hangs import INPUT, main_wait
+from runtend.protocol.settings import AutoWatchSettings
+from runtend.text.calls import does_work
+from runtend.text.commands import is_service
+from runtend.text.secrets import Redactor
 
 SHELLS = ("bash", "pwsh")
 FIRST_LOOK_S, LOOK_AGAIN_S = 3, 1.5

@@ -18,32 +18,33 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from runtend.core.events import Mode, SessionOpened, Timestamp
-from runtend.core.messages import FOR_THE_PERSON, STEERS_IGNORED, STOP_ORDER, Message
-from runtend.core.settings import Settings
-from runtend.core.status import SessionStatus
-from runtend.core.status_text import recap
-from runtend.core.text import printable
 from runtend.errors import RuntendError
-from runtend.home import Home
-from runtend.link.bridge import protocol, registry, tools
+from runtend.hosts.dsh.hatching.family import Families
+from runtend.hosts.dsh.surface.cache import SurfaceCache
+from runtend.hosts.dsh.surface.planner import Surfaces
+from runtend.link.bridge import protocol, registry
 from runtend.link.bridge.adapter_model import AdapterModel
-from runtend.link.bridge.family import Families
-from runtend.link.bridge.refusals import ToolError
 from runtend.link.bridge.session import AgentSession, Context
-from runtend.link.bridge.surfaces import Surfaces
-from runtend.link.client import Client
+from runtend.link.connection.client import Client
 from runtend.link.desktop import notify_desktop
-from runtend.link.host_judge import Answerer, AskModel
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch, touches_excluded
-from runtend.link.process import ProcessId
 from runtend.link.processes.taps import TapKeeper
-from runtend.link.project import project_of, repository_of
-from runtend.link.redact import Redactor
-from runtend.link.session_events import outgoing
-from runtend.link.surface_cache import SurfaceCache
-from runtend.link.waiting import wait_until
+from runtend.link.sessions.host_judge import Answerer, AskModel
+from runtend.link.sessions.project import project_of, repository_of
+from runtend.link.sessions.session_events import outgoing
+from runtend.link.tools import calling as tools
+from runtend.link.tools.refusals import ToolError
+from runtend.protocol.events import Mode, SessionOpened, Timestamp
+from runtend.protocol.messages import FOR_THE_PERSON, STEERS_IGNORED, STOP_ORDER, Message
+from runtend.protocol.settings import Settings
+from runtend.protocol.status import SessionStatus
+from runtend.protocol.status_text import recap
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
+from runtend.system.waiting import wait_until
+from runtend.text.display import printable
+from runtend.text.secrets import Redactor
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,7 @@ from pathlib import PurePath
 
 import psutil
 
-from runtend.core.shell import simple_commands
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.process import PSUTIL_ERRORS, ProcessId, started_at
 from runtend.link.processes.marks import (
     Mark,
     command_line,
@@ -19,6 +17,8 @@ from runtend.link.processes.marks import (
     hides_its_environment,
     is_relay,
 )
+from runtend.system.process import PSUTIL_ERRORS, ProcessId, started_at
+from runtend.text.shell import simple_commands
 
 SAME_START_S = 2  # Between a process's start and its host's word of it.
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation, TypeAdapter
 
-from runtend.core.events import Id, Timestamp
-from runtend.core.model import Model
-from runtend.core.surface.plan import Host
-from runtend.core.surface.signals import Signal
+from runtend.hosts.dsh.surface.plan import Offered
+from runtend.hosts.dsh.surface.signals import Signal
+from runtend.protocol.events import Id, Timestamp
+from runtend.protocol.model import Model
 
 
 class HostJob(Model):
@@ -85,7 +85,7 @@ class ToolCall(InSession):
 class PlanWanted(InSession):
     op: Literal["plan"]
     id: int
-    host: Host
+    host: Offered
     signals: list[Signal] = Field(description="Those since the last time; all of them for a new link")
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from runtend.core.events import Started
-from runtend.core.jobs.checks import ABANDON_AFTER_S
-from runtend.home import Home, write_private
-from runtend.link.agent_shell import SESSIONS, open_session_file
-from runtend.link.logs import Cursor
-from runtend.link.process import ProcessId
+from runtend.link.reading.logs import Cursor
+from runtend.link.sessions.agent_shell import SESSIONS, open_session_file
+from runtend.protocol.checks import ABANDON_AFTER_S
+from runtend.protocol.events import Started
+from runtend.system.home import Home, write_private
+from runtend.system.process import ProcessId
 
 
 @dataclass

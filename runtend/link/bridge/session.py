@@ -11,31 +11,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runtend.core.bounded import touch
-from runtend.core.events import Ended, Mode, Started, Timestamp
-from runtend.core.jobs.commands import leaves_work_running
-from runtend.core.memory.proof import check_of, is_same_check
-from runtend.core.messages import Message
-from runtend.core.settings import Settings
-from runtend.home import Home
+from runtend.detect.memory.proof import check_of, is_same_check
 from runtend.link.bridge.auto_watch import Candidate
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.registry import Registration, Registry
-from runtend.link.bridge.tool_specs import WatchJob
 from runtend.link.desktop import may_sleep
-from runtend.link.intake import Intake
 from runtend.link.link import Link
-from runtend.link.logs import Logs
-from runtend.link.pipe import Pipe
 from runtend.link.privacy import agent_may_read, touches_excluded
-from runtend.link.process import ProcessId
 from runtend.link.processes.found_files import Past
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
-from runtend.link.schedulers.slurm import SlurmJob, submitted_jobs
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.logs import Logs
+from runtend.link.reading.pipe import Pipe
+from runtend.link.sessions.working_tree import WorkingTree
+from runtend.link.sources.slurm import SlurmJob, submitted_jobs
+from runtend.link.tools.specs import WatchJob
 from runtend.link.watch import LinkWatch, new_id
-from runtend.link.working_tree import WorkingTree
+from runtend.protocol.events import Ended, Mode, Started, Timestamp
+from runtend.protocol.messages import Message
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
+from runtend.text.bounded import touch
+from runtend.text.commands import leaves_work_running
+from runtend.text.secrets import Redactor
 
 READ_WITHIN_S = 5
 TOLD_WITHIN_S = 20  # A host may never say that a job has ended, as when its subagent ended first.

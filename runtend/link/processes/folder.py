@@ -11,11 +11,11 @@ from pathlib import Path
 
 import psutil
 
-from runtend.link.process import PSUTIL_ERRORS, started_at
 from runtend.link.processes.marks import command_line
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.written import may_hold_metrics
-from runtend.link.tensorboard import writer_of
+from runtend.link.reading.tensorboard import writer_of
+from runtend.system.process import PSUTIL_ERRORS, started_at
 
 MAX_ENTRIES = 1000  # Of one search. The folders that changed last are searched first.
 MAX_IN_FOLDER = 200  # Only a data set has more.

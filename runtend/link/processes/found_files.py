@@ -10,16 +10,16 @@ from pathlib import Path
 
 import psutil
 
-from runtend.core.bounded import touch
-from runtend.link.intake import Intake
-from runtend.link.logs import Cursor, LogFile
-from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.folder import Folder
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.taps import is_tap
 from runtend.link.processes.tree import Member
 from runtend.link.processes.written import Written, is_plainly_a_log, is_worth_reading
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.logs import Cursor, LogFile
+from runtend.system.process import PSUTIL_ERRORS
+from runtend.text.bounded import touch
 
 MAX_FOLLOWED = 16
 REMEMBERED = 1000

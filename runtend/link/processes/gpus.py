@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 
-from runtend.core.samples import MAX_GPUS, Gpu
+from runtend.protocol.samples import MAX_GPUS, Gpu
 
 
 @cache

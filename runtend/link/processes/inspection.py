@@ -11,16 +11,16 @@ from subprocess import PIPE
 
 import psutil
 
-from runtend.core.samples import Sample
 from runtend.errors import RuntendError
-from runtend.home import Home
-from runtend.link.process import running_process
 from runtend.link.processes.gpus import driver
 from runtend.link.processes.meter import Meter, worth_a_stack
 from runtend.link.processes.stacks import take_stacks
 from runtend.link.processes.tree import Tree
-from runtend.link.redact import Redactor
-from runtend.settings import load_settings
+from runtend.protocol.samples import Sample
+from runtend.system.home import Home
+from runtend.system.process import running_process
+from runtend.system.settings_file import load_settings
+from runtend.text.secrets import Redactor
 
 OVER_S = 1
 

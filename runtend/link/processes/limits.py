@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from runtend.core.samples import Room
-from runtend.link.process import PSUTIL_ERRORS
+from runtend.protocol.samples import Room
+from runtend.system.process import PSUTIL_ERRORS
 
 CGROUPS = Path("/sys/fs/cgroup")
 _V1 = "memory", "memory.limit_in_bytes", "memory.usage_in_bytes", r"^total_(?:in)?active_file (\d+)"

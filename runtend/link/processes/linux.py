@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtend.core.samples import LOCAL
+from runtend.protocol.samples import LOCAL
 
 _CALLS_BY_MACHINE = {
     "x86_64": {

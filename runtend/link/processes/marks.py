@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 import psutil
 
-from runtend.link.process import PSUTIL_ERRORS
+from runtend.system.process import PSUTIL_ERRORS
 
 Mark = tuple[str, str]  # A variable and its value, which only the job's processes have.
 

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from runtend.core.events import Timestamp
-from runtend.core.hangs import BLOCKED, diagnose
-from runtend.core.samples import IDLE_CORES, MAX_PROCESSES, Process, Sample
-from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.gpus import held_gpus
 from runtend.link.processes.limits import Disk, memory_room
 from runtend.link.processes.tree import Member, Tree, Usage
 from runtend.link.processes.waits import Waits
 from runtend.link.processes.written import Written, written_by
-from runtend.link.redact import Redactor
+from runtend.protocol.events import Timestamp
+from runtend.protocol.hangs import BLOCKED, diagnose
+from runtend.protocol.samples import IDLE_CORES, MAX_PROCESSES, Process, Sample
+from runtend.system.process import PSUTIL_ERRORS
+from runtend.text.secrets import Redactor
 
 
 class Meter:

@@ -5,14 +5,14 @@ import threading
 import time
 from collections import deque
 
-from runtend.core.events import Ended, Heartbeat, Seconds
-from runtend.core.hangs import SILENCE_S, SUSPECT_S, diagnose
-from runtend.core.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
-from runtend.link.intake import Intake
 from runtend.link.processes.found_files import FoundFiles
 from runtend.link.processes.limits import kills_for_memory
 from runtend.link.processes.meter import Meter, trimmed, worth_a_stack
 from runtend.link.processes.stacks import take_stacks
+from runtend.link.reading.intake import Intake
+from runtend.protocol.events import Ended, Heartbeat, Seconds
+from runtend.protocol.hangs import SILENCE_S, SUSPECT_S, diagnose
+from runtend.protocol.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
 
 FIRST_S, EVERY_S = 0.4, 5  # The first samples come sooner, to find the job's files and orphans.
 SHARE_OF_A_CORE = 0.01  # A large tree is sampled less often.

@@ -13,11 +13,11 @@ from pathlib import PureWindowsPath
 
 import psutil
 
-from runtend.core.samples import MAX_FRAMES, MAX_STACKS, Stack
-from runtend.core.text import brief
 from runtend.errors import RuntendError
-from runtend.link.process import PSUTIL_ERRORS
-from runtend.link.redact import Redactor
+from runtend.protocol.samples import MAX_FRAMES, MAX_STACKS, Stack
+from runtend.system.process import PSUTIL_ERRORS
+from runtend.text.display import brief
+from runtend.text.secrets import Redactor
 
 MAX_DUMPED = 6
 PATIENCE_S = 5

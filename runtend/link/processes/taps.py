@@ -9,15 +9,15 @@ from typing import BinaryIO, NamedTuple
 
 import psutil
 
-from runtend.core.settings import AutoWatchSettings
-from runtend.home import Home
-from runtend.link.catching_up import catch_up
-from runtend.link.feed import Feed
-from runtend.link.intake import Intake
-from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
-from runtend.machine import LOCAL_FILE_SYSTEMS, mount_of
+from runtend.link.reading.catching_up import catch_up
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import Intake
+from runtend.protocol.settings import AutoWatchSettings
+from runtend.system.home import Home
+from runtend.system.machine import LOCAL_FILE_SYSTEMS, mount_of
+from runtend.system.process import PSUTIL_ERRORS
 
 FULL_BYTES = 32 << 20
 COPIER = "runtend-tap"  # In its command line. Its copy is named this, and its process id.

@@ -9,9 +9,9 @@ from pathlib import PureWindowsPath
 
 import psutil
 
-from runtend.link.process import PSUTIL_ERRORS, ProcessId
 from runtend.link.processes.darwin import childrens_cpu_s
 from runtend.link.processes.marks import Mark, has_mark
+from runtend.system.process import PSUTIL_ERRORS, ProcessId
 
 
 @dataclass

@@ -9,13 +9,13 @@ from typing import Any
 
 import psutil
 
-from runtend.core.hangs import BLOCKED
-from runtend.core.samples import BUSY_CORES, LOCAL, MAX_WAITS, Holder, Wait
-from runtend.link.process import PSUTIL_ERRORS
 from runtend.link.processes import linux
 from runtend.link.processes.linux import Blocked
 from runtend.link.processes.tree import Member, Tree
-from runtend.link.redact import Redactor
+from runtend.protocol.hangs import BLOCKED
+from runtend.protocol.samples import BUSY_CORES, LOCAL, MAX_WAITS, Holder, Wait
+from runtend.system.process import PSUTIL_ERRORS
+from runtend.text.secrets import Redactor
 
 HAS_PROC = psutil.LINUX
 _PAGERS = ("less", "more", "most", "bat")  # A person is reading.

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import psutil
 
-from runtend.core.jobs.observations.names import Role, role_of
-from runtend.link.process import PSUTIL_ERRORS
+from runtend.detect.jobs.observations.names import Role, role_of
 from runtend.link.processes.linux import open_for_writing
-from runtend.link.tensorboard import is_event_file
+from runtend.link.reading.tensorboard import is_event_file
+from runtend.system.process import PSUTIL_ERRORS
 
 OPENING_BYTES = 4096
 MAX_CELL = 40  # A longer text in a row makes it a record of data.

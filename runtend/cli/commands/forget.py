@@ -1,0 +1,24 @@
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+
+def forget(
+    session: Annotated[str | None, typer.Argument(metavar="[ID]", help="A session of yours.")] = None,
+    baselines: Annotated[bool, typer.Option("--baselines", help="Delete all that earlier runs have taught.")] = False,
+) -> None:
+    """Delete all that the monitor keeps of a session."""
+    if not (session or baselines):
+        raise typer.BadParameter("give a session's id, or --baselines")
+    from runtend.cli.connect import connect
+    from runtend.link.bridge.registry import Registry
+    from runtend.system.home import Home
+
+    client = connect()
+    if session:
+        deleted = client.call("DELETE", f"/v1/sessions/{quote(session, safe='')}")
+        Registry(Home.from_environment(), session).delete()
+        print(f"Deleted the session and its {deleted['watches']} watches.")
+    if baselines:
+        print(f"Deleted {client.call('DELETE', '/v1/baselines')['baselines']} baselines.")

@@ -1,0 +1,53 @@
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from runtend.cli import options
+from runtend.errors import RuntendError
+
+if TYPE_CHECKING:
+    from runtend.protocol.samples import Sample
+
+
+def inspect(
+    name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A watch, or the start of its id.")] = None,
+    pid: Annotated[int | None, typer.Option(metavar="N", min=1, help="Any process of yours. Needs no monitor.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show what a job's processes are doing or waiting for."""
+    if (name is None) == (pid is None):
+        raise typer.BadParameter("give either a watch's id or --pid")
+    from runtend.link.processes.inspection import look_at
+    from runtend.protocol.hangs import diagnose
+    from runtend.protocol.sample_text import activity, describe_sample, place
+    from runtend.text.display import printable
+
+    sample, notes = look_at(pid) if pid else _of_watch(name or "")
+    summary, blocked = activity(sample) + place(sample), bool((hang := diagnose(sample)) and hang.counts_s)
+    if as_json:
+        print(json.dumps({"summary": summary, "blocked": blocked, **sample.model_dump(), "notes": notes}, indent=2))
+    else:
+        print("\n".join(map(printable, [summary[0].upper() + summary[1:], "", *describe_sample(sample), *notes])))
+
+
+def _of_watch(name: str) -> "tuple[Sample, list[str]]":
+    import socket
+
+    from runtend.cli.commands.status import complete, find
+    from runtend.cli.connect import connect
+    from runtend.link.processes.inspection import look_at
+    from runtend.protocol.status import WatchStatus
+
+    client = connect()
+    if not (found := find(client, name) or find(client, complete(client, name) or name)) or found[0] != "watches":
+        raise RuntendError(f"you have no watch called {name!r}; `runtend status` lists them")
+    watch = WatchStatus.model_validate(found[1])
+    if watch.health == "ended":
+        raise RuntendError(f"the job {watch.health_detail}")
+    root = watch.sample.processes[0].pid if watch.sample and watch.sample.processes else watch.pid
+    if root and watch.machine == socket.gethostname():
+        return look_at(root, also=[process.pid for process in watch.sample.processes] if watch.sample else [])
+    if not watch.sample:
+        raise RuntendError("no process of this watch can be seen; give `watch` its --pid")
+    return watch.sample, [f"This is the latest sample from {watch.machine}. Run `inspect` there for a fresh one."]

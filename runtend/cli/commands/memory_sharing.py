@@ -1,0 +1,106 @@
+"""`runtend memory share`. The project is chosen here, since the monitor cannot know which folder the person is in."""
+
+import os
+import shlex
+from pathlib import Path
+
+from runtend.detect.memory.projects import (
+    AmbiguousProjectError,
+    Project,
+    UnknownProjectError,
+    to_share,
+    to_stop_sharing,
+)
+from runtend.errors import RuntendError
+from runtend.link.connection.client import Client
+from runtend.link.privacy import is_under
+from runtend.link.sessions.project import project_of, repository_of
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
+from runtend.text.display import printable
+from runtend.text.secrets import Redactor
+
+
+def fetch_projects(client: Client) -> list[Project]:
+    return [Project.model_validate(project) for project in client.call("GET", "/v1/projects")]
+
+
+def start_sharing(wanted: str, client: Client) -> str:
+    projects = fetch_projects(client)
+    try:
+        chosen = to_share(wanted, projects, _here(wanted))
+    except UnknownProjectError:
+        if not projects:
+            raise RuntendError("you have no projects yet; run `runtend memory share .` inside one") from None
+        raise RuntendError(_offer("you have no such project. Yours are:", projects)) from None
+    except AmbiguousProjectError as error:
+        raise RuntendError(_offer(f"{error}. Say which you mean:", error.choices)) from None
+    client.call("PUT", "/v1/sharing", {"project": chosen.id, "shared": True, "new": True})
+
+    projects = fetch_projects(client)
+    lines = [_summary(projects)]
+    if private := [project for project in _namesakes(chosen, projects) if not project.shared]:
+        lines.append(_offer("These have the same name, and stay private unless you share them too:", private))
+    return "\n".join(lines)
+
+
+def stop_sharing(wanted: str, client: Client) -> str:
+    try:
+        chosen = to_stop_sharing(wanted, fetch_projects(client), _here(wanted))
+    except AmbiguousProjectError as error:
+        raise RuntendError(_offer(f"{error}. Say which you mean:", error.choices, "--off")) from None
+    if not chosen:
+        return _summary(fetch_projects(client))
+    client.call("PUT", "/v1/sharing", {"project": chosen.id, "shared": False})
+
+    projects = fetch_projects(client)
+    lines = [_summary(projects)]
+    if shared := [project for project in _namesakes(chosen, projects) if project.shared]:
+        lines.append(_offer("These have the same name, and stay shared unless you stop them too:", shared, "--off"))
+    return "\n".join(lines)
+
+
+def describe(project: Project) -> str:
+    return f"{printable(project.id)}  ({_facts(project)})"
+
+
+def _here(wanted: str) -> Project | None:
+    """As a session that began in this folder would name it."""
+    home = Home.from_environment()
+    settings = load_settings(home)
+    try:
+        folder = Path.cwd()
+    except FileNotFoundError:  # It was deleted, which matters only to `.`.
+        return None
+    if is_under(folder, settings.link.exclude):
+        if wanted == ".":
+            raise RuntendError("this folder is in link.exclude, so nothing about it is sent to the monitor")
+        return None
+    redactor = Redactor(settings.redact.patterns, os.environ)
+    return Project(id=repository_of(folder, home, redactor), names=[project_of(folder)])
+
+
+def _namesakes(chosen: Project, projects: list[Project]) -> list[Project]:
+    return [project for project in projects if project.lessons and any(map(chosen.is_called, project.names))]
+
+
+def _summary(projects: list[Project]) -> str:
+    shared = ", ".join(printable(project.id) for project in projects if project.shared)
+    return f"You share: {shared or 'nothing'}"
+
+
+def _offer(heading: str, projects: list[Project], *options: str) -> str:
+    lines = [heading]
+    for project in projects:
+        command = shlex.join(["runtend", "memory", "share", printable(project.id), *options])
+        lines.append(f"  {command}  # {_facts(project)}")
+    return "\n".join(lines)
+
+
+def _facts(project: Project) -> str:
+    names = printable(" and ".join(project.names))
+    lessons = "1 lesson" if project.lessons == 1 else f"{project.lessons:,} lessons"
+    state = "shared" if project.shared else "private"
+    if project.earlier:
+        return f"{state}, {lessons} from before 0.3.0, of any folder called {names}"
+    return f"{state}, {lessons}, in {names}"

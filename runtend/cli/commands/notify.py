@@ -1,0 +1,134 @@
+"""A destination's URL is a secret, and so may be whatever is typed in place of a name. Neither is ever printed."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from runtend.errors import RuntendError, UsageError
+
+if TYPE_CHECKING:
+    from runtend.link.connection.client import Client
+
+
+def notify(
+    given: Annotated[
+        list[str] | None,  # Typer would quote a second one in its error.
+        typer.Argument(metavar="[URL|NAME]", help="An Apprise URL such as ntfy://my-topic, or one of your team's."),
+    ] = None,
+    name: Annotated[str, typer.Option(help="What to call the URL, such as `phone`.")] = "",
+    show: Annotated[bool, typer.Option("--list", help="List the destinations, without their URLs.")] = False,
+    remove: Annotated[str | None, typer.Option(metavar="NAME", help="Stop telling you there.")] = None,
+) -> None:
+    """Add a place to reach you when you are away, and send a test."""
+    from runtend.cli.connect import connect
+
+    if given and len(given) > 1:
+        raise UsageError("give one destination at a time, and quote a URL that has spaces")
+    destination = given[0].strip() if given else ""
+    if [bool(destination), show, remove is not None].count(True) > 1:
+        raise UsageError("give only one of a destination, --list and --remove")
+    if name and "://" not in destination:
+        raise UsageError("--name goes with a URL")
+    client = connect()
+    if show:
+        _list(client)
+    elif remove is not None:
+        _remove(client, remove.strip())
+    elif "://" in destination:
+        _test(client, only=_add(client, destination, name))
+    elif destination:
+        _pick(client, destination)
+        _test(client, only=destination)
+    else:
+        _test(client)
+
+
+def _list(client: "Client") -> None:
+    destinations = _destinations(client)
+    if not destinations:
+        print("There are no destinations.")
+    width = max(map(len, destinations), default=0)
+    for name, about in destinations.items():
+        use = "in use" if about["picked"] else "not in use"
+        print(f"{name:<{width}}  {about['scheme']}://…  {use}")
+
+
+def _add(client: "Client", url: str, wanted_name: str) -> str:
+    if not client.target.local:
+        raise UsageError("a team's destinations are set by its admin; give the name of one")
+    from pydantic import SecretStr
+
+    from runtend.cli import destinations
+    from runtend.monitor.notify import check
+    from runtend.system.home import Home
+    from runtend.system.waiting import wait_until
+
+    if problem := check(SecretStr(url)):
+        raise UsageError(f"{problem}; a plain webhook is json://HOST/PATH, or jsons:// with TLS")
+    home = Home.from_environment()
+    if name := destinations.name_of(home, url):
+        if wanted_name and wanted_name != name:
+            raise UsageError(
+                f"it is already there, as {name}; to rename it, first run `runtend notify --remove {name}`"
+            )
+        print(f"It is already there, as {name}.")
+    else:
+        name = destinations.add(home, url, wanted_name)
+        print(f"Added it to {home.settings_file} as {name}.")
+    if not wait_until(lambda: name in _destinations(client), timeout_s=10, every_s=0.3):
+        raise RuntendError(f"the monitor does not know {name} yet; run `runtend down`, and then this command again")
+    _pick(client, name)
+    return name
+
+
+def _pick(client: "Client", name: str) -> None:
+    picked = _picked(client, name)
+    preferences = client.call("GET", "/v1/preferences")
+    if not client.target.local and preferences["escalation"] is None:
+        # Whoever picks a private place does not expect the team's chat to hear of their jobs as well.
+        if replaced := [other for other in picked if other != name]:
+            print(f"It takes the place of the team's default: {', '.join(replaced)}.")
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": [name]})
+    elif name not in picked:
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": [*picked, name]})
+
+
+def _remove(client: "Client", name: str) -> None:
+    from runtend.cli import destinations
+    from runtend.system.home import Home
+    from runtend.system.waiting import wait_until
+
+    picked = _picked(client, name)
+    rest = [other for other in picked if other != name]
+    preferences = client.call("GET", "/v1/preferences")
+    if client.target.local:
+        destinations.remove(Home.from_environment(), name)
+    elif name not in picked:
+        raise UsageError(f"{name} is not one of yours")
+    if not client.target.local or preferences["escalation"] is not None:
+        client.call("PUT", "/v1/preferences", preferences | {"escalation": rest})
+    if client.target.local and not wait_until(lambda: name not in _destinations(client), timeout_s=3, every_s=0.3):
+        raise RuntendError(f"{name} is out of the settings file, but the monitor still has it; run `runtend down`")
+    print(f"Removed {name}. Still in use: {', '.join(rest) or 'none'}.")
+
+
+def _test(client: "Client", only: str = "") -> None:
+    query = f"?only={quote(only)}" if only else ""
+    tried = client.call("POST", f"/v1/escalation/test{query}", wait_s=30)
+    if not tried:
+        raise RuntendError("you have no destination; try `runtend notify ntfy://YOUR-TOPIC`")
+    for name, problem in tried.items():
+        print(f"{name}: {problem or 'a test was sent'}")
+    raise typer.Exit(int(any(tried.values())))
+
+
+def _destinations(client: "Client") -> dict[str, dict[str, Any]]:
+    return {about["name"]: about for about in client.call("GET", "/v1/escalation/destinations")}
+
+
+def _picked(client: "Client", must_exist: str) -> list[str]:
+    destinations = _destinations(client)
+    if must_exist not in destinations:
+        raise UsageError(f"no destination has that name; there are: {', '.join(destinations) or 'none'}")
+    return [name for name, about in destinations.items() if about["picked"]]

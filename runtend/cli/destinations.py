@@ -1,0 +1,59 @@
+"""The destinations in this home's settings file."""
+
+import itertools
+import re
+
+from runtend.errors import SettingsError, UsageError
+from runtend.system.home import Home
+from runtend.system.settings_file import editing_file, load_settings, settings_from, table_in
+
+NAME = r"[\w.-]{1,40}"
+
+
+def name_of(home: Home, url: str) -> str | None:
+    known = load_settings(home).escalation.destinations
+    return next((name for name, secret in known.items() if secret.get_secret_value() == url), None)
+
+
+def add(home: Home, url: str, name: str = "") -> str:
+    """Replaces none. Returns its name, which is made from the URL's scheme if none is given."""
+    if name and not re.fullmatch(NAME, name):
+        raise UsageError("a name has up to 40 letters, digits, `.`, `_` and `-`")
+    with editing_file(home) as document:
+        taken = load_settings(home).escalation.destinations  # With those of the environment, which would hide it.
+        if name in taken:
+            raise UsageError(f"there is already a destination called {name}; remove it first, or use another name")
+        if not name:
+            scheme = re.sub(r"\W", "-", url.partition("://")[0].lower())[:30]
+            numbered = (f"{scheme}-{number}" for number in itertools.count(2))
+            name = next(free for free in itertools.chain([scheme], numbered) if free not in taken)
+        table_in(document, "escalation", "destinations")[name] = url
+        escalation = table_in(document, "escalation")
+        if "default" in escalation:
+            escalation["default"].append(name)  # In place, which keeps the comments within the list.
+        else:
+            escalation["default"] = [name]
+    return name
+
+
+def remove(home: Home, name: str) -> None:
+    with editing_file(home) as document:
+        in_environment = UsageError(
+            f"nothing was removed: {name} is set in the environment; unset its variable, and run `runtend down`"
+        )
+        if name not in table_in(document, "escalation", "destinations"):
+            raise in_environment
+        del table_in(document, "escalation", "destinations")[name]
+        default = table_in(document, "escalation").get("default", [])
+        while name in default:
+            default.remove(name)
+        try:
+            left = settings_from(document.unwrap(), home).escalation.destinations
+        except SettingsError:
+            load_settings(home)  # A fault that was there before has its own words.
+            raise UsageError(
+                f"nothing was removed: RUNTEND_ESCALATION__DEFAULT names {name}; "
+                "take it out of that variable, and run `runtend down`"
+            ) from None
+        if name in left:
+            raise in_environment

@@ -1,0 +1,1 @@
+"""What `runtend doctor` checks."""

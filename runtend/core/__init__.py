@@ -1,1 +1,0 @@
-"""Pure decisions. Nothing here does I/O or reads a clock."""

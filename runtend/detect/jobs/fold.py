@@ -1,0 +1,217 @@
+"""Folds a watch's stream into its state. The digest and `replay` both run this."""
+
+from runtend.detect.jobs.detection import VERSION, Detection
+from runtend.detect.jobs.history.baselines import KEPT_COMPLAINTS
+from runtend.detect.jobs.judge.advice import concern
+from runtend.detect.jobs.observations.line import LineParser
+from runtend.detect.jobs.state import Source, Watch
+from runtend.protocol.checks import ABANDON_AFTER_S, LOST_AFTER_S, Asked, ContactLost, StreamEvent, Verdict
+from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started, Timestamp
+from runtend.protocol.feedback import Rated
+from runtend.protocol.limits import MAX_FILES
+from runtend.protocol.settings import Settings
+from runtend.text.shapes import shape_of
+from runtend.text.signatures import Table, table_for
+
+MAX_SOURCES = 2 * MAX_FILES + 2  # Files, the patterns that match none, and the job's own two.
+OTHER_SOURCES = "(other sources)"
+KEPT_PAUSES = 30
+TICK_S = 2**-5  # Tells a moment just before a pause from one just after it.
+
+
+def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
+    if watch.ended:
+        return
+    if isinstance(event, Verdict):
+        _verdict(watch, event)
+    elif isinstance(event, ContactLost):
+        _contact_lost(watch, event)
+    elif isinstance(event, Rated):
+        watch.wrong = event.applied_to(watch.wrong)
+    elif isinstance(event, Asked):
+        watch.asked = event.to
+        if event.to == "dismiss":
+            watch.ended = Ended(watch=watch.spec.watch, at=watch.link_time, how="detached")
+    elif isinstance(event, Ended) and event.how == "abandoned":
+        # Another link reports this, perhaps days later. The watch ended when its own link was last heard.
+        _link_event(watch, event.model_copy(update={"at": watch.link_time}), table_for(settings.signatures))
+    else:
+        _advance(watch, event.at)
+        _link_event(watch, event, table_for(settings.signatures))
+
+
+def apply_line(watch: Watch, at: Timestamp, source: str, text: str, table: Table) -> None:
+    """What `apply` does with one whole line from a source that has nothing pending, without the cost of an event."""
+    _advance(watch, at)
+    _heard(watch)
+    _read(watch, source, text, table)
+
+
+def survive(watch: Watch, error: Exception) -> None:
+    """Start the rules afresh after a bug of ours, so that one bad state cannot blind a watch for good."""
+    watch.fault = type(error).__name__
+    watch.detection = _afresh(watch)
+
+
+def rebuild(watch: Watch, settings: Settings) -> None:
+    """Work the rules' state out again from what the watch keeps: its incidents' evidence, and its last lines."""
+    watch.detection, table = _afresh(watch), table_for(settings.signatures)
+    source, heard = next(iter(watch.sources), ""), watch.last_output or 0
+    for incident in watch.incidents:
+        for text in incident.finding.evidence:
+            if text not in watch.tail.lines:
+                watch.detection.read(source, text, min(incident.finding.since, heard), table)
+    for text in watch.tail.lines:
+        watch.detection.read(source, text, heard, table)
+    watch.detection.rebuilt_at_work = watch.progress.work
+    for incident in watch.incidents:
+        incident.work = watch.progress.work
+        kinds = {key.partition(" ")[0] for key in incident.kinds}
+        incident.kinds += [f.key for f in watch.findings() if f.kind in kinds and f.key not in incident.kinds]
+
+
+def _afresh(watch: Watch) -> Detection:
+    for incident in watch.incidents:
+        incident.work = 0
+    return Detection(VERSION, rebuilt_at_work=0)
+
+
+def _link_event(watch: Watch, event: JobEvent, table: Table) -> None:
+    match event:
+        case Started():
+            watch.spec = event
+        case Output():
+            _output(watch, event, table)
+        case Gap():
+            _gap(watch, event)
+        case SourceChanged():
+            _source_changed(watch, event)
+        case Heartbeat():
+            _heartbeat(watch, event)
+            _read_pending(watch, table)
+        case Ended():
+            watch.ended = event
+            _read_pending(watch, table)
+
+
+def _heartbeat(watch: Watch, event: Heartbeat) -> None:
+    if event.sample:
+        watch.sample, watch.sampled = event.sample, watch.clock
+        watch.peak_rss = max(watch.peak_rss, event.sample.rss)
+        watch.detection.read_sample(event.sample, watch.clock)
+    if event.scheduled:
+        if watch.waiting or event.scheduled.waiting:
+            watch.waited_until = watch.clock
+        watch.scheduled, watch.scheduled_at = event.scheduled, watch.clock
+        watch.detection.rules.scheduler.hear(event.scheduled, watch.clock)
+
+
+def _advance(watch: Watch, at: Timestamp) -> None:
+    step = at - watch.link_time
+    # A live link speaks every few seconds. A longer hole is sleep or a clock jump: nobody was looking.
+    if 0 < step <= LOST_AFTER_S:
+        watch.clock += step
+    elif abs(step) > LOST_AFTER_S:
+        watch.clock += TICK_S
+        pauses = [*watch.pauses, (watch.clock - TICK_S / 2, step - TICK_S)]
+        if len(pauses) > KEPT_PAUSES:
+            pauses[:2] = [(pauses[1][0], pauses[0][1] + pauses[1][1])]
+        watch.pauses = pauses
+    watch.link_time = at
+    watch.contact_lost = False
+
+
+def _source(watch: Watch, name: str) -> tuple[str, Source]:
+    if name not in watch.sources and len(watch.sources) >= MAX_SOURCES:
+        name = OTHER_SOURCES
+    return name, watch.sources.get(name) or watch.sources.setdefault(name, Source())
+
+
+def _output(watch: Watch, event: Output, table: Table) -> None:
+    name, source = _source(watch, event.source)
+    if event.earlier:
+        for line in event.lines:
+            watch.tail.add(LineParser().parse(name, line, watch.clock, table), line)
+        watch.tail.remark(name, "the lines above were there before the job began")
+        return
+    _heard(watch)
+    lines, source.reads_keys = event.lines, event.reads_keys
+    if source.pending_read and lines[:1] == [source.pending]:
+        lines = lines[1:]  # It was read while it waited for its line end.
+    if event.lines or event.pending != source.pending:
+        source.pending, source.pending_read = event.pending, False
+    for line in lines:
+        _read(watch, name, line, table)
+
+
+def _read_pending(watch: Watch, table: Table) -> None:
+    """A line with no end counts once the job has paused on it."""
+    for name, source in watch.sources.items():
+        if source.pending and not source.pending_read:
+            source.pending_read = True
+            _read(watch, name, source.pending, table)
+
+
+def _read(watch: Watch, name: str, text: str, table: Table) -> None:
+    watch.sources[name].lines += 1
+    line = watch.detection.read(name, text, watch.clock, table)
+    watch.tail.add(line, text)
+    watch.detection.novelty.read(line, watch.baseline.shapes if watch.baseline else frozenset())
+    if (line.matches.alarming or line.matches.waits) and len(watch.complaints) < KEPT_COMPLAINTS:
+        watch.complaints.setdefault(shape_of(line.text), watch.clock)
+    if line.loss or line.position:
+        watch.chart.follow(line, watch.progress)
+
+
+def _heard(watch: Watch) -> None:
+    watch.longest_silence_s = max(watch.longest_silence_s, watch.quiet_s)
+    if watch.last_output is not None:
+        watch.progress.note_gap(watch.clock - watch.last_output)
+    watch.last_output = watch.clock
+
+
+def _gap(watch: Watch, event: Gap) -> None:
+    watch.gaps += 1
+    watch.progress.note_skipped()
+    watch.skipped_bytes += event.bytes
+    if event.source:
+        _source(watch, event.source)[1].skipped_bytes += event.bytes
+    if watch.last_output is not None:
+        _heard(watch)  # What was skipped was output too.
+    watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped" if event.bytes else "gap: output was lost")
+
+
+def _source_changed(watch: Watch, event: SourceChanged) -> None:
+    if event.condition == "closed":
+        watch.sources.pop(event.source, None)
+        return
+    name, source = _source(watch, event.source)
+    source.condition, source.detail, source.changed = event.condition, event.detail, watch.clock
+    if event.condition in ("truncated", "rotated"):
+        watch.tail.remark(name, f"the file was {event.condition}")
+
+
+def _verdict(watch: Watch, verdict: Verdict) -> None:
+    watch.verdict, watch.asked = verdict, None
+    watch.checks_made += 1
+    watch.check_failures = watch.check_failures + 1 if verdict.failure else 0
+    watch.fault = None if verdict.outage else verdict.failure
+    advice = watch.advice
+    advice.hear(verdict, watch.clock)
+    if advice.answer is verdict:
+        watch.detection.novelty.judged(verdict.as_of)
+        watch.news_due = None
+    closed = watch.last_incident.closed if watch.last_incident else None
+    if verdict.by == "rules" or verdict.action == "unsure" or (closed and verdict.as_of < closed):
+        return  # The last case saw trouble that has ended since.
+    advice.stop_advice = verdict if verdict.action == "stop" else None
+    if verdict.action == "continue":
+        advice.concern = None
+    elif not watch.incidents:  # Otherwise it joins the open one, which stays its opener's to close.
+        advice.concern = concern(verdict, next(iter(watch.suspicions()), None), watch.last_lines(), watch.clock)
+
+
+def _contact_lost(watch: Watch, event: ContactLost) -> None:
+    watch.contact_lost = True
+    if event.silent_s >= ABANDON_AFTER_S:
+        watch.ended = Ended(watch=watch.spec.watch, at=watch.link_time, how="abandoned")

@@ -1,0 +1,96 @@
+"""A watch's health in one word. `ok` means that no problem was seen, and only while we can see."""
+
+from runtend.detect.jobs.state import Watch
+from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
+from runtend.detect.jobs.telling.outcome import outcome_of, spoiler
+from runtend.protocol.checks import LOST_AFTER_S, Verdict, longer_interval
+from runtend.protocol.events import BEHIND_AFTER_S, Seconds, Timestamp
+from runtend.protocol.judging import INTERVALS_S, Action
+from runtend.protocol.model import Model
+from runtend.protocol.status import Health, Outcome
+from runtend.text.display import brief, duration
+
+BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
+
+
+class Card(Model):
+    """What a list of watches needs of each, stored beside its state so that a list loads no state."""
+
+    health: Health = "no_readable_output"
+    detail: str = "no output yet"
+    outcome: Outcome | None = None
+    exit_code: int | None = None
+    ended_at: Timestamp | None = None  # By the link's clock, as the start is.
+    last_output_at: Timestamp | None = None
+    source: str = ""  # The first, which names a watch that has neither purpose nor command.
+    lost: bool = False  # Contact.
+    unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
+
+    @property
+    def mark(self) -> str:
+        """It changes whenever a list would find or order the watch differently."""
+        return f"{self.health} {self.lost} {self.last_output_at is None} {self.source[-40:]} {self.detail[:200]}"
+
+    def as_of_now(self, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
+        """`silent_s` is the time since the link was heard; `behind_s` is how late the workers are."""
+        if self.health != "ended" and silent_s > LOST_AFTER_S:
+            return "lost_contact", f"nothing from the job's machine for {duration(silent_s)}"
+        if self.health not in ("ended", "trouble") and behind_s > BEHIND_AFTER_S:
+            return "monitor_failing", f"the workers are {duration(behind_s)} behind"
+        return self.health, self.detail
+
+
+def card(watch: Watch) -> Card:
+    state, detail = _as_last_seen(watch)
+    end = outcome_of(watch)
+    outcome = end.outcome if end else None
+    return Card(
+        health=state,
+        detail=detail,
+        outcome=outcome,
+        exit_code=watch.ended.exit_code if watch.ended else None,
+        ended_at=watch.ended.at if watch.ended else None,
+        last_output_at=None if watch.last_output is None else watch.wall_time(watch.last_output),
+        source=next(iter(watch.sources), ""),
+        lost=watch.contact_lost,
+        unnoticed=outcome in BAD_ENDS and (spoiler(watch) is not None or not _ended_in_plain_view(watch)),
+    )
+
+
+def _ended_in_plain_view(watch: Watch) -> bool:
+    """An agent got its exit status, or the person who had just started it did."""
+    spec, attended = watch.spec, bool(watch.ended and not watch.ended.unattended)
+    return spec.foreground or (spec.end_is_seen and spec.in_terminal and attended and watch.clock < AT_THE_KEYBOARD_S)
+
+
+def _as_last_seen(watch: Watch) -> tuple[Health, str]:
+    trouble = "; ".join(incident.finding.summary for incident in watch.incidents)
+    if watch.ended:
+        end = ending(watch.ended)
+        if not trouble:
+            return "ended", end.words
+        if end.outcome == "succeeded" and spoiler(watch):
+            return "ended", f"{end.words}, but {trouble}"
+        return "ended", f"{end.words}; {trouble}"
+    if trouble:
+        return "trouble", trouble
+    if watch.fault:
+        return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
+    if watch.scheduled and watch.waiting:
+        return "no_readable_output", f"it is not running: {watch.scheduled.state} {watch.scheduled.reason}".strip()
+    if watch.blind:
+        failing = [f"{brief(name, 140)} is {s.condition}" for name, s in watch.failing_sources.items()]
+        return "no_readable_output", "; ".join(failing[:3]) or "no output yet"
+    if failure := watch.advice.failure:
+        return "judge_failing", f"{failure.failure}; rules see no problem"
+    return "ok", "no problem seen"
+
+
+def rules_verdict(watch: Watch, silent_s: Seconds, now: Timestamp) -> Verdict:
+    """A check with no model: what the rules make of the job, asked less often while that stays the same."""
+    state, reason = card(watch).as_of_now(silent_s)
+    action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"
+    last = watch.verdict
+    unchanged = last is not None and last.action == action
+    interval_s = longer_interval(last.next_check_s) if last and unchanged else INTERVALS_S[0]
+    return Verdict(at=now, by="rules", action=action, next_check_s=interval_s, reason=reason)

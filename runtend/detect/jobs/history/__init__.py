@@ -1,0 +1,1 @@
+"""What the earlier runs of a job looked like."""

@@ -1,0 +1,70 @@
+"""What the last successful runs of one job looked like."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from runtend.protocol.events import Seconds, Started, Timestamp
+
+KEPT_RUNS = 5
+KEPT_KINDS, KEPT_COMPLAINTS, KEPT_METRICS = 64, 32, 6
+ENOUGH_RUNS = 3  # To say that a job is always quick.
+OUTLIVED_S = 3  # Behind a pipe, a job that dies of its error exits 0 too.
+
+
+@dataclass
+class Run:
+    watch: str
+    session: str
+    at: Timestamp
+    duration_s: Seconds
+    longest_silence_s: Seconds
+    peak_rss: int
+    metrics: dict[str, float]  # The last of each.
+
+
+@dataclass
+class Baseline:
+    runs: list[Run]  # The latest is last.
+    kinds: list[int]  # The shapes of its lines.
+    complaints: list[int]  # Those of its alarming lines that it outlived.
+
+    @cached_property
+    def shapes(self) -> set[int]:
+        return {*self.kinds, *self.complaints}
+
+    @property
+    def usual_s(self) -> Seconds:
+        return median(run.duration_s for run in self.runs)
+
+    @property
+    def longest_s(self) -> Seconds:
+        return max(run.duration_s for run in self.runs)
+
+    @property
+    def longest_silence_s(self) -> Seconds:
+        return max(run.longest_silence_s for run in self.runs)
+
+    def followed_by(self, later: "Baseline") -> "Baseline":
+        """A run that is added twice counts once."""
+        runs = {run.watch: run for run in (*self.runs, *later.runs)}
+        kinds, complaints = [*later.kinds, *self.kinds], [*later.complaints, *self.complaints]
+        return Baseline(
+            list(runs.values())[-KEPT_RUNS:],
+            list(dict.fromkeys(kinds))[:KEPT_KINDS],
+            list(dict.fromkeys(complaints))[:KEPT_COMPLAINTS],
+        )
+
+
+def job_key(spec: Started) -> str:
+    """The same for the same command in the same folder. A watch with no command is a job of its own."""
+    name = f"{spec.cwd}\n{' '.join(spec.command.split())}" if spec.command else spec.watch
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
+
+
+def baseline_key(spec: Started) -> str:
+    """An automatic watch begins late, so its times cannot be compared with those of any other."""
+    if spec.automatic:
+        return f"{job_key(spec)}-automatic"
+    return job_key(spec)

@@ -1,0 +1,1 @@
+"""When a model is asked about a job, what it is shown, and what its advice may do."""

@@ -1,0 +1,58 @@
+"""What a watch remembers of its model judge."""
+
+from dataclasses import dataclass
+
+from runtend.detect.findings import Finding, Strength
+from runtend.detect.jobs.kinds import JUDGED
+from runtend.protocol.checks import Verdict
+from runtend.protocol.events import Seconds
+from runtend.text.display import brief
+
+LAPSES_AFTER_S = 600
+TELL_AFTER_FAILURES = 2
+
+
+@dataclass
+class Advice:
+    answer: Verdict | None = None  # The latest that the model gave.
+    failure: Verdict | None = None  # The latest attempt, if it failed.
+    answers: int = 0
+    failures: int = 0
+    absent_since: Seconds | None = None
+    concern: Finding | None = None
+    stop_advice: Verdict | None = None  # Not acted on yet.
+    stop_order: str | None = None  # The message that tells the link to stop the job.
+    tokens: int = 0
+
+    @property
+    def outage(self) -> str | None:
+        """Why there is no judge, once that is worth telling."""
+        failure = self.failure
+        if failure and (self.failures >= TELL_AFTER_FAILURES or failure.outage != "passing"):
+            return failure.failure
+        return None
+
+    def hear(self, verdict: Verdict, now: Seconds) -> None:
+        self.tokens += verdict.tokens
+        if verdict.outage:
+            self.failure, self.failures = verdict, self.failures + 1
+        elif verdict.by != "rules":
+            self.answer, self.failure, self.failures, self.absent_since = verdict, None, 0, None
+            self.answers += 1
+            return
+        if self.absent_since is None:
+            self.absent_since = now
+
+    def has_lapsed(self, now: Seconds) -> bool:
+        return self.absent_since is not None and now - self.absent_since >= LAPSES_AFTER_S
+
+
+def concern(verdict: Verdict, suspicion: Finding | None, last_lines: list[str], now: Seconds) -> Finding:
+    """A model's `remind` or `stop`, as a finding. Its reason may repeat job output, so it is quoted too."""
+    advises = "advises stopping the job" if verdict.action == "stop" else "advises a look at the job"
+    score = f" (score {verdict.scores[verdict.action]:.2f})" if verdict.scores else ""
+    summary = f"the {verdict.by} judge {advises}{score}" + (f": {suspicion.summary}" if suspicion else "")
+    lines = suspicion.evidence[-5:] if suspicion else last_lines
+    reason = [f"judge's reason: {brief(verdict.reason, 300)}"] if verdict.reason else []
+    since, source = (suspicion.since, suspicion.source) if suspicion else (now, "")
+    return Finding(JUDGED, Strength.CERTAIN, summary, [*lines, *reason], since, source)

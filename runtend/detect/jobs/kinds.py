@@ -1,0 +1,96 @@
+"""The kinds of trouble that a job can be in, and what each means for incidents, outcomes and baselines."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from runtend.detect.findings import Finding
+
+
+class Role(Enum):
+    """How a finding relates to an incident that is already open."""
+
+    CAUSE = "A second cause is news."
+    SYMPTOM = "It can follow from any failure, so it joins that failure's incident."
+    TRAINING = "One training run going wrong shows in several of these, so they share an incident."
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: Role
+    # If it stands at the end, exit status 0 does not make the run a success, and the run is no baseline.
+    spoils: bool = False
+    # A healthy job may do this. It is no news if the job's successful runs did it too.
+    excusable: bool = False
+    # It usually ends the job, so on a scheduler the job's end tells of it.
+    crash: bool = False
+    # The output alone shows that an agent which went on waiting was wasting its time.
+    wastes_a_wait: bool = False
+
+
+MEANINGS: dict[str, Meaning] = {}
+
+
+def _declare(name: str, meaning: Meaning) -> str:
+    MEANINGS[name] = meaning
+    return name
+
+
+# A failure that the output announces.
+FATAL_ERROR = _declare("fatal_error", Meaning(Role.SYMPTOM, spoils=True, excusable=True, crash=True))
+DISTRIBUTED_FAILURE = _declare("distributed_failure", Meaning(Role.SYMPTOM, spoils=True, crash=True))
+OOM = _declare("oom", Meaning(Role.CAUSE, spoils=True, crash=True))
+DISK_FULL = _declare("disk_full", Meaning(Role.CAUSE, spoils=True))
+
+# Training that has gone wrong.
+NAN_LOSS = _declare("nan_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+DIVERGENCE = _declare("divergence", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+ZERO_LOSS = _declare("zero_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+NOT_LEARNING = _declare("not_learning", Meaning(Role.TRAINING, spoils=True))
+STEPS_SKIPPED = _declare("steps_skipped", Meaning(Role.TRAINING, spoils=True))
+
+# Work that does not go on.
+RETRY_LOOP = _declare("retry_loop", Meaning(Role.SYMPTOM, excusable=True, wastes_a_wait=True))
+LOCK_WAIT = _declare("lock_wait", Meaning(Role.CAUSE, excusable=True, wastes_a_wait=True))
+WAITING_FOR_INPUT = _declare("waiting_for_input", Meaning(Role.SYMPTOM, wastes_a_wait=True))
+PROGRESS_STALL = _declare("progress_stall", Meaning(Role.SYMPTOM, wastes_a_wait=True))
+RESTART_LOOP = _declare("restart_loop", Meaning(Role.SYMPTOM))
+SLOWDOWN = _declare("slowdown", Meaning(Role.SYMPTOM))
+SILENCE = _declare("silence", Meaning(Role.SYMPTOM))
+HUNG = _declare("hung", Meaning(Role.SYMPTOM))
+NEVER_RETURNS = _declare("never_returns", Meaning(Role.SYMPTOM))
+GPU_IDLE = _declare("gpu_idle", Meaning(Role.SYMPTOM))
+
+# Forecasts.
+MEMORY_RUNNING_OUT = _declare("memory_running_out", Meaning(Role.CAUSE))
+DISK_RUNNING_OUT = _declare("disk_running_out", Meaning(Role.CAUSE))
+TIME_LIMIT = _declare("time_limit", Meaning(Role.CAUSE))
+
+# What a scheduler or a container engine says.
+NEVER_STARTS = _declare("never_starts", Meaning(Role.CAUSE))
+REQUEUED = _declare("requeued", Meaning(Role.CAUSE))
+UNHEALTHY = _declare("unhealthy", Meaning(Role.CAUSE))
+TASKS_FAILED = _declare("tasks_failed", Meaning(Role.CAUSE, spoils=True))
+
+# What a model judge advises. An opinion does not outrank an exit status.
+JUDGED = _declare("judged", Meaning(Role.SYMPTOM))
+
+_USERS_OWN = Meaning(Role.CAUSE, spoils=True)
+
+
+def meaning_of(kind: str) -> Meaning:
+    """A kind that is not declared here comes from a signature in the user's settings."""
+    return MEANINGS.get(kind, _USERS_OWN)
+
+
+def is_symptom(kind: str) -> bool:
+    return meaning_of(kind).role is Role.SYMPTOM
+
+
+def names_no_cause(kind: str) -> bool:
+    """Whether it is a crash that could have come of anything."""
+    return meaning_of(kind).crash and is_symptom(kind)
+
+
+def spoils_the_run(finding: Finding) -> bool:
+    """For a finding that stands at the job's end."""
+    return meaning_of(finding.kind).spoils and not finding.outlived

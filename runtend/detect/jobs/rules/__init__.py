@@ -1,0 +1,54 @@
+"""The rules for jobs. Each is one file, and one row here."""
+
+from dataclasses import dataclass, field
+
+from runtend.detect.jobs.rules.divergence import Divergence
+from runtend.detect.jobs.rules.failure import Failures
+from runtend.detect.jobs.rules.hung import Hung
+from runtend.detect.jobs.rules.idle_gpu import IdleGpu
+from runtend.detect.jobs.rules.nan_rows import NanRows
+from runtend.detect.jobs.rules.never_returns import NeverReturns
+from runtend.detect.jobs.rules.non_finite import NonFinite
+from runtend.detect.jobs.rules.not_learning import NotLearning
+from runtend.detect.jobs.rules.prompt import Prompt
+from runtend.detect.jobs.rules.restart_loop import RestartLoop
+from runtend.detect.jobs.rules.retry_loop import RetryLoop
+from runtend.detect.jobs.rules.rule import Rule
+from runtend.detect.jobs.rules.running_out import RunningOut
+from runtend.detect.jobs.rules.scheduler import Scheduler
+from runtend.detect.jobs.rules.side_thread import SideThread
+from runtend.detect.jobs.rules.silence import Silence
+from runtend.detect.jobs.rules.skipped_steps import SkippedSteps
+from runtend.detect.jobs.rules.slowdown import Slowdown
+from runtend.detect.jobs.rules.stall import Stall
+from runtend.detect.jobs.rules.time_step import TimeStep
+from runtend.detect.jobs.rules.zero_loss import ZeroLoss
+from runtend.detect.jobs.rules.zero_rate import ZeroRate
+
+
+@dataclass
+class Rules:
+    non_finite: NonFinite = field(default_factory=NonFinite)
+    nan_rows: NanRows = field(default_factory=NanRows)
+    divergence: Divergence = field(default_factory=Divergence)
+    zero_loss: ZeroLoss = field(default_factory=ZeroLoss)
+    not_learning: NotLearning = field(default_factory=NotLearning)
+    skipped_steps: SkippedSteps = field(default_factory=SkippedSteps)
+    failure: Failures = field(default_factory=Failures)
+    prompt: Prompt = field(default_factory=Prompt)
+    hung: Hung = field(default_factory=Hung)
+    never_returns: NeverReturns = field(default_factory=NeverReturns)
+    retry_loop: RetryLoop = field(default_factory=RetryLoop)
+    zero_rate: ZeroRate = field(default_factory=ZeroRate)
+    time_step: TimeStep = field(default_factory=TimeStep)
+    stall: Stall = field(default_factory=Stall)
+    side_thread: SideThread = field(default_factory=SideThread)
+    restart_loop: RestartLoop = field(default_factory=RestartLoop)
+    slowdown: Slowdown = field(default_factory=Slowdown)
+    scheduler: Scheduler = field(default_factory=Scheduler)
+    running_out: RunningOut = field(default_factory=RunningOut)
+    idle_gpu: IdleGpu = field(default_factory=IdleGpu)
+    silence: Silence = field(default_factory=Silence)
+
+    def by_name(self) -> dict[str, Rule]:
+        return vars(self)

@@ -1,0 +1,199 @@
+"""Everything that is remembered about one watch."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from runtend.detect.findings import Finding, Strength
+from runtend.detect.jobs.detection import VERSION, Detection
+from runtend.detect.jobs.history.baselines import Baseline
+from runtend.detect.jobs.judge.advice import Advice
+from runtend.detect.jobs.kinds import meaning_of, spoils_the_run
+from runtend.detect.jobs.observations.stand_ins import for_a_reader
+from runtend.detect.jobs.observations.tail import Tail
+from runtend.detect.jobs.observations.trends import Chart
+from runtend.detect.jobs.progress import Progress
+from runtend.detect.jobs.rules.rule import PAUSE_S
+from runtend.detect.jobs.telling.endings import ending
+from runtend.protocol.checks import Verdict
+from runtend.protocol.events import Ended, Scheduled, Seconds, SourceCondition, Started, Timestamp
+from runtend.protocol.feedback import Wrong
+from runtend.protocol.samples import RESENT_S, Sample
+from runtend.protocol.status import ClosedBy
+from runtend.text.commands import is_service
+from runtend.text.shapes import shape_of
+
+CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only a sign of life.
+
+
+@dataclass
+class Source:
+    condition: SourceCondition = "ok"
+    detail: str = ""
+    changed: Seconds = 0
+    lines: int = 0
+    skipped_bytes: int = 0
+    pending: str = ""
+    pending_read: bool = False
+    reads_keys: bool = False
+
+    @property
+    def failing(self) -> bool:
+        return self.condition in ("missing", "unreadable")
+
+
+@dataclass
+class Incident:
+    finding: Finding
+    kinds: list[str]  # The first finding's key, then those of the findings that joined it.
+    opened: Seconds
+    message: str
+    closed: Seconds | None = None
+    work: int = 0  # How much the job had done by then.
+    muted: bool = False
+    closed_by: ClosedBy = "recovery"
+
+
+@dataclass
+class Watch:
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")  # A job may print any number.
+
+    spec: Started
+    # Seconds for which the link has been looking at the job. It stands still while a machine sleeps.
+    clock: Seconds = 0
+    link_time: Timestamp = 0
+    pauses: list[tuple[Seconds, Seconds]] = field(default_factory=list)  # When the clock stood still, and how long.
+    last_output: Seconds | None = None
+    sources: dict[str, Source] = field(default_factory=dict)
+    gaps: int = 0
+    skipped_bytes: int = 0
+    tail: Tail = field(default_factory=Tail)
+    sample: Sample | None = None  # The latest.
+    sampled: Seconds = 0
+    scheduled: Scheduled | None = None  # The latest, and when it came.
+    scheduled_at: Seconds = 0
+    waited_until: Seconds = 0  # In a scheduler's queue.
+    baseline: Baseline | None = None  # As it was when this run began.
+    wrong: list[Wrong] = field(default_factory=list)  # What must not be told of this job again.
+    longest_silence_s: Seconds = 0
+    peak_rss: int = 0
+    complaints: dict[int, Seconds] = field(default_factory=dict)  # When each shape of alarming line came.
+    news_due: Seconds | None = None  # When the news that a check has been called for is due.
+    detection: Detection = field(default_factory=Detection)
+    chart: Chart = field(default_factory=Chart)
+    suspected: list[str] = field(default_factory=list)
+    persisting: dict[str, Seconds] = field(default_factory=dict)  # Since when each such finding has.
+    incidents: list[Incident] = field(default_factory=list)
+    last_incident: Incident | None = None
+    notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
+    messages_made: int = 0
+    summary: str = ""  # What the session's supervisor was last told.
+    alarms: list[str] = field(default_factory=list)  # The ids of those that stand.
+    asked: Literal["check", "dismiss"] | None = None  # By a person, and not done yet.
+    verdict: Verdict | None = None
+    checks_made: int = 0
+    check_failures: int = 0
+    advice: Advice = field(default_factory=Advice)
+    fault: str | None = None  # What last went wrong inside the monitor, until a check succeeds.
+    contact_lost: bool = False
+    ended: Ended | None = None
+
+    @classmethod
+    def begin(cls, spec: Started) -> "Watch":
+        return cls(spec, link_time=spec.at, detection=Detection(VERSION), messages_made=spec.first_message - 1)
+
+    @property
+    def failing_sources(self) -> dict[str, Source]:
+        return {name: source for name, source in self.sources.items() if source.failing}
+
+    @property
+    def blind(self) -> bool:
+        return self.last_output is None or bool(self.failing_sources)
+
+    @property
+    def calm(self) -> bool:
+        """Whether a short pause in its output would decide nothing."""
+        if self.detection.alert or self.suspected or self.incidents or self.notices or self.ended:
+            return False
+        for source in self.sources.values():
+            if source.pending or source.failing:
+                return False
+        return not (self.contact_lost or self.spec.quiet_for_s or self.spec.foreground)
+
+    @property
+    def is_service(self) -> bool:
+        return self.spec.service or (not self.spec.not_service and is_service(self.spec.command))
+
+    def wall_time(self, moment: Seconds) -> Timestamp:
+        return self.link_time - (self.clock - moment) - sum(length for at, length in self.pauses if moment < at)
+
+    @property
+    def progress(self) -> Progress:
+        return self.detection.progress
+
+    @property
+    def current_sample(self) -> Sample | None:
+        return self.sample if self.alive and self.clock - self.sampled <= 2 * RESENT_S else None
+
+    @property
+    def quiet_s(self) -> Seconds:
+        return 0 if self.waiting else self.clock - max(self.last_output or 0, self.waited_until)
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self.scheduled and self.scheduled.waiting)
+
+    @property
+    def alive(self) -> bool:
+        return self.ended is None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.ended and ending(self.ended).outcome not in ("succeeded", "unconfirmed"))
+
+    @property
+    def readable(self) -> bool:
+        return bool(self.sources) and not self.failing_sources
+
+    @property
+    def mid_line(self) -> bool:
+        """Whether the last line has no end yet."""
+        return any(source.pending for source in self.sources.values())
+
+    @property
+    def reads_keys(self) -> bool:
+        return any(source.reads_keys for source in self.sources.values())
+
+    def findings(self) -> list[Finding]:
+        return [finding for finding in self.detection.findings(self) if self.is_news(finding)]
+
+    def is_news(self, finding: Finding) -> bool:
+        is_wrong = any(wrong.covers(finding.kind, finding.evidence) for wrong in self.wrong)
+        return not (is_wrong or self._is_as_usual(finding) or self._is_for_the_scheduler(finding))
+
+    def _is_for_the_scheduler(self, finding: Finding) -> bool:
+        """A crash is told by the job's end, unless the scheduler has said since that the job runs on."""
+        if not (state := self.scheduled) or not meaning_of(finding.kind).crash:
+            return False
+        runs_on = self.scheduled_at >= finding.since + PAUSE_S and not (state.ending or state.waiting)
+        if self.ended:
+            return self.failed and not self.incidents
+        return state.tasks > 1 or not (runs_on or self.incidents)
+
+    def _is_as_usual(self, finding: Finding) -> bool:
+        """Successful runs made the same complaints, and this one has not yet lingered longer than they did."""
+        if not (baseline := self.baseline) or not meaning_of(finding.kind).excusable:
+            return False
+        if self.ended and spoils_the_run(finding):
+            return False  # They got over it, and this run has not.
+        complaints = {shape_of(line) for line in finding.evidence} & self.complaints.keys()
+        in_time = self.quiet_s <= 2 * baseline.longest_silence_s + 30 and self.clock <= 2 * baseline.longest_s + 60
+        return bool(complaints) and complaints <= set(baseline.complaints) and in_time
+
+    def suspicions(self) -> list[Finding]:
+        return [finding for finding in self.findings() if finding.strength < Strength.CERTAIN]
+
+    def last_lines(self, count: int = 5) -> list[str]:
+        unread = [for_a_reader(s.pending) for s in self.sources.values() if s.pending and not s.pending_read]
+        return [*self.tail.lines, *unread][-count:]

@@ -1,0 +1,1 @@
+"""What is told of a job: its incidents, its notices and how it ended."""

@@ -1,0 +1,77 @@
+"""Tells a session when the monitor cannot see its job: once per cause, and once when that is over."""
+
+from runtend.detect.jobs.state import Source, Watch
+from runtend.detect.jobs.telling.outgoing import Outgoing
+from runtend.protocol.events import Seconds
+from runtend.text.display import brief
+
+MISSING_GRACE_S = 5  # A rotation needs a moment to finish.
+FIRST_LOG_GRACE_S = 120  # A job may import its libraries and load a model before it creates its log.
+
+RECOVERIES = {
+    "source_missing": "no log is missing any more",
+    "source_unreadable": "the job's output is readable again",
+    "lost_contact": "contact with the job's machine is back",
+    "monitor_failing": "the monitor is checking this job again",
+    "judge_failing": "the judge is answering again",
+    "judge_budget": "the judge is within its budget again",
+}
+
+
+def review(watch: Watch, out: Outgoing) -> None:
+    causes = _causes(watch)
+    for cause, summary in causes.items():
+        if cause not in watch.notices:
+            watch.notices[cause] = out.say("notice", cause, summary, once=cause.startswith("judge_"))
+    for cause in [cause for cause in watch.notices if cause not in causes]:
+        out.check_now |= cause == "lost_contact"
+        of_judge = cause.startswith("judge_")
+        if not (of_judge and watch.advice.failure):  # One outage giving way to another is no recovery.
+            out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause), once=of_judge)
+
+
+def review_end(watch: Watch, out: Outgoing) -> None:
+    """A job that ended while it still had time to create its log: the path may be wrong."""
+    awaited = {name: s for name, s in watch.sources.items() if s.condition == "missing" and not s.lines}
+    if awaited and watch.clock >= MISSING_GRACE_S and "source_missing" not in watch.notices:
+        summary = f"{brief(next(iter(awaited)), 140)} was still missing at the job's end, so it was never read"
+        watch.notices["source_missing"] = out.say("notice", "source_missing", summary)
+
+
+def _causes(watch: Watch) -> dict[str, str]:
+    causes = {}
+    for condition in ("missing", "unreadable"):
+        cause = f"source_{condition}"
+        at_once = condition == "unreadable" or cause in watch.notices
+        failing = {
+            name: source
+            for name, source in watch.sources.items()
+            if source.condition == condition and (at_once or _missing_s(watch, source) >= _grace_s(watch, source))
+        }
+        if failing:
+            causes[cause] = _name_sources(failing)
+    if watch.contact_lost:
+        causes["lost_contact"] = "lost contact with the job's machine; the job may be fine, but is unwatched"
+    if (failure := watch.advice.failure) and watch.advice.outage:
+        cause = "judge_budget" if failure.outage == "budget" else "judge_failing"
+        causes[cause] = f"the {failure.by} judge is unavailable: {failure.failure}. Rules carry on alone"
+    if watch.fault:
+        causes["monitor_failing"] = f"the monitor failed on this watch ({watch.fault}) and may miss trouble"
+    return causes
+
+
+def _missing_s(watch: Watch, source: Source) -> Seconds:
+    return 0 if watch.waiting else watch.clock - max(source.changed, watch.waited_until)
+
+
+def _grace_s(watch: Watch, source: Source) -> Seconds:
+    # Someone who gives `watch` nothing but a path expects the file to be there, and is waiting to hear.
+    only_a_path = not (watch.spec.command or watch.spec.pid or watch.spec.resumable or watch.spec.scheduler)
+    return MISSING_GRACE_S if source.lines or only_a_path else FIRST_LOG_GRACE_S
+
+
+def _name_sources(failing: dict[str, Source]) -> str:
+    name, source = next(iter(failing.items()))
+    detail = f" ({source.detail})" if source.detail else ""
+    others = f", as are {len(failing) - 1} more" if len(failing) > 1 else ""
+    return f"{brief(name, 140)} is {source.condition}{detail}{others}; trouble there will go unseen"

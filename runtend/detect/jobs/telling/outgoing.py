@@ -1,0 +1,72 @@
+"""Collects what one digest of a watch has to say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from runtend.detect.jobs.state import Incident, Watch
+from runtend.detect.jobs.telling.endings import ending
+from runtend.protocol.messages import MAX_QUOTED_LINES, Kind, Message, render
+from runtend.text.display import brief, clip, duration
+
+
+@dataclass
+class Outgoing:
+    watch: Watch
+    send: list[Message] = field(default_factory=list)
+    withdraw: list[str] = field(default_factory=list)
+    closed: list[Incident] = field(default_factory=list)
+    check_now: bool = False
+    not_stopped: str | None = None  # Why advice to stop the job was not followed.
+
+    def say(
+        self,
+        kind: Kind,
+        cause: str,
+        summary: str,
+        *,
+        context: Sequence[str] = (),
+        evidence: Sequence[str] = (),
+        follows: str | None = None,
+        once: bool = False,
+        to: str | None = None,
+    ) -> str:
+        """Add a message, and return its id."""
+        spec = self.watch.spec
+        self.watch.messages_made += 1
+        message_id = f"{spec.watch}.{self.watch.messages_made}"
+        summary = brief(summary, 280)
+        lines = [clip(line, 400) for line in evidence[-MAX_QUOTED_LINES:]]
+        # Only an agent's own link carries watches on, and that agent has the tool.
+        footer = f'More: watch_status("{spec.watch}")' if spec.resumable else f"More: runtend status {spec.watch}"
+        self.send.append(
+            Message(
+                id=message_id,
+                kind=kind,
+                session=to or spec.session,
+                watch=spec.watch,
+                cause=cause,
+                summary=summary,
+                evidence=lines,
+                text=render(kind, message_id, summary, [self._job(), *context], lines, footer),
+                follows=follows,
+                once=once,
+            )
+        )
+        return message_id
+
+    def _job(self) -> str:
+        watch = self.watch
+        name = brief(
+            watch.spec.purpose or watch.spec.command or watch.spec.scheduler or next(iter(watch.sources), ""), 120
+        )
+        # A host may hold a message until after the job has ended, so it must not speak of the present.
+        if watch.ended:
+            state = ending(watch.ended).words
+        elif watch.waiting:
+            state = "was waiting to run when this was written"
+        elif (watch.spec.pid or watch.spec.job or watch.scheduled) and not watch.contact_lost:
+            state = "was running when this was written"
+        else:
+            state = "was not known to have ended when this was written"
+        job = f" {watch.spec.job}" if watch.spec.job else ""
+        return f'The job{job} "{name}" {state} (watched for {duration(watch.clock)}).'

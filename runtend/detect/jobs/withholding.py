@@ -1,0 +1,132 @@
+"""What may leave the machine of output that was kept out of view: its counters, its metrics and what looks wrong.
+
+Any other line gives way to a stand-in. That tells the rules only what they need so as not to raise a false alarm:
+that there was a line, whether it was new, whether it was indented, and whether it said that an error was handled.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from runtend.detect.jobs.observations.line import Line, LineParser, Reading
+from runtend.detect.jobs.observations.names import Role
+from runtend.detect.jobs.observations.stand_ins import stand_in
+from runtend.detect.jobs.rules.failure import TRACE
+from runtend.detect.jobs.rules.nan_rows import nan_rows_needed
+from runtend.text.signatures import GRAVE, Signature, Table
+
+TRACE_LINES = 200  # After a failure, these many lines may be its stack.
+LONGEST_EXCERPT = 60
+
+_FRAME = re.compile(r'\s*File "[^"]+", line \d+(?:, in \S+)?$|\s+at \S.*[(:]\S+:\d+\)?$')
+_STRUCTURED = re.compile(r"""\s*(?:[{<"']|\(.*,|\[["'{]|INSERT )""")
+_BETWEEN_CELLS = re.compile(r"[,;|](?![\s\d])|\D[,;|]\d|\S\t| \| ")
+_LOG_FORMAT = re.compile(r"\W*(?:INFO|WARNING|ERROR|CRITICAL|FATAL)\s+\|")
+_NAMES_ITS_SPEAKER = re.compile(r"\W*[\w./ -]{1,24}[:：]")  # As `curl: (7) …` and `ERROR: …` do.
+_COUNTS_STEPS = re.compile(r"step|epoch|iter|batch|update|round|episode")
+_ADDRESS = re.compile(r"@[^\W\d]")
+
+
+class Alarm(NamedTuple):
+    signature: Signature
+    start: int
+    words: str  # Those that matched.
+
+
+@dataclass
+class Withholder:
+    """For the lines of one source, in order."""
+
+    salt: bytes  # So that nobody can guess a line from the number in its stand-in.
+    _parser: LineParser = field(default_factory=LineParser)
+    _trace_lines_left: int = 0
+    _last_measures: str = ""
+
+    def line(self, text: str, table: Table) -> str:
+        line = self._parser.parse("", text, 0, table)
+        self._trace_lines_left -= 1
+        if self._trace_lines_left > 0 and _FRAME.match(line.body):
+            return text
+        alarms = _alarms(line, table)
+        if any(_is_a_message(line, alarm) for alarm in alarms):
+            self._trace_lines_left = TRACE_LINES
+            return text
+
+        measures = self._measures(line)
+        repeats = measures == self._last_measures
+        self._last_measures = measures
+        excuses = [each for each in (line.matches.recovery, line.matches.test) if each]
+        if measures and not (alarms or excuses or repeats):
+            return measures
+        return self._stand_in(line, measures, alarms, excuses)
+
+    def unfinished(self, text: str, table: Table) -> str:
+        """A line that has no end yet, and will come again."""
+        if not text:
+            return text
+        return Withholder(self.salt).line(text, table)
+
+    def _stand_in(self, line: Line, measures: str, alarms: list[Alarm], excuses: list[Signature]) -> str:
+        words = [measures, *(alarm.words[:LONGEST_EXCERPT] for alarm in alarms)]
+        signatures = [*(alarm.signature for alarm in alarms), *excuses]
+        words.append(stand_in(self._scrambled(line.substance()), [each.name for each in signatures]))
+        indent = "  " if TRACE.match(line.body) else ""
+        return indent + " ".join(filter(None, words))
+
+    def _measures(self, line: Line) -> str:
+        words = []
+        if (position := line.position) and (position.done or 0) <= 1:
+            if not position.layout.named and not position.layout.tally:  # A bar is known by its caption.
+                words.append(f"progress {self._letters(position.layout.name)}")
+            words.append(position.layout.wording.format(*line.numbers))
+        words += [f"{each.name}={each.printed}" for each in line.readings if _is_a_metric(each, line)]
+        if nan_rows_needed(line) and not line.readings:
+            words += ["nan"] * max(line.layout.nans, 2)
+        if not words:
+            return ""
+        words += [f"{rate:g}/s" for rate in line.rates]
+        if position and "|" in line.body:
+            words.append("|")  # The rules know that a bar shows a placeholder until it has begun.
+        if rank := line.writer.partition("#")[2]:
+            words.insert(0, f"[rank{rank}]")
+        return " ".join(words)
+
+    def _scrambled(self, value: object) -> int:
+        return int.from_bytes(hashlib.blake2s(str(value).encode(), key=self.salt, digest_size=3).digest(), "big")
+
+    def _letters(self, value: object) -> str:
+        return str(self._scrambled(value))[-3:].translate(str.maketrans("0123456789", "BCDFGJKLQX"))
+
+
+def _alarms(line: Line, table: Table) -> list[Alarm]:
+    """A row of data that holds an error's words has none."""
+    matches = line.matches
+    signatures = [each for each in (matches.failure, matches.prompt, matches.wait, matches.retry) if each]
+    if not signatures or _STRUCTURED.match(line.body):
+        return []
+    found = [Alarm(each, *span) for each in signatures if (span := table.find(each.name, line.body))]
+    return [alarm for alarm in found if not _is_in_a_cell(line.body, alarm)]
+
+
+def _is_in_a_cell(body: str, alarm: Alarm) -> bool:
+    if _LOG_FORMAT.match(body):
+        return False
+    first_word_end = alarm.start + len(re.split(r"[\s,;|]", body[alarm.start :], maxsplit=1)[0])
+    return bool(_BETWEEN_CELLS.search(body[: first_word_end + 2] + " "))
+
+
+def _is_a_message(line: Line, alarm: Alarm) -> bool:
+    """Whether the line is about the trouble, and does not merely hold some of its words."""
+    if alarm.signature.weight in GRAVE:
+        return True
+    return alarm.start == 0 and (alarm.signature.weight == "prompt" or bool(_NAMES_ITS_SPEAKER.match(line.body)))
+
+
+def _is_a_metric(reading: Reading, line: Line) -> bool:
+    """A cost or a score is as likely a customer's, unless it comes with a step."""
+    if _ADDRESS.search(reading.name):
+        return False
+    if reading.role not in (Role.ERROR, Role.SCORE, Role.BACKLOG) or "loss" in reading.name:
+        return True
+    return bool(line.position and _COUNTS_STEPS.search(line.position.layout.name))

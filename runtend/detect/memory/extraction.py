@@ -1,0 +1,152 @@
+"""Finds lessons in a session as it goes: an obstacle that repeated, then the steps up to the same check's success."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from runtend.detect.job_summary import JobSummary
+from runtend.detect.memory.lessons import Lesson
+from runtend.detect.memory.proof import check_of, is_same_check, says_it_goes_on, shows_a_healthy_run
+from runtend.detect.sessions.observations.steps import Step
+from runtend.protocol.events import Timestamp, ToolResult
+from runtend.text.calls import Call, written_files
+from runtend.text.commands import leaves_work_running
+from runtend.text.display import brief
+from runtend.text.words import clue
+
+KEPT_TROUBLES = 6
+KEPT_LESSONS = 20
+MOST_STEPS = 6  # After more changes than this, nobody can say which one helped.
+REPEATS = 2
+LINES_READ = 40
+
+
+@dataclass
+class Trouble:
+    error: str
+    clue: str
+    check: str
+    times: int = 1
+    watch: str = ""
+    # Since it last failed in this way. What merely ran counts only if nothing is known to have been changed.
+    changes: list[str] = field(default_factory=list)
+    ran: list[str] = field(default_factory=list)
+    awaits_result: bool = False  # Its job held the agent up, so the check's next result is of that same run.
+    recovered: bool = False  # Its job runs on in health. What is done now is no part of the fix.
+
+
+@dataclass
+class Extraction:
+    troubles: list[Trouble] = field(default_factory=list)
+    lessons: list[Lesson] = field(default_factory=list)  # Not harvested yet.
+
+    def step(self, step: Step, call: Call, result: ToolResult, *, has_exit_codes: bool) -> None:
+        """Where the host `has_exit_codes`, a result that lacks one is of a command that has not ended."""
+        # An edit that did not apply teaches nothing about the project.
+        if (step.refused and not call.runs) or not (self.troubles or step.clue):
+            return
+        check = check_of(call.text) if step.runs else ""
+        same = self._of_check(check)
+        if step.changed_files and (call.edits or not same):  # A check may write files, but it is not its own fix.
+            self._changed(call)
+            same = self._of_check(check)
+        if not check:
+            return
+        is_the_troubled_run = any(trouble.awaits_result for trouble in same)
+        for trouble in same:
+            trouble.awaits_result = False
+        if same and not step.blocked:
+            succeeded = result.exit_code == 0 if has_exit_codes else step.passed
+            if succeeded and not is_the_troubled_run:
+                self._succeeded(same, check, step, call, result.output)
+        elif not step.is_poll:
+            self._ran(check, step, call)
+
+    def _succeeded(self, troubles: list[Trouble], check: str, step: Step, call: Call, output: str) -> None:
+        if call.backgrounds or leaves_work_running(check) or says_it_goes_on(output):
+            return
+        if not shows_a_healthy_run(call.text, output):  # Then only the run's own watch can tell.
+            troubles = [trouble for trouble in troubles if not trouble.watch]
+        printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
+        solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
+        said = f": {step.said}" if step.passed and step.said else ""
+        self._solved(solved, check, f"`{brief(check, 120)}` succeeded{said}", step.at)
+
+    def _ran(self, check: str, step: Step, call: Call) -> None:
+        if step.blocked:
+            if step.clue:
+                self._failed(Trouble(step.said, step.clue, check))
+        elif call.sets_up and not call.edits:
+            self._changed(call)
+        elif not call.edits:
+            for trouble in self._standing():
+                trouble.ran = [*trouble.ran, brief(call.text, 200)][-3:]
+
+    def job(self, job: JobSummary, now: Timestamp) -> None:
+        check = check_of(job.command)
+        own = [trouble for trouble in self.troubles if trouble.watch == job.watch]
+        if job.state == "trouble":
+            if all(trouble.recovered for trouble in own):
+                error = f"{job.detail}: {job.error}"
+                self._failed(Trouble(error, clue(job.error), check, REPEATS, job.watch, awaits_result=job.foreground))
+            return
+        if job.disowned:
+            self.troubles = [trouble for trouble in self.troubles if trouble not in own]
+        elif job.succeeded and not leaves_work_running(check):
+            solved = [trouble for trouble in self.troubles if trouble in own or is_same_check(trouble.check, check)]
+            self._solved(solved, check, f"`{brief(check, 120)}` ended with exit status 0", now)
+        else:
+            for trouble in own:
+                trouble.recovered = job.state == "running"
+
+    def _of_check(self, check: str) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if is_same_check(trouble.check, check)]
+
+    def _standing(self) -> list[Trouble]:
+        return [trouble for trouble in self.troubles if not trouble.recovered]
+
+    def _changed(self, call: Call) -> None:
+        if call.shell:
+            rewritten = written_files(call.text[:300].partition("\n")[0])
+        else:
+            rewritten = [call.path] if call.new and not call.old else []
+        change = _describe(call, rewritten)
+        for trouble in self._standing():
+            # A watched job's script is the work itself, and the rules judge its next run.
+            if not trouble.watch and any(_file_name(path) in trouble.check for path in rewritten):
+                self.troubles.remove(trouble)  # The check itself was written anew, so it is no longer the same.
+            elif change not in trouble.changes:
+                trouble.changes = [*trouble.changes, change][: MOST_STEPS + 1]
+
+    def _failed(self, trouble: Trouble) -> None:
+        same = [before for before in self.troubles if before.clue and before.clue == trouble.clue]
+        trouble.times += sum(before.times for before in same)
+        self.troubles = [*(before for before in self.troubles if before not in same), trouble][-KEPT_TROUBLES:]
+
+    def _solved(self, troubles: list[Trouble], check: str, evidence: str, at: Timestamp) -> None:
+        for trouble in troubles:
+            self.troubles.remove(trouble)
+            reworded = f"ran `{brief(check, 150)}` instead of `{brief(trouble.check, 100)}`"
+            steps = (trouble.changes or trouble.ran) + [reworded] * (check != trouble.check)
+            if trouble.times >= REPEATS and 0 < len(steps) <= MOST_STEPS:  # With no steps, it was only flaky.
+                name = hashlib.sha256(repr((trouble.clue or trouble.error, steps)).encode()).hexdigest()[:10]
+                lesson = Lesson(
+                    id=name, obstacle=trouble.error, steps=steps, evidence=evidence, clue=trouble.clue, at=at
+                )
+                self.lessons = [*self.lessons, lesson][-KEPT_LESSONS:]
+
+
+def _file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _describe(call: Call, rewritten: list[str]) -> str:
+    if not call.old:
+        content = call.new or call.text.partition("\n")[2]
+        if rewritten and content:
+            return f"wrote {_file_name(rewritten[0])}: {brief(content, 130)}"
+        return brief(call.text.strip().replace("\n", "; "), 200)
+    old, new = ([line.strip() for line in text.splitlines()] for text in (call.old, call.new))
+    removed = brief(" ".join(line for line in old if line not in new), 90)
+    added = brief(" ".join(line for line in new if line not in old), 130)
+    parts = [f"removed `{removed}`"] * bool(removed) + [f"added `{added}`"] * bool(added)
+    return f"in {_file_name(call.path)}, {' and '.join(parts) or 'changed the layout'}"

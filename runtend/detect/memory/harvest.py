@@ -1,0 +1,58 @@
+"""When a session's lessons are harvested."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from runtend.detect.memory.extraction import Extraction
+from runtend.protocol.events import Seconds, Timestamp
+from runtend.protocol.model import Model
+from runtend.protocol.settings import Settings
+from runtend.text.display import brief
+
+KEPT_TALK = 10
+TALK_WORTH_READING = 200  # Characters.
+
+
+class Harvested(Model):
+    """What the harvest task adds to the session's stream."""
+
+    type: Literal["harvested"] = "harvested"
+    at: Timestamp
+    lessons: list[str]
+    talk: int
+    stored: int
+    tokens: int = 0
+
+
+@dataclass
+class Memory:
+    found: Extraction = field(default_factory=Extraction)
+    talk: list[str] = field(default_factory=list)  # Since the last harvest, for a chat judge to find decisions in.
+    urgent: bool = False
+    list_done: bool = False
+    compacted: bool = False
+    last: Timestamp | None = None
+    harvests: int = 0
+    stored: int = 0
+
+    def hear(self, speaker: str, text: str) -> None:
+        self.talk = [*self.talk, f"{speaker}: {brief(text, 400)}"][-KEPT_TALK:]
+
+    def compaction(self) -> None:
+        self.urgent, self.compacted = self.urgent or not self.compacted, True
+
+    def harvested(self, done: Harvested) -> None:
+        self.found.lessons = [lesson for lesson in self.found.lessons if lesson.id not in done.lessons]
+        self.talk, self.urgent, self.list_done, self.last = self.talk[done.talk :], False, False, done.at
+        self.harvests, self.stored = self.harvests + 1, self.stored + done.stored
+
+    def due_in(self, settings: Settings, now: Timestamp, *, idle: bool, ended: bool) -> Seconds | None:
+        chats = settings.judge.is_the_monitors and settings.judge.provider != "jev"
+        material = self.found.lessons or (chats and sum(map(len, self.talk)) >= TALK_WORTH_READING)
+        if not settings.memory.enabled or not (material or self.urgent):
+            return None
+        if self.urgent or ended:
+            return 0
+        cooldown_s = settings.memory.cooldown_s
+        left_s = 0 if self.last is None else min(max(self.last + cooldown_s - now, 0), cooldown_s)
+        return left_s if self.list_done else max(left_s, settings.memory.idle_s) if idle else None

@@ -1,0 +1,28 @@
+"""Whether a finding is told, for jobs and sessions alike. Rules speak when sure, and the judge takes the rest."""
+
+from enum import Enum
+
+from runtend.detect.findings import Strength
+from runtend.protocol.events import Seconds
+from runtend.protocol.judging import Action
+
+MAX_DELAY_S = 1800  # How long a judge can hold back a finding that persists.
+
+
+class Decision(Enum):
+    TELL = "the rule's word is enough"
+    TELL_AS_JUDGED = "the judge agrees"
+    ASK = "the judge has not answered yet"
+    WAIT = "it has not lasted, or the judge sees no problem"
+
+
+def weigh(strength: Strength, persisted_s: Seconds, *, has_judge: bool, answer: Action | None) -> Decision:
+    """`has_judge` is whether one can be asked now, and `answer` is its current word on this job or session."""
+    persists = strength is Strength.PERSISTENT
+    if strength is Strength.CERTAIN or (persists and persisted_s >= MAX_DELAY_S):
+        return Decision.TELL
+    if not has_judge or answer == "unsure":
+        return Decision.TELL if persists else Decision.WAIT
+    if answer is None:
+        return Decision.ASK
+    return Decision.WAIT if answer == "continue" else Decision.TELL_AS_JUDGED

@@ -1,0 +1,31 @@
+"""All that is worked out from a session's events. It is a cache: with another version, it is rebuilt from the steps."""
+
+from dataclasses import dataclass, field
+
+from runtend.detect.sessions.observations.steps import StepRecord, rebuilt_step
+from runtend.detect.sessions.progress import Progress
+from runtend.detect.sessions.rules import Rules
+from runtend.detect.sessions.waiting import Polls
+
+VERSION = 1  # Raise it when a field below, of a step or of a rule, changes its meaning.
+
+
+@dataclass
+class Detection:
+    version: int = 0
+    progress: Progress = field(default_factory=Progress)
+    polls: Polls = field(default_factory=Polls)
+    rules: Rules = field(default_factory=Rules)
+    bookkeeping: int = 0  # A hash of the last such call, which counts as a step only if it is made again.
+    requests: list[int] = field(default_factory=list)  # Hashes of the latest.
+
+    @property
+    def current(self) -> bool:
+        return self.version == VERSION
+
+    @classmethod
+    def rebuilt(cls, records: list[StepRecord]) -> "Detection":
+        detection = cls(VERSION)
+        for record in records:
+            detection.progress.read(rebuilt_step(record))
+        return detection

@@ -1,0 +1,164 @@
+"""Folds a session's stream into its state. The digest and `replay` both run this."""
+
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from runtend.detect.job_summary import JobSummary
+from runtend.detect.memory.harvest import Harvested
+from runtend.detect.sessions.observations.replies import Request, read_reply
+from runtend.detect.sessions.observations.steps import read_step, text_hash
+from runtend.detect.sessions.rules.rule import Boundary, Observation
+from runtend.detect.sessions.state import KEPT_STEPS, Advice, Session, Steer
+from runtend.protocol.checks import Verdict
+from runtend.protocol.events import (
+    Acknowledged,
+    HostNotice,
+    InSession,
+    Milestone,
+    Missed,
+    Said,
+    SessionEvent,
+    Todo,
+    ToolResult,
+    TurnEnd,
+)
+from runtend.protocol.feedback import Rated
+from runtend.protocol.settings import SupervisorSettings
+from runtend.text.calls import is_bookkeeping, read_call
+from runtend.text.display import brief
+
+StreamEvent = Annotated[
+    SessionEvent | Acknowledged | JobSummary | Verdict | Harvested | Rated, Field(discriminator="type")
+]
+
+STAND_BACK_CALLS = 4
+BRIEF_REQUEST = 40
+KEPT_REQUESTS = 3
+CTRL_C = 130
+
+_NUMBERED_TURN = re.compile(r"(?i)continue|go on|keep going|round|turn|iteration|attempt|继续")
+
+
+def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) -> None:
+    if not session.detection.current:
+        session.rebuild_detection()
+    if isinstance(event, InSession):
+        _happened(session, event, settings)
+        _remember(session, event)
+    elif isinstance(event, JobSummary):
+        session.waiting.hear(event)
+        session.memory.found.job(event, session.now)
+    elif isinstance(event, Harvested):
+        session.memory.harvested(event)
+        session.judge_tokens += event.tokens
+    elif isinstance(event, Rated):
+        session.wrong = event.applied_to(session.wrong)
+    elif isinstance(event, Verdict):
+        session.judge_tokens += event.tokens
+        if session.suspicion:
+            session.advice, session.suspicion = Advice(event, session.suspicion.kind, session.events), None
+    elif event.receipt == "seen":
+        session.waiting.saw(event.message)
+        # The host may have shown one before it was withdrawn.
+        if steer := next((s for s in (session.pending, session.withdrawn) if s and s.id == event.message), None):
+            count(session, replace(steer, at=event.at, event=session.events), settings)
+
+
+def count(session: Session, steer: Steer, settings: SupervisorSettings) -> None:
+    """The model has seen it, or would have."""
+    session.steers.append(steer)
+    session.withdrawn = None
+    if session.pending and session.pending.id == steer.id:
+        session.pending = None
+    session.rules[steer.kind].told(session, settings)
+
+
+def survive(session: Session, error: Exception) -> None:
+    """Start the rules afresh after a bug of ours. The count of steers is kept."""
+    session.fault, session.fresh_from = type(error).__name__, session.events + 1
+    session.rebuild_detection()
+
+
+def _happened(session: Session, event: SessionEvent, settings: SupervisorSettings) -> None:
+    session.began, session.now = session.began or event.at, event.at
+    session.tokens += event.tokens
+    session.ended = event.type == "session_end"
+    session.events += not isinstance(event, Milestone | Missed)
+    if observation := _observe(session, event, settings):
+        for rule in session.rules.values():
+            rule.read(observation, session)
+
+
+def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings) -> Observation | None:
+    match event:
+        case ToolResult():
+            return _step(session, event, settings)
+        case Said(type="user_message"):
+            return _request(session, event.text)
+        case Said():
+            return read_reply(event.text, session.events)
+        case Todo() if session.todos.write(event, settings.stalled_list.times):
+            return Boundary.LIST_ADVANCED
+        case TurnEnd():
+            session.yielded = True
+            return Boundary.TURN_CANCELLED if event.cancelled else Boundary.TURN_ENDED
+        case Milestone(type="compaction"):
+            session.progress.compacted_at = session.events
+            return Boundary.COMPACTED
+        case HostNotice(about_repeats=True):
+            session.standing_back = STAND_BACK_CALLS
+        case HostNotice():
+            return Boundary.NOTIFIED
+        case Missed():  # What was lost may have been the success that ends a streak.
+            session.missed, session.fresh_from = session.missed + event.count, session.events + 1
+            session.rebuild_detection()
+    return None
+
+
+def _request(session: Session, text: str) -> Request:
+    detection, is_brief = session.detection, len(text) < BRIEF_REQUEST
+    # A script may number its turns. In a person's few words, another number is another request.
+    wording = text_hash(text if is_brief and not _NUMBERED_TURN.search(text) else re.sub(r"\d+", "", text))
+    is_new, detection.requests = wording not in detection.requests, [*detection.requests, wording][-KEPT_REQUESTS:]
+    session.request = brief(f"{session.request} / {text}" if is_brief and session.request else text, 800)
+    session.fresh_from, session.yielded, session.progress.steps = session.events, False, []
+    session.spoken_to, session.over_budget = (session.now, session.tokens), False
+    session.waiting.restart()
+    return Request(is_new, is_brief)
+
+
+def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> Observation | None:
+    detection = session.detection
+    session.exit_codes |= event.exit_code is not None
+    if event.cancelled or event.exit_code == CTRL_C:
+        return Boundary.CALL_CANCELLED
+    session.yielded, session.standing_back = False, max(session.standing_back - 1, 0)
+    call = read_call(event.tool, event.input)
+    if event.ok and is_bookkeeping(event.tool):
+        before, detection.bookkeeping = detection.bookkeeping, text_hash(call.text)
+        if before != detection.bookkeeping:
+            return None
+    step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
+    step.tokens = session.tokens - event.tokens
+    step.is_poll = detection.polls.read(step, call, session.progress.steps[-3:], session.waiting)
+    session.memory.found.step(step, call, event, has_exit_codes=session.exit_codes)
+    if not step.is_poll:
+        session.progress.read(step, settings.most_times)
+        session.steps = [*session.steps, step.record()][-KEPT_STEPS:]
+    return step
+
+
+def _remember(session: Session, event: SessionEvent) -> None:
+    memory = session.memory
+    match event:
+        case Said() if event.text:
+            memory.hear(event.type.removesuffix("_message"), event.text)
+        case Todo():
+            memory.list_done = session.todos.done
+        case Milestone(type="compaction"):
+            memory.compaction()
+        case Milestone(type="harvest"):
+            memory.urgent = True

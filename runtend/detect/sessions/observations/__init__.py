@@ -1,0 +1,1 @@
+"""A session's events, parsed once into what the rules read."""

@@ -1,0 +1,33 @@
+"""What the agent and the person say, boiled down to what the rules compare."""
+
+import re
+from dataclasses import dataclass
+
+from runtend.text.display import brief
+
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+")  # Chinese and Japanese have no spaces.
+_QUOTED = re.compile(r"(?s:```.*?(?:```|$))|`[^`\n]*`|\"[^\"\n]*\"|(?m:^\s*[>|].*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    number: int
+    shown: str
+    words: list[str]
+    prose: str  # Its own sentences, without code, tables and quotations.
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A message in the person's name. A script that keeps the agent going sends the same one again and again."""
+
+    is_new: bool
+    is_brief: bool  # Such as "go on", which says nothing of the task.
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def read_reply(text: str, number: int) -> Reply:
+    return Reply(number, brief(text, 200), words_of(text), _QUOTED.sub(" ", text).replace("*", "").replace("’", "'"))

@@ -1,0 +1,39 @@
+"""The same calls, in the same order, bring the same results lap after lap."""
+
+from dataclasses import dataclass
+
+from runtend.detect.findings import Finding, Strength, strength
+from runtend.detect.sessions.observations.steps import Change
+from runtend.detect.sessions.rules.rule import Agent, Rule, show
+from runtend.protocol.settings import SupervisorSettings
+
+LONGEST = 15
+FEWEST_CALLS = 4
+SURE_AT_CALLS = 12
+MORE_IF_NONE_FAILED = 2
+
+
+@dataclass
+class Cycle(Rule):
+    ADVICE = "Another lap will show nothing new. Work out what these results rule out, and try something else."
+
+    def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
+        steps = agent.progress.steps
+        if not steps or steps[-1].change is not Change.NOTHING:
+            return None
+        marks = [step.mark for step in reversed(steps)]
+        for length in range(1, LONGEST + 1):
+            span, needed = length, max(FEWEST_CALLS, length * settings.cycle.times)
+            while span < len(marks) and marks[span] == marks[span - length]:
+                span += 1
+            if span >= needed:
+                if length == 1 and steps[-1].call != steps[-2].call:
+                    return None  # It goes through a list of numbers. If all of them fail, that is a streak.
+                lap = steps[-length:]
+                sure = span >= SURE_AT_CALLS or any(step.failed for step in lap)
+                more = 0 if any(step.blocked or step.unclear for step in lap) else MORE_IF_NONE_FAILED
+                firmness = Strength.CERTAIN if sure else strength(span, needed + more)
+                what = f"the same {length} calls have" if length > 1 else "the same call has"
+                summary = f"{what} been made {span // length} times, with the same results"
+                return Finding("cycle", firmness, summary, show(lap))
+        return None

@@ -1,0 +1,1 @@
+"""Supervised sessions that an agent starts, which only DSH can make."""

@@ -1,0 +1,92 @@
+"""The link, as the relay sees it: a child that may be slow, hang or die, and that is never waited on for output."""
+
+import fcntl
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+
+from runtend.hosts.terminal.relay.frames import BACKLOG_BYTES, Backlog, FrameReader, Note, note
+from runtend.hosts.terminal.relay.order import LINK_COMMAND
+from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.signals import RELAYED
+
+PIPE_BYTES = 1 << 20
+
+
+class LinkProcess:
+    def __init__(self, descriptors: Sequence[int]) -> None:
+        """It gets no other descriptor of ours, so it holds none of the job's pipes open."""
+        self.is_alive = True
+        self._backlog = Backlog(_affordable_bytes())
+        self._unsent = b""
+        self._frames = FrameReader()
+        self._from_link, to_relay = os.pipe()  # Not its standard output, to which a site's own modules may print.
+        # It is in the job's process group, and must outlive a signal that ends the job. It unblocks these itself.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, RELAYED)
+        try:
+            self._process = subprocess.Popen(
+                [*LINK_COMMAND, str(to_relay)],
+                stdin=PIPE,
+                stdout=DEVNULL,
+                stderr=DEVNULL,
+                pass_fds=[to_relay, *descriptors],
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+            os.close(to_relay)
+        assert self._process.stdin
+        self._to_link = self._process.stdin.fileno()
+        os.set_blocking(self._to_link, False)
+        if sys.platform == "linux":
+            with suppress(OSError):
+                fcntl.fcntl(self._to_link, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+    def tell(self, op: str, **fields: object) -> None:
+        if self.is_alive:
+            self._backlog.add_note(note(op, **fields))
+            self._send()
+
+    def copy(self, descriptor: int, data: bytes) -> None:
+        if self.is_alive:
+            self._backlog.add_output(descriptor, data)
+
+    def wanted(self) -> Ready:
+        if not self.is_alive:
+            return Ready([], [])
+        return Ready([self._from_link], [self._to_link] if self._unsent or self._backlog else [])
+
+    def step(self, ready: Ready) -> list[Note]:
+        """What the link has said."""
+        if self._to_link in ready.writable:
+            self._send()
+        if self._from_link not in ready.readable:
+            return []
+        if data := os.read(self._from_link, 1 << 16):
+            return [json.loads(body) for _, body in self._frames.feed(data)]
+        self.close()
+        return []
+
+    def close(self) -> None:
+        if self.is_alive:
+            self.is_alive = False
+            self._backlog = Backlog(0)
+            self._process.kill()
+            self._process.wait()
+
+    def _send(self) -> None:
+        with suppress(OSError):  # The pipe is full, or else the link has died, which the other pipe will show.
+            while self._unsent or self._backlog:
+                self._unsent = self._unsent or self._backlog.take()
+                self._unsent = self._unsent[os.write(self._to_link, self._unsent) :]
+
+
+def _affordable_bytes() -> int:
+    """Under `ulimit -v`, a backlog must not be what ends us."""
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    return min([BACKLOG_BYTES, *(limit // 16 for limit in limits if limit != resource.RLIM_INFINITY)])

@@ -1,0 +1,1 @@
+"""Which monitor to talk to, and how it is reached."""

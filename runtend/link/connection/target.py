@@ -1,0 +1,90 @@
+"""Which monitor to talk to: the team's if one is named, else this machine's own."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from runtend.errors import SettingsError, UnreachableError
+from runtend.link.connection.local import LocalMonitor
+from runtend.link.connection.login import Login, load_login
+from runtend.link.sending.inherited_spools import collect_inherited
+from runtend.system.credentials import read_secret
+from runtend.system.home import Home
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    make_spools: Callable[[], Path]
+    address: Callable[[], tuple[str, str]]  # The URL and token. They can change while a link runs.
+    local: LocalMonitor | None = None
+
+    @cached_property
+    def spools(self) -> Path:
+        """One folder per monitor, so that nothing left behind reaches the wrong one."""
+        return self.make_spools()
+
+
+def choose_target(home: Home) -> Target:
+    login = load_login(home)
+    if url := os.environ.get("RUNTEND_URL", "").strip().rstrip("/"):
+        stored = login.token if login and login.url == url else ""
+        if file := os.environ.get("RUNTEND_TOKEN_FILE"):
+            stored = read_secret(Path(file))
+        token = os.environ.get("RUNTEND_TOKEN", "").strip() or stored
+        if not login or (login.url, login.token) != (url, token):
+            login = Login(url, token)
+    return team_target(home, login) if login else local_target(home)
+
+
+def team_target(home: Home, login: Login) -> Target:
+    origin = _origin(login.url)
+    if not (login.token and login.token.isascii() and login.token.isprintable()):
+        raise SettingsError(f"no token for {origin}: set RUNTEND_TOKEN, or run `runtend login {origin}`")
+    name = spool_folder_name(login)
+    return Target(f"the team monitor at {origin}", lambda: _spools(home, name), lambda: (login.url, login.token))
+
+
+def spool_folder_name(login: Login) -> str:
+    owner = f"{login.url} {login.user or login.token}"  # What a revoked token left unsent goes with the user's next.
+    return f"spool-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
+
+
+def local_target(home: Home) -> Target:
+    local = LocalMonitor(home)
+
+    def address() -> tuple[str, str]:
+        if not local.folder.exists():  # To start a monitor would make the home again.
+            raise UnreachableError(f"its home, {home.root}, has been deleted")
+        # From inside a sandbox, the monitor can be neither seen among the processes nor started.
+        if not (record := local.record() if home.read_only else local.ensure()):
+            raise UnreachableError("the local monitor is not up, and its home cannot be written")
+        return record.url, record.token
+
+    return Target("the local monitor", lambda: _spools(home, "spool-local"), address, local)
+
+
+def _spools(home: Home, name: str) -> Path:
+    if home.read_only:  # An agent's sandbox leaves a command only its temp folder.
+        return Path(tempfile.mkdtemp(prefix="runtend-"))
+    folder = home.folder(name)
+    collect_inherited(home, folder)
+    return folder
+
+
+def _origin(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise SettingsError(
+            "the monitor's address (RUNTEND_URL) must look like https://monitor.example.com or http://host:8000"
+        )
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,0 +1,110 @@
+"""Ends a job's whole process tree, and confirms that it is gone."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+import psutil
+
+from runtend.hosts.terminal.relay.order import MARK_VARIABLE
+from runtend.link.processes.marks import has_mark, hidden_ancestors, hides_its_environment, is_relay
+from runtend.system.process import PSUTIL_ERRORS, ProcessId, end_processes
+
+GRACE_S = 5
+
+
+def stop_tree(root: ProcessId, mark: str | None) -> int:
+    """TERM, then KILL. Returns how many processes are still there."""
+    job = _Job(root, mark)
+    for grace_s in (GRACE_S, 1, 1):  # A process may fork while it dies.
+        if not (alive := job.alive()):
+            return 0
+        end_processes(alive, grace_s)
+    return len(job.alive())
+
+
+class _Job:
+    """The processes that are surely a job's. Any that may be another's is left alone."""
+
+    def __init__(self, root: ProcessId, mark: str | None) -> None:
+        self._root = root
+        self._mark = mark
+        self._known = {root}
+        self._own_group = _own_group(root)
+
+    def alive(self) -> list[ProcessId]:
+        self._add(self._marked())
+        self._add(self._descendants())
+        self._add(self._orphans())
+        self._add(self._descendants())
+        return [process for process in self._known if process.is_alive()]
+
+    def _add(self, found: Iterator[psutil.Process]) -> None:
+        others = [process for process in found if process.pid != os.getpid()]
+        self._known.update(filter(None, (ProcessId.of(process.pid) for process in others)))
+
+    def _descendants(self) -> Iterator[psutil.Process]:
+        for known in self._known:
+            with suppress(*PSUTIL_ERRORS):
+                if process := known.find():
+                    yield from process.children(recursive=True)
+
+    def _marked(self) -> Iterator[psutil.Process]:
+        if not self._mark:
+            return
+        for process in _everyone():
+            if has_mark(process, (MARK_VARIABLE, self._mark)):
+                yield process
+                yield from filter(self._began_since_the_root, hidden_ancestors(process))
+
+    def _orphans(self) -> Iterator[psutil.Process]:
+        """Gives those in a process group of the job's that have lost their parent, and cannot show the mark."""
+        if sys.platform == "win32":
+            return
+        # A group has the id of the process that began it.
+        groups = {known.pid for known in self._known if known.pid != self._root.pid}
+        if self._own_group:
+            groups.add(self._own_group)
+        for process in _everyone():
+            with suppress(*PSUTIL_ERRORS):
+                group = os.getpgid(process.pid)
+                if group not in groups or not hides_its_environment(process):
+                    continue
+                is_orphan = process.pid != group and os.getsid(process.ppid()) != os.getsid(process.pid)
+                if is_orphan and self._began_since_the_root(process):
+                    yield process
+
+    def _began_since_the_root(self, process: psutil.Process) -> bool:
+        other = ProcessId.of(process.pid)
+        return other is not None and other.started >= self._root.started
+
+
+def _own_group(root: ProcessId) -> int | None:
+    """Gives the root's group if the root, or the `runtend run` that started it, began a session with that group.
+
+    An agent's host starts a job so, and only the leader's offspring can be in such a group. A group that a shell has
+    made also holds the next stage of the user's pipeline, which must live to write out what it has read.
+    """
+    if sys.platform == "win32":
+        return None
+    with suppress(*PSUTIL_ERRORS):
+        if not (process := root.find()):
+            return None
+        group = os.getpgid(root.pid)
+        if group != os.getsid(root.pid):
+            return None
+        if group == root.pid:
+            return group
+        if group == process.ppid() and is_relay(psutil.Process(group)):
+            return group
+    return None
+
+
+def _everyone() -> Iterator[psutil.Process]:
+    pids = []
+    with suppress(*PSUTIL_ERRORS):
+        pids = psutil.pids()
+    for pid in pids:
+        with suppress(*PSUTIL_ERRORS):
+            yield psutil.Process(pid)

@@ -1,0 +1,1 @@
+"""Reads a job's output and files, and turns them into events."""

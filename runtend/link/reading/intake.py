@@ -1,0 +1,54 @@
+"""What the sources of one watch share."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runtend.link.reading.lines import LineReader
+from runtend.protocol.events import LinkJobEvent, Seconds, Timestamp
+from runtend.text.bounded import touch
+from runtend.text.secrets import Redactor
+from runtend.text.signatures import SignatureSettings, Table, table_for
+
+BURST_BYTES = 1024 * 1024
+BYTES_PER_S = 256 * 1024
+NEWEST_BYTES = 4096  # Read from a source even when its neighbours have spent the allowance.
+UNIT = 4  # Skips are whole multiples of this, so UTF-16 and UTF-32 stay aligned.
+KEPT_OWN_LINES = 500
+
+
+@dataclass
+class Intake:
+    """How to read, how much, and the events made so far."""
+
+    watch: str
+    redactor: Redactor
+    encoding: str = "utf-8"
+    success: re.Pattern[str] | None = None
+    may_read: Callable[[Path], bool] = lambda _: True
+    signatures: dict[str, SignatureSettings] = field(default_factory=dict)
+    success_seen: bool = False
+    now: Timestamp = 0
+    heard_at: Timestamp = 0  # When a source last gave output.
+    quiet_for_s: Seconds | None = None
+    allowance: float = BURST_BYTES
+    events: list[LinkJobEvent] = field(default_factory=list)
+    own_lines: dict[str, bool] = field(default_factory=dict)  # What we printed, which is not the job's output.
+
+    def table(self) -> Table:
+        return table_for(self.signatures)
+
+    def note_own(self, text: str) -> None:
+        for line in LineReader(self.redactor).feed(text.encode(errors="replace") + b"\n"):
+            touch(self.own_lines, line, bool, KEPT_OWN_LINES)
+
+    def tick(self, now: Timestamp) -> None:
+        elapsed: Seconds = max(now - self.now, 0)
+        self.now, self.allowance = now, min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
+
+    def excess(self, waiting: int, at_most: int) -> int:
+        """Spend the allowance on `waiting` bytes, and say how many of the oldest must be skipped."""
+        skipped = max(waiting - max(min(int(self.allowance), at_most), NEWEST_BYTES), 0) // UNIT * UNIT
+        self.allowance = max(self.allowance - (waiting - skipped), 0)
+        return skipped

@@ -1,0 +1,49 @@
+"""A job's own output, handed over by another thread."""
+
+import threading
+from collections.abc import Callable
+
+from runtend.link.reading.feed import Feed
+from runtend.link.reading.intake import BURST_BYTES, UNIT, Intake
+
+SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
+
+
+class Pipe:
+    def __init__(self, intake: Intake, name: str, wake: Callable[[], None], *, private: bool = False) -> None:
+        self._wake = wake
+        self._feed = Feed(intake, name, private=private)
+        self._lock = threading.Lock()
+        self._waiting = bytearray()
+
+    def write(self, data: bytes) -> None:
+        """It never grows. In a flood, the caller's thread searches the oldest output, which then makes room."""
+        with self._lock:
+            if not self._waiting:
+                self._wake()
+            self._waiting += data
+            if len(self._waiting) >= BURST_BYTES + SEARCHED_AT_ONCE:
+                self._skim((len(self._waiting) - BURST_BYTES) // UNIT * UNIT)
+
+    def lose(self, count: int) -> None:
+        """Output was dropped here, and a count of 0 means that nobody knows how much. What waits is only searched."""
+        with self._lock:
+            self._skim(len(self._waiting))
+            self._feed.lose(count)
+            self._wake()
+
+    def poll(self) -> None:
+        with self._lock:
+            self._feed.opened()
+            self._skim(self._feed.excess(len(self._waiting)))
+            self._feed.read(bytes(self._waiting))
+            self._waiting.clear()
+
+    def finish(self) -> None:
+        with self._lock:
+            self._feed.finish()
+
+    def _skim(self, count: int) -> None:
+        if count:
+            self._feed.skim(bytes(self._waiting[:count]))
+            del self._waiting[:count]

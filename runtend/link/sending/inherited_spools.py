@@ -1,0 +1,37 @@
+"""Unsent events go from the folder of a member's token to the member's own, once we know whose token it is."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from runtend.system.home import Home
+
+
+def inherit(home: Home, heir: str, folder: str) -> None:
+    """This is only noted, because a link may still be writing there, or on another machine that shares the home."""
+    notes = _notes(home, heir)
+    notes.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (notes / folder).touch()
+
+
+def collect_inherited(home: Home, heir: Path) -> None:
+    for note in _notes(home, heir.name).glob("*"):
+        for spool in list((home.machine / note.name).glob("*.db")):
+            with suppress(Timeout, OSError):  # One that a link still owns waits for a later link.
+                _move(spool, heir / spool.name)
+
+
+def _notes(home: Home, heir: str) -> Path:
+    return home.root / "inherited" / heir
+
+
+def _move(old: Path, new: Path) -> None:
+    with FileLock(old.with_suffix(".lock"), blocking=False):
+        # A killed link's last events are in SQLite's log, which must be there before any link sees the spool.
+        with suppress(FileNotFoundError):
+            shutil.copy2(old.with_suffix(".db-wal"), new.with_suffix(".db-wal"))
+        old.rename(new)
+        old.with_suffix(".db-wal").unlink(missing_ok=True)
+    old.with_suffix(".lock").unlink(missing_ok=True)

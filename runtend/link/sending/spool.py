@@ -1,0 +1,243 @@
+"""Events on disk until the monitor has them. One locked link owns each spool."""
+
+import json
+import secrets
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from runtend.link.sending.salvage import is_torn, marks_of_loss, readable_events, readable_open_watches
+from runtend.link.sending.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
+from runtend.protocol.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
+
+BATCH_BYTES = MAX_BATCH_BYTES // 2
+KEPT_S = 7 * 24 * 3600
+MAX_LEFT_BEHIND = 200
+SKIPPED_NUMBERS = 2**40  # After a salvage. The monitor may have had later events than any that could be read.
+
+_SCHEMA = """
+PRAGMA locking_mode = EXCLUSIVE;  -- Needs no shared memory, so it works over NFS.
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = OFF;  -- Neither a job nor an agent waits for a busy disk. So a power cut can tear the file.
+PRAGMA wal_autocheckpoint = 100;
+PRAGMA user_version = 1;
+CREATE TABLE IF NOT EXISTS events (seq INTEGER PRIMARY KEY, type TEXT, at REAL, body BLOB);
+CREATE TABLE IF NOT EXISTS open_watches (watch TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS counter (one INTEGER PRIMARY KEY, seq INTEGER);
+INSERT OR IGNORE INTO counter VALUES (1, 0);
+"""
+_THINNABLE = f"seq > ? AND type IN {BULK}"
+
+
+@dataclass(frozen=True)
+class Row:
+    seq: int
+    at: float
+    body: bytes
+
+
+class Spool:
+    def __init__(self, path: Path, max_bytes: int) -> None:
+        """Raises `filelock.Timeout` if another link owns it."""
+        self.id = path.stem
+        self._path = path
+        self._max_bytes = max_bytes
+        self._lock = threading.Lock()
+        self._offered = 0
+        self._unwritten: list[Event] = []
+        self.behind = False  # The last batch could not hold all that there was.
+        with ExitStack() as held:
+            held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False, thread_local=False))
+            try:
+                self._open(path, held)
+            except (ValueError, sqlite3.DatabaseError) as error:
+                if not is_torn(error):
+                    raise
+                self._db.close()
+                self._salvage(held)
+            self._held = held.pop_all()
+
+    def _open(self, path: Path, held: ExitStack) -> None:
+        self._db = held.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
+        self._db.executescript(_SCHEMA)
+        for (body,) in self._db.execute("SELECT body FROM events"):
+            json.loads(body)  # Fail now, not at every send.
+        (self._seq,) = self._db.execute("SELECT seq FROM counter").fetchone()
+        self._size = self._measure()
+
+    def _salvage(self, held: ExitStack) -> None:
+        """Replace the file with all that can be read of it. It stays as it is until that has been written."""
+        events = readable_events(self._path)
+        open_watches = readable_open_watches(self._path)
+        draft = self._path.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        self._open(draft, held)
+        ends: list[Event] = []
+        with self._db:
+            self._db.executemany("INSERT INTO open_watches VALUES (?)", [(watch,) for watch in open_watches])
+            for event in events:
+                self._seq = event.seq - 1  # It keeps its number, since the monitor may have had it already.
+                if isinstance(event, Ended):
+                    ends.append(event)  # These go last, as nothing counts after one.
+                else:
+                    self._write([event])
+            self._seq += SKIPPED_NUMBERS
+            self._write([*marks_of_loss(events), *ends])
+        self._db.close()
+        self._path.with_suffix(".db-wal").unlink(missing_ok=True)
+        draft.replace(self._path)
+        self._open(self._path, held)
+
+    @classmethod
+    def create(cls, folder: Path, max_bytes: int) -> "Spool":
+        return cls(folder / f"{secrets.token_hex(8)}.db", max_bytes)
+
+    @property
+    def empty(self) -> bool:
+        return not self._size
+
+    @property
+    def has_a_full_batch(self) -> bool:
+        return self._size >= BATCH_BYTES
+
+    def append(self, events: Iterable[Event]) -> None:
+        """If this raises, as on a full disk, the events go with the next ones, and their bulk only as a count."""
+        with self._lock:
+            events, self._unwritten = [*self._unwritten, *events], []
+            try:
+                with self._db:
+                    self._write(events)
+            except sqlite3.Error:
+                self._unwritten, self._size = thinned(events), self._measure()
+                raise
+
+    def next_batch(self) -> tuple[list[Row], bool]:
+        """The oldest events, and whether more wait behind them."""
+        with self._lock:
+            rows: list[Row] = []
+            size = 0
+            for found in self._db.execute("SELECT seq, at, body FROM events ORDER BY seq LIMIT ?", (MAX_BATCH_EVENTS,)):
+                if rows and size + len(found[2]) > BATCH_BYTES:
+                    break
+                rows.append(Row(*found))
+                size += len(found[2])
+                self._offered = max(self._offered, found[0])
+            self.behind = size < self._size
+            return rows, self.behind
+
+    def accepted(self, rows: Sequence[Row]) -> None:
+        with self._lock:
+            with self._db:
+                self._db.execute("DELETE FROM events WHERE seq <= ?", (rows[-1].seq,))
+            self._size -= sum(len(row.body) for row in rows)
+
+    def give_up(self, rows: Sequence[Row]) -> None:
+        """Drop events that the monitor will never take. What they said is counted as lost."""
+        with self._lock, self._db:
+            for row in rows:
+                self._db.execute("DELETE FROM events WHERE seq = ?", (row.seq,))
+                event = json.loads(row.body)
+                if event["type"] not in NOT_CONTENT and event.keys() & {"watch", "session"}:
+                    self._put(counted(event | {"source": ""}), row.seq)
+            self._size = self._measure()
+
+    def abandon_watches(self) -> None:
+        """For a spool whose link died: nobody watches its jobs any more."""
+        names = [name for (name,) in self._db.execute("SELECT watch FROM open_watches")]
+        self.append(Ended(watch=name, at=time.time(), how="abandoned") for name in names)
+
+    def close(self) -> None:
+        """Leaves the file behind only if the next link has something to send from it."""
+        with self._lock:
+            with self._held:
+                done = self.empty and not self._db.execute("SELECT 1 FROM open_watches").fetchone()
+            if done:
+                _remove(self._path)
+
+    def _write(self, events: list[Event]) -> None:
+        for event in events:
+            self._seq += 1
+            self._put(event, self._seq)
+            if isinstance(event, Started) and not event.resumable:
+                self._db.execute("INSERT OR IGNORE INTO open_watches VALUES (?)", (event.watch,))
+            elif isinstance(event, Ended):
+                self._db.execute("DELETE FROM open_watches WHERE watch = ?", (event.watch,))
+        self._db.execute("UPDATE counter SET seq = ?", (self._seq,))
+        if self._size > self._max_bytes:
+            self._thin()
+
+    def _put(self, event: Event, seq: int) -> None:
+        fields = event.model_copy(update={"seq": seq})
+        body = fields.model_dump_json().encode()
+        self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (seq, getattr(event, "type", ""), event.at, body))
+        self._size += len(body)
+
+    def _thin(self) -> None:
+        """Replace the oldest bulk with one count per source or session. What was offered may already be counted."""
+        counts: dict[tuple[str, ...], tuple[int, Gap | Missed]] = {}
+        excess, through = self._size - self._max_bytes * 3 // 4, 0
+        query = f"SELECT seq, body FROM events WHERE {_THINNABLE} ORDER BY seq"
+        for seq, body in self._db.execute(query, (self._offered,)):
+            if excess <= 0:
+                break
+            excess, through = excess - len(body), seq
+            event = json.loads(body)
+            if event["type"] != "heartbeat":
+                name = counted_under(event)
+                counts[name] = seq, counted(event, counts[name][1] if name in counts else None)
+        self._db.execute(f"DELETE FROM events WHERE {_THINNABLE} AND seq <= ?", (self._offered, through))
+        for seq, count in counts.values():
+            self._put(count, seq)
+        self._size = self._measure()
+
+    def _measure(self) -> int:
+        return int(self._db.execute("SELECT total(length(body)) FROM events").fetchone()[0])
+
+
+def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
+    """The spools that no link owns, oldest first, each open for its turn of the loop."""
+    for path in _prune(folder):
+        try:
+            spool = Spool(path, max_bytes)
+        except (Timeout, sqlite3.Error):
+            continue
+        with suppress(sqlite3.Error), closing(spool):  # It stays for a later link, and the next one has its turn.
+            spool.abandon_watches()
+            yield spool
+
+
+def count_owned(folder: Path) -> int:
+    """How many links are running."""
+    count = 0
+    for path in folder.glob("*.db"):
+        try:
+            FileLock(path.with_suffix(".lock"), blocking=False).acquire().lock.release()
+        except Timeout:
+            count += 1
+    return count
+
+
+def _prune(folder: Path) -> list[Path]:
+    """Bounds what piles up for a monitor that never answers."""
+    ages = {}
+    for path in folder.glob("*.db"):
+        with suppress(FileNotFoundError):
+            ages[path] = time.time() - path.stat().st_mtime
+    newest_first = sorted(ages, key=ages.__getitem__)
+    for rank, path in enumerate(newest_first):
+        if rank >= MAX_LEFT_BEHIND or ages[path] > KEPT_S:
+            with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):
+                _remove(path)
+    return [path for path in reversed(newest_first) if path.exists()]
+
+
+def _remove(path: Path) -> None:
+    for suffix in (".db", ".db-wal", ".lock"):
+        with suppress(OSError):
+            path.with_suffix(suffix).unlink()

@@ -1,0 +1,1 @@
+"""The server: its API, its dashboard, its store and its judges."""

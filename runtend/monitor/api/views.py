@@ -1,0 +1,113 @@
+"""Stored records as status shows them."""
+
+from runtend.detect.jobs.history.earlier_runs import compare
+from runtend.detect.jobs.state import Watch
+from runtend.monitor.store.watches.records import SessionRecord, WatchRecord
+from runtend.protocol.checks import Check
+from runtend.protocol.events import Mode, Timestamp
+from runtend.protocol.status import (
+    IncidentStatus,
+    MessageStatus,
+    Series,
+    SessionSummary,
+    SourceStatus,
+    WatchStatus,
+    WatchSummary,
+)
+
+SHOWN_LINES = 20
+
+
+def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> WatchSummary:
+    spec, card = record.spec, record.card
+    behind_s = now - min(record.due_at or now, record.unread_since or now)
+    state, detail = card.as_of_now(now - record.contact_at, behind_s)
+    return WatchSummary(
+        id=spec.watch,
+        owner=record.owner,
+        session=spec.session,
+        purpose=spec.purpose,
+        command=spec.command,
+        machine=spec.machine,
+        job=spec.job,
+        pid=spec.pid,
+        mode=record.mode or default_mode,
+        health=state,
+        health_detail=detail,
+        outcome=card.outcome,
+        exit_code=card.exit_code,
+        started_at=spec.at,
+        last_output_at=card.last_output_at,
+        next_check_at=record.due_at,
+        name=spec.purpose or spec.command or spec.scheduler or card.source,
+        project=record.project,
+        ended_at=record.ended_at,
+        unnoticed=record.unnoticed,
+        mutes=record.mutes,
+    )
+
+
+def watch_status(
+    summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus], now: Timestamp
+) -> WatchStatus:
+    incidents = [*watch.incidents, *filter(None, [watch.last_incident])]
+    return WatchStatus(
+        **dict(summary),
+        sources=[
+            SourceStatus(
+                name=name, condition=s.condition, detail=s.detail, lines=s.lines, skipped_bytes=s.skipped_bytes
+            )
+            for name, s in watch.sources.items()
+        ],
+        gaps=watch.gaps,
+        skipped_bytes=watch.skipped_bytes,
+        incidents=[
+            IncidentStatus(
+                kind=incident.finding.kind,
+                summary=incident.finding.summary,
+                since=watch.wall_time(incident.finding.since),
+                until=None if incident.closed is None else watch.wall_time(incident.closed),
+                open=incident.closed is None,
+                closed_by=None if incident.closed is None else incident.closed_by,
+                evidence=incident.finding.evidence,
+                message=incident.message,
+            )
+            for incident in incidents
+        ],
+        series=Series(
+            name=watch.chart.name,
+            points=[(watch.wall_time(at), y) for at, y in watch.chart.points],
+            non_finite=list(map(watch.wall_time, watch.chart.non_finite)),
+        ),
+        sample=watch.current_sample,
+        sampled_at=watch.wall_time(watch.sampled) if watch.current_sample else None,
+        scheduler=watch.spec.scheduler,
+        scheduled=watch.scheduled,
+        baseline=compare(watch, now),
+        checks_made=watch.checks_made,
+        consecutive_failures=watch.check_failures,
+        judge_tokens=watch.advice.tokens,
+        stoppable=watch.spec.stop_to is not None,
+        checks=checks,
+        messages=messages,
+        tail=watch.tail.lines[-SHOWN_LINES:],
+    )
+
+
+def session_summary(record: SessionRecord, default_mode: Mode) -> SessionSummary:
+    session = record.opened
+    return SessionSummary(
+        id=session.session,
+        owner=record.owner,
+        host=session.host,
+        machine=session.machine,
+        cwd=session.cwd,
+        mode=record.mode or default_mode,
+        opened_at=session.at,
+        project=session.project,
+        parent=session.parent,
+        subagent=session.subagent,
+        supervised=session.supervised,
+        activity=record.card,
+        mutes=record.mutes,
+    )

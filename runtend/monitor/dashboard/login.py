@@ -1,0 +1,88 @@
+"""Who is looking, and that a form really came from our page."""
+
+import hashlib
+import hmac
+import re
+import time
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+
+from runtend.monitor.api.context import TheMonitor, note_use
+from runtend.monitor.dashboard.render import PageRoute, page, redirect
+from runtend.monitor.store.team.tokens import LOGIN_S
+from runtend.protocol.status import TokenInfo
+
+router = APIRouter(route_class=PageRoute)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    caller: TokenInfo
+    cookie: str
+
+    @property
+    def csrf(self) -> str:
+        return hashlib.sha256(f"csrf {self.cookie}".encode()).hexdigest()
+
+
+def _cookie_name(request: Request) -> str:
+    return f"runtend-{request.url.port or 0}"  # Browsers share a host's cookies between its ports.
+
+
+def _visitor(request: Request, monitor: TheMonitor) -> Visitor:
+    cookie = request.cookies.get(_cookie_name(request), "")
+    if not (caller := monitor.store.logins.find(cookie)):
+        raise HTTPException(401)
+    monitor.last_used = time.monotonic()
+    note_use(caller, request, monitor)
+    return Visitor(caller, cookie)
+
+
+LoggedIn = Annotated[Visitor, Depends(_visitor)]
+
+
+async def _check_csrf(visitor: LoggedIn, csrf: Annotated[str, Form()] = "") -> Visitor:
+    if not hmac.compare_digest(csrf.encode(), visitor.csrf.encode()):
+        raise HTTPException(403, "this form is out of date, or came from another site; reload the page")
+    return visitor
+
+
+CsrfChecked = Annotated[Visitor, Depends(_check_csrf)]
+
+
+@router.get("/login")
+def login_page(request: Request, monitor: TheMonitor, code: str = "", then: str = "/") -> Response:
+    if code and (cookie := monitor.store.logins.with_code(code)):
+        return _logged_in(request, cookie, then)
+    return page("login.html", then=then, problem="That link has been used, or is too old." if code else None)
+
+
+@router.post("/login")
+def log_in(
+    request: Request, monitor: TheMonitor, token: Annotated[str, Form()] = "", then: Annotated[str, Form()] = "/"
+) -> Response:
+    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise HTTPException(403, "this form came from another site")
+    if cookie := monitor.store.logins.with_token(token.strip()):
+        return _logged_in(request, cookie, then)
+    return page("login.html", 401, then=then, problem="That token is unknown or revoked.")
+
+
+@router.post("/logout")
+def log_out(visitor: CsrfChecked, monitor: TheMonitor) -> Response:
+    monitor.store.logins.end(visitor.cookie)
+    return redirect("/login")
+
+
+def is_secure(request: Request) -> bool:
+    return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+
+
+def _logged_in(request: Request, cookie: str, then: str) -> Response:
+    response = redirect(then if re.fullmatch(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?", then) else "/")
+    response.set_cookie(
+        _cookie_name(request), cookie, LOGIN_S, secure=is_secure(request), httponly=True, samesite="lax"
+    )
+    return response

@@ -1,0 +1,41 @@
+"""Lessons: finding, deleting and sharing them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Response
+
+from runtend.monitor.api.context import TheMonitor, reachable_user
+from runtend.monitor.api.routes import lessons as routes
+from runtend.monitor.dashboard.login import CsrfChecked, LoggedIn
+from runtend.monitor.dashboard.render import PageRoute, page, redirect
+from runtend.protocol.filters import Filter
+
+router = APIRouter(prefix="/memory", route_class=PageRoute)
+
+
+@router.get("")
+def memory_page(wanted: Annotated[Filter, Query()], visitor: LoggedIn, monitor: TheMonitor) -> Response:
+    return page(
+        "memory.html",
+        visitor=visitor,
+        wanted=wanted,
+        found=routes.find_lessons(wanted, visitor.caller, monitor),
+        projects=monitor.store.lessons.projects(visitor.caller.name),
+    )
+
+
+@router.post("/share")
+def share(
+    project: Annotated[str, Form(min_length=1, max_length=routes.MAX_PROJECT)],
+    shared: Annotated[bool, Form()],
+    visitor: CsrfChecked,
+    monitor: TheMonitor,
+) -> Response:
+    routes.share_project(routes.Sharing(project=project, shared=shared), visitor.caller, monitor)
+    return redirect("/memory")
+
+
+@router.post("/{owner}/{lesson}/forget")
+def forget(owner: str, lesson: str, visitor: CsrfChecked, monitor: TheMonitor) -> Response:
+    routes.forget_lesson(lesson, visitor.caller, reachable_user(visitor.caller, owner), monitor)
+    return redirect("/memory")

@@ -1,0 +1,60 @@
+"""TypeSafe's System One. It scores options and gives no reason."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from runtend.monitor.judges.provider import Provider
+from runtend.protocol.judging import INTERVAL_GUIDE, INTERVALS_S, Action, Answer, Question
+
+
+class _Action(BaseModel):
+    choice: Action
+    # Not `confidence`, which is another number.
+    probabilities: dict[Action, Annotated[float, Field(ge=0, le=1)]]
+
+
+class _Interval(BaseModel):
+    choice: Literal["10", "30", "60", "120", "300", "600"]
+
+
+class _Answers(BaseModel):
+    action: _Action
+    next_check_s: _Interval
+
+
+class _Usage(BaseModel):
+    input_tokens: int = Field(default=0, ge=0)
+    output_tokens: int = Field(default=0, ge=0)
+
+
+class _Response(BaseModel):
+    model: str = ""
+    answers: _Answers
+    usage: _Usage | None = None
+
+
+def _request(model: str, question: Question, evidence: str) -> dict[str, Any]:
+    intervals = {str(seconds): f"{seconds} seconds" for seconds in INTERVALS_S}
+    return {
+        "model": model,
+        "questions": {
+            "action": {"type": "choice", "instructions": question.instructions, "criteria": question.actions},
+            "next_check_s": {"type": "choice", "instructions": INTERVAL_GUIDE, "criteria": intervals},
+        },
+        "state": evidence,
+    }
+
+
+def _answer(body: bytes) -> Answer:
+    response = _Response.model_validate_json(body)
+    action, usage = response.answers.action, response.usage
+    if action.choice not in action.probabilities:
+        raise ValueError("its choice has no probability")
+    tokens = usage.input_tokens + usage.output_tokens if usage else None
+    interval_s = int(response.answers.next_check_s.choice)
+    return Answer(action.choice, interval_s, response.model, tokens, scores=action.probabilities)
+
+
+# A pinned version, because a stop threshold means nothing under an alias that moves.
+JEV = Provider("/v1/systemone", _request, _answer, "https://api.typesafe.ai", "jev-1.13.0", "TYPESAFE_API_KEY")

@@ -1,0 +1,1 @@
+"""How the store reaches Redis and Celery."""

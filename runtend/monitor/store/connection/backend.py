@@ -1,0 +1,75 @@
+"""What every part of the store works with: Redis, the time, and a way to send tasks."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from redis import Redis
+
+from runtend.monitor.store.connection.dispatch import Dispatcher
+from runtend.monitor.store.connection.failover import WAIT_FOR_A_REPLICA, Failover
+from runtend.monitor.store.lua import Arguments, run_script
+from runtend.protocol.events import Timestamp
+
+
+@dataclass
+class Backend:
+    redis: Any  # A `Redis`, whose annotations mix the results of the sync and async clients.
+    now: Callable[[], Timestamp]
+    dispatcher: Dispatcher
+    failover: Failover | None = None
+
+    def run(self, script: str, *arguments: str | int | float) -> Any:
+        (result,) = self.run_each(script, [arguments])
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def run_each(self, script: str, calls: Sequence[Arguments], *, replicated: bool = False) -> list[Any]:
+        """Each call's result, or its error. The tasks that a script asks for are sent once it has committed.
+
+        What is `replicated` must outlast a failover, because whoever sent it will not keep a copy.
+        """
+        if not calls:
+            return []
+        now = self.now()
+        calls = [(now, *arguments) for arguments in calls]
+        if not (replicated and self.failover):
+            return self._results(run_script(self.redis, script, calls))
+        master = self.failover.master
+        *answers, copies = run_script(self.redis, script, calls, then=WAIT_FOR_A_REPLICA)
+        results = self._results(answers)
+        self.failover.confirm(master, copies)
+        return results
+
+    def _results(self, answers: list[Any]) -> list[Any]:
+        return [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
+
+    def _send_tasks(self, result: Any, tasks: list[list[Any]]) -> Any:
+        for task in tasks:
+            match task:
+                case ["digest"]:
+                    self.dispatcher.digest()
+                case ["check", ref, generation, delay_s]:
+                    self.dispatcher.check(ref, generation, float(delay_s))
+                case ["escalate", ref]:
+                    self.dispatcher.escalate(ref)
+                case ["harvest", ref]:
+                    self.dispatcher.harvest(ref)
+        return result
+
+
+def server_clock(redis: Redis) -> Callable[[], Timestamp]:
+    """Redis's time, so that leases hold between machines whose own clocks differ."""
+    offset, checked = 0.0, float("-inf")
+
+    def now() -> Timestamp:
+        nonlocal offset, checked
+        if abs(time.time() - checked) > 10:
+            seconds, microseconds = redis.time()
+            checked = time.time()
+            offset = seconds + microseconds / 1e6 - checked
+        return time.time() + offset
+
+    return now

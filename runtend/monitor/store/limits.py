@@ -1,0 +1,39 @@
+"""Caps on everything stored, and the times and tables that the Lua scripts apply. They get these as constants."""
+
+from runtend.detect.memory import lessons
+from runtend.protocol import checks, messages
+
+RETENTION_S = 7 * 24 * 3600
+SPOOL_MEMORY_S = 30 * 24 * 3600  # Longer than a link keeps an unsent spool, so a resend is always known.
+MAX_LIVE_WATCHES = 2000
+MAX_FINISHED_WATCHES = 500
+MAX_SESSIONS = 500
+MAX_UNREAD_BYTES = 8 * 1024 * 1024
+MAX_LESSONS = lessons.MAX_LESSONS
+MAX_BASELINES, BASELINES_LAST_S = 200, 90 * 24 * 3600
+MAX_RATINGS = 500
+MAX_MACHINES = 50
+KEPT_CHANGES = 10_000  # A catalogue that is further behind than this reads everything again.
+KEPT_CHECKS = 3
+KEPT_MESSAGES = 50
+MAX_PENDING_MESSAGES = 200
+SHARED_CAUSE_S = 24 * 3600
+REPLACES, PENDING = messages.REPLACES, messages.PENDING
+
+ENTRY_BYTES = 32 * 1024  # Of the events that share an entry of a stream.
+DIGEST_ENTRIES = 64
+DIGEST_STREAMS, DIGEST_BYTES = 24, 256 * 1024  # They keep a claim small enough to fit in its lease.
+DIGEST_LEASE_S = 10
+ALARM_LEASE_S = 120
+WAKE_S = 1  # For a digest task to start, before the next event sends another.
+DIGEST_HELP_AFTER_S = 0.25  # A stream that waits longer calls a second digest task in.
+URGENT_S = 5  # Rules often need the pause or the lines after an alarming one.
+SWEEP_REFS = 500
+LONG_QUEUE = 100
+DIGEST_GRACE_S = 0.5
+CHECK_GRACE_S = 3
+RESEND_DELAYS_S = (2, 4, 8, 16, 30)  # Backing off keeps the queue short while no worker is up.
+LOST_AFTER_S = checks.LOST_AFTER_S
+LOST_REPEAT_S = 3600
+SMALLEST_BUCKET, LARGEST_BUCKET = -4, 7  # Histograms count times up to these powers of two, in seconds.
+BURST_S = 5  # The rate limiter lets this many seconds' worth of calls through at once.

@@ -1,0 +1,1 @@
+"""Lessons, and the index that finds them."""

@@ -1,0 +1,1 @@
+"""Members, with their tokens and their choices."""

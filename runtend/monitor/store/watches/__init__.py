@@ -1,0 +1,1 @@
+"""What is kept of watches and sessions, and how they are found."""

@@ -1,0 +1,1 @@
+"""Work in flight: streams, checks, messages and alarms, and the leases on them."""

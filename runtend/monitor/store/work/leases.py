@@ -1,0 +1,47 @@
+"""Claiming and committing, as a digest, a check and an escalation all do.
+
+A claim stores a fresh token, and moves the work's time in its sorted set to the end of the lease. If the worker dies
+or freezes, the work falls due again and the next claim replaces the token. A commit with an old token changes nothing.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from runtend.monitor.store import keys
+from runtend.monitor.store.connection.backend import Backend
+from runtend.protocol.events import Seconds
+
+
+@dataclass(frozen=True)
+class Lease:
+    ref: str
+    token: str
+
+    @property
+    def user(self) -> str:
+        return keys.owner(self.ref)
+
+
+def claim(backend: Backend, script: str, lease_s: Seconds, *arguments: str | int) -> tuple[str, list[Any]] | None:
+    """The token, and what the script read under it. None if there is nothing to claim."""
+    token = secrets.token_hex(8)
+    fields = backend.run(script, token, lease_s, *arguments)
+    return (token, fields) if fields else None
+
+
+def commit(backend: Backend, script: str, lease: Lease, changes: Mapping[str, object]) -> bool:
+    """False if the lease has passed to another worker."""
+    return bool(backend.run(script, *ending(lease, changes)))
+
+
+def ending(lease: Lease, changes: Mapping[str, object]) -> tuple[str, str, str]:
+    """The arguments that every commit begins with."""
+    return lease.ref, lease.token, json.dumps(given(changes))
+
+
+def given(fields: Mapping[str, object]) -> dict[str, object]:
+    """Without those that are None, because in Lua JSON's null is true."""
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,88 @@
+"""The settings that can be changed while the monitor runs: the team's by an admin, and each member's own."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from runtend.protocol.events import Mode, SessionOpened
+from runtend.protocol.model import Model
+from runtend.protocol.settings import Settings
+
+# Whatever decides where data goes, or whether a job may be stopped, is left out on purpose.
+_CHANGEABLE = (
+    *("mode", "watch.first_check_s", "watch.stop_threshold", "judge.model", "judge.timeout_s", "judge.evidence_chars"),
+    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor.", "memory.", "surface."),
+    *("escalation.unseen_after_s", "escalation.open_after_s", "escalation.lost_after_s", "escalation.notify_over_s"),
+)
+_OWN = "supervisor.halt"  # A link reads it from its own machine.
+MAX_PICKED = 20  # Destinations, by one member.
+
+
+class Preferences(Model):
+    mode: Mode | None = Field(default=None, description="For all your agents; without one, as each was installed")
+    escalation: list[str] | None = Field(
+        default=None, max_length=MAX_PICKED, description="Without it, escalation.default"
+    )
+    surface: dict[str, Any] = Field(default={}, max_length=100, description="Such as `surface.enabled`")
+
+    def mode_of(self, session: SessionOpened | None) -> Mode | None:
+        if session and session.host == "terminal":
+            return session.mode
+        return self.mode or (session.mode if session else None)
+
+    def destinations(self, settings: Settings) -> list[str]:
+        picked = settings.escalation.default if self.escalation is None else self.escalation
+        return [name for name in picked if name in settings.escalation.destinations]
+
+
+class SurfaceChoices(Model):
+    """What a link needs to plan a member's tool surface with no further word from the monitor."""
+
+    team: dict[str, Any] = Field(description="From the monitor's file and environment")
+    changes: dict[str, Any] = Field(description="From the settings page: the team's, then the member's")
+
+    @classmethod
+    def of(cls, base: Settings, team: Mapping[str, Any], member: Preferences) -> "SurfaceChoices":
+        changes = {name: value for name, value in {**team, **member.surface}.items() if name.startswith("surface.")}
+        return cls(team=base.surface.model_dump(mode="json", exclude_defaults=True), changes=changes)
+
+    @property
+    def mark(self) -> str:
+        return f"{zlib.crc32(json.dumps([self.team, self.changes], sort_keys=True).encode()):08x}"
+
+
+def changeable(settings: Settings) -> dict[str, Any]:
+    """Each changeable setting's value, by its dotted name."""
+    return {name: value for name, value in leaves(settings) if name.startswith(_CHANGEABLE) and name != _OWN}
+
+
+def is_of_a_family(name: str) -> bool:
+    """These can be set although the family is new."""
+    return bool(re.fullmatch(r"surface\.families\.[\w-]{1,40}\.(?:hidden|tools|keywords)", name))
+
+
+def leaves(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in section:
+        if isinstance(value, BaseModel):
+            yield from leaves(value, f"{prefix}{name}.")
+        elif name == "families":
+            for family, fields in value.items():
+                yield from leaves(fields, f"{prefix}{name}.{family}.")
+        else:
+            yield prefix + name, value
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    """Raises `ValidationError`. Names that cannot be changed are passed over."""
+    values: dict[str, Any] = settings.model_dump(exclude={"signatures"}) | {"signatures": settings.signatures}
+    for name in {*filter(is_of_a_family, overrides), *(overrides.keys() & changeable(settings).keys())}:
+        *sections, leaf = name.split(".")
+        place = values
+        for section in sections:
+            place = place.setdefault(section, {})
+        place[leaf] = overrides[name]
+    return Settings.model_validate(values)

@@ -1,0 +1,211 @@
+"""Loads settings from defaults, the file and the environment, weakest first."""
+
+import logging
+import operator
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from runtend.compat import tomllib
+from runtend.errors import SettingsError
+from runtend.protocol.settings import Settings
+from runtend.system.credentials import read_secret
+from runtend.system.home import Home, write_private
+
+log = logging.getLogger(__name__)
+PREFIX = "RUNTEND_"
+TOO_DEEP = "a value is nested too deeply"
+
+
+def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
+    return settings_from(_read_file(home.settings_file), home, environ)
+
+
+def settings_from(values: dict[str, Any], home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
+    """The settings that are in force if the file holds these values."""
+    settings = _validate(values, source=str(home.settings_file)) if values else Settings.model_construct()
+    for name, text in setting_variables(environ).items():
+        values = _merge(values, _from_variable(name, text))
+        settings = _validate(values, source=name)
+    if settings.judge.provider == "openai" and not settings.judge.base_url:
+        raise SettingsError("judge.provider is openai, so set judge.base_url, such as http://localhost:8080/v1")
+    if unknown := set(settings.escalation.default) - settings.escalation.destinations.keys():
+        raise SettingsError(f"escalation.default names {min(unknown)!r}, which is not in escalation.destinations")
+    return settings
+
+
+def set_in_file(home: Home, changes: Mapping[str, object]) -> None:
+    """By their dotted names."""
+    with editing_file(home) as document:
+        for name, value in changes.items():
+            *sections, leaf = name.split(".")
+            table_in(document, *sections)[leaf] = value
+
+
+@contextmanager
+def editing_file(home: Home) -> Iterator[Any]:
+    """The file as a document, for one editor at a time. All else in it stays as the person wrote it."""
+    import tomlkit  # Slow to import, and few commands write.
+    from filelock import FileLock
+
+    file = home.settings_file.resolve()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(home.root / "settings.lock"):
+        text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
+        document = tomlkit.parse(re.sub("\r(?!\n)", "\n", text))  # CRLF is kept, and TOML has no bare CR.
+        yield document
+        write_private(file, tomlkit.dumps(document))
+
+
+def table_in(document: Any, *sections: str) -> Any:
+    """A table that is missing is added."""
+    import tomlkit
+
+    place = document
+    for section in sections:
+        if section not in place:
+            # Beside a dotted key, tomlkit would put a table's heading above later settings, and so take them into it.
+            place[section] = {} if place is document else tomlkit.inline_table()
+        place = place[section]
+    return place
+
+
+def file_problem(home: Home) -> str | None:
+    try:
+        load_settings(home)
+    except SettingsError as error:
+        return str(error)
+    return None
+
+
+def origin(name: str, home: Home, in_file: set[str] | None = None) -> str:
+    """Where a setting's value comes from, leaving the settings page aside. With `in_file`, the file is not read."""
+    if PREFIX + name.upper().replace(".", "__") in {variable.upper() for variable in setting_variables(os.environ)}:
+        return "environment"
+    if in_file is not None:
+        return "file" if name in in_file else "default"
+    try:
+        reduce(operator.getitem, name.split("."), _read_file(home.settings_file))
+    except (KeyError, TypeError, SettingsError):
+        return "default"
+    return "file"
+
+
+def setting_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables that hold settings, unlike RUNTEND_HOME and its kind."""
+    return {
+        name: text
+        for name, text in sorted(environ.items())
+        if text and name.startswith(PREFIX) and ("__" in name or _path(name)[0] in Settings.model_fields)
+    }
+
+
+class LiveSettings:
+    """Settings for a long-lived process: they follow the file, and outlast a bad edit."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._stamp = self._file_stamp()
+        self._settings = load_settings(home)
+
+    def __call__(self) -> Settings:
+        if (stamp := self._file_stamp()) != self._stamp:
+            self._stamp = stamp
+            try:
+                self._settings = load_settings(self._home)
+            except SettingsError as error:
+                log.warning("keeping the previous settings: %s", error)
+        return self._settings
+
+    def _file_stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._home.settings_file.stat()
+        except OSError:
+            return None
+        return status.st_ctime_ns, status.st_size  # Unlike mtime, it also moves when permissions are mended.
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
+    except ValueError as error:  # Besides TOML's own errors, a number with too many digits.
+        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise SettingsError(f"{path}: {TOO_DEEP}") from None
+
+
+def _path(variable: str) -> list[str]:
+    return variable.removeprefix(PREFIX).lower().split("__")
+
+
+def _from_variable(name: str, text: str) -> dict[str, Any]:
+    value: Any = text
+    if text.startswith("["):
+        try:
+            value = tomllib.loads(f"list = {text}")["list"]
+        except ValueError:
+            raise SettingsError(f'{name}: write a list like ["a", "b"]') from None
+        except RecursionError:
+            raise SettingsError(f"{name}: {TOO_DEEP}") from None
+    for key in reversed(_path(name)):
+        value = {key: value}
+    return dict(value)
+
+
+def _merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
+    merged = weak | strong
+    for key in weak.keys() & strong.keys():
+        if isinstance(weak[key], dict) and isinstance(strong[key], dict):
+            merged[key] = _merge(weak[key], strong[key])
+    return merged
+
+
+def _validate(values: dict[str, Any], source: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise SettingsError(f"{source}: {explain(error.errors()[0])}") from None
+    except RecursionError:
+        raise SettingsError(f"{source}: {TOO_DEEP}") from None
+
+
+def explain(problem: ErrorDetails) -> str:
+    # The value is left out on purpose: it may be a secret.
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "string_pattern_mismatch":
+        return f"bad value for {key}: a name may have only letters, digits, `.`, `_` and `-`"
+    if problem["type"] != "extra_forbidden":
+        return f"bad value for {key}: {problem['msg'].removeprefix('Value error, ')}"
+    from difflib import get_close_matches
+
+    guesses = get_close_matches(key.lower(), list(setting_names()), n=1)
+    return f"unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
+
+
+def setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, BaseModel):
+            yield from setting_names(type(field.default), f"{prefix}{name}.")
+
+
+def redis_url(settings: Settings) -> str:
+    if not settings.redis_url:
+        raise SettingsError("redis_url is not set; a worker or the API on its own needs it")
+    folder = os.environ.get("RUNTEND_SECRETS")
+    if folder and "@" not in settings.redis_url and (password := Path(folder, "redis-password")).exists():
+        return settings.redis_url.replace("://", f"://:{read_secret(password)}@", 1)
+    return settings.redis_url

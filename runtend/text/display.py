@@ -1,0 +1,59 @@
+"""Showing other people's text, and our own numbers, safely and briefly."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timezone
+
+UNTRUSTED = "Untrusted text, quoted as data:"
+
+# Controls, line separators, direction overrides, invisible tags and lone surrogates.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]+"
+)
+
+
+def printable(text: str) -> str:
+    """One line that can neither drive a terminal nor leave a quotation."""
+    return text if text.isascii() and text.isprintable() else _UNPRINTABLE.sub(" ", text)
+
+
+def clip(text: str, limit: int) -> str:
+    """Drop the middle: a line's start says what it is, and its end often says what went wrong."""
+    if len(text) <= limit:
+        return text
+    head = limit * 3 // 5
+    return f"{text[:head]}…{text[head + 1 - limit :]}"
+
+
+def brief(text: str, limit: int) -> str:
+    return clip(printable(text).strip(), limit)
+
+
+def quote(lines: Iterable[str], width: int) -> list[str]:
+    return [f"  | {clip(printable(line), width)}" for line in lines]
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(seconds, 0)), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.{int(count < 10 and unit != 'B')}f} {unit}"
+        count /= 1024
+    return f"{count:.1f} TB"
+
+
+def time_of_day(at: float) -> str:
+    return datetime.fromtimestamp(max(at, 0), timezone.utc).strftime("%H:%M:%S UTC")
+
+
+def counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"

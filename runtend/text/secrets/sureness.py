@@ -1,0 +1,76 @@
+"""How sure a mention makes it that a secret follows. `--token x` says more than `the token x`."""
+
+from runtend.text.secrets.mention import Joint, Mention
+from runtend.text.secrets.names import Secrecy, secrecy
+from runtend.text.secrets.rule import compiled
+
+_OPEN_TAG = r"""<(?:\w+:)?$|<(?:key|name)>$|<\w+ (?:name|key)=["']$"""
+_SETTER = r"(?:^|\.)(?:set|with)[A-Z_]"
+_OPENS_A_FIELD = r"(?:^|[{,])\s*$"
+_END_OF_A_PATH = r"\w[/:]$|:/$|::$"  # Or of an ARN.
+_LOG_LEVEL = r"\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b"
+_SETTING_COMMAND = r"(?:ENV|setenv|setx|(?:config|configure|secrets) set|set -g?x) $"
+_DIRECTIVE = r"requirepass|masterauth|rootpw|bindpw|.*[-_]auth[tT]oken"
+
+
+def sureness_of(mention: Mention) -> Secrecy:
+    return min(_of_name(mention), _of_joint(mention))
+
+
+def _of_name(mention: Mention) -> Secrecy:
+    if mention.name.lower() == "key" and mention.before.endswith(" "):  # `API key: …`
+        qualifier = mention.before[:-1].rpartition(" ")[2]
+        spelt_out = secrecy(f"{qualifier} key".lower())
+        return spelt_out if mention.joint in (Joint.COLON, Joint.EQUALS) else min(spelt_out, Secrecy.LIKELY)
+    return secrecy(mention.name)
+
+
+def _of_joint(mention: Mention) -> Secrecy:
+    """The most that a name can say when it is joined to its value in this way."""
+    before = mention.before
+    if mention.joint is Joint.ELEMENT:
+        is_tag = compiled(_OPEN_TAG).search(before[-40:])
+        return Secrecy.CERTAIN if is_tag and "your" not in mention.name.lower() else Secrecy.NONE
+    if mention.joint is Joint.SPACE:
+        return _of_space(mention)
+    if mention.joint is Joint.COMMA:  # A flag and its value, or a setter's two arguments. Or just a list of names.
+        if mention.is_flag or mention.is_set_by_a_call:
+            return Secrecy.CERTAIN
+        return Secrecy.LIKELY if secrecy(mention.name) is Secrecy.CERTAIN else Secrecy.POSSIBLE
+    if mention.joint is Joint.CALL:
+        is_setter = compiled(_SETTER).search(mention.name)
+        return Secrecy.CERTAIN if is_setter else Secrecy.POSSIBLE
+    if mention.joint is Joint.COLON and mention.name == "PASS":  # A test's verdict.
+        return Secrecy.NONE
+    if mention.name.lower() == "pass" and not mention.is_tight and not before.endswith(("'", '"')):
+        is_field = compiled(_OPENS_A_FIELD).search(before[-40:]) and mention.joint is Joint.COLON
+        return Secrecy.CERTAIN if is_field else Secrecy.LIKELY
+    if mention.joint is Joint.COLON:
+        return _of_colon(mention)
+    return Secrecy.CERTAIN
+
+
+def _of_colon(mention: Mention) -> Secrecy:
+    if compiled(_END_OF_A_PATH).search(mention.before[-2:]):
+        return Secrecy.POSSIBLE
+    is_logger = "." in mention.name and compiled(_LOG_LEVEL).search(mention.before)
+    return Secrecy.LIKELY if is_logger else Secrecy.CERTAIN
+
+
+def _of_space(mention: Mention) -> Secrecy:
+    is_being_set = compiled(_SETTING_COMMAND).search(mention.before)
+    if mention.is_flag or is_being_set:
+        return Secrecy.CERTAIN
+    if secrecy(mention.name) is not Secrecy.CERTAIN or mention.name.lower() == "pass":
+        return Secrecy.NONE
+    if compiled(r"HTTP/\d").match(mention.rest):  # The name ends a request's path.
+        return Secrecy.NONE
+    if mention.name.lower() in ("token", "secret", "credential", "credentials"):  # Most often words of a sentence.
+        return Secrecy.POSSIBLE
+    if compiled(_DIRECTIVE).fullmatch(mention.name):
+        return Secrecy.CERTAIN
+    is_quoted = mention.line.startswith(("'", '"'), mention.value_start)
+    is_column = mention.line[mention.value_start - 1] == "\t"
+    if not mention.is_one_word and (is_quoted or is_column) and mention.begins_line:  # Gradle, or a table.
+        return Secrecy.CERTAIN
+    return Secrecy.LIKELY
