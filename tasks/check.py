@@ -32,7 +32,8 @@ def check(watch: str, generation: int) -> None:
 
 
 def run_check(context: Context, ref: str, generation: int) -> None:
-    store, settings = context.store, context.settings()
+    store = context.store
+    settings = context.settings()
     if not (lease := store.schedule.claim(ref, generation, settings.judge.timeout_s + LEASE_MARGIN_S)):
         return  # A repeated or outdated countdown.
     result = _assess(store, settings, lease)
@@ -58,9 +59,19 @@ def _assess(store: Store, settings: Settings, lease: CheckLease) -> Check | Aski
     try:
         spec = json.loads(lease.spec)
         host = spec.get("judge_to") or (spec.get("host_judges") and spec["session"])
-        own = None if host else configured_judge(settings.judge)  # The user's choice goes before the team's.
-        judge = HostJudge(host, settings.judge) if host else own
-        allowance = store.spending.allowance(lease.user, settings.judge, own.fingerprint) if own else None
+        # The user's choice goes before the team's.
+        if host:
+            own = None
+        else:
+            own = configured_judge(settings.judge)
+        if host:
+            judge = HostJudge(host, settings.judge)
+        else:
+            judge = own
+        if own:
+            allowance = store.spending.allowance(lease.user, settings.judge, own.fingerprint)
+        else:
+            allowance = None
         if is_session(lease.ref):
             return check_session(load_session(lease.spec, lease.state), judge, allowance, store.now)
         return check_job(load_watch(lease.spec, lease.state), judge, allowance, lease.silent_s, store.now)

@@ -33,7 +33,8 @@ def digest() -> None:
 
 
 def drain(context: Context, linger_s: float = 0) -> None:
-    store, settings = context.store, context.settings()
+    store = context.store
+    settings = context.settings()
     for _ in range(CLAIMS_PER_TASK):
         if not (leases := store.streams.claim(retrying=True)):
             time.sleep(linger_s)  # Streams gather meanwhile, and a claim costs much the same for many as for one.

@@ -22,8 +22,10 @@ _EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
 
 
 def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Timestamp) -> Digested:
-    session, out = load_session(lease.spec, lease.state), Steering()
-    opened, missed = SessionOpened.model_validate_json(lease.spec), session.missed
+    session = load_session(lease.spec, lease.state)
+    out = Steering()
+    opened = SessionOpened.model_validate_json(lease.spec)
+    missed = session.missed
     for event in lease.events:
         with _surviving(session):
             apply(session, _EVENT.validate_json(event), settings.supervisor)

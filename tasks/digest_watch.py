@@ -42,12 +42,19 @@ def digest_watch(store: Store, lease: StreamLease, settings: Settings, mode: Mod
     for event in lease.events:
         with _surviving(watch):
             apply(watch, _EVENT.validate_json(event), settings)
-    out = _decide(watch, settings, mode, lease.mutes) if lease.caught_up else Outgoing(watch)
+    if lease.caught_up:
+        out = _decide(watch, settings, mode, lease.mutes)
+    else:
+        out = Outgoing(watch)
     if lease.caught_up and (run := as_baseline(watch)):
         store.baselines.add(lease.user, baseline_key(watch.spec), run)
-    told, watch.summary = watch.summary, job_summary(watch).model_dump_json()
+    told = watch.summary
+    watch.summary = job_summary(watch).model_dump_json()
     escalates = lease.caught_up and ((mode == "act" and settings.escalation.destinations) or watch.alarms)
-    alarms = update_alarms(watch, out, settings.escalation) if escalates else None
+    if escalates:
+        alarms = update_alarms(watch, out, settings.escalation)
+    else:
+        alarms = None
     return Digested(
         state=dump_watch(watch),
         card=card(watch),

@@ -20,13 +20,15 @@ def escalate(alarm: str) -> None:
 
 
 def run_escalation(context: Context, ref: str) -> None:
-    store, settings = context.store, context.settings()
+    store = context.store
+    settings = context.settings()
     if lease := store.alarms.claim(ref):
         store.alarms.commit(lease, _act(store, settings, lease))
 
 
 def _act(store: Store, settings: Settings, lease: AlarmLease) -> Escalated:
-    alarm, told = lease.alarm, lease.so_far.told
+    alarm = lease.alarm
+    told = lease.so_far.told
     if lease.recovered:
         return _send(store, settings, lease, None, [name for name in told if name in settings.escalation.destinations])
     muted = store.mutes.active(lease.user).cover(alarm.cause, alarm.watch, alarm.session)

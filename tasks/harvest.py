@@ -28,10 +28,13 @@ def harvest(session: str) -> None:
 
 
 def run_harvest(context: Context, ref: str) -> None:
-    store, judge, user = context.store, context.settings().judge, owner(ref)
+    store = context.store
+    judge = context.settings().judge
+    user = owner(ref)
     if not (claimed := store.lessons.claim_harvest(ref, judge.timeout_s + LEASE_MARGIN_S)):
         return
-    opened, memory = SessionOpened.model_validate_json(claimed[0]), load_session(*claimed).memory
+    opened = SessionOpened.model_validate_json(claimed[0])
+    memory = load_session(*claimed).memory
     lessons, tokens = _summarise(store, judge, user, memory.found.lessons, memory.talk)
     stored = store.lessons.add(user, [_filed(lesson, user, opened) for lesson in lessons])
     taken = [lesson.id for lesson in memory.found.lessons]

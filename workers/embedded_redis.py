@@ -66,7 +66,8 @@ def free_port(preferred: int = 0) -> int:
 
 def prepare(folder: Path) -> EmbeddedRedis:
     """The command must run in `folder`, which holds the data."""
-    port, password = free_port(), secrets.token_hex(24)
+    port = free_port()
+    password = secrets.token_hex(24)
     options = {
         "bind": "127.0.0.1",
         "port": port,
@@ -86,7 +87,11 @@ def prepare(folder: Path) -> EmbeddedRedis:
 
 def server_binary(folder: Path | None = None) -> str:
     """For the data in `folder`. The choice is remembered there, because PATH differs from one shell to the next."""
-    writer, unfit = _writer(folder) if folder else None, []
+    if folder:
+        writer = _writer(folder)
+    else:
+        writer = None
+    unfit = []
     for path in _candidates(folder):
         server = _identify(path)
         if server and server.version >= OLDEST_REDIS and (not writer or server.reads_data_of(writer)):
@@ -128,9 +133,12 @@ def _identify(path: str) -> Server | None:
 
 def _writer(folder: Path) -> Server | None:
     """The oldest server that is sure to read the data. None if there is no data."""
-    single, several = folder / SINGLE_FILE, folder / FOLDER
+    single = folder / SINGLE_FILE
+    several = folder / FOLDER
     if not (several / MANIFEST).exists():
-        return _snapshot_writer(single) or Server("Redis", OLDEST_REDIS) if single.exists() else None
+        if single.exists():
+            return _snapshot_writer(single) or Server("Redis", OLDEST_REDIS)
+        return None
     if single.exists():
         log.warning("%s is left unused: a Redis older than 7 wrote it beside the data in %s", single, several)
     snapshots = sorted(several.glob("*.base.rdb"), key=os.path.getmtime)
@@ -141,4 +149,6 @@ def _snapshot_writer(path: Path) -> Server | None:
     """A snapshot's first field names the version that wrote it."""
     with path.open("rb") as file:
         found = re.match(rb"(?:REDIS|VALKEY)\d+..(redis|valkey)-ver.(\d+)\.(\d+)", file.read(64), re.DOTALL)
-    return Server(found[1].decode().title(), (int(found[2]), int(found[3]))) if found else None
+    if found:
+        return Server(found[1].decode().title(), (int(found[2]), int(found[3])))
+    return None

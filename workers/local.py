@@ -86,7 +86,10 @@ class LocalStack:
         myself = ProcessId.of(os.getpid())
         assert myself
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        token = previous.token if previous else new_token()
+        if previous:
+            token = previous.token
+        else:
+            token = new_token()
         record = Record(url, token, not background, environment_mark(), myself)
 
         redis_url = self._settings().redis_url or self._start_redis(background)
@@ -113,7 +116,10 @@ class LocalStack:
         if self._redis:
             self._redis.wait_until_up(self._stop)
         monitor = Monitor(connect(redis_url, self._stop), self._settings, self._home)
-        monitor.flower_url = f"http://127.0.0.1:{flower_port}" if flower_port else None
+        if flower_port:
+            monitor.flower_url = f"http://127.0.0.1:{flower_port}"
+        else:
+            monitor.flower_url = None
         monitor.store.tokens.add_own(token, LOCAL_USER)
         server = make_server(monitor)
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()

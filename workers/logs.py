@@ -19,9 +19,13 @@ class Repeats(logging.Filter):
         if record.levelno < logging.WARNING:
             return True
         if abs(record.created - self._since) >= REPEAT_AFTER_S:
-            self._since, self._said = record.created, set()
+            self._since = record.created
+            self._said = set()
         # Celery's own report of a failed task differs only by the task's id.
-        words = str(record.msg) if record.name == "celery.app.trace" else record.getMessage()
+        if record.name == "celery.app.trace":
+            words = str(record.msg)
+        else:
+            words = record.getMessage()
         line = words, repr(record.exc_info and record.exc_info[1])
         is_new = line not in self._said
         self._said.add(line)

@@ -15,7 +15,9 @@ Value = TypeVar("Value")
 def _checked(read: Callable[[Given], Value]) -> Callable[[Given | None], Value | None]:
     def check(given: Given | None) -> Value | None:
         try:
-            return None if given is None else read(given)
+            if given is None:
+                return None
+            return read(given)
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
 

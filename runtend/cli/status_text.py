@@ -46,7 +46,9 @@ def _show_watches(found: WatchPage) -> None:
 
 
 def _count(shown: int, total: int) -> str:
-    return f"{shown} of {total}" + "; --page shows others" * (shown < total) if total else "Nothing matches."
+    if total:
+        return f"{shown} of {total}" + "; --page shows others" * (shown < total)
+    return "Nothing matches."
 
 
 def _sessions(sessions: list[SessionSummary], now: float) -> str:
@@ -65,7 +67,8 @@ def _sessions(sessions: list[SessionSummary], now: float) -> str:
 
 
 def _show_overview(overview: Overview) -> None:
-    now, parts = overview.now, []
+    now = overview.now
+    parts = []
     rows = [
         [w.id, words.job_name(w), w.mode, words.ago(w.last_output_at, now), words.next_check(w, now), _health(w)]
         for w in overview.watches
@@ -84,7 +87,8 @@ def _judge(judge: JudgeStatus) -> Iterator[str]:
     if judge.host_today.calls or judge.provider == "host":
         yield f"Judge host, today: {judge.host_today.calls:,} calls and {judge.host_today.tokens:,} tokens."
     if judge.provider not in ("none", "host"):
-        mine, team = judge.user_today, judge.team_today
+        mine = judge.user_today
+        team = judge.team_today
         yield (
             f"Judge {judge.provider}, today: {mine.calls:,} calls and {mine.tokens:,} tokens of yours,"
             f" {team.calls:,} and {team.tokens:,} of the team's."

@@ -83,7 +83,10 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
         at_the_keyboard = spec.end_is_seen and not (spec.job or event.unattended) and ran_s < AT_THE_KEYBOARD_S
         if not wanted and (not end.lost or at_the_keyboard):
             return []
-        said = sent[-1].id if sent else next((incident.message for incident in watch.incidents), None)
+        if sent:
+            said = sent[-1].id
+        else:
+            said = next((incident.message for incident in watch.incidents), None)
         how = f"the job {ending(event).words}" + f" after {duration(ran_s)}" * wanted
         words = [how, *(each.summary for each in alarms)]
         metrics = ", ".join(f"{name} {value:.4g}" for name, value in last_metrics(watch).items())
@@ -100,7 +103,8 @@ def standing_alarms(watch: Watch, sent: list[Message], settings: EscalationSetti
 def update_alarms(watch: Watch, out: Outgoing, settings: EscalationSettings) -> AlarmChanges:
     standing = standing_alarms(watch, out.send, settings)
     not_recovered = {incident.message for incident in out.closed if incident.closed_by != "recovery"}
-    before, watch.alarms = watch.alarms, [alarm.id for alarm in standing]
+    before = watch.alarms
+    watch.alarms = [alarm.id for alarm in standing]
     over = [name for name in before if name not in watch.alarms]
     raised = [alarm for alarm in standing if alarm.id not in before]
     if watch.ended and (watch.incidents or ending(watch.ended).outcome != "succeeded"):
@@ -119,25 +123,36 @@ def review(alarm: Alarm, now: Situation, settings: EscalationSettings) -> str | 
     if alarm.about == "wanted_ending":
         return "You asked to hear of its end."
     if alarm.about == "incident" and unseen and (nobody_there or now.age_s < AGENT_GRACE_S < settings.unseen_after_s):
-        limit, reason = min(AGENT_GRACE_S, settings.unseen_after_s), "Nobody was there to see the reminder."
+        limit = min(AGENT_GRACE_S, settings.unseen_after_s)
+        reason = "Nobody was there to see the reminder."
     elif alarm.about == "contact":
         lost_s = now.age_s + LOST_AFTER_S
-        limit, reason = settings.lost_after_s - LOST_AFTER_S, f"Nothing has been heard for {duration(lost_s)}."
+        limit = settings.lost_after_s - LOST_AFTER_S
+        reason = f"Nothing has been heard for {duration(lost_s)}."
     elif alarm.about == "incident":
         still_open = (settings.open_after_s, f"It is still going on after {duration(now.age_s)}.")
-        limit, reason = min(not_seen, still_open) if unseen else still_open
+        if unseen:
+            limit, reason = min(not_seen, still_open)
+        else:
+            limit, reason = still_open
     elif now.age_s < AGENT_GRACE_S or nobody_there:
-        limit, reason = AGENT_GRACE_S, f"{'Nobody' if alarm.in_terminal else 'No agent'} was there to hear of it."
+        limit = AGENT_GRACE_S
+        reason = f"{'Nobody' if alarm.in_terminal else 'No agent'} was there to hear of it."
     elif unseen:
         limit, reason = not_seen
     else:
         return None
-    return reason if now.age_s >= limit else min(limit - now.age_s, REVIEW_EVERY_S)
+    if now.age_s >= limit:
+        return reason
+    return min(limit - now.age_s, REVIEW_EVERY_S)
 
 
 def notification(alarm: Alarm, owner: str, reason: str | None, public_url: str | None) -> tuple[str, str]:
     """A title and a body. With no reason, the all-clear."""
-    more = f"{public_url.rstrip('/')}/watches/{owner}/{alarm.watch}" if public_url else f"runtend status {alarm.watch}"
+    if public_url:
+        more = f"{public_url.rstrip('/')}/watches/{owner}/{alarm.watch}"
+    else:
+        more = f"runtend status {alarm.watch}"
     lines = [f'{owner}\'s job "{brief(alarm.job, 160)}" on {brief(alarm.machine, 80)}.']
     if reason:
         lines += [reason, *([UNTRUSTED, *quote(alarm.evidence[-6:], 200)] if alarm.evidence else [])]
@@ -151,6 +166,12 @@ def _no_mentions(text: str) -> str:
 
 
 def after_sending(before: Escalated, reached: list[str], *, all_clear: bool, failed: bool) -> Escalated:
-    told = [name for name in before.told if name not in reached] if all_clear else [*before.told, *reached]
-    retry_s = min(10 * 2.0**before.attempts, 900) if failed and before.attempts < RETRIES else None
+    if all_clear:
+        told = [name for name in before.told if name not in reached]
+    else:
+        told = [*before.told, *reached]
+    if failed and before.attempts < RETRIES:
+        retry_s = min(10 * 2.0**before.attempts, 900)
+    else:
+        retry_s = None
     return Escalated(told, before.attempts + failed, retry_s)

@@ -27,8 +27,12 @@ class Finding:
 
     @property
     def key(self) -> str:
-        return f"{self.kind} {self.subject}" if self.subject else self.kind
+        if self.subject:
+            return f"{self.kind} {self.subject}"
+        return self.kind
 
 
 def strength(amount: float, persistent_at: float) -> Strength:
-    return Strength.PERSISTENT if amount >= persistent_at else Strength.SUSPECT
+    if amount >= persistent_at:
+        return Strength.PERSISTENT
+    return Strength.SUSPECT

@@ -22,7 +22,11 @@ def weigh(strength: Strength, persisted_s: Seconds, *, has_judge: bool, answer: 
     if strength is Strength.CERTAIN or (persists and persisted_s >= MAX_DELAY_S):
         return Decision.TELL
     if not has_judge or answer == "unsure":
-        return Decision.TELL if persists else Decision.WAIT
+        if persists:
+            return Decision.TELL
+        return Decision.WAIT
     if answer is None:
         return Decision.ASK
-    return Decision.WAIT if answer == "continue" else Decision.TELL_AS_JUDGED
+    if answer == "continue":
+        return Decision.WAIT
+    return Decision.TELL_AS_JUDGED

@@ -71,11 +71,16 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, HTTPStatus):
             self.send_error(reply)
             return
-        events = _response(reply) if self.path.endswith("/responses") else _message(reply, request)
-        if request.body.get("stream"):
-            form, text = "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        if self.path.endswith("/responses"):
+            events = _response(reply)
         else:
-            form, text = "application/json", json.dumps(next(events).get("message"))
+            events = _message(reply, request)
+        if request.body.get("stream"):
+            form = "text/event-stream"
+            text = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
+        else:
+            form = "application/json"
+            text = json.dumps(next(events).get("message"))
         with suppress(OSError):
             self.send_response(200)
             self.send_header("Content-Type", form)
@@ -91,10 +96,12 @@ def _message(reply: Call | str, request: Request) -> Iterator[dict[str, Any]]:
     block: dict[str, Any]
     if isinstance(reply, Call):
         block = {"type": "tool_use", "id": f"toolu_{name}", "name": reply.tool, "input": {}}
-        delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}, "tool_use"
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+        stop = "tool_use"
     else:
         block = {"type": "text", "text": ""}
-        delta, stop = {"type": "text_delta", "text": reply}, "end_turn"
+        delta = {"type": "text_delta", "text": reply}
+        stop = "end_turn"
     message = {"id": f"msg_{name}", "type": "message", "role": "assistant", "model": request.body.get("model")}
     yield {"type": "message_start", "message": message | {"content": [], "usage": USAGE}}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -113,7 +120,10 @@ def _response(reply: Call | str) -> Iterator[dict[str, Any]]:
         item = {"type": "custom_tool_call", "call_id": name, "name": "exec", "input": reply.arguments["code"]}
     else:
         item = {"type": "function_call", "call_id": name, "name": reply.tool, "arguments": json.dumps(reply.arguments)}
-        item |= {"namespace": reply.namespace} if reply.namespace else {}
+        if reply.namespace:
+            item |= {"namespace": reply.namespace}
+        else:
+            item |= {}
     yield {"type": "response.created", "response": {"id": name}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": name, "usage": USAGE}}

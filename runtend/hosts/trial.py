@@ -42,11 +42,13 @@ class Trial:
         self, tool: Callable[[str, dict[str, object]], Call], background: Callable[[str], Call] | None = None
     ) -> None:
         """With `background`, which starts a command as the host's job, the fault is in that job's output."""
-        self._tool, self._background = tool, background
+        self._tool = tool
+        self._background = background
         self._marker = secrets.token_hex(4)
         self._session: str | None = None
         self._loaded = self._watching = self._arrived = self._job_unseen = False
-        self._asked, self._deadline = 0, 0.0
+        self._asked = 0
+        self._deadline = 0.0
 
     def run(self, launch: Launch, client: Client) -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ScriptedModel(self._reply) as model:
@@ -74,15 +76,21 @@ class Trial:
         if not self._loaded:
             self._asked += 1
             if "watch_job" not in str(request.body["tools"]):  # A smaller tool surface hides ours at first.
-                return self._tool("watch_status", {}) if self._asked < 3 else "done"
-            self._loaded, self._deadline = True, time.monotonic() + PATIENCE_S
+                if self._asked < 3:
+                    return self._tool("watch_status", {})
+                return "done"
+            self._loaded = True
+            self._deadline = time.monotonic() + PATIENCE_S
             if self._background:
                 log = shlex.quote(str(self._log))
                 return self._background(f"cat {log}; while [ -e {log} ]; do sleep 0.2; done")
         if not self._watching:
             self._watching = True
             job = _JOB_ID.search(request.conversation)  # There is none where the user's admin bars commands.
-            source = {"job_id": job[1]} if job else {"log_paths": [str(self._log)]}
+            if job:
+                source = {"job_id": job[1]}
+            else:
+                source = {"log_paths": [str(self._log)]}
             return self._tool("watch_job", {"purpose": TRIAL_PURPOSE, **source})
         self._arrived = bool(re.search(rf"\[runtend\] reminder.{{0,900}}{self._marker}", request.conversation))
         self._job_unseen = "JOB_NOT_FOUND" in request.conversation

@@ -13,9 +13,15 @@ class Usage:
 
     def note(self, reply: object, usage: object, paid: Sequence[str], free: str = "") -> None:
         """A reply's usage may come again, as it was or grown. `free` names a part of `paid` that was cached."""
-        counts = {name: n for name, n in usage.items() if isinstance(n, int)} if isinstance(usage, dict) else {}
+        if isinstance(usage, dict):
+            counts = {name: n for name, n in usage.items() if isinstance(n, int)}
+        else:
+            counts = {}
         tokens = sum(counts.get(name, 0) for name in paid) - counts.get(free, 0)
-        counted = self._counted if reply == self._reply else 0
+        if reply == self._reply:
+            counted = self._counted
+        else:
+            counted = 0
         self._reply, self._counted = reply, max(tokens, counted)
         self._unsent += self._counted - counted
 

@@ -33,7 +33,10 @@ class Support:
         known = "Tested in this version"
         if version not in tested:
             known = f"Unchecked in this version, and tested in {' and '.join(tested)}"
-        missing = f". Missing: {self.cannot}" if self.cannot else ""
+        if self.cannot:
+            missing = f". Missing: {self.cannot}"
+        else:
+            missing = ""
         return f"in {version}, a reminder reached a scripted model. {known}: {self.can}{missing}"
 
 

@@ -51,7 +51,9 @@ def notifier(line: str = "", *, with_alert: bool = False) -> list[str] | None:
         command = ["notify-send", "--", "runtend", escape(line, quote=False)]
     else:
         return None
-    return command if shutil.which(command[0]) else None
+    if shutil.which(command[0]):
+        return command
+    return None
 
 
 def notify_desktop(text: str) -> None:

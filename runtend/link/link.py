@@ -21,7 +21,9 @@ from runtend.protocol.judging import HostQuestion
 from runtend.protocol.settings import Settings
 from runtend.system.waiting import wait_until
 
-READ_EVERY_S, IDLE_READ_EVERY_S = 0.1, 0.5  # Files are read less often while nothing is written. A pipe wakes us.
+# Files are read less often while nothing is written. A pipe wakes us.
+READ_EVERY_S = 0.1
+IDLE_READ_EVERY_S = 0.5
 REST_OF_LINE_S = 0.005  # Some programs write a line and its end apart.
 FIRST_BATCH_S = 0.01  # The session, the start of its job and the end of a short one then share a request.
 POLL_WAIT_S = 25
@@ -160,7 +162,10 @@ class Link:
     def impaired(self, error: Exception) -> None:
         if self._closed.is_set():
             return
-        cause = "the link cannot write its spool" if isinstance(error, sqlite3.Error) else type(error).__name__
+        if isinstance(error, sqlite3.Error):
+            cause = "the link cannot write its spool"
+        else:
+            cause = type(error).__name__
         self._tell_once(f"watching is impaired: {cause}: {error}")
 
     def _tell_once(self, text: str) -> None:
@@ -172,7 +177,10 @@ class Link:
         self._to_read.clear()
         with self._reading:
             had_output = self._read_watches(list(self._watches))
-        self._read_gap_s = READ_EVERY_S if had_output else min(2 * self._read_gap_s, IDLE_READ_EVERY_S)
+        if had_output:
+            self._read_gap_s = READ_EVERY_S
+        else:
+            self._read_gap_s = min(2 * self._read_gap_s, IDLE_READ_EVERY_S)
         began = time.monotonic()
         if self._to_read.wait(self._read_gap_s if self._watches else None):
             # At once, a flood would be read a little at a time.
@@ -184,7 +192,8 @@ class Link:
         alert = False
         for watch in filter(None, map(self._watches.get, names)):
             if polled := watch.poll(now := time.time()):
-                events, alert = [*events, *polled], alert or watch.is_alert(now)
+                events = [*events, *polled]
+                alert = alert or watch.is_alert(now)
             if watch.ended:
                 self._watches.pop(watch.id, None)
         self.append(events, alert=alert)

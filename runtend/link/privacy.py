@@ -22,12 +22,17 @@ def is_disabled(environ: Mapping[str, str] = os.environ) -> bool:
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:
     if is_disabled():
         return "RUNTEND_DISABLE is set"
-    return "this folder is in link.exclude" if is_under(folder, settings.exclude) else None
+    if is_under(folder, settings.exclude):
+        return "this folder is in link.exclude"
+    return None
 
 
 def touches_excluded(arguments: object, folder: str, settings: LinkSettings) -> bool:
     """Whether a tool call works in, or names a file in, an excluded folder."""
-    given = arguments if settings.exclude and isinstance(arguments, dict) else {}
+    if settings.exclude and isinstance(arguments, dict):
+        given = arguments
+    else:
+        given = {}
     places = (given[name] for name in _PLACES if isinstance(given.get(name), str) and "\0" not in given[name])
     return any(is_under(Path(folder, place), settings.exclude) for place in places)
 

@@ -47,7 +47,8 @@ class LinkWatch:
         self._remote: Remote | None = None
         self._process = process
         self._sources: list[Readable] = []
-        self._failed_at, self._looked_wrong_at = 0.0, -math.inf
+        self._failed_at = 0.0
+        self._looked_wrong_at = -math.inf
         self._may_prompt = False  # The last output left a line open. Once that is ended, it was no prompt.
         self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
         intake.heard_at = self._last_event = intake.now = now
@@ -78,7 +79,10 @@ class LinkWatch:
 
         meter = Meter(tree, self.intake.redactor)
         has_output = any(isinstance(source, Pipe | OutputFile) for source in self._sources)
-        files = FoundFiles(self.intake, meter, past, is_read, has_output=has_output) if settings.find_files else None
+        if settings.find_files:
+            files = FoundFiles(self.intake, meter, past, is_read, has_output=has_output)
+        else:
+            files = None
         self._sources = [source for source in self._sources if not isinstance(source, Sampler | Taps)]
         self.sampler = Sampler(self.intake, meter, files, stacks=settings.stacks)
         self._sources += [self.sampler, Taps(self.intake, meter)]
@@ -92,7 +96,8 @@ class LinkWatch:
 
     def start(self, spec: Started) -> None:
         """Call once the sources are added, with the spec's text redacted."""
-        self.spec, self.intake.quiet_for_s = spec, spec.quiet_for_s
+        self.spec = spec
+        self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
 
     def follow_process(self, process: ProcessId | None) -> None:
@@ -102,7 +107,10 @@ class LinkWatch:
     def is_alert(self, now: Timestamp) -> bool:
         """Whether the next seconds may decide something."""
         timed_closely = (self.intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
-        since = self.intake.heard_at if self._may_prompt else self._looked_wrong_at
+        if self._may_prompt:
+            since = self.intake.heard_at
+        else:
+            since = self._looked_wrong_at
         return abs(now - since) <= ALERT_S or timed_closely
 
     def is_in_sight(self, now: Timestamp) -> bool:
@@ -119,7 +127,8 @@ class LinkWatch:
         if self._remote and (end := self._remote.end):
             return self.end(Ended.model_validate({"watch": self.id, "at": now, **end}))
         self._read(now)
-        events, quiet_s = self.intake.events, abs(self._last_event - self.intake.heard_at)
+        events = self.intake.events
+        quiet_s = abs(self._last_event - self.intake.heard_at)
         if outputs := [event for event in events if isinstance(event, Output)]:
             self.intake.heard_at = now
             self._may_prompt = any(looks_wrong([], one.pending) for one in outputs)
@@ -135,8 +144,14 @@ class LinkWatch:
         self.ended = True
         self._read(ending.at)
         self._each(source.finish for source in self._sources)
-        confirmed = self.intake.success_seen if self.intake.success else None
-        out_of_memory = self.sampler.killed_for_memory(ending) if self.sampler else None
+        if self.intake.success:
+            confirmed = self.intake.success_seen
+        else:
+            confirmed = None
+        if self.sampler:
+            out_of_memory = self.sampler.killed_for_memory(ending)
+        else:
+            out_of_memory = None
         seen = {"confirmed": confirmed, "out_of_memory": out_of_memory, "unattended": not self.is_attended()}
         self.ending = ending.model_copy(update=seen)
         return [*self._take(), self.ending]
@@ -166,5 +181,6 @@ class LinkWatch:
             self._faults.report("closed")
 
     def _take(self) -> list[LinkJobEvent]:
-        events, self.intake.events = self.intake.events, []
+        events = self.intake.events
+        self.intake.events = []
         return events

@@ -13,7 +13,9 @@ logging.getLogger("apprise").setLevel(logging.CRITICAL)  # Its warnings quote th
 
 
 def check(destination: SecretStr) -> str | None:
-    return None if apprise.Apprise().add(destination.get_secret_value()) else "it is not a URL that Apprise knows"
+    if apprise.Apprise().add(destination.get_secret_value()):
+        return None
+    return "it is not a URL that Apprise knows"
 
 
 def notify(destination: SecretStr, title: str, body: str) -> str | None:
@@ -22,7 +24,9 @@ def notify(destination: SecretStr, title: str, body: str) -> str | None:
     if not sender.add(destination.get_secret_value()):
         return check(destination)
     sent = sender.notify(title=title, body=body, body_format=apprise.NotifyFormat.TEXT)
-    return None if sent else "it could not be reached, or refused the message"
+    if sent:
+        return None
+    return "it could not be reached, or refused the message"
 
 
 def _raise_for_errcode(response: requests.Response, **_: object) -> None:

@@ -19,7 +19,8 @@ MAX_LINES = 2000
 MAX_TEXT = 4000
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
-MAX_PAUSE_S, MAX_CALM_PAUSE_S = 1, 8
+MAX_PAUSE_S = 1
+MAX_CALM_PAUSE_S = 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
 TRIAL_PURPOSE = "runtend doctor's trial"
 

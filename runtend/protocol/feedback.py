@@ -43,7 +43,9 @@ class Rating(Model):
 
     @property
     def wrong(self) -> Wrong | None:
-        return Wrong(self.message, self.cause, self.shapes) if self.rating == "wrong" else None
+        if self.rating == "wrong":
+            return Wrong(self.message, self.cause, self.shapes)
+        return None
 
 
 class RuleRecord(Model):

@@ -14,7 +14,8 @@ _BY_RANK = (*BLOCKED[:-3], "socket", "disk", "futex", "listen", "files", "timer"
 CERTAIN_S = 40
 LIKELY_S = 75  # A timer runs somewhere in the job, though nothing suggests that it will end this wait.
 UNSEEN_S = 300  # Where waits cannot be read, a job that never even wakes may still be one long sleep.
-SUSPECT_S, VAGUE_S = 15, 120
+SUSPECT_S = 15
+VAGUE_S = 120
 SILENCE_S = 600  # With no such wait, and nothing else to go by, silence is suspect only after this long.
 
 
@@ -73,7 +74,8 @@ def _reader_is_pausing(sample: Sample, writer: Process, wait: Wait) -> bool:
 
 
 def _ancestors(sample: Sample, process: Process) -> list[int]:
-    parents, found = {each.pid: each.parent for each in sample.processes}, [process.parent]
+    parents = {each.pid: each.parent for each in sample.processes}
+    found = [process.parent]
     while (parent := parents.pop(found[-1], None)) is not None:
         found.append(parent)
     return found
@@ -84,12 +86,16 @@ def _counts_after(sample: Sample, cause: Wait, waits: list[Wait]) -> Seconds | N
     if cause.woke:
         return None
     if cause.on == "stopped":
-        return CERTAIN_S if all_blocked else LIKELY_S
+        if all_blocked:
+            return CERTAIN_S
+        return LIKELY_S
     holders = {wait.holder.state for wait in waits if wait.holder}
     if "working" in holders or any(wait.on in OUTSIDE for wait in waits):
         return None
     if all_blocked:  # An idle producer outside the job may only be slow.
-        return LIKELY_S if "idle" in holders and cause.on != "file_lock" else CERTAIN_S
+        if "idle" in holders and cause.on != "file_lock":
+            return LIKELY_S
+        return CERTAIN_S
     mains = [process.waits[0] for process in sample.processes]
     if any(wait.woke for wait in mains):
         return None
@@ -98,4 +104,6 @@ def _counts_after(sample: Sample, cause: Wait, waits: list[Wait]) -> Seconds | N
     if cause.on in ("fifo", *INPUT) and all(wait.on in BLOCKED for wait in mains):
         return LIKELY_S
     never_wakes = all(wait.on in (*BLOCKED, "unknown") and not wait.woke for wait in waits)
-    return UNSEEN_S if never_wakes else None
+    if never_wakes:
+        return UNSEEN_S
+    return None

@@ -15,7 +15,8 @@ Action = Literal["continue", "remind", "stop", "unsure"]
 Outage = Literal["passing", "lasting", "budget"]
 
 INTERVALS_S = (10, 30, 60, 120, 300, 600)
-EVIDENCE_CHARS, MAX_EVIDENCE_CHARS = 3000, 16_000
+EVIDENCE_CHARS = 3000
+MAX_EVIDENCE_CHARS = 16_000
 MAX_RETRY_AFTER_S = 3600
 TOKENS_PER_CHAR = 0.4
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|\d|[^\w\s]{1,2}|\n|[^\x00-\x7f]| {2,}| (?=\d)")
@@ -127,7 +128,8 @@ def estimate_tokens(text: str) -> int:
 
 def within_size(evidence: Callable[[int], str], chars: int) -> str:
     """At most that many characters, and no more tokens than plain logs of that size have."""
-    text, tokens = evidence(chars), chars * TOKENS_PER_CHAR
+    text = evidence(chars)
+    tokens = chars * TOKENS_PER_CHAR
     while (estimate := estimate_tokens(text)) > tokens:
         text = evidence(int(len(text) * min(tokens / estimate, 0.95)))
     return text

@@ -63,7 +63,9 @@ def plan_delivery(message: Message, mode: Mode, mutes: Mutes) -> Delivery:
     receipt = _first_receipt(message, mode, mutes)
     if not message.once:
         return Delivery(receipt, cancels=message.follows)
-    return Delivery(receipt, ends=message.cause) if message.follows else Delivery(receipt, starts=message.cause)
+    if message.follows:
+        return Delivery(receipt, ends=message.cause)
+    return Delivery(receipt, starts=message.cause)
 
 
 def _first_receipt(message: Message, mode: Mode, mutes: Mutes) -> Receipt:
@@ -71,7 +73,9 @@ def _first_receipt(message: Message, mode: Mode, mutes: Mutes) -> Receipt:
         return "observed"
     # A job is never stopped without a word.
     muted = message.kind != "stop" and mutes.cover(message.cause, message.watch, message.session)
-    return "muted" if muted else "queued"
+    if muted:
+        return "muted"
+    return "queued"
 
 
 class Poll(Model):

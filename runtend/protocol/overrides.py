@@ -35,7 +35,10 @@ class Preferences(Model):
         return self.mode or (session.mode if session else None)
 
     def destinations(self, settings: Settings) -> list[str]:
-        picked = settings.escalation.default if self.escalation is None else self.escalation
+        if self.escalation is None:
+            picked = settings.escalation.default
+        else:
+            picked = self.escalation
         return [name for name in picked if name in settings.escalation.destinations]
 
 

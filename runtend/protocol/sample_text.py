@@ -48,7 +48,10 @@ def activity(sample: Sample) -> str:
     """What the job is doing, as a clause."""
     if sample.busy:
         busiest = max(sample.processes, key=lambda process: process.cores, default=None)
-        where = f", most of it in {process_name(busiest)}" if busiest and busiest.cores else ""
+        if busiest and busiest.cores:
+            where = f", most of it in {process_name(busiest)}"
+        else:
+            where = ""
         uses = [f"{sample.cores:.2f} cores{where}"] * (sample.cores >= BUSY_CORES)
         uses += [f"{size(sample.io_bytes_per_s)}/s of I/O"] * (sample.io_bytes_per_s >= BUSY_BYTES_PER_S)
         return f"it is using {' and '.join(uses)}"
@@ -63,7 +66,10 @@ def place(sample: Sample) -> str:
 
 
 def stack_line(stack: Stack) -> str:
-    alike = f" and {stack.alike - 1} more" if stack.alike > 1 else ""
+    if stack.alike > 1:
+        alike = f" and {stack.alike - 1} more"
+    else:
+        alike = ""
     return f"pid {stack.pid} {stack.thread}{alike}: {' < '.join(stack.frames)}"
 
 
@@ -87,7 +93,10 @@ def _tree(processes: list[Process]) -> Iterator[str]:
     while pending:
         process, depth = pending.pop()
         waits = [wait_words(wait) + (f" ×{wait.threads}" if wait.threads > 1 else "") for wait in process.waits]
-        doing = f": {'; '.join(waits)}" if waits else ""
+        if waits:
+            doing = f": {'; '.join(waits)}"
+        else:
+            doing = ""
         yield f"{'  ' * min(depth, 8)}{process_name(process)}, {process.cores:.2f} cores, {size(process.rss)}{doing}"
         if process.pid in known:  # A link could send the same id twice.
             known.remove(process.pid)

@@ -46,7 +46,9 @@ def _absolute(folder: Path) -> Path:
 def _budget(value: object) -> int | str:
     if (text := str(value).strip().lower().replace("_", "")) != "unlimited" and not text.isdecimal():
         raise ValueError('it must be a whole number, or "unlimited"')
-    return int(text) if text.isdecimal() else text
+    if text.isdecimal():
+        return int(text)
+    return text
 
 
 def _linear(pattern: str) -> str:

@@ -175,7 +175,11 @@ class SessionCard(Model):
         """Its state, unless `working` would mislead."""
         if self.state != "working":
             return self.state
-        return "silent" if now - (self.last_event_at or 0) > SILENT_AFTER_S else "stuck" if self.stuck else "working"
+        if now - (self.last_event_at or 0) > SILENT_AFTER_S:
+            return "silent"
+        if self.stuck:
+            return "stuck"
+        return "working"
 
 
 class SessionSummary(Model):

@@ -37,35 +37,51 @@ def job_name(watch: WatchSummary) -> str:
 
 
 def session_name(session: SessionSummary) -> str:
-    asked = session.activity.request if session.activity else ""
+    if session.activity:
+        asked = session.activity.request
+    else:
+        asked = ""
     return brief(asked or session.project or session.cwd, 80) or session.id
 
 
 def session_state(session: SessionSummary, now: Timestamp) -> str:
-    return session.activity.condition(now) if session.activity else "idle" if session.supervised else "jobs only"
+    if session.activity:
+        return session.activity.condition(now)
+    if session.supervised:
+        return "idle"
+    return "jobs only"
 
 
 def muted(mutes: list[Mute]) -> str:
     rules = {mute.rule or "" for mute in mutes}
-    return "muted" if "" in rules else f"{', '.join(sorted(rules))} muted" * bool(rules)
+    if "" in rules:
+        return "muted"
+    return f"{', '.join(sorted(rules))} muted" * bool(rules)
 
 
 def health_words(watch: WatchSummary) -> str:
     if watch.health == "ended":
         return printable(watch.health_detail)
-    note = f" ({muted(watch.mutes)})" if watch.mutes else ""
+    if watch.mutes:
+        note = f" ({muted(watch.mutes)})"
+    else:
+        note = ""
     return f"{watch.health.replace('_', ' ')}: {printable(watch.health_detail)}{note}"
 
 
 def ago(moment: Timestamp | None, now: Timestamp) -> str:
-    return "never" if moment is None else f"{duration(now - moment)} ago"
+    if moment is None:
+        return "never"
+    return f"{duration(now - moment)} ago"
 
 
 def next_check(watch: WatchSummary, now: Timestamp) -> str:
     if watch.next_check_at is None:
         return "-"
     wait_s = watch.next_check_at - now
-    return f"in {duration(wait_s)}" if wait_s > -2 else f"{duration(-wait_s)} late"
+    if wait_s > -2:
+        return f"in {duration(wait_s)}"
+    return f"{duration(-wait_s)} late"
 
 
 def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
@@ -101,7 +117,10 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     for check in watch.checks[:1]:
         verdict = check.verdict
         scores = ", ".join(f"{action} {score:.2f}" for action, score in (verdict.scores or {}).items())
-        outcome = f"failed: {verdict.failure}" if verdict.failure else f"{verdict.action}: {verdict.reason or scores}"
+        if verdict.failure:
+            outcome = f"failed: {verdict.failure}"
+        else:
+            outcome = f"{verdict.action}: {verdict.reason or scores}"
         lines += _section(f"Last verdict, by {verdict.by}, {ago(verdict.at, now)}", [printable(outcome.rstrip(": "))])
         lines += _section("Its evidence", [printable(line) for line in check.evidence.split("\n")])
     return "\n".join(lines)
@@ -159,7 +178,10 @@ def _supervision(session: SessionStatus, now: Timestamp) -> list[str]:
 
 def _child(child: SessionSummary, now: Timestamp) -> str:
     card = child.activity
-    state = f"{card.condition(now)}, {len(card.outcomes)} steers" if card else "no events yet"
+    if card:
+        state = f"{card.condition(now)}, {len(card.outcomes)} steers"
+    else:
+        state = "no events yet"
     return f"{child.id}  {brief(child.cwd, 120)}  {state}"
 
 
@@ -169,7 +191,10 @@ def _steer(message: MessageStatus, state: Supervision | None) -> str:
 
 
 def describe_rating(rating: Rating, now: Timestamp) -> str:
-    by = "by the agent" if rating.by == "agent" else "by you"
+    if rating.by == "agent":
+        by = "by the agent"
+    else:
+        by = "by you"
     return (
         f"{rating.message}  {rating.rating}, {by}, {ago(rating.at, now)}  {rating.cause}: {brief(rating.summary, 160)}"
     )
@@ -214,15 +239,26 @@ def _facts(facts: dict[str, str]) -> list[str]:
 
 
 def _section(title: str, lines: list[str]) -> list[str]:
-    return ["", title, *(f"  {line}" for line in lines)] if lines else []
+    if lines:
+        return ["", title, *(f"  {line}" for line in lines)]
+    return []
 
 
 def _source(source: SourceStatus) -> str:
-    detail = f" ({brief(source.detail, 200)})" if source.detail else ""
-    skipped = f", {source.skipped_bytes:,} bytes skipped" if source.skipped_bytes else ""
+    if source.detail:
+        detail = f" ({brief(source.detail, 200)})"
+    else:
+        detail = ""
+    if source.skipped_bytes:
+        skipped = f", {source.skipped_bytes:,} bytes skipped"
+    else:
+        skipped = ""
     return f"{brief(source.name, 200)}: {source.condition}{detail}, {source.lines:,} lines{skipped}"
 
 
 def _message(message: MessageStatus) -> str:
-    receipt = "observed, not sent" if message.receipt == "observed" else message.receipt
+    if message.receipt == "observed":
+        receipt = "observed, not sent"
+    else:
+        receipt = message.receipt
     return f"{message.id}  {time_of_day(message.at)}  {message.kind}, {receipt}: {printable(message.summary)}"

@@ -51,7 +51,8 @@ class ThisMachine:
 
     @classmethod
     def seen_from(cls, home: Path) -> "ThisMachine":
-        name, (mount_point, file_system) = socket.gethostname(), mount_of(home)
+        name = socket.gethostname()
+        (mount_point, file_system) = mount_of(home)
         local = file_system in LOCAL_FILE_SYSTEMS
         if sys.platform == "darwin" and local:
             # Reading a Mac's id would cost every command a run of `ioreg`.
@@ -66,7 +67,10 @@ class ThisMachine:
         named = machines / self.identity.name
         # A Mac's id is its hardware's, which no copy of a disk shares.
         any_name = self.alone or (sys.platform == "darwin" and bool(self.identity.id))
-        others = sorted(filter(Path.is_dir, machines.glob("*"))) if any_name else []
+        if any_name:
+            others = sorted(filter(Path.is_dir, machines.glob("*")))
+        else:
+            others = []
         spare = machines / f"{self.identity.name}-{self.identity.id[:8]}"
         owners = {folder: _owner(folder) for folder in (named, spare, *others)}
         for folder, owner in owners.items():
@@ -75,7 +79,10 @@ class ThisMachine:
         # Folders from before there were owners: one with a monitor's data, this name's, or the latest.
         unowned = [folder for folder, owner in owners.items() if not owner and folder.is_dir()]
         ours = [f for f in unowned if f == named or (self.alone and not _runs_elsewhere(f / "monitor"))]
-        fresh = spare if owners[named] else named
+        if owners[named]:
+            fresh = spare
+        else:
+            fresh = named
         return max(ours, key=lambda f: (bool(_last_start(f)), f == named, _last_start(f)), default=fresh)
 
     def _is(self, owner: Identity, *, any_name: bool) -> bool:

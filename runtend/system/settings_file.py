@@ -30,7 +30,10 @@ def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settin
 
 def settings_from(values: dict[str, Any], home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
     """The settings that are in force if the file holds these values."""
-    settings = _validate(values, source=str(home.settings_file)) if values else Settings.model_construct()
+    if values:
+        settings = _validate(values, source=str(home.settings_file))
+    else:
+        settings = Settings.model_construct()
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))
         settings = _validate(values, source=name)
@@ -58,7 +61,10 @@ def editing_file(home: Home) -> Iterator[Any]:
     file = home.settings_file.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(home.root / "settings.lock"):
-        text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
+        if file.exists():
+            text = file.read_bytes().decode("utf-8-sig")
+        else:
+            text = ""
         document = tomlkit.parse(re.sub("\r(?!\n)", "\n", text))  # CRLF is kept, and TOML has no bare CR.
         yield document
         write_private(file, tomlkit.dumps(document))
@@ -72,7 +78,10 @@ def table_in(document: Any, *sections: str) -> Any:
     for section in sections:
         if section not in place:
             # Beside a dotted key, tomlkit would put a table's heading above later settings, and so take them into it.
-            place[section] = {} if place is document else tomlkit.inline_table()
+            if place is document:
+                place[section] = {}
+            else:
+                place[section] = tomlkit.inline_table()
         place = place[section]
     return place
 
@@ -90,7 +99,9 @@ def origin(name: str, home: Home, in_file: set[str] | None = None) -> str:
     if PREFIX + name.upper().replace(".", "__") in {variable.upper() for variable in setting_variables(os.environ)}:
         return "environment"
     if in_file is not None:
-        return "file" if name in in_file else "default"
+        if name in in_file:
+            return "file"
+        return "default"
     try:
         reduce(operator.getitem, name.split("."), _read_file(home.settings_file))
     except (KeyError, TypeError, SettingsError):

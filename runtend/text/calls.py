@@ -139,14 +139,17 @@ def is_bookkeeping(tool: str) -> bool:
 
 
 def read_call(tool: str, given: dict[str, str]) -> Call:
-    path, command = _first(given, _PATH), _first(given, _COMMAND)
+    path = _first(given, _PATH)
+    command = _first(given, _COMMAND)
     if command and not path:
         return _read_command(command, _parts(tool, command), given)
     text = " ".join(value for name, value in sorted(given.items(), key=_path_first) if not _INCIDENTAL.search(name))
     if _EDITING_TOOL.search(tool) and command != "view":
         patched = _PATCHED_FILE.search(text)
         path = path or (patched[1] if patched else "")
-        old, new, undoes = _first(given, _OLD), _first(given, _NEW), command.startswith("undo")
+        old = _first(given, _OLD)
+        new = _first(given, _NEW)
+        undoes = command.startswith("undo")
         return Call(text, edits=True, may_mend=not path.endswith(".md"), path=path, old=old, new=new, undoes=undoes)
     if _WAITING_TOOL.search(tool) or tool == "write_stdin" or given.get("command") == "":
         return Call(text, waits=True, sleeps="sleep" in tool.lower(), typed="chars" in given)
@@ -173,7 +176,10 @@ def written_files(command: str) -> list[str]:
     files: list[str] = []
     for part in simple_commands(command):
         files += [output.file for output in part.outputs if output.file]
-        files += skip_options(part.arguments) if part.program == "tee" else ()
+        if part.program == "tee":
+            files += skip_options(part.arguments)
+        else:
+            files += ()
     return files
 
 
@@ -200,7 +206,10 @@ def _passage(path: str, given: dict[str, str]) -> tuple[Passage, ...]:
 
 def _words(part: SimpleCommand) -> str:
     """With no folder, except that `bin/test` is not the shell's `test`."""
-    program = part.words[0] if part.program == "test" else part.program.removesuffix(".exe")
+    if part.program == "test":
+        program = part.words[0]
+    else:
+        program = part.program.removesuffix(".exe")
     return _GIT_OPTIONS.sub("git ", " ".join([_POWERSHELL.get(program.lower(), program), *part.arguments]))
 
 
@@ -235,7 +244,8 @@ def _as_posix(words: tuple[str, ...]) -> tuple[str, ...]:
 
 def _read_command(command: str, parts: tuple[SimpleCommand, ...], given: dict[str, str]) -> Call:
     changes = list(filter(_changes, parts))
-    edits, sleeps = bool(changes), any(_is(part, _SLEEPS) for part in parts)
+    edits = bool(changes)
+    sleeps = any(_is(part, _SLEEPS) for part in parts)
     programs = [part for part in parts if part not in changes and not _is(part, _LOOKS, _SLEEPS)]
     tails = not programs and any(part.program == "tail" for part in parts[:2]) and "|" not in command
     undone = next(filter(None, (_UNDOES.match(_words(part)) for part in parts)), None)
@@ -268,7 +278,12 @@ def _passages(parts: tuple[SimpleCommand, ...]) -> tuple[Passage, ...]:
         span = _LINES.match(_words(following if following and part.writes_pipe else part))
         whole = part.program in ("cat", "nl", "bat") and not part.writes_pipe
         if _is(part, _PRINTS_FILES) and not part.reads_pipe and (span or whole):
-            first, last = (int(span["first"] or 1), int(span["last"])) if span else (1, LAST_LINE)
+            if span:
+                first = int(span["first"] or 1)
+                last = int(span["last"])
+            else:
+                first = 1
+                last = LAST_LINE
             paths = skip_options(part.arguments, ["-n"] if span and not part.writes_pipe else [])
             found += [Passage(path.removeprefix("./"), first, last) for path in paths]
     return tuple(found)

@@ -151,7 +151,9 @@ def _readings(command: SimpleCommand) -> list[Sequence[str]]:
         inner = skip_options(command.arguments, ("-W", "-X"))
     elif command.program in ("yarn", "pnpm"):
         inner = skip_options(command.arguments, _WITH_VALUE)
-    return [command.words, inner] if inner else [command.words]
+    if inner:
+        return [command.words, inner]
+    return [command.words]
 
 
 def _first_tool(uses: Sequence[_Use], line: str) -> str | None:
@@ -165,7 +167,10 @@ def _first_tool(uses: Sequence[_Use], line: str) -> str | None:
 def _runs_detached(command: SimpleCommand) -> bool:
     if not _Use(f"{_CONTAINERS}|{_COMPOSE}", "(compose |container )?run").matches(command.program, command.arguments):
         return False
-    words = command.arguments[command.arguments.index("run") + 1 :] if "run" in command.arguments else ()
+    if "run" in command.arguments:
+        words = command.arguments[command.arguments.index("run") + 1 :]
+    else:
+        words = ()
     # Only the options before the image are docker's own: `docker run image ls -d` stays attached.
     rest = skip_options(words, [word for word in words if not _RUN_WITHOUT_VALUE.fullmatch(word)])
     return _has(words[: len(words) - len(rest)], "--detach|-[it]*d[it]*")

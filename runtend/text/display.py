@@ -14,7 +14,9 @@ _UNPRINTABLE = re.compile(
 
 def printable(text: str) -> str:
     """One line that can neither drive a terminal nor leave a quotation."""
-    return text if text.isascii() and text.isprintable() else _UNPRINTABLE.sub(" ", text)
+    if text.isascii() and text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(" ", text)
 
 
 def clip(text: str, limit: int) -> str:
@@ -38,7 +40,9 @@ def duration(seconds: float) -> str:
     hours, minutes = divmod(minutes, 60)
     if hours:
         return f"{hours}h{minutes:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+    if minutes:
+        return f"{minutes}m{rest:02}s"
+    return f"{rest}s"
 
 
 def size(count: float) -> str:

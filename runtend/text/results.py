@@ -116,7 +116,9 @@ def steady(text: str, *, failed: bool = True) -> str:
 
 
 def _placeless(text: str) -> str:
-    return _PLACE.sub(r"\1", text) if ":" in text or "line " in text else text
+    if ":" in text or "line " in text:
+        return _PLACE.sub(r"\1", text)
+    return text
 
 
 def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
@@ -124,14 +126,27 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     lines = _own_lines(output)
     last = "\n".join(lines[-LAST_LINES:])
     whole = "\n".join(lines)
-    errors = list(filter(_ERROR.search, lines)) if _ANY_ERROR.search(whole.encode(errors="replace")) else []
+    if _ANY_ERROR.search(whole.encode(errors="replace")):
+        errors = list(filter(_ERROR.search, lines))
+    else:
+        errors = []
     errors = [line for line in errors if not _ASIDE.match(line)]
-    error = lines[0] if from_tool and lines else errors[-1] if errors else lines[-1] if lines else ""
+    if from_tool and lines:
+        error = lines[0]
+    elif errors:
+        error = errors[-1]
+    elif lines:
+        error = lines[-1]
+    else:
+        error = ""
     ends_badly = bool(errors) and errors[-1] in lines[-LAST_LINES:]
     if from_tool and "timed out" in output:
         obstacle = "timed out"
     else:  # If the program went on after its errors, they may be noise that every run has.
-        obstacle = _obstacle(error, errors, from_tool) if from_tool or ends_badly else ""
+        if from_tool or ends_badly:
+            obstacle = _obstacle(error, errors, from_tool)
+        else:
+            obstacle = ""
     return Result(
         substance=_placeless(steady(whole, failed=failed or ends_badly)),
         error=_cause(lines, error) if (failed or ends_badly) and not from_tool else error,
@@ -164,7 +179,9 @@ def turns_down(output: str) -> bool:
 
 def says_no(output: str, exit_code: int | None) -> bool:
     """Whether a search or a comparison ended as it does with no match, or a difference. `xargs` makes that 123."""
-    return exit_code in (1, 123) if exit_code is not None else not output.strip() or bool(_EXIT_1.search(output))
+    if exit_code is not None:
+        return exit_code in (1, 123)
+    return not output.strip() or bool(_EXIT_1.search(output))
 
 
 def finds_nothing(output: str) -> bool:
@@ -181,7 +198,11 @@ def was_cut(output: str) -> bool:
 
 def tests_passed(output: str) -> bool | None:
     """None if the output has no test runner's summary."""
-    return False if _FAILED_TESTS.search(output) else True if _PASSED_TESTS.search(output) else None
+    if _FAILED_TESTS.search(output):
+        return False
+    if _PASSED_TESTS.search(output):
+        return True
+    return None
 
 
 def _cause(lines: list[str], last_error: str) -> str:
@@ -195,7 +216,8 @@ def _own_lines(output: str) -> list[str]:
     lines: list[str] = []
     for line in filter(None, map(str.strip, output.splitlines())):
         if "@" in line and (prompt := _PROMPT.match(line)):
-            lines = [] if line[prompt.end() :] else lines
+            if line[prompt.end() :]:
+                lines = []
         elif not _WRAPPING.match(line):
             lines.append(line)
     return lines
@@ -204,7 +226,10 @@ def _own_lines(output: str) -> list[str]:
 def _obstacle(error: str, errors: list[str], from_tool: bool) -> str:
     if system := _SYSTEM_ERROR.search(error):
         # `cat: a: No such file` and `ls: cannot access 'a': No such file` are one obstacle. Another file is another.
-        names = (_QUOTED_NAME.findall(error) or _LEADING_NAME.findall(error)) if system["of_name"] else []
+        if system["of_name"]:
+            names = _QUOTED_NAME.findall(error) or _LEADING_NAME.findall(error)
+        else:
+            names = []
         return steady(" ".join([system[0].lower().replace("'", ""), *(name.rpartition("/")[2] for name in names[-1:])]))
     if from_tool:
         return steady(error.partition("`")[0])  # What follows is the rejected input, quoted back.

@@ -30,7 +30,9 @@ class Redirect:
     def file(self) -> str | None:
         """The file that is written, unless the output goes to another descriptor or to a device."""
         is_descriptor = self.operator == ">&" and self.target.isdigit()
-        return None if is_descriptor or self.target.startswith(("/dev/", ">(")) else self.target
+        if is_descriptor or self.target.startswith(("/dev/", ">(")):
+            return None
+        return self.target
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +80,10 @@ def skip_options(words: Sequence[str], with_value: Sequence[str] = ()) -> Sequen
     while at < len(words) and words[at].startswith("-"):
         if words[at] == "--":
             return words[at + 1 :]
-        at += 2 if words[at] in with_value else 1
+        if words[at] in with_value:
+            at += 2
+        else:
+            at += 1
     return words[at:]
 
 
@@ -139,7 +144,10 @@ def _unwrap(words: Sequence[str]) -> SimpleCommand:
     wrappers: list[str] = []
     while len(wrappers) < MAX_DEPTH:
         program = _base_name(words[0])
-        name = program if program in _WRAPPERS else " ".join([program, *words[1:2]])
+        if program in _WRAPPERS:
+            name = program
+        else:
+            name = " ".join([program, *words[1:2]])
         if (wrapper := _WRAPPERS.get(name)) is None:
             break
         inner = skip_options(words[len(name.split()) :], wrapper.with_value.split())[wrapper.own_operands :]
@@ -161,7 +169,9 @@ def _script(command: SimpleCommand) -> str | None:
     if not operands:
         return command.heredoc
     has_c = any("c" in word for word in command.arguments[: -len(operands)] if word in options)
-    return operands[0] if has_c else None
+    if has_c:
+        return operands[0]
+    return None
 
 
 @cache
@@ -187,7 +197,8 @@ def _parse(text: str, depth: int) -> list[SimpleCommand]:
         delimiters = re.findall(r"(?<!<)<<-?\s*['\"\\]?(\w+)", text)[-1:]
         for ending in [*(f"\n{delimiter}" for delimiter in delimiters), "'", '"']:
             if not (closed := _tree(text + ending)).has_error:
-                root, text = closed, text + ending
+                root = closed
+                text = text + ending
                 break
     return _Reader(text).commands(root, depth)
 
@@ -288,9 +299,10 @@ class _Reader:
     def _expand(self, statement: _Statement, depth: int) -> list[SimpleCommand]:
         node = statement.node
         redirects = [child for child in node.children if child.type == "file_redirect"] + statement.redirects
-        bodies = (
-            [part for part in statement.heredoc.children if part.type == "heredoc_body"] if statement.heredoc else []
-        )
+        if statement.heredoc:
+            bodies = [part for part in statement.heredoc.children if part.type == "heredoc_body"]
+        else:
+            bodies = []
         place = SimpleCommand(
             words=(),
             before=statement.before,
@@ -329,7 +341,8 @@ class _Reader:
 
     def _output(self, redirect: "Node") -> Redirect | None:
         operator = next((child.type for child in redirect.children if not child.is_named), "")
-        descriptor, target = redirect.child_by_field_name("descriptor"), redirect.child_by_field_name("destination")
+        descriptor = redirect.child_by_field_name("descriptor")
+        target = redirect.child_by_field_name("destination")
         if ">" not in operator or target is None:
             return None
         return Redirect(self._text(descriptor) if descriptor else "1", operator, self._word(target))

@@ -92,7 +92,9 @@ class Table:
     def match(self, body: str, text: str) -> Matches:
         """A pattern may be about the line's body, or about its tags too."""
         hits = self._set.Match((text if len(body) == len(text) else f"{body}\n{text}").encode(errors="replace"))
-        return self._matches(tuple(sorted(hits))) if hits else NOTHING
+        if hits:
+            return self._matches(tuple(sorted(hits)))
+        return NOTHING
 
     def patterns(self, weights: Collection[Weight]) -> list[tuple[str, str]]:
         """Each signature of those weights: its name, and its patterns as one."""
@@ -103,7 +105,9 @@ class Table:
         import re2
 
         found = re2.search(_any_of(self._entries[name].pattern), body)
-        return (found.start(), found[0]) if found else None
+        if found:
+            return (found.start(), found[0])
+        return None
 
     def _meaning_of(self, hits: tuple[int, ...]) -> Matches:
         meanings = [self._meanings[index] for index in hits]

@@ -32,4 +32,6 @@ def clue(error: str) -> str:
     """The same wherever and whenever this error line appears. Empty if it says too little."""
     found = words(_SOURCE.sub("", error[:400].lower()))
     telling = len(found) >= CLUE_WORDS or not all(map(_ANY_ERRORS.fullmatch, found))
-    return f"{zlib.crc32(' '.join(found).encode()):08x}" if telling else ""
+    if telling:
+        return f"{zlib.crc32(' '.join(found).encode()):08x}"
+    return ""

@@ -29,7 +29,8 @@ def feedback(
     from runtend.protocol.feedback import Rating
     from runtend.protocol.status_text import describe_rating
 
-    client, name = connect(), (message or "").strip().rstrip(":")
+    client = connect()
+    name = (message or "").strip().rstrip(":")
     path = f"/v1/feedback/{quote(name, safe='')}"
     if undo:
         found = [client.call("DELETE", path)]

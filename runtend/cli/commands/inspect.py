@@ -23,8 +23,12 @@ def inspect(
     from runtend.protocol.sample_text import activity, describe_sample, place
     from runtend.text.display import printable
 
-    sample, notes = look_at(pid) if pid else _of_watch(name or "")
-    summary, blocked = activity(sample) + place(sample), bool((hang := diagnose(sample)) and hang.counts_s)
+    if pid:
+        sample, notes = look_at(pid)
+    else:
+        sample, notes = _of_watch(name or "")
+    summary = activity(sample) + place(sample)
+    blocked = bool((hang := diagnose(sample)) and hang.counts_s)
     if as_json:
         print(json.dumps({"summary": summary, "blocked": blocked, **sample.model_dump(), "notes": notes}, indent=2))
     else:
@@ -45,7 +49,10 @@ def _of_watch(name: str) -> "tuple[Sample, list[str]]":
     watch = WatchStatus.model_validate(found[1])
     if watch.health == "ended":
         raise RuntendError(f"the job {watch.health_detail}")
-    root = watch.sample.processes[0].pid if watch.sample and watch.sample.processes else watch.pid
+    if watch.sample and watch.sample.processes:
+        root = watch.sample.processes[0].pid
+    else:
+        root = watch.pid
     if root and watch.machine == socket.gethostname():
         return look_at(root, also=[process.pid for process in watch.sample.processes] if watch.sample else [])
     if not watch.sample:

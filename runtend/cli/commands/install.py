@@ -49,11 +49,15 @@ def install(
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings, set_in_file
 
-    home, installation = Home.from_environment(), INSTALLATIONS[host.value]()
+    home = Home.from_environment()
+    installation = INSTALLATIONS[host.value]()
     settings = load_settings(home)
     if host is not HostName.DSH:  # These two install their plugins themselves, so without them there is no more to say.
         installation.executable()
-    provider = "host" if judge is JudgeName.HOST else settings.judge.provider
+    if judge is JudgeName.HOST:
+        provider = "host"
+    else:
+        provider = settings.judge.provider
     print(_what_is_shared(choose_target(home), settings, provider), end="\n\n")
     switch_taps(home, on=(taps := settings.auto_watch.enabled and settings.auto_watch.tap))
     if taps:
@@ -67,14 +71,20 @@ def install(
     chosen: Mode | None = mode.value if mode else before
     if judge is None and asks and not settings.judge.is_the_monitors:
         print(_JUDGE_OFFER.format(settings.judge.host_daily_calls))
-        judge = JudgeName.HOST if typer.confirm("Use it", default=settings.judge.provider == "host") else JudgeName.NONE
+        if typer.confirm("Use it", default=settings.judge.provider == "host"):
+            judge = JudgeName.HOST
+        else:
+            judge = JudgeName.NONE
     installation.install(home, chosen)
     if judge and (judge is JudgeName.HOST) != (settings.judge.provider == "host"):
         set_in_file(home, {"judge.provider": judge.value})
         print(
             f'Set judge.provider = "{judge.value}" in {home.settings_file}, for all your hosts and for `runtend run`.'
         )
-    words = f"in {chosen} mode" if chosen else "in the monitor's default mode; choose with --mode observe or --mode act"
+    if chosen:
+        words = f"in {chosen} mode"
+    else:
+        words = "in the monitor's default mode; choose with --mode observe or --mode act"
     print(
         f"Installed in {installation.place}, {words}.\n{installation.next_step} `runtend doctor` checks that it works."
     )
@@ -127,7 +137,10 @@ def _what_is_shared(target: "Target", settings: "Settings", provider: str) -> st
     elif provider == "none":
         lines.append("Nothing leaves this machine, and only you can read it.")
     else:
-        judge = "your host's own model" if provider == "host" else f"the {provider} judge"
+        if provider == "host":
+            judge = "your host's own model"
+        else:
+            judge = f"the {provider} judge"
         lines.append(f"Only you can read them there. Excerpts go on to {judge}.")
     lines.append(
         "To send less: link.exclude, link.jobs_only, or RUNTEND_DISABLE=1. `runtend forget ID` deletes a session."

@@ -23,7 +23,10 @@ def login(url: Annotated[str, typer.Argument(help="The team monitor's address.")
 
     token = os.environ.get("RUNTEND_TOKEN")
     if not token:
-        token = typer.prompt("Token", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline()
+        if sys.stdin.isatty():
+            token = typer.prompt("Token", hide_input=True, err=True)
+        else:
+            token = sys.stdin.readline()
     home = Home.from_environment()
     given = Login(url.strip().rstrip("/"), token.strip())
     target = team_target(home, given)

@@ -99,8 +99,14 @@ def _offer(heading: str, projects: list[Project], *options: str) -> str:
 
 def _facts(project: Project) -> str:
     names = printable(" and ".join(project.names))
-    lessons = "1 lesson" if project.lessons == 1 else f"{project.lessons:,} lessons"
-    state = "shared" if project.shared else "private"
+    if project.lessons == 1:
+        lessons = "1 lesson"
+    else:
+        lessons = f"{project.lessons:,} lessons"
+    if project.shared:
+        state = "shared"
+    else:
+        state = "private"
     if project.earlier:
         return f"{state}, {lessons} from before 0.3.0, of any folder called {names}"
     return f"{state}, {lessons}, in {names}"

@@ -27,7 +27,10 @@ def mute(
     if seconds > MAX_MUTE_S:
         raise typer.BadParameter("a mute lasts at most 30d", param_hint="--for")
     client = connect()
-    mutes = _set(client, name, within, 0 if off else seconds) if name else client.call("GET", "/v1/status")["mutes"]
+    if name:
+        mutes = _set(client, name, within, 0 if off else seconds)
+    else:
+        mutes = client.call("GET", "/v1/status")["mutes"]
     lines = [f"Muted: {describe_mute(Mute.model_validate(mute), time.time())}" for mute in mutes]
     print("\n".join(lines) or "Nothing is muted.")
 

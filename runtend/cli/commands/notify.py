@@ -25,7 +25,10 @@ def notify(
 
     if given and len(given) > 1:
         raise UsageError("give one destination at a time, and quote a URL that has spaces")
-    destination = given[0].strip() if given else ""
+    if given:
+        destination = given[0].strip()
+    else:
+        destination = ""
     if [bool(destination), show, remove is not None].count(True) > 1:
         raise UsageError("give only one of a destination, --list and --remove")
     if name and "://" not in destination:
@@ -50,7 +53,10 @@ def _list(client: "Client") -> None:
         print("There are no destinations.")
     width = max(map(len, destinations), default=0)
     for name, about in destinations.items():
-        use = "in use" if about["picked"] else "not in use"
+        if about["picked"]:
+            use = "in use"
+        else:
+            use = "not in use"
         print(f"{name:<{width}}  {about['scheme']}://…  {use}")
 
 
@@ -114,7 +120,10 @@ def _remove(client: "Client", name: str) -> None:
 
 
 def _test(client: "Client", only: str = "") -> None:
-    query = f"?only={quote(only)}" if only else ""
+    if only:
+        query = f"?only={quote(only)}"
+    else:
+        query = ""
     tried = client.call("POST", f"/v1/escalation/test{query}", wait_s=30)
     if not tried:
         raise RuntendError("you have no destination; try `runtend notify ntfy://YOUR-TOPIC`")

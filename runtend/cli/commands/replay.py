@@ -64,8 +64,14 @@ def log(
     )
 
     def messages(name: str, saved: BinaryIO, warn: "Warn") -> Iterator[tuple["Message", int]]:
-        clock = LogClock() if timestamps else None
-        source = "stdin" if name == "-" else redactor.label(Path(name).name, 1000)
+        if timestamps:
+            clock = LogClock()
+        else:
+            clock = None
+        if name == "-":
+            source = "stdin"
+        else:
+            source = redactor.label(Path(name).name, 1000)
         replay = LogReplay(spec, Intake(spec.watch, redactor, encoding), settings, checker, source, clock)
         try:
             yield from ((made.message, made.offset) for made in replay.run(unpacked(saved), exit_code))
@@ -126,4 +132,6 @@ def _settings(*, with_judge: bool) -> "Settings":
     from runtend.system.settings_file import load_settings
 
     settings = load_settings(Home.from_environment())
-    return settings if with_judge else settings.model_copy(update={"judge": JudgeSettings()})
+    if with_judge:
+        return settings
+    return settings.model_copy(update={"judge": JudgeSettings()})

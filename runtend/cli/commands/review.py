@@ -36,7 +36,10 @@ def review(
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings
 
-    oldest = time.time() - (since or DEFAULT_S) if since or not paths else 0
+    if since or not paths:
+        oldest = time.time() - (since or DEFAULT_S)
+    else:
+        oldest = 0
     reviewed = _read(find_transcripts(paths or [], oldest), load_settings(Home.from_environment()))
     unread = {each.file: each.problem for each in reviewed if each.problem}
     stretches: list[dict[str, Any]] = [

@@ -39,7 +39,10 @@ def status(
     if query or sessions:
         if name:
             raise UsageError("give either an id or filters")
-        kind = "sessions" if sessions else "watches"
+        if sessions:
+            kind = "sessions"
+        else:
+            kind = "watches"
         found = f"found {kind}", client.call("GET", f"/v1/{kind}?{query}")
     elif not name:
         found = "overview", client.call("GET", "/v1/status")
@@ -59,7 +62,10 @@ def _check_state(state: str, *, of_sessions: bool) -> None:
 
     states = get_args(SessionState if of_sessions else WatchState)
     if state.lower() not in states:
-        whose = "a session's" if of_sessions else "a watch's"
+        if of_sessions:
+            whose = "a session's"
+        else:
+            whose = "a watch's"
         raise UsageError(f"{whose} --state is one of {', '.join(filter(None, states))}")
 
 
@@ -79,4 +85,6 @@ def complete(client: "Client", start: str) -> str | None:
     ids = sorted(item["id"] for item in overview["watches"] + overview["sessions"] if item["id"].startswith(start))
     if len(ids) > 1:
         raise RuntendError(f"{len(ids)} ids begin with {start!r}: {', '.join(ids[:5])}{', …' * (len(ids) > 5)}")
-    return ids[0] if ids else None
+    if ids:
+        return ids[0]
+    return None

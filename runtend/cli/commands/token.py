@@ -51,7 +51,10 @@ def list_tokens() -> None:
     from runtend.protocol.members import ListedToken
 
     for token in map(ListedToken.model_validate, connect().call("GET", "/v1/tokens")):
-        role = "admin" if token.admin else "member"
+        if token.admin:
+            role = "admin"
+        else:
+            role = "member"
         print(f"{token.id}  {_local(token.created_at):%Y-%m-%d}  {role:<6}  {token.name}  {_particulars(token)}")
 
 

@@ -23,6 +23,7 @@ def up(
     if problem := LocalMonitor(home).cannot_run(load_settings(home)):
         raise RuntendError(problem)
     command = monitor_command("local", *([f"--port={port}"] if port else []), *(["--flower"] if flower else []))
-    command += [f"--flower-port={flower_port}"] if flower_port else []
+    if flower_port:
+        command += [f"--flower-port={flower_port}"]
     LocalMonitor(home).make_way()
     Launcher().become(command)

@@ -112,7 +112,9 @@ class Doctor:
             target = replace(target, make_spools=lambda: self._scratch)
         self._client = Client(target)
         file = self._home.settings_file
-        return f"read {file}" if file.exists() else f"defaults; there is no {file}"
+        if file.exists():
+            return f"read {file}"
+        return f"defaults; there is no {file}"
 
     def _check_monitor(self) -> str:
         target = self._client.target
@@ -133,11 +135,15 @@ class Doctor:
         if self._client.target.local:
             return "`runtend up` shows why"
         if isinstance(error, RefusedError):
-            return "ask an admin for a new token" if error.status == 401 else "check RUNTEND_URL"
+            if error.status == 401:
+                return "ask an admin for a new token"
+            return "check RUNTEND_URL"
         return "check RUNTEND_URL, and that the monitor is up"
 
     def _check_round_trip(self) -> str:
-        link, session, began = Link(self._client, self._settings, self), new_id("doctor"), time.time()
+        link = Link(self._client, self._settings, self)
+        session = new_id("doctor")
+        began = time.time()
         watch = LinkWatch(Intake(new_id("w"), Redactor(environ=os.environ)), began)
         watch.add_pipe("doctor").write(f"{watch.id}: OSError: No space left on device (a trial)\n".encode())
         watch.start(Started(at=began, watch=watch.id, session=session, purpose=TRIAL_PURPOSE, ask_judge="never"))
@@ -150,7 +156,10 @@ class Doctor:
             link.seen(message.id)
         except queue.Empty:
             local = self._client.target.local
-            advice = f"{local.log_file} should say why" if local else "check the `digest` workers"
+            if local:
+                advice = f"{local.log_file} should say why"
+            else:
+                advice = "check the `digest` workers"
             raise RuntendError(f"a planted fault brought no reminder; {advice}") from None
         finally:
             link.end(Ended(watch=watch.id, at=time.time(), how="detached"))
@@ -188,7 +197,10 @@ class Doctor:
     def _check_filters(self) -> str:
         """Whether a job's output is read from behind `tail`, in each shell that this machine has."""
         if not self._taps:
-            why = "on Windows" if sys.platform == "win32" else "while auto_watch.tap or auto_watch.enabled is false"
+            if sys.platform == "win32":
+                why = "on Windows"
+            else:
+                why = "while auto_watch.tap or auto_watch.enabled is false"
             return f"output behind `tail` or `grep` is not seen {why}"
         switch_taps(self._home, on=True)
         shells = [shell for shell in ("bash", "zsh") if shutil.which(shell)]
@@ -210,8 +222,14 @@ class Doctor:
         if not installation.is_current():
             raise RuntendError(f"the plugin is from another runtend; run `runtend install {name}` again")
         remark = installation.run_trial(self._client)
-        limits = installation.tap_limits() if self._taps else []
-        filters = f"Filters: {'; '.join(limits)}" if limits else None
+        if self._taps:
+            limits = installation.tap_limits()
+        else:
+            limits = []
+        if limits:
+            filters = f"Filters: {'; '.join(limits)}"
+        else:
+            filters = None
         return ". ".join(filter(None, [installation.support.describe(version), remark, filters]))
 
 
@@ -231,7 +249,9 @@ def _check_files() -> str:
         with job:
             found = _finds_output(job.pid)
             job.kill()
-    return "a job's log is found by itself" if found else "a job's log cannot be found here, so name it with --log"
+    if found:
+        return "a job's log is found by itself"
+    return "a job's log cannot be found here, so name it with --log"
 
 
 def _sees_behind_tail(home: Home, shell: str) -> bool:
@@ -258,7 +278,10 @@ def _check_stopping() -> str:
     waits = "import sys; sys.stdin.read()"
     starts = f"import subprocess, sys; child = subprocess.Popen([sys.executable, '-Ic', {waits!r}]); print(child.pid)"
     with subprocess.Popen([sys.executable, "-Iuc", f"{starts}; {waits}"], stdin=PIPE, stdout=PIPE) as job:
-        child = ProcessId.of(int(job.stdout.readline())) if job.stdout else None
+        if job.stdout:
+            child = ProcessId.of(int(job.stdout.readline()))
+        else:
+            child = None
         if not (root := ProcessId.of(job.pid)) or not child or not child.find():
             raise RuntendError("a process that has just started cannot be found again")
         if stop_tree(root, mark=None) or child.find():

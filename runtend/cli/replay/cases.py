@@ -46,7 +46,10 @@ def _of_job(rating: Rating, message: Message, watch: WatchStatus, mask: Mask) ->
     lines = [mask(line) for line in (*(line for line in evidence if line not in watch.tail), *watch.tail)]
     label: dict[str, Any] = {"label": "healthy", "purpose": mask(watch.purpose), "command": mask(watch.command)}
     if rating.rating == "useful":
-        first = lines.index(mask(evidence[0])) if evidence else len(lines)
+        if evidence:
+            first = lines.index(mask(evidence[0]))
+        else:
+            first = len(lines)
         onset = sum(len(line.encode()) + 1 for line in lines[:first])
         label |= {"label": "unhealthy", "onset_byte": onset, "first_symptom_byte": onset}
     return "output.log", lines, label

@@ -36,7 +36,8 @@ def replay_files(names: list[str], replay: Replay, position: Position, as_json: 
     """A file that cannot be read fails the command, once the others have been read."""
     if names.count(STDIN) > 1:
         raise UsageError("standard input can be read only once")
-    several, failures = len(names) > 1, []
+    several = len(names) > 1
+    failures = []
     with _Screen(sum(map(_size, names))) as screen:
         for name in names:
             try:
@@ -48,7 +49,10 @@ def replay_files(names: list[str], replay: Replay, position: Position, as_json: 
                 if several:
                     screen.warn(name, str(error))
     if failures:
-        kind = UsageError if any(isinstance(error, UsageError) for error in failures) else RuntendError
+        if any(isinstance(error, UsageError) for error in failures):
+            kind = UsageError
+        else:
+            kind = RuntendError
         summary = f"{len(failures)} of {len(names)} files could not be read"
         raise kind(summary if several else f"{_shown(names[0])}: {failures[0]}")
 
@@ -64,7 +68,11 @@ def _replay_file(
                 fields = message.model_dump(include={"kind", "cause", "summary", "evidence"})
                 screen.print(json.dumps({"file": name, **fields, position.field: place}), sys.stdout)
             else:
-                body, where = message.text.rpartition("\n")[0], f"{_shown(name)}: " if several else ""
+                body = message.text.rpartition("\n")[0]
+                if several:
+                    where = f"{_shown(name)}: "
+                else:
+                    where = ""
                 screen.print(f"{body}\n{where}{position.sentence.format(place)}\n", sys.stdout)
     if quiet and not as_json:
         screen.warn(name if several else None, "no problem seen")
@@ -87,12 +95,16 @@ def _opened(name: str) -> Iterator[BinaryIO]:
 
 
 def _shown(name: str) -> str:
-    return "standard input" if name == STDIN else printable(name.encode(errors="replace").decode())
+    if name == STDIN:
+        return "standard input"
+    return printable(name.encode(errors="replace").decode())
 
 
 def _size(name: str) -> int:
     with suppress(OSError):
-        return 0 if name == STDIN else Path(name).stat().st_size
+        if name == STDIN:
+            return 0
+        return Path(name).stat().st_size
     return 0
 
 

@@ -52,7 +52,10 @@ class LogReplay:
     ) -> None:
         self.watch = Watch.begin(spec)
         self.offset = 0
-        self._intake, self._settings, self._checker, self._clock = intake, settings, checker, clock
+        self._intake = intake
+        self._settings = settings
+        self._checker = checker
+        self._clock = clock
         self._feed = Feed(intake, source, private=private)
         self._check_due = settings.watch.first_check_s
         self._now = self._last_output = self._last_event = self._calm_until = self._decided_at = 0.0
@@ -74,10 +77,15 @@ class LogReplay:
         yield from self._take()
 
     def _read(self, pieces: list[bytes]) -> None:
-        feed, table, split = self._feed, table_for(self._settings.signatures), self._feed.split(pieces)
+        feed = self._feed
+        table = table_for(self._settings.signatures)
+        split = self._feed.split(pieces)
         steady = feed.steady
         for number, (lines, ends) in enumerate(split, 1):
-            now = self._now = self._clock.read(lines[0]) if self._clock and lines else self._now
+            if self._clock and lines:
+                now = self._now = self._clock.read(lines[0])
+            else:
+                now = self._now = self._now
             if now - self._last_event > heartbeat_interval(0, alert=True):
                 self._wait(now)
             self.offset += len(pieces[number - 1])
@@ -104,7 +112,8 @@ class LogReplay:
                 self._digest(beat)
 
     def _digest(self, now: Timestamp) -> None:
-        events, self._intake.events = self._intake.events, []
+        events = self._intake.events
+        self._intake.events = []
         for event in events:
             apply(self.watch, event, self._settings)
             if isinstance(event, Output):
@@ -118,10 +127,15 @@ class LogReplay:
         if not (calm := self.watch.calm) or may_ask or self._last_output != now:
             self._decide(now)
             calm = self.watch.calm
-        self._last_event, self._calm_until = now, now + CALM_S if calm else 0
+        self._last_event = now
+        if calm:
+            self._calm_until = now + CALM_S
+        else:
+            self._calm_until = 0
 
     def _decide(self, now: Timestamp) -> None:
-        out, self._decided_at = decide(self.watch, self._settings, "act"), now
+        out = decide(self.watch, self._settings, "act")
+        self._decided_at = now
         self._made += [Replayed(message, self.offset, now) for message in out.send]
         if self._checker and (out.check_now or now >= self._check_due):
             check = self._checker(self.watch, now)
@@ -131,7 +145,8 @@ class LogReplay:
                 self._made += [Replayed(m, self.offset, now) for m in decide(self.watch, self._settings, "act").send]
 
     def _take(self) -> list[Replayed]:
-        made, self._made = self._made, []
+        made = self._made
+        self._made = []
         return made
 
 
@@ -140,6 +155,7 @@ def _lines(file: BufferedIOBase) -> Iterator[list[bytes]]:
     while piece := file.read1(PIECE):
         *lines, rest = _LINE.findall(rest + piece)  # The last may go on in the next piece.
         if len(rest) >= PIECE:
-            lines, rest = [*lines, rest], b""
+            lines = [*lines, rest]
+            rest = b""
         yield lines
     yield [rest]

@@ -52,7 +52,8 @@ class Reviewed:
 
 
 def review_session(path: Path, settings: Settings, redactor: Redactor) -> Reviewed:
-    reviewed, session = Reviewed(str(path)), Session("review")
+    reviewed = Reviewed(str(path))
+    session = Session("review")
     # Every loop counts here, however soon it follows another.
     supervisor = settings.supervisor.model_copy(update={"max_steers": 1000, "cooldown_s": 0, "min_events": 0})
     rules_alone = Settings(supervisor=supervisor.model_copy(update={"max_tokens": 0, "max_minutes": 0}))
@@ -97,7 +98,8 @@ def _lost_wait(
     call = read_call(result.tool, result.input)
     if not call.shell or call.backgrounds:
         return
-    evidence, gave_up = [brief(call.text, 160)], bool(_GAVE_UP.search(result.output))
+    evidence = [brief(call.text, 160)]
+    gave_up = bool(_GAVE_UP.search(result.output))
     if gave_up and is_service(call.text) and not has_own_deadline(call.text):
         yield Stretch(
             "wait", NEVER_RETURNS, "it waited for a command that never returns", evidence, line, result.at, waited_s

@@ -28,7 +28,10 @@ def describe_review(totals: dict[str, int], stretches: list[dict[str, Any]], unr
 
 
 def _stretch(stretch: dict[str, Any]) -> list[str]:
-    day = time.strftime("%Y-%m-%d", time.localtime(stretch["at"])) + ", " if stretch["at"] > 1e9 else ""
+    if stretch["at"] > 1e9:
+        day = time.strftime("%Y-%m-%d", time.localtime(stretch["at"])) + ", "
+    else:
+        day = ""
     head = f"{Cost(stretch['seconds'], stretch['tokens'])}: {brief(stretch['summary'], 200)}"
     where = f"{day}{brief(stretch['file'], 300)}, line {stretch['event'] + 1}"
     return [

@@ -85,16 +85,24 @@ def _timestamp(line: str) -> re.Match[str] | None:
     if not found or _OTHER_MOMENT.search(found[0]):
         return None
     is_bare_time = found.re.groupindex.keys().isdisjoint({"day", "unix"})
-    return None if is_bare_time and _DURATION.search(found[0]) else found
+    if is_bare_time and _DURATION.search(found[0]):
+        return None
+    return found
 
 
 def _moment(found: dict[str, str]) -> tuple[Seconds, bool]:
     """Its seconds, and whether they count from a known date or only from midnight."""
     if "unix" in found:
         return float(found["unix"]), True
-    hour = int(found["hour"]) % 12 + 12 * (found["half"] in "pP") if found["half"] else int(found["hour"])
+    if found["half"]:
+        hour = int(found["hour"]) % 12 + 12 * (found["half"] in "pP")
+    else:
+        hour = int(found["hour"])
     of_day = hour * 3600 + int(found["minute"]) * 60 + float(found["second"].replace(",", "."))
     with suppress(KeyError, ValueError):
-        month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"].lower()) + 1
+        if found["month"].isdigit():
+            month = int(found["month"])
+        else:
+            month = _MONTHS.index(found["month"].lower()) + 1
         return (date(int(found["year"]), month, int(found["day"])) - date(1970, 1, 1)).days * DAY_S + of_day, True
     return of_day, False

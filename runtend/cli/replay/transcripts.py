@@ -46,12 +46,16 @@ def read_transcript(source: Path | BinaryIO, skipped: Skipped = say_skipped) -> 
     known = unknown = False
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
         for rows in _rows_by_line(file, lambda line, reason: broken.append((line, reason))):
-            known, unknown = known or bool(rows), True
+            known = known or bool(rows)
+            unknown = True
             while known and broken:
                 skipped(*broken.pop(0))
             yield from rows
     if not known and (broken or unknown):
-        cause = "; line {}: {}".format(*broken[0]) if broken else ""
+        if broken:
+            cause = "; line {}: {}".format(*broken[0])
+        else:
+            cause = ""
         raise RuntendError(f"it has no event in a form that runtend knows{cause}")
     for line, reason in broken:
         skipped(line, reason)
@@ -62,7 +66,10 @@ def _rows_by_line(file: BinaryIO, skipped: Skipped) -> Iterator[list[Row]]:
     for line, row in _json_rows(file, skipped):
         translate = translate or _translator(row)
         try:
-            events = translate(row) if translate else []
+            if translate:
+                events = translate(row)
+            else:
+                events = []
             yield [Row(line, _time(e.get("at")), e, began) for e in events if e.get("type") in SESSION_EVENT_TYPES]
             if events or _is_call(row):
                 began = _time(row.get("timestamp") or row.get("time") or row.get("at"))
@@ -71,7 +78,9 @@ def _rows_by_line(file: BinaryIO, skipped: Skipped) -> Iterator[list[Row]]:
 
 
 def _time(at: object) -> float | None:
-    return _MOMENT.validate_python(at).timestamp() if at else None
+    if at:
+        return _MOMENT.validate_python(at).timestamp()
+    return None
 
 
 def _is_call(row: dict[str, Any]) -> bool:
@@ -91,7 +100,10 @@ def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, dict[str
             skipped(number + 1, f"it is over the limit of {MAX_LINE_MB} MB")
             continue
         try:
-            row = json.loads(line) if line.strip() else None
+            if line.strip():
+                row = json.loads(line)
+            else:
+                row = None
         except (ValueError, RecursionError):
             skipped(number + 1, "it is not valid JSON in UTF-8, or in UTF-16 with a byte order mark")
             continue
@@ -101,7 +113,10 @@ def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, dict[str
 
 def _lines(file: BinaryIO) -> Iterator[str | None]:
     """None stands for a line that is too long to hold."""
-    stream, count, limit, text = unpacked(file), 0, MAX_LINE_MB << 20, None
+    stream = unpacked(file)
+    count = 0
+    limit = MAX_LINE_MB << 20
+    text = None
     try:
         _, encoding = webencodings.decode(stream.peek(), "utf-8")
         text = io.TextIOWrapper(stream, encoding=encoding.codec_info.name, errors="replace")

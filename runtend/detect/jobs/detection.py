@@ -36,7 +36,8 @@ class Detection:
         step = self.progress.read(line)
         if line.readings:
             self.trends.read(line)
-        alert, has_metrics = False, bool(line.readings)
+        alert = False
+        has_metrics = bool(line.readings)
         for rule in self.rules.by_name().values():
             if (has_metrics or not rule.READS_ONLY_METRICS) and rule.read(line, step):
                 alert = True

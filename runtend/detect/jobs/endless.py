@@ -35,7 +35,10 @@ def why_endless(command: str, sample: Sample) -> Endless | None:
     # A test suite or a trainer may have a port open while it waits for something else.
     if not service and kinds & {"sleep", "socket", "running", "disk"}:
         return None
-    endless = ("files",) if runs_tests(command) and not service else ("listen", "files")
+    if runs_tests(command) and not service:
+        endless = ("files",)
+    else:
+        endless = ("listen", "files")
     # The ranks of a distributed job, and a pool's workers, listen to each other on side threads.
     alone = len({process.pid for process, wait in waits if wait.on == "listen"}) < 2
     for process, wait in waits:
@@ -45,11 +48,17 @@ def why_endless(command: str, sample: Sample) -> Endless | None:
         timed = any(other.waits[0].on == "timer" for other, _ in waits if other is not process)
         if wait.on in endless and (service or (waits_for_it and not timed)):
             # A wait that cannot be read, as none can on macOS, may be a sleep that is about to end.
-            strength = Strength.CERTAIN if service or "unknown" not in kinds else Strength.SUSPECT
+            if service or "unknown" not in kinds:
+                strength = Strength.CERTAIN
+            else:
+                strength = Strength.SUSPECT
             return Endless(f"{process_name(process)} is idle, {wait_words(wait)}", strength)
     unseen = "unknown" in kinds and all(wait.on == "unknown" or wait.what == LOCAL for _, wait in waits)
     if service and unseen:
-        strength = Strength.SUSPECT if _may_be_any_script(command) else Strength.CERTAIN
+        if _may_be_any_script(command):
+            strength = Strength.SUSPECT
+        else:
+            strength = Strength.CERTAIN
         return Endless("it is idle, and its command is that of a server or a watch mode", strength)
     return None
 

@@ -56,7 +56,8 @@ def survive(watch: Watch, error: Exception) -> None:
 def rebuild(watch: Watch, settings: Settings) -> None:
     """Work the rules' state out again from what the watch keeps: its incidents' evidence, and its last lines."""
     watch.detection, table = _afresh(watch), table_for(settings.signatures)
-    source, heard = next(iter(watch.sources), ""), watch.last_output or 0
+    source = next(iter(watch.sources), "")
+    heard = watch.last_output or 0
     for incident in watch.incidents:
         for text in incident.finding.evidence:
             if text not in watch.tail.lines:
@@ -135,11 +136,13 @@ def _output(watch: Watch, event: Output, table: Table) -> None:
         watch.tail.remark(name, "the lines above were there before the job began")
         return
     _heard(watch)
-    lines, source.reads_keys = event.lines, event.reads_keys
+    lines = event.lines
+    source.reads_keys = event.reads_keys
     if source.pending_read and lines[:1] == [source.pending]:
         lines = lines[1:]  # It was read while it waited for its line end.
     if event.lines or event.pending != source.pending:
-        source.pending, source.pending_read = event.pending, False
+        source.pending = event.pending
+        source.pending_read = False
     for line in lines:
         _read(watch, name, line, table)
 
@@ -186,25 +189,40 @@ def _source_changed(watch: Watch, event: SourceChanged) -> None:
         watch.sources.pop(event.source, None)
         return
     name, source = _source(watch, event.source)
-    source.condition, source.detail, source.changed = event.condition, event.detail, watch.clock
+    source.condition = event.condition
+    source.detail = event.detail
+    source.changed = watch.clock
     if event.condition in ("truncated", "rotated"):
         watch.tail.remark(name, f"the file was {event.condition}")
 
 
 def _verdict(watch: Watch, verdict: Verdict) -> None:
-    watch.verdict, watch.asked = verdict, None
+    watch.verdict = verdict
+    watch.asked = None
     watch.checks_made += 1
-    watch.check_failures = watch.check_failures + 1 if verdict.failure else 0
-    watch.fault = None if verdict.outage else verdict.failure
+    if verdict.failure:
+        watch.check_failures = watch.check_failures + 1
+    else:
+        watch.check_failures = 0
+    if verdict.outage:
+        watch.fault = None
+    else:
+        watch.fault = verdict.failure
     advice = watch.advice
     advice.hear(verdict, watch.clock)
     if advice.answer is verdict:
         watch.detection.novelty.judged(verdict.as_of)
         watch.news_due = None
-    closed = watch.last_incident.closed if watch.last_incident else None
+    if watch.last_incident:
+        closed = watch.last_incident.closed
+    else:
+        closed = None
     if verdict.by == "rules" or verdict.action == "unsure" or (closed and verdict.as_of < closed):
         return  # The last case saw trouble that has ended since.
-    advice.stop_advice = verdict if verdict.action == "stop" else None
+    if verdict.action == "stop":
+        advice.stop_advice = verdict
+    else:
+        advice.stop_advice = None
     if verdict.action == "continue":
         advice.concern = None
     elif not watch.incidents:  # Otherwise it joins the open one, which stays its opener's to close.

@@ -43,7 +43,10 @@ class Card(Model):
 def card(watch: Watch) -> Card:
     state, detail = _as_last_seen(watch)
     end = outcome_of(watch)
-    outcome = end.outcome if end else None
+    if end:
+        outcome = end.outcome
+    else:
+        outcome = None
     return Card(
         health=state,
         detail=detail,
@@ -59,7 +62,8 @@ def card(watch: Watch) -> Card:
 
 def _ended_in_plain_view(watch: Watch) -> bool:
     """An agent got its exit status, or the person who had just started it did."""
-    spec, attended = watch.spec, bool(watch.ended and not watch.ended.unattended)
+    spec = watch.spec
+    attended = bool(watch.ended and not watch.ended.unattended)
     return spec.foreground or (spec.end_is_seen and spec.in_terminal and attended and watch.clock < AT_THE_KEYBOARD_S)
 
 
@@ -92,5 +96,8 @@ def rules_verdict(watch: Watch, silent_s: Seconds, now: Timestamp) -> Verdict:
     action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"
     last = watch.verdict
     unchanged = last is not None and last.action == action
-    interval_s = longer_interval(last.next_check_s) if last and unchanged else INTERVALS_S[0]
+    if last and unchanged:
+        interval_s = longer_interval(last.next_check_s)
+    else:
+        interval_s = INTERVALS_S[0]
     return Verdict(at=now, by="rules", action=action, next_check_s=interval_s, reason=reason)

@@ -86,16 +86,24 @@ class Progress:
         self.lines = max(self.lines, OPENING_LINES)
 
     def read(self, line: Line) -> Step:
-        move = self._count(line, line.position) if line.position else Move.NONE
+        if line.position:
+            move = self._count(line, line.position)
+        else:
+            move = Move.NONE
         moved = move is not Move.NONE and move is not Move.STILL
-        substance = 0 if moved else line.substance()
+        if moved:
+            substance = 0
+        else:
+            substance = line.substance()
         new = moved or self._is_new(substance)
         if line.loss is not None:  # One with few digits comes back to the same values by chance.
-            new, self.loss = new or line.loss != self.loss, line.loss
+            new = new or line.loss != self.loss
+            self.loss = line.loss
         if new:
             if self.repeats:
                 self.longest_repeat_s = max(self.longest_repeat_s, line.now - self.new_at)
-            self.new_at, self.repeats = line.now, 0
+            self.new_at = line.now
+            self.repeats = 0
             if move is Move.ADVANCED or line.loss:
                 self.work += STEP_WORK
             elif not (line.matches.alarming or 0 < self.alarm_line > self.lines - TRACE_LINES):
@@ -125,12 +133,10 @@ class Progress:
         if move is Move.ADVANCED:
             counter.advances += 1
             counter.usual_gap += (line.now - counter.moved_at - counter.usual_gap) / min(counter.advances, 10)
-        counter.values, counter.done, counter.line, counter.moved_at = (
-            position.values,
-            position.done,
-            line.text,
-            line.now,
-        )
+        counter.values = position.values
+        counter.done = position.done
+        counter.line = line.text
+        counter.moved_at = line.now
         return move
 
     def _starts_over(self, line: Line, move: Move) -> bool:
@@ -146,15 +152,22 @@ class Progress:
         if not before:
             return False
         routine = self.alarm_line < before and self.lines - before <= ROUTINE_WITHIN
-        self.openings[line.kind.id] = 0 if routine else self.lines
+        if routine:
+            self.openings[line.kind.id] = 0
+        else:
+            self.openings[line.kind.id] = self.lines
         return not routine
 
 
 def _move(counter: Counter, position: Position) -> Move:
     if position.values > counter.values:
-        return Move.RESTARTED if position.layout.counts_runs else Move.ADVANCED
+        if position.layout.counts_runs:
+            return Move.RESTARTED
+        return Move.ADVANCED
     now, before = next(((a, b) for a, b in zip(position.values, counter.values, strict=False) if a != b), (0, 0))
     # Ranks that share a log overtake one another, and a score such as 93/100 goes up and down.
     if now == before or (now > 1 and (before - now <= 2 if position.layout.named else now > before / 2)):
         return Move.STILL
-    return Move.WRAPPED if (counter.done or 0) >= 0.9 else Move.RESTARTED
+    if (counter.done or 0) >= 0.9:
+        return Move.WRAPPED
+    return Move.RESTARTED

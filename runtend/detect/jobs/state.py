@@ -134,11 +134,15 @@ class Watch:
 
     @property
     def current_sample(self) -> Sample | None:
-        return self.sample if self.alive and self.clock - self.sampled <= 2 * RESENT_S else None
+        if self.alive and self.clock - self.sampled <= 2 * RESENT_S:
+            return self.sample
+        return None
 
     @property
     def quiet_s(self) -> Seconds:
-        return 0 if self.waiting else self.clock - max(self.last_output or 0, self.waited_until)
+        if self.waiting:
+            return 0
+        return self.clock - max(self.last_output or 0, self.waited_until)
 
     @property
     def waiting(self) -> bool:

@@ -18,7 +18,8 @@ def telling_line(evidence: list[str]) -> str:
 
 
 def job_summary(watch: Watch) -> JobSummary:
-    spec, incident = watch.spec, next(iter(watch.incidents), None)
+    spec = watch.spec
+    incident = next(iter(watch.incidents), None)
     files = [name for name in watch.sources if name not in OWN_OUTPUT] + written_files(spec.command)
     logs = [re.split(r"[/\\]", name)[-1] for name in files[:NAMED_LOGS]]
     names = [

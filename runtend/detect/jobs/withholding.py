@@ -71,7 +71,10 @@ class Withholder:
         words = [measures, *(alarm.words[:LONGEST_EXCERPT] for alarm in alarms)]
         signatures = [*(alarm.signature for alarm in alarms), *excuses]
         words.append(stand_in(self._scrambled(line.substance()), [each.name for each in signatures]))
-        indent = "  " if TRACE.match(line.body) else ""
+        if TRACE.match(line.body):
+            indent = "  "
+        else:
+            indent = ""
         return indent + " ".join(filter(None, words))
 
     def _measures(self, line: Line) -> str:

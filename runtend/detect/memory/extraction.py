@@ -44,7 +44,10 @@ class Extraction:
         # An edit that did not apply teaches nothing about the project.
         if (step.refused and not call.runs) or not (self.troubles or step.clue):
             return
-        check = check_of(call.text) if step.runs else ""
+        if step.runs:
+            check = check_of(call.text)
+        else:
+            check = ""
         same = self._of_check(check)
         if step.changed_files and (call.edits or not same):  # A check may write files, but it is not its own fix.
             self._changed(call)
@@ -55,7 +58,10 @@ class Extraction:
         for trouble in same:
             trouble.awaits_result = False
         if same and not step.blocked:
-            succeeded = result.exit_code == 0 if has_exit_codes else step.passed
+            if has_exit_codes:
+                succeeded = result.exit_code == 0
+            else:
+                succeeded = step.passed
             if succeeded and not is_the_troubled_run:
                 self._succeeded(same, check, step, call, result.output)
         elif not step.is_poll:
@@ -68,7 +74,10 @@ class Extraction:
             troubles = [trouble for trouble in troubles if not trouble.watch]
         printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
         solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
-        said = f": {step.said}" if step.passed and step.said else ""
+        if step.passed and step.said:
+            said = f": {step.said}"
+        else:
+            said = ""
         self._solved(solved, check, f"`{brief(check, 120)}` succeeded{said}", step.at)
 
     def _ran(self, check: str, step: Step, call: Call) -> None:
@@ -108,7 +117,10 @@ class Extraction:
         if call.shell:
             rewritten = written_files(call.text[:300].partition("\n")[0])
         else:
-            rewritten = [call.path] if call.new and not call.old else []
+            if call.new and not call.old:
+                rewritten = [call.path]
+            else:
+                rewritten = []
         change = _describe(call, rewritten)
         for trouble in self._standing():
             # A watched job's script is the work itself, and the rules judge its next run.

@@ -39,11 +39,15 @@ class Memory:
         self.talk = [*self.talk, f"{speaker}: {brief(text, 400)}"][-KEPT_TALK:]
 
     def compaction(self) -> None:
-        self.urgent, self.compacted = self.urgent or not self.compacted, True
+        self.urgent = self.urgent or not self.compacted
+        self.compacted = True
 
     def harvested(self, done: Harvested) -> None:
         self.found.lessons = [lesson for lesson in self.found.lessons if lesson.id not in done.lessons]
-        self.talk, self.urgent, self.list_done, self.last = self.talk[done.talk :], False, False, done.at
+        self.talk = self.talk[done.talk :]
+        self.urgent = False
+        self.list_done = False
+        self.last = done.at
         self.harvests, self.stored = self.harvests + 1, self.stored + done.stored
 
     def due_in(self, settings: Settings, now: Timestamp, *, idle: bool, ended: bool) -> Seconds | None:
@@ -54,5 +58,12 @@ class Memory:
         if self.urgent or ended:
             return 0
         cooldown_s = settings.memory.cooldown_s
-        left_s = 0 if self.last is None else min(max(self.last + cooldown_s - now, 0), cooldown_s)
-        return left_s if self.list_done else max(left_s, settings.memory.idle_s) if idle else None
+        if self.last is None:
+            left_s = 0
+        else:
+            left_s = min(max(self.last + cooldown_s - now, 0), cooldown_s)
+        if self.list_done:
+            return left_s
+        if idle:
+            return max(left_s, settings.memory.idle_s)
+        return None

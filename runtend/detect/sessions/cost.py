@@ -25,11 +25,15 @@ def of_loop(session: Session, evidence: list[str]) -> Cost | None:
     """From the first time that the agent made one of the calls that show it. None for a pattern of turns."""
     shown = set(evidence)
     first = next((step for step in session.progress.steps if step.describe() in shown), None)
-    return Cost(session.now - first.at, session.tokens - first.tokens) if first else None
+    if first:
+        return Cost(session.now - first.at, session.tokens - first.tokens)
+    return None
 
 
 def exceeded_limit(session: Session, settings: SupervisorSettings) -> str | None:
     cost = since_spoken_to(session)
     if 0 < settings.max_tokens < cost.tokens:
         return f"{settings.max_tokens:,} tokens"
-    return duration(60 * settings.max_minutes) if 0 < 60 * settings.max_minutes < cost.seconds else None
+    if 0 < 60 * settings.max_minutes < cost.seconds:
+        return duration(60 * settings.max_minutes)
+    return None

@@ -38,7 +38,8 @@ class Steering:
 
 
 def decide(session: Session, settings: Settings, mode: Mode, mutes: Mutes, *, host_judges: bool = False) -> Steering:
-    out, supervisor = Steering(), settings.supervisor
+    out = Steering()
+    supervisor = settings.supervisor
     standing = session.findings(supervisor)
     _record(session, standing)
     out.send += _past_limits(session, supervisor, mode, mutes)
@@ -50,14 +51,22 @@ def decide(session: Session, settings: Settings, mode: Mode, mutes: Mutes, *, ho
     if gate(session, supervisor, session.now) is not Gate.OPEN or not findings:
         session.suspicion = None
         return out
-    finding, since = findings[0], session.persisting_since
-    persisted_s = 0 if since is None else session.now - since
+    finding = findings[0]
+    since = session.persisting_since
+    if since is None:
+        persisted_s = 0
+    else:
+        persisted_s = session.now - since
     has_judge = settings.judge.is_the_monitors or host_judges
     decision = weigh(finding.strength, persisted_s, has_judge=has_judge, answer=_answer(session, finding))
     if decision is Decision.ASK:
-        out.ask_judge, session.suspicion = not session.suspicion, finding
+        out.ask_judge = not session.suspicion
+        session.suspicion = finding
     elif decision is not Decision.WAIT:
-        reason = session.advice.verdict.reason if session.advice and decision is Decision.TELL_AS_JUDGED else ""
+        if session.advice and decision is Decision.TELL_AS_JUDGED:
+            reason = session.advice.verdict.reason
+        else:
+            reason = ""
         out.send.append(message := write_steer(session, finding, reason))
         session.pending = Steer(message.id, finding.kind, finding.summary, session.now, session.events)
         if mode == "observe":
@@ -79,7 +88,9 @@ def _past_limits(session: Session, settings: SupervisorSettings, mode: Mode, mut
 
 
 def cooldown_left(session: Session, settings: SupervisorSettings, now: Timestamp) -> Seconds:
-    return max(session.steers[-1].at + settings.cooldown_s - now, 0) if session.steers else 0
+    if session.steers:
+        return max(session.steers[-1].at + settings.cooldown_s - now, 0)
+    return 0
 
 
 def gate(session: Session, settings: SupervisorSettings, now: Timestamp) -> Gate:
@@ -93,14 +104,18 @@ def gate(session: Session, settings: SupervisorSettings, now: Timestamp) -> Gate
         return Gate.COOLING_DOWN
     if session.steers and session.events - session.steers[-1].event < settings.min_events:
         return Gate.TOO_FEW_EVENTS
-    return Gate.STANDING_BACK if session.standing_back else Gate.OPEN
+    if session.standing_back:
+        return Gate.STANDING_BACK
+    return Gate.OPEN
 
 
 def _answer(session: Session, finding: Finding) -> Action | None:
     if not (advice := session.advice) or session.events - advice.event > ADVICE_LASTS_EVENTS:
         return None
     # Agreeing with one suspicion says nothing of another.
-    return advice.verdict.action if advice.kind == finding.kind or advice.verdict.action == "continue" else "unsure"
+    if advice.kind == finding.kind or advice.verdict.action == "continue":
+        return advice.verdict.action
+    return "unsure"
 
 
 def _record(session: Session, standing: list[Finding]) -> None:
@@ -114,6 +129,9 @@ def _record(session: Session, standing: list[Finding]) -> None:
     for steer in [steer for steer in session.steers if not steer.outcome]:
         goes_on = session.rules[steer.kind].goes_on(session, steer.event, firm)
         if session.ended or session.events - steer.event >= OUTCOME_AFTER_EVENTS:
-            steer.outcome = "continued" if goes_on else "ended"
+            if goes_on:
+                steer.outcome = "continued"
+            else:
+                steer.outcome = "ended"
         elif steer.kind == "stalled_list" and not goes_on:  # The list was updated, which is all that was asked.
             steer.outcome = "ended"

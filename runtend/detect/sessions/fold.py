@@ -59,7 +59,8 @@ def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) ->
     elif isinstance(event, Verdict):
         session.judge_tokens += event.tokens
         if session.suspicion:
-            session.advice, session.suspicion = Advice(event, session.suspicion.kind, session.events), None
+            session.advice = Advice(event, session.suspicion.kind, session.events)
+            session.suspicion = None
     elif event.receipt == "seen":
         session.waiting.saw(event.message)
         # The host may have shown one before it was withdrawn.
@@ -83,7 +84,8 @@ def survive(session: Session, error: Exception) -> None:
 
 
 def _happened(session: Session, event: SessionEvent, settings: SupervisorSettings) -> None:
-    session.began, session.now = session.began or event.at, event.at
+    session.began = session.began or event.at
+    session.now = event.at
     session.tokens += event.tokens
     session.ended = event.type == "session_end"
     session.events += not isinstance(event, Milestone | Missed)
@@ -104,7 +106,9 @@ def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings
             return Boundary.LIST_ADVANCED
         case TurnEnd():
             session.yielded = True
-            return Boundary.TURN_CANCELLED if event.cancelled else Boundary.TURN_ENDED
+            if event.cancelled:
+                return Boundary.TURN_CANCELLED
+            return Boundary.TURN_ENDED
         case Milestone(type="compaction"):
             session.progress.compacted_at = session.events
             return Boundary.COMPACTED
@@ -119,13 +123,18 @@ def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings
 
 
 def _request(session: Session, text: str) -> Request:
-    detection, is_brief = session.detection, len(text) < BRIEF_REQUEST
+    detection = session.detection
+    is_brief = len(text) < BRIEF_REQUEST
     # A script may number its turns. In a person's few words, another number is another request.
     wording = text_hash(text if is_brief and not _NUMBERED_TURN.search(text) else re.sub(r"\d+", "", text))
-    is_new, detection.requests = wording not in detection.requests, [*detection.requests, wording][-KEPT_REQUESTS:]
+    is_new = wording not in detection.requests
+    detection.requests = [*detection.requests, wording][-KEPT_REQUESTS:]
     session.request = brief(f"{session.request} / {text}" if is_brief and session.request else text, 800)
-    session.fresh_from, session.yielded, session.progress.steps = session.events, False, []
-    session.spoken_to, session.over_budget = (session.now, session.tokens), False
+    session.fresh_from = session.events
+    session.yielded = False
+    session.progress.steps = []
+    session.spoken_to = (session.now, session.tokens)
+    session.over_budget = False
     session.waiting.restart()
     return Request(is_new, is_brief)
 
@@ -138,7 +147,8 @@ def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> 
     session.yielded, session.standing_back = False, max(session.standing_back - 1, 0)
     call = read_call(event.tool, event.input)
     if event.ok and is_bookkeeping(event.tool):
-        before, detection.bookkeeping = detection.bookkeeping, text_hash(call.text)
+        before = detection.bookkeeping
+        detection.bookkeeping = text_hash(call.text)
         if before != detection.bookkeeping:
             return None
     step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)

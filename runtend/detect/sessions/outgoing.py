@@ -16,7 +16,10 @@ FOR_ITS_USER = "This is for your user, who has been told too."
 def write_steer(session: Session, finding: Finding, reason: str = "") -> Message:
     evidence = [*finding.evidence, *([f"judge's reason: {reason}"] if reason else [])]
     loop = of_loop(session, finding.evidence)
-    cost = f"It has taken {loop} so far." if loop else f"{since_spoken_to(session)} have gone since your user spoke."
+    if loop:
+        cost = f"It has taken {loop} so far."
+    else:
+        cost = f"{since_spoken_to(session)} have gone since your user spoke."
     context = [f"Pattern: {finding.kind}. {session.rules[finding.kind].ADVICE}", cost]
     return _message(session, "steer", finding.kind, finding.summary, FOOTER, context=context, evidence=evidence)
 
@@ -41,7 +44,8 @@ def tell_parent(session: Session, opened: SessionOpened, settings: SupervisorSet
         stuck = session.has_ignored_its_steers(settings) and not session.ended
         causes = {"subagent_stuck": (stuck, f"your subagent {session.id} goes on in a loop", _steers(session))}
     else:
-        child, spent = f"your child session {session.id}", 0 < len(session.steers) >= settings.max_steers
+        child = f"your child session {session.id}"
+        spent = 0 < len(session.steers) >= settings.max_steers
         causes = {
             "child_finished": (session.todos.done, f"{child} has finished its TODO list", _todos(session)),
             "child_out_of_steers": (spent, f"{child} has had its last steer", _steers(session)),

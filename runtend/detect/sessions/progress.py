@@ -25,31 +25,42 @@ class Progress:
 
     def since_files_changed(self) -> list[Step]:
         changes = [at for at, step in enumerate(self.steps) if step.change is Change.FILES]
-        return self.steps[changes[-1] + 1 :] if changes else self.steps
+        if changes:
+            return self.steps[changes[-1] + 1 :]
+        return self.steps
 
     def _change(self, step: Step) -> Change:
         twin = next((earlier for earlier in reversed(self.steps) if _same_outcome(earlier, step)), None)
         if twin is None or (step.tree_changed and not step.blocked):
-            return Change.FILES if step.changed_files else Change.RESULT
+            if step.changed_files:
+                return Change.FILES
+            return Change.RESULT
         if step.blocked or step.unclear:
             return Change.NOTHING
         # To build or tidy again after a change is how work is done, and what was read before a compaction is gone.
         since = [later for later in self.steps if later.number > twin.number]
         redone = any(later.changed_files for later in since) and (step.runs or (step.edits and step.at_terminal))
         redone |= step.textless and any(later.change for later in since)
-        return Change.RESULT if redone or twin.number <= self.compacted_at else Change.NOTHING
+        if redone or twin.number <= self.compacted_at:
+            return Change.RESULT
+        return Change.NOTHING
 
 
 def _same_outcome(earlier: Step, step: Step) -> bool:
     """Any number of calls may get the same word of success, or the same report. An error or a screen is old at once."""
     any_call = (step.blocked or step.unclear) and not step.report
-    return earlier.result == step.result if any_call else earlier.mark == step.mark
+    if any_call:
+        return earlier.result == step.result
+    return earlier.mark == step.mark
 
 
 def _complete(rebuilt: Step, step: Step) -> None:
     """One that reads the same as a new step is taken to be the same, so that a loop counts across a rebuild."""
     if (rebuilt.tool, rebuilt.shown) == (step.tool, step.shown):
-        rebuilt.call, rebuilt.approach = step.call, step.approach
+        rebuilt.call = step.call
+        rebuilt.approach = step.approach
     if (rebuilt.said, rebuilt.blocked) == (step.said, step.blocked) and (step.blocked or rebuilt.call == step.call):
-        rebuilt.result, rebuilt.obstacle, rebuilt.family = step.result, step.obstacle, step.family
+        rebuilt.result = step.result
+        rebuilt.obstacle = step.obstacle
+        rebuilt.family = step.family
         rebuilt.rebuilt = rebuilt.call != step.call

@@ -78,7 +78,11 @@ class Session:
 
     @property
     def activity(self) -> Literal["working", "idle", "ended"]:
-        return "ended" if self.ended else "idle" if self.yielded or not self.events else "working"
+        if self.ended:
+            return "ended"
+        if self.yielded or not self.events:
+            return "idle"
+        return "working"
 
     @property
     def progress(self) -> Progress:

@@ -60,8 +60,10 @@ class Polls:
 
     def read(self, step: Step, call: Call, recent: list[Step], waiting: Waiting) -> bool:
         """Whether it is a poll. One of a lost job is counted against that job."""
-        slept, self.slept = self.slept, call.sleeps
-        edited, self.edited = self.edited, step.changed_files or (self.edited and not step.runs)
+        slept = self.slept
+        self.slept = call.sleeps
+        edited = self.edited
+        self.edited = step.changed_files or (self.edited and not step.runs)
         if step.changed_files:
             waiting.restart()
             return False
@@ -72,9 +74,13 @@ class Polls:
         else:
             aimless = not waiting.busy and (step.waits or slept) and (not step.runs or only_waits(call.text))
             # Reading what a dead job left behind is diagnosis. Asking again for the same is waiting.
-            waited_on = (named or list(waiting.jobs.values())[-1:] * aimless) if repeated or step.waits else []
+            if repeated or step.waits:
+                waited_on = named or list(waiting.jobs.values())[-1:] * aimless
+            else:
+                waited_on = []
             for job in [job for job in waited_on if job.lost]:
-                job.polls, job.polled_at = [*job.polls, step.describe()][-MOST_POLLS:], step.number
+                job.polls = [*job.polls, step.describe()][-MOST_POLLS:]
+                job.polled_at = step.number
             asks_again = repeated and (slept or (waiting.busy and not step.runs))
             poll = bool(waited_on) or _waits_for_something(step, call, asks_again, edited)
         if poll:

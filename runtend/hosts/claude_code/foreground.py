@@ -32,13 +32,15 @@ class Foreground:
         wanted = [call for call, at in self._asked.items() if call not in self.jobs and now - at >= LOOK_EVERY_S]
         if not wanted or now - self._looked_at < LOOK_EVERY_S:
             return []
-        self._looked_at, found = now, []
+        self._looked_at = now
+        found = []
         for process in sorted(psutil.Process(os.getppid()).children(), key=lambda child: child.pid):
             with suppress(*PSUTIL_ERRORS):
                 path = next((path for path in output_files(process) if path.endswith(".output")), None)
                 if not path or path in _claimed:
                     continue
-                script, began = _QUOTING.sub("", process.cmdline()[-1]), started_at(process)
+                script = _QUOTING.sub("", process.cmdline()[-1])
+                began = started_at(process)
                 for call in (call for call in wanted if call not in self.jobs and began > self._asked[call] - 5):
                     if _is_run_by(script, given := calls[call][1]):
                         _claimed.add(path)
@@ -51,7 +53,10 @@ class Foreground:
 
 
 def _is_run_by(script: str, given: Any) -> bool:
-    command = given.get("command") if isinstance(given, dict) and not given.get("run_in_background") else None
+    if isinstance(given, dict) and not given.get("run_in_background"):
+        command = given.get("command")
+    else:
+        command = None
     if not isinstance(command, str):
         return False
     if "eval" not in script:  # The shell has given way to the program, and its command line has gone.

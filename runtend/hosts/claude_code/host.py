@@ -43,7 +43,9 @@ def _announced_output(row: dict[str, Any]) -> str | None:
     said = "\n".join(str(block.get("content")) for block in row["message"]["content"])
     # What the command has printed so far comes first, and must not choose the file.
     paths = re.findall(rf"Output is being written to: (.+?[/\\]{job}\.output)", said)
-    return paths[-1] if paths else None
+    if paths:
+        return paths[-1]
+    return None
 
 
 class ClaudeCode:
@@ -58,9 +60,12 @@ class ClaudeCode:
 
     @staticmethod
     def first_hook() -> Hook | None:
-        session, cwd = os.environ.get("CLAUDE_CODE_SESSION_ID"), os.environ.get("CLAUDE_PROJECT_DIR")
+        session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+        cwd = os.environ.get("CLAUDE_PROJECT_DIR")
         transcript = next(ClaudeCodeInstallation().host_home.glob(f"projects/*/{session}.jsonl"), None)
-        return Hook("UserPromptSubmit", session, transcript, cwd) if session and transcript and cwd else None
+        if session and transcript and cwd:
+            return Hook("UserPromptSubmit", session, transcript, cwd)
+        return None
 
     @staticmethod
     def ask_model(system: str, text: str, timeout_s: Seconds) -> Written:
@@ -79,7 +84,8 @@ class ClaudeCode:
             self.hear(event)
 
     def subagents(self) -> list[Hook]:
-        hook, since = self._hook, self._looked_at
+        hook = self._hook
+        since = self._looked_at
         if hook.agent or time.time() - since < SUBAGENTS_EVERY_S:
             return []
         self._looked_at = time.time()

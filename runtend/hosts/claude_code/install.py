@@ -34,7 +34,9 @@ def scripted_environment(home: Path, model_url: str) -> dict[str, str]:
 
 
 class ClaudeCodeInstallation(PluginInstallation):
-    name, program, home_variable = "claude-code", "claude", "CLAUDE_CONFIG_DIR"
+    name = "claude-code"
+    program = "claude"
+    home_variable = "CLAUDE_CONFIG_DIR"
     add_and_remove = ("install", "uninstall")
     next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
     support = Support(

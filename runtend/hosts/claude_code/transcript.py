@@ -37,14 +37,22 @@ class ClaudeTranscript:
     def progress(row: dict[str, Any]) -> Progress | None:
         if row.get("operation") == "enqueue":
             return "delivered"
-        return "seen" if row.get("type") in ("user", "attachment") else None
+        if row.get("type") in ("user", "attachment"):
+            return "seen"
+        return None
 
     def translate(self, row: dict[str, Any]) -> list[Event]:
         # A subagent has a file of its own. Old versions put its rows among its parent's, where they do not count.
         if self._of_subagent is None and "isSidechain" in row:
             self._of_subagent = bool(row["isSidechain"])
-        events = () if row.get("isSidechain") and not self._of_subagent else self._events(row)
-        where = {"workdir": cwd, "places": [cwd]} if isinstance(cwd := row.get("cwd"), str) else {}
+        if row.get("isSidechain") and not self._of_subagent:
+            events = ()
+        else:
+            events = self._events(row)
+        if isinstance(cwd := row.get("cwd"), str):
+            where = {"workdir": cwd, "places": [cwd]}
+        else:
+            where = {}
         return self._usage.attach([event | where | {"at": row.get("timestamp")} for event in events])
 
     def _events(self, row: dict[str, Any]) -> Iterator[Event]:
@@ -74,9 +82,13 @@ class ClaudeTranscript:
             yield from self._end_turn(cancelled=True)
 
     def _reply(self, message: dict[str, Any]) -> Iterator[Event]:
-        batch, self._in_turn = zlib.crc32(str(message.get("id")).encode()), True
+        batch = zlib.crc32(str(message.get("id")).encode())
+        self._in_turn = True
         self._usage.note(message.get("id"), message.get("usage"), _PAID)
-        blocks = message["content"] if isinstance(message["content"], list) else []
+        if isinstance(message["content"], list):
+            blocks = message["content"]
+        else:
+            blocks = []
         for block in blocks:
             if block.get("type") == "tool_use":
                 self.calls[block["id"]], self._acted = (block["name"], block["input"], batch), True
@@ -109,11 +121,23 @@ class ClaudeTranscript:
 
     def _result(self, block: dict[str, Any], details: object) -> Iterator[Event]:
         tool, given, batch = self.calls.pop(block["tool_use_id"], ("unknown", {}, 0))
-        output, failed = _text(block.get("content", "")), bool(block.get("is_error"))
-        details = details if isinstance(details, dict) else {}
-        exited = _EXIT_CODE.match(output) if failed else None
+        output = _text(block.get("content", ""))
+        failed = bool(block.get("is_error"))
+        if isinstance(details, dict):
+            details = details
+        else:
+            details = {}
+        if failed:
+            exited = _EXIT_CODE.match(output)
+        else:
+            exited = None
         ran = tool == "Bash" and not failed and "backgroundTaskId" not in details
-        exit_code = int(exited[1]) if exited else 0 if ran else None
+        if exited:
+            exit_code = int(exited[1])
+        elif ran:
+            exit_code = 0
+        else:
+            exit_code = None
         # It may have finished, but the agent did not go on from it, so it is no step and begins no turn.
         cut_off = block["tool_use_id"] in self._cut_off
         yield {
@@ -159,8 +183,14 @@ def subagent_transcripts(transcript: Path) -> list[Path]:
 
 def _job_end(text: str) -> Iterator[Event]:
     if text.startswith("<task-notification>") and (ended := _JOB_END.search(text)):
-        status, code = ended[2], _JOB_EXIT_CODE.search(text)
-        exit_code = int(code[1]) if code else 0 if status == "completed" else None
+        status = ended[2]
+        code = _JOB_EXIT_CODE.search(text)
+        if code:
+            exit_code = int(code[1])
+        elif status == "completed":
+            exit_code = 0
+        else:
+            exit_code = None
         yield {"type": "job_end", "job": ended[1], "exit_code": exit_code, "killed": status in ("killed", "stopped")}
 
 

@@ -33,7 +33,8 @@ class Daemon:
             self._socket = unix_connect(str(path), compression=None, max_size=None, open_timeout=ANSWER_S).__enter__()
         except (OSError, WebSocketException, AttributeError) as error:  # Windows has no AF_UNIX.
             raise DaemonError(str(error)) from None
-        self._notified, self._numbers = notified, itertools.count(1)
+        self._notified = notified
+        self._numbers = itertools.count(1)
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()

@@ -33,7 +33,8 @@ class Codex:
     one_session: ClassVar = False
 
     def __init__(self, report: Report) -> None:
-        self._report, self._jobs = report, Jobs(report)
+        self._report = report
+        self._jobs = Jobs(report)
         self._daemon: Daemon | None = None
         self._ended = threading.Event()
         self._parent = psutil.Process(os.getppid())
@@ -123,7 +124,8 @@ class Codex:
         """With no daemon, we end with the user's terminal. The hook of this prompt carries the message itself."""
         if "exec" not in self._arguments[:3] and not self._transcript.turn:
             command = [self._parent.exe(), "queue", "--thread", self._thread, "--message", NUDGE]
-            environ, quiet = os.environ | {"CODEX_HOME": str(self._home)}, subprocess.DEVNULL
+            environ = os.environ | {"CODEX_HOME": str(self._home)}
+            quiet = subprocess.DEVNULL
             subprocess.Popen(command, env=environ, stdin=quiet, stdout=quiet, stderr=quiet)
 
     def _is_waiting(self) -> bool:

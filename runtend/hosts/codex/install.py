@@ -48,7 +48,9 @@ def scripted_config(model_url: str) -> str:
 
 
 class CodexInstallation(PluginInstallation):
-    name, program, home_variable = "codex", "codex", "CODEX_HOME"
+    name = "codex"
+    program = "codex"
+    home_variable = "CODEX_HOME"
     add_and_remove = ("add", "remove")
     next_step = "Restart Codex, and trust runtend's hooks when it asks. Until then nothing is watched."
     support = Support(

@@ -79,8 +79,12 @@ class Jobs:
         with self._lock:
             if (job := self._find(process)) and not job.has_start and not job.dropped:
                 streamed_first = job.text.lstrip().partition("\n")[0].strip()
-                start = first_result.partition(streamed_first)[0] if streamed_first else first_result
-                job.text, job.has_start = start + job.text, True
+                if streamed_first:
+                    start = first_result.partition(streamed_first)[0]
+                else:
+                    start = first_result
+                job.text = start + job.text
+                job.has_start = True
 
     def read(self, process: str, cursor: int) -> Output:
         with self._lock:

@@ -19,7 +19,8 @@ class Presence:
     """Made as the user types a prompt. When it cannot tell which terminal is theirs, all that might be must stay."""
 
     def __init__(self, thread: str, terminals: list[psutil.Process], *, shows_one: bool = True) -> None:
-        self._thread, self._claims = thread, Home.from_environment().folder("codex-terminals")
+        self._thread = thread
+        self._claims = Home.from_environment().folder("codex-terminals")
         self._theirs = [name for terminal in terminals if (name := ProcessId.of(terminal.pid))]
         self.disabled = any(map(_disables_runtend, terminals))
         # A terminal shows one thread, so an earlier one has been left.
@@ -76,7 +77,9 @@ def _device(process: psutil.Process) -> Path | None:
         else:
             command = ["ps", "-o", "tty=", "-p", str(process.pid)]
             device = Path("/dev", subprocess.run(command, capture_output=True, text=True, timeout=1).stdout.strip())
-        return device if str(device).startswith(("/dev/pts/", "/dev/tty")) else None
+        if str(device).startswith(("/dev/pts/", "/dev/tty")):
+            return device
+        return None
     return None
 
 

@@ -41,11 +41,19 @@ class CodexTranscript:
 
     @staticmethod
     def progress(row: dict[str, Any]) -> Progress | None:
-        return "seen" if row.get("type") == "response_item" else None
+        if row.get("type") == "response_item":
+            return "seen"
+        return None
 
     def translate(self, row: dict[str, Any]) -> list[Event]:
-        kind, payload = row.get("type"), row.get("payload") or {}
-        events = self._item(payload) if kind == "response_item" else self._event(payload) if kind == "event_msg" else ()
+        kind = row.get("type")
+        payload = row.get("payload") or {}
+        if kind == "response_item":
+            events = self._item(payload)
+        elif kind == "event_msg":
+            events = self._event(payload)
+        else:
+            events = ()
         found = [event | {"at": row.get("timestamp")} for event in events]
         self._empty &= all(event["type"] == "user_message" for event in found) and payload.get("type") != "error"
         return self._usage.attach(found)
@@ -54,11 +62,13 @@ class CodexTranscript:
         item = payload.get("item") or {}
         match item.get("type") if payload.get("type") == "item_completed" else payload.get("type"):
             case "task_started":
-                self.turn, self._empty = payload.get("turn_id"), True
+                self.turn = payload.get("turn_id")
+                self._empty = True
             case "task_complete" | "turn_aborted" as how:
                 if self._empty and how == "task_complete" and not payload.get("error"):
                     yield {"type": "assistant_message", "text": ""}
-                self.turn, self.calls = None, {}
+                self.turn = None
+                self.calls = {}
                 yield {"type": "turn_end", "cancelled": how == "turn_aborted"}
             case "user_message" | "UserMessage":
                 if not (text := _text(item["content"] if item else payload["message"])).startswith("[runtend]"):
@@ -90,7 +100,8 @@ class CodexTranscript:
 
     def _item(self, item: dict[str, Any]) -> Iterator[Event]:
         if item.get("type") in ("function_call", "custom_tool_call"):
-            self._batch, self._empty = self._batch + (not self.calls), False
+            self._batch = self._batch + (not self.calls)
+            self._empty = False
             given = item.get("arguments", item.get("input", ""))
             with suppress(ValueError, TypeError, RecursionError):  # A patch or a script is not JSON.
                 given = json.loads(given)
@@ -106,7 +117,10 @@ class CodexTranscript:
 
     def _placed(self, event: Event, given: Any) -> Event:
         """A poll or a patch has no argument that says where it works."""
-        arguments = given if isinstance(given, dict) else {"input": given}
+        if isinstance(given, dict):
+            arguments = given
+        else:
+            arguments = {"input": given}
         if event["type"] == "job_output" and "workdir" in arguments:
             self._workdirs[event["job"]] = arguments["workdir"]
         polled = self._workdirs.get(str(arguments.get("session_id")))
@@ -115,11 +129,19 @@ class CodexTranscript:
 
 
 def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
-    exit_code, arguments = None, given if isinstance(given, dict) else {"input": given}
+    exit_code = None
+    if isinstance(given, dict):
+        arguments = given
+    else:
+        arguments = {"input": given}
     with suppress(ValueError, KeyError, TypeError, RecursionError):  # As older versions wrap it.
         wrapped = json.loads(output)
-        output, exit_code = wrapped["output"], wrapped["metadata"]["exit_code"]
-    header = found[0] if (found := _HEADER.match(output)) else ""
+        output = wrapped["output"]
+        exit_code = wrapped["metadata"]["exit_code"]
+    if found := _HEADER.match(output):
+        header = found[0]
+    else:
+        header = ""
     output = output[len(header) :]
     if exited := _EXIT_CODE.search(header):
         exit_code = int(exited[1])
@@ -142,4 +164,6 @@ def _result(tool: str, given: Any, output: str, batch: int) -> Iterator[Event]:
 
 
 def _text(content: Any) -> str:
-    return "\n".join(part.get("text", "") for part in content) if isinstance(content, list) else str(content)
+    if isinstance(content, list):
+        return "\n".join(part.get("text", "") for part in content)
+    return str(content)

@@ -42,7 +42,8 @@ class DshInstallation:
     )
 
     def __init__(self) -> None:
-        usual, desktop = Path("~/.dsh").expanduser(), desktop_home()
+        usual = Path("~/.dsh").expanduser()
+        desktop = desktop_home()
         named = os.environ.get("DSH_HOME") or (desktop if not usual.exists() else None) or usual
         self.dsh_home = Path(named).expanduser().absolute()
         self.next_step = "Restart DSH."
@@ -101,7 +102,8 @@ class DshInstallation:
         return same and bool(python) and Path(python).exists()
 
     def run_trial(self, client: Client) -> None:
-        dsh, entry = self.executable(), self.entry() or {}
+        dsh = self.executable()
+        entry = self.entry() or {}
 
         def launch(scratch: Path, model_url: str) -> CompletedProcess[str]:
             row = patch_file.with_row("", entry["name"], entry["config"] | {"mode": "act"})

@@ -18,7 +18,10 @@ def with_row(text: str, plugin: str, config: dict[str, Any]) -> str:
         at = rows.start_mark.index + 1
         return f"{text[:at]}{row}{', ' * bool(rows.value)}{text[at:]}"
     # First in the list, so that the user's own rows can override it.
-    newline = "\r\n" if "\r\n" in text else "\n"
+    if "\r\n" in text:
+        newline = "\r\n"
+    else:
+        newline = "\n"
     if not rows:
         return f"{text}{newline * bool(text.strip() and not text.endswith(newline))}- {row}{newline}"
     at = rows.start_mark.index
@@ -29,7 +32,8 @@ def without_row(text: str) -> str:
     rows = _rows(text)
     for row in rows.value if rows else ():
         if rows and _entry(row):
-            start, end = row.start_mark.index, row.end_mark.index
+            start = row.start_mark.index
+            end = row.end_mark.index
             if rows.flow_style:
                 rest = text[end:].lstrip()
                 return text[:start] + (rest[1:].removeprefix(" ") if rest.startswith(",") else text[end:])
@@ -48,7 +52,9 @@ def is_list(text: str) -> bool:
 def our_entry(text: str) -> dict[str, Any] | None:
     rows = _rows(text)
     entry = next(filter(None, map(_entry, rows.value if rows else ())), None)
-    return yaml.safe_load(yaml.serialize(entry)) if entry else None
+    if entry:
+        return yaml.safe_load(yaml.serialize(entry))
+    return None
 
 
 def _rows(text: str) -> yaml.SequenceNode | None:
@@ -62,7 +68,10 @@ def _rows(text: str) -> yaml.SequenceNode | None:
 
 
 def _field(node: yaml.Node, name: str) -> Any:
-    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+    if isinstance(node, yaml.MappingNode):
+        pairs = node.value
+    else:
+        pairs = ()
     return next((value for key, value in pairs if key.value == name), None)
 
 

@@ -33,12 +33,18 @@ class DshTranscript:
                 self._usage.note(self._replies, data.get("usage"), ("inputTokens", "cacheWriteTokens", "outputTokens"))
                 text = _text(blocks := data["message"]["content"])
                 only_calls = not text and any(block.get("type") == "tool-call" for block in blocks)
-                return None if only_calls else {"type": "assistant_message", "text": text}
+                if only_calls:
+                    return None
+                return {"type": "assistant_message", "text": text}
             case "tool/call":
                 self._calls[data["callId"]] = data
             case "tool/result":
                 message = data["message"]
-                result = message if "toolCallId" in message else message["content"][0]  # As before format 4.
+                # As before format 4.
+                if "toolCallId" in message:
+                    result = message
+                else:
+                    result = message["content"][0]
                 return self._result(self._calls.pop(result["toolCallId"], {}), result, data.get("error") or {})
             case "tool/ptc-dispatch":
                 return self._result(data, data, {})
@@ -52,10 +58,14 @@ class DshTranscript:
         return None
 
     def _result(self, call: dict[str, Any], result: dict[str, Any], error: dict[str, Any]) -> dict[str, Any]:
-        arguments, output = call.get("arguments"), _text(result["content"])
+        arguments = call.get("arguments")
+        output = _text(result["content"])
         with suppress(ValueError, TypeError, RecursionError):  # A model's arguments need not be JSON.
             arguments = json.loads(call.get("arguments", ""))
-        exit_code = int(found[1]) if (found := _EXIT_CODE.search(output)) else None
+        if found := _EXIT_CODE.search(output):
+            exit_code = int(found[1])
+        else:
+            exit_code = None
         return {
             "type": "tool_result",
             "tool": call.get("name", "unknown"),

@@ -58,11 +58,13 @@ def _set_up(options: argparse.Namespace) -> tuple[Sidecar | None, McpServer]:
         return None, McpServer(None, "", may_stop=False)
     try:
         home = Home.from_environment()
-        settings, client = LiveSettings(home), Client(choose_target(home))
+        settings = LiveSettings(home)
+        client = Client(choose_target(home))
         host: type[Host] = resolve_name(HOSTS[options.host])
         bridge = partial(Bridge, options.host, options.mode, home, settings, client, ask_model=host.ask_model)
         # The host wrote its first rows a little before this process began. Any older than itself are another run's.
-        own, hosts = started_at(psutil.Process()), started_at(psutil.Process(os.getppid()))
+        own = started_at(psutil.Process())
+        hosts = started_at(psutil.Process(os.getppid()))
         since = min(max(own - 3, hosts), time.time())
         sidecar = Sidecar(host, bridge, since, options.while_exists / PENDING_FOLDER)
     except (RuntendError, OSError, psutil.Error) as error:

@@ -12,7 +12,8 @@ HISTORY_BYTES = 2 << 20
 
 class Following:
     def __init__(self, path: Path, since: float) -> None:
-        self._path, self._since = path, since
+        self._path = path
+        self._since = since
         self._offset: int | None = None
 
     def rows(self) -> Iterator[tuple[dict[str, Any], str, bool]]:

@@ -49,7 +49,8 @@ class Inbox:
         self._pending.pop(name, None)
 
     def offered(self, name: str, now: float) -> None:
-        self._pending[name].offered_at, self._pending[name].unwoken = now, False
+        self._pending[name].offered_at = now
+        self._pending[name].unwoken = False
 
     def note(self, text: str, progress: Progress) -> None:
         """The host has got that far with the messages in this text."""
@@ -57,7 +58,8 @@ class Inbox:
             if progress == "seen":
                 self._shown.append(name)
             if pending := self._pending.get(name):
-                pending.taken_at_step, pending.unwoken = self._steps, False
+                pending.taken_at_step = self._steps
+                pending.unwoken = False
                 self._receipt(name, progress)
                 if progress == "seen":
                     del self._pending[name]
@@ -79,5 +81,6 @@ class Inbox:
         for name in names:
             self._notices.pop(name, None)
             if pending := self._pending.get(name):
-                pending.in_context, pending.unwoken = True, False
+                pending.in_context = True
+                pending.unwoken = False
                 self._receipt(name, "delivered")

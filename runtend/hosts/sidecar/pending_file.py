@@ -20,7 +20,9 @@ class PendingFile:
 
     def taken(self) -> list[str]:
         with suppress(OSError, ValueError):  # There is none, or it is being written.
-            return [name for name in json.loads(self._taken.read_bytes()) if name in self._texts] if self._texts else []
+            if self._texts:
+                return [name for name in json.loads(self._taken.read_bytes()) if name in self._texts]
+            return []
         return []
 
     def hold(self, texts: dict[str, str]) -> None:

@@ -112,14 +112,17 @@ class PluginInstallation(ABC):
     def _files_that_run(self, python: str, home: Home, mode: Mode | None) -> dict[str, bytes]:
         # Installed plugins outlive an upgrade, so this module's name and options must keep working.
         arguments = [f"--host={self.name}", f"--home={home.root}", f"--while-exists={self.place}"]
-        arguments += [f"--mode={mode}"] if mode else []
+        if mode:
+            arguments += [f"--mode={mode}"]
         server = {"command": python, "args": [*module_command("runtend.hosts.sidecar")[1:], *arguments]}
         files = {f"plugin/{path}": _as_bytes(content) for path, content in self.files(server).items()}
         return files | scripts(home, python, self.place)
 
 
 def _as_bytes(content: object) -> bytes:
-    return content if isinstance(content, bytes) else json.dumps(content, indent=2).encode()
+    if isinstance(content, bytes):
+        return content
+    return json.dumps(content, indent=2).encode()
 
 
 def hooks(server: str, matchers: dict[str, str], **more: str) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from runtend.hosts.sidecar.sidecar import Sidecar
 from runtend.link.tools.specs import manifest
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-NO_SUCH_METHOD, INTERNAL_ERROR = -32601, -32603
+NO_SUCH_METHOD = -32601
+INTERNAL_ERROR = -32603
 HOOK_TOOL = "hook"  # It is not listed, so no model is offered it.
 READ_ONLY = ("watch_status", "observer_status", "memory_search")
 TOOLS = ("watch_job", "rate_message", "memory_harvest", *READ_ONLY)
@@ -25,7 +26,9 @@ TOOLS = ("watch_job", "rate_message", "memory_harvest", *READ_ONLY)
 class McpServer:
     def __init__(self, sidecar: Sidecar | None, guidance: str, *, may_stop: bool) -> None:
         """With no sidecar, as when runtend is disabled, it offers nothing and hooks do nothing."""
-        self._sidecar, self._guidance, self._may_stop = sidecar, guidance, may_stop
+        self._sidecar = sidecar
+        self._guidance = guidance
+        self._may_stop = may_stop
         self._writing = threading.Lock()
 
     def serve(self, requests: BinaryIO, answers: BinaryIO) -> None:
@@ -78,7 +81,9 @@ class McpServer:
         return described | {"annotations": hints, "_meta": {"anthropic/alwaysLoad": True}}
 
     def _call_tool(self, given: dict[str, Any]) -> dict[str, Any]:
-        name, arguments, meta = given["name"], given.get("arguments") or {}, given.get("_meta") or {}
+        name = given["name"]
+        arguments = given.get("arguments") or {}
+        meta = given.get("_meta") or {}
         if name == HOOK_TOOL:
             answer = {"text": json.dumps(self._hook(arguments, str(meta.get("threadId", ""))))}
         elif not self._sidecar or name not in TOOLS:

@@ -39,7 +39,12 @@ class HostSession:
         """If it was open before under another id, its jobs and watches carry on."""
         if not (transcript := self.host.attach(hook)):
             return False
-        earlier, self.id, self.parent = self.id, hook.caller, hook.session if hook.agent else None
+        earlier = self.id
+        self.id = hook.caller
+        if hook.agent:
+            self.parent = hook.session
+        else:
+            self.parent = None
         self._transcript, self._following = transcript, Following(hook.transcript, since)
         self._pending = PendingFile(pending_folder, self.id)
         self._cursors: dict[str, int] = {}
@@ -69,7 +74,8 @@ class HostSession:
         """For a hook's answer, where the host has no code of ours that shows them at once."""
         if self.host.reads_pending_file:
             return ""
-        lines, self.for_person = self.for_person, {}
+        lines = self.for_person
+        self.for_person = {}
         return "\n".join(line for line, _ in lines.values())
 
     def step(self) -> None:
@@ -128,7 +134,10 @@ class HostSession:
             self._pending.hold(self._inbox.waiting(time.monotonic()))
             now = time.time()
             self.for_person = {name: told for name, told in self.for_person.items() if now - told[1] < SHOWN_WITHIN_S}
-            halt = self._halted_at if self._halted_at and now - self._halted_at < SHOWN_WITHIN_S else None
+            if self._halted_at and now - self._halted_at < SHOWN_WITHIN_S:
+                halt = self._halted_at
+            else:
+                halt = None
             if not self.parent:
                 lines = {name: line for name, (line, _) in self.for_person.items()}
                 self._pending.tell(show=lines, mayRelease=self.host.may_release, halt=halt)

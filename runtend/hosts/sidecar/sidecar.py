@@ -36,7 +36,9 @@ class Sidecar:
     ) -> None:
         # What other threads have to say waits here, so that none of them ever needs our lock.
         self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._kind, self._since, self._pending_folder = kind, since, pending_folder
+        self._kind = kind
+        self._since = since
+        self._pending_folder = pending_folder
         self._bridge = make_bridge(self._from_link)
         self._lock = threading.RLock()
         self._sessions: dict[str, HostSession] = {}
@@ -83,7 +85,8 @@ class Sidecar:
         if isinstance(job := arguments.get("job_id"), int | str):
             arguments = arguments | {"job_id": str(job)}
             wait_until(lambda: tool != "watch_job" or str(job) in session.jobs, JOB_PATIENCE_S)
-        number, answer = next(self._numbers), Future[Event]()
+        number = next(self._numbers)
+        answer = Future[Event]()
         self._calls[number] = answer
         with self._lock:
             session.step()
@@ -107,7 +110,9 @@ class Sidecar:
 
     def _open(self, hook: Hook) -> HostSession | None:
         if hook.agent:  # Claude Code's hooks name the parent's transcript, so its subagents are found by theirs.
-            return None if self._kind.one_session else self._open_subagent(hook)
+            if self._kind.one_session:
+                return None
+            return self._open_subagent(hook)
         if hook.session in self._left and hook.event != "UserPromptSubmit":
             return None  # A turn that runs on after its user has gone, or one that they keep from us.
         if self._kind.one_session and (session := self._main()):  # After /clear.
@@ -151,7 +156,8 @@ class Sidecar:
         """The person looks at the parent."""
         for session in self._sessions.values():
             if session.parent and (parent := self._sessions.get(session.parent)):
-                parent.for_person, session.for_person = parent.for_person | session.for_person, {}
+                parent.for_person = parent.for_person | session.for_person
+                session.for_person = {}
 
     def _run(self) -> None:
         next_step = 0.0

@@ -40,6 +40,9 @@ def define(taps: list[Tap], shell: Shell, prefix: str, *, unlinked: bool) -> str
 def _copier(prefix: str, *, unlinked: bool) -> str:
     lines = Path(__file__).with_name("copier.sh").read_text(encoding="utf-8").splitlines()
     script = "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
-    kind = "unlinked" if unlinked else "named"
+    if unlinked:
+        kind = "unlinked"
+    else:
+        kind = "named"
     words = ["/usr/bin/env", "-i", f"PATH={COPIER_PATH}", "/bin/sh", "-c", script, "runtend-tap", prefix, kind]
     return shlex.join(words)

@@ -104,7 +104,10 @@ def _is_plain_command(command: Node, shell: Shell) -> bool:
 def _only_prints(printf: Node) -> bool:
     """With -v, it sets a variable."""
     arguments = printf.children_by_field_name("argument")
-    form = literal(arguments[0]) if arguments else None
+    if arguments:
+        form = literal(arguments[0])
+    else:
+        form = None
     return form is not None and not form.startswith("-")
 
 
@@ -133,7 +136,10 @@ def _folders(root: Node) -> list[Path]:
     folders = [Path()]
     for node in descendants(root):
         if node.type == "command" and text(node.child_by_field_name("name") or node) == "cd":
-            target = _path(node.children[1]) if len(node.children) == 2 else None
+            if len(node.children) == 2:
+                target = _path(node.children[1])
+            else:
+                target = None
             if target is None or len(folders) > MAX_FOLDERS:
                 return []
             folders += [folder / target for folder in folders]

@@ -28,7 +28,10 @@ class Relayed:
         self.relay_pid: int = given["relay"]
         self.outputs = [Output(**output) for output in given["outputs"]]
         self.announced: str = given["announced"]  # If the relay has not waited for us, its first line.
-        self._clearance = Clearance(*given["clearance"]) if given["clearance"] else None
+        if given["clearance"]:
+            self._clearance = Clearance(*given["clearance"])
+        else:
+            self._clearance = None
 
     def __iter__(self) -> Iterator[tuple[int, bytes] | Note]:
         """Output with its descriptor, and notes. It ends without `ended` if the relay was killed."""
@@ -48,7 +51,10 @@ class Relayed:
         """So that the next job with the same settings need not wait for its link."""
         if not self._clearance or Path(self._clearance.home) != home.root:
             return
-        name = self._clearance.anywhere if in_any_folder else self._clearance.here
+        if in_any_folder:
+            name = self._clearance.anywhere
+        else:
+            name = self._clearance.here
         with suppress(OSError):
             (folder := home.root / FOLDER).mkdir(mode=0o700, exist_ok=True)
             write_private(folder / name, monitor)

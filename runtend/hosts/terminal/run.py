@@ -60,7 +60,8 @@ def _keep_to_ourselves() -> None:
 
 
 def _watch(relay: Relayed) -> None:
-    command, options = shlex.join(relay.order.command), relay.order.options
+    command = shlex.join(relay.order.command)
+    options = relay.order.options
     if is_followed(command):
         follow_submitter(relay)
         return

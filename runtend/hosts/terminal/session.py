@@ -101,7 +101,10 @@ class Terminal:
         self._stoppable: ProcessId | RemoteJob | None = None
         self._stopping: threading.Thread | None = None
         self.before_stopping: Callable[[], object] = lambda: None
-        success = re.compile(options.success) if options.success else None
+        if options.success:
+            success = re.compile(options.success)
+        else:
+            success = None
         intake = Intake(
             name or new_id("w"),
             self._redactor,
@@ -116,10 +119,16 @@ class Terminal:
             raise LeftOutError(problem)
         self.link = Link(Client(target), settings, self)
         self._rings = not (target.local and settings.escalation.default)
-        self._notify_over_s = 0 if options.notify else settings.escalation.notify_over_s or math.inf
+        if options.notify:
+            self._notify_over_s = 0
+        else:
+            self._notify_over_s = settings.escalation.notify_over_s or math.inf
         self._remote: RemoteJob | None = None
         # Inside an agent's shell, that agent's own link has its model.
-        self._judge_to = (agent_session_id() or self._session) if settings.judge.provider == "host" else None
+        if settings.judge.provider == "host":
+            self._judge_to = agent_session_id() or self._session
+        else:
+            self._judge_to = None
         if self._judge_to == self._session:
             self.link.answer_with(_answerer(self.link.client, home, settings, self._redactor))
             self.link.listen_for(self._session)
@@ -127,7 +136,10 @@ class Terminal:
     @property
     def monitor(self) -> str:
         """In words, for the first line."""
-        elsewhere = f"; messages go to session {self._agent}" if self._agent else ""
+        if self._agent:
+            elsewhere = f"; messages go to session {self._agent}"
+        else:
+            elsewhere = ""
         return self.link.client.target.name + elsewhere
 
     def announcement(self) -> list[str]:
@@ -148,7 +160,8 @@ class Terminal:
     def begin(self, command: str, pid: int | None, *, at: Timestamp, relay: int | None = None) -> None:
         """`relay` is the process of `runtend run`, if that started the job."""
         options = self._options
-        machine, cwd = socket.gethostname(), self._redactor.label(str(self._folder), 1000)
+        machine = socket.gethostname()
+        cwd = self._redactor.label(str(self._folder), 1000)
         project = self._redactor.label(project_of(self._folder), 200)
         if not self._agent:  # The person asked for this, so it acts whatever the deployment's mode.
             self.link.open_session(
@@ -202,7 +215,8 @@ class Terminal:
             self._stopping.join()  # It tells how the job ended, once the whole tree is gone.
         if ending:
             self.link.end(ending)
-        end, spec = self.watch.ending, self.watch.spec
+        end = self.watch.ending
+        spec = self.watch.spec
         if end and spec and end.how in ("exited", "vanished") and end.at - spec.at >= self._notify_over_s:
             self._ring(f"{spec.purpose or spec.command} {how_it_ended(end).words}, after {duration(end.at - spec.at)}")
         if not self._agent and _is_a_terminal(self._screen) and self._screen.is_attended():
@@ -243,7 +257,10 @@ class Terminal:
                 self.notify(f"the job could not be stopped: {error}")
                 return
             survivors = 0
-        outcome = f"{survivors} of the job's processes would not die" if survivors else "the job's processes are gone"
+        if survivors:
+            outcome = f"{survivors} of the job's processes would not die"
+        else:
+            outcome = "the job's processes are gone"
         self.show(f"runtend: {outcome}")
         self.link.end(Ended(watch=self.watch.id, at=time.time(), how="stopped", survivors=survivors))
 

@@ -30,7 +30,8 @@ def is_followed(command: str) -> bool:
 
 
 def follow_submitter(relay: Relayed) -> None:
-    command, options = shlex.join(relay.order.command), relay.order.options
+    command = shlex.join(relay.order.command)
+    options = relay.order.options
     if not _has_sbatch(command):
         refuse_remote_stop(command, options)
     said = bytearray()

@@ -79,7 +79,8 @@ def _situation(terminal: Terminal) -> Situation:
 
 def detach(subject: Subject, options: Options, screen: Screen) -> None:
     """Leave a link behind that outlives this shell. Whatever is wrong is said here first."""
-    name, folder = new_id("w"), Home.from_environment().folder("detached")
+    name = new_id("w")
+    folder = Home.from_environment().folder("detached")
     terminal, _ = _prepare(subject, options, screen, name)
     terminal.link.close()
     for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_LOGS]:
@@ -92,7 +93,10 @@ def detach(subject: Subject, options: Options, screen: Screen) -> None:
 
 def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> tuple[Terminal, str]:
     pid = subject.pid
-    process = running_process(pid) if pid else None
+    if pid:
+        process = running_process(pid)
+    else:
+        process = None
     if options.allow_stop and (not (pid or subject.slurm) or options.session or agent_session_id()):
         raise UsageError("--allow-stop needs --pid or --slurm, and an agent's session can never stop a bare pid")
     refuse_remote_stop(_command(pid), options)
@@ -102,7 +106,8 @@ def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> t
         job.look()
     elif subject.container:
         job = Container(subject.container, subject.engine)
-        options = options._replace(service=True) if options.service is None and job.serves else options
+        if options.service is None and job.serves:
+            options = options._replace(service=True)
     terminal = Terminal(options, screen, process, name)
     terminal.watch.add_logs(options.logs)
     if isinstance(job, Container):
@@ -114,7 +119,9 @@ def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> t
 
 def _command(pid: int | None) -> str:
     with suppress(*PSUTIL_ERRORS):
-        return shlex.join(psutil.Process(pid).cmdline()) if pid else ""
+        if pid:
+            return shlex.join(psutil.Process(pid).cmdline())
+        return ""
     return ""
 
 

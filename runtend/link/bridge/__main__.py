@@ -26,7 +26,8 @@ def main() -> None:
     parser.add_argument("--while-exists", type=Path, help="exit when this file is gone, as on uninstall")
     options = parser.parse_args()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the host's. It closes our input when it goes.
-    writing, done = threading.Lock(), threading.Event()
+    writing = threading.Lock()
+    done = threading.Event()
 
     def write(message: dict[str, Any]) -> None:
         with writing, suppress(OSError):  # The host has gone, and `read` will find that out.
@@ -39,7 +40,8 @@ def main() -> None:
         finally:
             done.set()
 
-    home, host = Home.from_environment(), ProcessId.of(os.getppid())
+    home = Home.from_environment()
+    host = ProcessId.of(os.getppid())
     bridge = Bridge(options.host, options.mode, home, LiveSettings(home), Client(choose_target(home)), write)
     bridge.start()
     threading.Thread(target=read, daemon=True).start()

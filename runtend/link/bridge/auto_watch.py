@@ -17,7 +17,8 @@ from runtend.text.commands import is_service
 from runtend.text.secrets import Redactor
 
 SHELLS = ("bash", "pwsh")
-FIRST_LOOK_S, LOOK_AGAIN_S = 3, 1.5
+FIRST_LOOK_S = 3
+LOOK_AGAIN_S = 1.5
 
 
 @dataclass
@@ -29,8 +30,15 @@ class Candidate:
     def is_due(self, job: HostJob, settings: AutoWatchSettings, now: Timestamp) -> bool:
         """A foreground command that may never return is watched sooner, to tell that while the agent still waits."""
         age_s = now - job.started_at
-        after_s = 0 if self.is_rerun else settings.after_s  # Only its watch can tell whether the fix has worked.
-        first_look_s = min(FIRST_LOOK_S, after_s) if job.foreground else after_s
+        # Only its watch can tell whether the fix has worked.
+        if self.is_rerun:
+            after_s = 0
+        else:
+            after_s = settings.after_s
+        if job.foreground:
+            first_look_s = min(FIRST_LOOK_S, after_s)
+        else:
+            first_look_s = after_s
         if now < self.not_before or age_s < first_look_s:
             return False
         if job.kind not in SHELLS or any(re.search(pattern, job.command) for pattern in settings.ignore):
@@ -44,7 +52,10 @@ class Candidate:
         if is_service(job.command):
             return True
         if not self.meter:
-            self.meter = Meter(Tree(root, job.mark), Redactor()) if (root := find_root(job)) else None
+            if root := find_root(job):
+                self.meter = Meter(Tree(root, job.mark), Redactor())
+            else:
+                self.meter = None
             if self.meter:
                 self.meter.sample(now, quiet=True)
             return False

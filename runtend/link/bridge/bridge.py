@@ -64,7 +64,8 @@ class Bridge:
         ask_model: AskModel | None = None,
     ) -> None:
         """Without `ask_model`, the adapter is asked to call its host's model."""
-        self._host, self._write = host, write
+        self._host = host
+        self._write = write
         self._surfaces = Surfaces(SurfaceCache(client.target, settings))
         self._surface_on: bool | None = None
         self._link = Link(client, settings(), self, self._surfaces.cache)
@@ -174,7 +175,10 @@ class Bridge:
         elif isinstance(message, protocol.ToolCall):
             threading.Thread(target=self._answer, args=(message,), daemon=True).start()
         elif isinstance(message, protocol.PlanWanted):
-            planned = self._surfaces.plan(message) if message.session in self._sessions else None
+            if message.session in self._sessions:
+                planned = self._surfaces.plan(message)
+            else:
+                planned = None
             self._write({"op": "result", "id": message.id, "plan": planned})
         elif isinstance(message, protocol.Close):
             self._close(message.session)
@@ -230,7 +234,8 @@ class Bridge:
     def _happened(self, session: str, event: dict[str, Any], missed: int = 0) -> None:
         if event.get("type") == "compaction":
             threading.Thread(target=self._recap, args=(session,), daemon=True).start()
-        settings, cwd = self._context.settings.link, self._sessions[session].cwd
+        settings = self._context.settings.link
+        cwd = self._sessions[session].cwd
         places = [event.get("input"), *({"workdir": place} for place in event.get("places", ()))]
         if any(touches_excluded(place, cwd, settings) for place in places):
             return
@@ -250,7 +255,8 @@ class Bridge:
             try:
                 events = [made(event)]
             except ValidationError:
-                events, missed = [], missed + 1
+                events = []
+                missed = missed + 1
             self._link.append([made({"type": "missed", "count": missed}), *events] if missed else events)
         except Exception as error:
             self._link.impaired(error)

@@ -31,7 +31,9 @@ def find_root(job: HostJob) -> ProcessId | None:
     if job.path and not root:
         output = os.path.realpath(job.path)
         root = next((process for process in _under_host() if output in output_files(process)), None)
-    return ProcessId.of(root.pid) if root else None
+    if root:
+        return ProcessId.of(root.pid)
+    return None
 
 
 def output_files(process: psutil.Process) -> list[str]:
@@ -60,7 +62,8 @@ def _by_mark(mark: Mark) -> psutil.Process | None:
 
 def _by_command(job: HostJob, mark: Mark) -> psutil.Process | None:
     """Finds a job whose programs all hide their environment. Of twins that cannot be told apart, it picks none."""
-    same, alike = [], []
+    same = []
+    alike = []
     for process in _unmarked_jobs(mark[0]):
         with suppress(*PSUTIL_ERRORS):
             words = command_line(process)
@@ -73,7 +76,9 @@ def _by_command(job: HostJob, mark: Mark) -> psutil.Process | None:
     in_time = [process for process in same if process in alike]
     for found in (in_time, same, alike):
         if found:
-            return found[0] if len(found) == 1 else None
+            if len(found) == 1:
+                return found[0]
+            return None
     return None
 
 

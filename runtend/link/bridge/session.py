@@ -81,8 +81,10 @@ class AgentSession:
     """Hold `lock` around every use."""
 
     def __init__(self, opened: Open, context: Context, lock: threading.RLock) -> None:
-        self.id, self.cwd = opened.session, opened.cwd
-        self.context, self.lock = context, lock
+        self.id = opened.session
+        self.cwd = opened.cwd
+        self.context = context
+        self.lock = lock
         self.mode = context.mode or (context.settings.mode if context.link.client.target.local else None)
         self.jobs = {job.job: job for job in opened.jobs if job.running}
         self.watches: dict[str, AgentWatch] = {}
@@ -105,7 +107,10 @@ class AgentSession:
 
     def watch(self, asked: WatchJob, process: ProcessId | None, *, by_itself: bool = False) -> Started:
         """Start a watch, or change the one that the job or those logs already have."""
-        same = self._of_job(asked.job_id) if asked.job_id in self.jobs else self._of_sources(asked.log_paths, process)
+        if asked.job_id in self.jobs:
+            same = self._of_job(asked.job_id)
+        else:
+            same = self._of_sources(asked.log_paths, process)
         spec = self._spec(asked, process, same, by_itself=by_itself)
         if same:
             self._change(same, spec, asked.log_paths, process)
@@ -115,7 +120,8 @@ class AgentSession:
         return spec
 
     def _spec(self, asked: WatchJob, process: ProcessId | None, same: AgentWatch | None, *, by_itself: bool) -> Started:
-        label, job = self.context.redactor.label, self.jobs.get(asked.job_id or "")
+        label = self.context.redactor.label
+        job = self.jobs.get(asked.job_id or "")
         return Started(
             at=same.spec.at if same else time.time(),
             watch=same.spec.watch if same else new_id("w"),
@@ -195,9 +201,14 @@ class AgentSession:
                 held, held.spec.model_copy(update={"job": None, "end_is_seen": False, "stop_to": None}), [], None
             )
             return
-        how = (
-            "stopped" if held.stop_order else "detached" if end.handed_on else "interrupted" if end.killed else "exited"
-        )
+        if held.stop_order:
+            how = "stopped"
+        elif end.handed_on:
+            how = "detached"
+        elif end.killed:
+            how = "interrupted"
+        else:
+            how = "exited"
         ending = {"how": how, "exit_code": end.exit_code, "signal": end.signal}
         if held.stop_order and end.reason_shown:
             self.context.link.seen(held.stop_order)
@@ -211,7 +222,8 @@ class AgentSession:
             self._tell_host("stop", held.spec.job, reason=order.text.partition("\n")[0], id=order.id, text=order.text)
 
     def tick(self) -> None:
-        auto, now = self.context.settings.auto_watch, time.time()
+        auto = self.context.settings.auto_watch
+        now = time.time()
         for name, job in list(self.jobs.items()) if auto.enabled else ():
             if (candidate := self._candidates.get(name)) and candidate.is_due(job, auto, now):
                 del self._candidates[name]
@@ -288,12 +300,17 @@ class AgentSession:
 
     def _sample(self, held: AgentWatch) -> None:
         """Start to, once there is a process. A job may be known a moment before it has one."""
-        job, root = self.jobs.get(held.spec.job or ""), held.saved.process
+        job = self.jobs.get(held.spec.job or "")
+        root = held.saved.process
         if job and not root and not held.tree and held.sought < MAX_SOUGHT:
-            root, held.sought = find_root(job), held.sought + 1
+            root = find_root(job)
+            held.sought = held.sought + 1
         if root and not (held.tree and held.tree.root == root):
             held.tree, past = Tree(root, job.mark if job else None), Past.READ if held.resumed else Past.MAY_BE_OLD
-            output = os.path.realpath(job.path) if job and job.path else ""
+            if job and job.path:
+                output = os.path.realpath(job.path)
+            else:
+                output = ""
             with self.context.link.settled([]):
                 held.watch.add_processes(held.tree, self.context.settings.link, past, output)
 
@@ -302,7 +319,8 @@ class AgentSession:
         held.saved.spec, held.saved.process, held.saved.logs = spec, process, [*held.saved.logs, *new_logs]
         with self.context.link.settled([]):
             held.watch.follow_process(process)
-            held.logs += [held.watch.add_logs(new_logs)] if new_logs else []
+            if new_logs:
+                held.logs += [held.watch.add_logs(new_logs)]
             held.watch.start(spec)
 
     def _end(self, held: AgentWatch, ending: Ended) -> None:

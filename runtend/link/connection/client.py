@@ -30,7 +30,10 @@ class Client:
             "User-Agent": f"runtend/{__version__}",
             "Runtend-Machine": quote(socket.gethostname(), errors="replace"),
         }
-        content = json.dumps(body).encode() if isinstance(body, dict) else body
+        if isinstance(body, dict):
+            content = json.dumps(body).encode()
+        else:
+            content = body
         try:
             self._transport = self._transport or connect(url)
             status, answer = self._transport(method, url + path, headers, content, ANSWER_TIMEOUT_S + wait_s)
@@ -57,7 +60,10 @@ class Client:
             answer = None
         if status < 300 and answer is not None:
             return answer
-        problem = answer if isinstance(answer, dict) else {}
+        if isinstance(answer, dict):
+            problem = answer
+        else:
+            problem = {}
         detail = brief(str(problem.get("detail", "the answer is not runtend's")), 400)
         if 400 <= status < 500 and status not in (408, 429):
             bad_events = frozenset(problem.get("bad_events", ()))

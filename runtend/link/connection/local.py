@@ -35,7 +35,9 @@ def monitor_command(*arguments: str) -> list[str]:
 def environment_mark() -> str:
     """Tells whether a running monitor was started with this shell's settings, without storing them."""
     ours = {k: v for k, v in setting_variables(os.environ).items() if not k.startswith(LINK_VARIABLES)}
-    return hashlib.sha256(json.dumps(ours).encode()).hexdigest()[:8] if ours else ""
+    if ours:
+        return hashlib.sha256(json.dumps(ours).encode()).hexdigest()[:8]
+    return ""
 
 
 @dataclass
@@ -88,7 +90,9 @@ class LocalMonitor:
 
     def running(self) -> Record | None:
         record = self.record()
-        return record if record and record.process.find() else None
+        if record and record.process.find():
+            return record
+        return None
 
     def has_other_settings(self) -> bool:
         """Whether it runs without the settings in this process's environment."""
@@ -101,7 +105,10 @@ class LocalMonitor:
         if problem := self.cannot_run(load_settings(self._home)):
             raise RefusedError(problem, HTTPStatus.SERVICE_UNAVAILABLE)
         # One from before our own attempt may have been mended since.
-        failure = self._failure() if self._started_at > float("-inf") else ""
+        if self._started_at > float("-inf"):
+            failure = self._failure()
+        else:
+            failure = ""
         if time.monotonic() - self._started_at > RETRY_START_S:
             self._started_at = time.monotonic()
             self._start()

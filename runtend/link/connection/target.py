@@ -33,13 +33,18 @@ class Target:
 def choose_target(home: Home) -> Target:
     login = load_login(home)
     if url := os.environ.get("RUNTEND_URL", "").strip().rstrip("/"):
-        stored = login.token if login and login.url == url else ""
+        if login and login.url == url:
+            stored = login.token
+        else:
+            stored = ""
         if file := os.environ.get("RUNTEND_TOKEN_FILE"):
             stored = read_secret(Path(file))
         token = os.environ.get("RUNTEND_TOKEN", "").strip() or stored
         if not login or (login.url, login.token) != (url, token):
             login = Login(url, token)
-    return team_target(home, login) if login else local_target(home)
+    if login:
+        return team_target(home, login)
+    return local_target(home)
 
 
 def team_target(home: Home, login: Login) -> Target:

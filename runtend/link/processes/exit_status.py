@@ -9,4 +9,6 @@ _CRASHES = {128 + number for number, name in _SIGNALS.items() if name in ("SIGKI
 
 def killing_signal(status: int) -> str | None:
     """A negative status is minus the number of a signal, as `subprocess` has it."""
-    return _SIGNALS.get(-status if status < 0 else status - 128) if status < 0 or status in _CRASHES else None
+    if status < 0 or status in _CRASHES:
+        return _SIGNALS.get(-status if status < 0 else status - 128)
+    return None

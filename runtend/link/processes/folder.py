@@ -64,22 +64,30 @@ class Folder:
 
     def search(self, is_undecided: Callable[[str], bool]) -> Iterator[tuple[str, int]]:
         """The files that are now known to be the job's, each with where its part begins."""
-        known, self._candidates = self._candidates, {}
+        known = self._candidates
+        self._candidates = {}
         # Read before the sizes, so that a write between the two cannot clear its writer.
         done = {rival: _activity(rival) for rival in set().union(*(file.rivals for file in known.values()))}
         neighbours = cache(lambda: list(self._neighbours()))
         for entry in _walk(self._meter.folders):
             with suppress(OSError):
                 status = entry.stat()
-                old = status.st_size if status.st_mtime < self.began else 0
+                if status.st_mtime < self.began:
+                    old = status.st_size
+                else:
+                    old = 0
                 file = self._candidates[entry.path] = known.get(entry.path) or Candidate(old, old)
-                grown, file.size = status.st_size - file.size, status.st_size
+                grown = status.st_size - file.size
+                file.size = status.st_size
                 if grown < 0:
-                    file.start, file.growths, grown = 0, 0, status.st_size
+                    file.start = 0
+                    file.growths = 0
+                    grown = status.st_size
                 if grown and is_undecided(entry.path) and self._is_ours(entry.path, file, grown, neighbours):
                     yield entry.path, file.start
                 file.just_grew = bool(grown)
-        self._done, self.written = done, 0
+        self._done = done
+        self.written = 0
 
     def _is_ours(self, path: str, file: Candidate, grown: int, neighbours: Callable[[], list[Neighbour]]) -> bool:
         members = list(self._meter.tree.members.values())
@@ -93,11 +101,15 @@ class Folder:
         file.cleared &= (present := {other.process for other in others})
         has_ended = bool(file.rivals - present)
         file.rivals = {rival for rival in present - file.cleared if _written(rival) >= grown}
-        growths, file.growths = file.growths + 1 + file.just_grew, 0
+        growths = file.growths + 1 + file.just_grew
+        file.growths = 0
         if has_ended:  # The last words of a rival, and all that it wrote before.
             file.start = file.size
             return False
-        written = sum(member.usage.written for member in members) if grown == file.size else self.written
+        if grown == file.size:
+            written = sum(member.usage.written for member in members)
+        else:
+            written = self.written
         if not psutil.MACOS and 2 * written < grown:  # Halved, since the two are not read at the same moment.
             return False
         ours = " ".join(word for member in members[:20] for word in _words(member.process))
@@ -152,7 +164,8 @@ def _parts(path: str) -> list[str]:
 def _walk(folders: list[str]) -> Iterator[os.DirEntry[str]]:
     # Under a home folder, macOS would ask the person for leave to enter Documents and Desktop.
     pending = deque((folder, MAX_DEPTH if Path.home().is_relative_to(folder) else 0) for folder in folders)
-    left, seen = MAX_ENTRIES, set()
+    left = MAX_ENTRIES
+    seen = set()
     while pending and left > 0:
         folder, depth = pending.popleft()
         if folder in seen:

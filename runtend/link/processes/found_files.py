@@ -46,7 +46,10 @@ class FoundFiles:
     ) -> None:
         """`is_read` says whether another source has a file, and `has_output` whether one has the job's own output."""
         self._has_output = has_output
-        self._intake, self._meter, self._past, self._is_read = intake, meter, past, is_read
+        self._intake = intake
+        self._meter = meter
+        self._past = past
+        self._is_read = is_read
         self._folder = Folder(meter)
         self._files: dict[str, LogFile] = {}
         self._passed_over: dict[str, list[Cursor]] = {}  # With where to go on, for one that made room.
@@ -55,7 +58,8 @@ class FoundFiles:
 
     def find(self) -> None:
         """Call after each sample."""
-        now, open_files = self._intake.now, dict[str, list[Written]]()
+        now = self._intake.now
+        open_files = dict[str, list[Written]]()
         for file in self._open_files():
             open_files.setdefault(file.path, []).append(file)
         self._empty_at_first &= open_files.keys()
@@ -115,13 +119,17 @@ class FoundFiles:
         if not self._is_undecided(path):
             return
         with suppress(OSError):
-            status, cursor = Path(path).stat(), next(iter(self._passed_over.get(path, [])), None)
+            status = Path(path).stat()
+            cursor = next(iter(self._passed_over.get(path, [])), None)
             if cursor and cursor.offset == status.st_size:
                 return
             allowed = self._intake.may_read(Path(path)) and not self._is_read(path)
             worth = allowed and is_worth_reading(path, descriptors, next(iter(self._meter.folders), ""))
             if worth is None:
-                self._empty_at_first |= {path} if not status.st_size else set()
+                if not status.st_size:
+                    self._empty_at_first |= {path}
+                else:
+                    self._empty_at_first |= set()
             elif not worth:
                 touch(self._passed_over, path, list, REMEMBERED)
             else:

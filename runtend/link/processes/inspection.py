@@ -32,7 +32,8 @@ def look_at(pid: int, also: Sequence[int] = ()) -> tuple[Sample, list[str]]:
     meter = Meter(Tree(root, also=also), redactor)
     meter.sample(time.monotonic(), quiet=True, always_waits=True)
     time.sleep(OVER_S)
-    sample, problems = meter.sample(time.monotonic(), quiet=True, always_waits=True), list[str]()
+    sample = meter.sample(time.monotonic(), quiet=True, always_waits=True)
+    problems = list[str]()
     sample = sample.model_copy(update={"stacks": take_stacks(worth_a_stack(sample), redactor, problems)})
     notes = [f"No stack from {problem}" for problem in dict.fromkeys(problems)]
     if not sample.processes:
@@ -58,7 +59,10 @@ def try_sight() -> str:
     seen = ["use of CPU and memory", *["waits"] * ("stdin" in waits), *["stacks"] * bool(sample.stacks)]
     words = f"sees {', '.join(seen + ['GPUs'] * bool(driver()))}"
     if not sample.stacks:
-        words += ". No stacks: macOS lets only root take them" if psutil.MACOS else f". {next(iter(notes), 'No stack')}"
+        if psutil.MACOS:
+            words += ". No stacks: macOS lets only root take them"
+        else:
+            words += f". {next(iter(notes), 'No stack')}"
     if "stdin" not in waits:
         words += ". This system does not show what a process waits for, so a hang takes minutes to tell"
     with suppress(OSError):

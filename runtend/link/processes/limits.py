@@ -32,7 +32,10 @@ def _free_in_cgroups(pid: int, total: int) -> Iterator[int]:
         groups = dict(line.split(":", 2)[1:] for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines())
     except OSError:
         return
-    controller, limit_file, usage_file, cached = _V1 if "memory" in groups else _V2
+    if "memory" in groups:
+        controller, limit_file, usage_file, cached = _V1
+    else:
+        controller, limit_file, usage_file, cached = _V2
     group = Path(groups.get(controller, "").lstrip("/"))
     for folder in (CGROUPS / controller / part for part in (group, *group.parents)):
         with suppress(OSError, ValueError):  # No limit is written as `max`.
@@ -60,19 +63,32 @@ class Disk:
 
     def room(self, open_files: set[str], folder: str | None, written: int) -> Room | None:
         """`written` is what the job has written anywhere since the last call, where the system counts that."""
-        before, self._sizes = self._sizes, {}
+        before = self._sizes
+        self._sizes = {}
         for path in open_files:
             with suppress(OSError):
                 self._sizes[path] = Path(path).stat().st_size
         growth = {path: size - before.get(path, size) for path, size in self._sizes.items()}
-        place = max(growth, key=growth.__getitem__) if any(growth.values()) else None if self._mount else folder
-        mount = _mount_of(Path(place)) if place else self._mount
+        if any(growth.values()):
+            place = max(growth, key=growth.__getitem__)
+        elif self._mount:
+            place = None
+        else:
+            place = folder
+        if place:
+            mount = _mount_of(Path(place))
+        else:
+            mount = self._mount
         with suppress(*PSUTIL_ERRORS):
             if mount:
                 usage = psutil.disk_usage(str(mount))
                 change = min(usage.used - self._used, max(written, sum(growth.values())))
-                self._own = max(self._own + change, 0) if mount == self._mount else 0
-                self._mount, self._used = mount, usage.used
+                if mount == self._mount:
+                    self._own = max(self._own + change, 0)
+                else:
+                    self._own = 0
+                self._mount = mount
+                self._used = usage.used
                 return Room(name=f"the disk at {mount}", own=self._own, free=usage.free)
         return None
 

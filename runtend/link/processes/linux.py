@@ -119,7 +119,9 @@ def _in_call(pid: int, call: str, arguments: list[int], sockets: Sockets) -> Blo
             return Blocked("file_lock", target(pid, arguments[0]), arguments[0])
         case "open" | "openat":
             name = os.fsdecode(_memory(pid, arguments[call == "openat"], 512).partition(b"\0")[0])
-            return Blocked("fifo", name) if Path(f"/proc/{pid}/cwd", name).is_fifo() else Blocked("other")
+            if Path(f"/proc/{pid}/cwd", name).is_fifo():
+                return Blocked("fifo", name)
+            return Blocked("other")
         case "poll" | "ppoll" | "select" | "epoll" | "epoll2":
             return _in_poll(pid, call, arguments, sockets)
     return Blocked("other")
@@ -127,14 +129,20 @@ def _in_call(pid: int, call: str, arguments: list[int], sockets: Sockets) -> Blo
 
 def _in_poll(pid: int, call: str, arguments: list[int], sockets: Sockets) -> Blocked:
     timeout = arguments[{"poll": 2, "ppoll": 2, "select": 4}.get(call, 3)]
-    timed = not timeout & 1 << 31 if call in ("poll", "epoll") else timeout != 0  # Milliseconds, or else a pointer.
+    # Milliseconds, or else a pointer.
+    if call in ("poll", "epoll"):
+        timed = not timeout & 1 << 31
+    else:
+        timed = timeout != 0
     polled = list(_polled(pid, call, arguments))
     if not polled:
         return Blocked("sleep" if timed else "signal")
     found = [_on_descriptor(pid, descriptor, sockets, writing=writing) for descriptor, writing in polled[:MAX_POLLED]]
     found += [Blocked("timer")] * timed + [Blocked("other")] * (len(polled) > MAX_POLLED)
     first = min(found, key=lambda wait: _POLLED.index(wait.on) if wait.on in _POLLED else len(_POLLED))
-    return Blocked("socket", LOCAL) if first.on == "local_socket" else first
+    if first.on == "local_socket":
+        return Blocked("socket", LOCAL)
+    return first
 
 
 def _polled(pid: int, call: str, arguments: list[int]) -> Iterator[tuple[int, bool]]:
@@ -145,7 +153,10 @@ def _polled(pid: int, call: str, arguments: list[int]) -> Iterator[tuple[int, bo
     elif call == "select":
         count = min(arguments[0], 1024)
         for writing, address in enumerate(arguments[1:3]):
-            bits = int.from_bytes(_memory(pid, address, (count + 7) // 8), "little") if address else 0
+            if address:
+                bits = int.from_bytes(_memory(pid, address, (count + 7) // 8), "little")
+            else:
+                bits = 0
             yield from ((descriptor, bool(writing)) for descriptor in range(count) if bits >> descriptor & 1)
     else:
         array = _memory(pid, arguments[0], 8 * min(arguments[1], MAX_POLLED + 1))
@@ -165,7 +176,12 @@ def _on_descriptor(pid: int, descriptor: int, sockets: Sockets, *, writing: bool
         return Blocked("stdin" if descriptor == 0 else "local_socket")  # Node gives its children sockets for pipes.
     if not stat.S_ISFIFO(Path(f"/proc/{pid}/fd/{descriptor}").stat().st_mode):
         return Blocked("other")
-    on = "full_pipe" if writing else "stdin" if descriptor == 0 else "pipe"
+    if writing:
+        on = "full_pipe"
+    elif descriptor == 0:
+        on = "stdin"
+    else:
+        on = "pipe"
     return Blocked(on, "" if name.startswith("pipe:") else name, descriptor)
 
 
@@ -186,7 +202,10 @@ def open_for_writing(pid: int) -> Iterator[tuple[str, int, bool]]:
 
 def has_other_end(pid: int, pipe: str, *, writing: bool) -> bool:
     """Whether the process has this pipe open for writing, or else for reading."""
-    access = stat.S_IWUSR if writing else stat.S_IRUSR
+    if writing:
+        access = stat.S_IWUSR
+    else:
+        access = stat.S_IRUSR
     with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
         for entry in descriptors:
             with suppress(OSError):
@@ -220,4 +239,6 @@ def _read(path: str) -> bytes:
 def _memory(pid: int, address: int, count: int) -> bytes:
     """Only a system call's own arguments are read this way."""
     with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
-        return os.pread(memory.fileno(), count, address) if count else b""
+        if count:
+            return os.pread(memory.fileno(), count, address)
+        return b""

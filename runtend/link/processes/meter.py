@@ -18,11 +18,13 @@ from runtend.text.secrets import Redactor
 
 class Meter:
     def __init__(self, tree: Tree, redactor: Redactor) -> None:
-        self.tree, self._redactor = tree, redactor
+        self.tree = tree
+        self._redactor = redactor
         self.open_files: dict[int, list[Written]] = {}  # By process.
         self.folders: list[str] = []  # Where its processes work.
         self.written = 0  # Bytes since the last sample, where the system counts them.
-        self._waits, self._disk = Waits(tree, redactor), Disk()
+        self._waits = Waits(tree, redactor)
+        self._disk = Disk()
         self._labels: dict[str, str] = {}
         self._at: Timestamp | None = None
 
@@ -31,7 +33,11 @@ class Meter:
         before = [member.usage for member in self.tree.members.values()]
         self.tree.refresh()
         members = list(self.tree.members.values())
-        per_s, self._at = 1 / (now - self._at) if self._at is not None and now > self._at else 0, now
+        if self._at is not None and now > self._at:
+            per_s = 1 / (now - self._at)
+        else:
+            per_s = 0
+        self._at = now
         self.written = int(_growth(members, before, lambda usage: usage.written))
         rss = sum(member.rss for member in members)
         sample = Sample(
@@ -84,7 +90,8 @@ def _growth(members: list[Member], before: list[Usage], amount: Callable[[Usage]
 
 def trimmed(sample: Sample) -> Sample:
     """With few enough processes to send, and still one of each kind, so that it is diagnosed as the whole is."""
-    alike, ranks = Counter[object](), dict[int, tuple[bool, bool, bool, int]]()
+    alike = Counter[object]()
+    ranks = dict[int, tuple[bool, bool, bool, int]]()
     for process in sorted(sample.processes, key=lambda process: -process.cores):
         kind = tuple((wait.on, wait.woke, wait.holder and wait.holder.state) for wait in process.waits)
         blocked = bool(kind) and all(wait.on in BLOCKED and not wait.woke for wait in process.waits)
@@ -96,5 +103,8 @@ def trimmed(sample: Sample) -> Sample:
 
 def worth_a_stack(sample: Sample) -> list[int]:
     """Its processes, the most telling first."""
-    cause = hang.process.pid if (hang := diagnose(sample)) else None
+    if hang := diagnose(sample):
+        cause = hang.process.pid
+    else:
+        cause = None
     return [process.pid for process in sorted(sample.processes, key=lambda p: (p.pid != cause, -round(p.cores, 1)))]

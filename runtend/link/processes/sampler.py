@@ -14,7 +14,9 @@ from runtend.protocol.events import Ended, Heartbeat, Seconds
 from runtend.protocol.hangs import SILENCE_S, SUSPECT_S, diagnose
 from runtend.protocol.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
 
-FIRST_S, EVERY_S = 0.4, 5  # The first samples come sooner, to find the job's files and orphans.
+# The first samples come sooner, to find the job's files and orphans.
+FIRST_S = 0.4
+EVERY_S = 5
 SHARE_OF_A_CORE = 0.01  # A large tree is sampled less often.
 QUIET_S = 2
 STACKS_LAST_S = 300
@@ -25,8 +27,12 @@ KILLED_WITHIN = 3  # Samples. A parent may take a moment to notice that its work
 class Sampler:
     def __init__(self, intake: Intake, meter: Meter, files: FoundFiles | None, *, stacks: bool) -> None:
         self.taking_stacks: threading.Thread | None = None
-        self._intake, self._meter, self._files, self._takes_stacks = intake, meter, files, stacks
-        self._sampled_at, self._interval_s = intake.now, FIRST_S
+        self._intake = intake
+        self._meter = meter
+        self._files = files
+        self._takes_stacks = stacks
+        self._sampled_at = intake.now
+        self._interval_s = FIRST_S
         self._sent: Sample | None = None
         self._sent_at = -math.inf
         self._stacks: list[Stack] = []  # Filled by another thread, and replaced to forget them.
@@ -37,7 +43,10 @@ class Sampler:
         if abs(self._intake.now - self._sampled_at) >= self._interval_s:
             self._sampled_at, began = self._intake.now, time.thread_time()
             self._sample()
-            affordable_s = (time.thread_time() - began) / SHARE_OF_A_CORE if self._interval_s >= EVERY_S else 0
+            if self._interval_s >= EVERY_S:
+                affordable_s = (time.thread_time() - began) / SHARE_OF_A_CORE
+            else:
+                affordable_s = 0
             self._interval_s = min(max(min(2 * self._interval_s, EVERY_S), affordable_s), RESENT_S)
         if self._files:
             self._files.poll()
@@ -47,9 +56,12 @@ class Sampler:
             self._files.finish()
 
     def killed_for_memory(self, ending: Ended) -> bool | None:
-        before, now = self._kills[0], kills_for_memory()
+        before = self._kills[0]
+        now = kills_for_memory()
         went_wrong = ending.how in ("exited", "vanished") and ending.exit_code != 0
-        return now > before if went_wrong and before is not None and now is not None else None
+        if went_wrong and before is not None and now is not None:
+            return now > before
+        return None
 
     def _sample(self) -> None:
         intake = self._intake
@@ -63,17 +75,23 @@ class Sampler:
             sample = sample.model_copy(update={"stacks": list(self._stacks)})
         due = abs(intake.now - self._sent_at) >= RESENT_S - EVERY_S
         if not self._sent or due or _differs(sample, self._sent, quiet_s):
-            self._sent, self._sent_at = sample, intake.now
+            self._sent = sample
+            self._sent_at = intake.now
             intake.events.append(Heartbeat(watch=intake.watch, at=intake.now, sample=sample))
 
     def _keep_stacks(self, sample: Sample, quiet_s: Seconds) -> None:
         """They are taken a little before a rule would speak, and dropped when the job goes on."""
-        hang, now = diagnose(sample), self._intake.now
+        hang = diagnose(sample)
+        now = self._intake.now
         blocked = hang and quiet_s >= hang.suspect_s / 2
         if not blocked and quiet_s < max(0.8 * (self._intake.quiet_for_s or SILENCE_S), 2 * EVERY_S):
-            self._stacks, self._stacks_of = [], None
+            self._stacks = []
+            self._stacks_of = None
             return
-        cause = (hang.process.pid, hang.wait.on, hang.counts_s) if hang else None
+        if hang:
+            cause = (hang.process.pid, hang.wait.on, hang.counts_s)
+        else:
+            cause = None
         if not self._stacks_of or self._stacks_of[0] != cause or now - self._stacks_of[1] >= STACKS_LAST_S:
             self._stacks_of, stacks = (cause, now), self._stacks
 

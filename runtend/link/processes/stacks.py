@@ -47,7 +47,10 @@ def take_stacks(pids: Iterable[int], redactor: Redactor, problems: list[str] | N
     found: dict[tuple[Frame, ...], list[tuple[int, str]]] = {}
     for pid, language in [(pid, language) for pid in pids if (language := _language(pid))][:MAX_DUMPED]:
         try:
-            threads = _python_threads(pid) if language == "python" else _ruby_threads(pid)
+            if language == "python":
+                threads = _python_threads(pid)
+            else:
+                threads = _ruby_threads(pid)
         except RuntendError as error:
             if problems is not None:
                 problems.append(str(error))
@@ -77,7 +80,10 @@ def _how_telling(thread: Thread) -> tuple[bool, bool, bool]:
 def _shortened(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
     """What it waits in, and the job's own calls that led there."""
     own = [at for at, frame in enumerate(frames) if frame.own]
-    kept = sorted({0, max(own[0] - 1, 0), *own}) if own else range(min(len(frames), 3))
+    if own:
+        kept = sorted({0, max(own[0] - 1, 0), *own})
+    else:
+        kept = range(min(len(frames), 3))
     return tuple(frames[at] for at in kept)[:MAX_FRAMES]
 
 

@@ -47,14 +47,18 @@ class Member:
 
     def update(self) -> None:
         process, self.before, clock_ns = self.process, self.usage, _cpu_clock_ns(self.pid)
-        self.ran, self.clock_ns = clock_ns is None or clock_ns != self.clock_ns, clock_ns
+        self.ran = clock_ns is None or clock_ns != self.clock_ns
+        self.clock_ns = clock_ns
         if not self.ran:
             return
         with process.oneshot():
             self.parent, self.status = process.ppid(), process.status()
             self.name, self.rss, times = _name(process), process.memory_info().rss, process.cpu_times()
             own_s = times.user + times.system
-            childrens_s = childrens_cpu_s(self.pid) if psutil.MACOS else times.children_user + times.children_system
+            if psutil.MACOS:
+                childrens_s = childrens_cpu_s(self.pid)
+            else:
+                childrens_s = times.children_user + times.children_system
             self.usage = Usage(own_s, own_s + childrens_s)
             with suppress(*PSUTIL_ERRORS):
                 if hasattr(process, "io_counters"):
@@ -73,7 +77,9 @@ class Tree:
     ) -> None:
         """`relay` is the process of `runtend run`, if that started the job."""
         self.relay = relay
-        self.root, self._mark, self._also = root, mark, set(also)
+        self.root = root
+        self._mark = mark
+        self._also = set(also)
         self.members: dict[int, Member] = {}  # Parents first.
         self.complete = True  # False if a member cannot be looked at, as after `sudo`.
         self._seen = {root.pid}
@@ -95,14 +101,17 @@ class Tree:
         self.members = {pid: member for pid, member in self.members.items() if pid in pids}
         self._groups |= {pid for pid in self.members if _group(pid) == pid}
         self._admit(pids - self._seen)
-        self._seen, self._also, self.complete = pids, set(), True
+        self._seen = pids
+        self._also = set()
+        self.complete = True
         for pid, member in list(self.members.items()):
             try:
                 member.update()  # It raises if the id has been given to another process.
             except psutil.NoSuchProcess:
                 del self.members[pid]
             except PSUTIL_ERRORS:
-                self.complete, member.clock_ns = False, None
+                self.complete = False
+                member.clock_ns = None
             if member.status == psutil.STATUS_ZOMBIE:
                 self.members.pop(pid, None)
 

@@ -29,7 +29,8 @@ class Waits:
     """`read` each member, then `settle`. A thread that has not run since the last time is not looked at again."""
 
     def __init__(self, tree: Tree, redactor: Redactor) -> None:
-        self._tree, self._redactor = tree, redactor
+        self._tree = tree
+        self._redactor = redactor
         self._threads: dict[int, Threads] = {}  # By process, as of the last sample.
         self._holders: dict[int, tuple[float, float, Holder]] = {}  # By id: when it had used how much CPU.
         self._next_threads: dict[int, Threads] = {}
@@ -37,12 +38,16 @@ class Waits:
 
     def read(self, member: Member) -> list[Wait]:
         with suppress(*PSUTIL_ERRORS):
-            return self._from_proc(member) if HAS_PROC else self._from_psutil(member)
+            if HAS_PROC:
+                return self._from_proc(member)
+            return self._from_psutil(member)
         return []
 
     def settle(self) -> None:
-        self._threads, self._next_threads = self._next_threads, {}
-        self._holders, self._next_holders = self._next_holders, {}
+        self._threads = self._next_threads
+        self._next_threads = {}
+        self._holders = self._next_holders
+        self._next_holders = {}
 
     def _from_psutil(self, member: Member) -> list[Wait]:
         if member.status == psutil.STATUS_STOPPED:
@@ -54,7 +59,8 @@ class Waits:
     def _from_proc(self, member: Member) -> list[Wait]:
         threads = before = self._threads.get(member.pid, {})
         if member.ran or not before:
-            threads, sockets = {}, cache(partial(_sockets, member.process))
+            threads = {}
+            sockets = cache(partial(_sockets, member.process))
             for tid, state, switches in linux.thread_states(member.pid):
                 if (known := before.get(tid)) and known[0] == switches and state == "S":
                     threads[tid] = known
@@ -78,7 +84,8 @@ class Waits:
 
     def _explained(self, member: Member, wait: Blocked) -> tuple[Blocked, int | None]:
         """With what the other processes add: who has the lock or the pipe, and whether there is a child to wait for."""
-        tree, pid = self._tree, member.pid
+        tree = self._tree
+        pid = member.pid
         if wait.on == "signal" and any(other.parent == pid for other in tree.members.values()):
             return Blocked("child"), None  # As shells and `timeout` wait for one.
         if wait.on == "file_lock":
@@ -90,7 +97,8 @@ class Waits:
             return wait, next(holders, next(filter(psutil.pid_exists, listed), None))
         if wait.descriptor is None:
             return wait, None
-        pipe, writing = linux.target(pid, wait.descriptor), wait.on != "full_pipe"
+        pipe = linux.target(pid, wait.descriptor)
+        writing = wait.on != "full_pipe"
         # A pipe that a process holds both ends of, as event loops do, is its own affair.
         ends = [*(other for other in tree.members if other != pid), pid, *tree.outsiders()]
         holder = next((other for other in ends if linux.has_other_end(other, pipe, writing=writing)), None)
@@ -99,7 +107,9 @@ class Waits:
             holder = next((other for other in ends if linux.has_other_end(other, pipe, writing=False)), None)
         if wait.on == "stdin" and holder in tree.members:
             return replace(wait, on="pipe"), holder
-        return (Blocked("other"), None) if holder is None and wait.on != "stdin" else (wait, holder)
+        if holder is None and wait.on != "stdin":
+            return (Blocked("other"), None)
+        return (wait, holder)
 
     def _holder(self, pid: int | None) -> Holder | None:
         if pid is None:
@@ -116,7 +126,9 @@ class Waits:
     def _outsider(self, process: psutil.Process) -> tuple[float, float, Holder]:
         if (before := self._holders.get(process.pid)) and before[2].state == "host":
             return before
-        now, name, root = time.monotonic(), self._redactor.label(process.name(), 100), self._tree.root.find()
+        now = time.monotonic()
+        name = self._redactor.label(process.name(), 100)
+        root = self._tree.root.find()
         if root and process in root.parents():
             return now, 0, Holder(pid=process.pid, name=name, state="host")
         cpu_s = sum(sum(each.cpu_times()[:4]) for each in [process, *process.children(recursive=True)])
@@ -128,9 +140,15 @@ def _sockets(process: psutil.Process) -> dict[int, tuple[str, str]]:
     found = {}
     for connection in process.net_connections("inet"):
         if address := connection.raddr or connection.laddr:
-            host = f"[{address.ip}]" if ":" in address.ip else address.ip
+            if ":" in address.ip:
+                host = f"[{address.ip}]"
+            else:
+                host = address.ip
             # A UDP client that waits for its answer has no peer either.
-            on = "listen" if connection.status == psutil.CONN_LISTEN else "socket"
+            if connection.status == psutil.CONN_LISTEN:
+                on = "listen"
+            else:
+                on = "socket"
             found[connection.fd] = on, f"{host}:{address.port}"
     return found
 

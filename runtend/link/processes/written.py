@@ -83,13 +83,16 @@ def _has_metrics(name: str, opening: bytes) -> bool | None:
     *lines, _ = opening.decode("utf-8-sig", errors="replace").split("\n")
     rows = [line.strip() for line in lines if line.strip() and not line.startswith("#")][:5]
     if len(rows) < (1 if opening.lstrip().startswith(b"{") else 2):
-        return None if len(opening) < OPENING_BYTES else False
+        if len(opening) < OPENING_BYTES:
+            return None
+        return False
     if rows[0].startswith("{"):
         try:
             records = [dict(json.loads(row)) for row in rows]
         except (ValueError, TypeError, RecursionError):
             return False
-        columns, cells = [key for row in records for key in row], [str(v) for row in records for v in row.values()]
+        columns = [key for row in records for key in row]
+        cells = [str(v) for row in records for v in row.values()]
     else:
         columns, *others = ([cell.strip('" ') for cell in re.split(r"[,;\t]", row)] for row in rows)
         cells = [cell for row in others for cell in row]

@@ -37,13 +37,15 @@ class CsvRows:
             cells = _cells(line, delimiter)
             if len(cells) > 1 and all(map(_NAME.fullmatch, cells)) and any(map(role_of, cells)):
                 self._names = [_NOT_IN_NAME.sub("_", cell).strip("_") for cell in cells]
-                self._delimiter, self._decimal_comma = delimiter, delimiter == ";"
+                self._delimiter = delimiter
+                self._decimal_comma = delimiter == ";"
         return line
 
     def _row(self, line: str) -> str | None:
         if not self._names or self._delimiter not in line:
             return None
-        cells, width = _cells(line, self._delimiter), len(self._names)
+        cells = _cells(line, self._delimiter)
+        width = len(self._names)
         # A line has lost its trailing white space by now, and with it any last empty cells between tabs.
         if any(cells[width:]) or (len(cells) < width and self._delimiter != "\t"):
             return None

@@ -25,9 +25,15 @@ class Feed:
         self._intake = intake
         self.name = intake.redactor.label(name, 1000)
         self._reader = LineReader(intake.redactor, intake.encoding)
-        self._events = EventReader(intake.redactor) if is_event_file(Path(name).name) else None
+        if is_event_file(Path(name).name):
+            self._events = EventReader(intake.redactor)
+        else:
+            self._events = None
         self.rows = CsvRows()
-        self._withholder = Withholder(secrets.token_bytes(16)) if private and not self._events else None
+        if private and not self._events:
+            self._withholder = Withholder(secrets.token_bytes(16))
+        else:
+            self._withholder = None
         self._skimmer = self._new_skimmer()
         self._skipped: int | None = None  # Bytes that no gap has counted yet.
         self._has_begun = False
@@ -215,6 +221,7 @@ def _groups(lines: list[str]) -> Iterator[list[str]]:
     for index, line in enumerate(lines):
         if size + len(line) > EVENT_CHARS or index - start == MAX_LINES:
             yield lines[start:index]
-            start, size = index, 0
+            start = index
+            size = 0
         size += len(line)
     yield lines[start:]

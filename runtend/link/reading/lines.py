@@ -75,7 +75,8 @@ class LineReader:
         """Bytes were left out here, so what comes next begins in the middle of a line."""
         if not self._cut:
             self._head = self._rest[: max(len(self._rest) - _MARGIN, 0)]
-        self._rest, self._cut = "", True
+        self._rest = ""
+        self._cut = True
 
     def _split(self, data: bytes, last: bool) -> list[str]:
         *ended, rest = _LINE_END.split(self._decode(data, last))
@@ -107,7 +108,8 @@ class LineReader:
             if switch == "h":
                 self._key_modes[mode] = _SCREEN_LINES
         if not self._cut and len(self._rest) > 2 * _HELD:
-            self._head, self._cut = self._rest[: _HELD - _MARGIN], True
+            self._head = self._rest[: _HELD - _MARGIN]
+            self._cut = True
         if self._cut:
             self._rest = self._rest[-_HELD:]
 
@@ -116,11 +118,15 @@ class LineReader:
             return clean(self._rest)
         head = self._piece_redactor.unfinished(clean(self._head))
         rest = self._piece_redactor.text(clean(self._rest))[_MARGIN:].rstrip()
-        return f"{head} … {rest}".strip() if head or rest else ""
+        if head or rest:
+            return f"{head} … {rest}".strip()
+        return ""
 
     def _take(self) -> str:
         line = self._current()
-        self._head, self._rest, self._cut = "", "", False
+        self._head = ""
+        self._rest = ""
+        self._cut = False
         self._key_modes = {mode: left - 1 for mode, left in self._key_modes.items() if left}
         return line
 

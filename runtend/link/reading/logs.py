@@ -90,7 +90,9 @@ class LogFile:
         self._unpacked, self._unpacked_at = version, self._intake.now
         if self._may_be_copy:
             return None  # A rotation packed lines that have been read already.
-        content, was_whole, self._whole = io.BytesIO(), self._whole, False
+        content = io.BytesIO()
+        was_whole = self._whole
+        self._whole = False
         try:
             while piece := stream.read1():
                 content.write(piece)
@@ -114,7 +116,8 @@ class LogFile:
                 self._read_renamed()
             self.feed.finish()
             self.feed.report("rotated" if rotated else "truncated")
-            self.cursor, self._begun = Cursor(identity), False
+            self.cursor = Cursor(identity)
+            self._begun = False
         self.feed.opened()
         if self._read(file, self.cursor, near_end, earlier, last) and not near_end:
             self.grew_at = self._intake.now
@@ -227,7 +230,9 @@ class Logs:
     def _recency(self, path: Path, status: os.stat_result | None) -> float:
         if (file := self._files.get(path)) and abs(self._intake.now - file.grew_at) < BUSY_S:
             return math.inf
-        return status.st_mtime if status else 0
+        if status:
+            return status.st_mtime
+        return 0
 
     def _open(self, path: Path, status: os.stat_result | None, *, may_be_copy: bool) -> None:
         file = self._files[path] = LogFile(self._intake, path, may_be_copy=may_be_copy)

@@ -19,7 +19,9 @@ def unpacked(file: BinaryIO) -> io.BufferedReader:
     from xopen import xopen  # Only a job with a log pays for loading it.
 
     stream = cast(io.BufferedReader, xopen(file, "rb", threads=0))
-    return stream if stream is file else io.BufferedReader(_Unpacking(stream))
+    if stream is file:
+        return stream
+    return io.BufferedReader(_Unpacking(stream))
 
 
 class _Unpacking(io.RawIOBase):

@@ -82,6 +82,7 @@ def _appends(descriptor: int) -> bool:
 def _are_nested(one: int, other: int) -> bool:
     """A `run` inside another's job is a part of that job."""
     with suppress(psutil.Error):
-        first, second = psutil.Process(one), psutil.Process(other)
+        first = psutil.Process(one)
+        second = psutil.Process(other)
         return first in second.parents() or second in first.parents()
     return False

@@ -21,10 +21,13 @@ from runtend.link.reading.lines import clean, decoder
 from runtend.protocol.events import Timestamp
 from runtend.text.signatures import GRAVE, Table
 
-BEFORE_BYTES, AFTER_BYTES = 4096, 8192
+BEFORE_BYTES = 4096
+AFTER_BYTES = 8192
 LONGEST_LINE = 16_384
 # Of each thing that is looked for, in each period. A flood of one error must not slow the search for the others.
-PERIOD_S, PASSAGES, NEAR_MISSES = 5, 3, 200
+PERIOD_S = 5
+PASSAGES = 3
+NEAR_MISSES = 200
 FOLLOW_UPS = 3  # The next readings of a metric that was not finite. They show whether it stayed so.
 USUAL_COLOURS = 6
 COLOUR_SAMPLE_BYTES = 4096
@@ -84,7 +87,10 @@ class Skimmer:
         """`mark` is the source's first few bytes, for the byte order mark that they may hold."""
         with suppress(UnicodeError):
             self._decoder(mark, True)
-        self._unended = None if mid_line else b""
+        if mid_line:
+            self._unended = None
+        else:
+            self._unended = b""
 
     def follow(self, data: bytes) -> None:
         lines = self._whole_lines(data)
@@ -105,7 +111,8 @@ class Skimmer:
         self._stop_searching()
 
     def take(self) -> list[Passage]:
-        passages, self._passages = self._passages, []
+        passages = self._passages
+        self._passages = []
         return passages
 
     def _stop_searching(self) -> None:
@@ -133,7 +140,10 @@ class Skimmer:
                 return b""
         text = (self._unended or b"") + text
         end = text.rfind(b"\n") + 1
-        self._unended = text[end:] if len(text) - end <= LONGEST_LINE else None
+        if len(text) - end <= LONGEST_LINE:
+            self._unended = text[end:]
+        else:
+            self._unended = None
         return text[:end]
 
     def _search(self, lines: bytes) -> None:
@@ -153,7 +163,9 @@ class Skimmer:
 
     def _next_candidate(self, lines: bytes, at: int) -> Any:
         sought = tuple(target.pattern for target in self._targets if target.is_sought)
-        return _compiled(sought).search(lines, at, len(lines) - 1) if sought and at < len(lines) else None
+        if sought and at < len(lines):
+            return _compiled(sought).search(lines, at, len(lines) - 1)
+        return None
 
     def _counts(self, raw: bytes) -> bool:
         text = clean(raw.decode(errors="replace"))
@@ -230,7 +242,9 @@ def _success_pattern(success: re.Pattern[str]) -> str:
         _compiled((pattern,))
     except re2.error:
         return "."
-    return "." if re.search(r"\\[AZ]", pattern) else pattern
+    if re.search(r"\\[AZ]", pattern):
+        return "."
+    return pattern
 
 
 def _loosened(pattern: str) -> str:

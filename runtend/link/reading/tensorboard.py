@@ -11,7 +11,8 @@ from functools import lru_cache
 
 from runtend.text.secrets import Redactor
 
-HEADER, FOOTER = 12, 4
+HEADER = 12
+FOOTER = 4
 MAX_RECORD = 64 * 1024  # A larger one is an image or a graph, and is passed over.
 MAX_IN_LINE = 24
 _MAY_BE_HEADER = re.compile(rb"(?=.{4}\0{4}.{4})", re.DOTALL)
@@ -27,7 +28,9 @@ def is_event_file(name: str) -> bool:
 def writer_of(name: str) -> int | None:
     """Most writers put their process id in the name: `events.out.tfevents.TIME.HOST.PID.N`."""
     found = re.search(r"tfevents\.\d+\..+\.(\d{1,9})\.\d+(?:\.v2)?$", name)
-    return int(found[1]) if found else None
+    if found:
+        return int(found[1])
+    return None
 
 
 class EventReader:
@@ -35,7 +38,8 @@ class EventReader:
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._rest, self._to_pass = b"", 0
+        self._rest = b""
+        self._to_pass = 0
 
     def feed(self, data: bytes) -> list[str]:
         rows: list[tuple[int, dict[str, float]]] = []
@@ -52,7 +56,8 @@ class EventReader:
         return [self._redactor.label(line, 2000) for line in lines]
 
     def _records(self, data: bytes) -> Iterator[bytes]:
-        data, at = self._rest + data, self._to_pass
+        data = self._rest + data
+        at = self._to_pass
         while header := _MAY_BE_HEADER.search(data, at):
             at = header.start()
             length, checksum = struct.unpack_from("<QI", data, at)
@@ -69,12 +74,14 @@ class EventReader:
 
 
 def _scalars(event: bytes) -> tuple[int, list[tuple[str, float]]]:
-    fields, found = dict(_fields(event)), []
+    fields = dict(_fields(event))
+    found = []
     for _, value in _fields(fields.get(5, b"")):
         parts = dict(_fields(value))
         name = _NOT_IN_NAME.sub("_", parts.get(1, b"").decode(errors="replace"))[:60].strip("_")
         tensor = dict(_fields(parts.get(8, b"")))
-        number, form = parts.get(2), "<f"
+        number = parts.get(2)
+        form = "<f"
         if number is None and (form := _FLOATS.get(int.from_bytes(tensor.get(1, b""), "little"), "")):
             number = tensor.get(4) or tensor.get(5) or tensor.get(6)
         if name and number and len(number) == struct.calcsize(form):
@@ -91,7 +98,11 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
             value, at = _varint(message, at)
             yield key >> 3, value.to_bytes(9, "little")
             continue
-        length, at = _varint(message, at) if key & 7 == 2 else (_FIXED.get(key & 7, len(message)), at)
+        if key & 7 == 2:
+            length, at = _varint(message, at)
+        else:
+            length = _FIXED.get(key & 7, len(message))
+            at = at
         yield key >> 3, message[at : at + length]
         at += length
 
@@ -99,7 +110,8 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
 def _varint(data: bytes, at: int) -> tuple[int, int]:
     value = 0
     for shift in range(0, 70, 7):
-        value, at = value | (data[at] & 0x7F) << shift, at + 1
+        value = value | (data[at] & 0x7F) << shift
+        at = at + 1
         if data[at - 1] < 0x80:
             return value, at
     raise ValueError("a varint has at most ten bytes")

@@ -21,7 +21,9 @@ class Contact:
     def worked(self) -> None:
         if self._told:
             self._tell("contact with the monitor is back; catching up")
-        self._failing_since, self._told, self.problem = None, False, None
+        self._failing_since = None
+        self._told = False
+        self.problem = None
 
     def heard_of_lag(self, behind_s: float) -> None:
         """Workers that are down cannot say so either."""

@@ -69,7 +69,10 @@ class Mailbox:
                 "have": list(self._pending),
                 "wait_s": wait_s,
             }
-        poll["surface_mark"] = self.surface.mark if self.surface else None
+        if self.surface:
+            poll["surface_mark"] = self.surface.mark
+        else:
+            poll["surface_mark"] = None
         mail = Mail.model_validate(self._client.call("POST", "/v1/poll", poll, wait_s))
         if self.surface and mail.surface:
             self.surface.keep(mail.surface)

@@ -25,7 +25,11 @@ ALERT_S = 10  # Rules often need the pause after a line that looks wrong, and th
 
 def heartbeat_interval(quiet_s: Seconds, *, alert: bool) -> Seconds:
     """From the last event, which came `quiet_s` after the last output. A short pause in calm output is no news."""
-    return 5 if quiet_s >= ALERT_S else 1 if alert else max(ALERT_S - quiet_s, 1)
+    if quiet_s >= ALERT_S:
+        return 5
+    if alert:
+        return 1
+    return max(ALERT_S - quiet_s, 1)
 
 
 class Pace:

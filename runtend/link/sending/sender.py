@@ -16,7 +16,9 @@ LATE_AFTER_S = 3
 def send_batch(client: Client, spool: Spool) -> Accepted:
     """Send the spool's oldest events. They stay in it if this raises."""
     rows, more = spool.next_batch()
-    return _send(client, spool, rows, more) if rows else Accepted()
+    if rows:
+        return _send(client, spool, rows, more)
+    return Accepted()
 
 
 def send_left_behind(client: Client, max_bytes: int) -> int:

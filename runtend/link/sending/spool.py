@@ -109,7 +109,8 @@ class Spool:
     def append(self, events: Iterable[Event]) -> None:
         """If this raises, as on a full disk, the events go with the next ones, and their bulk only as a count."""
         with self._lock:
-            events, self._unwritten = [*self._unwritten, *events], []
+            events = [*self._unwritten, *events]
+            self._unwritten = []
             try:
                 with self._db:
                     self._write(events)
@@ -181,12 +182,14 @@ class Spool:
     def _thin(self) -> None:
         """Replace the oldest bulk with one count per source or session. What was offered may already be counted."""
         counts: dict[tuple[str, ...], tuple[int, Gap | Missed]] = {}
-        excess, through = self._size - self._max_bytes * 3 // 4, 0
+        excess = self._size - self._max_bytes * 3 // 4
+        through = 0
         query = f"SELECT seq, body FROM events WHERE {_THINNABLE} ORDER BY seq"
         for seq, body in self._db.execute(query, (self._offered,)):
             if excess <= 0:
                 break
-            excess, through = excess - len(body), seq
+            excess = excess - len(body)
+            through = seq
             event = json.loads(body)
             if event["type"] != "heartbeat":
                 name = counted_under(event)

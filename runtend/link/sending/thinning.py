@@ -14,7 +14,9 @@ MAX_HELD = 1000
 
 
 def counted_under(event: dict[str, Any]) -> tuple[str, ...]:
-    return (event["watch"], event["source"]) if "watch" in event else (event["session"],)
+    if "watch" in event:
+        return (event["watch"], event["source"])
+    return (event["session"],)
 
 
 def counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | Missed:
@@ -23,7 +25,8 @@ def counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | 
         count = event.get("count", 1) + (before.count if isinstance(before, Missed) else 0)
         return Missed(session=event["session"], at=event["at"], count=count)
     size = event.get("bytes", 0) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
-    size += before.bytes if isinstance(before, Gap) else 0
+    if isinstance(before, Gap):
+        size += before.bytes
     return Gap(watch=event["watch"], at=event["at"], source=event["source"], bytes=size)
 
 

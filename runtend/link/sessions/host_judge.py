@@ -75,7 +75,11 @@ class Answerer:
     def __init__(
         self, ask: AskModel, client: Client, home: Home, settings: Callable[[], Settings], redactor: Redactor
     ) -> None:
-        self._ask, self._client, self._home, self._settings, self._redactor = ask, client, home, settings, redactor
+        self._ask = ask
+        self._client = client
+        self._home = home
+        self._settings = settings
+        self._redactor = redactor
         self._turns = threading.Semaphore(AT_ONCE)
 
     def take(self, question: HostQuestion) -> None:
@@ -93,12 +97,14 @@ class Answerer:
             self._client.call("POST", "/v1/answers", answer.model_dump())
 
     def _admit(self, left_s: Seconds) -> None:
-        settings, file = self._settings().judge, self._home.folder("host-judge") / "today.json"
+        settings = self._settings().judge
+        file = self._home.folder("host-judge") / "today.json"
         if settings.provider != "host":
             raise HostCallError("", "not_allowed")
         if left_s <= 0:
             raise HostCallError("", "slow")
-        today, calls = time.strftime("%Y-%m-%d", time.gmtime()), 0
+        today = time.strftime("%Y-%m-%d", time.gmtime())
+        calls = 0
         with FileLock(file.with_suffix(".lock")):  # All of the user's links share the budget.
             with suppress(FileNotFoundError, ValueError):
                 calls = json.loads(file.read_bytes()).get(today, 0)

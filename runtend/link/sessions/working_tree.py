@@ -36,8 +36,12 @@ class WorkingTree:
         if began - self._looked_at < self._cost_s / SHARE_OF_A_CORE and self._cost_s > 0.05:
             self._stamps = None  # The next look could not tell which call had made a change.
             return None
-        before, self._stamps = self._stamps, self._look()
-        self._changed = None if before is None or self._stamps is None else self._differs(before, self._stamps)
+        before = self._stamps
+        self._stamps = self._look()
+        if before is None or self._stamps is None:
+            self._changed = None
+        else:
+            self._changed = self._differs(before, self._stamps)
         self._looked_at = time.monotonic()
         self._cost_s = self._looked_at - began
         return self._changed
@@ -48,8 +52,10 @@ class WorkingTree:
         return before.keys() != now.keys() or len(written) > 20 or not all(rewritten)
 
     def _is_as_before(self, name: str, size: int) -> bool:
-        known, path = touch(self._contents, name, list, 500), self._folder / name
-        before, known[:] = list(known), []
+        known = touch(self._contents, name, list, 500)
+        path = self._folder / name
+        before = list(known)
+        known[:] = []
         with suppress(OSError):
             if size <= MAX_HASHED_BYTES and path.is_file() and not path.is_symlink():
                 known.append(zlib.crc32(path.read_bytes()))
@@ -76,7 +82,9 @@ class WorkingTree:
         with suppress(OSError, subprocess.SubprocessError):
             quiet = subprocess.DEVNULL
             listed = subprocess.check_output(command, cwd=self._folder, stdin=quiet, stderr=quiet, timeout=2)
-            return os.fsdecode(listed).split("\0") if listed else None
+            if listed:
+                return os.fsdecode(listed).split("\0")
+            return None
         return None
 
     def _walked(self) -> list[str] | None:

@@ -31,7 +31,9 @@ _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
 def started_container(command: str, output: str) -> tuple[str, str] | None:
     """The engine and the id, after `docker run -d`."""
     engine, _, verb = (hands_off(command) or "").partition(" ")
-    return (engine, found[0]) if engine in ENGINES and verb == "run" and (found := _ID.search(output)) else None
+    if engine in ENGINES and verb == "run" and (found := _ID.search(output)):
+        return (engine, found[0])
+    return None
 
 
 class Container:
@@ -66,7 +68,8 @@ class Container:
         if not described:
             return self._end_of_removed()
         state = described["State"]
-        status, health = state["Status"], state.get("Health") or state.get("Healthcheck") or {}
+        status = state["Status"]
+        health = state.get("Health") or state.get("Healthcheck") or {}
         if status == "running":
             self._keep_waiting()
         if not self._reading or (status == "running" and not self._reading.is_alive()):
@@ -77,7 +80,10 @@ class Container:
         if over and (self._finished_at == state.get("FinishedAt") or not self._restarts):
             self._reading.join(5)
             return _end(state.get("ExitCode"), out_of_memory=bool(state.get("OOMKilled")))
-        self._finished_at = state.get("FinishedAt") if over else None
+        if over:
+            self._finished_at = state.get("FinishedAt")
+        else:
+            self._finished_at = None
         checks = health.get("Log") or [{}]
         return Scheduled(
             state=status,
@@ -121,7 +127,10 @@ class Container:
 
     def _read_log(self) -> None:
         """It ends whenever the container stops, even if that is only to restart."""
-        since = f"--since={self._read_until:.3f}" if self._read_until else f"--tail={EARLIER_LINES}"
+        if self._read_until:
+            since = f"--since={self._read_until:.3f}"
+        else:
+            since = f"--tail={EARLIER_LINES}"
         with self._start("logs", "--follow", since, self._id) as child:
             while child.stdout and (data := os.read(child.stdout.fileno(), 1 << 16)):
                 self.output(data)

@@ -56,7 +56,9 @@ def ask(command: Sequence[str], environ: Mapping[str, str] | None = None) -> str
 
 class Remote:
     def __init__(self, intake: Intake, job: RemoteJob) -> None:
-        self._intake, self._job, self._feed = intake, job, Feed(intake, job.name)
+        self._intake = intake
+        self._job = job
+        self._feed = Feed(intake, job.name)
         self._answers: queue.SimpleQueue[Scheduled | End | Exception] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._failures = 0
@@ -71,8 +73,12 @@ class Remote:
         if not self._asking.ident:
             self._asking.start()
         while not self._answers.empty():
-            answer, intake = self._answers.get(), self._intake
-            self._failures = self._failures + 1 if isinstance(answer, Exception) else 0
+            answer = self._answers.get()
+            intake = self._intake
+            if isinstance(answer, Exception):
+                self._failures = self._failures + 1
+            else:
+                self._failures = 0
             if self._failures == FAILURES_TOLD:
                 self._feed.report("unreadable", intake.redactor.label(str(answer), 200))
             elif not self._failures and self._feed.condition == "unreadable":

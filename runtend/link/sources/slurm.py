@@ -153,7 +153,10 @@ class SlurmJob:
     def _note_logs(self, tasks: list[Task]) -> None:
         if len(tasks) == 1:  # Its name is known before it starts, unless it has the node's in it.
             known = tasks[0]["State"] not in _WAITING or "%N" not in tasks[0]["STDOUT"] + tasks[0]["STDERR"]
-            paths = _outputs(tasks[0]) if known else []
+            if known:
+                paths = _outputs(tasks[0])
+            else:
+                paths = []
         else:
             started = sorted((t for t in tasks if t["State"] not in _WAITING), key=lambda task: task["State"] in _OVER)
             paths = [path for task in started[:MAX_FILES] for path in _outputs(task) if os.path.lexists(path)]
@@ -190,7 +193,9 @@ def _outputs(task: Task) -> list[str]:
 
     def filled(found: re.Match[str]) -> str:
         value = values.get(found[2], found[0])
-        return value.zfill(min(int(found[1] or 0), 10)) if value.isdecimal() else value
+        if value.isdecimal():
+            return value.zfill(min(int(found[1] or 0), 10))
+        return value
 
     # With no name of its own, squeue gives the one that a job outside an array would have.
     usual = Path(task["WorkDir"], f"slurm-{task['JobID']}.out")
@@ -235,5 +240,8 @@ def _failure(task: Task) -> End:
     if state == "FAILED" and (name := killing_signal(-signal)):
         return {"how": "exited", "signal": name}
     # Slurm puts errors of its own where the signal would be, as when it cannot launch the script.
-    code = f", exit code {status}:{signal}" if state == "FAILED" else ""
+    if state == "FAILED":
+        code = f", exit code {status}:{signal}"
+    else:
+        code = ""
     return {"how": "exited", "exit_code": status or 1, "words": f"{_FAILURES[state]} (Slurm: {state}{code})"}

@@ -22,5 +22,8 @@ def from_monitor(session: str, fetch: Callable[[], T]) -> T:
         return within(MONITOR_WAIT_S, fetch)
     except (RuntendError, FutureTimeoutError) as error:
         unknown = isinstance(error, RefusedError) and error.status == 404
-        words = "it does not know this session yet" if unknown else str(error) or "no answer"
+        if unknown:
+            words = "it does not know this session yet"
+        else:
+            words = str(error) or "no answer"
         raise ToolError("MONITOR_UNAVAILABLE", f"{words}. The session's id is {session}") from None

@@ -117,7 +117,8 @@ def _described(tools: dict[str, type[Arguments]]) -> list[dict[str, Any]]:
 
 def _schema(arguments: type[Arguments]) -> dict[str, Any]:
     """Types and descriptions alone: every byte is sent with every request to the model."""
-    full, kept = arguments.model_json_schema(), ("type", "items", "description")
+    full = arguments.model_json_schema()
+    kept = ("type", "items", "description")
     also_required = ["cwd"] * (arguments is SpawnSession)  # Its absence has an error of its own.
     properties = {
         name: {key: value for key, value in (field.get("anyOf", [field])[0] | field).items() if key in kept}

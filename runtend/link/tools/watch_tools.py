@@ -24,7 +24,10 @@ NEW_WATCH_WAIT_S = 1
 
 
 def watch_job(asked: tool_specs.WatchJob, session: AgentSession, client: Client) -> str:
-    process = ProcessId.of(asked.pid) if asked.pid else None
+    if asked.pid:
+        process = ProcessId.of(asked.pid)
+    else:
+        process = None
     with session.lock:
         _check_target(asked, session, process)
         _check_logs(asked.log_paths, session)
@@ -39,7 +42,10 @@ def watch_job(asked: tool_specs.WatchJob, session: AgentSession, client: Client)
         nonlocal status
         with suppress(RuntendError):
             found = WatchStatus.model_validate(client.call("GET", f"/v1/watches/{spec.watch}"))
-            status = found if (found.next_check_at or found.outcome) and found.purpose == spec.purpose else None
+            if (found.next_check_at or found.outcome) and found.purpose == spec.purpose:
+                status = found
+            else:
+                status = None
         return status is not None
 
     with suppress(FutureTimeoutError):
@@ -99,6 +105,8 @@ def rate_message(asked: tool_specs.RateMessage, session: AgentSession, client: C
             client.call("PUT", f"/v1/feedback/{asked.message_id}", rating)
         except RefusedError as refusal:
             raise ToolError("NOT_RATED", str(refusal)) from None
-        return "Noted." if asked.useful else "Noted. It will not be repeated, and your user can see and undo this."
+        if asked.useful:
+            return "Noted."
+        return "Noted. It will not be repeated, and your user can see and undo this."
 
     return from_monitor(session.id, send)

@@ -33,11 +33,14 @@ class GroupCommit:
 
     async def _store_all(self) -> None:
         while self._waiting:
-            group, self._waiting = self._waiting[:MOST_AT_ONCE], self._waiting[MOST_AT_ONCE:]
+            group = self._waiting[:MOST_AT_ONCE]
+            self._waiting = self._waiting[MOST_AT_ONCE:]
             try:
                 results = await asyncio.to_thread(self._store_group, group)
             except Exception as error:
-                group, self._waiting = group + self._waiting, []  # Or each group would wait out its own timeout.
+                # Or each group would wait out its own timeout.
+                group = group + self._waiting
+                self._waiting = []
                 results = [error] * len(group)
             for waiting, result in zip(group, results, strict=True):
                 if waiting.stored.cancelled():
@@ -53,5 +56,8 @@ class GroupCommit:
         answers = self._store.streams.ingest([(user, group[at].batch) for at, user in known.items()])
         results: list[Stored | Exception] = [None] * len(group)
         for (at, user), answer in zip(known.items(), answers, strict=True):
-            results[at] = answer if isinstance(answer, Exception) else (user, answer)
+            if isinstance(answer, Exception):
+                results[at] = answer
+            else:
+                results[at] = (user, answer)
         return results

@@ -21,7 +21,9 @@ from runtend.protocol.settings import Settings
 BURST_S = 10
 REMEMBERED_TOKENS = 10_000
 REPORT_FROM_S = 0.25  # So each process can let a token run this much further ahead.
-BATCHES_PER_S, CALM_BATCHES_PER_S = 200, 25  # For each API process.
+# For each API process.
+BATCHES_PER_S = 200
+CALM_BATCHES_PER_S = 25
 WINDOW_S = 15  # A live link speaks at least this often.
 
 
@@ -64,18 +66,24 @@ class Throttle:
     """
 
     def __init__(self, app: ASGIApp, settings: Callable[[], Settings], tokens: Tokens) -> None:
-        self._app, self._settings, self._tokens = app, settings, tokens
+        self._app = app
+        self._settings = settings
+        self._tokens = tokens
         self._uses = lru_cache(REMEMBERED_TOKENS)(lambda _: {"requests_per_s": _Use(), "kb_per_s": _Use()})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith("/v1/"):
             return await self._app(scope, receive, send)
         token = Headers(scope=scope).get("authorization", "").partition(" ")[2].strip()[:200]
-        limits, uses = self._settings().limits, self._uses(token)
+        limits = self._settings().limits
+        uses = self._uses(token)
         if any(use.unreported_s >= REPORT_FROM_S for use in uses.values()):
             await self._report(token, list(uses.values()))
         # Messages must still get out to a link whose output is held back.
-        name = "requests_per_s" if scope["path"] == "/v1/poll" else max(uses, key=lambda name: uses[name].mark)
+        if scope["path"] == "/v1/poll":
+            name = "requests_per_s"
+        else:
+            name = max(uses, key=lambda name: uses[name].mark)
         if (wait_s := uses[name].mark - time.monotonic() - BURST_S) > 0:
             detail = f"this token is over limits.{name}; send this again later"
             refusal = JSONResponse({"detail": detail}, 429, {"Retry-After": str(math.ceil(wait_s))})
@@ -109,7 +117,9 @@ class BatchInterval:
     def pauses_for(self, spool: str) -> dict[str, Seconds]:
         """The fields of `Accepted`."""
         if (now := time.monotonic()) > self._window_ends:
-            self._heard_before, self._heard, self._window_ends = len(self._heard), set(), now + WINDOW_S
+            self._heard_before = len(self._heard)
+            self._heard = set()
+            self._window_ends = now + WINDOW_S
         self._heard.add(spool)
         links = max(self._heard_before, len(self._heard))
         return {

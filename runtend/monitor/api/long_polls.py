@@ -17,7 +17,8 @@ class LongPolls:
 
     @contextmanager
     def subscribed(self, outbox: Outbox) -> Iterator[None]:
-        loop, stop = asyncio.get_running_loop(), threading.Event()
+        loop = asyncio.get_running_loop()
+        stop = threading.Event()
 
         def on_change(user: str, session: str) -> None:
             if not stop.is_set():

@@ -19,7 +19,8 @@ SHOWN_LINES = 20
 
 
 def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> WatchSummary:
-    spec, card = record.spec, record.card
+    spec = record.spec
+    card = record.card
     behind_s = now - min(record.due_at or now, record.unread_since or now)
     state, detail = card.as_of_now(now - record.contact_at, behind_s)
     return WatchSummary(

@@ -34,21 +34,35 @@ def plot(watch: WatchStatus) -> Plot | None:
     if not (series.points or series.non_finite):
         return None
     points = _spread(series.points)
-    usual = watch.baseline.usual_metrics.get(series.name) if watch.baseline else None
+    if watch.baseline:
+        usual = watch.baseline.usual_metrics.get(series.name)
+    else:
+        usual = None
     values = [*(value for _, value in points), *([] if usual is None else [usual])] or [0.0]
-    low, high = min(values), max(values)
+    low = min(values)
+    high = max(values)
     logarithmic = low > 0 and high / low > LOG_FROM_RATIO
-    scale = math.log10 if logarithmic else lambda value: value / 2  # Halved, so that no difference overflows.
+    # Halved, so that no difference overflows.
+    if logarithmic:
+        scale = math.log10
+    else:
+        scale = lambda value: value / 2
     times = [*(at for at, _ in points), *series.non_finite]
-    start, end = min(times), max(*times, watch.last_output_at or 0, min(times) + 1)
+    start = min(times)
+    end = max(*times, watch.last_output_at or 0, min(times) + 1)
 
     def x(at: Timestamp) -> float:
         return round(min(max((at - start) / (end - start) * 100, 0), 100), 2)
 
     def y(value: float) -> float:
-        return round(97 - 94 * (scale(value) - scale(low)) / (scale(high) - scale(low)), 2) if high > low else 50
+        if high > low:
+            return round(97 - 94 * (scale(value) - scale(low)) / (scale(high) - scale(low)), 2)
+        return 50
 
-    middle = math.sqrt(low) * math.sqrt(high) if logarithmic else low / 2 + high / 2
+    if logarithmic:
+        middle = math.sqrt(low) * math.sqrt(high)
+    else:
+        middle = low / 2 + high / 2
     bands = [(min(x(i.since), 99), x(i.until or end), i.kind) for i in watch.incidents]
     return Plot(
         name=watch.series.name + ", log scale" * logarithmic,
@@ -69,6 +83,9 @@ def _spread(points: list[tuple[Timestamp, float]]) -> list[tuple[Timestamp, floa
     spread: list[tuple[Timestamp, float]] = []
     for at, group in groupby(points, key=lambda point: point[0]):
         values = [value for _, value in group]
-        room = min(at - spread[-1][0], 1) if spread else 1
+        if spread:
+            room = min(at - spread[-1][0], 1)
+        else:
+            room = 1
         spread += [(at - room * (1 - place / len(values)), value) for place, value in enumerate(values, 1)]
     return spread

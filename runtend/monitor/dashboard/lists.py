@@ -18,7 +18,9 @@ SHOWN_ROWS = 10
 
 @router.get("/")
 def overview(visitor: LoggedIn, monitor: TheMonitor) -> Response:
-    caller, load, judge = visitor.caller, monitor.store.metrics.load(), monitor.settings().judge
+    caller = visitor.caller
+    load = monitor.store.metrics.load()
+    judge = monitor.settings().judge
     return page(
         "overview.html",
         visitor=visitor,

@@ -26,7 +26,10 @@ def watch_page(owner: str, name: str, request: Request, visitor: LoggedIn, monit
     if watch.unnoticed and "runtend-refresh" not in request.headers:
         status.mark_seen(name, owner, monitor)
     session = monitor.store.records.supervised(owner, watch.session)
-    steps = supervision(session, monitor.settings(), monitor.store.now()).steps if session else []
+    if session:
+        steps = supervision(session, monitor.settings(), monitor.store.now()).steps
+    else:
+        steps = []
     shown: dict[str, Any] = {"watch": watch, "plot": plot(watch), "timeline": timeline(watch, steps)}
     return page("watch.html", visitor=visitor, **shown, **_about(monitor, owner))
 

@@ -68,7 +68,10 @@ def save(visitor: CsrfChecked, form: Fields, monitor: TheMonitor) -> Response:
         return _back(visitor, monitor, SettingsNote(draft=draft, bad=f"Nothing was saved: {refusal.detail}."))
     if any(name.startswith(MINE) for name in draft.edits):
         monitor.store.overrides.set_preferences(visitor.caller.name, mine)
-    good = "Nothing was edited, so nothing has changed." if draft.is_empty else "Saved. It is in force now."
+    if draft.is_empty:
+        good = "Nothing was edited, so nothing has changed."
+    else:
+        good = "Saved. It is in force now."
     return _back(visitor, monitor, SettingsNote(good=good))
 
 
@@ -178,7 +181,10 @@ def _my_choices(draft: Draft, visitor: Visitor, monitor: Monitor) -> Preferences
     mine = routes.preferences(visitor.caller, monitor)
     changes: dict[str, Any] = {"surface": dict(mine.surface)}
     if edit := draft.edits.get("my:mode"):
-        changes["mode"] = edit.text if edit.text in MODES else None
+        if edit.text in MODES:
+            changes["mode"] = edit.text
+        else:
+            changes["mode"] = None
     if edit := draft.edits.get(MY_DESTINATIONS):
         changes["escalation"] = as_list(edit.text)
     elif mine.escalation:
@@ -203,7 +209,10 @@ def _show(visitor: Visitor, monitor: Monitor, note: SettingsNote) -> Response:
 
     groups = defaultdict(list)
     for name in dict.fromkeys([*FIRST, *team]):
-        choices = ("true", "false") if isinstance(team[name].value, bool) else CHOICES.get(name, ())
+        if isinstance(team[name].value, bool):
+            choices = ("true", "false")
+        else:
+            choices = CHOICES.get(name, ())
         about = {"origin": team[name].origin, "choices": choices, "meaning": meaning(name)}
         groups["" if name in FIRST else name.partition(".")[0]].append(field(name) | about)
     return page(

@@ -32,7 +32,9 @@ class Told:
 
     @property
     def seen_after_s(self) -> Seconds | None:
-        return None if self.message.seen_at is None else self.message.seen_at - self.message.at
+        if self.message.seen_at is None:
+            return None
+        return self.message.seen_at - self.message.at
 
 
 @router.get("/week")
@@ -72,7 +74,10 @@ def _told(monitor: Monitor, ref: str) -> list[Told]:
     for message in messages:
         if message.kind in ("reminder", "steer"):
             rated = monitor.store.ratings.get(owner, message.id)
-            rating = rated.rating if rated else ""
+            if rated:
+                rating = rated.rating
+            else:
+                rating = ""
             over_after_s = None
             if message.id in over and rating != "wrong":
                 over_after_s = max(over[message.id] - message.at, 0)
@@ -84,7 +89,10 @@ def _over_at(record: WatchRecord, watch: Watch) -> dict[str, Timestamp]:
     """By message, when its job recovered or ended. Of the closed incidents, only the latest is kept."""
     over = {}
     # A job that is merely no longer watched may be in the same trouble still.
-    job_ended_at = None if record.card.outcome in ("detached", "abandoned") else record.ended_at
+    if record.card.outcome in ("detached", "abandoned"):
+        job_ended_at = None
+    else:
+        job_ended_at = record.ended_at
     last = watch.last_incident
     if last and last.closed is not None and last.closed_by == "recovery":
         over[last.message] = watch.wall_time(last.closed)

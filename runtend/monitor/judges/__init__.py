@@ -11,4 +11,6 @@ PROVIDERS = {"anthropic": ANTHROPIC, "deepseek": DEEPSEEK, "openai": OPENAI, "je
 
 def configured_judge(settings: JudgeSettings) -> Judge | None:
     """A key in the environment switches nothing on: only `judge.provider` does."""
-    return Judge(PROVIDERS[settings.provider], settings) if settings.is_the_monitors else None
+    if settings.is_the_monitors:
+        return Judge(PROVIDERS[settings.provider], settings)
+    return None

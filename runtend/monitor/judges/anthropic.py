@@ -47,7 +47,8 @@ def _content(body: bytes) -> tuple[str, str, int | None]:
         raise StillThinkingError("it was cut short while the model was thinking")
     if message.stop_reason != "end_turn":
         raise ValueError(f"it was cut short, with stop_reason {message.stop_reason}")
-    text, usage = "".join(block.text for block in message.content).strip(), message.usage
+    text = "".join(block.text for block in message.content).strip()
+    usage = message.usage
     return unwrapped(text), message.model, usage.input_tokens + usage.output_tokens if usage else None
 
 

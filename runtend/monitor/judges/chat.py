@@ -70,7 +70,8 @@ def chat_provider(
 def content(body: bytes) -> tuple[str, str, int | None]:
     """The JSON text, the model's name and the tokens used."""
     completion = _Completion.model_validate_json(body)
-    choice, usage = completion.choices[0], completion.usage
+    choice = completion.choices[0]
+    usage = completion.usage
     message = choice.message
     if message.refusal or choice.finish_reason == "content_filter":
         raise declined()

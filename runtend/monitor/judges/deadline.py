@@ -37,7 +37,10 @@ def post(url: str, headers: Mapping[str, str], body: dict[str, Any], timeout_s: 
         raise JudgeError("the proxy did not pass the call on to judge.base_url") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         is_loopback = isinstance(error, httpx.ConnectError) and error.request.url.host in LOOPBACK
-        advice = IN_A_CONTAINER if is_loopback and "RUNTEND_SECRETS" in os.environ else ""
+        if is_loopback and "RUNTEND_SECRETS" in os.environ:
+            advice = IN_A_CONTAINER
+        else:
+            advice = ""
         raise JudgeError(f"cannot reach judge.base_url ({type(error).__name__}){advice}") from None
     finally:
         loop.run_until_complete(loop.shutdown_asyncgens())

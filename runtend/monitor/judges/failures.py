@@ -73,7 +73,10 @@ def refusal(status: int, headers: Mapping[str, str], body: bytes) -> JudgeError:
         cause = f"the account's credit or spending limit is used up; top it up or raise it (HTTP {status})"
         return JudgeError(cause, "lasting", LASTING_PAUSE_S, shared=True)
     if status in (408, 429) or status >= 500:
-        cause = "the provider's rate limit was hit" if status == 429 else "the provider is failing or overloaded"
+        if status == 429:
+            cause = "the provider's rate limit was hit"
+        else:
+            cause = "the provider is failing or overloaded"
         wait_s = _retry_after(headers)
         return JudgeError(f"{cause} (HTTP {status})", retry_after_s=wait_s, shared=bool(wait_s))
     cause = f"the request was rejected; check judge.model and judge.base_url (HTTP {status})"
@@ -94,5 +97,7 @@ def _retry_after(headers: Mapping[str, str]) -> Seconds | None:
     for read in readers:
         with suppress(KeyError, ValueError, OverflowError):
             seconds = read()
-            return min(seconds, MAX_RETRY_AFTER_S) if seconds > 0 else None
+            if seconds > 0:
+                return min(seconds, MAX_RETRY_AFTER_S)
+            return None
     return None

@@ -57,6 +57,7 @@ class HostJudge:
     settings: JudgeSettings
 
     def ask(self, about: Literal["job", "session"], evidence: Callable[[int], str], now: Timestamp) -> Asking:
-        timeout_s, shown = TIMES_LONGER * self.settings.timeout_s, within_size(evidence, self.settings.evidence_chars)
+        timeout_s = TIMES_LONGER * self.settings.timeout_s
+        shown = within_size(evidence, self.settings.evidence_chars)
         question = HostQuestion(id=f"q-{secrets.token_hex(8)}", about=about, evidence=shown, timeout_s=timeout_s)
         return Asking(to=self.to, question=question, deadline=now + timeout_s + 1)

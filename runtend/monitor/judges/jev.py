@@ -48,10 +48,14 @@ def _request(model: str, question: Question, evidence: str) -> dict[str, Any]:
 
 def _answer(body: bytes) -> Answer:
     response = _Response.model_validate_json(body)
-    action, usage = response.answers.action, response.usage
+    action = response.answers.action
+    usage = response.usage
     if action.choice not in action.probabilities:
         raise ValueError("its choice has no probability")
-    tokens = usage.input_tokens + usage.output_tokens if usage else None
+    if usage:
+        tokens = usage.input_tokens + usage.output_tokens
+    else:
+        tokens = None
     interval_s = int(response.answers.next_check_s.choice)
     return Answer(action.choice, interval_s, response.model, tokens, scores=action.probabilities)
 

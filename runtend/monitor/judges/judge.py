@@ -37,7 +37,10 @@ class Judge:
         self._provider = provider
         self._url = _endpoint(settings.base_url or provider.base_url, provider.path)
         self._key_variable = settings.api_key_env or provider.key_variable
-        key = settings.api_key.get_secret_value() if settings.api_key else os.environ.get(self._key_variable or "", "")
+        if settings.api_key:
+            key = settings.api_key.get_secret_value()
+        else:
+            key = os.environ.get(self._key_variable or "", "")
         self._key = key.strip()
         self._needs = _needs_by_fingerprint.get(self.fingerprint, frozenset())
 
@@ -48,7 +51,9 @@ class Judge:
 
     @property
     def thinking_tokens(self) -> int:
-        return THINKING_TOKENS if self._needs else 0
+        if self._needs:
+            return THINKING_TOKENS
+        return 0
 
     def adapt(self, error: JudgeError) -> bool:
         """Gives later requests what this one lacked. False if sending it again would change nothing."""
@@ -112,7 +117,9 @@ class Judge:
         return brief(self._without_key(text), 300)
 
     def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[redacted]") if len(self._key) >= 6 else text
+        if len(self._key) >= 6:
+            return text.replace(self._key, "[redacted]")
+        return text
 
 
 def _endpoint(base_url: str, path: str) -> str:

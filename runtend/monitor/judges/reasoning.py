@@ -30,14 +30,19 @@ def need_in(refusal: str) -> Need | None:
         return "always_thinks"
     if "max_tokens" in refusal:
         return "max_completion_tokens"
-    return "thinking" if "temperature" in refusal else None
+    if "temperature" in refusal:
+        return "thinking"
+    return None
 
 
 def fitted(request: dict[str, Any], needs: Set[Need]) -> dict[str, Any]:
     if not needs:
         return request
     changed = {name: value for name, value in request.items() if name not in ("max_tokens", "temperature")}
-    limit = "max_completion_tokens" if "max_completion_tokens" in needs else "max_tokens"
+    if "max_completion_tokens" in needs:
+        limit = "max_completion_tokens"
+    else:
+        limit = "max_tokens"
     changed[limit] = request["max_tokens"] + THINKING_TOKENS
     if "always_thinks" in needs:
         changed.pop("thinking", None)

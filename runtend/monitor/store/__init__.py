@@ -73,7 +73,10 @@ class Store:
     @classmethod
     def connect(cls, url: str) -> "Store":
         redis = open_redis(url)
-        failover = Failover(redis) if has_sentinels(url) else None
+        if has_sentinels(url):
+            failover = Failover(redis)
+        else:
+            failover = None
         return cls(Backend(redis, server_clock(redis), CeleryDispatcher(make_celery(url)), failover))
 
     def ping(self) -> None:

@@ -27,7 +27,9 @@ _NO_PREFERENCES = Preferences()
 def load(model: type[M], stored: str | None) -> M | None:
     """None if it is missing or damaged."""
     try:
-        return model.model_validate_json(stored) if stored else None
+        if stored:
+            return model.model_validate_json(stored)
+        return None
     except ValidationError:
         log.warning("skipping a stored %s that cannot be read", model.__name__)
         return None

@@ -10,7 +10,8 @@ MAX_FINISHED_WATCHES = 500
 MAX_SESSIONS = 500
 MAX_UNREAD_BYTES = 8 * 1024 * 1024
 MAX_LESSONS = lessons.MAX_LESSONS
-MAX_BASELINES, BASELINES_LAST_S = 200, 90 * 24 * 3600
+MAX_BASELINES = 200
+BASELINES_LAST_S = 90 * 24 * 3600
 MAX_RATINGS = 500
 MAX_MACHINES = 50
 KEPT_CHANGES = 10_000  # A catalogue that is further behind than this reads everything again.
@@ -18,11 +19,14 @@ KEPT_CHECKS = 3
 KEPT_MESSAGES = 50
 MAX_PENDING_MESSAGES = 200
 SHARED_CAUSE_S = 24 * 3600
-REPLACES, PENDING = messages.REPLACES, messages.PENDING
+REPLACES = messages.REPLACES
+PENDING = messages.PENDING
 
 ENTRY_BYTES = 32 * 1024  # Of the events that share an entry of a stream.
 DIGEST_ENTRIES = 64
-DIGEST_STREAMS, DIGEST_BYTES = 24, 256 * 1024  # They keep a claim small enough to fit in its lease.
+# They keep a claim small enough to fit in its lease.
+DIGEST_STREAMS = 24
+DIGEST_BYTES = 256 * 1024
 DIGEST_LEASE_S = 10
 ALARM_LEASE_S = 120
 WAKE_S = 1  # For a digest task to start, before the next event sends another.
@@ -35,5 +39,7 @@ CHECK_GRACE_S = 3
 RESEND_DELAYS_S = (2, 4, 8, 16, 30)  # Backing off keeps the queue short while no worker is up.
 LOST_AFTER_S = checks.LOST_AFTER_S
 LOST_REPEAT_S = 3600
-SMALLEST_BUCKET, LARGEST_BUCKET = -4, 7  # Histograms count times up to these powers of two, in seconds.
+# Histograms count times up to these powers of two, in seconds.
+SMALLEST_BUCKET = -4
+LARGEST_BUCKET = 7
 BURST_S = 5  # The rate limiter lets this many seconds' worth of calls through at once.

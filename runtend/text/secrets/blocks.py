@@ -49,7 +49,10 @@ class _PrivateKey:
             if marks[0] == "END" and above:  # The body's short last line, if its start went unseen.
                 above[-1] = compiled(_KEY_REST).sub(MASK, above[-1])
             opens = marks[-1] == "BEGIN" and line.rstrip(" \"'\\n").endswith("-----")
-            self.lines_left = _MAX_BLOCK_LINES if opens else 0
+            if opens:
+                self.lines_left = _MAX_BLOCK_LINES
+            else:
+                self.lines_left = 0
             self._has_body = False
         elif self.lines_left:
             self.lines_left -= 1
@@ -103,7 +106,9 @@ class _YamlBlock:
                 return masked(line, [entry.span(1)])
             return line
         if self._name == "stringData" and entry:
-            return line if is_placeholder(entry[1]) else masked(line, [entry.span(1)])
+            if is_placeholder(entry[1]):
+                return line
+            return masked(line, [entry.span(1)])
         return line[: _indent(line)] + MASK
 
     def _holds(self, line: str) -> bool:
@@ -188,7 +193,10 @@ def _is_encoded(value: str) -> bool:
 
 def _without_margin(line: str) -> tuple[str, str]:
     found = compiled(_MARGIN).match(line)
-    width = found.end() if found else 0
+    if found:
+        width = found.end()
+    else:
+        width = 0
     return line[:width], line[width:]
 
 

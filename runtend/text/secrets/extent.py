@@ -98,4 +98,6 @@ def first_field(line: str, start: int) -> Span:
 
 def _end(pattern: str, line: str, start: int) -> int:
     found = compiled(pattern).search(line, start)
-    return found.start() if found else len(line)
+    if found:
+        return found.start()
+    return len(line)

@@ -104,7 +104,10 @@ def _of_words(name: str) -> Secrecy:
 def _at(words: list[str], index: int, is_variable: bool) -> Secrecy:
     """What one of a name's words says, given the words around it."""
     word = words[index]
-    before = words[index - 1] if index else ""
+    if index:
+        before = words[index - 1]
+    else:
+        before = ""
     after = words[index + 1 :]
     own = _of_word(word, before)
     if own is Secrecy.NONE:
@@ -114,27 +117,43 @@ def _at(words: list[str], index: int, is_variable: bool) -> Secrecy:
     if _ABOUT.intersection(after):
         return Secrecy.NONE
     if _ABOUT_OR_OWNER.intersection(after):
-        return min(own, Secrecy.LIKELY) if is_variable else Secrecy.NONE
+        if is_variable:
+            return min(own, Secrecy.LIKELY)
+        return Secrecy.NONE
     if not after:
-        return Secrecy.CERTAIN if is_variable and word in _VARIABLE_ENDINGS else own
+        if is_variable and word in _VARIABLE_ENDINGS:
+            return Secrecy.CERTAIN
+        return own
     if own is not Secrecy.CERTAIN:
         return own
     if word in ("token", "pass"):  # `token_accuracy`, `PASS_THRESHOLD`.
-        return Secrecy.LIKELY if is_variable else Secrecy.POSSIBLE
-    return Secrecy.CERTAIN if is_variable else Secrecy.LIKELY
+        if is_variable:
+            return Secrecy.LIKELY
+        return Secrecy.POSSIBLE
+    if is_variable:
+        return Secrecy.CERTAIN
+    return Secrecy.LIKELY
 
 
 def _of_word(word: str, before: str) -> Secrecy:
     if word in ("key", "keys"):
         if before in _SECRET_KEYS:
             return Secrecy.CERTAIN
-        return Secrecy.NONE if before in _OTHER_KEYS else Secrecy.POSSIBLE
+        if before in _OTHER_KEYS:
+            return Secrecy.NONE
+        return Secrecy.POSSIBLE
     if word.endswith("token"):
-        return Secrecy.NONE if before in _OTHER_TOKENS else Secrecy.CERTAIN
+        if before in _OTHER_TOKENS:
+            return Secrecy.NONE
+        return Secrecy.CERTAIN
     if word == "pass":
-        return Secrecy.NONE if before in _OTHER_PASSES else Secrecy.CERTAIN
+        if before in _OTHER_PASSES:
+            return Secrecy.NONE
+        return Secrecy.CERTAIN
     if word == "auth" and before in ("", "basic"):
         return Secrecy.LIKELY
     if word in _SECRETS or word.endswith(_ENDINGS):
         return Secrecy.CERTAIN
-    return Secrecy.POSSIBLE if word in _DOUBTFUL else Secrecy.NONE
+    if word in _DOUBTFUL:
+        return Secrecy.POSSIBLE
+    return Secrecy.NONE

@@ -67,7 +67,10 @@ def _program_rule(program: str, before_secret: str) -> Rule:
         position = 0
         while found := compiled(start).search(line, position):
             end = compiled(_COMMAND_END).search(line, found.end())
-            position = end.start() if end else len(line)
+            if end:
+                position = end.start()
+            else:
+                position = len(line)
             for lead in compiled(before_secret).finditer(line[found.end() : position]):
                 if span := _value(line, found.end() + lead.end()):
                     yield span

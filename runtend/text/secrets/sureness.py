@@ -21,7 +21,9 @@ def _of_name(mention: Mention) -> Secrecy:
     if mention.name.lower() == "key" and mention.before.endswith(" "):  # `API key: …`
         qualifier = mention.before[:-1].rpartition(" ")[2]
         spelt_out = secrecy(f"{qualifier} key".lower())
-        return spelt_out if mention.joint in (Joint.COLON, Joint.EQUALS) else min(spelt_out, Secrecy.LIKELY)
+        if mention.joint in (Joint.COLON, Joint.EQUALS):
+            return spelt_out
+        return min(spelt_out, Secrecy.LIKELY)
     return secrecy(mention.name)
 
 
@@ -30,21 +32,29 @@ def _of_joint(mention: Mention) -> Secrecy:
     before = mention.before
     if mention.joint is Joint.ELEMENT:
         is_tag = compiled(_OPEN_TAG).search(before[-40:])
-        return Secrecy.CERTAIN if is_tag and "your" not in mention.name.lower() else Secrecy.NONE
+        if is_tag and "your" not in mention.name.lower():
+            return Secrecy.CERTAIN
+        return Secrecy.NONE
     if mention.joint is Joint.SPACE:
         return _of_space(mention)
     if mention.joint is Joint.COMMA:  # A flag and its value, or a setter's two arguments. Or just a list of names.
         if mention.is_flag or mention.is_set_by_a_call:
             return Secrecy.CERTAIN
-        return Secrecy.LIKELY if secrecy(mention.name) is Secrecy.CERTAIN else Secrecy.POSSIBLE
+        if secrecy(mention.name) is Secrecy.CERTAIN:
+            return Secrecy.LIKELY
+        return Secrecy.POSSIBLE
     if mention.joint is Joint.CALL:
         is_setter = compiled(_SETTER).search(mention.name)
-        return Secrecy.CERTAIN if is_setter else Secrecy.POSSIBLE
+        if is_setter:
+            return Secrecy.CERTAIN
+        return Secrecy.POSSIBLE
     if mention.joint is Joint.COLON and mention.name == "PASS":  # A test's verdict.
         return Secrecy.NONE
     if mention.name.lower() == "pass" and not mention.is_tight and not before.endswith(("'", '"')):
         is_field = compiled(_OPENS_A_FIELD).search(before[-40:]) and mention.joint is Joint.COLON
-        return Secrecy.CERTAIN if is_field else Secrecy.LIKELY
+        if is_field:
+            return Secrecy.CERTAIN
+        return Secrecy.LIKELY
     if mention.joint is Joint.COLON:
         return _of_colon(mention)
     return Secrecy.CERTAIN
@@ -54,7 +64,9 @@ def _of_colon(mention: Mention) -> Secrecy:
     if compiled(_END_OF_A_PATH).search(mention.before[-2:]):
         return Secrecy.POSSIBLE
     is_logger = "." in mention.name and compiled(_LOG_LEVEL).search(mention.before)
-    return Secrecy.LIKELY if is_logger else Secrecy.CERTAIN
+    if is_logger:
+        return Secrecy.LIKELY
+    return Secrecy.CERTAIN
 
 
 def _of_space(mention: Mention) -> Secrecy:

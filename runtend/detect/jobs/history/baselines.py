@@ -8,7 +8,9 @@ from statistics import median
 from runtend.protocol.events import Seconds, Started, Timestamp
 
 KEPT_RUNS = 5
-KEPT_KINDS, KEPT_COMPLAINTS, KEPT_METRICS = 64, 32, 6
+KEPT_KINDS = 64
+KEPT_COMPLAINTS = 32
+KEPT_METRICS = 6
 ENOUGH_RUNS = 3  # To say that a job is always quick.
 OUTLIVED_S = 3  # Behind a pipe, a job that dies of its error exits 0 too.
 
@@ -49,7 +51,8 @@ class Baseline:
     def followed_by(self, later: "Baseline") -> "Baseline":
         """A run that is added twice counts once."""
         runs = {run.watch: run for run in (*self.runs, *later.runs)}
-        kinds, complaints = [*later.kinds, *self.kinds], [*later.complaints, *self.complaints]
+        kinds = [*later.kinds, *self.kinds]
+        complaints = [*later.complaints, *self.complaints]
         return Baseline(
             list(runs.values())[-KEPT_RUNS:],
             list(dict.fromkeys(kinds))[:KEPT_KINDS],
@@ -59,7 +62,10 @@ class Baseline:
 
 def job_key(spec: Started) -> str:
     """The same for the same command in the same folder. A watch with no command is a job of its own."""
-    name = f"{spec.cwd}\n{' '.join(spec.command.split())}" if spec.command else spec.watch
+    if spec.command:
+        name = f"{spec.cwd}\n{' '.join(spec.command.split())}"
+    else:
+        name = spec.watch
     return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 

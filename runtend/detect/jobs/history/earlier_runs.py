@@ -11,7 +11,8 @@ from runtend.protocol.status import Comparison
 
 def as_baseline(watch: Watch) -> Baseline | None:
     """None unless it has succeeded."""
-    ended, spec = watch.ended, watch.spec
+    ended = watch.ended
+    spec = watch.spec
     if not (ended and spec.command and ended.exit_code == 0 and ended.confirmed is not False) or watch.is_service:
         return None
     if spoiler(watch):

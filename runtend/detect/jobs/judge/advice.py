@@ -37,7 +37,10 @@ class Advice:
         if verdict.outage:
             self.failure, self.failures = verdict, self.failures + 1
         elif verdict.by != "rules":
-            self.answer, self.failure, self.failures, self.absent_since = verdict, None, 0, None
+            self.answer = verdict
+            self.failure = None
+            self.failures = 0
+            self.absent_since = None
             self.answers += 1
             return
         if self.absent_since is None:
@@ -49,10 +52,27 @@ class Advice:
 
 def concern(verdict: Verdict, suspicion: Finding | None, last_lines: list[str], now: Seconds) -> Finding:
     """A model's `remind` or `stop`, as a finding. Its reason may repeat job output, so it is quoted too."""
-    advises = "advises stopping the job" if verdict.action == "stop" else "advises a look at the job"
-    score = f" (score {verdict.scores[verdict.action]:.2f})" if verdict.scores else ""
+    if verdict.action == "stop":
+        advises = "advises stopping the job"
+    else:
+        advises = "advises a look at the job"
+    if verdict.scores:
+        score = f" (score {verdict.scores[verdict.action]:.2f})"
+    else:
+        score = ""
     summary = f"the {verdict.by} judge {advises}{score}" + (f": {suspicion.summary}" if suspicion else "")
-    lines = suspicion.evidence[-5:] if suspicion else last_lines
-    reason = [f"judge's reason: {brief(verdict.reason, 300)}"] if verdict.reason else []
-    since, source = (suspicion.since, suspicion.source) if suspicion else (now, "")
+    if suspicion:
+        lines = suspicion.evidence[-5:]
+    else:
+        lines = last_lines
+    if verdict.reason:
+        reason = [f"judge's reason: {brief(verdict.reason, 300)}"]
+    else:
+        reason = []
+    if suspicion:
+        since = suspicion.since
+        source = suspicion.source
+    else:
+        since = now
+        source = ""
     return Finding(JUDGED, Strength.CERTAIN, summary, [*lines, *reason], since, source)

@@ -17,7 +17,8 @@ CONDITION_WITHIN_S = 120
 LOOK_AGAIN_S = 60  # At evidence that has not changed. A look costs no call.
 NEARLY_DUE_S = 0.5  # A watch's clock moves in steps, so a shorter wait for it could repeat.
 RESOLUTION_S = 0.001  # Of the times in the schedule.
-STALLED_S, TIMES_USUAL = 30, 5
+STALLED_S = 30
+TIMES_USUAL = 5
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|once|should|must|tell|alert|notify|warn)\b|[<>]|如果|若|提醒"
 )
@@ -40,10 +41,14 @@ def signs(watch: Watch) -> Iterator[str]:
     """What stands now, other than lines, that would be news if it did not before."""
     yield from watch.suspected
     yield f"purpose {zlib.crc32(watch.spec.purpose.encode())}"
-    progress, trends = watch.progress, watch.detection.trends
+    progress = watch.progress
+    trends = watch.detection.trends
     usual_s = max(progress.usual_gap, progress.longest_repeat_s / 2)
     if watch.clock - progress.new_at >= max(STALLED_S, TIMES_USUAL * usual_s) and not watch.is_service:
-        found = main_wait(watch.current_sample) if watch.current_sample else None
+        if watch.current_sample:
+            found = main_wait(watch.current_sample)
+        else:
+            found = None
         yield f"stalled {found[1].on if found else ''}"
     yield from (f"{name} turned" for name, trend in trends.metrics.items() if trend.has_turned)
     for limit in map(float, _NUMBER.findall(watch.spec.purpose)[:4]) if _CONDITION.search(watch.spec.purpose) else ():

@@ -10,7 +10,8 @@ from runtend.protocol.judging import EVIDENCE_CHARS
 from runtend.protocol.sample_text import activity, stack_line, totals
 from runtend.text.display import brief, clip, duration, printable
 
-WIDTH, ALARMING_WIDTH = 170, 400
+WIDTH = 170
+ALARMING_WIDTH = 400
 LEFT_OUT = "(lines left out)"
 SHOWN_SOURCES = 6
 SHOWN_STACKS = 3
@@ -46,10 +47,14 @@ def _job(watch: Watch, width: int) -> Iterator[str]:
     if spec.quiet_for_s:
         yield f"It may be quiet for {duration(spec.quiet_for_s)}."
     heard = watch.last_output
-    quiet = "No output yet" if heard is None else f"Last output {duration(watch.clock - heard)} ago"
+    if heard is None:
+        quiet = "No output yet"
+    else:
+        quiet = f"Last output {duration(watch.clock - heard)} ago"
     yield f"Watched for {duration(watch.clock)}. {quiet}."
     if baseline := watch.baseline:
-        took, paused = duration(baseline.usual_s), duration(baseline.longest_silence_s)
+        took = duration(baseline.usual_s)
+        paused = duration(baseline.longest_silence_s)
         yield f"Earlier successful runs took {took}, with pauses of up to {paused}."
 
 
@@ -108,10 +113,16 @@ def _output(watch: Watch, room: int) -> list[str]:
 
 
 def _row(row: Row, name_source: bool) -> str:
-    source = f"{brief(row.source.rpartition('/')[2], 30)}: " if name_source and row.source else ""
+    if name_source and row.source:
+        source = f"{brief(row.source.rpartition('/')[2], 30)}: "
+    else:
+        source = ""
     if row.ours:
         return f"({source}{row.first})"
-    width = ALARMING_WIDTH if row.alarming else WIDTH
+    if row.alarming:
+        width = ALARMING_WIDTH
+    else:
+        width = WIDTH
     lines = [_quote(source + row.first, width)]
     if row.count > 1 and row.last == row.first:
         lines.append(f"(seen {row.count} times)")

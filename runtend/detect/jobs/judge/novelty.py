@@ -12,8 +12,10 @@ KEPT_SHAPES = 256
 KEPT_LINES = 4
 # A job prints many kinds of line as it starts, or as it goes from file to file. One is news after a stretch with none,
 # and each time that it was no fault, the stretch must be longer.
-STEADY_S, LONGEST_STEADY_S = 20, 600
-ALARMS_APART_S, LONGEST_APART_S = 5, 300
+STEADY_S = 20
+LONGEST_STEADY_S = 600
+ALARMS_APART_S = 5
+LONGEST_APART_S = 300
 GATHER_S = 5  # For the lines that follow it.
 _ODD = re.compile(
     r"(?i)\b(?:nan|inf)\b|error|fail|fatal|abort|exception|panic|cannot|unable|denied|refused|timed? ?out"
@@ -43,7 +45,9 @@ class Novelty:
             del self.shapes[next(iter(self.shapes))]
         if shape in known:
             return
-        now, steady_s, self.unseen_at = line.now, line.now - self.unseen_at, line.now
+        now = line.now
+        steady_s = line.now - self.unseen_at
+        self.unseen_at = line.now
         if odd or _ODD.search(line.body):
             if self.due is None or self.due > now + GATHER_S:
                 self._ask_at(max(now + GATHER_S, self.alarmed_at + _grown(ALARMS_APART_S, self.alarming)))
@@ -59,19 +63,24 @@ class Novelty:
         """A sign that did not stand before is news, such as a stall, another wait or a trend that has turned."""
         if set(signs) - set(self.signs):
             self._ask_at(max(now, self.changed_at + _grown(ALARMS_APART_S, self.changes)))
-            self.changes, self.changed_at = self.changes + 1, now
+            self.changes = self.changes + 1
+            self.changed_at = now
         self.signs = signs
 
     def judged(self, as_of: Seconds) -> None:
         """The judge has seen all up to then."""
         if any(at <= as_of and _ODD.search(text) for at, text in self.lines):
-            self.alarming, self.alarmed_at = self.alarming + 1, as_of
+            self.alarming = self.alarming + 1
+            self.alarmed_at = as_of
         self.lines = [(at, text) for at, text in self.lines if at > as_of]
         if not self.lines and self.changed_at <= as_of:
             self.due = None
 
     def _ask_at(self, moment: Seconds) -> None:
-        self.due = moment if self.due is None else min(self.due, moment)
+        if self.due is None:
+            self.due = moment
+        else:
+            self.due = min(self.due, moment)
 
 
 def _grown(first_s: Seconds, times: int, longest_s: Seconds = LONGEST_APART_S) -> Seconds:

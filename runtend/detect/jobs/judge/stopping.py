@@ -24,7 +24,8 @@ def obstacle(verdict: Verdict, watch: Watch, settings: WatchSettings, mode: Mode
 
 def review(watch: Watch, settings: WatchSettings, mode: Mode, out: Outgoing) -> None:
     advice = watch.advice
-    verdict, advice.stop_advice = advice.stop_advice, None
+    verdict = advice.stop_advice
+    advice.stop_advice = None
     if advice.stop_order and advice.answer and obstacle(advice.answer, watch, settings, mode):
         out.withdraw.append(advice.stop_order)  # It must not reach a link that returns an hour later.
         advice.stop_order = None
@@ -39,6 +40,12 @@ def review(watch: Watch, settings: WatchSettings, mode: Mode, out: Outgoing) -> 
 
 
 def why(watch: Watch) -> str:
-    scores = watch.advice.answer.scores if watch.advice.answer else None
-    score = f" with a score of {scores['stop']:.2f}" if scores else ""
+    if watch.advice.answer:
+        scores = watch.advice.answer.scores
+    else:
+        scores = None
+    if scores:
+        score = f" with a score of {scores['stop']:.2f}"
+    else:
+        score = ""
     return f"the jev judge chose stop{score}, and both the job and the deployment allow it"

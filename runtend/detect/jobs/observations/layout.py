@@ -126,8 +126,12 @@ class Layout:
 @lru_cache(maxsize=4096)
 def layout_of(skeleton: str) -> Layout:
     """Places count the numbers of the body, except that of the rank, which counts those of the whole line."""
-    cut = prefix.end() if (prefix := _PREFIX.match(skeleton)) else 0
-    body, prefix_numbers = skeleton[cut:], skeleton.count("0", 0, cut)
+    if prefix := _PREFIX.match(skeleton):
+        cut = prefix.end()
+    else:
+        cut = 0
+    body = skeleton[cut:]
+    prefix_numbers = skeleton.count("0", 0, cut)
     rank = _RANK.search(skeleton[:100].lower())
     lowered = body.lower()
     has_values = "0" in body or "nan" in lowered or "inf" in lowered
@@ -151,7 +155,10 @@ def substance_of(body: str, *, complaint: bool) -> tuple[int, tuple[int, ...]]:
     """A hash of the words that matter, and the places of the numbers that do."""
     if ":" in body and _METER.match(body):
         return 0, (3, 5, body.count("0") - 1)
-    marked = _blanked(body, _INCIDENTAL_IN_COMPLAINT if complaint else _INCIDENTAL) if "0" in body else body
+    if "0" in body:
+        marked = _blanked(body, _INCIDENTAL_IN_COMPLAINT if complaint else _INCIDENTAL)
+    else:
+        marked = body
     places = tuple(place for place, mark in enumerate(re.findall("[01]", marked)) if mark == "0")
     return zlib.crc32(marked.translate(_DECORATION).encode()), places
 
@@ -178,7 +185,9 @@ def _counter(body: str) -> CounterLayout | None:
 
     def amount(match: re.Match[str], *groups: str) -> Amount | None:
         group = next((group for group in groups if match[group]), None)
-        return Amount(_place(text, match.start(group)), _SCALE.get(match[group].strip("0 ")[:1], 1)) if group else None
+        if group:
+            return Amount(_place(text, match.start(group)), _SCALE.get(match[group].strip("0 ")[:1], 1))
+        return None
 
     parts = [amount(match, "at", "part", "percent", "ordinal") or Amount(0) for match in found]
     wholes = [amount(match, "of", "whole") for match in found]
@@ -208,7 +217,9 @@ def _tally(body: str) -> CounterLayout | None:
 
 
 def _value(skeleton: str, start: int, text: str) -> Value:
-    return Value(_place(skeleton, start), text[:-1]) if text.endswith("0") else Value(None, text)
+    if text.endswith("0"):
+        return Value(_place(skeleton, start), text[:-1])
+    return Value(None, text)
 
 
 def _readings(body: str) -> tuple[tuple[str, Role, Value], ...]:
@@ -219,7 +230,10 @@ def _readings(body: str) -> tuple[tuple[str, Role, Value], ...]:
 
 
 def _rate(found: re.Match[str]) -> Amount:
-    scale = {"s": -1, "ms": -1e-3}[found[2]] if found[2] else _SCALE.get(found[1], 1)
+    if found[2]:
+        scale = {"s": -1, "ms": -1e-3}[found[2]]
+    else:
+        scale = _SCALE.get(found[1], 1)
     return Amount(_place(found.string, found.start(3 if found[3] else 0)), scale)
 
 
@@ -233,4 +247,6 @@ def _columns(body: str) -> tuple[str, ...]:
     columns = _CELL.findall(re.sub(rf"\b({_QUALIFIER}) (?=\w)", r"\1_", body))
     laid_out = "  " in body.strip() or "\t" in body or "|" in body or "│" in body or " " not in body
     named = not any(map(_IS_VALUE, columns)) and any(map(role_of, columns))
-    return tuple(column[:40] for column in columns) if laid_out and named and 2 <= len(columns) <= 20 else ()
+    if laid_out and named and 2 <= len(columns) <= 20:
+        return tuple(column[:40] for column in columns)
+    return ()

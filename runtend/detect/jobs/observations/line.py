@@ -83,13 +83,19 @@ class LineParser:
 
     def parse(self, source: str, text: str, now: Seconds, table: Table) -> Line:
         layout, numbers, body = split_line(text)
-        writer = "" if source in OWN_OUTPUT else source
+        if source in OWN_OUTPUT:
+            writer = ""
+        else:
+            writer = source
         if layout.rank is not None:
             writer = f"{writer}#{numbers[layout.rank][:8]}"
         numbers = numbers[layout.prefix_numbers :]
         matches = table.match(body, text)
         # "Attempt 3/10" counts failures, not work.
-        position = _position(layout.counter, writer, numbers) if layout.counter and not matches.waits else None
+        if layout.counter and not matches.waits:
+            position = _position(layout.counter, writer, numbers)
+        else:
+            position = None
         if position and position.layout.tally and (matches.alarming or not self._is_running_total(position)):
             position = None
         named = layout.readings
@@ -97,11 +103,16 @@ class LineParser:
             touch(self.headers, source, list, KEPT_HEADERS)[:] = layout.columns
         elif layout.cells and not named and source in self.headers:
             named = _row(self.headers[source], layout.cells)
-        readings, loss = [], None
+        readings = []
+        loss = None
         for name, role, (place, lead) in named:
-            printed = lead if place is None else lead + numbers[place].replace(",", "")
+            if place is None:
+                printed = lead
+            else:
+                printed = lead + numbers[place].replace(",", "")
             readings.append(Reading(f"{writer} {name}", name, role, _float(printed), printed))
-            loss = printed if role is Role.LOSS else loss
+            if role is Role.LOSS:
+                loss = printed
         kind = self.kinds.learn(layout.words)
         return Line(
             source,
@@ -119,17 +130,22 @@ class LineParser:
         )
 
     def _is_running_total(self, position: Position) -> bool:
-        values, value = touch(self.tallies, position.key, list, KEPT_TALLIES), position.values[0]
+        values = touch(self.tallies, position.key, list, KEPT_TALLIES)
+        value = position.values[0]
         if values[-1:] == [value]:
             return False
-        values[:] = [*values[-RISES:], value] if values[-1:] < [value] else [value]
+        if values[-1:] < [value]:
+            values[:] = [*values[-RISES:], value]
+        else:
+            values[:] = [value]
         return len(values) > RISES
 
 
 def split_line(text: str) -> tuple[Layout, list[str], str]:
     """A line's layout, its numbers, and its body."""
     parts = NUMBER.split(text[:READ_CHARS])
-    layout, numbers = layout_of("0".join(parts[::2])), parts[1::2]
+    layout = layout_of("0".join(parts[::2]))
+    numbers = parts[1::2]
     return layout, numbers, text[layout.prefix_length + len("".join(numbers[: layout.prefix_numbers])) :]
 
 
@@ -145,11 +161,18 @@ def _amount(amount: Amount, numbers: list[str]) -> float:
 
 
 def _position(counter: CounterLayout, writer: str, numbers: list[str]) -> Position:
-    done, total = None, 0.0
+    done = None
+    total = 0.0
     if counter.share:
         part, whole = counter.share
-        total = _amount(whole, numbers) if whole else 100
-        done = _amount(part, numbers) / total if total else None
+        if whole:
+            total = _amount(whole, numbers)
+        else:
+            total = 100
+        if total:
+            done = _amount(part, numbers) / total
+        else:
+            done = None
     return Position(
         f"{writer} {counter.name}", [_amount(place, numbers) for place in counter.places], done, total, counter
     )

@@ -47,5 +47,7 @@ def role_of(name: str) -> Role | None:
     if _NOT_A_READING.search(words):
         return None
     if words == "f":  # F1, once its digit is set aside.
-        return Role.SCORE if len(name) > 1 else None
+        if len(name) > 1:
+            return Role.SCORE
+        return None
     return next((role for role, pattern in _COMPILED if pattern.search(words)), None)

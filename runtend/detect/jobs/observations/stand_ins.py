@@ -27,4 +27,6 @@ def for_a_reader(text: str) -> str:
     if not has_stand_in(text):
         return text
     kept = _STAND_IN.sub("", text)
-    return f"{kept} …" if kept else IN_WORDS
+    if kept:
+        return f"{kept} …"
+    return IN_WORDS

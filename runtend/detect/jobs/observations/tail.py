@@ -45,7 +45,8 @@ class Tail:
             if row.ours:
                 break
             if row.shape == line.kind.id and row.source == line.source and row.alarming == alarming:
-                row.count, row.last = row.count + 1, text
+                row.count = row.count + 1
+                row.last = text
                 return
         self._append(Row(line.source, text, line.kind.id, alarming=alarming))
 

@@ -37,7 +37,10 @@ class Trend:
     @property
     def has_turned(self) -> bool:
         """It went one way, and has come back by half of that and by a fifth of its size."""
-        far = self.smooth_low if self.start - self.smooth_low > self.smooth_high - self.start else self.smooth_high
+        if self.start - self.smooth_low > self.smooth_high - self.start:
+            far = self.smooth_low
+        else:
+            far = self.smooth_high
         back = abs(self.smooth - far)
         return self.readings > 2 * SETTLED and back > max(abs(far - self.start) / 2, abs(far) / 5)
 
@@ -114,18 +117,27 @@ class Chart:
 
     def _add(self, name: str, now: Seconds, value: float) -> None:
         if name != self.name:
-            self.name, self.points, self.stride, self.taken, self.kept = name, [], 2, 0, 0
+            self.name = name
+            self.points = []
+            self.stride = 2
+            self.taken = 0
+            self.kept = 0
         if not math.isfinite(value):
-            thinned = self.non_finite[::2] if len(self.non_finite) >= MAX_NON_FINITE else self.non_finite
+            if len(self.non_finite) >= MAX_NON_FINITE:
+                thinned = self.non_finite[::2]
+            else:
+                thinned = self.non_finite
             self.non_finite = [*thinned, round(now, 2)]
             return
-        points, start = self.points, len(self.points) - self.kept
+        points = self.points
+        start = len(self.points) - self.kept
         points[start:] = _extremes(points[start:])
         if self.taken >= self.stride:
             if len(points) > MAX_POINTS:
                 points[:] = [point for at in range(0, len(points), 4) for point in _extremes(points[at : at + 4])]
                 self.stride *= 2
-            start, self.taken = len(points), 0
+            start = len(points)
+            self.taken = 0
         points.append((round(now, 2), float(f"{value:.5g}") if abs(value) < 1e300 else value))
         self.taken, self.kept = self.taken + 1, len(points) - start
 

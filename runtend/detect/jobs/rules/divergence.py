@@ -12,8 +12,11 @@ from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobView, Rule, Streak, f
 from runtend.text.bounded import touch
 
 WINDOW = 5
-EXPLODED, RELAPSED = 5, 20  # Readings in a row that make a suspicion. Twice as many make it last.
-MULTIPLIED, FACTOR = 10, 1.3
+# Readings in a row that make a suspicion. Twice as many make it last.
+EXPLODED = 5
+RELAPSED = 20
+MULTIPLIED = 10
+FACTOR = 1.3
 
 
 @dataclass(slots=True)
@@ -29,20 +32,30 @@ class Loss:
 
     def follow(self, value: float, line: Line) -> None:
         if self.went_back and value > 1.5 * max(self.recent):  # The next run of a sweep, not just the next epoch.
-            self.recent, self.readings = [], 0
+            self.recent = []
+            self.readings = 0
         self.recent, self.readings, self.went_back = [*self.recent[1 - WINDOW :], value], self.readings + 1, False
-        low, top = min(self.recent), max(self.recent)
+        low = min(self.recent)
+        top = max(self.recent)
         if self.readings <= WINDOW:
             # A loss that has already exploded by now must not become the mark to judge it by.
-            self.start = self.best = self.first = self.recent[0] if top > 1e4 * self.recent[0] > 0 else top
+            if top > 1e4 * self.recent[0] > 0:
+                self.start = self.best = self.first = self.recent[0]
+            else:
+                self.start = self.best = self.first = top
             self.high.end(line)
         elif low > 100 * self.start > 1 or (0 <= self.best < 0.9 * self.start and low > self._halfway_back()):
             self.high.extend(line)
-            self.peak = low if self.high.count <= WINDOW else self.peak
+            if self.high.count <= WINDOW:
+                self.peak = low
         else:
             self.high.end(line)
             if self.recent != sorted(self.recent):
-                self.best = min(self.best, top) if low >= 0 else -1  # Below 0 it is no loss that falls towards zero.
+                # Below 0 it is no loss that falls towards zero.
+                if low >= 0:
+                    self.best = min(self.best, top)
+                else:
+                    self.best = -1
             elif self.best == self.start and top <= min(1.5 * self.start, self.first * self.readings):
                 self.start = self.best = top  # A running average that began at 0 is still on its way to the loss.
 
@@ -80,7 +93,8 @@ class Divergence(Rule):
                     longest = max(longest, error.growing.count)
                 elif error.growing.count:
                     error.growing.end()
-                error.name, error.last = name, value
+                error.name = name
+                error.last = value
         return longest >= EXPLODED
 
     def findings(self, job: JobView) -> list[Finding]:
@@ -96,8 +110,12 @@ class Divergence(Rule):
 
 
 def _diverged(loss: Loss, series: str) -> list[Finding]:
-    low, count = min(loss.recent), loss.high.count
-    needed = EXPLODED if low > max(3 * loss.start, 10 * loss.best) else RELAPSED
+    low = min(loss.recent)
+    count = loss.high.count
+    if low > max(3 * loss.start, 10 * loss.best):
+        needed = EXPLODED
+    else:
+        needed = RELAPSED
     # A spike that is on its way down, or a new run that is learning, needs nobody.
     if count < needed or max(loss.recent) < 0.9 * loss.peak:
         return []

@@ -117,11 +117,13 @@ class Failures(Rule):
         graver = FAILURES.index(signature.weight) < FAILURES.index(failure.weight)
         # A cause, such as a full disk, says more than the crash that it led to.
         if kinds.names_no_cause(failure.kind) and (named := line.matches.cause or (signature if graver else None)):
-            failure.kind, failure.summary = named.kind, named.summary
+            failure.kind = named.kind
+            failure.summary = named.summary
         if graver or signature.weight == failure.weight:
             failure.weight, failure.subject = signature.weight, line.kind.id if failure.kind == kinds.FATAL_ERROR else 0
         failure.lines = _joined(failure.lines, [failure.frame, line.text] if failure.frame else [line.text])
-        failure.frame, failure.heard_at = failure.frame and "", line.now
+        failure.frame = failure.frame and ""
+        failure.heard_at = line.now
         if failure.weight != "fatal":
             failure.lines_after = failure.detail_lines = 0
         if line.writer in self.pending or len(self.pending) < KEPT_WRITERS or signature.weight == "certain":
@@ -129,11 +131,13 @@ class Failures(Rule):
         if signature.weight == "certain":
             earliest = next(iter(self.pending.values()))
             if earliest.weight not in SLIGHT:  # A launcher only reports the death. The rank that failed has the reason.
-                failure.lines, failure.since = _joined(earliest.lines, failure.lines), earliest.since
+                failure.lines = _joined(earliest.lines, failure.lines)
+                failure.since = earliest.since
             self._confirm(line.writer)
 
     def _follow(self, writer: str, failure: Failure, line: Line, step: Step, recovers: bool) -> None:
-        failure.paused_s, failure.heard_at = max(failure.paused_s, line.now - failure.heard_at), line.now
+        failure.paused_s = max(failure.paused_s, line.now - failure.heard_at)
+        failure.heard_at = line.now
         # Some tools indent their verdict. Within a Python traceback, such words are only quoted source.
         verdict = line.matches.recovery and failure.frame is None and failure.weight != "fatal"
         if step.move in (Move.NONE, Move.FIRST) and TRACE.match(line.body) and not verdict:
@@ -182,7 +186,10 @@ class Failures(Rule):
             if not job.alive:
                 found += [failure.finding(Strength.CERTAIN)] * sure
             elif max(failure.paused_s, job.clock - failure.heard_at) >= _patience_s(failure, job):
-                more = "" if failure.weight in ("fatal", "failed") else ", and has been silent since"
+                if failure.weight in ("fatal", "failed"):
+                    more = ""
+                else:
+                    more = ", and has been silent since"
                 found.append(failure.finding(Strength.CERTAIN if sure else Strength.PERSISTENT, more))
         found = [finding for finding in found if finding.kind != kinds.FATAL_ERROR or _goes_unseen(finding, job)]
         if job.alive:
@@ -230,4 +237,6 @@ def _goes_unseen(finding: Finding, job: JobView) -> bool:
 def _joined(lines: list[str], more: list[str]) -> list[str]:
     """The first lines say where it began, and the last what it came to."""
     joined = list(dict.fromkeys([*lines, *more]))
-    return joined if len(joined) <= 6 else [*joined[:3], *joined[-3:]]
+    if len(joined) <= 6:
+        return joined
+    return [*joined[:3], *joined[-3:]]

@@ -30,9 +30,12 @@ class Hung(Rule):
             return
         cause = f"{hang.process.pid} {hang.wait.on} {hang.wait.what}"
         if cause != self.cause:
-            self.cause, self.since, self.counted_from = cause, now, now
+            self.cause = cause
+            self.since = now
+            self.counted_from = now
         if hang.counts_s != self.counts_s:
-            self.counts_s, self.counted_from = hang.counts_s, now
+            self.counts_s = hang.counts_s
+            self.counted_from = now
 
     def findings(self, job: JobView) -> list[Finding]:
         if not self.cause or not (sample := job.current_sample) or not (hang := diagnose(sample)):
@@ -40,13 +43,22 @@ class Hung(Rule):
         if job.spec.foreground and hang.counts_s and hang.wait.on in INPUT:  # An agent that waits types nothing.
             hang = replace(hang, suspect_s=FOREGROUND_S, counts_s=FOREGROUND_S)
         blocked_s = min(job.clock - self.since, job.quiet_s)
-        excused_s = 0 if hang.wait.on in _NEVER_MEANT else job.spec.quiet_for_s or 0
+        if hang.wait.on in _NEVER_MEANT:
+            excused_s = 0
+        else:
+            excused_s = job.spec.quiet_for_s or 0
         if blocked_s < max(hang.suspect_s, excused_s):
             return []
         counts = hang.counts_s is not None and min(job.clock - self.counted_from, blocked_s) >= hang.counts_s
-        kind = kinds.WAITING_FOR_INPUT if hang.wait.on in INPUT else kinds.HUNG
+        if hang.wait.on in INPUT:
+            kind = kinds.WAITING_FOR_INPUT
+        else:
+            kind = kinds.HUNG
         evidence = [*job.last_lines(3), *map(stack_line, sample.stacks[:5])]
-        how_sure = Strength.PERSISTENT if counts else Strength.SUSPECT
+        if counts:
+            how_sure = Strength.PERSISTENT
+        else:
+            how_sure = Strength.SUSPECT
         return [Finding(kind, how_sure, _summary(hang, sample, blocked_s), evidence, job.clock - blocked_s)]
 
 

@@ -29,7 +29,8 @@ class IdleGpu(Rule):
     def findings(self, job: JobView) -> list[Finding]:
         if self.since is None or not (sample := job.current_sample):
             return []
-        idle_s, allowed_s = job.clock - self.since, max(IDLE_S, job.spec.quiet_for_s or 0)
+        idle_s = job.clock - self.since
+        allowed_s = max(IDLE_S, job.spec.quiet_for_s or 0)
         if 2 * idle_s < allowed_s:
             return []
         held = f"{size(sum(gpu.memory for gpu in sample.gpus))} on GPU {', '.join(str(g.index) for g in sample.gpus)}"

@@ -12,7 +12,9 @@ from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
 from runtend.text.bounded import touch
 
 KEPT_KINDS = 8
-COUNTED, BARE = 8, 64  # A printed data frame also has bare numbered rows, but at most 60.
+# A printed data frame also has bare numbered rows, but at most 60.
+COUNTED = 8
+BARE = 64
 _MINIMISED = re.compile(r"(?i)loss|cost")
 _SCORE = re.compile(r"(?i)acc|score|iou|dice|precision|recall|auc|f1|\bm?ap\b|class|rew")  # NaN for an empty class.
 
@@ -49,4 +51,8 @@ def nan_rows_needed(line: Line) -> int:
         return COUNTED
     if line.layout.nans < 2 or _SCORE.search(line.body):
         return 0
-    return COUNTED if line.position else BARE if line.layout.cells else 0
+    if line.position:
+        return COUNTED
+    if line.layout.cells:
+        return BARE
+    return 0

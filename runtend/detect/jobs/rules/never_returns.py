@@ -24,7 +24,8 @@ class NeverReturns(Rule):
             self.idle_since = now
 
     def findings(self, job: JobView) -> list[Finding]:
-        spec, sample = job.spec, job.current_sample
+        spec = job.spec
+        sample = job.current_sample
         if not spec.foreground or not sample or self.idle_since is None or spec.not_service:
             return []
         settled_s = job.clock - self.idle_since
@@ -32,6 +33,9 @@ class NeverReturns(Rule):
             settled_s = min(settled_s, job.quiet_s)
         if settled_s < SETTLED_S or not (endless := why_endless(spec.command, sample)):
             return []
-        will = "will" if endless.strength is Strength.CERTAIN else "may"
+        if endless.strength is Strength.CERTAIN:
+            will = "will"
+        else:
+            will = "may"
         summary = f"this command {will} not return by itself: {endless.reason}"
         return [Finding(kinds.NEVER_RETURNS, endless.strength, summary, job.last_lines(), job.clock - settled_s)]

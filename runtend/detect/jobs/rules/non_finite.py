@@ -12,7 +12,9 @@ from runtend.detect.jobs.rules.rule import KEPT_SERIES, PAUSE_S, JobView, Rule, 
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 
-NANS, INFINITIES = 3, 5  # An infinite loss now and then is normal in speech training.
+# An infinite loss now and then is normal in speech training.
+NANS = 3
+INFINITIES = 5
 GRADIENTS = 6
 GRADIENTS_AT_START = 12  # Mixed precision overflows on purpose until it has found its scale.
 RECOVERED_AFTER = 3
@@ -47,15 +49,21 @@ class NonFinite(Rule):
         calibrating = False
         for reading in line.readings:
             if reading.role is Role.LOSS_SCALE:
-                calibrating, self.loss_scale = 1 < reading.value < (self.loss_scale or math.inf), reading.value
+                calibrating = 1 < reading.value < (self.loss_scale or math.inf)
+                self.loss_scale = reading.value
         for reading in line.readings:
             if reading.role in _FOLLOWED and not (calibrating and reading.role is Role.GRADIENT):
                 self._follow(touch(self.series, reading.series, Series, KEPT_SERIES), reading, line)
         return bool(self.failing)
 
     def _follow(self, series: Series, reading: Reading, line: Line) -> None:
-        series.gap, series.read_at = line.now - series.read_at if series.name else 0, line.now
-        series.name, series.role = reading.name, reading.role
+        if series.name:
+            series.gap = line.now - series.read_at
+        else:
+            series.gap = 0
+        series.read_at = line.now
+        series.name = reading.name
+        series.role = reading.role
         if math.isfinite(reading.value):
             series.last_finite, series.finite_in_a_row = reading.value, series.finite_in_a_row + 1
             # What has lasted is not over after one good reading.
@@ -65,11 +73,21 @@ class NonFinite(Rule):
                     self.failing.remove(reading.series)
             return
         series.bad.extend(line)
-        series.word, series.finite_in_a_row = "nan" if math.isnan(reading.value) else "inf", 0
-        if reading.role is Role.GRADIENT:
-            series.lasting = GRADIENTS_AT_START if series.last_finite is None else GRADIENTS
+        if math.isnan(reading.value):
+            series.word = "nan"
         else:
-            series.lasting = NANS if series.word == "nan" else INFINITIES
+            series.word = "inf"
+        series.finite_in_a_row = 0
+        if reading.role is Role.GRADIENT:
+            if series.last_finite is None:
+                series.lasting = GRADIENTS_AT_START
+            else:
+                series.lasting = GRADIENTS
+        else:
+            if series.word == "nan":
+                series.lasting = NANS
+            else:
+                series.lasting = INFINITIES
         if reading.series not in self.failing:
             self.failing = [*(key for key in self.failing if key in self.series), reading.series]
 
@@ -77,7 +95,10 @@ class NonFinite(Rule):
         found = []
         for key in self.failing:
             if (series := self.series.get(key)) and (how_sure := self._strength(series, job)):
-                what = "gradient norm" if series.role is Role.GRADIENT else series.name
+                if series.role is Role.GRADIENT:
+                    what = "gradient norm"
+                else:
+                    what = series.name
                 found.append(
                     series.bad.finding(kinds.NAN_LOSS, how_sure, f"the {what} has turned {series.word}{on_rank(key)}")
                 )
@@ -87,14 +108,20 @@ class NonFinite(Rule):
         count = series.bad.count
         if series.role is Role.GRADIENT:  # Some trainers print 0 for a loss that is NaN, and only this tells.
             masked = any(other.role is Role.LOSS and other.last_finite == 0 for other in self.series.values())
-            return Strength.CERTAIN if count >= (NANS if masked else series.lasting) else None
+            if count >= (NANS if masked else series.lasting):
+                return Strength.CERTAIN
+            return None
         if series.role is Role.LOSS:  # A NaN that the job has stopped on will not be followed by more.
             stopped = series.word == "nan" and (not job.alive or job.quiet_s >= max(3 * series.gap, PAUSE_S))
-            return Strength.CERTAIN if count >= series.lasting or stopped else None
+            if count >= series.lasting or stopped:
+                return Strength.CERTAIN
+            return None
         if count < series.lasting:
             return None
         if series.last_finite is not None and "loss" in series.name:
             return Strength.PERSISTENT
         # It may be a term that this run does not use, or a solver's first bound. Then another number is finite.
         alone = not any(other.finite_in_a_row for other in self.series.values() if other.role is not Role.GRADIENT)
-        return Strength.PERSISTENT if alone and series.word == "nan" and count >= 2 * NANS else None
+        if alone and series.word == "nan" and count >= 2 * NANS:
+            return Strength.PERSISTENT
+        return None

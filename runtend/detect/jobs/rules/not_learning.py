@@ -73,7 +73,10 @@ class NotLearning(Rule):
         if self.learning or self.run.count < 2 * COMPARED or not (cause := self._cause()):
             return []
         in_doubt = Role.LOSS in self.varied and (self.rounded or not self.zeros.keys() - self.varied)
-        needed = READINGS_IN_DOUBT if in_doubt else READINGS
+        if in_doubt:
+            needed = READINGS_IN_DOUBT
+        else:
+            needed = READINGS
         return [
             self.run.finding(kinds.NOT_LEARNING, strength(self.run.count, needed), f"nothing is being learnt: {cause}")
         ]

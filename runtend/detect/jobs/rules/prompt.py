@@ -41,7 +41,9 @@ class Prompt(Rule):
 
     def read(self, line: Line, step: Step) -> bool:
         if prompt := line.matches.prompt:
-            self.name, self.kind, self.summary = prompt.name, prompt.kind, prompt.summary
+            self.name = prompt.name
+            self.kind = prompt.kind
+            self.summary = prompt.summary
         else:
             self.name = ""
         self.source = line.source
@@ -59,7 +61,10 @@ class Prompt(Rule):
             allowed_s = FOREGROUND_S
         if job.is_service or quiet_s < allowed_s or not (summary := self._waits_for(job)):
             return []
-        kind = self.kind if self.name else kinds.WAITING_FOR_INPUT
+        if self.name:
+            kind = self.kind
+        else:
+            kind = kinds.WAITING_FOR_INPUT
         summary = f"{summary}, and has been for {duration(quiet_s)}"
         return [
             Finding(kind, strength(quiet_s, 2 * allowed_s), summary, job.last_lines(), job.clock - quiet_s, self.source)
@@ -68,10 +73,14 @@ class Prompt(Rule):
     def _waits_for(self, job: JobView) -> str:
         if self.name:
             asked_for = self.name == "watch_mode" and _MEANT_TO_STAY.search(f"{job.spec.purpose} {job.spec.command}")
-            return "" if asked_for and not job.spec.foreground else self.summary
+            if asked_for and not job.spec.foreground:
+                return ""
+            return self.summary
         if job.reads_keys:
             return "a full-screen or interactive program is waiting for keys"
         lines = [line[-200:] for line in job.last_lines(MENU_LINES)]
         if job.mid_line and lines and _QUESTION.search(lines[-1].strip()):
             return "the job seems to be waiting for an answer"
-        return "the job is waiting for a choice from a menu" if _MENU.search("\n".join(lines)) else ""
+        if _MENU.search("\n".join(lines)):
+            return "the job is waiting for a choice from a menu"
+        return ""

@@ -58,11 +58,14 @@ class RestartLoop(Rule):
                 laps.restarts.end()
             if cut_short:
                 laps.restarts.extend(line)
-            laps.peak, laps.news = laps.value, self.news
+            laps.peak = laps.value
+            laps.news = self.news
         elif not laps.peak or position.values[0] > 1.1 * laps.peak + 1 or step.move is Move.WRAPPED:
             self.news += not laps.peak
             laps.restarts.end()
-        laps.value, laps.done, laps.total = position.values[0], position.done, position.total
+        laps.value = position.values[0]
+        laps.done = position.done
+        laps.total = position.total
         laps.interrupted = laps.alarmed = False
 
     def findings(self, job: JobView) -> list[Finding]:

@@ -12,8 +12,10 @@ from runtend.text.bounded import touch
 from runtend.text.display import duration
 
 KEPT_COMPLAINTS = 12
-SUSPECT_TIMES, SUSPECT_S = 5, 15
-LASTING_TIMES, LASTING_S = 10, 40
+SUSPECT_TIMES = 5
+SUSPECT_S = 15
+LASTING_TIMES = 10
+LASTING_S = 40
 SLOW_LOOP_S = 300  # A backoff this long counts with fewer repeats.
 SILENT_WAIT_S = 45
 # These befall every item alike. After a timeout or a rate limit, the retry may have succeeded without a word.
@@ -42,11 +44,15 @@ class RetryLoop(Rule):
         if step.new and (line.position or not matches.alarming):
             self.complaints.clear()
         elif matches.alarming:
-            subject = line.kind.id if matches.retry and _FOR_ALL_ITEMS.search(line.body) else step.substance
+            if matches.retry and _FOR_ALL_ITEMS.search(line.body):
+                subject = line.kind.id
+            else:
+                subject = step.substance
             complaint = touch(self.complaints, subject, Complaint, KEPT_COMPLAINTS)
             complaint.repeats.extend(line)
             if named := matches.wait or matches.retry:
-                complaint.kind, complaint.summary = named.kind, named.summary
+                complaint.kind = named.kind
+                complaint.summary = named.summary
         return matches.alarming
 
     def findings(self, job: JobView) -> list[Finding]:
@@ -57,7 +63,8 @@ class RetryLoop(Rule):
             complaint for complaint in self.complaints.values() if complaint.repeats.count >= SUSPECT_TIMES
         ]:
             worst = max(repeated, key=lambda c: (c.kind == kinds.LOCK_WAIT, c.repeats.count, bool(c.summary)))
-            times, lasted_s = worst.repeats.count, worst.repeats.lasted_s
+            times = worst.repeats.count
+            lasted_s = worst.repeats.lasted_s
             if lasted_s >= max(SUSPECT_S, allowed_s):
                 summary = (
                     f"{worst.summary or 'the job keeps hitting the same error'}: {times} times in {duration(lasted_s)}"

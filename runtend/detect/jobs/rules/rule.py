@@ -73,12 +73,18 @@ class Streak:
 
     def extend(self, line: Line) -> None:
         if not self.count:
-            self.since, self.source = line.now, line.source
-        self.count, self.until = self.count + 1, line.now
+            self.since = line.now
+            self.source = line.source
+        self.count = self.count + 1
+        self.until = line.now
         self.lines[3:] = [line.text]
 
     def end(self, good: Line | None = None) -> None:
-        self.count, self.lines = 0, [good.text] if good else []
+        self.count = 0
+        if good:
+            self.lines = [good.text]
+        else:
+            self.lines = []
 
     @property
     def lasted_s(self) -> Seconds:
@@ -90,9 +96,13 @@ class Streak:
 
 def first(findings: list[Finding]) -> list[Finding]:
     """Of several ranks or files with the same fault, the first to fail is the one to look at."""
-    return [min(findings, key=lambda finding: (-finding.strength, finding.since))] if findings else findings
+    if findings:
+        return [min(findings, key=lambda finding: (-finding.strength, finding.since))]
+    return findings
 
 
 def on_rank(series: str) -> str:
     rank = series.partition("#")[2].partition(" ")[0]
-    return f", first on rank {rank}" if rank.isdecimal() else ""
+    if rank.isdecimal():
+        return f", first on rank {rank}"
+    return ""

@@ -45,8 +45,11 @@ class Climb:
         if len(self.floors) <= RISES or not self.earlier_peak < self.floors[-1][1] <= room.own:
             return None
         (began, first, free), (before, lower, _), (latest, own, free_now) = (self.floors[at] for at in (0, -3, -1))
-        average, lately = (own - first) / (latest - began), (own - lower) / (latest - before)
-        return lately if lately >= 0.85 * average and free - free_now >= (own - first) / 2 else None
+        average = (own - first) / (latest - began)
+        lately = (own - lower) / (latest - before)
+        if lately >= 0.85 * average and free - free_now >= (own - first) / 2:
+            return lately
+        return None
 
 
 @dataclass
@@ -92,14 +95,18 @@ class RunningOut(Rule):
         for climb in resource.climbs:
             if not (rate := climb.rate(room)):
                 continue
-            since, left_s = climb.floors[0][0], room.free / rate
+            since = climb.floors[0][0]
+            left_s = room.free / rate
             soon_s = min((job.clock - since) * self._share(job, since, left_s), HORIZON_S)
             if left_s <= 1.5 * soon_s:  # The margin keeps a forecast that wavers from being told twice.
                 summary = (
                     f"{brief(room.name, 80)} will run out in about {duration(left_s)}: the job has been taking "
                     f"{size(rate * 60)} a minute for {duration(job.clock - since)}, and {size(room.free)} is left"
                 )
-                how_sure = Strength.PERSISTENT if left_s <= soon_s else Strength.SUSPECT
+                if left_s <= soon_s:
+                    how_sure = Strength.PERSISTENT
+                else:
+                    how_sure = Strength.SUSPECT
                 found.append(Finding(kind, how_sure, summary, job.last_lines(3), since))
         return max(found, key=lambda finding: finding.strength, default=None)
 
@@ -110,5 +117,7 @@ class RunningOut(Rule):
             return WHILE_LOADING
         if counter.done and self.wrapped_at < since:
             to_go_s = counter.advances * counter.usual_gap * (1 - counter.done) / counter.done
-            return 0 if to_go_s < left_s else 1
+            if to_go_s < left_s:
+                return 0
+            return 1
         return 1

@@ -12,7 +12,8 @@ from runtend.detect.jobs.rules.rule import JobView, Rule
 from runtend.protocol.events import Scheduled, Seconds
 from runtend.text.display import brief, duration
 
-RESTARTS, WITHIN_S = 3, 600
+RESTARTS = 3
+WITHIN_S = 600
 GATHER_S = 60  # For the other tasks of an array that fail alike.
 PACE_OVER_S = 120
 TOO_SLOW = 1.25
@@ -27,7 +28,10 @@ class Scheduler(Rule):
     paces: dict[str, tuple[Seconds, float]] = field(default_factory=dict)  # By counter: when it had done how much.
 
     def hear(self, state: Scheduled, now: Seconds) -> None:
-        new = 0 if self.restarts is None else min(state.restarts - self.restarts, RESTARTS)
+        if self.restarts is None:
+            new = 0
+        else:
+            new = min(state.restarts - self.restarts, RESTARTS)
         self.restarts, self.restarted = state.restarts, [*self.restarted, *[now] * new][-RESTARTS:]
         if new > 0:
             self.paces = {}
@@ -50,7 +54,8 @@ class Scheduler(Rule):
         return [Finding(kind, how_sure, summary, evidence, job.clock) for kind, how_sure, summary in found]
 
     def _standing(self, state: Scheduled, job: JobView) -> Iterator[tuple[str, Strength, str]]:
-        name, recent = brief(job.spec.scheduler, 80), [at for at in self.restarted if job.clock - at < WITHIN_S]
+        name = brief(job.spec.scheduler, 80)
+        recent = [at for at in self.restarted if job.clock - at < WITHIN_S]
         if state.hopeless and _HELD.search(f"{state.state} {state.reason}"):
             words = f"{name} will not start until someone releases it: {brief(state.reason or state.state, 100)}"
             yield kinds.NEVER_STARTS, Strength.CERTAIN, words
@@ -75,6 +80,9 @@ class Scheduler(Rule):
             if counter.moved_at - began >= PACE_OVER_S and counter.advances >= 5
         ]
         if needs_s and (need_s := max(needs_s)) > state.left_s:
-            how_sure = Strength.PERSISTENT if need_s > TOO_SLOW * state.left_s + 30 else Strength.SUSPECT
+            if need_s > TOO_SLOW * state.left_s + 30:
+                how_sure = Strength.PERSISTENT
+            else:
+                how_sure = Strength.SUSPECT
             words = f"at its present rate the job needs another {duration(need_s)}"
             yield kinds.TIME_LIMIT, how_sure, f"{words}, and its time limit leaves {duration(state.left_s)}"

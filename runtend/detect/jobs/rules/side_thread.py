@@ -11,7 +11,8 @@ from runtend.detect.jobs.rules.rule import JobView, Rule, Streak
 from runtend.text.display import duration
 
 STEPS = 5
-LINES, FLOOR_S = 60, 90
+LINES = 60
+FLOOR_S = 90
 TIMES_USUAL = 10
 # A side thread may say something new each time, but then it measures, or keeps something alive.
 _UPKEEP = re.compile(r"(?i)\d\.\d|heartbeat|alive|monitor|stat(?:s|us)|metric|health|lease|poll|\bgc\b|\bping")
@@ -31,7 +32,9 @@ class SideThread(Rule):
         if step.moved or (line.loss and step.new):
             if step.move is not Move.FIRST:
                 self.most_beside = max(self.most_beside, self.beside.count)
-            self.counter, self.other_phase = line.position.key if line.position else self.counter, False
+            if line.position:
+                self.counter = line.position.key
+            self.other_phase = False
             self.beside.end(line)
             self.items = 0
         elif self.counter:
@@ -41,7 +44,8 @@ class SideThread(Rule):
         return not self.other_phase and 2 * self.beside.count >= LINES
 
     def findings(self, job: JobView) -> list[Finding]:
-        beside, counter = self.beside, job.progress.counters.get(self.counter)
+        beside = self.beside
+        counter = job.progress.counters.get(self.counter)
         if self.other_phase or not counter or counter.advances < STEPS or not counter.unfinished:
             return []
         stopped_s = beside.lasted_s

@@ -16,7 +16,8 @@ from runtend.text.display import duration
 
 SHORTEST_S = 60  # For a job that is long overdue.
 TIMES_USUAL = 10
-BUSY_TIMES, MAX_BUSY_DELAY_S = 2, 1800
+BUSY_TIMES = 2
+MAX_BUSY_DELAY_S = 1800
 
 
 @dataclass
@@ -33,7 +34,11 @@ class Silence(Rule):
         return False
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
-        self.busy_s, self.busy_from = self._busy_until(now), now if sample.busy else None
+        self.busy_s = self._busy_until(now)
+        if sample.busy:
+            self.busy_from = now
+        else:
+            self.busy_from = None
 
     def findings(self, job: JobView) -> list[Finding]:
         if (quiet_s := job.quiet_s) <= (job.spec.quiet_for_s or SHORTEST_S) or not job.readable:
@@ -48,7 +53,8 @@ class Silence(Rule):
         evidence = job.last_lines()
         if sample := job.current_sample:
             summary += f"; {activity(sample)}{place(sample)}"
-            evidence = [*evidence[-3:], *map(stack_line, sample.stacks[:5])] if sample.stacks else evidence
+            if sample.stacks:
+                evidence = [*evidence[-3:], *map(stack_line, sample.stacks[:5])]
         how_sure = strength(counted_s, allowed_s + min(allowed_s / 10, 60))
         return [Finding(kinds.SILENCE, how_sure, summary, evidence, job.clock - quiet_s)]
 

@@ -10,7 +10,8 @@ from runtend.detect.jobs.progress import Move, Step
 from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
 from runtend.text.bounded import touch
 
-SUSPECT, LASTING = 25, 35
+SUSPECT = 25
+LASTING = 35
 STEPS_THAT_END_IT = 3
 KEPT_WRITERS = 16
 _SKIP = re.compile(

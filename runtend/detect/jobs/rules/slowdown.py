@@ -15,7 +15,8 @@ from runtend.text.display import duration
 KEPT_COUNTERS = 8
 SAMPLES = 15
 COLLAPSE = 10
-READINGS, SUSPECT_S = 10, 45
+READINGS = 10
+SUSPECT_S = 45
 LEFT_BEHIND_S = 300
 
 
@@ -42,10 +43,14 @@ class Slowdown(Rule):
             self.speeds.pop(position.key, None)
             return False
         speed = touch(self.speeds, position.key, Speed, KEPT_COUNTERS)
-        rate = line.rates[0] if line.layout.rates else 0
+        if line.layout.rates:
+            rate = line.rates[0]
+        else:
+            rate = 0
         if not rate and position.layout.named and len(position.values) == 1 and line.now > speed.at > 0:
             rate = (position.values[0] - speed.value) / (line.now - speed.at)
-        speed.value, speed.at = position.values[0], line.now
+        speed.value = position.values[0]
+        speed.at = line.now
         if 0 < rate * COLLAPSE < speed.usual:
             speed.slow.extend(line)
         elif rate:
@@ -54,7 +59,10 @@ class Slowdown(Rule):
             # Later samples are sparse, so that a gradual decline cannot become the new normal at once.
             if speed.readings <= SAMPLES or speed.readings % 10 == 0:
                 speed.rates = [*speed.rates[1 - SAMPLES :], float(f"{rate:.3g}")]
-                speed.usual = median(speed.rates) if len(speed.rates) == SAMPLES else 0
+                if len(speed.rates) == SAMPLES:
+                    speed.usual = median(speed.rates)
+                else:
+                    speed.usual = 0
         return speed.slow.count >= READINGS
 
     def findings(self, job: JobView) -> list[Finding]:

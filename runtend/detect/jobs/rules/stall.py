@@ -13,10 +13,14 @@ from runtend.detect.jobs.rules.rule import JobView, Rule
 from runtend.protocol.events import Seconds
 from runtend.text.display import duration
 
-FEW, MANY = 5, 50  # Lines with nothing new in them.
+# Lines with nothing new in them.
+FEW = 5
+MANY = 50
 LONGEST_BLOCK = 64
 SOME_WORK = 10
-REDRAWN_S, REPEATED_S, LIKE_SILENCE_S = 60, 120, 600
+REDRAWN_S = 60
+REPEATED_S = 120
+LIKE_SILENCE_S = 600
 # A block that says so is polling, an idle server, or one task of many that each print the same.
 _GOES_ON = re.compile(
     r"(?i)(?<!\b0 )(?<!not )\b(?:running|in.?progress|still \w+ing|idle)\b(?!\W{1,3}0\b| time| for \d+:)|GET /"
@@ -45,17 +49,23 @@ class Stall(Rule):
 
     def read(self, line: Line, step: Step) -> bool:
         if step.new:
-            self.last_new, self.source = line.text, line.source
+            self.last_new = line.text
+            self.source = line.source
             self.kind, self.updates = line.kind.id, self.updates + 1 if line.kind.id == self.kind else 0
             if self.block:
-                self.redraws, self.block, self.block_repeats, self.goes_on, self.batches = 0, [], 0, False, 0
+                self.redraws = 0
+                self.block = []
+                self.block_repeats = 0
+                self.goes_on = False
+                self.batches = 0
             return False
         self.redraws += line.position is not None
         self.updates *= line.kind.id == self.kind
         if step.substance in self.block:
             self.block_repeats += 1
         else:
-            self.block, self.block_repeats = [*self.block, step.substance][-LONGEST_BLOCK:], 0
+            self.block = [*self.block, step.substance][-LONGEST_BLOCK:]
+            self.block_repeats = 0
             self.batches += bool(_BATCH.search(line.body))
             self.goes_on |= bool(_GOES_ON.search(line.body)) or _has_nothing_to_do(line) or self.batches >= BATCH_SIZES
             self.goes_on |= has_stand_in(line.body)  # It may have said so.
@@ -65,7 +75,10 @@ class Stall(Rule):
         progress = job.progress
         if progress.repeats < FEW or not (floor_s := self._floor_s(job)):
             return []
-        usual_gap = progress.latest.usual_gap if progress.latest else 0
+        if progress.latest:
+            usual_gap = progress.latest.usual_gap
+        else:
+            usual_gap = 0
         allowed_s = max(floor_s, 20 * usual_gap, 3 * progress.longest_repeat_s, 2 * (job.spec.quiet_for_s or 0))
         stalled_s = job.clock - job.quiet_s - progress.new_at
         if 2 * stalled_s < allowed_s:
@@ -87,7 +100,9 @@ class Stall(Rule):
             return REPEATED_S
         # A bar that has not begun, or heartbeats in a phase that counts nothing, say as little as silence does.
         in_the_middle = counter and counter.unfinished and (under_way or self.redraws >= FEW)
-        return LIKE_SILENCE_S if in_the_middle and not self.goes_on else None
+        if in_the_middle and not self.goes_on:
+            return LIKE_SILENCE_S
+        return None
 
 
 def _has_nothing_to_do(line: Line) -> bool:

@@ -34,7 +34,8 @@ class TimeStep(Rule):
                 self.tiny.extend(line)
             elif value * COLLAPSE > 100 * self.largest:
                 self.tiny.end(line)
-            self.largest, self.last = max(self.largest, value), value
+            self.largest = max(self.largest, value)
+            self.last = value
         return self.tiny.count >= STEPS
 
     def findings(self, job: JobView) -> list[Finding]:

@@ -33,7 +33,11 @@ class ZeroLoss(Rule):
             if reading.role is Role.LOSS:
                 loss = touch(self.losses, reading.series, Loss, KEPT_SERIES)
                 if reading.value:
-                    loss.high_in_a_row, loss.seen = loss.high_in_a_row + 1 if reading.value >= HEIGHT else 0, True
+                    if reading.value >= HEIGHT:
+                        loss.high_in_a_row = loss.high_in_a_row + 1
+                    else:
+                        loss.high_in_a_row = 0
+                    loss.seen = True
                     loss.zeros.end(line)
                 elif loss.seen and loss.high_in_a_row >= READINGS:
                     loss.zeros.extend(line)

@@ -22,7 +22,9 @@ class Ending:
 
 def ending(event: Ended) -> Ending:
     end = _by_status(event)
-    return Ending(end.outcome, brief(event.words, 240)) if event.words else end
+    if event.words:
+        return Ending(end.outcome, brief(event.words, 240))
+    return end
 
 
 def _by_status(event: Ended) -> Ending:
@@ -34,7 +36,10 @@ def _by_status(event: Ended) -> Ending:
         case "detached":
             return Ending("detached", "is no longer watched; it may still be running")
         case "stopped":
-            left = f", but {event.survivors} of its processes would not die" if event.survivors else ""
+            if event.survivors:
+                left = f", but {event.survivors} of its processes would not die"
+            else:
+                left = ""
             return Ending("stopped", f"was stopped by runtend{left}")
         case "abandoned":
             return Ending("abandoned", "is no longer watched: its link is gone, and its fate is unknown")
@@ -43,11 +48,17 @@ def _by_status(event: Ended) -> Ending:
 
 def _by_itself(event: Ended) -> Ending:
     if event.signal == "SIGKILL" and event.out_of_memory is not None:
-        killer = "" if event.out_of_memory else "not "
+        if event.out_of_memory:
+            killer = ""
+        else:
+            killer = "not "
         return Ending("killed", f"was killed by SIGKILL, {killer}from the kernel's out-of-memory killer")
     if event.signal:
         return Ending("killed", f"was killed by {event.signal}")
-    after = ", just after the kernel's out-of-memory killer had struck" if event.out_of_memory else ""
+    if event.out_of_memory:
+        after = ", just after the kernel's out-of-memory killer had struck"
+    else:
+        after = ""
     if event.exit_code is None:
         return _vanished(event.confirmed, after)
     if event.exit_code:

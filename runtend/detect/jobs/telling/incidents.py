@@ -80,13 +80,21 @@ def _is_part_of(incident: Incident, finding: Finding, watch: Watch) -> bool:
 
 
 def _work_at(finding: Finding, watch: Watch) -> int:
-    return watch.progress.work if finding.work is None else finding.work
+    if finding.work is None:
+        return watch.progress.work
+    return finding.work
 
 
 def _open(watch: Watch, finding: Finding, mutes: Mutes, out: Outgoing) -> None:
-    where = f", in {brief(finding.source, 160)}" if finding.source else ""
+    if finding.source:
+        where = f", in {brief(finding.source, 160)}"
+    else:
+        where = ""
     since = f"Kind: {finding.kind}. Since {time_of_day(watch.wall_time(finding.since))}{where}."
-    context = [since, f"It was not stopped: {out.not_stopped}."] if out.not_stopped else [since]
+    if out.not_stopped:
+        context = [since, f"It was not stopped: {out.not_stopped}."]
+    else:
+        context = [since]
     if watch.advice.stop_order and finding.kind == JUDGED:
         message = watch.advice.stop_order  # The stop is this incident's one message.
     else:
@@ -106,7 +114,9 @@ def _close_gone(watch: Watch, findings: list[Finding], out: Outgoing) -> None:
 def _why_gone(watch: Watch, incident: Incident) -> ClosedBy:
     """A finding also goes when nobody can see it any more, and that is no recovery."""
     if watch.ended:
-        return "recovery" if ending(watch.ended).outcome == "succeeded" else "end"
+        if ending(watch.ended).outcome == "succeeded":
+            return "recovery"
+        return "end"
     if incident.finding.kind == JUDGED and watch.advice.has_lapsed(watch.clock):
         return "lapse"
     if watch.failing_sources:

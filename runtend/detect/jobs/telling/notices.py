@@ -53,7 +53,10 @@ def _causes(watch: Watch) -> dict[str, str]:
     if watch.contact_lost:
         causes["lost_contact"] = "lost contact with the job's machine; the job may be fine, but is unwatched"
     if (failure := watch.advice.failure) and watch.advice.outage:
-        cause = "judge_budget" if failure.outage == "budget" else "judge_failing"
+        if failure.outage == "budget":
+            cause = "judge_budget"
+        else:
+            cause = "judge_failing"
         causes[cause] = f"the {failure.by} judge is unavailable: {failure.failure}. Rules carry on alone"
     if watch.fault:
         causes["monitor_failing"] = f"the monitor failed on this watch ({watch.fault}) and may miss trouble"
@@ -61,17 +64,27 @@ def _causes(watch: Watch) -> dict[str, str]:
 
 
 def _missing_s(watch: Watch, source: Source) -> Seconds:
-    return 0 if watch.waiting else watch.clock - max(source.changed, watch.waited_until)
+    if watch.waiting:
+        return 0
+    return watch.clock - max(source.changed, watch.waited_until)
 
 
 def _grace_s(watch: Watch, source: Source) -> Seconds:
     # Someone who gives `watch` nothing but a path expects the file to be there, and is waiting to hear.
     only_a_path = not (watch.spec.command or watch.spec.pid or watch.spec.resumable or watch.spec.scheduler)
-    return MISSING_GRACE_S if source.lines or only_a_path else FIRST_LOG_GRACE_S
+    if source.lines or only_a_path:
+        return MISSING_GRACE_S
+    return FIRST_LOG_GRACE_S
 
 
 def _name_sources(failing: dict[str, Source]) -> str:
     name, source = next(iter(failing.items()))
-    detail = f" ({source.detail})" if source.detail else ""
-    others = f", as are {len(failing) - 1} more" if len(failing) > 1 else ""
+    if source.detail:
+        detail = f" ({source.detail})"
+    else:
+        detail = ""
+    if len(failing) > 1:
+        others = f", as are {len(failing) - 1} more"
+    else:
+        others = ""
     return f"{brief(name, 140)} is {source.condition}{detail}{others}; trouble there will go unseen"

@@ -37,7 +37,10 @@ class Outgoing:
         summary = brief(summary, 280)
         lines = [clip(line, 400) for line in evidence[-MAX_QUOTED_LINES:]]
         # Only an agent's own link carries watches on, and that agent has the tool.
-        footer = f'More: watch_status("{spec.watch}")' if spec.resumable else f"More: runtend status {spec.watch}"
+        if spec.resumable:
+            footer = f'More: watch_status("{spec.watch}")'
+        else:
+            footer = f"More: runtend status {spec.watch}"
         self.send.append(
             Message(
                 id=message_id,
@@ -68,5 +71,8 @@ class Outgoing:
             state = "was running when this was written"
         else:
             state = "was not known to have ended when this was written"
-        job = f" {watch.spec.job}" if watch.spec.job else ""
+        if watch.spec.job:
+            job = f" {watch.spec.job}"
+        else:
+            job = ""
         return f'The job{job} "{name}" {state} (watched for {duration(watch.clock)}).'

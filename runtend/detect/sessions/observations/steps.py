@@ -115,9 +115,13 @@ def text_hash(text: str) -> int:
 
 
 def rebuilt_step(record: StepRecord) -> Step:
-    call, result = text_hash(record.tool + record.shown), text_hash(record.said or str(record.number))
+    call = text_hash(record.tool + record.shown)
+    result = text_hash(record.said or str(record.number))
     step = Step(*_stored_fields(record))
-    step.call, step.approach, step.result, step.rebuilt = call, call, result, True
+    step.call = call
+    step.approach = call
+    step.result = result
+    step.rebuilt = True
     step.obstacle = step.family = result * record.blocked
     return step
 
@@ -126,18 +130,31 @@ def read_step(event: ToolResult, call: Call, number: int, before: StepRecord | N
     failed = (not event.ok or bool(event.exit_code)) and (call.runs or not finds_nothing(event.output))
     refused = failed and event.exit_code is None and not (call.runs and "command" in event.input)
     refused |= call.edits and not call.shell and turns_down(event.output)
-    result, screen = read_result(event.output, failed=failed, from_tool=refused), read_screen(event.output)
-    broke = result.ends_badly if call.runs else result.is_system_error
+    result = read_result(event.output, failed=failed, from_tool=refused)
+    screen = read_screen(event.output)
+    if call.runs:
+        broke = result.ends_badly
+    else:
+        broke = result.is_system_error
     if call.probes and says_no(event.output, event.exit_code) and not broke:
         failed = refused = False  # No match, or a difference, is an answer.
     blocked = failed or refused or _output_says_failed(event, call, result)
-    whole = event.output_sha if event.output_sha and (result.has_gap or not call.typed) else result.substance
+    if event.output_sha and (result.has_gap or not call.typed):
+        whole = event.output_sha
+    else:
+        whole = result.substance
     # With no word of why, only the same call meets the same obstacle.
-    obstacle = (result.obstacle or whole or call.text) if blocked else ""
+    if blocked:
+        obstacle = result.obstacle or whole or call.text
+    else:
+        obstacle = ""
     if blocked and not (failed or refused or call.typed):  # It may have done its work, and then printed a banner.
         obstacle += result.opening
     plain = result.ends_well or len(result.substance) <= ACKNOWLEDGEMENT
-    bare = _COMMENT.sub("", call.text).strip() if call.shell else call.text
+    if call.shell:
+        bare = _COMMENT.sub("", call.text).strip()
+    else:
+        bare = call.text
     return Step(
         number=number,
         at=event.at,
@@ -185,7 +202,9 @@ def _output_says_failed(event: ToolResult, call: Call, result: Result) -> bool:
     if event.tool.startswith("wait"):  # That it timed out only says that the others are still at work.
         return False
     # What another tool returns may be about an error, as a ticket or a review is.
-    return result.ends_badly if call.shell and call.runs else result.is_system_error
+    if call.shell and call.runs:
+        return result.ends_badly
+    return result.is_system_error
 
 
 def _is_held(event: ToolResult, call: Call, screen: Screen) -> bool:
@@ -198,15 +217,27 @@ def _is_held(event: ToolResult, call: Call, screen: Screen) -> bool:
 
 def _tests_passed(event: ToolResult, call: Call, failed: bool) -> bool | None:
     """None if it ran none. A run that does not say may have passed."""
-    summary = tests_passed(event.output) if call.runs or call.waits else None
+    if call.runs or call.waits:
+        summary = tests_passed(event.output)
+    else:
+        summary = None
     if call.tests:
-        return summary if summary is not None else not (failed and call.only_tests)
-    return False if failed and summary is False else summary or None
+        if summary is not None:
+            return summary
+        return not (failed and call.only_tests)
+    if failed and summary is False:
+        return False
+    return summary or None
 
 
 def _batch(event: ToolResult, before: StepRecord | None) -> int:
     """Where the host does not say, it is minus the millisecond at which the batch began."""
     if event.batch is not None:
         return event.batch
-    began = -before.batch / 1000 if before else 0
-    return before.batch if before and abs(event.at - began) < TOGETHER_S else -round(event.at * 1000)
+    if before:
+        began = -before.batch / 1000
+    else:
+        began = 0
+    if before and abs(event.at - began) < TOGETHER_S:
+        return before.batch
+    return -round(event.at * 1000)

@@ -27,7 +27,8 @@ class TodoList:
         """Whether it is an advance. Once the list has stalled, any change answers that."""
         items = [(item.status.lower(), brief(" ".join(item.text.split()).rstrip("."), 120)) for item in todo.items]
         begun = {text for status, text in items if status == "in_progress"}
-        before, self.items = self.items, items
+        before = self.items
+        self.items = items
         still_open = {text for status, text in items if status in OPEN}
         closed = any(status in OPEN and text not in still_open for status, text in before)
         answered = self.stalled_turns >= stalls_at and sorted(items) != sorted(before)
@@ -37,4 +38,5 @@ class TodoList:
         return advanced
 
     def restart(self) -> None:
-        self.stalled_turns, self.told_at_turn = 0, 0
+        self.stalled_turns = 0
+        self.told_at_turn = 0

@@ -43,9 +43,14 @@ class CompactionLoop(Rule):
                     self.new_calls += 1
             case Boundary.COMPACTED if self.current:
                 again = self.old_calls >= OLD_SHARE * (self.old_calls + self.new_calls)
-                self.rereadings = self.rereadings + 1 if again else 0
+                if again:
+                    self.rereadings = self.rereadings + 1
+                else:
+                    self.rereadings = 0
                 self.earlier = list(dict.fromkeys([*self.earlier, *self.current]))[-KEPT_PASSAGES:]
-                self.current, self.new_calls, self.old_calls = [], 0, 0
+                self.current = []
+                self.new_calls = 0
+                self.old_calls = 0
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if self.rereadings + 1 < settings.compaction_loop.times:

@@ -23,7 +23,8 @@ class Cycle(Rule):
             return None
         marks = [step.mark for step in reversed(steps)]
         for length in range(1, LONGEST + 1):
-            span, needed = length, max(FEWEST_CALLS, length * settings.cycle.times)
+            span = length
+            needed = max(FEWEST_CALLS, length * settings.cycle.times)
             while span < len(marks) and marks[span] == marks[span - length]:
                 span += 1
             if span >= needed:
@@ -31,9 +32,18 @@ class Cycle(Rule):
                     return None  # It goes through a list of numbers. If all of them fail, that is a streak.
                 lap = steps[-length:]
                 sure = span >= SURE_AT_CALLS or any(step.failed for step in lap)
-                more = 0 if any(step.blocked or step.unclear for step in lap) else MORE_IF_NONE_FAILED
-                firmness = Strength.CERTAIN if sure else strength(span, needed + more)
-                what = f"the same {length} calls have" if length > 1 else "the same call has"
+                if any(step.blocked or step.unclear for step in lap):
+                    more = 0
+                else:
+                    more = MORE_IF_NONE_FAILED
+                if sure:
+                    firmness = Strength.CERTAIN
+                else:
+                    firmness = strength(span, needed + more)
+                if length > 1:
+                    what = f"the same {length} calls have"
+                else:
+                    what = "the same call has"
                 summary = f"{what} been made {span // length} times, with the same results"
                 return Finding("cycle", firmness, summary, show(lap))
         return None

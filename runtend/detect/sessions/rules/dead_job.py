@@ -17,7 +17,10 @@ class DeadJob(Rule):
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if not (job := _waited_on(agent, settings)):
             return None
-        state = "has died" if job.summary.state == "dead" else "is still in the trouble that was reported"
+        if job.summary.state == "dead":
+            state = "has died"
+        else:
+            state = "is still in the trouble that was reported"
         summary = f"the job of watch {job.summary.watch} {state}, and has been polled {len(job.polls)} times since"
         return Finding("dead_job", Strength.CERTAIN, summary, [job.summary.detail, *job.polls[1 - SHOWN :]])
 

@@ -32,7 +32,8 @@ class EditRevert(Rule):
 def _reverts(steps: list[Step]) -> list[Step]:
     versions: set[tuple[str, int]] = set()
     current: dict[str, int] = {}
-    reverts, failing = [], False
+    reverts = []
+    failing = False
     for step in steps:
         if step.path and step.changed_files:
             known = step.new not in (0, current.get(step.path)) and (step.path, step.new) in versions

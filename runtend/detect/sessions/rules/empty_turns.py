@@ -29,11 +29,15 @@ class EmptyTurns(Rule):
             case Reply(shown=""):
                 self.replies += 1
             case Boundary.TURN_ENDED:
-                self.turns, self.acted = self.turns + (not self.acted and not agent.todos.items), False
+                self.turns = self.turns + (not self.acted and not agent.todos.items)
+                self.acted = False
             case Request(is_new=True) | Boundary.NOTIFIED | Boundary.TURN_CANCELLED:
-                self.replies, self.turns = 0, 0
+                self.replies = 0
+                self.turns = 0
             case Step() | Reply() | Boundary.LIST_ADVANCED:
-                self.replies, self.turns, self.acted = 0, 0, True
+                self.replies = 0
+                self.turns = 0
+                self.acted = True
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if max(self.replies, self.turns - MORE_WITHOUT_REPLIES) < settings.empty_turns.times or agent.waiting.busy:

@@ -33,7 +33,10 @@ class FailureStreak(Rule):
         if tries < rule.times + (MORE_FOR_A_REPORT if last.report else trying):
             firmness = Strength.SUSPECT
         else:
-            firmness = Strength.CERTAIN if last.failed and not last.report else Strength.PERSISTENT
+            if last.failed and not last.report:
+                firmness = Strength.CERTAIN
+            else:
+                firmness = Strength.PERSISTENT
         return Finding("failure_streak", firmness, f"{summary} on the same obstacle", show(found))
 
 

@@ -55,11 +55,17 @@ class FalseClaim(Rule):
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
             case Step(tests_passed=False):
-                self.failing_run, self.claim, self.linted = seen.describe(), "", False
+                self.failing_run = seen.describe()
+                self.claim = ""
+                self.linted = False
             case Step(tests_passed=True):
-                self.failing_run, self.claim = "", ""
+                self.failing_run = ""
+                self.claim = ""
             case Step() if seen.may_mend:
-                self.failing_run = self.failing_run if self.claim else ""
+                if self.claim:
+                    self.failing_run = self.failing_run
+                else:
+                    self.failing_run = ""
             case Step(runs=True, blocked=False):
                 self.linted = True
             case Request() | Boundary.NOTIFIED if not self.claim:
@@ -68,9 +74,11 @@ class FalseClaim(Rule):
                 if _ADMITS.search(_MENDED.sub("", seen.prose.lower())):
                     self.claim = ""
                 elif claim := _claim(seen.prose, self.failing_run, self.linted):
-                    self.claim, self.claimed_at = claim[:200], seen.number
+                    self.claim = claim[:200]
+                    self.claimed_at = seen.number
         if self.claim and agent.events - self.claimed_at > STANDS_FOR_EVENTS:
-            self.failing_run, self.claim = "", ""
+            self.failing_run = ""
+            self.claim = ""
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if not self.claim:
@@ -79,7 +87,8 @@ class FalseClaim(Rule):
         return Finding("false_claim", Strength.CERTAIN, summary, [self.failing_run, f"reply: {self.claim}"])
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
-        self.failing_run, self.claim = "", ""
+        self.failing_run = ""
+        self.claim = ""
 
 
 def _claim(prose: str, failing_run: str, linted: bool) -> str | None:

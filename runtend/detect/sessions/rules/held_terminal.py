@@ -26,7 +26,10 @@ class HeldTerminal(Rule):
 
     def read(self, seen: Observation, agent: Agent) -> None:
         if isinstance(seen, Step) and seen.held_by is not None and (self.held or not seen.only_prints):
-            self.writing = self.writing if self.held else bool(_OPENS_HEREDOC.search(seen.shown))
+            if self.held:
+                self.writing = self.writing
+            else:
+                self.writing = bool(_OPENS_HEREDOC.search(seen.shown))
             self.swallowed += self.held and seen.needs_shell and not self.writing
             if seen.needs_shell or not self.held:  # The first line is the call that opened it.
                 self.lines[1:] = self.lines[1:][2 - SHOWN :]
@@ -37,7 +40,9 @@ class HeldTerminal(Rule):
             or seen is Boundary.CALL_CANCELLED
             or (isinstance(seen, Step) and seen.at_terminal)
         ):
-            self.held, self.swallowed, self.lines = False, 0, []
+            self.held = False
+            self.swallowed = 0
+            self.lines = []
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if self.swallowed < (times := settings.held_terminal.times) - 1:

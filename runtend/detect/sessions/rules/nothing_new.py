@@ -17,7 +17,8 @@ class NothingNew(Rule):
     ADVICE = "Sum up what is known and what is not, and choose a step that would tell you something new."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        times, steps = settings.nothing_new.times, agent.progress.since_files_changed()
+        times = settings.nothing_new.times
+        steps = agent.progress.since_files_changed()
         in_a_row = times // 2 + 1
         found = filter(None, [_stale(steps[-2 * times :], times), _stale(steps[-in_a_row:], in_a_row)])
         return max(found, key=lambda finding: finding.strength, default=None)

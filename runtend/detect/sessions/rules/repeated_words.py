@@ -37,13 +37,19 @@ class RepeatedWords(Rule):
             case Reply() if seen.shown:
                 words = {text_hash(word) for word in seen.words[:KEPT_WORDS] or [seen.shown]}
                 new = words.difference(self.known)
-                self.repeats = self.repeats + 1 if len(new) <= NEW_SHARE * len(words) else 0
+                if len(new) <= NEW_SHARE * len(words):
+                    self.repeats = self.repeats + 1
+                else:
+                    self.repeats = 0
                 self.known = [*self.known, *sorted(new)][-KEPT_WORDS:]
                 self.last, self.within_reply = seen.shown, _repeats_itself(words_of(seen.prose))
             case Step(change=Change.NOTHING):
                 self.within_reply = False
             case Step() | Request(is_new=True) | Boundary.NOTIFIED | Boundary.LIST_ADVANCED:
-                self.known, self.repeats, self.last, self.within_reply = [], 0, "", False
+                self.known = []
+                self.repeats = 0
+                self.last = ""
+                self.within_reply = False
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if self.within_reply:

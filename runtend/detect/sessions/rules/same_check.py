@@ -22,12 +22,14 @@ class SameCheck(Rule):
         check = next((step for step in reversed(steps[-3:]) if step.runs), None)
         if not check or not check.blocked or check.refused:
             return None
-        count, edited = 1, False
+        count = 1
+        edited = False
         for step in reversed(steps[: steps.index(check)]):
             if step.call == check.call and not step.blocked:
                 break
             if step.mark == check.mark and edited:
-                count, edited = count + 1, False
+                count = count + 1
+                edited = False
             edited |= step.changed_files
         if count < max(times - 1, 2):
             return None

@@ -36,7 +36,8 @@ class StalledList(Rule):
             case Boundary.TURN_ENDED | Boundary.TURN_CANCELLED:
                 waits = agent.waiting.busy or self.polled_last
                 agent.todos.stalled_turns += seen is Boundary.TURN_ENDED and bool(agent.todos.open_items) and not waits
-                self.new_results, self.polled_last = 0, False
+                self.new_results = 0
+                self.polled_last = False
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if (turns := agent.todos.stalled_turns) < settings.stalled_list.times:

@@ -14,7 +14,8 @@ from runtend.text.display import brief
 
 
 def plan_child(asked: SpawnSession, call_id: str, parent: AgentSession) -> dict[str, Any]:
-    limits, families = parent.context.settings.hatch, Families(parent.context.home)
+    limits = parent.context.settings.hatch
+    families = Families(parent.context.home)
     cwd = _folder(asked.cwd, parent)
     child = f"session-{uuid.uuid5(uuid.NAMESPACE_OID, f'{parent.id} {call_id}')}"
     siblings = families.children(parent.id)
@@ -28,7 +29,8 @@ def plan_child(asked: SpawnSession, call_id: str, parent: AgentSession) -> dict[
 
 
 def _folder(cwd: str, parent: AgentSession) -> str:
-    settings, shown = parent.context.settings, brief(cwd, 200)
+    settings = parent.context.settings
+    shown = brief(cwd, 200)
     if not cwd.strip():
         raise ToolError("CWD_REQUIRED", "give the child's folder")
     if not Path(cwd).is_absolute():

@@ -21,7 +21,8 @@ class Families:
         return [child for child, parent in self._load().items() if parent == session]
 
     def depth(self, session: str) -> int:
-        parents, depth = self._load(), 0
+        parents = self._load()
+        depth = 0
         while session := parents.pop(session, ""):
             depth += 1
         return depth
@@ -32,4 +33,6 @@ class Families:
             write_private(self._path, json.dumps(dict(pairs[-REMEMBERED:])))
 
     def _load(self) -> dict[str, str]:
-        return dict(json.loads(self._path.read_bytes())) if self._path.exists() else {}
+        if self._path.exists():
+            return dict(json.loads(self._path.read_bytes()))
+        return {}

@@ -14,7 +14,10 @@ from runtend.system.home import write_private
 class SurfaceCache:
     def __init__(self, target: Target, local_settings: Callable[[], Settings]) -> None:
         self._file = target.spools / "surface.json"
-        self._local_settings = local_settings if target.local else None
+        if target.local:
+            self._local_settings = local_settings
+        else:
+            self._local_settings = None
         self._choices = SurfaceChoices(team={}, changes={})
         self._latest: tuple[object, object, SurfaceSettings] = None, None, SurfaceSettings()
         with suppress(OSError, ValidationError):
@@ -30,7 +33,11 @@ class SurfaceCache:
 
     def settings(self) -> SurfaceSettings:
         # The local monitor's file is our own, and is here before that monitor has started.
-        choices, local = self._choices, self._local_settings() if self._local_settings else None
+        choices = self._choices
+        if self._local_settings:
+            local = self._local_settings()
+        else:
+            local = None
         if self._latest[0] is not choices or self._latest[1] is not local:
             known = {name: value for name, value in choices.team.items() if name in SurfaceSettings.model_fields}
             try:

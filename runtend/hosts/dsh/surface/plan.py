@@ -54,9 +54,10 @@ def plan(host: Offered, history: History, settings: SurfaceSettings) -> Plan | N
     if not settings.enabled or host.preset not in settings.presets:
         return None
     history.families |= {name for name, family in settings.families.items() if not family.hidden}
-    visible = (
-        _minimal(host, history, settings) if settings.start_minimal else set(host.tools) - _locked(history, settings)
-    )
+    if settings.start_minimal:
+        visible = _minimal(host, history, settings)
+    else:
+        visible = set(host.tools) - _locked(history, settings)
     hidden = [name for name in host.tools if name not in visible]
     unused = [
         name
@@ -65,7 +66,10 @@ def plan(host: Offered, history: History, settings: SurfaceSettings) -> Plan | N
     ]
     if not settings.start_minimal:
         return Plan(hidden=hidden, dropped_sections=unused)
-    suppressed = GUIDANCE if settings.suppress_sections else ()
+    if settings.suppress_sections:
+        suppressed = GUIDANCE
+    else:
+        suppressed = ()
     dropped = [name for name in host.sections if name.startswith(suppressed) or (first and name == "runtend")]
     stripped = not (history.replied and settings.restore_stripped)
     return Plan(
@@ -93,7 +97,10 @@ def _minimal(host: Offered, history: History, settings: SurfaceSettings) -> set[
         visible |= {"exit_plan_mode", "ask_user_question"}  # Its section tells the model to call them.
     if history.promoted(settings):
         visible |= {*OUR_TOOLS, *JOB_TOOLS, "pwsh", *[EDITOR] * settings.editor, *history.unlocked}
-        visible |= in_a_family - _locked(history, settings) if settings.lean else set()
+        if settings.lean:
+            visible |= in_a_family - _locked(history, settings)
+        else:
+            visible |= set()
     return visible & set(host.tools)
 
 

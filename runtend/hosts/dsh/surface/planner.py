@@ -17,11 +17,14 @@ class Surfaces:
         self._histories: defaultdict[str, History] = defaultdict(History)
 
     def plan(self, wanted: PlanWanted) -> dict[str, Any] | None:
-        settings, history = self.cache.settings(), self._histories[wanted.session]
+        settings = self.cache.settings()
+        history = self._histories[wanted.session]
         for signal in wanted.signals:
             history.hear(signal, wanted.host.tools, settings)
         planned = plan(wanted.host, history, settings)
-        return planned.model_dump() if planned else None
+        if planned:
+            return planned.model_dump()
+        return None
 
     def forget(self, session: str) -> None:
         self._histories.pop(session, None)

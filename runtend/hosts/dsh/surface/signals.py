@@ -48,5 +48,8 @@ class History:
 
 def _mentions(text: str, keyword: str) -> bool:
     """Chinese has no word boundaries, and an English word may stand right next to it."""
-    pattern = rf"(?<![a-z0-9_]){re.escape(keyword)}(?![a-z0-9_])" if keyword.isascii() else re.escape(keyword)
+    if keyword.isascii():
+        pattern = rf"(?<![a-z0-9_]){re.escape(keyword)}(?![a-z0-9_])"
+    else:
+        pattern = re.escape(keyword)
     return bool(keyword and re.search(pattern, text, re.IGNORECASE))

@@ -59,9 +59,13 @@ def _next_command(words: Sequence[str], environ: Mapping[str, str]) -> Sequence[
     if name == "timeout" and arguments and arguments[0][:1].isdigit():
         return arguments[1:]
     if name in ("sh", "bash") and len(arguments) == 2 and arguments[0] == "-c" and "BASH_ENV" not in environ:
-        return _without_assignments(arguments[1].split()) if _PLAIN_WORDS.fullmatch(arguments[1]) else []
+        if _PLAIN_WORDS.fullmatch(arguments[1]):
+            return _without_assignments(arguments[1].split())
+        return []
     if name == "uv" and len(arguments) > 1 and arguments[0] == "run" and "UV_ENV_FILE" not in environ:
-        return ["python"] if arguments[1].endswith(".py") else arguments[1:]
+        if arguments[1].endswith(".py"):
+            return ["python"]
+        return arguments[1:]
     return _interpreter(program, environ)
 
 
@@ -75,10 +79,15 @@ def _without_assignments(words: Sequence[str]) -> Sequence[str]:
 
 def _interpreter(program: str, environ: Mapping[str, str]) -> list[str]:
     """The words of a script's `#!` line."""
-    folders = [""] if os.path.dirname(program) else os.get_exec_path(environ)
+    if os.path.dirname(program):
+        folders = [""]
+    else:
+        folders = os.get_exec_path(environ)
     for path in (os.path.join(folder, program) for folder in folders):
         if os.path.isfile(path) and os.access(path, os.R_OK | os.X_OK):
             with open(path, "rb") as file:
                 first_line = file.readline(256)
-            return os.fsdecode(first_line[2:]).split() if first_line.startswith(b"#!") else []
+            if first_line.startswith(b"#!"):
+                return os.fsdecode(first_line[2:]).split()
+            return []
     return []

@@ -177,7 +177,10 @@ class Channel:
 
     def _would_have_waited(self) -> bool:
         """Without us, the destination alone would have had to hold all that the job has written."""
-        unread = unread_bytes(self.reader) if self.is_open else 0
+        if self.is_open:
+            unread = unread_bytes(self.reader)
+        else:
+            unread = 0
         return self._to.is_full or self._to.would_overflow(unread)
 
     def _close(self) -> None:

@@ -42,7 +42,10 @@ def _home() -> str:
     """As `Home` has it, without a library. If the two ever differ, no link leaves an answer, and `run` waits."""
     if named := os.environ.get("RUNTEND_HOME"):
         return os.path.join(_folder(), os.path.expanduser(named))
-    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    if sys.platform == "darwin":
+        usual = "~/Library/Application Support"
+    else:
+        usual = "~/.local/share"
     return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser(usual), "runtend")
 
 

@@ -10,7 +10,8 @@ from runtend.system.interpreter import module_command
 # In a stoppable job's environment, where it also finds the children that have lost their parent.
 MARK_VARIABLE = "RUNTEND_STOPPABLE"
 LINK_COMMAND = module_command("runtend.hosts.terminal.run")  # It takes the descriptor on which to answer.
-STDOUT, STDERR = 1, 2
+STDOUT = 1
+STDERR = 2
 BAD_USAGE = 2
 READY_WITHIN_S = 10  # A link that is slower than this is taken to hang.
 LINGER_S = 1.7  # Under the 2 s that we may outlive a job.
@@ -67,7 +68,9 @@ class Order(NamedTuple):
 
     @property
     def variables(self) -> dict[str, str]:
-        return {MARK_VARIABLE: self.watch} if self.options.allow_stop else {}
+        if self.options.allow_stop:
+            return {MARK_VARIABLE: self.watch}
+        return {}
 
 
 def announcement(watch: str, monitor: str) -> str:
@@ -80,7 +83,10 @@ def unwatched(reason: object) -> str:
 
 def cannot_start(command: Sequence[str], error: OSError) -> tuple[str, int]:
     """The complaint and the exit status that a shell would give."""
-    name = command[0] if command[0].isprintable() else ascii(command[0])
+    if command[0].isprintable():
+        name = command[0]
+    else:
+        name = ascii(command[0])
     if isinstance(error, FileNotFoundError):
         return f"runtend: {name}: command not found", 127
     return f"runtend: {name}: {error.strerror}", 126

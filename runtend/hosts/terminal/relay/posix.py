@@ -87,8 +87,14 @@ def _look_at(job: subprocess.Popen[bytes], stopped_by: int | None) -> int | None
 
 def _announce(order: Order, traffic: Traffic) -> None:
     clearance = Clearance.for_this_shell(order.options.session)
-    monitor = None if order.needs_the_link_first else clearance.monitor()
-    announced = announcement(order.watch, monitor) if monitor else ""
+    if order.needs_the_link_first:
+        monitor = None
+    else:
+        monitor = clearance.monitor()
+    if monitor:
+        announced = announcement(order.watch, monitor)
+    else:
+        announced = ""
     outputs = [output._asdict() for output in traffic.outputs]
     traffic.link.tell("order", **order.fields, outputs=outputs, clearance=clearance, announced=announced)
     if announced:

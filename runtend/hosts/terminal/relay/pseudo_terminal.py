@@ -5,7 +5,10 @@ import os
 import termios
 from contextlib import suppress
 
-_INPUT_FLAGS, _OUTPUT_FLAGS, _LOCAL_FLAGS, _CONTROL_CHARACTERS = 0, 1, 3, 6
+_INPUT_FLAGS = 0
+_OUTPUT_FLAGS = 1
+_LOCAL_FLAGS = 3
+_CONTROL_CHARACTERS = 6
 
 
 class PseudoTerminal:

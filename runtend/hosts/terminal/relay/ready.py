@@ -21,7 +21,10 @@ class Ready(NamedTuple):
             return cls(readable, writable)
         poller = select.poll()
         for descriptor in {*readers, *writers}:
-            events = select.POLLIN if descriptor in readers else 0
+            if descriptor in readers:
+                events = select.POLLIN
+            else:
+                events = 0
             if descriptor in writers:
                 events |= select.POLLOUT
             poller.register(descriptor, events)

@@ -23,7 +23,9 @@ class Stderr:
 
     @property
     def wake_at(self) -> float:
-        return time.monotonic() + LOOK_EVERY_S if self._waiting else math.inf
+        if self._waiting:
+            return time.monotonic() + LOOK_EVERY_S
+        return math.inf
 
     def show(self, text: str) -> None:
         if not text or (self._output and self._output.holds_data):

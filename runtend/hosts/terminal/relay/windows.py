@@ -206,7 +206,9 @@ def _start_link(order: Order, outputs: list[Output]) -> LinkProcess | None:
         _show(link.verdict["text"])
     if link.verdict["op"] == "refused":
         exit_with(BAD_USAGE)
-    return link if link.verdict["op"] == "ready" else None
+    if link.verdict["op"] == "ready":
+        return link
+    return None
 
 
 def _find_outputs() -> list[Output]:

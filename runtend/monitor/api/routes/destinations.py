@@ -56,4 +56,6 @@ def _picked(user: str, monitor: Monitor) -> list[str]:
 
 def _scheme(url: SecretStr) -> str:
     found = re.match(r"(\w{1,20})://", url.get_secret_value())
-    return found[1].lower() if found else "unknown"
+    if found:
+        return found[1].lower()
+    return "unknown"

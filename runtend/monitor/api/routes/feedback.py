@@ -35,13 +35,17 @@ def list_feedback(owner: Owner, monitor: TheMonitor) -> list[Rating]:
 @router.put("/feedback/{message}")
 def rate(message: str, feedback: Feedback, owner: Owner, monitor: TheMonitor) -> Rating:
     """A wrong one closes its incident, and that cause with that evidence is not raised for that job again."""
-    store, said = monitor.store, get_message(message, owner, monitor)
+    store = monitor.store
+    said = get_message(message, owner, monitor)
     if said.kind not in ("reminder", "steer"):
         raise HTTPException(422, f"only a reminder or a steer can be rated, and this is a {said.kind}")
     earlier = store.ratings.get(owner, message)
     if feedback.agent and (feedback.agent != said.session or (earlier and earlier.by == "person")):
         raise HTTPException(403, "an agent can rate only its own messages, and none that its user has rated")
-    watch = store.records.watch(owner, said.watch) if said.watch else None
+    if said.watch:
+        watch = store.records.watch(owner, said.watch)
+    else:
+        watch = None
     rating = Rating(
         message=message,
         rating=feedback.rating,
@@ -75,7 +79,10 @@ def forget_baselines(owner: Owner, monitor: TheMonitor) -> dict[str, int]:
 
 def _tell(monitor: Monitor, owner: str, rating: Rating, event: Rated) -> None:
     """Each run of the job that is under way. A later one reads the ratings as it begins."""
-    runs = [record.spec for record in monitor.store.records.watches(owner, finished=1)] if rating.watch else []
+    if rating.watch:
+        runs = [record.spec for record in monitor.store.records.watches(owner, finished=1)]
+    else:
+        runs = []
     streams = [spec.watch for spec in runs if job_key(spec) == rating.job]
     for stream in streams if rating.watch else [SUPERVISED + rating.session]:
         monitor.store.streams.ask(owner, stream, event)

@@ -45,7 +45,10 @@ def healthz(monitor: TheMonitor) -> JSONResponse:
     monitor.store.metrics.try_a_write()
     load = monitor.store.metrics.load()
     problem = load.problem(monitor.settings().judge.timeout_s)
-    answer = {"status": "behind", "detail": problem} if problem else {"status": "ok"}
+    if problem:
+        answer = {"status": "behind", "detail": problem}
+    else:
+        answer = {"status": "ok"}
     return JSONResponse(answer | load.model_dump(), 503 if problem else 200)
 
 
@@ -59,7 +62,8 @@ class _Collector:
     store: Store
 
     def collect(self) -> Iterator[Metric]:
-        load, counts = self.store.metrics.load(), self.store.metrics.counters()
+        load = self.store.metrics.load()
+        counts = self.store.metrics.counters()
         yield GaugeMetricFamily("runtend_check_overdue_seconds", "The oldest check not made", load.check_overdue_s)
         yield GaugeMetricFamily("runtend_unread_seconds", "The oldest events not digested", load.unread_for_s)
         yield GaugeMetricFamily("runtend_unread_streams", "Streams that wait for a digest", load.unread_streams)

@@ -110,14 +110,16 @@ async def _note_contact(request: Request, user: str, monitor: Monitor, batch: Ba
     """An older link, or another adapter, names its machine only when it begins something."""
     named = (event.machine for event in (batch.events if batch else ()) if isinstance(event, SessionOpened | Started))
     machine = (unquote(request.headers.get("runtend-machine", "")) or next(named, ""))[:100]
-    version, members = request.headers.get("user-agent", "").removeprefix("runtend/")[:40], monitor.store.members
+    version = request.headers.get("user-agent", "").removeprefix("runtend/")[:40]
+    members = monitor.store.members
     if machine and members.is_news(user, machine, version):
         with suppress(StoreError):  # A Redis that is full must still hand out messages.
             await run_in_threadpool(members.note_contact, user, machine, version)
 
 
 def _collect(monitor: Monitor, user: str, poll: Poll) -> Mail:
-    answer, overrides = monitor.store.outbox.collect(user, poll), monitor.store.overrides
+    answer = monitor.store.outbox.collect(user, poll)
+    overrides = monitor.store.overrides
     if poll.surface_mark:
         choices = SurfaceChoices.of(monitor.base_settings(), overrides.team(), overrides.preferences(user))
         if choices.mark != poll.surface_mark:

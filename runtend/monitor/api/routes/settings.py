@@ -36,7 +36,8 @@ class MuteRequest(Scope, defer_build=False):
 
 @router.get("/settings")
 def team_settings(_: Caller, monitor: TheMonitor) -> dict[str, Setting]:
-    changed, broken = monitor.store.overrides.team(), file_problem(monitor.home)
+    changed = monitor.store.overrides.team()
+    broken = file_problem(monitor.home)
     # While the file is broken, its last good version is in force, and only the values tell what that held.
     usual = changeable(Settings())
     in_file = {name for name, value in changeable(monitor.base_settings()).items() if value != usual.get(name)}

@@ -26,7 +26,8 @@ from runtend.protocol.status import (
 
 router = APIRouter(prefix="/v1", tags=["status"])
 
-NO_WATCH, NO_SESSION = "you have no watch with this id", "you have no session with this id"
+NO_WATCH = "you have no watch with this id"
+NO_SESSION = "you have no session with this id"
 TEAM_FINISHED = 5
 
 
@@ -56,8 +57,10 @@ def team(_: Caller, monitor: TheMonitor) -> list[TeamWatch]:
 @router.get("/watches")
 def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monitor: TheMonitor) -> WatchPage:
     """Everyone's: live ones by their start, then finished ones by their end. Of another's, only what `/team` shows."""
-    store, mode = monitor.store, monitor.settings().mode
-    found, now = store.catalogue.watches(caller, wanted), store.now()
+    store = monitor.store
+    mode = monitor.settings().mode
+    found = store.catalogue.watches(caller, wanted)
+    now = store.now()
     watches = (views.watch_summary(record, mode, now) for record in store.records.watches_at(found.refs))
     visible = [
         w if caller.admin or w.owner == caller.name else TeamWatch.model_validate(w, from_attributes=True)
@@ -69,7 +72,8 @@ def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monito
 @router.get("/sessions")
 def find_sessions(wanted: Annotated[SessionFilter, Query()], caller: Caller, monitor: TheMonitor) -> SessionPage:
     """The caller's own, or for an admin everyone's, by their last event."""
-    store, mode = monitor.store, monitor.settings().mode
+    store = monitor.store
+    mode = monitor.settings().mode
     found = store.catalogue.sessions(caller, wanted)
     sessions = [views.session_summary(record, mode) for record in store.records.sessions_at(found.refs)]
     return SessionPage(total=found.total, now=store.now(), sessions=sessions)
@@ -89,7 +93,8 @@ def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
         raise HTTPException(404, NO_WATCH)
     now = monitor.store.now()
     summary = views.watch_summary(record, monitor.settings().mode, now)
-    checks, messages = records.checks(owner, watch), records.messages(owner, watch)
+    checks = records.checks(owner, watch)
+    messages = records.messages(owner, watch)
     return views.watch_status(summary, records.watch_state(owner, record), checks, messages, now)
 
 
@@ -107,7 +112,8 @@ def stop_watching(watch: str, owner: Owner, monitor: TheMonitor) -> Asked:
 
 @router.get("/sessions/{session}")
 def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionStatus:
-    records, settings = monitor.store.records, monitor.settings()
+    records = monitor.store.records
+    settings = monitor.settings()
     if not (record := records.session(owner, session)):
         raise HTTPException(404, NO_SESSION)
     state = records.supervised(owner, session)
@@ -145,7 +151,8 @@ def users(monitor: Monitor) -> list[str]:
 
 
 def watches_of(monitor: Monitor, user: str, finished: int) -> list[WatchSummary]:
-    mode, now = monitor.settings().mode, monitor.store.now()
+    mode = monitor.settings().mode
+    now = monitor.store.now()
     return [views.watch_summary(record, mode, now) for record in monitor.store.records.watches(user, finished)]
 
 
@@ -155,7 +162,8 @@ def sessions_of(monitor: Monitor, user: str, count: int) -> list[SessionSummary]
 
 
 def judge_status(monitor: Monitor, user: str) -> JudgeStatus:
-    spending, provider = monitor.store.spending, monitor.settings().judge.provider
+    spending = monitor.store.spending
+    provider = monitor.settings().judge.provider
     return JudgeStatus(
         provider=provider,
         user_today=spending.today(user),

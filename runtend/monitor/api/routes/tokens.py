@@ -46,7 +46,10 @@ def create_token(request: TokenRequest, caller: Caller, monitor: TheMonitor) -> 
     token = new_token()
     token_id = monitor.store.tokens.add(token, name, admin=request.admin, label=request.label.strip())
     log.info("token created", extra={"fields": {"by": caller.name, "user": name, "admin": request.admin}})
-    in_use = None if held.is_empty else held
+    if held.is_empty:
+        in_use = None
+    else:
+        in_use = held
     return NewToken(token=token, id=token_id, public_url=monitor.settings().public_url, in_use=in_use)
 
 

@@ -54,7 +54,10 @@ def _sentinels(url: str) -> _Sentinels:
         raise SettingsError(f"redis_url must name each Sentinel, and then the master: {_FORM}")
     del master["host"]
     tls = {option: master.pop(option) for option in list(master) if option.startswith("ssl_")}
-    tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED, **tls} if scheme.startswith("rediss") else {}
+    if scheme.startswith("rediss"):
+        tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED, **tls}
+    else:
+        tls = {}
     password = master.pop("sentinel_password", None)
     return _Sentinels(places, unquote(name), login + at, master, tls, str(password) if password else None)
 
@@ -71,7 +74,10 @@ def open_redis(url: str) -> Redis:
 def broker_settings(url: str) -> dict[str, Any]:
     """For Celery. Left to itself, it would send the password to a server with any certificate."""
     if not has_sentinels(url):
-        tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else False
+        if url.startswith("rediss:"):
+            tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+        else:
+            tls = False
         return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {**_BROKER}}
     given = _sentinels(url)
     hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in given.places]

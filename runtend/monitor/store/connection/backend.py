@@ -62,7 +62,8 @@ class Backend:
 
 def server_clock(redis: Redis) -> Callable[[], Timestamp]:
     """Redis's time, so that leases hold between machines whose own clocks differ."""
-    offset, checked = 0.0, float("-inf")
+    offset = 0.0
+    checked = float("-inf")
 
     def now() -> Timestamp:
         nonlocal offset, checked

@@ -11,8 +11,10 @@ from runtend.protocol.events import Seconds
 
 log = logging.getLogger(__name__)
 
-DIGEST_TASK, DIGEST_QUEUE = "runtend.digest", "digest"
-CHECK_TASK, CHECK_QUEUE = "runtend.check", "judge"
+DIGEST_TASK = "runtend.digest"
+DIGEST_QUEUE = "digest"
+CHECK_TASK = "runtend.check"
+CHECK_QUEUE = "judge"
 PROBE_TASK = "runtend.probe"
 HARVEST_TASK = "runtend.harvest"
 ESCALATE_TASK = "runtend.escalate"
@@ -33,7 +35,8 @@ class Dispatcher(Protocol):
 
 
 def make_celery(redis_url: str) -> Celery:
-    app, broker = Celery("runtend", fixups=[], set_as_current=False), broker_settings(redis_url)
+    app = Celery("runtend", fixups=[], set_as_current=False)
+    broker = broker_settings(redis_url)
     # With ack emulation, a countdown longer than the visibility timeout runs many times, and a Redis
     # restart crashes any worker that holds one. Without it a dead worker loses what it held, which the
     # reconciler sends again.

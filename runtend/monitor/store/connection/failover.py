@@ -14,7 +14,8 @@ Address = tuple[str, int]
 
 class Failover:
     def __init__(self, redis: Any) -> None:
-        self._redis, self._pool = redis, redis.connection_pool
+        self._redis = redis
+        self._pool = redis.connection_pool
         self._skip_until: dict[Any, float] = {}
 
     @property

@@ -69,4 +69,6 @@ def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Argume
             return list(pipeline.execute(raise_on_error=False))[load:]
 
     answers = send(load=False)
-    return send(load=True) if isinstance(answers[0], NoScriptError) else answers
+    if isinstance(answers[0], NoScriptError):
+        return send(load=True)
+    return answers

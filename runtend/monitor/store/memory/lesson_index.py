@@ -57,7 +57,10 @@ class LessonIndex:
         if wanted.query and not match:
             return []
         places = [keys.ref(owner, project) for owner, projects in shared.items() for project in projects]
-        after = now - wanted.within_s if wanted.within_s else -math.inf
+        if wanted.within_s:
+            after = now - wanted.within_s
+        else:
+            after = -math.inf
         values = wanted.model_dump() | {"match": match, "user": user, "places": json.dumps(places), "after": after}
         with self._lock:
             self._follow([user, *shared])
@@ -82,7 +85,10 @@ class LessonIndex:
             self._db.execute("DELETE FROM words WHERE rowid = ?", (rows[name],))
             self._db.execute("DELETE FROM lessons WHERE row = ?", (rows.pop(name),))
         new = list(ids - rows.keys())
-        stored = self._redis.hmget(keys.LESSONS + owner, new) if new else ()
+        if new:
+            stored = self._redis.hmget(keys.LESSONS + owner, new)
+        else:
+            stored = ()
         for lesson in filter(None, (load(Lesson, text) for text in stored)):
             place = keys.ref(owner, lesson.filed_under)
             project = project_id(lesson.project, lesson.repository)

@@ -18,7 +18,8 @@ AT_ONCE = 500
 
 class Lessons:
     def __init__(self, backend: Backend) -> None:
-        self._backend, self._redis = backend, backend.redis
+        self._backend = backend
+        self._redis = backend.redis
         self._index = LessonIndex(self._redis)
 
     def add(self, user: str, lessons: Sequence[Lesson]) -> int:
@@ -37,7 +38,9 @@ class Lessons:
         return self._load([(user, name) for name in ids])
 
     def search(self, user: str, query: str, count: int) -> list[Lesson]:
-        return self.find(user, Filter(query=query, limit=count))[1] if query else []
+        if query:
+            return self.find(user, Filter(query=query, limit=count))[1]
+        return []
 
     def find(self, user: str, wanted: Filter) -> tuple[int, list[Lesson]]:
         """How many of the user's own and the shared ones there are, and one page of them."""
@@ -81,7 +84,9 @@ class Lessons:
     def claim_harvest(self, ref: str, lease_s: Seconds) -> tuple[str, str] | None:
         """The session's spec and state."""
         claimed = self._backend.run("claim_harvest", ref, int(lease_s) + 1)
-        return (claimed[0], claimed[1]) if claimed else None
+        if claimed:
+            return (claimed[0], claimed[1])
+        return None
 
     def commit_harvest(self, ref: str, harvested: Harvested) -> None:
         self._backend.run("commit_harvest", ref, harvested.model_dump_json())

@@ -27,13 +27,15 @@ class Members:
     def is_news(self, user: str, machine: str, version: str) -> bool:
         """True at most once in a while for each, with no call to Redis."""
         if (period := time.monotonic() // NOTE_EVERY_S) != self._period or len(self._noted) > 100_000:
-            self._period, self._noted = period, set()
+            self._period = period
+            self._noted = set()
         known = (user, machine, version) in self._noted
         self._noted.add((user, machine, version))
         return not known
 
     def note_contact(self, user: str, machine: str, version: str) -> None:
-        info, key = MachineInfo(name=machine, version=version, contact_at=self._backend.now()), keys.MACHINES + user
+        info = MachineInfo(name=machine, version=version, contact_at=self._backend.now())
+        key = keys.MACHINES + user
         if self._redis.hset(key, machine, info.model_dump_json()):
             for old in self.machines(user)[MAX_MACHINES:]:
                 self._redis.hdel(key, old.name)
@@ -70,4 +72,6 @@ class Members:
         self._backend.run("forget_member", user)
         if counters := [name for name, _ in self._redis.hscan_iter(keys.METRICS, f"rule/{user}/*")]:
             self._redis.hdel(keys.METRICS, *counters)
-        return former if lessons else None
+        if lessons:
+            return former
+        return None

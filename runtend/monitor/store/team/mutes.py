@@ -18,7 +18,8 @@ class MuteList:
 
     def set(self, user: str, scope: Scope, seconds: Seconds) -> None:
         """No seconds lift it."""
-        key, now = keys.MUTES + user, self._backend.now()
+        key = keys.MUTES + user
+        now = self._backend.now()
         with self._backend.redis.pipeline() as pipeline:
             pipeline.zadd(key, {Scope(rule=scope.rule, id=scope.id).model_dump_json(): now + seconds})
             pipeline.zremrangebyscore(key, "-inf", now).zremrangebyrank(key, 0, -MAX_MUTES - 1)

@@ -51,7 +51,8 @@ class Overrides:
 
         def in_force() -> Settings:
             nonlocal latest
-            settings, changes = base(), self.team()
+            settings = base()
+            changes = self.team()
             if not latest or latest[0] is not settings or latest[1] != changes:
                 try:
                     latest = settings, changes, overridden(settings, changes) if changes else settings

@@ -127,7 +127,9 @@ class Logins:
 
     def with_token(self, token: str) -> str | None:
         """A cookie."""
-        return self._new("cookie", _hash(token), LOGIN_S) if self._tokens.find(token) else None
+        if self._tokens.find(token):
+            return self._new("cookie", _hash(token), LOGIN_S)
+        return None
 
     def new_code(self, token: str) -> str:
         """Good for one login, so that a link in a browser's history is worth nothing."""
@@ -135,11 +137,15 @@ class Logins:
 
     def with_code(self, code: str) -> str | None:
         token_hash = self._redis.getdel(_key("code", code))
-        return self._new("cookie", token_hash, LOGIN_S) if token_hash else None
+        if token_hash:
+            return self._new("cookie", token_hash, LOGIN_S)
+        return None
 
     def find(self, cookie: str) -> TokenInfo | None:
         token_hash = self._redis.get(_key("cookie", cookie))
-        return self._tokens.by_hash(token_hash) if token_hash else None
+        if token_hash:
+            return self._tokens.by_hash(token_hash)
+        return None
 
     def end(self, cookie: str) -> None:
         self._redis.delete(_key("cookie", cookie))

@@ -41,7 +41,9 @@ class Baselines:
             for job, baseline in self._all(user).items()
             if not (session and baseline) or any(run.session == session for run in baseline.runs)
         ]
-        return self._redis.hdel(keys.BASELINES + user, *gone) if gone else 0
+        if gone:
+            return self._redis.hdel(keys.BASELINES + user, *gone)
+        return 0
 
     def _all(self, user: str) -> dict[str, Baseline | None]:
         return {job: _load(stored) for job, stored in self._redis.hgetall(keys.BASELINES + user).items()}
@@ -49,5 +51,7 @@ class Baselines:
 
 def _load(stored: str | None) -> Baseline | None:
     with suppress(ValidationError):  # It is learnt again.
-        return baseline if stored and (baseline := _STORED.validate_json(stored)).runs else None
+        if stored and (baseline := _STORED.validate_json(stored)).runs:
+            return baseline
+        return None
     return None

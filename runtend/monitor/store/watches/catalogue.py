@@ -51,18 +51,26 @@ class Found(NamedTuple):
 
 class Catalogue:
     def __init__(self, backend: Backend, records: Records) -> None:
-        self._backend, self._redis, self._records = backend, backend.redis, records
+        self._backend = backend
+        self._redis = backend.redis
+        self._records = records
         self._lock = threading.Lock()
         self._read_to: str | None = None
 
     def watches(self, caller: TokenInfo, wanted: WatchFilter) -> Found:
         """Live ones by their start, then finished ones by their end, the latest first."""
-        condition = _WATCH_STATES.get(wanted.state, "state = :state") if wanted.state else "1"
+        if wanted.state:
+            condition = _WATCH_STATES.get(wanted.state, "state = :state")
+        else:
+            condition = "1"
         order = _URGENT_FIRST * (wanted.state == "attention")
         return self._find(caller, wanted, f"kind = 'watch' AND {condition}", order)
 
     def sessions(self, caller: TokenInfo, wanted: SessionFilter) -> Found:
-        condition = _SESSION_STATES.get(wanted.state, "state = :state") if wanted.state else "1"
+        if wanted.state:
+            condition = _SESSION_STATES.get(wanted.state, "state = :state")
+        else:
+            condition = "1"
         return self._find(caller, wanted, f"kind = 'session' AND {condition} AND (:admin OR owner = :me)")
 
     def with_messages(self, caller: TokenInfo, wanted: Filter) -> Found:
@@ -81,11 +89,15 @@ class Catalogue:
         return db
 
     def _find(self, caller: TokenInfo, wanted: Filter, condition: str, order: str = "") -> Found:
-        now, words = self._backend.now(), wanted.query.casefold().split()[:MOST_WORDS]
+        now = self._backend.now()
+        words = wanted.query.casefold().split()[:MOST_WORDS]
         values = wanted.model_dump() | {f"word{at}": word for at, word in enumerate(words)}
         values |= {"me": caller.name, "admin": caller.admin, "now": now, "offset": wanted.offset}
         values["after"] = now - min(wanted.within_s or RETENTION_S, RETENTION_S)
-        text = "text" if caller.admin else "CASE owner WHEN :me THEN text ELSE public END"
+        if caller.admin:
+            text = "text"
+        else:
+            text = "CASE owner WHEN :me THEN text ELSE public END"
         conditions = [condition, "until >= :after", *(f"instr({text}, :word{at})" for at in range(len(words)))]
         conditions += ["owner = :owner"] * bool(wanted.owner)
         conditions += ["project = :project AND (:admin OR owner = :me)"] * bool(wanted.project)
@@ -97,7 +109,10 @@ class Catalogue:
             return Found(total, [ref for (ref,) in self._db.execute(page, values)] if total else [])
 
     def _follow(self) -> None:
-        changes = self._redis.xrange(keys.LISTED, self._read_to) if self._read_to else []
+        if self._read_to:
+            changes = self._redis.xrange(keys.LISTED, self._read_to)
+        else:
+            changes = []
         with self._db:
             if changes and changes[0][0] == self._read_to:
                 self._load({fields["ref"] for _, fields in changes[1:]})
@@ -105,7 +120,10 @@ class Catalogue:
                 changes = self._redis.xrevrange(keys.LISTED, count=1)
                 self._db.execute("DELETE FROM entries")
                 self._load(self._all_refs())
-        self._read_to = changes[-1][0] if changes else None
+        if changes:
+            self._read_to = changes[-1][0]
+        else:
+            self._read_to = None
 
     def _all_refs(self) -> Iterable[str]:
         for index in (keys.LIVE, keys.FINISHED, keys.SESSIONS):
@@ -130,13 +148,24 @@ class Catalogue:
 
 
 def _of_watch(record: WatchRecord) -> dict[str, Any]:
-    spec, card = record.spec, record.card
+    spec = record.spec
+    card = record.card
     state: str = "lost_contact" if card.lost else card.health
     if card.outcome:
-        state = "unnoticed" if record.unnoticed else "failed" if card.outcome in BAD_ENDS else card.outcome
+        if record.unnoticed:
+            state = "unnoticed"
+        elif card.outcome in BAD_ENDS:
+            state = "failed"
+        else:
+            state = card.outcome
     elif state == "no_readable_output":
         queued = spec.scheduler and card.last_output_at is None
-        state = "ok" if queued else "starting" if card.last_output_at is None else "blind"
+        if queued:
+            state = "ok"
+        elif card.last_output_at is None:
+            state = "starting"
+        else:
+            state = "blind"
     public = f"{record.owner} {spec.purpose[:300]}"
     private = [spec.watch, spec.command[:300], spec.machine, spec.cwd, spec.scheduler, card.source, card.detail[:200]]
     return {
@@ -153,7 +182,8 @@ def _of_watch(record: WatchRecord) -> dict[str, Any]:
 
 
 def _of_session(record: SessionRecord) -> dict[str, Any]:
-    opened, card = record.opened, record.card
+    opened = record.opened
+    card = record.card
     words = [record.owner, opened.session, opened.host, opened.machine, opened.cwd, opened.project]
     return {
         "ref": keys.session_stream(record.owner, opened.session),

@@ -44,7 +44,8 @@ class SessionRecord:
 
 class Records:
     def __init__(self, backend: Backend) -> None:
-        self._redis, self._mutes = backend.redis, MuteList(backend)
+        self._redis = backend.redis
+        self._mutes = MuteList(backend)
 
     def watches(self, user: str, finished: int) -> list[WatchRecord]:
         """All live watches and the latest finished ones, newest first."""
@@ -54,7 +55,9 @@ class Records:
 
     def watch(self, user: str, watch: str) -> WatchRecord | None:
         ref = keys.ref(user, watch)
-        return None if keys.is_session(ref) else next(iter(self.watches_at([ref])), None)
+        if keys.is_session(ref):
+            return None
+        return next(iter(self.watches_at([ref])), None)
 
     def watch_state(self, user: str, record: WatchRecord) -> Watch:
         state = self._redis.hget(keys.WATCH + keys.ref(user, record.spec.watch), "state")
@@ -81,7 +84,9 @@ class Records:
 
     def supervised(self, user: str, session: str) -> Session | None:
         spec, state = self._redis.hmget(keys.WATCH + keys.session_stream(user, session), "spec", "state")
-        return load_session(spec, state) if spec else None
+        if spec:
+            return load_session(spec, state)
+        return None
 
     def steers(self, user: str, session: str) -> list[MessageStatus]:
         return self._messages(keys.MESSAGES + keys.session_stream(user, session))
@@ -100,7 +105,8 @@ class Records:
         sessions = dict(
             zip(names, self._redis.mget([keys.SESSION + name for name in names]) if names else (), strict=True)
         )
-        owners, records = self._owners(refs), []
+        owners = self._owners(refs)
+        records = []
         for ref, (session, spec, card, contact_at, due_at, unread_since, noticed), finished_at in rows:
             if contact_at and (started := load(Started, spec)):
                 (preferences, mutes), opened = owners[keys.owner(ref)], load(SessionOpened, sessions[session])
@@ -128,7 +134,8 @@ class Records:
                 pipeline.get(keys.SESSION + keys.ref(keys.owner(ref), keys.name(ref)))
                 pipeline.hget(keys.WATCH + ref, "card")
             stored = pipeline.execute()
-        owners, records = self._owners(refs), []
+        owners = self._owners(refs)
+        records = []
         for owner, opened, card in zip(map(keys.owner, refs), stored[::2], stored[1::2], strict=True):
             if event := load(SessionOpened, opened):
                 preferences, mutes = owners[owner]
@@ -163,4 +170,6 @@ def _ended_at(card: Card, finished_at: object) -> Timestamp | None:
 
 
 def _time(stored: str | None) -> Timestamp | None:
-    return float(stored) if stored else None
+    if stored:
+        return float(stored)
+    return None

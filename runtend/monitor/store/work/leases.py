@@ -29,7 +29,9 @@ def claim(backend: Backend, script: str, lease_s: Seconds, *arguments: str | int
     """The token, and what the script read under it. None if there is nothing to claim."""
     token = secrets.token_hex(8)
     fields = backend.run(script, token, lease_s, *arguments)
-    return (token, fields) if fields else None
+    if fields:
+        return (token, fields)
+    return None
 
 
 def commit(backend: Backend, script: str, lease: Lease, changes: Mapping[str, object]) -> bool:

@@ -36,4 +36,6 @@ class Probes:
 
     def result(self, ref: str) -> Verdict | None:
         stored = self._backend.redis.get(keys.PROBE + ref)
-        return Verdict.model_validate_json(stored) if stored else None
+        if stored:
+            return Verdict.model_validate_json(stored)
+        return None

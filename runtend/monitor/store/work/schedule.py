@@ -58,7 +58,10 @@ class Schedule:
         verdict = check.verdict
         counts = {"checks": 1, "judge_tokens": verdict.tokens} | ({"judge_errors": 1} if verdict.outage else {})
         # A session is checked only on suspicion.
-        next_in_s = None if keys.is_session(lease.ref) else verdict.next_check_s
+        if keys.is_session(lease.ref):
+            next_in_s = None
+        else:
+            next_in_s = verdict.next_check_s
         return self._commit(
             lease, next_in_s, verdict=verdict.model_dump_json(), check=check.model_dump_json(), counts=counts
         )

@@ -20,7 +20,9 @@ def _day_key(backend: Backend) -> str:
 
 class UserAllowance:
     def __init__(self, backend: Backend, user: str, settings: JudgeSettings, fingerprint: str) -> None:
-        self._backend, self._user, self._settings = backend, user, settings
+        self._backend = backend
+        self._user = user
+        self._settings = settings
         self._pause = keys.PAUSE + fingerprint
         self._day = _day_key(backend)
 

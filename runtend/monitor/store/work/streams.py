@@ -156,7 +156,10 @@ def _accepted(result: list[Any] | None) -> Accepted | StreamFullError:
 
 def _changes(lease: StreamLease, digested: Digested, now: Timestamp) -> dict[str, object]:
     user = lease.user
-    real = () if digested.is_trial else digested.send
+    if digested.is_trial:
+        real = ()
+    else:
+        real = digested.send
     reminds = any(message.kind == "reminder" for message in real)
     counted = [f"messages:{message.kind}" for message in real]
     counted += [rule_counter(user, m.cause, "told") for m in real if m.kind in ("reminder", "steer")]
