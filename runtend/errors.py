@@ -1,3 +1,6 @@
+"""The errors that a user is shown."""
+
+
 class RuntendError(Exception):
     """A problem that the user can act on. Commands show it as one line, never as a traceback."""
 
@@ -21,3 +24,7 @@ class RefusedError(RuntendError):
         super().__init__(message)
         self.status = status
         self.bad_events = bad_events
+
+
+class NotFoundError(RefusedError):
+    """The monitor has nothing of that name for this user."""

@@ -121,7 +121,7 @@ class Link:
         def concluded() -> bool:
             if not self._spool.empty or watch_id in self._watches:
                 return False
-            return bool(self.client.call("GET", f"/v1/watches/{watch_id}")["outcome"])
+            return self.client.has_concluded(watch_id)
 
         def hopeless() -> bool:
             problem = self.contact.problem  # A local monitor may be about to come up.

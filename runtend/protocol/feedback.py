@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Id, Timestamp
 from runtend.protocol.model import Model
 from runtend.text.shapes import shape_of
 
@@ -27,6 +27,11 @@ class Wrong:
 
 def shapes_of(evidence: list[str]) -> list[int]:
     return [shape_of(line) for line in evidence if not line.startswith(REASON)]
+
+
+class Feedback(Model):
+    rating: Literal["useful", "wrong"]
+    agent: Id | None = Field(default=None, description="The session that says so, if it is not a person")
 
 
 class Rating(Model):

@@ -8,6 +8,8 @@ from runtend.protocol.status import TokenInfo
 from runtend.text.display import brief, counted
 
 SHOWN_MACHINES = 5
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"
+MAX_LABEL = 60
 
 
 class StoredToken(TokenInfo):
@@ -58,3 +60,24 @@ class Holdings(Model):
         if self.personal_settings:
             parts.append("personal settings")
         return ", ".join(parts)
+
+
+class TokenRequest(Model):
+    name: str = Field(pattern=NAME_PATTERN, description="The user; case is ignored")
+    admin: bool = False
+    label: str = Field(default="", max_length=MAX_LABEL, description="To tell it from the user's other tokens")
+
+
+class NewToken(Model):
+    # An earlier release's monitor sends neither `id` nor `in_use`, and the token that it has made must not be lost.
+    token: str = Field(description="Shown this once: only its hash is stored")
+    id: str = ""
+    public_url: str | None
+    in_use: Holdings | None = Field(
+        default=None, description="What the name already had, all of which the new token reaches"
+    )
+
+
+class StartedAfresh(Model):
+    had: Holdings
+    lessons_moved_to: str | None

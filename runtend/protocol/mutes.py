@@ -16,6 +16,10 @@ class Scope(Model):
     id: Id | None = Field(default=None, description="A watch or session; without one, all of yours")
 
 
+class MuteRequest(Scope):
+    seconds: float = Field(ge=0, le=MAX_MUTE_S, description="0 lifts the mute")
+
+
 class Mute(Scope):
     until: Timestamp
 

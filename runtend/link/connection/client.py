@@ -1,4 +1,4 @@
-"""The monitor's HTTP API."""
+"""The monitor's API, joined to the network."""
 
 import json
 import socket
@@ -6,23 +6,42 @@ from typing import Any
 from urllib.parse import quote
 
 from runtend import __version__
-from runtend.errors import RefusedError, UnreachableError
+from runtend.errors import UnreachableError
 from runtend.link.connection.target import Target
 from runtend.link.connection.transport import Transport, connect, over_loopback
+from runtend.protocol.client import MonitorApi, Request, Response
 from runtend.system.waiting import wait_until
-from runtend.text.display import brief
 
 START_TIMEOUT_S = 30
 ANSWER_TIMEOUT_S = 10
 
 
-class Client:
-    def __init__(self, target: Target, transport: Transport | None = None) -> None:
-        self.target = target
-        self._transport = transport or (over_loopback if target.local else None)
+class Client(MonitorApi):
+    """Makes the API's calls to a target, with the address and token that it has at that moment."""
 
-    def call(self, method: str, path: str, body: bytes | dict[str, Any] | None = None, wait_s: float = 0) -> Any:
-        """The decoded answer. Raises `UnreachableError` or `RefusedError`."""
+    def __init__(self, target: Target, transport: Transport | None = None) -> None:
+        super().__init__(target.name, self._carry)
+        self.target = target
+        self._transport = transport
+
+    def call(self, method: str, path: str, body: dict[str, Any] | None = None, wait_s: float = 0) -> Any:
+        content = None if body is None else json.dumps(body).encode()
+        return self._ask(object, Request(method, quote(path, safe="/?=&%+"), content, wait_s))
+
+    def wait_for_monitor(self) -> None:
+        """Return once the monitor answers, or raise why it does not. Only a local one is worth waiting for."""
+        if self.target.local and wait_until(self._answers, START_TIMEOUT_S):
+            return
+        self.ping()
+
+    def _answers(self) -> bool:
+        try:
+            self.ping()
+        except UnreachableError:
+            return False
+        return True
+
+    def _carry(self, request: Request) -> Response:
         url, token = self.target.address()
         headers = {
             "Authorization": f"Bearer {token}",
@@ -30,42 +49,18 @@ class Client:
             "User-Agent": f"runtend/{__version__}",
             "Runtend-Machine": quote(socket.gethostname(), errors="replace"),
         }
-        if isinstance(body, dict):
-            content = json.dumps(body).encode()
-        else:
-            content = body
+        timeout_s = ANSWER_TIMEOUT_S + request.wait_s
         try:
-            self._transport = self._transport or connect(url)
-            status, answer = self._transport(method, url + path, headers, content, ANSWER_TIMEOUT_S + wait_s)
+            transport = self._transport_to(url)
+            status, body = transport(request.method, url + request.path, headers, request.body, timeout_s)
         except UnreachableError as error:
             raise UnreachableError(f"cannot reach {self.target.name}: {error}") from None
-        return self._decode(status, answer)
+        return Response(status, body)
 
-    def wait_for_monitor(self) -> None:
-        """For commands that cannot go on without it. Only a local monitor is worth waiting for."""
-        if not (self.target.local and wait_until(self._answers, START_TIMEOUT_S)):
-            self.call("GET", "/livez")
-
-    def _answers(self) -> bool:
-        try:
-            self.call("GET", "/livez")
-        except UnreachableError:
-            return False
-        return True
-
-    def _decode(self, status: int, body: bytes) -> Any:
-        try:
-            answer = json.loads(body)
-        except ValueError:
-            answer = None
-        if status < 300 and answer is not None:
-            return answer
-        if isinstance(answer, dict):
-            problem = answer
-        else:
-            problem = {}
-        detail = brief(str(problem.get("detail", "the answer is not runtend's")), 400)
-        if 400 <= status < 500 and status not in (408, 429):
-            bad_events = frozenset(problem.get("bad_events", ()))
-            raise RefusedError(f"{self.target.name} refused: {detail} ({status})", status, bad_events)
-        raise UnreachableError(f"cannot use {self.target.name}: {detail} ({status})")
+    def _transport_to(self, url: str) -> Transport:
+        if not self._transport:
+            if self.target.local:
+                self._transport = over_loopback
+            else:
+                self._transport = connect(url)
+        return self._transport

@@ -1,6 +1,5 @@
 """Sends a spool to the monitor."""
 
-import json
 import sqlite3
 import time
 from contextlib import suppress
@@ -34,10 +33,8 @@ def send_left_behind(client: Client, max_bytes: int) -> int:
 
 def _send(client: Client, spool: Spool, rows: list[Row], more: bool) -> Accepted:
     backlog = more and time.time() - rows[-1].at > LATE_AFTER_S
-    head = json.dumps({"spool": spool.id, "backlog": backlog}).removesuffix("}").encode()
-    body = b'%s, "events": [%s]}' % (head, b",".join(row.body for row in rows))
     try:
-        accepted = Accepted.model_validate(client.call("POST", "/v1/batches", body))
+        accepted = client.send_batch(spool.id, [row.body for row in rows], backlog=backlog)
     except RefusedError as refusal:
         if refusal.status == 413 and len(rows) > 1:  # A proxy's limit may be lower than the monitor's.
             return _send(client, spool, rows[: len(rows) // 2], more=True)
