@@ -14,6 +14,7 @@ import typer
 
 from runtend import __version__
 from runtend.errors import RuntendError, UsageError
+from runtend.system.logs import start_link_log
 
 # In the order of `--help`. Each is the function of its name, or else the group `app`, in the module of its name.
 COMMANDS = (
@@ -76,6 +77,7 @@ def _tell_of_repairs() -> None:
 def run_app() -> None:
     gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
     _write_any_text()
+    start_link_log(next(iter(set(sys.argv[1:2]).intersection(COMMANDS)), "runtend"))
     try:
         make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
     except ModuleNotFoundError as error:

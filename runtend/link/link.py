@@ -1,5 +1,6 @@
 """The link: threads that read the watches, send the spool, receive messages and send what other links left."""
 
+import logging
 import sqlite3
 import threading
 import time
@@ -20,6 +21,8 @@ from runtend.protocol.events import Accepted, Acknowledged, Ended, Event, Gap, O
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.settings import Settings
 from runtend.system.waiting import wait_until
+
+log = logging.getLogger(__name__)
 
 # Files are read less often while nothing is written. A pipe wakes us.
 READ_EVERY_S = 0.1
@@ -162,6 +165,7 @@ class Link:
     def impaired(self, error: Exception) -> None:
         if self._closed.is_set():
             return
+        log.error("watching is impaired", exc_info=error)
         if isinstance(error, sqlite3.Error):
             cause = "the link cannot write its spool"
         else:

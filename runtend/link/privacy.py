@@ -9,6 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from runtend.protocol.settings import LinkSettings
+from runtend.system.switches import is_switched_on
 
 MACOS_TMP = "/tmp"
 _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
@@ -16,7 +17,7 @@ _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
 
 def is_disabled(environ: Mapping[str, str] = os.environ) -> bool:
     """Whoever sets the variable wants nothing sent, so any value counts that does not plainly say no."""
-    return environ.get("RUNTEND_DISABLE", "").lower() not in ("", "0", "false", "no", "off")
+    return is_switched_on("RUNTEND_DISABLE", environ)
 
 
 def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:

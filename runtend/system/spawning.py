@@ -9,6 +9,7 @@ from subprocess import DEVNULL
 
 def start_detached(command: Sequence[str], cwd: Path, environ: Mapping[str, str], log: Path) -> int:
     """Start a process that is not our child and shares no terminal or pipe with us. Returns its id."""
+    log.touch(mode=0o600)
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP  # A console of its own, unseen.
         with log.open("ab") as output:

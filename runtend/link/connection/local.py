@@ -18,6 +18,7 @@ from runtend.hosts.terminal.relay.order import MARK_VARIABLE
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home, write_private
 from runtend.system.interpreter import module_command
+from runtend.system.logs import monitor_log
 from runtend.system.process import ProcessId, end_processes
 from runtend.system.settings_file import load_settings, setting_variables
 from runtend.system.spawning import start_detached
@@ -57,7 +58,7 @@ class LocalMonitor:
         self._home = home
         self._started_at = float("-inf")
         self.folder = home.folder("monitor")
-        self.log_file = self.folder / "monitor.log"
+        self.log_file = monitor_log(home)
         self._failure_file = self.folder / "failure.txt"
 
     def exists(self) -> bool:
