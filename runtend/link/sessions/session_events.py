@@ -2,66 +2,108 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
 from runtend.compat import possessive_re as re
 from runtend.link.reading.lines import clean
+from runtend.link.sessions.raw_events import (
+    RawAssistantMessage,
+    RawEvent,
+    RawTodo,
+    RawToolResult,
+    RawUserMessage,
+    parse_event,
+)
 from runtend.protocol.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestamp
 from runtend.text.display import clip
 from runtend.text.results import steady
 from runtend.text.secrets import MASK, LineRedactor, Redactor
 
 KEPT_CHARS = 1300
+KEPT_TODO_CHARS = 200
+KEPT_NAME_CHARS = 60
+CHECKSUM_CHARS = 16
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
 
 
-def outgoing(event: dict[str, Any], session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
-    """Raises `ValidationError` if it is not an event in the host-neutral form."""
+def outgoing(event: RawEvent | dict[str, Any], session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
+    """Return the event as the monitor may see it. Raise `ValidationError` if the monitor would refuse it."""
+    if isinstance(event, dict):
+        event = parse_event(event)
+    fields = vars(event) | {"session": session, "at": at}
 
-    def masked(text: str) -> str:
-        return "\n".join(LineRedactor(redactor).lines([clean(line) for line in text.splitlines()]))
-
-    def redacted(value: Any) -> str:
-        if _is_words(value):
-            return masked(_joined(value, masked))
-        return masked(_as_text(value, masked))
-
-    fields = event | {"session": session, "at": at}
-    if "text" in event:
-        fields["text"] = clip(redacted(event["text"] or ""), KEPT_CHARS)
-    if isinstance(event.get("items"), list):
-        fields["items"] = [
-            item | {"text": clip(redacted(item.get("text", "")), 200)} if isinstance(item, dict) else item
-            for item in event["items"][:MAX_TODOS]
-        ]
-    if event.get("type") == "tool_result":
-        given = event.get("input") or {}
-        pairs = list((given if isinstance(given, dict) else {"input": given}).items())[:MAX_ARGUMENTS]
-        # With its name in front, a value such as `password` is recognised.
-        arguments = {
-            masked(name)[:60]: redacted({name: value} if redactor.is_secret(name) else value) for name, value in pairs
-        }
-        fields["input"] = {name: clip(value, KEPT_CHARS) for name, value in arguments.items()}
-        fields["output"] = clip(output := redacted(event.get("output") or ""), KEPT_CHARS)
-        if fields["output"] != output and not fields.get("output_sha"):
-            # Without its times and ids, so that a long output can still be seen to repeat.
-            fields["output_sha"] = _digest(steady(output, failed=not event.get("ok", True)))
-        if fields["input"] != arguments:  # What is cut may be all that differs between two edits.
-            fields.setdefault("input_sha", _digest(json.dumps(arguments, sort_keys=True)))
+    match event:
+        case RawUserMessage() | RawAssistantMessage():
+            fields["text"] = clip(_redact_value(event.text or "", redactor), KEPT_CHARS)
+        case RawTodo():
+            fields["items"] = [
+                {"text": clip(_redact_value(item.text, redactor), KEPT_TODO_CHARS), "status": item.status}
+                for item in event.items[:MAX_TODOS]
+            ]
+        case RawToolResult():
+            fields["input"], fields["input_sha"] = _outgoing_input(event, redactor)
+            fields["output"], fields["output_sha"] = _outgoing_output(event, redactor)
     return _EVENT.validate_python(fields)
 
 
-def _is_words(value: Any) -> bool:
-    """Keystrokes, or a command's words."""
-    return isinstance(value, list) and all(isinstance(part, str) for part in value)
+def checksum(text: str) -> str:
+    """Return a short name for a text that is too long to send."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:CHECKSUM_CHARS]
 
 
-def _joined(words: list[str], masked: Callable[[str], str]) -> str:
-    """Once they are joined, nothing shows where a secret with a space or a sign in it ends."""
+def _outgoing_input(result: RawToolResult, redactor: Redactor) -> tuple[dict[str, str], str]:
+    """Return the call's arguments, and their checksum if they had to be cut."""
+    given = result.input or {}
+    if not isinstance(given, dict):
+        given = {"input": given}
+
+    whole = {}
+    for name, value in list(given.items())[:MAX_ARGUMENTS]:
+        if redactor.is_secret(name):
+            value = {name: value}  # With its name in front, a value such as `password` is recognised.
+        whole[_redact_text(name, redactor)[:KEPT_NAME_CHARS]] = _redact_value(value, redactor)
+
+    kept = {name: clip(value, KEPT_CHARS) for name, value in whole.items()}
+    if kept == whole or result.input_sha:
+        return kept, result.input_sha
+    # What is cut may be all that differs between two edits.
+    return kept, checksum(json.dumps(whole, sort_keys=True))
+
+
+def _outgoing_output(result: RawToolResult, redactor: Redactor) -> tuple[str, str]:
+    """Return the call's output, and its checksum if it had to be cut."""
+    whole = _redact_value(result.output or "", redactor)
+    kept = clip(whole, KEPT_CHARS)
+    if kept == whole or result.output_sha:
+        return kept, result.output_sha
+    # Without its times and ids, so that a long output can still be seen to repeat.
+    return kept, checksum(steady(whole, failed=not result.ok))
+
+
+def _redact_value(value: Any, redactor: Redactor) -> str:
+    """Return any JSON value as text, without its secrets."""
+    if isinstance(value, str):
+        text = value
+    elif isinstance(value, list) and all(isinstance(word, str) for word in value):
+        text = _join_words(value, redactor)
+    else:
+        text = _dump_json(value, redactor)
+    return _redact_text(text, redactor)
+
+
+def _redact_text(text: str, redactor: Redactor) -> str:
+    lines = [clean(line) for line in text.splitlines()]
+    return "\n".join(LineRedactor(redactor).lines(lines))
+
+
+def _join_words(words: list[str], redactor: Redactor) -> str:
+    """Join keystrokes or a command's words, each redacted first.
+
+    Once they are joined, nothing shows where a secret with a space or a sign in it ends.
+    """
     text = ""
     previous = ""
     for word in words:
@@ -70,18 +112,18 @@ def _joined(words: list[str], masked: Callable[[str], str]) -> str:
         elif " " in word and previous.startswith("-") and Redactor.is_secret(previous):
             text += f"{MASK} "
         else:
-            text += f"{masked(word)} "
+            text += f"{_redact_text(word, redactor)} "
         previous = word
     return text.strip()
 
 
-def _as_text(value: Any, masked: Callable[[str], str]) -> str:
-    if isinstance(value, str):
-        return value
-    # Escaped, a string's line ends, colour codes and quotes would hide a secret's shape.
-    dumped = json.dumps(value, ensure_ascii=False, sort_keys=True)
-    return _JSON_STRING.sub(lambda found: json.dumps(masked(json.loads(found[0])), ensure_ascii=False), dumped)
+def _dump_json(value: Any, redactor: Redactor) -> str:
+    """Return the value as JSON, with each of its strings redacted.
 
+    Once escaped, a string's line ends, colour codes and quotes would hide a secret's shape.
+    """
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    def redact_string(found: re.Match[str]) -> str:
+        return json.dumps(_redact_text(json.loads(found[0]), redactor), ensure_ascii=False)
+
+    return _JSON_STRING.sub(redact_string, json.dumps(value, ensure_ascii=False, sort_keys=True))
