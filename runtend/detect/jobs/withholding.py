@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from runtend.detect.jobs.observations.line import Line, LineParser, Reading
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.observations.stand_ins import stand_in
 from runtend.detect.jobs.rules.failure import TRACE
 from runtend.detect.jobs.rules.nan_rows import nan_rows_needed
 from runtend.text.signatures import GRAVE, Signature, Table
+from runtend.text.stand_ins import stand_in
 
 TRACE_LINES = 200  # After a failure, these many lines may be its stack.
 LONGEST_EXCERPT = 60

@@ -42,7 +42,7 @@ class Extraction:
     def step(self, step: Step, call: Call, result: ToolResult, *, has_exit_codes: bool) -> None:
         """Where the host `has_exit_codes`, a result that lacks one is of a command that has not ended."""
         # An edit that did not apply teaches nothing about the project.
-        if (step.refused and not call.runs) or not (self.troubles or step.clue):
+        if (step.outcome.refused and not call.runs) or not (self.troubles or step.clue):
             return
         if step.runs:
             check = check_of(call.text)
@@ -61,7 +61,7 @@ class Extraction:
             if has_exit_codes:
                 succeeded = result.exit_code == 0
             else:
-                succeeded = step.passed
+                succeeded = step.outcome.passed
             if succeeded and not is_the_troubled_run:
                 self._succeeded(same, check, step, call, result.output)
         elif not step.is_poll:
@@ -74,7 +74,7 @@ class Extraction:
             troubles = [trouble for trouble in troubles if not trouble.watch]
         printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
         solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
-        if step.passed and step.said:
+        if step.outcome.passed and step.said:
             said = f": {step.said}"
         else:
             said = ""

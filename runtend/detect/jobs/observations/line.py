@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from runtend.detect.jobs.kinds import names_no_cause
 from runtend.detect.jobs.observations.kinds import Kind, Kinds
 from runtend.detect.jobs.observations.layout import (
     NUMBER,
@@ -15,11 +16,11 @@ from runtend.detect.jobs.observations.layout import (
     substance_of,
 )
 from runtend.detect.jobs.observations.names import Role, role_of
-from runtend.detect.jobs.observations.stand_ins import for_a_reader
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 from runtend.text.display import clip
-from runtend.text.signatures import Matches, Table
+from runtend.text.signatures import Matches, Signature, Table
+from runtend.text.stand_ins import for_a_reader
 
 OWN_OUTPUT = ("stdout", "stderr", "output")
 READ_CHARS = 1000
@@ -58,6 +59,14 @@ class Line:
     loss: str | None  # As printed, if one of the readings is the loss.
     layout: Layout
     numbers: list[str]
+
+    @property
+    def cause(self) -> Signature | None:
+        """The gravest failure that names a cause, such as a full disk."""
+        for signature in self.matches.failures:
+            if not names_no_cause(signature.kind):
+                return signature
+        return None
 
     @property
     def rates(self) -> list[float]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.observations.stand_ins import IN_WORDS, for_a_reader
 from runtend.text.display import clip
+from runtend.text.stand_ins import IN_WORDS, for_a_reader
 
 KEPT_ROWS = 80
 KEPT_LINES = 20
