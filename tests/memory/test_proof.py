@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.detect.memory.proof import is_same_check
 from runtend.protocol.events import ToolResult
+from runtend.protocol.lessons import Lesson
 from runtend.text.words import clue
 from tests.memory.test_harvest import MISSING, harvest
 from tests.monitor.test_earlier_runs import rate

@@ -1,7 +1,7 @@
 import pytest
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.monitor.store import limits, lua
+from runtend.protocol.lessons import Lesson
 
 OBSTACLES = {
     "file": "FileNotFoundError: [Errno 2] No such file or directory: '/home/ada/run-17/vocab.json'",

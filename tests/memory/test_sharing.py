@@ -2,8 +2,8 @@
 
 import pytest
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.monitor.store import keys
+from runtend.protocol.lessons import Lesson
 from runtend.text.words import clue
 from tests.memory.test_harvest import fix, harvest
 

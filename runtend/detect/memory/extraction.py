@@ -4,17 +4,19 @@ import hashlib
 from dataclasses import dataclass, field
 
 from runtend.detect.job_summary import JobSummary
-from runtend.detect.memory.lessons import Lesson
-from runtend.detect.memory.proof import check_of, is_same_check, says_it_goes_on, shows_a_healthy_run
+from runtend.detect.memory.proof import check_of, is_same_check, shows_a_healthy_run
 from runtend.detect.sessions.observations.steps import Step
 from runtend.protocol.events import Timestamp, ToolResult
+from runtend.protocol.lessons import Lesson
 from runtend.text.calls import Call, written_files
 from runtend.text.commands import leaves_work_running
 from runtend.text.display import brief
+from runtend.text.output.running import says_it_goes_on
 from runtend.text.words import clue
 
 KEPT_TROUBLES = 6
 KEPT_LESSONS = 20
+KEPT_RAN = 3
 MOST_STEPS = 6  # After more changes than this, nobody can say which one helped.
 REPEATS = 2
 LINES_READ = 40
@@ -22,6 +24,8 @@ LINES_READ = 40
 
 @dataclass
 class Trouble:
+    """An error that a check has met, and what has been done since."""
+
     error: str
     clue: str
     check: str
@@ -40,28 +44,32 @@ class Extraction:
     lessons: list[Lesson] = field(default_factory=list)  # Not harvested yet.
 
     def step(self, step: Step, call: Call, result: ToolResult, *, has_exit_codes: bool) -> None:
-        """Where the host `has_exit_codes`, a result that lacks one is of a command that has not ended."""
-        # An edit that did not apply teaches nothing about the project.
-        if (step.outcome.refused and not call.runs) or not (self.troubles or step.clue):
+        """Take in a step. Where the host `has_exit_codes`, a result that lacks one is of an unfinished command."""
+        if not (self.troubles or step.clue):
             return
+        if step.outcome.refused and not call.runs:
+            return  # An edit that did not apply teaches nothing about the project.
+
+        check = ""
         if step.runs:
             check = check_of(call.text)
-        else:
-            check = ""
-        same = self._of_check(check)
-        if step.changed_files and (call.edits or not same):  # A check may write files, but it is not its own fix.
+        # A check may write files, but it is not its own fix.
+        if step.changed_files and (call.edits or not self._of_check(check)):
             self._changed(call)
-            same = self._of_check(check)
-        if not check:
-            return
+        if check:
+            self._checked(check, step, call, result, has_exit_codes)
+
+    def _checked(self, check: str, step: Step, call: Call, result: ToolResult, has_exit_codes: bool) -> None:
+        same = self._of_check(check)
         is_the_troubled_run = any(trouble.awaits_result for trouble in same)
         for trouble in same:
             trouble.awaits_result = False
+
+        if has_exit_codes:
+            succeeded = result.exit_code == 0
+        else:
+            succeeded = step.outcome.passed
         if same and not step.blocked:
-            if has_exit_codes:
-                succeeded = result.exit_code == 0
-            else:
-                succeeded = step.outcome.passed
             if succeeded and not is_the_troubled_run:
                 self._succeeded(same, check, step, call, result.output)
         elif not step.is_poll:
@@ -72,13 +80,13 @@ class Extraction:
             return
         if not shows_a_healthy_run(call.text, output):  # Then only the run's own watch can tell.
             troubles = [trouble for trouble in troubles if not trouble.watch]
+
         printed = {clue(line) for line in output.splitlines()[-LINES_READ:]}
         solved = [trouble for trouble in troubles if not trouble.clue or trouble.clue not in printed]
+        evidence = f"`{brief(check, 120)}` succeeded"
         if step.outcome.passed and step.said:
-            said = f": {step.said}"
-        else:
-            said = ""
-        self._solved(solved, check, f"`{brief(check, 120)}` succeeded{said}", step.at)
+            evidence += f": {step.said}"
+        self._solved(solved, check, evidence, step.at)
 
     def _ran(self, check: str, step: Step, call: Call) -> None:
         if step.blocked:
@@ -88,9 +96,10 @@ class Extraction:
             self._changed(call)
         elif not call.edits:
             for trouble in self._standing():
-                trouble.ran = [*trouble.ran, brief(call.text, 200)][-3:]
+                trouble.ran = [*trouble.ran, brief(call.text, 200)][-KEPT_RAN:]
 
     def job(self, job: JobSummary, now: Timestamp) -> None:
+        """Take in news of one of the session's jobs."""
         check = check_of(job.command)
         own = [trouble for trouble in self.troubles if trouble.watch == job.watch]
         if job.state == "trouble":
@@ -114,13 +123,7 @@ class Extraction:
         return [trouble for trouble in self.troubles if not trouble.recovered]
 
     def _changed(self, call: Call) -> None:
-        if call.shell:
-            rewritten = written_files(call.text[:300].partition("\n")[0])
-        else:
-            if call.new and not call.old:
-                rewritten = [call.path]
-            else:
-                rewritten = []
+        rewritten = _rewritten_files(call)
         change = _describe(call, rewritten)
         for trouble in self._standing():
             # A watched job's script is the work itself, and the rules judge its next run.
@@ -132,19 +135,32 @@ class Extraction:
     def _failed(self, trouble: Trouble) -> None:
         same = [before for before in self.troubles if before.clue and before.clue == trouble.clue]
         trouble.times += sum(before.times for before in same)
-        self.troubles = [*(before for before in self.troubles if before not in same), trouble][-KEPT_TROUBLES:]
+        others = [before for before in self.troubles if before not in same]
+        self.troubles = [*others, trouble][-KEPT_TROUBLES:]
 
     def _solved(self, troubles: list[Trouble], check: str, evidence: str, at: Timestamp) -> None:
         for trouble in troubles:
             self.troubles.remove(trouble)
-            reworded = f"ran `{brief(check, 150)}` instead of `{brief(trouble.check, 100)}`"
-            steps = (trouble.changes or trouble.ran) + [reworded] * (check != trouble.check)
+            steps = list(trouble.changes or trouble.ran)
+            if check != trouble.check:
+                steps.append(f"ran `{brief(check, 150)}` instead of `{brief(trouble.check, 100)}`")
             if trouble.times >= REPEATS and 0 < len(steps) <= MOST_STEPS:  # With no steps, it was only flaky.
-                name = hashlib.sha256(repr((trouble.clue or trouble.error, steps)).encode()).hexdigest()[:10]
-                lesson = Lesson(
-                    id=name, obstacle=trouble.error, steps=steps, evidence=evidence, clue=trouble.clue, at=at
-                )
-                self.lessons = [*self.lessons, lesson][-KEPT_LESSONS:]
+                self.lessons = [*self.lessons, _lesson(trouble, steps, evidence, at)][-KEPT_LESSONS:]
+
+
+def _lesson(trouble: Trouble, steps: list[str], evidence: str, at: Timestamp) -> Lesson:
+    name = hashlib.sha256(repr((trouble.clue or trouble.error, steps)).encode()).hexdigest()[:10]
+    return Lesson(id=name, obstacle=trouble.error, steps=steps, evidence=evidence, clue=trouble.clue, at=at)
+
+
+def _rewritten_files(call: Call) -> list[str]:
+    """Return the files that the call writes from scratch."""
+    if call.shell:
+        first_line = call.text[:300].partition("\n")[0]
+        return written_files(first_line)
+    if call.new and not call.old:
+        return [call.path]
+    return []
 
 
 def _file_name(path: str) -> str:
@@ -152,13 +168,25 @@ def _file_name(path: str) -> str:
 
 
 def _describe(call: Call, rewritten: list[str]) -> str:
-    if not call.old:
-        content = call.new or call.text.partition("\n")[2]
-        if rewritten and content:
-            return f"wrote {_file_name(rewritten[0])}: {brief(content, 130)}"
-        return brief(call.text.strip().replace("\n", "; "), 200)
-    old, new = ([line.strip() for line in text.splitlines()] for text in (call.old, call.new))
+    if call.old:
+        return _describe_replacement(call)
+    content = call.new or call.text.partition("\n")[2]  # In a command, that is its here-document.
+    if rewritten and content:
+        return f"wrote {_file_name(rewritten[0])}: {brief(content, 130)}"
+    return brief(call.text.strip().replace("\n", "; "), 200)
+
+
+def _describe_replacement(call: Call) -> str:
+    old = [line.strip() for line in call.old.splitlines()]
+    new = [line.strip() for line in call.new.splitlines()]
     removed = brief(" ".join(line for line in old if line not in new), 90)
     added = brief(" ".join(line for line in new if line not in old), 130)
-    parts = [f"removed `{removed}`"] * bool(removed) + [f"added `{added}`"] * bool(added)
-    return f"in {_file_name(call.path)}, {' and '.join(parts) or 'changed the layout'}"
+
+    parts = []
+    if removed:
+        parts.append(f"removed `{removed}`")
+    if added:
+        parts.append(f"added `{added}`")
+    if not parts:
+        parts.append("changed the layout")
+    return f"in {_file_name(call.path)}, {' and '.join(parts)}"

@@ -14,7 +14,7 @@ TALK_WORTH_READING = 200  # Characters.
 
 
 class Harvested(Model):
-    """What the harvest task adds to the session's stream."""
+    """The event that the harvest task adds to the session's stream."""
 
     type: Literal["harvested"] = "harvested"
     at: Timestamp
@@ -26,6 +26,8 @@ class Harvested(Model):
 
 @dataclass
 class Memory:
+    """What a session has gathered for its next harvest."""
+
     found: Extraction = field(default_factory=Extraction)
     talk: list[str] = field(default_factory=list)  # Since the last harvest, for a chat judge to find decisions in.
     urgent: bool = False
@@ -39,7 +41,8 @@ class Memory:
         self.talk = [*self.talk, f"{speaker}: {brief(text, 400)}"][-KEPT_TALK:]
 
     def compaction(self) -> None:
-        self.urgent = self.urgent or not self.compacted
+        if not self.compacted:
+            self.urgent = True
         self.compacted = True
 
     def harvested(self, done: Harvested) -> None:
@@ -48,22 +51,34 @@ class Memory:
         self.urgent = False
         self.list_done = False
         self.last = done.at
-        self.harvests, self.stored = self.harvests + 1, self.stored + done.stored
+        self.harvests += 1
+        self.stored += done.stored
 
     def due_in(self, settings: Settings, now: Timestamp, *, idle: bool, ended: bool) -> Seconds | None:
-        chats = settings.judge.is_the_monitors and settings.judge.provider != "jev"
-        material = self.found.lessons or (chats and sum(map(len, self.talk)) >= TALK_WORTH_READING)
-        if not settings.memory.enabled or not (material or self.urgent):
+        """Return how long it is until the next harvest, or None if none is due."""
+        if not settings.memory.enabled:
             return None
-        if self.urgent or ended:
+        if self.urgent:
             return 0
-        cooldown_s = settings.memory.cooldown_s
-        if self.last is None:
-            left_s = 0
-        else:
-            left_s = min(max(self.last + cooldown_s - now, 0), cooldown_s)
+        if not self._has_material(settings):
+            return None
+        if ended:
+            return 0
+
+        cooldown_left_s = self._cooldown_left_s(settings.memory.cooldown_s, now)
         if self.list_done:
-            return left_s
+            return cooldown_left_s
         if idle:
-            return max(left_s, settings.memory.idle_s)
+            return max(cooldown_left_s, settings.memory.idle_s)
         return None
+
+    def _has_material(self, settings: Settings) -> bool:
+        if self.found.lessons:
+            return True
+        judge_can_chat = settings.judge.is_the_monitors and settings.judge.provider != "jev"
+        return judge_can_chat and sum(map(len, self.talk)) >= TALK_WORTH_READING
+
+    def _cooldown_left_s(self, cooldown_s: Seconds, now: Timestamp) -> Seconds:
+        if self.last is None:
+            return 0
+        return min(max(self.last + cooldown_s - now, 0), cooldown_s)

@@ -9,34 +9,14 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from pydantic import Field
-
 from runtend.protocol.events import SessionOpened
-from runtend.protocol.model import Model
-
-EARLIER = "earlier:"
-
-
-class Project(Model):
-    id: str = Field(description="Its repository, or `earlier:` and a folder's name")
-    names: list[str] = Field(description="What its folders are called")
-    earlier: bool = Field(default=False, description="Lessons from before 0.3.0, of any folder that had this name")
-    lessons: int = 0
-    shared: bool = False
-
-    @property
-    def key(self) -> str:
-        """What its lessons are filed under."""
-        if self.earlier:
-            return self.id.removeprefix(EARLIER)
-        return self.id
-
-    def is_called(self, name: str) -> bool:
-        return name in self.names or name == _last_part(self.id)
+from runtend.protocol.lessons import EARLIER as EARLIER
+from runtend.protocol.lessons import Project as Project
+from runtend.protocol.lessons import last_part
 
 
 class Folder(NamedTuple):
-    """Where some lessons, or a session, came from."""
+    """The folder that some lessons, or a session, came from."""
 
     name: str
     repository: str
@@ -54,15 +34,20 @@ class AmbiguousProjectError(Exception):
 
 
 def folder_of(opened: SessionOpened) -> Folder:
-    """A session that names no repository is known by machine and place, as a plain folder is."""
+    """Return the session's folder. One that is in no repository is known by its machine and its path."""
     if opened.repository:
-        return Folder(opened.project or _last_part(opened.repository), opened.repository)
+        return Folder(opened.project or last_part(opened.repository), opened.repository)
     if not opened.project:
         return Folder("", "")
+    return Folder(opened.project, f"{opened.machine}:{_project_path(opened)}")
+
+
+def _project_path(opened: SessionOpened) -> str:
     cwd = PurePosixPath("/", opened.cwd.replace("\\", "/"))
-    named = (place for place in (cwd, *cwd.parents) if place.name == opened.project)
-    top = next(named, f"{str(cwd).rstrip('/')}/{opened.project}")
-    return Folder(opened.project, f"{opened.machine}:{top}")
+    for place in (cwd, *cwd.parents):
+        if place.name == opened.project:
+            return str(place)
+    return f"{str(cwd).rstrip('/')}/{opened.project}"
 
 
 def project_id(name: str, repository: str) -> str:
@@ -70,7 +55,10 @@ def project_id(name: str, repository: str) -> str:
 
 
 def gather(folders: Iterable[Folder], shared: Collection[str]) -> list[Project]:
-    """`shared` holds keys. A project stays listed while it is shared, even with nothing left in it."""
+    """Group the folders into projects. `shared` holds the keys of those that are shared.
+
+    A project stays listed while it is shared, even with nothing left in it.
+    """
     known = [folder for folder in folders if folder.name]
     keys = {folder.repository or folder.name for folder in known}
     known += [_known_only_by(key) for key in shared if key not in keys]
@@ -90,7 +78,7 @@ def gather(folders: Iterable[Folder], shared: Collection[str]) -> list[Project]:
 
 
 def to_share(wanted: str, projects: Sequence[Project], here: Project | None = None) -> Project:
-    """`here` is the project that the person stands in."""
+    """Return the one project that `wanted` names. `here` is the project that the person stands in."""
     meant = _meant(wanted, projects, here)
     if not meant:
         raise UnknownProjectError
@@ -103,18 +91,21 @@ def to_share(wanted: str, projects: Sequence[Project], here: Project | None = No
 
 
 def to_stop_sharing(wanted: str, projects: Sequence[Project], here: Project | None = None) -> Project | None:
-    """None if it means nothing that is shared."""
+    """Return the one shared project that `wanted` names, or None if it names none."""
     shared = [project for project in projects if project.shared]
     if here and wanted != "." and here.id not in {project.id for project in shared}:
         here = None  # The name can then only mean another.
     meant = _meant(wanted, shared, here)
     if len(meant) > 1:
         raise AmbiguousProjectError("more than one of the projects that you share has that name", meant)
-    return next(iter(meant), None)
+    if meant:
+        return meant[0]
+    return None
 
 
 def _meant(wanted: str, projects: Sequence[Project], here: Project | None) -> list[Project]:
-    if exact := [project for project in projects if project.id == wanted]:
+    exact = [project for project in projects if project.id == wanted]
+    if exact:
         return exact
     if here and (wanted in (".", here.id) or here.is_called(wanted)):
         return [here]
@@ -123,9 +114,5 @@ def _meant(wanted: str, projects: Sequence[Project], here: Project | None) -> li
 
 def _known_only_by(key: str) -> Folder:
     if "/" in key:
-        return Folder(_last_part(key), key)
+        return Folder(last_part(key), key)
     return Folder(key, "")
-
-
-def _last_part(repository: str) -> str:
-    return PurePosixPath(repository).name or repository

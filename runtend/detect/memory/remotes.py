@@ -9,7 +9,7 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def address_of(url: str) -> str | None:
-    """Such as `github.com/acme/app`, with no credentials. None if it names no repository on a server."""
+    """Return an address such as `github.com/acme/app`, or None if the URL names no repository on a server."""
     try:
         parts = urlsplit(_in_full(url))
     except ValueError:
@@ -28,6 +28,7 @@ def address_of(url: str) -> str | None:
 
 
 def _in_full(url: str) -> str:
+    """Return git's short form for ssh as a URL, and any other as it is."""
     short = _SHORT_FORM.fullmatch(url)
     if not short:
         return url
@@ -38,7 +39,7 @@ def _in_full(url: str) -> str:
 
 
 def _from_home(path: str, login: str | None) -> str:
-    """Two accounts on one server can each have an `app.git`. On a forge, everyone logs in as `git`."""
+    """Add the login, since two accounts can each have an `app.git`. On a forge, everyone logs in as `git`."""
     if login and login != "git":
         return f"~{login}/{path}"
     return path

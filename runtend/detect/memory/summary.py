@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.protocol.events import Timestamp
+from runtend.protocol.lessons import Lesson
 from runtend.text.display import brief
 
 INSTRUCTIONS = (
@@ -41,21 +41,33 @@ class Summary(_Strict):
 
 
 def material(lessons: list[Lesson], talk: list[str]) -> str:
-    fixes = [line for lesson in lessons for line in (f"Fix {lesson.id}:", *(f"| {text}" for text in lesson.lines))]
-    return "\n".join([*fixes, "Conversation:", *(f"| {line}" for line in talk)])
+    """Return the text that the judge is asked to summarise."""
+    lines = []
+    for lesson in lessons:
+        lines.append(f"Fix {lesson.id}:")
+        lines += [f"| {text}" for text in lesson.lines]
+    lines.append("Conversation:")
+    lines += [f"| {text}" for text in talk]
+    return "\n".join(lines)
 
 
 def summarised(lessons: list[Lesson], talk: list[str], summary: Summary, now: Timestamp) -> list[Lesson]:
-    """A summary needs a fix that the rules found, and a note needs words that were really said."""
+    """Return the lessons with the judge's summaries, and a lesson for each note whose words were really said."""
     sentences = {fix.id: brief(fix.summary, 300) for fix in summary.fixes}
-    notes = [n for n in summary.notes if len(n.quote) >= SHORTEST_QUOTE and any(n.quote in line for line in talk)]
-    return [lesson.model_copy(update={"summary": sentences.get(lesson.id, "")}) for lesson in lessons] + [
-        Lesson(
-            id=hashlib.sha256(note.quote.encode()).hexdigest()[:10],
-            kind=note.kind,
-            summary=brief(note.summary, 300),
-            evidence=note.quote,
-            at=now,
-        )
-        for note in notes[:MOST_NOTES]
-    ]
+    fixes = [lesson.model_copy(update={"summary": sentences.get(lesson.id, "")}) for lesson in lessons]
+    notes = [_as_lesson(note, now) for note in summary.notes if _was_said(note.quote, talk)]
+    return fixes + notes[:MOST_NOTES]
+
+
+def _was_said(quote: str, talk: list[str]) -> bool:
+    return len(quote) >= SHORTEST_QUOTE and any(quote in line for line in talk)
+
+
+def _as_lesson(note: Note, now: Timestamp) -> Lesson:
+    return Lesson(
+        id=hashlib.sha256(note.quote.encode()).hexdigest()[:10],
+        kind=note.kind,
+        summary=brief(note.summary, 300),
+        evidence=note.quote,
+        at=now,
+    )

@@ -1,0 +1,1 @@
+"""What the output of a program or a tool means."""
