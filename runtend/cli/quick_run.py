@@ -6,6 +6,7 @@ from typing import Any
 from runtend.cli import values
 from runtend.hosts.terminal.relay.order import Options, Order
 from runtend.hosts.terminal.relay.system import run
+from runtend.link.sources import may_submit
 
 FLAGS = {
     "--notify": ("notify", True),
@@ -24,7 +25,7 @@ WITH_A_VALUE: dict[str, tuple[str, Callable[[str], object]]] = {
 
 
 def run_if_plain(arguments: Sequence[str]) -> None:
-    """Returns only if something is wrong or help is wanted. typer then says what."""
+    """Run the job and exit. Return only if an argument is wrong or help is wanted, which is then left to typer."""
     try:
         order = parse(arguments)
     except ValueError:
@@ -48,15 +49,21 @@ def parse(arguments: Sequence[str]) -> Order:
         raise ValueError("no command")
     if "logs" in chosen:
         chosen["logs"] = values.logs(chosen["logs"])
-    return Order.new(words, Options(**chosen))
+    return Order.new(words, Options(**chosen), may_submit=may_submit(" ".join(words)))
 
 
 def _take_value(word: str, following: list[str], chosen: dict[str, Any]) -> None:
-    option, joined, text = word.partition("=")
-    if option not in WITH_A_VALUE or not (joined or following):
-        raise ValueError(f"{option} is unknown, or lacks its value")
+    """Read the option `word` into `chosen`. Its value comes after `=`, or is taken off `following`."""
+    option, equals_sign, text = word.partition("=")
+    if option not in WITH_A_VALUE:
+        raise ValueError(f"{option} is unknown")
+    if not equals_sign:
+        if not following:
+            raise ValueError(f"{option} lacks its value")
+        text = following.pop(0)
+
     field, read = WITH_A_VALUE[option]
-    value = read(text if joined else following.pop(0))
+    value = read(text)
     if field == "logs":
         chosen.setdefault(field, []).append(value)
     else:

@@ -1,5 +1,6 @@
 """The link's side of a watch: its sources, its process, and the heartbeats between outputs."""
 
+import logging
 import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,11 +18,14 @@ from runtend.link.reading.logs import Cursor, Logs
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
 from runtend.link.sending.pace import ALERT_S, heartbeat_interval
-from runtend.link.sources.remote import Remote, RemoteJob
+from runtend.link.sources.job import RemoteJob
+from runtend.link.sources.poller import Poller
 from runtend.protocol.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
 from runtend.protocol.samples import RESENT_S
 from runtend.protocol.settings import LinkSettings
 from runtend.system.process import ProcessId
+
+log = logging.getLogger(__name__)
 
 
 class Readable(Protocol):
@@ -44,35 +48,39 @@ class LinkWatch:
         self.is_attended: Callable[[], bool] = lambda: True
         self.wake: Callable[[], None] = lambda: None  # Called when there is output to poll for.
         self.intake = intake
-        self._remote: Remote | None = None
+        self._poller: Poller | None = None
         self._process = process
         self._sources: list[Readable] = []
         self._failed_at = 0.0
         self._looked_wrong_at = -math.inf
         self._may_prompt = False  # The last output left a line open. Once that is ended, it was no prompt.
         self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
-        intake.heard_at = self._last_event = intake.now = now
+        self._last_event_at = now
+        intake.now = now
+        intake.heard_at = now
 
     def add_pipe(self, name: str, *, private: bool = False) -> Pipe:
-        self._sources.append(pipe := Pipe(self.intake, name, lambda: self.wake(), private=private))
+        pipe = Pipe(self.intake, name, lambda: self.wake(), private=private)
+        self._sources.append(pipe)
         return pipe
 
     def add_output_file(self, file: OutputFile) -> None:
         self._sources.append(file)
 
     def reads(self, path: str) -> bool:
-        """Whether that file was named as a log, or is the job's own output. `path` has its links resolved."""
+        """Return whether that file was named as a log, or is the job's own output. `path` has its links resolved."""
         named = any(isinstance(source, Logs) and source.follows(path) for source in self._sources)
         return named or any(isinstance(source, OutputFile) and source.path == path for source in self._sources)
 
     def add_logs(
         self, patterns: Sequence[str], cursors: Mapping[str, Cursor] | None = None, *, before_job: bool = False
     ) -> Logs:
-        self._sources.append(logs := Logs(self.intake, patterns, cursors or {}, before_job=before_job))
+        logs = Logs(self.intake, patterns, cursors or {}, before_job=before_job)
+        self._sources.append(logs)
         return logs
 
     def add_processes(self, tree: Tree, settings: LinkSettings, past: Past, output_file: str = "") -> None:
-        """Call once the job's own output has been added. `output_file` is where its host keeps that, if anywhere."""
+        """Sample the job's processes. Add its own output first; `output_file` is where its host keeps that."""
 
         def is_read(path: str) -> bool:
             return path == output_file or self.reads(path)
@@ -88,24 +96,31 @@ class LinkWatch:
         self._sources += [self.sampler, Taps(self.intake, meter)]
 
     def add_remote(self, job: RemoteJob, cursors: Mapping[str, Cursor] | None = None) -> Logs:
-        """Its scheduler then says how it has ended."""
-        self._remote = Remote(self.intake, job)
+        """Follow a job that runs elsewhere, and return its logs. Its scheduler then says how it has ended."""
+        if job.STREAMS_OUTPUT:
+            job.write_output = self.add_pipe("output").write
+        self._poller = Poller(self.intake, job)
         logs = Logs(self.intake, job.logs, cursors or {}, before_job=False, submitted_at=lambda: job.submitted_at)
-        self._sources += [self._remote, logs]
+        self._sources += [self._poller, logs]
         return logs
 
     def start(self, spec: Started) -> None:
-        """Call once the sources are added, with the spec's text redacted."""
+        """Announce the watch, ahead of whatever its sources have read. Add them first."""
         self.spec = spec
         self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
 
     def follow_process(self, process: ProcessId | None) -> None:
-        """With none, someone else will say how the job ended."""
+        """End the watch when this process is gone. With `None`, someone else will say how the job ended."""
         self._process = process
 
+    def let_go(self) -> None:
+        """Stop asking about a remote job, without ending the watch."""
+        if self._poller:
+            self._poller.finish()
+
     def is_alert(self, now: Timestamp) -> bool:
-        """Whether the next seconds may decide something."""
+        """Return whether the next seconds may decide something."""
         timed_closely = (self.intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
         if self._may_prompt:
             since = self.intake.heard_at
@@ -114,47 +129,56 @@ class LinkWatch:
         return abs(now - since) <= ALERT_S or timed_closely
 
     def is_in_sight(self, now: Timestamp) -> bool:
-        """Whether anything shows that the job is still there: its process, its scheduler, or output just now."""
-        if self._process or (self._remote and self._remote.answers):
+        """Return whether anything shows that the job is still there: its process, its scheduler, or recent output."""
+        if self._process or (self._poller and self._poller.gets_answers):
             return True
         return now - self.intake.heard_at <= ALERT_S
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
+        """Read the sources, and return the events since the last call."""
         if self.ended:
             return []
         if self._has_vanished():
             return self.end(Ended(watch=self.id, at=now, how="vanished"))
-        if self._remote and (end := self._remote.end):
-            return self.end(Ended.model_validate({"watch": self.id, "at": now, **end}))
+        if self._poller and self._poller.end:
+            return self.end(self._poller.end.as_event(self.id, now))
+
         self._read(now)
         events = self.intake.events
-        quiet_s = abs(self._last_event - self.intake.heard_at)
-        if outputs := [event for event in events if isinstance(event, Output)]:
-            self.intake.heard_at = now
-            self._may_prompt = any(looks_wrong([], one.pending) for one in outputs)
-            if any(looks_wrong(one.lines) or one.reads_keys for one in outputs):
-                self._looked_wrong_at = now
-        elif abs(now - self._last_event) >= heartbeat_interval(quiet_s, alert=self.is_alert(now)):
+        outputs = [event for event in events if isinstance(event, Output)]
+        if outputs:
+            self._note_outputs(outputs, now)
+        elif self._is_heartbeat_due(now):
             events.append(Heartbeat(watch=self.id, at=now))
         if events:
-            self._last_event = now
+            self._last_event_at = now
         return self._take()
 
     def end(self, ending: Ended) -> list[LinkJobEvent]:
+        """Read the sources to their ends, and return the last events."""
         self.ended = True
         self._read(ending.at)
         self._each(source.finish for source in self._sources)
+
+        confirmed = None
         if self.intake.success:
             confirmed = self.intake.success_seen
-        else:
-            confirmed = None
+        out_of_memory = None
         if self.sampler:
             out_of_memory = self.sampler.killed_for_memory(ending)
-        else:
-            out_of_memory = None
         seen = {"confirmed": confirmed, "out_of_memory": out_of_memory, "unattended": not self.is_attended()}
         self.ending = ending.model_copy(update=seen)
         return [*self._take(), self.ending]
+
+    def _note_outputs(self, outputs: list[Output], now: Timestamp) -> None:
+        self.intake.heard_at = now
+        self._may_prompt = any(looks_wrong([], output.pending) for output in outputs)
+        if any(looks_wrong(output.lines) or output.reads_keys for output in outputs):
+            self._looked_wrong_at = now
+
+    def _is_heartbeat_due(self, now: Timestamp) -> bool:
+        quiet_s = abs(self._last_event_at - self.intake.heard_at)
+        return abs(now - self._last_event_at) >= heartbeat_interval(quiet_s, alert=self.is_alert(now))
 
     def _has_vanished(self) -> bool:
         return self._process is not None and not self._process.is_alive()
@@ -164,7 +188,7 @@ class LinkWatch:
         self._each(source.poll for source in self._sources)
 
     def _each(self, steps: Iterable[Callable[[], None]]) -> None:
-        """No source's failure may reach another source, another watch or the job."""
+        """Take every step, so that no source's failure reaches another source, another watch or the job."""
         failure = None
         for step in steps:
             try:
@@ -175,6 +199,7 @@ class LinkWatch:
         if failure:
             self._failed_at = self.intake.now
         if failure and not failing:
+            log.error("a source of %s failed", self.id, exc_info=failure)
             self._faults.gap(0)
             self._faults.failed(failure)
         elif failing and abs(self.intake.now - self._failed_at) > 2 * RESENT_S:  # Some work only now and then.

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from runtend.errors import RuntendError
-from runtend.link.sources.containers import Container
+from runtend.hosts.terminal.watch import find_job
+from runtend.link.sources.submissions import JobAddress
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
 
@@ -142,14 +143,14 @@ def test_a_container_that_dies_and_removes_itself_at_once_is_told_in_the_termina
 
 def test_a_stopped_engine_is_not_the_containers_end(engine, monkeypatch):
     monkeypatch.setenv("PATH", engine.env["PATH"])
-    container = Container("trainer")
+    container = find_job(JobAddress("container", "trainer"))
     engine.stops()
     with pytest.raises(RuntendError, match="failed to connect"):
         container.look()
     engine.starts()
     assert container.look().state == "running"
     engine.shows("exited", ExitCode=2)
-    assert container.look()["exit_code"] == 2
+    assert container.look().exit_code == 2
     container.close()
 
 
@@ -175,7 +176,7 @@ POSTGRES = {"ExposedPorts": {"5432/tcp": {}}, "Cmd": ["postgres"]}
 def test_a_port_that_an_image_only_exposes_makes_no_service(engine, monkeypatch, config, host, serves):
     monkeypatch.setenv("PATH", engine.env["PATH"])
     engine.shows("running", config=config, host=host)
-    assert Container("trainer").serves is serves
+    assert find_job(JobAddress("container", "trainer")).is_service is serves
 
 
 def test_a_container_that_someone_stopped_is_no_news(machine, engine, run):

@@ -9,8 +9,7 @@ import pytest
 from runtend.detect.jobs.telling.endings import ending
 from runtend.errors import RuntendError
 from runtend.link.sources import slurm
-from runtend.link.sources.slurm import SlurmJob, submitted_jobs
-from runtend.protocol.events import Ended
+from runtend.link.sources.slurm import SlurmJob
 from runtend.system.home import Home
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
@@ -33,7 +32,7 @@ class Cluster:
             (folder / f"{name}.answer").touch()
 
     def job(self, name):
-        return SlurmJob(name, Home(self._folder / "home"))
+        return SlurmJob(name, Home(self._folder / "home"), self._folder)
 
     def queues(self, *rows):
         """Each row is JobID, ArrayJobID, ArrayTaskID, State, Reason, TimeLeft, RestartCnt and exit_code."""
@@ -55,7 +54,7 @@ def cluster(tmp_path, monkeypatch):
 
 
 def told(end):
-    return ending(Ended(watch="w", at=0, **end)).words
+    return ending(end.as_event("w", at=0)).words
 
 
 @pytest.mark.parametrize(
@@ -211,7 +210,7 @@ def test_a_job_on_another_cluster_is_not_taken_for_this_clusters_job_of_that_id(
     cluster.queues("21|21|N/A|FAILED|NonZeroExitCode|UNLIMITED|0|3:0")
     cluster.job("21").look()
     cluster.queues("21|21|N/A|RUNNING|None|UNLIMITED|0|0:0")
-    (name,) = submitted_jobs(command, output)
+    (name,) = SlurmJob.submitted_ids(command, output)
     job = cluster.job(name)
     assert job.look().state == "RUNNING"
     job.stop()

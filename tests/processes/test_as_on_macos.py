@@ -15,13 +15,13 @@ import pytest
 
 from runtend.detect.findings import Strength
 from runtend.errors import RuntendError
-from runtend.hosts.terminal.relay.order import MARK_VARIABLE
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.processes import darwin
 from runtend.link.processes.inspection import look_at
 from runtend.link.processes.stopper import stop_tree
 from runtend.system.process import ProcessId
+from runtend.system.relayed_job import MARK_VARIABLE
 from tests.processes.conftest import linux_only
 from tests.processes.test_never_returns import LISTEN, SLEEP
 from tests.support.machine import RUNTEND

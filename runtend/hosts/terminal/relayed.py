@@ -9,9 +9,10 @@ from pathlib import Path
 
 from runtend.hosts.terminal.relay.clearance import FOLDER, Clearance
 from runtend.hosts.terminal.relay.frames import NOTE, FrameReader, Note, note
-from runtend.hosts.terminal.relay.order import STDERR, Options, Order, Output
+from runtend.hosts.terminal.relay.order import STDERR, Options, Order
 from runtend.hosts.terminal.screen import has_a_reader
 from runtend.system.home import Home, write_private
+from runtend.system.relayed_job import OutputTarget
 
 FROM_RELAY = 0
 READ_BYTES = 1 << 20
@@ -26,7 +27,7 @@ class Relayed:
         given = json.loads(next(self._frames)[1])
         self.order = Order(given["command"], Options(**given["options"]), given["watch"])
         self.relay_pid: int = given["relay"]
-        self.outputs = [Output(**output) for output in given["outputs"]]
+        self.outputs = [OutputTarget(**output) for output in given["outputs"]]
         self.announced: str = given["announced"]  # If the relay has not waited for us, its first line.
         if given["clearance"]:
             self._clearance = Clearance(*given["clearance"])

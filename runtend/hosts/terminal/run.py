@@ -11,18 +11,20 @@ from pathlib import Path
 
 from runtend.errors import SettingsError, UsageError
 from runtend.hosts.terminal.relay.frames import Note
-from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, Output, unwatched
+from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, unwatched
 from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.session import LeftOutError, Terminal, refuse_remote_stop
-from runtend.hosts.terminal.submit import follow_submitter, is_followed
+from runtend.hosts.terminal.submit import Submitter
 from runtend.link.processes.exit_status import killing_signal
 from runtend.link.processes.written import is_plainly_a_log
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
 from runtend.link.reading.shared_file import SharedFile
 from runtend.link.sessions.agent_shell import agent_session_id
+from runtend.link.sources.submissions import sources_used_by
 from runtend.protocol.events import Ended
 from runtend.system.home import Home
+from runtend.system.relayed_job import OutputTarget
 from runtend.text.commands import hands_off
 from runtend.text.display import printable
 
@@ -62,8 +64,9 @@ def _keep_to_ourselves() -> None:
 def _watch(relay: Relayed) -> None:
     command = shlex.join(relay.order.command)
     options = relay.order.options
-    if is_followed(command):
-        follow_submitter(relay)
+    sources = sources_used_by(command)
+    if sources:
+        Submitter(relay, sources).follow()
         return
     refuse_remote_stop(command, options)
     terminal = Terminal(options, relay, name=relay.order.watch)
@@ -102,7 +105,7 @@ def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
     return pipes
 
 
-def _is_out_of_view(output: Output) -> bool:
+def _is_out_of_view(output: OutputTarget) -> bool:
     """A data file, or standard output that alone is thrown away or sent to a file that is not plainly a log."""
     if output.holds_data:
         return True

@@ -17,7 +17,7 @@ from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.screen import Screen
 from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
-from runtend.link.desktop import may_sleep, notify_desktop
+from runtend.link.desktop import notify_desktop
 from runtend.link.link import Link
 from runtend.link.privacy import is_disabled, person_may_read, reason_not_to_watch
 from runtend.link.processes.found_files import Past
@@ -26,9 +26,10 @@ from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.sessions.agent_shell import agent_session_id, opened_here_at, sandbox_has_no_network
 from runtend.link.sessions.project import project_of, repository_of
-from runtend.link.sources.remote import RemoteJob
+from runtend.link.sources.job import RemoteJob
+from runtend.link.starting import Work, started_event
 from runtend.link.watch import LinkWatch, new_id
-from runtend.protocol.events import Ended, Seconds, SessionOpened, Started, Timestamp
+from runtend.protocol.events import Ended, Seconds, SessionOpened, Timestamp
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.messages import STOP_ORDER, Message
 from runtend.protocol.settings import Settings
@@ -68,7 +69,7 @@ def _is_a_terminal(screen: Screen) -> bool:
     return os.isatty(1) and os.isatty(2)
 
 
-def _current_folder() -> Path:
+def current_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:  # It was deleted, which need not matter to the job.
@@ -88,7 +89,7 @@ class Terminal:
         self._home = home = Home.from_environment()
         live_settings = _live_settings(home)
         self.settings = settings = live_settings()
-        self._folder = _current_folder()
+        self._folder = current_folder()
         if reason := reason_not_to_watch(self._folder, settings.link):
             raise LeftOutError(reason)
         if sandbox_has_no_network():
@@ -184,20 +185,13 @@ class Terminal:
             self._stoppable = root or self._remote
             self.link.listen_for(self._session)
         self.watch.start(
-            Started(
+            started_event(
+                Work(options.purpose, command, self._folder, pid, self._remote, options.service, options.quiet_for_s),
+                self._redactor,
+                self.settings.link,
                 at=at,
                 watch=self.watch.id,
                 session=self._agent or self._session,
-                purpose=self._redactor.label(options.purpose, 2000),
-                command=self._redactor.label(command, 2000),
-                machine=machine,
-                cwd=cwd,
-                service=options.service is True,
-                not_service=options.service is False,
-                quiet_for_s=options.quiet_for_s,
-                pid=pid,
-                may_sleep=may_sleep(self.settings.link),
-                scheduler=self._redactor.label(self._remote.name, 200) if self._remote else "",
                 in_terminal=not self._agent,
                 notify=options.notify,
                 stop_to=self._session if self._stoppable else None,

@@ -1,100 +1,107 @@
-"""`runtend run` on `sbatch` or `docker run -d`: the command runs as it is, and the job that it names is watched."""
+"""`runtend run` on a command such as `sbatch`: the command runs as it is, and the job that it submits is watched."""
 
+import logging
 import shlex
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from runtend.errors import RuntendError
 from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relayed import Relayed
-from runtend.hosts.terminal.screen import Screen
 from runtend.hosts.terminal.session import refuse_remote_stop
-from runtend.hosts.terminal.watch import Subject, detach, follow
-from runtend.link.sources.containers import Container, started_container
-from runtend.link.sources.slurm import submitted_jobs
+from runtend.hosts.terminal.watch import Subject, detach, find_job, follow
+from runtend.link.sources import Source
+from runtend.link.sources.submissions import KEPT_OUTPUT, JobAddress, submitted_jobs
 from runtend.system.waiting import wait_until
-from runtend.text.commands import hands_off
-from runtend.text.shell import simple_commands
 
-KEPT_BYTES = 64 * 1024
+log = logging.getLogger(__name__)
+
 END_WITHIN_S = 16  # `sbatch --wait` may learn of the end before our next look does.
 LINGER_S = 60  # For that, or to ask the scheduler about each job that was named.
 
 
-def is_followed(command: str) -> bool:
-    return _has_sbatch(command) or hands_off(command) in ("docker run", "podman run")
+class Submitter:
+    """A running command that submits jobs to these sources."""
 
+    def __init__(self, relay: Relayed, sources: list[Source]) -> None:
+        self._relay = relay
+        self._job_classes = [source.load() for source in sources]
+        self._command = shlex.join(relay.order.command)
+        self._options = relay.order.options
+        self._relayed_output = bytearray()
+        self._has_ended = threading.Event()
 
-def follow_submitter(relay: Relayed) -> None:
-    command = shlex.join(relay.order.command)
-    options = relay.order.options
-    if not _has_sbatch(command):
-        refuse_remote_stop(command, options)
-    said = bytearray()
-    over = threading.Event()
+    def follow(self) -> None:
+        """Let the command run, and watch its jobs: meanwhile if it waits for them, and otherwise in the background."""
+        if not any(job_class.CAN_BE_STOPPED for job_class in self._job_classes):
+            refuse_remote_stop(self._command, self._options)
+        watching = None
+        if all(job_class.submitter_waits(self._command) for job_class in self._job_classes):
+            watching = threading.Thread(target=self._watch_meanwhile, daemon=True)
+            watching.start()
+        self._relay.say("linger", seconds=LINGER_S)
+        self._relay.say("ready", text="")
 
-    def subjects() -> list[Subject]:
-        output = (said + _in_files(relay)).decode(errors="replace").rpartition("\n")[0]
-        if container := started_container(command, output):
-            return [Subject(engine=container[0], container=container[1], command=command)]
-        return [Subject(slurm=job, command=command) for job in submitted_jobs(command, output)]
+        end = self._read_until_the_end()
+        if not end:
+            return
+        self._has_ended.set()
 
-    def watch_meanwhile() -> None:
-        wait_until(lambda: subjects() or over.is_set(), sys.maxsize, every_s=0.1)
-        for subject in subjects()[:1]:
-            _or_say_why(partial(follow, subject, options, relay), relay)
+        if not watching:
+            for address in self._submitted():
+                self._hand_over(address)
+        elif not end["signalled"]:
+            watching.join(END_WITHIN_S)
+        if end["status"] == 0 and not self._submitted():
+            self._relay.show("runtend: it printed no job's id, so nothing is watched; see `runtend watch`")
 
-    waits = hands_off(command) is None
-    watching = threading.Thread(target=watch_meanwhile if waits else None, daemon=True)
-    watching.start()
-    relay.say("linger", seconds=LINGER_S)
-    relay.say("ready", text="")
-    if not (end := _until_the_end(relay, said)):
-        return
-    over.set()
-    watching.join(0 if end["signalled"] else END_WITHIN_S)
-    for subject in () if waits else subjects():
-        _or_say_why(partial(_hand_over, subject, relay), relay)
-    if not end["status"] and not subjects():
-        relay.show("runtend: it printed no job's id, so nothing is watched; see `runtend watch`")
+    def _watch_meanwhile(self) -> None:
+        wait_until(lambda: self._submitted() or self._has_ended.is_set(), sys.maxsize, every_s=0.1)
+        submitted = self._submitted()
+        if submitted:
+            with self._unwatched_on_failure():
+                follow(Subject(job=submitted[0], command=self._command), self._options, self._relay)
 
+    def _hand_over(self, address: JobAddress) -> None:
+        subject = Subject(job=address, command=self._command)
+        with self._unwatched_on_failure():
+            if find_job(address).is_gone:
+                # Its end is news for this terminal, which has seen only an id.
+                follow(subject, self._options, self._relay)
+            else:
+                detach(subject, self._options, self._relay)
 
-def _hand_over(subject: Subject, relay: Relayed) -> None:
-    if subject.container and Container(subject.container, subject.engine).is_removed:
-        follow(subject, relay.order.options, relay)  # Its end is news for this terminal, which has seen only an id.
-    else:
-        detach(subject, relay.order.options, relay)
+    def _read_until_the_end(self) -> Note | None:
+        """Return the relay's note of the command's end, or `None` if the relay was killed."""
+        for heard in self._relay:
+            if isinstance(heard, tuple):
+                _, data = heard
+                self._relayed_output += data[: KEPT_OUTPUT - len(self._relayed_output)]
+            elif heard["op"] == "ended":
+                return heard
+        return None
 
+    def _submitted(self) -> list[JobAddress]:
+        output = self._relayed_output + self._output_in_files()
+        whole_lines, _, _ = output.decode(errors="replace").rpartition("\n")
+        return submitted_jobs(self._command, whole_lines)
 
-def _has_sbatch(command: str) -> bool:
-    return any(part.program == "sbatch" for part in simple_commands(command))
+    def _output_in_files(self) -> bytes:
+        found = b""
+        for output in self._relay.outputs:
+            if output.kind == "file":
+                with suppress(OSError), Path(output.way_in).open("rb") as file:
+                    file.seek(output.start)
+                    found += file.read(KEPT_OUTPUT)
+        return found
 
-
-def _until_the_end(relay: Relayed, said: bytearray) -> Note | None:
-    for heard in relay:
-        if isinstance(heard, tuple):
-            said += heard[1][: KEPT_BYTES - len(said)]
-        elif heard["op"] == "ended":
-            return heard
-    return None
-
-
-def _in_files(relay: Relayed) -> bytes:
-    found = b""
-    for output in relay.outputs:
-        if output.kind == "file":
-            with suppress(OSError), Path(output.way_in).open("rb") as file:
-                file.seek(output.start)
-                found += file.read(KEPT_BYTES)
-    return found
-
-
-def _or_say_why(work: Callable[[], None], screen: Screen) -> None:
-    try:
-        work()
-    except (RuntendError, OSError) as error:
-        screen.show(f"runtend: the job runs unwatched ({error})")
+    @contextmanager
+    def _unwatched_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntendError, OSError) as error:
+            log.exception("a submitted job could not be watched")
+            self._relay.show(f"runtend: the job runs unwatched ({error})")

@@ -6,7 +6,6 @@ import shlex
 import signal
 import sys
 import time
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -17,10 +16,11 @@ from runtend.errors import RefusedError, UsageError
 from runtend.hosts.terminal.giving_up import GivingUp, Situation
 from runtend.hosts.terminal.relay.order import Options
 from runtend.hosts.terminal.screen import OwnScreen, Screen
-from runtend.hosts.terminal.session import Terminal, refuse_remote_stop
+from runtend.hosts.terminal.session import Terminal, current_folder, refuse_remote_stop
 from runtend.link.sessions.agent_shell import agent_session_id
-from runtend.link.sources.containers import Container
-from runtend.link.sources.slurm import SlurmJob
+from runtend.link.sources import SOURCES, source_named
+from runtend.link.sources.job import RemoteJob
+from runtend.link.sources.submissions import JobAddress
 from runtend.link.watch import new_id
 from runtend.protocol.events import Ended
 from runtend.system.home import Home
@@ -29,22 +29,21 @@ from runtend.system.process import PSUTIL_ERRORS, running_process
 from runtend.system.spawning import start_detached
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
+LEAVE_WITHIN_S = 1  # When the job goes on.
 KEPT_LOGS = 100
 
 
 @dataclass(frozen=True)
 class Subject:
-    """With none of these, only logs are watched."""
+    """What a watch is about. With neither a process nor a remote job, only logs are watched."""
 
     pid: int | None = None
-    slurm: str | None = None
-    container: str | None = None
-    engine: str | None = None
-    command: str = ""  # That submitted it just now.
+    job: JobAddress | None = None
+    command: str = ""  # The one that has just submitted the job.
 
 
 def watch(subject: Subject, options: Options, name: str = "", *, detached: bool = False) -> None:
-    """Returns when the job has ended, or on Ctrl-C. Leaving does not signal it."""
+    """Watch until the job has ended, or until Ctrl-C or SIGTERM. Leaving does not signal the job."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     follow(subject, options, OwnScreen(), name, detached=detached)
 
@@ -56,13 +55,16 @@ def follow(subject: Subject, options: Options, screen: Screen, name: str = "", *
         terminal.show("\n".join(terminal.announcement()))
         terminal.begin(command, subject.pid, at=time.time())
         while not terminal.watch.ended:
-            if detached and (reason := giving_up.reason(_situation(terminal), time.monotonic())):
+            reason = None
+            if detached:
+                reason = giving_up.reason(_situation(terminal), time.monotonic())
+            if reason:
                 terminal.notify(f"the job is no longer watched: {reason}")
-                terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), patience_s=1)
+                terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), LEAVE_WITHIN_S)
                 return
             time.sleep(0.1)
     except KeyboardInterrupt:
-        terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="detached"), patience_s=1)
+        terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="detached"), LEAVE_WITHIN_S)
     else:
         terminal.leave(None, PATIENCE_S)
 
@@ -85,46 +87,69 @@ def detach(subject: Subject, options: Options, screen: Screen) -> None:
     terminal.link.close()
     for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_LOGS]:
         old.unlink(missing_ok=True)
+
     order = json.dumps({"subject": asdict(subject), "options": options._asdict(), "name": name})
-    start_detached([*module_command(__name__), order], Path.cwd(), os.environ, log := folder / f"{name}.log")
+    messages_file = folder / f"{name}.log"
+    start_detached([*module_command(__name__), order], Path.cwd(), os.environ, messages_file)
     terminal.show("\n".join(terminal.announcement()))
-    screen.show(f"runtend: it goes on in the background, and writes its messages to {log}")
+    screen.show(f"runtend: it goes on in the background, and writes its messages to {messages_file}")
+
+
+def find_job(address: JobAddress) -> RemoteJob:
+    job = address.open(Home.from_environment(), current_folder())
+    job.identify()
+    return job
 
 
 def _prepare(subject: Subject, options: Options, screen: Screen, name: str) -> tuple[Terminal, str]:
-    pid = subject.pid
-    if pid:
-        process = running_process(pid)
-    else:
-        process = None
-    if options.allow_stop and (not (pid or subject.slurm) or options.session or agent_session_id()):
-        raise UsageError("--allow-stop needs --pid or --slurm, and an agent's session can never stop a bare pid")
-    refuse_remote_stop(_command(pid), options)
-    job: SlurmJob | Container | None = None
-    if subject.slurm:
-        job = SlurmJob(subject.slurm, Home.from_environment())
-        job.look()
-    elif subject.container:
-        job = Container(subject.container, subject.engine)
-        if options.service is None and job.serves:
-            options = options._replace(service=True)
+    """Check what was asked for, and return its terminal and the command that the watch is known by."""
+    process = None
+    command = ""
+    if subject.pid:
+        process = running_process(subject.pid)
+        command = _command_of(subject.pid)
+    if options.allow_stop:
+        _check_stoppable(subject, options)
+    refuse_remote_stop(command, options)
+
+    job = None
+    if subject.job:
+        job = find_job(subject.job)
+        command = subject.command or job.command
+
     terminal = Terminal(options, screen, process, name)
     terminal.watch.add_logs(options.logs)
-    if isinstance(job, Container):
-        job.output = terminal.watch.add_pipe("output").write
     if job:
         terminal.follow(job)
-    return terminal, subject.command or (job.command if job else _command(pid))
+    return terminal, command
 
 
-def _command(pid: int | None) -> str:
-    with suppress(*PSUTIL_ERRORS):
-        if pid:
-            return shlex.join(psutil.Process(pid).cmdline())
+def _check_stoppable(subject: Subject, options: Options) -> None:
+    if subject.job:
+        can_be_stopped = source_named(subject.job.source).load().CAN_BE_STOPPED
+    else:
+        can_be_stopped = subject.pid is not None
+    is_for_an_agent = options.session or agent_session_id()
+    if is_for_an_agent or not can_be_stopped:
+        ways = ["--pid", *(source.option for source in SOURCES if source.load().CAN_BE_STOPPED)]
+        raise UsageError(f"--allow-stop needs {' or '.join(ways)}, and an agent's session can never stop a bare pid")
+
+
+def _command_of(pid: int) -> str:
+    try:
+        return shlex.join(psutil.Process(pid).cmdline())
+    except PSUTIL_ERRORS:
         return ""
-    return ""
+
+
+def _watch_in_the_background(order: str) -> None:
+    """Carry out the order that `detach` has written."""
+    given = json.loads(order)
+    subject = given["subject"]
+    if subject["job"]:
+        subject["job"] = JobAddress(**subject["job"])
+    watch(Subject(**subject), Options(**given["options"]), given["name"], detached=True)
 
 
 if __name__ == "__main__":
-    given = json.loads(sys.argv[1])
-    watch(Subject(**given["subject"]), Options(**given["options"]), given["name"], detached=True)
+    _watch_in_the_background(sys.argv[1])

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import psutil
 
-from runtend.hosts.terminal.relay.order import MARK_VARIABLE
 from runtend.link.processes.marks import has_mark, hidden_ancestors, hides_its_environment, is_relay
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, end_processes
+from runtend.system.relayed_job import MARK_VARIABLE
 
 GRACE_S = 5
 

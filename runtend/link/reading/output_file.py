@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from runtend.hosts.terminal.relay.order import Output
 from runtend.link.reading.catching_up import catch_up
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.shared_file import SharedFile
+from runtend.system.relayed_job import OutputTarget
 
 LAST_LINE_BYTES = 4096
 IDLE_LOOK_EVERY_S = 3  # For other jobs that share it.
@@ -18,7 +18,7 @@ OTHERS_WRITE_FOR_S = 600
 class OutputFile:
     """It stays open, since the job goes on writing to it if it is renamed or deleted."""
 
-    def __init__(self, intake: Intake, output: Output, shared: SharedFile, *, private: bool) -> None:
+    def __init__(self, intake: Intake, output: OutputTarget, shared: SharedFile, *, private: bool) -> None:
         self.path = output.path
         self._intake = intake
         self._shared = shared

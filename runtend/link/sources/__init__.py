@@ -1,1 +1,48 @@
-"""Jobs that run elsewhere than under us: in Slurm, or in a container."""
+"""The sources of jobs that run elsewhere than under us, such as in Slurm or in a container.
+
+A source is one file here, with a subclass of `RemoteJob`, and one row in `SOURCES`. `runtend run` reads this list
+before its job starts, so a row only names its class, which is imported when it is needed.
+"""
+
+import re
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from runtend.link.sources.job import RemoteJob
+
+
+class Source(NamedTuple):
+    name: str  # The option of `runtend watch`. It is stored with an agent's watches, so it must not change.
+    metavar: str
+    help: str
+    submit_hint: str  # A pattern that occurs in every command that submits such a job. It may occur in others too.
+    job_class: str  # As `module.Class`, in this package.
+    default: str | None = None  # With one, the option's value may be left out.
+
+    @property
+    def option(self) -> str:
+        return f"--{self.name}"
+
+    def may_be_submitted_by(self, command: str) -> bool:
+        return bool(re.search(self.submit_hint, command, re.DOTALL))
+
+    def load(self) -> "type[RemoteJob]":
+        module, _, name = self.job_class.partition(".")
+        job_class: type[RemoteJob] = getattr(import_module(f"{__name__}.{module}"), name)
+        return job_class
+
+
+SOURCES = (
+    Source("slurm", "JOB", "A Slurm job or array of yours.", r"sbatch", "slurm.SlurmJob"),
+    Source("container", "NAME", "A Docker or Podman container.", r"(docker|podman)\b.*\brun\b", "containers.Container"),
+)
+
+
+def source_named(name: str) -> Source:
+    return {source.name: source for source in SOURCES}[name]
+
+
+def may_submit(command: str) -> bool:
+    """Return whether the command may submit a job to any source. This is quick, since it loads none of them."""
+    return any(source.may_be_submitted_by(command) for source in SOURCES)

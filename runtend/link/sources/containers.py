@@ -1,6 +1,7 @@
 """A Docker or Podman container: its state, and its log."""
 
 import json
+import logging
 import math
 import os
 import re
@@ -9,142 +10,216 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from runtend.errors import RuntendError
 from runtend.link.processes.exit_status import killing_signal
-from runtend.link.sources.remote import End, ask
-from runtend.protocol.events import Scheduled, Seconds
+from runtend.link.sources.job import End, RemoteJob, ask
+from runtend.protocol.events import Scheduled
+from runtend.system.home import Home
 from runtend.text.commands import hands_off, is_service
+from runtend.text.shell import simple_commands
+
+log = logging.getLogger(__name__)
 
 ENGINES = ("docker", "podman")
 EARLIER_LINES = 200
-STOPPED = (137, 143)  # What `stop` and `rm -f` leave.
 EVENTS_OF_S = 3600
+REST_OF_LOG_S = 5
+SHORT_ID_CHARS = 12
+HEALTH_CHECK_CHARS = 1000
+READ_BYTES = 64 * 1024
+STOPPED_STATUSES = (137, 143)  # What `stop` and `rm -f` leave, unless the program catches the signal.
+
+_ENDING_SIGNALS = ("2", "3", "9", "15")  # SIGINT, SIGQUIT, SIGKILL and SIGTERM. Others, such as SIGHUP, only reload.
 _TRAINERS_PORTS = {"22/tcp", "6006/tcp", "8888/tcp"}  # For SSH, TensorBoard and Jupyter, beside the training.
 _NETWORKS_OF_ONE = ("default", "bridge", "none", "pasta", "slirp4netns")  # No other container finds it by name there.
 _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
 
-
-def started_container(command: str, output: str) -> tuple[str, str] | None:
-    """The engine and the id, after `docker run -d`."""
-    engine, _, verb = (hands_off(command) or "").partition(" ")
-    if engine in ENGINES and verb == "run" and (found := _ID.search(output)):
-        return (engine, found[0])
-    return None
+Description = dict[str, Any]  # What `container inspect` prints.
 
 
-class Container:
-    every_s: Seconds = 3
-    submitted_at = 0.0  # It has no log files to tell apart by age.
+@dataclass
+class LastRun:
+    """What is known of how a container's latest run ended."""
 
-    def __init__(self, name: str, engine: str | None = None) -> None:
-        """`engine` is given when it has just started the container, which may already have removed itself."""
-        self.logs: list[str] = []
-        self.output: Callable[[bytes], None] = lambda _: None
-        if engine:
-            self._engine = engine
-            described = _inspect_if_there(engine, name)
-        else:
-            self._engine, described = _find(name)
-        self.is_removed = described is None
-        described = described or {"Id": name, "Name": name[:12]}
-        self._id = described["Id"]
-        self.name = f"container {described['Name'].lstrip('/')}"
-        config = described.get("Config") or {}
-        host = described.get("HostConfig") or {}
-        self.command = " ".join([config.get("Image", ""), *(config.get("Cmd") or ())])
-        self.serves = _serves(config, host)
-        self._restarts = (host.get("RestartPolicy") or {}).get("Name", "no") not in ("", "no")
-        self._children: dict[str, subprocess.Popen[bytes]] = {}  # By the engine's subcommand.
-        self._reading: threading.Thread | None = None
-        self._read_until: float | None = None
+    status: int | None = None
+    out_of_memory: bool = False
+    stopped: bool = False  # By someone's command.
+
+
+class Container(RemoteJob):
+    """Its id is `ID;ENGINE` if a command has just started it. A name that a person gives is sought in each engine."""
+
+    STREAMS_OUTPUT = True
+
+    def __init__(self, job_id: str, home: Home, folder: Path) -> None:
+        super().__init__(job_id, home, folder)
+        self._container, _, self._engine = job_id.partition(";")
+        self.name = f"container {self._container[:SHORT_ID_CHARS]}"
+        # What an agent starts and leaves is mostly a database or a sandbox, which need publish no port to be one.
+        self.is_service = True
+        self._was_asked_for = False
+        self._was_removed_at_once = False
         self._finished_at: str | None = None
+        self._reading: threading.Thread | None = None
+        self._children: dict[str, subprocess.Popen[bytes]] = {}  # By the engine's subcommand.
+        self._starting = threading.Lock()
+        self._closed = False
+
+    @classmethod
+    def is_submitted_by(cls, command: str) -> bool:
+        return _engine_that_detaches(command) is not None
+
+    @classmethod
+    def submitted_ids(cls, command: str, output: str) -> list[str]:
+        engine = _engine_that_detaches(command)
+        runs = [part for part in simple_commands(command) if part.program == engine and "run" in part.arguments]
+        # A `docker network create` before them prints such an id too.
+        last_ids = _ID.findall(output)[-len(runs) :]
+        return [f"{container};{engine}" for container in last_ids]
+
+    @classmethod
+    def parse_id(cls, text: str) -> str:
+        if ";" in text:
+            raise ValueError("a container's name has no `;`")
+        return text
+
+    def identify(self) -> None:
+        self._was_asked_for = True
+        if self._engine:
+            described = _inspect_if_there(self._engine, self._container)
+        else:
+            self._engine, described = _find(self._container)
+        if described is None:
+            self._was_removed_at_once = True
+            self.is_service = False
+            return
+
+        config = described.get("Config") or {}
+        self._container = described["Id"]
+        self.name = f"container {described['Name'].lstrip('/')}"
+        self.command = " ".join([config.get("Image", ""), *(config.get("Cmd") or ())])
+        self.is_service = _serves(config, described.get("HostConfig") or {})
+
+    @property
+    def is_gone(self) -> bool:
+        return self._was_removed_at_once
 
     def look(self) -> Scheduled | End:
-        described = _inspect_if_there(self._engine, self._id)
-        if not described:
+        described = _inspect_if_there(self._engine, self._container)
+        if described is None:
             return self._end_of_removed()
+
         state = described["State"]
         status = state["Status"]
-        health = state.get("Health") or state.get("Healthcheck") or {}
         if status == "running":
             self._keep_waiting()
-        if not self._reading or (status == "running" and not self._reading.is_alive()):
-            self._reading = threading.Thread(target=self._read_log, daemon=True)
-            self._reading.start()
-        over = status in ("exited", "stopped", "dead")
-        # Podman shows a container as exited for a moment before it restarts it.
-        if over and (self._finished_at == state.get("FinishedAt") or not self._restarts):
-            self._reading.join(5)
-            return _end(state.get("ExitCode"), out_of_memory=bool(state.get("OOMKilled")))
-        if over:
+        reading = self._keep_reading(is_running=status == "running")
+
+        has_exited = status in ("exited", "stopped", "dead")
+        if not has_exited:
+            self._finished_at = None
+        elif _may_restart(described) and self._finished_at != state.get("FinishedAt"):
+            # Podman shows a container as exited for a moment before it restarts it, so this takes a second look.
             self._finished_at = state.get("FinishedAt")
         else:
-            self._finished_at = None
-        checks = health.get("Log") or [{}]
+            reading.join(REST_OF_LOG_S)
+            stopped = _last_run(self._engine, self._container).stopped
+            return _end(LastRun(state.get("ExitCode"), bool(state.get("OOMKilled")), stopped))
+
         return Scheduled(
             state=status,
             waiting=status in ("created", "paused"),
-            ending=over or status in ("restarting", "removing", "stopping"),
+            ending=has_exited or status in ("restarting", "removing", "stopping"),
             restarts=described.get("RestartCount", 0),
-            unhealthy=str(checks[-1].get("Output", ""))[-1000:] if health.get("Status") == "unhealthy" else None,
+            unhealthy=_failing_health_check(state),
         )
 
-    def stop(self) -> None:
-        ask([self._engine, "stop", self._id])
-
     def close(self) -> None:
-        for child in list(self._children.values()):
+        with self._starting:
+            self._closed = True
+        for child in self._children.values():
             child.kill()
             child.wait()
 
     def _keep_waiting(self) -> None:
-        """With --rm, whoever is already waiting learns the exit status. A restart, or the engine's, ends that wait."""
-        if waiting := self._children.get("wait"):
+        """Keep a `wait` running: under --rm, it alone is sure to learn the exit status. A restart ends it."""
+        waiting = self._children.get("wait")
+        if waiting:
             if waiting.poll() is None:
                 return
             waiting.communicate()
-        self._start("wait", self._id)
+        self._start("wait", self._container)
 
-    def _end_of_removed(self) -> End:
-        status, out_of_memory = _last_events(self._engine, self._id)
-        if status is None:
-            status = self._waited_status()
-        end = _end(status, out_of_memory=out_of_memory)
-        if status and not self._reading and "words" not in end:
-            end["words"] = f"failed with exit status {status}, and was removed before its log could be read"
-        return end
-
-    def _start(self, *arguments: str) -> "subprocess.Popen[bytes]":
-        child = subprocess.Popen(
-            [self._engine, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
-        self._children[arguments[0]] = child
-        return child
+    def _keep_reading(self, *, is_running: bool) -> threading.Thread:
+        """Return the thread that reads the log. It ends whenever the container stops, even only to restart."""
+        if not self._reading or (is_running and not self._reading.is_alive()):
+            self._reading = threading.Thread(target=self._read_log, daemon=True)
+            self._reading.start()
+        return self._reading
 
     def _read_log(self) -> None:
-        """It ends whenever the container stops, even if that is only to restart."""
-        if self._read_until:
-            since = f"--since={self._read_until:.3f}"
+        if self.streamed_until:
+            since = f"--since={self.streamed_until:.3f}"
         else:
             since = f"--tail={EARLIER_LINES}"
-        with self._start("logs", "--follow", since, self._id) as child:
-            while child.stdout and (data := os.read(child.stdout.fileno(), 1 << 16)):
-                self.output(data)
-        self._read_until = time.time()
+        child = self._start("logs", "--follow", since, self._container)
+        if not child or not child.stdout:
+            return
+
+        with child:
+            while data := os.read(child.stdout.fileno(), READ_BYTES):
+                self.streamed_until = time.time()
+                self.write_output(data)
+
+    def _start(self, *arguments: str) -> "subprocess.Popen[bytes] | None":
+        """Start one of the engine's commands, unless the watch has been closed during this look."""
+        with self._starting:
+            if self._closed:
+                return None
+            child = subprocess.Popen(
+                [self._engine, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
+            self._children[arguments[0]] = child
+            return child
+
+    def _end_of_removed(self) -> End:
+        run = _last_run(self._engine, self._container)
+        if run.status is None:
+            run.status = self._waited_status()
+        if run.status is None and not self._was_asked_for:
+            # It was most likely cleared away on purpose while its session was closed.
+            return End("interrupted", words="was removed")
+
+        end = _end(run)
+        if run.status and not self._reading and not end.words:
+            words = f"failed with exit status {run.status}, and was removed before its log could be read"
+            return replace(end, words=words)
+        return end
 
     def _waited_status(self) -> int | None:
-        if waiting := self._children.get("wait"):
+        waiting = self._children.get("wait")
+        if waiting:
             with suppress(subprocess.TimeoutExpired, ValueError):
-                return int(waiting.communicate(timeout=2)[0])
+                printed, _ = waiting.communicate(timeout=2)
+                return int(printed)
         return None
 
 
-def _find(name: str) -> tuple[str, Any]:
-    """Gives the first engine that has the container, and what it says of it."""
+def _engine_that_detaches(command: str) -> str | None:
+    """Return the engine, if the command is its `run -d`."""
+    engine, _, verb = (hands_off(command) or "").partition(" ")
+    if engine in ENGINES and verb == "run":
+        return engine
+    return None
+
+
+def _find(name: str) -> tuple[str, Description]:
+    """Return the first engine that has the container, and what it says of it."""
     problems = []
     for engine in filter(shutil.which, ENGINES):
         try:
@@ -154,11 +229,12 @@ def _find(name: str) -> tuple[str, Any]:
     raise RuntendError("; ".join(problems) or "found no `docker` or `podman` on PATH")
 
 
-def _inspect(engine: str, name: str) -> Any:
-    return json.loads(ask([engine, "container", "inspect", "--", name]))[0]
+def _inspect(engine: str, name: str) -> Description:
+    described: list[Description] = json.loads(ask([engine, "container", "inspect", "--", name]))
+    return described[0]
 
 
-def _inspect_if_there(engine: str, name: str) -> Any:
+def _inspect_if_there(engine: str, name: str) -> Description | None:
     try:
         return _inspect(engine, name)
     except RuntendError as error:
@@ -168,36 +244,68 @@ def _inspect_if_there(engine: str, name: str) -> Any:
         raise
 
 
-def _last_events(engine: str, container: str) -> tuple[int | None, bool]:
-    """Gives the exit status, and whether memory ran out. An engine keeps its latest events after a removal."""
+def _may_restart(described: Description) -> bool:
+    host = described.get("HostConfig") or {}
+    policy = host.get("RestartPolicy") or {}
+    return policy.get("Name", "no") not in ("", "no")
+
+
+def _failing_health_check(state: Description) -> str | None:
+    """Return what the latest health check printed, if the engine calls the container unhealthy."""
+    health = state.get("Health") or state.get("Healthcheck") or {}
+    if health.get("Status") != "unhealthy":
+        return None
+    checks = health.get("Log") or [{}]
+    return str(checks[-1].get("Output", ""))[-HEALTH_CHECK_CHARS:]
+
+
+def _last_run(engine: str, container: str) -> LastRun:
+    """Read the engine's latest events, which it keeps after a removal too."""
     now = math.ceil(time.time())
     query = [f"--since={now - EVENTS_OF_S}", f"--until={now}", f"--filter=container={container}", "--format={{json .}}"]
-    status: int | None = None
-    out_of_memory = False
-    with suppress(RuntendError, ValueError, KeyError):
-        for event in map(json.loads, ask([engine, "events", *query]).splitlines()):
-            if event.get("Action") in ("start", "oom"):
-                out_of_memory = event["Action"] == "oom"
-            elif event.get("Action") == "die":
-                status = int(event["Actor"]["Attributes"]["exitCode"])
-            elif event.get("Status") == "died":  # Podman's word for it.
-                status = event.get("ContainerExitCode")
-    return status, out_of_memory
+    run = LastRun()
+    try:
+        for line in ask([engine, "events", *query]).splitlines():
+            _note_event(run, json.loads(line))
+    except (RuntendError, ValueError, KeyError):
+        log.debug("the events of %s could not be read", engine, exc_info=True)
+    return run
 
 
-def _serves(config: dict[str, Any], host: dict[str, Any]) -> bool:
-    """An image's exposed port counts only where something could reach it."""
+def _note_event(run: LastRun, event: dict[str, Any]) -> None:
+    action = event.get("Action") or event.get("Status")  # Docker's field, or else Podman's.
+    attributes = event.get("Actor", {}).get("Attributes", {})
+    if action == "start":
+        run.out_of_memory = False
+        run.stopped = False
+    elif action == "oom":
+        run.out_of_memory = True
+    elif action == "stop" or (action == "kill" and attributes.get("signal") in _ENDING_SIGNALS):
+        run.stopped = True
+    elif action == "die":
+        run.status = int(attributes["exitCode"])
+    elif action == "died":  # Podman's word for it.
+        run.status = event.get("ContainerExitCode")
+
+
+def _serves(config: Description, host: Description) -> bool:
+    """Return whether it is a service. An image's exposed port counts only where something could reach it."""
     ports = set(host.get("PortBindings") or ())
-    if host.get("PublishAllPorts") or host.get("NetworkMode", "default") not in _NETWORKS_OF_ONE:
+    is_reachable = host.get("PublishAllPorts") or host.get("NetworkMode", "default") not in _NETWORKS_OF_ONE
+    if is_reachable:
         ports.update(config.get("ExposedPorts") or ())
     return bool(ports - _TRAINERS_PORTS) or is_service(shlex.join(config.get("Cmd") or ()))
 
 
-def _end(status: int | None, *, out_of_memory: bool) -> End:
-    if out_of_memory and status:
-        return {"how": "exited", "exit_code": status, "signal": "SIGKILL", "words": "ran out of memory (OOMKilled)"}
-    if status in STOPPED:
-        return {"how": "interrupted", "exit_code": status, "words": f"was stopped, with exit status {status}"}
+def _end(run: LastRun) -> End:
+    status = run.status
     if status is None or status < 0:
-        return {"how": "vanished"}
-    return {"how": "exited", "exit_code": status, "signal": killing_signal(status)}
+        if run.stopped:
+            return End("interrupted", words="was stopped")
+        return End("vanished")
+    if run.out_of_memory and status and not run.stopped:
+        return End("exited", status, "SIGKILL", "ran out of memory (OOMKilled)")
+    # A program that catches the signal may exit with any status.
+    if run.stopped or status in STOPPED_STATUSES:
+        return End("interrupted", status, words=f"was stopped, with exit status {status}")
+    return End("exited", status, killing_signal(status))

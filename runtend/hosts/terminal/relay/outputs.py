@@ -7,11 +7,12 @@ import sys
 from contextlib import suppress
 
 from runtend.hosts.terminal.relay.destination import shows_a_lost_reader
-from runtend.hosts.terminal.relay.order import STDERR, STDOUT, Output
+from runtend.hosts.terminal.relay.order import STDERR, STDOUT
 from runtend.hosts.terminal.relay.ready import Ready
+from runtend.system.relayed_job import OutputTarget
 
 
-def find_outputs() -> list[Output]:
+def find_outputs() -> list[OutputTarget]:
     """One that is left out goes to the job as it is, unseen: it is closed or broken, or it is an odd device."""
     usable = [descriptor for descriptor in (STDOUT, STDERR) if _is_usable(descriptor)]
     if len(usable) == 2 and os.path.sameopenfile(STDOUT, STDERR):
@@ -30,25 +31,25 @@ def _is_usable(descriptor: int) -> bool:
     return is_writable and not has_lost_its_reader(descriptor)
 
 
-def _output(name: str, descriptors: list[int]) -> Output | None:
+def _output(name: str, descriptors: list[int]) -> OutputTarget | None:
     status = os.fstat(descriptors[0])
     if stat.S_ISREG(status.st_mode):
         return _file(name, descriptors, status)
     if os.isatty(descriptors[0]):
-        return Output(name, descriptors, "terminal")
+        return OutputTarget(name, descriptors, "terminal")
     if stat.S_ISFIFO(status.st_mode):
-        return Output(name, descriptors, "pipe")
+        return OutputTarget(name, descriptors, "pipe")
     if stat.S_ISSOCK(status.st_mode):  # What Node and systemd give a child in place of a pipe.
-        return Output(name, descriptors, "socket")
+        return OutputTarget(name, descriptors, "socket")
     if stat.S_ISCHR(status.st_mode) and status.st_rdev == os.stat(os.devnull).st_rdev:
-        return Output(name, descriptors, "null")
+        return OutputTarget(name, descriptors, "null")
     return None
 
 
-def _file(name: str, descriptors: list[int], status: os.stat_result) -> Output:
+def _file(name: str, descriptors: list[int], status: os.stat_result) -> OutputTarget:
     """Only the file itself can tell the job that its disk is full, so the job gets it as it is."""
     path, way_in = _paths(descriptors[0])
-    return Output(name, descriptors, "file", path, way_in, status.st_size, [os.dup(each) for each in descriptors])
+    return OutputTarget(name, descriptors, "file", path, way_in, status.st_size, [os.dup(each) for each in descriptors])
 
 
 def _paths(descriptor: int) -> tuple[str, str]:

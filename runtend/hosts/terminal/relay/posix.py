@@ -13,10 +13,11 @@ from typing import NoReturn
 from runtend.hosts.terminal.relay.buffering import line_buffering
 from runtend.hosts.terminal.relay.clearance import Clearance
 from runtend.hosts.terminal.relay.launch import Launcher, end_as
-from runtend.hosts.terminal.relay.order import BAD_USAGE, STDOUT, Order, Output, announcement, cannot_start, unwatched
+from runtend.hosts.terminal.relay.order import BAD_USAGE, STDOUT, Order, announcement, cannot_start, unwatched
 from runtend.hosts.terminal.relay.signals import Signals
 from runtend.hosts.terminal.relay.stderr import Stderr
 from runtend.hosts.terminal.relay.traffic import Traffic
+from runtend.system.relayed_job import OutputTarget
 
 AFTER_A_KILL_S = 1  # For the reader to take the last output, once someone has signalled the job or us to death.
 
@@ -111,7 +112,7 @@ def _announce(order: Order, traffic: Traffic) -> None:
         end_as(BAD_USAGE)
 
 
-def _variables(order: Order, outputs: Sequence[Output]) -> dict[str, str]:
+def _variables(order: Order, outputs: Sequence[OutputTarget]) -> dict[str, str]:
     if any(STDOUT in output.descriptors and output.kind != "terminal" for output in outputs):
         return order.variables | line_buffering(order.command, os.environ)
     return order.variables

@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 
 from runtend.hosts.terminal.relay.channel import Channel
-from runtend.hosts.terminal.relay.order import STDERR, Output
+from runtend.hosts.terminal.relay.order import STDERR
+from runtend.system.relayed_job import OutputTarget
 
 LINE_END_WITHIN_S = 0.5  # A prompt or a progress bar never ends its line.
 LOOK_EVERY_S = 0.02
@@ -15,7 +16,7 @@ LOOK_EVERY_S = 0.02
 class Stderr:
     """A message waits a moment for the job to end its line, so as not to split one."""
 
-    def __init__(self, output: Output | None = None, channel: Channel | None = None) -> None:
+    def __init__(self, output: OutputTarget | None = None, channel: Channel | None = None) -> None:
         self._output = output
         self._channel = channel
         self._waiting = b""

@@ -28,10 +28,10 @@ from runtend.hosts.terminal.relay.order import (
     STDERR,
     STDOUT,
     Order,
-    Output,
     cannot_start,
     unwatched,
 )
+from runtend.system.relayed_job import OutputTarget
 
 assert sys.platform == "win32"  # So that mypy checks this file for Windows alone.
 
@@ -190,7 +190,7 @@ def exit_with(status: int) -> NoReturn:
     os._exit(ctypes.c_int32(status).value)
 
 
-def _start_link(order: Order, outputs: list[Output]) -> LinkProcess | None:
+def _start_link(order: Order, outputs: list[OutputTarget]) -> LinkProcess | None:
     """None if the job is to run unwatched."""
     try:
         link = LinkProcess()
@@ -211,21 +211,21 @@ def _start_link(order: Order, outputs: list[Output]) -> LinkProcess | None:
     return None
 
 
-def _find_outputs() -> list[Output]:
+def _find_outputs() -> list[OutputTarget]:
     if _is_same_output(STDOUT, STDERR):
         return [_output("output", [STDOUT, STDERR])]
     return [_output("stdout", [STDOUT]), _output("stderr", [STDERR])]
 
 
-def _output(name: str, descriptors: list[int]) -> Output:
+def _output(name: str, descriptors: list[int]) -> OutputTarget:
     status = os.fstat(descriptors[0])
     if stat.S_ISREG(status.st_mode):
         path = ctypes.create_unicode_buffer(32768)
         ctypes.WinDLL("kernel32").GetFinalPathNameByHandleW(_handle(descriptors[0]), path, len(path), 0)
-        return Output(name, descriptors, "file", path.value.removeprefix("\\\\?\\"), path.value, status.st_size)
+        return OutputTarget(name, descriptors, "file", path.value.removeprefix("\\\\?\\"), path.value, status.st_size)
     if _is_console(descriptors[0]):
-        return Output(name, descriptors, "terminal")
-    return Output(name, descriptors, "null" if stat.S_ISCHR(status.st_mode) else "pipe")
+        return OutputTarget(name, descriptors, "terminal")
+    return OutputTarget(name, descriptors, "null" if stat.S_ISCHR(status.st_mode) else "pipe")
 
 
 def _is_same_output(one: int, other: int) -> bool:
