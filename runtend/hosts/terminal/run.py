@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import logging
 import os
 import shlex
 import signal
@@ -24,9 +25,12 @@ from runtend.link.sessions.agent_shell import agent_session_id
 from runtend.link.sources.submissions import sources_used_by
 from runtend.protocol.events import Ended
 from runtend.system.home import Home
+from runtend.system.logs import start_link_log
 from runtend.system.relayed_job import OutputTarget
 from runtend.text.commands import hands_off
 from runtend.text.display import printable
+
+log = logging.getLogger(__name__)
 
 PATIENCE_S = 1.4  # A little less than the relay waits for us.
 STOP_WITHIN_S = 20
@@ -35,6 +39,7 @@ GONE_WITHIN_S = 120  # After the job's end, whatever happens.
 
 def main() -> None:
     _keep_to_ourselves()
+    start_link_log("run")
     relay = Relayed(int(sys.argv[1]))
     try:
         _watch(relay)
@@ -47,6 +52,7 @@ def main() -> None:
     except UsageError as error:
         relay.say("refused", text=f"runtend: {error}")
     except Exception as error:  # Such as a home that is out of reach.
+        log.exception("the watch could not be set up")
         relay.say("alone", text=printable(unwatched(f"its watch could not be set up: {error}")))
 
 

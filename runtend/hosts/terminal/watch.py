@@ -25,6 +25,7 @@ from runtend.link.watch import new_id
 from runtend.protocol.events import Ended
 from runtend.system.home import Home
 from runtend.system.interpreter import module_command
+from runtend.system.logs import start_link_log
 from runtend.system.process import PSUTIL_ERRORS, running_process
 from runtend.system.spawning import start_detached
 
@@ -144,6 +145,7 @@ def _command_of(pid: int) -> str:
 
 def _watch_in_the_background(order: str) -> None:
     """Carry out the order that `detach` has written."""
+    start_link_log("watch")
     given = json.loads(order)
     subject = given["subject"]
     if subject["job"]:

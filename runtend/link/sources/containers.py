@@ -175,6 +175,7 @@ class Container(RemoteJob):
             while data := os.read(child.stdout.fileno(), READ_BYTES):
                 self.streamed_until = time.time()
                 self.write_output(data)
+        self.streamed_until = time.time()
 
     def _start(self, *arguments: str) -> "subprocess.Popen[bytes] | None":
         """Start one of the engine's commands, unless the watch has been closed during this look."""
