@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from runtend.protocol.events import Mode, SessionOpened
 from runtend.protocol.model import Model
-from runtend.protocol.settings import Settings
+from runtend.protocol.settings import Settings, SurfaceSettings
 
 # Whatever decides where data goes, or whether a job may be stopped, is left out on purpose.
 _CHANGEABLE = (
@@ -30,13 +30,19 @@ class Preferences(Model):
     surface: dict[str, Any] = Field(default={}, max_length=100, description="Such as `surface.enabled`")
 
     def mode_of(self, session: SessionOpened | None) -> Mode | None:
+        """Return the mode that was chosen for this session, or None if the deployment's applies."""
         if session and session.host == "terminal":
             return session.mode
-        return self.mode or (session.mode if session else None)
+        if self.mode:
+            return self.mode
+        if session:
+            return session.mode
+        return None
 
     def destinations(self, settings: Settings) -> list[str]:
+        """Return the names of the member's destinations that still exist."""
         if self.escalation is None:
-            picked = settings.escalation.default
+            picked = list(settings.escalation.default)
         else:
             picked = self.escalation
         return [name for name in picked if name in settings.escalation.destinations]
@@ -50,12 +56,24 @@ class SurfaceChoices(Model):
 
     @classmethod
     def of(cls, base: Settings, team: Mapping[str, Any], member: Preferences) -> "SurfaceChoices":
-        changes = {name: value for name, value in {**team, **member.surface}.items() if name.startswith("surface.")}
+        all_changes = {**team, **member.surface}
+        changes = {name: value for name, value in all_changes.items() if name.startswith("surface.")}
         return cls(team=base.surface.model_dump(mode="json", exclude_defaults=True), changes=changes)
 
     @property
     def mark(self) -> str:
-        return f"{zlib.crc32(json.dumps([self.team, self.changes], sort_keys=True).encode()):08x}"
+        """A checksum, by which a link and the monitor tell whether the link's copy is current."""
+        text = json.dumps([self.team, self.changes], sort_keys=True)
+        return f"{zlib.crc32(text.encode()):08x}"
+
+    def applied_to(self, surface: SurfaceSettings) -> SurfaceSettings:
+        """Return those settings with the page's changes, or raise `ValidationError`. Unknown names are passed over."""
+        known = dict(leaves(surface, "surface."))
+        values = {"surface": surface.model_dump()}
+        for name, value in self.changes.items():
+            if name in known or is_of_a_family(name):
+                set_by_name(values, name, value)
+        return SurfaceSettings.model_validate(values["surface"])
 
 
 def changeable(settings: Settings) -> dict[str, Any]:
@@ -64,12 +82,13 @@ def changeable(settings: Settings) -> dict[str, Any]:
 
 
 def is_of_a_family(name: str) -> bool:
-    """These can be set although the family is new."""
+    """Return whether it is a setting of a family of tools. Those can be set although the family is new."""
     return bool(re.fullmatch(r"surface\.families\.[\w-]{1,40}\.(?:hidden|tools|keywords)", name))
 
 
 def leaves(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in section:
+    """Yield the dotted name and the value of each setting in a section, leaving the rules' own settings aside."""
+    for name, value in vars(section).items():
         if isinstance(value, BaseModel):
             yield from leaves(value, f"{prefix}{name}.")
         elif name == "families":
@@ -77,6 +96,15 @@ def leaves(section: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
                 yield from leaves(fields, f"{prefix}{name}.{family}.")
         else:
             yield prefix + name, value
+
+
+def set_by_name(values: dict[str, Any], name: str, value: Any) -> None:
+    """Put a value into nested tables by its dotted name, adding any table that is missing."""
+    *sections, leaf = name.split(".")
+    table = values
+    for section in sections:
+        table = table.setdefault(section, {})
+    table[leaf] = value
 
 
 def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:

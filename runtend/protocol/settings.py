@@ -1,17 +1,31 @@
-"""Every setting, with its default and its bounds."""
+"""Every setting, with its default and its bounds. Only a rule's own settings are elsewhere, in the rule's file."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr
 
 from runtend.protocol.events import Mode
 from runtend.protocol.judging import EVIDENCE_CHARS, MAX_EVIDENCE_CHARS
 from runtend.protocol.setting_types import ANY_CASE, Budget, Folders, HttpUrl, RedisUrl, Regexes, Section, VariableName
-from runtend.text.signatures import SignatureSettings, known_or_complete
+from runtend.protocol.signature_settings import SignatureSettings, known_or_complete
 
 
-class WatchSettings(Section):
+class SectionWithRules(Section):
+    """A section in which any other name is that of a rule.
+
+    The rules lie above this layer and are slow to import, so `detect.all_rules` checks those names and their values.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def rule_changes(self) -> dict[str, Any]:
+        """What was given for each rule that was named, by its name."""
+        return self.__pydantic_extra__ or {}
+
+
+class WatchSettings(SectionWithRules):
     first_check_s: float = Field(default=10, gt=0, le=600)
     allow_auto_stop: bool = False
     stop_threshold: float = Field(default=0.8, gt=0, le=1)
@@ -69,7 +83,7 @@ class FailureStreakSettings(RepeatSettings):
     same_obstacle: bool = True
 
 
-class SupervisorSettings(Section):
+class SupervisorSettings(SectionWithRules):
     enabled: bool = True
     cooldown_s: float = Field(default=300, ge=0)
     min_events: int = Field(default=12, ge=0)
@@ -166,9 +180,17 @@ FAMILIES: dict[str, dict[str, list[str]]] = {
 
 
 def _over_the_built_in(given: object) -> object:
+    """Return the built-in families of tools, with the given ones changed or added."""
     if not isinstance(given, dict):
         return given
-    return FAMILIES | {name: FAMILIES.get(name, {}) | f if isinstance(f, dict) else f for name, f in given.items()}
+
+    families: dict[str, object] = dict(FAMILIES)
+    for name, family in given.items():
+        if isinstance(family, dict):
+            families[name] = FAMILIES.get(name, {}) | family
+        else:
+            families[name] = family  # Validation says what is wrong with it.
+    return families
 
 
 class SurfaceSettings(Section):

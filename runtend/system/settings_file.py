@@ -1,12 +1,10 @@
 """Loads settings from defaults, the file and the environment, weakest first."""
 
 import logging
-import operator
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -29,23 +27,26 @@ def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settin
 
 
 def settings_from(values: dict[str, Any], home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
-    """The settings that are in force if the file holds these values."""
+    """Return the settings that are in force if the file holds these values."""
     if values:
         settings = _validate(values, source=str(home.settings_file))
     else:
-        settings = Settings.model_construct()
+        settings = Settings.model_construct()  # This spares a link the time that building the validators takes.
+
     for name, text in setting_variables(environ).items():
         values = _merge(values, _from_variable(name, text))
         settings = _validate(values, source=name)
+
     if settings.judge.provider == "openai" and not settings.judge.base_url:
         raise SettingsError("judge.provider is openai, so set judge.base_url, such as http://localhost:8080/v1")
-    if unknown := set(settings.escalation.default) - settings.escalation.destinations.keys():
+    unknown = set(settings.escalation.default) - settings.escalation.destinations.keys()
+    if unknown:
         raise SettingsError(f"escalation.default names {min(unknown)!r}, which is not in escalation.destinations")
     return settings
 
 
 def set_in_file(home: Home, changes: Mapping[str, object]) -> None:
-    """By their dotted names."""
+    """Write settings to the file, by their dotted names."""
     with editing_file(home) as document:
         for name, value in changes.items():
             *sections, leaf = name.split(".")
@@ -54,7 +55,7 @@ def set_in_file(home: Home, changes: Mapping[str, object]) -> None:
 
 @contextmanager
 def editing_file(home: Home) -> Iterator[Any]:
-    """The file as a document, for one editor at a time. All else in it stays as the person wrote it."""
+    """Yield the file as a document, to one editor at a time, and save it. All else stays as the person wrote it."""
     import tomlkit  # Slow to import, and few commands write.
     from filelock import FileLock
 
@@ -71,7 +72,7 @@ def editing_file(home: Home) -> Iterator[Any]:
 
 
 def table_in(document: Any, *sections: str) -> Any:
-    """A table that is missing is added."""
+    """Return the nested table with these names, adding any that is missing."""
     import tomlkit
 
     place = document
@@ -87,6 +88,7 @@ def table_in(document: Any, *sections: str) -> Any:
 
 
 def file_problem(home: Home) -> str | None:
+    """Return why the settings cannot be loaded, or None if they can."""
     try:
         load_settings(home)
     except SettingsError as error:
@@ -95,27 +97,45 @@ def file_problem(home: Home) -> str | None:
 
 
 def origin(name: str, home: Home, in_file: set[str] | None = None) -> str:
-    """Where a setting's value comes from, leaving the settings page aside. With `in_file`, the file is not read."""
-    if PREFIX + name.upper().replace(".", "__") in {variable.upper() for variable in setting_variables(os.environ)}:
+    """Return where a setting's value comes from, leaving the settings page aside.
+
+    `in_file` stands in for a file that cannot be read: it has the names that its last good version set.
+    """
+    variable = PREFIX + name.upper().replace(".", "__")
+    if variable in map(str.upper, setting_variables(os.environ)):
         return "environment"
-    if in_file is not None:
-        if name in in_file:
-            return "file"
-        return "default"
+
+    if in_file is None:
+        is_in_file = _file_sets(home.settings_file, name)
+    else:
+        is_in_file = name in in_file
+    if is_in_file:
+        return "file"
+    return "default"
+
+
+def _file_sets(path: Path, name: str) -> bool:
     try:
-        reduce(operator.getitem, name.split("."), _read_file(home.settings_file))
-    except (KeyError, TypeError, SettingsError):
-        return "default"
-    return "file"
+        table: Any = _read_file(path)
+    except SettingsError:
+        return False
+
+    for key in name.split("."):
+        if not isinstance(table, dict) or key not in table:
+            return False
+        table = table[key]
+    return True
 
 
 def setting_variables(environ: Mapping[str, str]) -> dict[str, str]:
-    """The variables that hold settings, unlike RUNTEND_HOME and its kind."""
-    return {
-        name: text
-        for name, text in sorted(environ.items())
-        if text and name.startswith(PREFIX) and ("__" in name or _path(name)[0] in Settings.model_fields)
-    }
+    """Return the variables that hold settings, unlike RUNTEND_HOME and its kind."""
+    variables = {}
+    for name, text in sorted(environ.items()):
+        if not text or not name.startswith(PREFIX):
+            continue
+        if "__" in name or _path(name)[0] in Settings.model_fields:
+            variables[name] = text
+    return variables
 
 
 class LiveSettings:
@@ -127,7 +147,8 @@ class LiveSettings:
         self._settings = load_settings(home)
 
     def __call__(self) -> Settings:
-        if (stamp := self._file_stamp()) != self._stamp:
+        stamp = self._file_stamp()
+        if stamp != self._stamp:
             self._stamp = stamp
             try:
                 self._settings = load_settings(self._home)
@@ -159,6 +180,7 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _path(variable: str) -> list[str]:
+    """Return the parts of the setting's name that a variable stands for."""
     return variable.removeprefix(PREFIX).lower().split("__")
 
 
@@ -186,37 +208,61 @@ def _merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
 
 def _validate(values: dict[str, Any], source: str) -> Settings:
     try:
-        return Settings.model_validate(values)
+        settings = Settings.model_validate(values)
+        if settings.watch.rule_changes or settings.supervisor.rule_changes:
+            from runtend.detect.all_rules import check_rule_changes  # Slow to import, and most files name no rule.
+
+            check_rule_changes(settings)
     except ValidationError as error:
         raise SettingsError(f"{source}: {explain(error.errors()[0])}") from None
     except RecursionError:
         raise SettingsError(f"{source}: {TOO_DEEP}") from None
+    return settings
 
 
 def explain(problem: ErrorDetails) -> str:
-    # The value is left out on purpose: it may be a secret.
+    """Return one line that says what is wrong with a setting. The value is left out, since it may be a secret."""
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "string_pattern_mismatch":
         return f"bad value for {key}: a name may have only letters, digits, `.`, `_` and `-`"
     if problem["type"] != "extra_forbidden":
         return f"bad value for {key}: {problem['msg'].removeprefix('Value error, ')}"
+
     from difflib import get_close_matches
 
-    guesses = get_close_matches(key.lower(), list(setting_names()), n=1)
-    return f"unknown setting {key!r}" + (f"; did you mean {guesses[0]!r}?" if guesses else "")
+    guesses = get_close_matches(key.lower(), [*setting_names(), *_names_of_rule_settings()], n=1)
+    if guesses:
+        return f"unknown setting {key!r}; did you mean {guesses[0]!r}?"
+    return f"unknown setting {key!r}"
 
 
 def setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:
+    """Yield the dotted name of each section and setting, leaving the rules aside."""
     for name, field in section.model_fields.items():
         yield prefix + name
         if isinstance(field.default, BaseModel):
             yield from setting_names(type(field.default), f"{prefix}{name}.")
 
 
+def _names_of_rule_settings() -> Iterator[str]:
+    from runtend.detect.all_rules import RULES
+
+    for section_name, rules in RULES.items():
+        for rule in rules.values():
+            yield f"{section_name}.{rule.NAME}"
+            yield from setting_names(type(rule.DEFAULTS), f"{section_name}.{rule.NAME}.")
+
+
 def redis_url(settings: Settings) -> str:
+    """Return the address of Redis. If it has no password, the one in the folder of secrets is put in."""
     if not settings.redis_url:
         raise SettingsError("redis_url is not set; a worker or the API on its own needs it")
+
     folder = os.environ.get("RUNTEND_SECRETS")
-    if folder and "@" not in settings.redis_url and (password := Path(folder, "redis-password")).exists():
-        return settings.redis_url.replace("://", f"://:{read_secret(password)}@", 1)
-    return settings.redis_url
+    if not folder or "@" in settings.redis_url:
+        return settings.redis_url
+
+    password_file = Path(folder, "redis-password")
+    if not password_file.exists():
+        return settings.redis_url
+    return settings.redis_url.replace("://", f"://:{read_secret(password_file)}@", 1)

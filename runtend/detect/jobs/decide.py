@@ -17,7 +17,9 @@ NO_MUTES = Mutes()
 
 
 def decide(watch: Watch, settings: Settings, mode: Mode, mutes: Mutes = NO_MUTES) -> Outgoing:
+    """Bring the watch's incidents and notices up to date, and return the messages to send and to withdraw."""
     out = Outgoing(watch, check_now=watch.asked == "check")
+    watch.rules_off = watch.detection.switched_off(settings.watch)
     has_judge = settings.judge.is_the_monitors or watch.spec.judge_to is not None
     if not has_judge:
         watch.advice.failure = None

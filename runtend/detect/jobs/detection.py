@@ -1,5 +1,6 @@
 """All that is worked out from a watch's lines. It is a cache: with another version, it is rebuilt from the watch."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding
@@ -7,10 +8,11 @@ from runtend.detect.jobs.judge.novelty import Novelty
 from runtend.detect.jobs.observations.line import Line, LineParser
 from runtend.detect.jobs.observations.trends import Trends
 from runtend.detect.jobs.progress import Progress
-from runtend.detect.jobs.rules import Rules
+from runtend.detect.jobs.rules import JobRules
 from runtend.detect.jobs.rules.rule import JobView
-from runtend.protocol.events import Seconds
+from runtend.protocol.events import Scheduled, Seconds
 from runtend.protocol.samples import Sample
+from runtend.protocol.settings import WatchSettings
 from runtend.text.signatures import Table
 
 VERSION = 1  # Raise it when a field below, or of a rule, changes its meaning.
@@ -23,7 +25,7 @@ class Detection:
     progress: Progress = field(default_factory=Progress)
     trends: Trends = field(default_factory=Trends)
     novelty: Novelty = field(default_factory=Novelty)
-    rules: Rules = field(default_factory=Rules)
+    rules: JobRules = field(default_factory=JobRules)
     alert: bool = False  # A rule may have something to say after the last line.
     rebuilt_at_work: int | None = None
 
@@ -32,31 +34,48 @@ class Detection:
         return self.version == VERSION
 
     def read(self, source: str, text: str, now: Seconds, table: Table) -> Line:
+        """Parse a line, show it to every rule, and return it."""
         line = self.parser.parse(source, text, now, table)
         step = self.progress.read(line)
-        if line.readings:
-            self.trends.read(line)
-        alert = False
         has_metrics = bool(line.readings)
-        for rule in self.rules.by_name().values():
-            if (has_metrics or not rule.READS_ONLY_METRICS) and rule.read(line, step):
+        if has_metrics:
+            self.trends.read(line)
+
+        alert = False
+        for rule in self.rules:
+            if rule.READS_ONLY_METRICS and not has_metrics:
+                continue
+            if rule.read(line, step):
                 alert = True
         self.alert = alert
         return line
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
-        for rule in self.rules.by_name().values():
+        for rule in self.rules:
             rule.read_sample(sample, now)
 
-    def findings(self, job: JobView) -> list[Finding]:
+    def read_scheduled(self, state: Scheduled, now: Seconds) -> None:
+        for rule in self.rules:
+            rule.read_scheduled(state, now)
+
+    def findings(self, job: JobView, without: Container[str] = ()) -> list[Finding]:
+        """Return what the rules find now, leaving out the rules with those names."""
         must_progress = job.alive and not job.is_service
         found = []
-        for rule in self.rules.by_name().values():
-            if must_progress or not rule.EXPECTS_PROGRESS:
+        for rule in self.rules:
+            if rule.EXPECTS_PROGRESS and not must_progress:
+                continue
+            if rule.NAME not in without:
                 found += rule.findings(job)
         return found
 
+    def switched_off(self, settings: WatchSettings) -> list[str]:
+        """Return the names of the rules that these settings switch off."""
+        if not settings.rule_changes:
+            return []  # Every decision asks, and most settings name no rule.
+        return [rule.NAME for rule in self.rules if not rule.settings_in(settings).enabled]
+
     @property
     def knows_the_past(self) -> bool:
-        """Just after a rebuild, a finding that is missing may only have been forgotten."""
+        """Whether a missing finding is really gone. Just after a rebuild, it may only have been forgotten."""
         return self.rebuilt_at_work is None or self.progress.work > self.rebuilt_at_work

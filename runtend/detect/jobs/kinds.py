@@ -30,49 +30,52 @@ class Meaning:
 MEANINGS: dict[str, Meaning] = {}
 
 
-def _declare(name: str, meaning: Meaning) -> str:
+def declare(name: str, meaning: Meaning) -> str:
+    """Add a kind of trouble, and return its name. A kind that only one rule knows is declared in that rule's file."""
+    if name in MEANINGS:
+        raise ValueError(f"the kind {name} is declared twice")
     MEANINGS[name] = meaning
     return name
 
 
 # A failure that the output announces.
-FATAL_ERROR = _declare("fatal_error", Meaning(Role.SYMPTOM, spoils=True, excusable=True, crash=True))
-DISTRIBUTED_FAILURE = _declare("distributed_failure", Meaning(Role.SYMPTOM, spoils=True, crash=True))
-OOM = _declare("oom", Meaning(Role.CAUSE, spoils=True, crash=True))
-DISK_FULL = _declare("disk_full", Meaning(Role.CAUSE, spoils=True))
+FATAL_ERROR = declare("fatal_error", Meaning(Role.SYMPTOM, spoils=True, excusable=True, crash=True))
+DISTRIBUTED_FAILURE = declare("distributed_failure", Meaning(Role.SYMPTOM, spoils=True, crash=True))
+OOM = declare("oom", Meaning(Role.CAUSE, spoils=True, crash=True))
+DISK_FULL = declare("disk_full", Meaning(Role.CAUSE, spoils=True))
 
 # Training that has gone wrong.
-NAN_LOSS = _declare("nan_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-DIVERGENCE = _declare("divergence", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-ZERO_LOSS = _declare("zero_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-NOT_LEARNING = _declare("not_learning", Meaning(Role.TRAINING, spoils=True))
-STEPS_SKIPPED = _declare("steps_skipped", Meaning(Role.TRAINING, spoils=True))
+NAN_LOSS = declare("nan_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+DIVERGENCE = declare("divergence", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+ZERO_LOSS = declare("zero_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
+NOT_LEARNING = declare("not_learning", Meaning(Role.TRAINING, spoils=True))
+STEPS_SKIPPED = declare("steps_skipped", Meaning(Role.TRAINING, spoils=True))
 
 # Work that does not go on.
-RETRY_LOOP = _declare("retry_loop", Meaning(Role.SYMPTOM, excusable=True, wastes_a_wait=True))
-LOCK_WAIT = _declare("lock_wait", Meaning(Role.CAUSE, excusable=True, wastes_a_wait=True))
-WAITING_FOR_INPUT = _declare("waiting_for_input", Meaning(Role.SYMPTOM, wastes_a_wait=True))
-PROGRESS_STALL = _declare("progress_stall", Meaning(Role.SYMPTOM, wastes_a_wait=True))
-RESTART_LOOP = _declare("restart_loop", Meaning(Role.SYMPTOM))
-SLOWDOWN = _declare("slowdown", Meaning(Role.SYMPTOM))
-SILENCE = _declare("silence", Meaning(Role.SYMPTOM))
-HUNG = _declare("hung", Meaning(Role.SYMPTOM))
-NEVER_RETURNS = _declare("never_returns", Meaning(Role.SYMPTOM))
-GPU_IDLE = _declare("gpu_idle", Meaning(Role.SYMPTOM))
+RETRY_LOOP = declare("retry_loop", Meaning(Role.SYMPTOM, excusable=True, wastes_a_wait=True))
+LOCK_WAIT = declare("lock_wait", Meaning(Role.CAUSE, excusable=True, wastes_a_wait=True))
+WAITING_FOR_INPUT = declare("waiting_for_input", Meaning(Role.SYMPTOM, wastes_a_wait=True))
+PROGRESS_STALL = declare("progress_stall", Meaning(Role.SYMPTOM, wastes_a_wait=True))
+RESTART_LOOP = declare("restart_loop", Meaning(Role.SYMPTOM))
+SLOWDOWN = declare("slowdown", Meaning(Role.SYMPTOM))
+SILENCE = declare("silence", Meaning(Role.SYMPTOM))
+HUNG = declare("hung", Meaning(Role.SYMPTOM))
+NEVER_RETURNS = declare("never_returns", Meaning(Role.SYMPTOM))
+GPU_IDLE = declare("gpu_idle", Meaning(Role.SYMPTOM))
 
 # Forecasts.
-MEMORY_RUNNING_OUT = _declare("memory_running_out", Meaning(Role.CAUSE))
-DISK_RUNNING_OUT = _declare("disk_running_out", Meaning(Role.CAUSE))
-TIME_LIMIT = _declare("time_limit", Meaning(Role.CAUSE))
+MEMORY_RUNNING_OUT = declare("memory_running_out", Meaning(Role.CAUSE))
+DISK_RUNNING_OUT = declare("disk_running_out", Meaning(Role.CAUSE))
+TIME_LIMIT = declare("time_limit", Meaning(Role.CAUSE))
 
 # What a scheduler or a container engine says.
-NEVER_STARTS = _declare("never_starts", Meaning(Role.CAUSE))
-REQUEUED = _declare("requeued", Meaning(Role.CAUSE))
-UNHEALTHY = _declare("unhealthy", Meaning(Role.CAUSE))
-TASKS_FAILED = _declare("tasks_failed", Meaning(Role.CAUSE, spoils=True))
+NEVER_STARTS = declare("never_starts", Meaning(Role.CAUSE))
+REQUEUED = declare("requeued", Meaning(Role.CAUSE))
+UNHEALTHY = declare("unhealthy", Meaning(Role.CAUSE))
+TASKS_FAILED = declare("tasks_failed", Meaning(Role.CAUSE, spoils=True))
 
 # What a model judge advises. An opinion does not outrank an exit status.
-JUDGED = _declare("judged", Meaning(Role.SYMPTOM))
+JUDGED = declare("judged", Meaning(Role.SYMPTOM))
 
 _USERS_OWN = Meaning(Role.CAUSE, spoils=True)
 

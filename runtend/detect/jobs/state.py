@@ -81,6 +81,7 @@ class Watch:
     complaints: dict[int, Seconds] = field(default_factory=dict)  # When each shape of alarming line came.
     news_due: Seconds | None = None  # When the news that a check has been called for is due.
     detection: Detection = field(default_factory=Detection)
+    rules_off: list[str] = field(default_factory=list)  # By the settings at the latest decision.
     chart: Chart = field(default_factory=Chart)
     suspected: list[str] = field(default_factory=list)
     persisting: dict[str, Seconds] = field(default_factory=dict)  # Since when each such finding has.
@@ -170,7 +171,15 @@ class Watch:
         return any(source.reads_keys for source in self.sources.values())
 
     def findings(self) -> list[Finding]:
-        return [finding for finding in self.detection.findings(self) if self.is_news(finding)]
+        """Return what stands now and is worth telling, by the rules that are switched on."""
+        found = self.detection.findings(self, without=self.rules_off)
+        return [finding for finding in found if self.is_news(finding)]
+
+    def is_hidden_by_a_switch(self, incident: Incident) -> bool:
+        """For an incident with no finding left, return whether a rule that is switched off still sees its trouble."""
+        if not self.rules_off:
+            return False
+        return any(finding.key in incident.kinds for finding in self.detection.findings(self))
 
     def is_news(self, finding: Finding) -> bool:
         is_wrong = any(wrong.covers(finding.kind, finding.evidence) for wrong in self.wrong)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.sessions.observations.steps import StepRecord, rebuilt_step
 from runtend.detect.sessions.progress import Progress
-from runtend.detect.sessions.rules import Rules
+from runtend.detect.sessions.rules import SessionRules
 from runtend.detect.sessions.waiting import Polls
 
 VERSION = 1  # Raise it when a field below, of a step or of a rule, changes its meaning.
@@ -15,7 +15,7 @@ class Detection:
     version: int = 0
     progress: Progress = field(default_factory=Progress)
     polls: Polls = field(default_factory=Polls)
-    rules: Rules = field(default_factory=Rules)
+    rules: SessionRules = field(default_factory=SessionRules)
     bookkeeping: int = 0  # A hash of the last such call, which counts as a step only if it is made again.
     requests: list[int] = field(default_factory=list)  # Hashes of the latest.
 

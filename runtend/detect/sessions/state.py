@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from runtend.detect.findings import Finding
 from runtend.detect.memory.harvest import Memory
@@ -10,7 +10,7 @@ from runtend.detect.sessions.detection import Detection
 from runtend.detect.sessions.observations.steps import StepRecord
 from runtend.detect.sessions.observations.todos import TodoList
 from runtend.detect.sessions.progress import Progress
-from runtend.detect.sessions.rules.rule import Rule
+from runtend.detect.sessions.rules.rule import SessionRule
 from runtend.detect.sessions.waiting import Waiting
 from runtend.protocol.checks import Verdict
 from runtend.protocol.events import Timestamp
@@ -89,8 +89,8 @@ class Session:
         return self.detection.progress
 
     @property
-    def rules(self) -> dict[str, Rule]:
-        return self.detection.rules.by_kind()
+    def rules(self) -> dict[str, SessionRule[Any]]:
+        return self.detection.rules.by_name()
 
     def has_ignored_its_steers(self, settings: SupervisorSettings) -> bool:
         return bool(self.steers) and len(self.steers) >= settings.max_steers and self.steers[-1].outcome == "continued"
@@ -104,7 +104,15 @@ class Session:
         return f"s-{hashlib.sha256(f'{self.id} {self.began}'.encode()).hexdigest()[:8]}.{self.messages_made}"
 
     def findings(self, settings: SupervisorSettings) -> list[Finding]:
-        """Those that stand now, the firmest and most telling first."""
-        found = (rule.finding(self, settings) for kind, rule in self.rules.items() if getattr(settings, kind).enabled)
-        standing = (f for f in found if f and not any(wrong.covers(f.kind, f.evidence) for wrong in self.wrong))
+        """Return the findings that stand now, the firmest and most telling first."""
+        standing = []
+        for rule in self.detection.rules:
+            if not rule.settings_in(settings).enabled:
+                continue
+            finding = rule.finding(self, settings)
+            if finding and not self._was_rated_wrong(finding):
+                standing.append(finding)
         return sorted(standing, key=lambda finding: -finding.strength)
+
+    def _was_rated_wrong(self, finding: Finding) -> bool:
+        return any(wrong.covers(finding.kind, finding.evidence) for wrong in self.wrong)

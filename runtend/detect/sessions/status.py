@@ -1,7 +1,8 @@
 """A session's supervision, as status shows it."""
 
+from runtend.detect.findings import Finding
 from runtend.detect.sessions.decide import Gate, cooldown_left, gate
-from runtend.detect.sessions.rules.failure_streak import streak
+from runtend.detect.sessions.rules.failure_streak import FailureStreak, streak
 from runtend.detect.sessions.state import Session
 from runtend.protocol.events import Timestamp
 from runtend.protocol.settings import Settings
@@ -14,18 +15,23 @@ SHOWN_STEPS = 20
 def supervision(session: Session, settings: Settings, now: Timestamp, *, host_judges: bool = False) -> Supervision:
     supervisor = settings.supervisor
     state = gate(session, supervisor, now)
+    if state is Gate.OPEN:
+        held_back = None
+    else:
+        held_back = state.value
+
     return Supervision(
         state=session.activity,
         last_event_at=session.now or None,
         events=session.events,
         tokens=session.tokens,
-        failure_streak=len(streak(session.progress.steps, supervisor.failure_streak)),
+        failure_streak=len(streak(session.progress.steps, FailureStreak.settings_in(supervisor))),
         stalled_turns=session.todos.stalled_turns,
         open_todos=len(session.todos.open_items),
-        findings=[f"{f.kind} ({f.strength.name.lower()}): {f.summary}" for f in session.findings(supervisor)],
+        findings=[_describe(finding) for finding in session.findings(supervisor)],
         steers_left=max(supervisor.max_steers - len(session.steers), 0),
         cooldown_s=cooldown_left(session, supervisor, now),
-        held_back=None if state is Gate.OPEN else state.value,
+        held_back=held_back,
         steers=[
             SteerStatus(id=steer.id, kind=steer.kind, summary=steer.summary, at=steer.at, outcome=steer.outcome)
             for steer in session.steers
@@ -34,7 +40,9 @@ def supervision(session: Session, settings: Settings, now: Timestamp, *, host_ju
         harvests=session.memory.harvests,
         lessons=session.memory.stored,
         unavailable=_unavailable(session, settings, host_judges or settings.judge.is_the_monitors),
-        steps=[StepStatus(at=s.at, failed=s.blocked, text=s.describe()) for s in session.steps[-SHOWN_STEPS:]],
+        steps=[
+            StepStatus(at=step.at, failed=step.blocked, text=step.describe()) for step in session.steps[-SHOWN_STEPS:]
+        ],
     )
 
 
@@ -50,15 +58,29 @@ def card(session: Session) -> SessionCard:
     )
 
 
+def _describe(finding: Finding) -> str:
+    return f"{finding.kind} ({finding.strength.name.lower()}): {finding.summary}"
+
+
 def _unavailable(session: Session, settings: Settings, has_judge: bool) -> dict[str, str]:
-    failure = session.advice and session.advice.verdict.failure
-    reasons = {
-        "judge": failure if has_judge else "none is set, so rules work alone",
-        "exit_codes": not session.exit_codes and "none seen, so failures are read from the output",
-        "todo_list": not session.todos.items and "none written, so a stalled list cannot be seen",
-        "memory": not settings.memory.enabled and "switched off",
-        "events": session.missed and f"{session.missed} were dropped on the way",
-        "rules": session.fault and f"they failed inside the monitor ({session.fault}) and started afresh",
-        **{name: "switched off" for name, rule in settings.supervisor.rules.items() if not rule.enabled},
-    }
-    return {name: str(reason) for name, reason in reasons.items() if reason}
+    """Return what supervision has to do without, each with the reason."""
+    reasons = {}
+    if not has_judge:
+        reasons["judge"] = "none is set, so rules work alone"
+    elif session.advice and session.advice.verdict.failure:
+        reasons["judge"] = session.advice.verdict.failure
+    if not session.exit_codes:
+        reasons["exit_codes"] = "none seen, so failures are read from the output"
+    if not session.todos.items:
+        reasons["todo_list"] = "none written, so a stalled list cannot be seen"
+    if not settings.memory.enabled:
+        reasons["memory"] = "switched off"
+    if session.missed:
+        reasons["events"] = f"{session.missed} were dropped on the way"
+    if session.fault:
+        reasons["rules"] = f"they failed inside the monitor ({session.fault}) and started afresh"
+
+    for rule in session.detection.rules:
+        if not rule.settings_in(settings.supervisor).enabled:
+            reasons[rule.NAME] = "switched off"
+    return reasons

@@ -1,5 +1,8 @@
-"""What the settings page says of each setting."""
+"""What the settings page says of each setting. A rule's words are in its own file."""
 
+from runtend.detect.all_rules import RULES
+
+# Those that the page shows at its top, in this order.
 FIRST = {
     "mode": (
         "For agents that have no mode of their own. With act, they get reminders and steers. With observe, those are "
@@ -66,34 +69,27 @@ _OTHERS = {
         "watch"
     ),
 }
-_PATTERNS = {
-    "failure_streak": "one tool failing again and again",
-    "same_obstacle": "one error that keeps coming back",
-    "cycle": "the same calls in the same order, with the same results",
-    "same_check": "a failing check that gives the same output after edit upon edit",
-    "edit_revert": "a file that keeps going back to an earlier state while a check fails",
-    "nothing_new": "calls that show nothing new",
-    "stalled_list": "turns in which the to-do list does not move",
-    "dead_job": "polling a job that has died, or whose trouble has been reported",
-    "held_terminal": "shell commands typed while another program holds the terminal",
-    "compaction_loop": "reading the same passages after each compaction, with no file changed",
-    "empty_turns": "turns with nothing in them",
-    "repeated_words": "the same words said again",
-    "false_claim": "a claim that the tests pass, when their last run failed",
-    "long_stretch": "30 calls or more that change no file, if the judge agrees",
-}
-_PARTS = {
-    "enabled": "Steer on {}",
-    "times": "How many times it takes, for {}",
-    "same_obstacle": "Count only failures on the same obstacle, for {}",
+_OF_A_FAMILY = {
     "hidden": "With lean on, hide the {} family until it is asked for",
     "tools": "The tools of the {} family",
     "keywords": "Words that unlock the {} family",
 }
+_WHAT_A_RULE_DOES = {"watch": "Report", "supervisor": "Steer on"}
 
 
 def meaning(name: str) -> str:
-    if words := FIRST.get(name) or _OTHERS.get(name):
-        return words
-    *_, subject, part = name.split(".")
-    return _PARTS[part].format(subject if name.startswith("surface.") else _PATTERNS[subject])
+    """Return the words for the setting with this dotted name."""
+    if name in FIRST:
+        return FIRST[name]
+    if name in _OTHERS:
+        return _OTHERS[name]
+
+    section, *_, subject, field = name.split(".")
+    if section == "surface":
+        return _OF_A_FAMILY[field].format(subject)
+
+    rule = RULES[section][subject]
+    if field == "enabled":
+        return f"{_WHAT_A_RULE_DOES[section]} {rule.FINDS}"
+    description = type(rule.DEFAULTS).model_fields[field].description or field
+    return f"{description}, for {rule.FINDS}"

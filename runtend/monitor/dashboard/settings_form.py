@@ -7,7 +7,8 @@ from fastapi import HTTPException
 from pydantic import BaseModel
 from starlette.datastructures import FormData
 
-from runtend.protocol.overrides import changeable, is_of_a_family
+from runtend.monitor.changeable import changeable
+from runtend.protocol.overrides import is_of_a_family
 from runtend.protocol.settings import Settings
 
 MINE = "my:"  # It begins the name of each field that is the member's own.

@@ -15,12 +15,13 @@ from runtend.monitor.api.context import Monitor, TheMonitor
 from runtend.monitor.api.judge_probe import probe_judge
 from runtend.monitor.api.routes import settings as routes
 from runtend.monitor.api.routes.destinations import try_these
+from runtend.monitor.changeable import changeable
 from runtend.monitor.dashboard.login import CsrfChecked, LoggedIn, Visitor
 from runtend.monitor.dashboard.render import PageRoute, page, redirect
 from runtend.monitor.dashboard.setting_words import FIRST, meaning
 from runtend.monitor.dashboard.settings_form import MINE, MY_DESTINATIONS, Draft, Edit, as_list, as_text, shown, ticked
 from runtend.protocol.checks import Verdict
-from runtend.protocol.overrides import Preferences, changeable
+from runtend.protocol.overrides import Preferences
 from runtend.protocol.settings import Settings
 from runtend.system.settings_file import file_problem
 from runtend.text.display import brief

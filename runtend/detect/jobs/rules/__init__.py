@@ -1,5 +1,6 @@
 """The rules for jobs. Each is one file, and one row here."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from runtend.detect.jobs.rules.divergence import Divergence
@@ -13,7 +14,7 @@ from runtend.detect.jobs.rules.not_learning import NotLearning
 from runtend.detect.jobs.rules.prompt import Prompt
 from runtend.detect.jobs.rules.restart_loop import RestartLoop
 from runtend.detect.jobs.rules.retry_loop import RetryLoop
-from runtend.detect.jobs.rules.rule import Rule
+from runtend.detect.jobs.rules.rule import JobRule
 from runtend.detect.jobs.rules.running_out import RunningOut
 from runtend.detect.jobs.rules.scheduler import Scheduler
 from runtend.detect.jobs.rules.side_thread import SideThread
@@ -27,7 +28,9 @@ from runtend.detect.jobs.rules.zero_rate import ZeroRate
 
 
 @dataclass
-class Rules:
+class JobRules:
+    """The state of every rule for one watch."""
+
     non_finite: NonFinite = field(default_factory=NonFinite)
     nan_rows: NanRows = field(default_factory=NanRows)
     divergence: Divergence = field(default_factory=Divergence)
@@ -50,5 +53,11 @@ class Rules:
     idle_gpu: IdleGpu = field(default_factory=IdleGpu)
     silence: Silence = field(default_factory=Silence)
 
-    def by_name(self) -> dict[str, Rule]:
-        return vars(self)
+    def __iter__(self) -> Iterator[JobRule]:
+        return iter(vars(self).values())
+
+    def by_name(self) -> dict[str, JobRule]:
+        return {rule.NAME: rule for rule in self}
+
+
+Rules = JobRules

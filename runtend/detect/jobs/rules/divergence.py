@@ -8,7 +8,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobView, Rule, Streak, first, on_rank
+from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.text.bounded import touch
 
 WINDOW = 5
@@ -73,7 +73,10 @@ class Error:
 
 
 @dataclass
-class Divergence(Rule):
+class Divergence(JobRule):
+    NAME = "divergence"
+    FINDS = "a loss that explodes, or gives back what it had gained"
+
     losses: dict[str, Loss] = field(default_factory=dict)
     errors: dict[str, Error] = field(default_factory=dict)
 
@@ -106,7 +109,7 @@ class Divergence(Rule):
             if (count := error.growing.count) >= MULTIPLIED and error.last > 1000:
                 summary = f"the {error.name} has multiplied for {count} readings in a row, to {error.last:.4g}"
                 found.append(error.growing.finding(kinds.DIVERGENCE, strength(count, 2 * MULTIPLIED), summary))
-        return first(found)
+        return first_to_fail(found)
 
 
 def _diverged(loss: Loss, series: str) -> list[Finding]:

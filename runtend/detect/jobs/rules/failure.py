@@ -9,7 +9,7 @@ from runtend.detect.jobs.history.baselines import OUTLIVED_S
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import MOVED_ON, Move, Step
 from runtend.detect.jobs.rules.aftermath import Aftermath
-from runtend.detect.jobs.rules.rule import PAUSE_S, JobView, Rule
+from runtend.detect.jobs.rules.rule import PAUSE_S, JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.text.signatures import FAILURES, NOTHING, Signature, Weight
 
@@ -64,7 +64,10 @@ class Failure:
 
 
 @dataclass
-class Failures(Rule):
+class Failures(JobRule):
+    NAME = "failure"
+    FINDS = "a crash, or another failure that the output announces"
+
     pending: dict[str, Failure] = field(default_factory=dict)  # By writer: what follows will decide.
     confirmed: list[Failure] = field(default_factory=list)
     counters: dict[str, str] = field(default_factory=dict)  # By writer: the latest.

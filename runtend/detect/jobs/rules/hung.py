@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import INPUT, UNSEEN_S, Hang, diagnose
 from runtend.protocol.sample_text import place, process_name, stack_line, wait_words
@@ -16,7 +16,9 @@ _NEVER_MEANT = ("stopped", "futex", "full_pipe")  # `--quiet-for` excuses every 
 
 
 @dataclass
-class Hung(Rule):
+class Hung(JobRule):
+    NAME = "hung"
+    FINDS = "processes that all wait for something that is not coming"
     EXPECTS_PROGRESS = True
 
     cause: str = ""

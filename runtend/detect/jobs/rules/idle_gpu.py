@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.sample_text import activity
 from runtend.protocol.samples import Sample
@@ -15,7 +15,9 @@ HELD_BYTES = 1 << 30  # Merely importing a framework can take several hundred MB
 
 
 @dataclass
-class IdleGpu(Rule):
+class IdleGpu(JobRule):
+    NAME = "idle_gpu"
+    FINDS = "a job that holds GPUs and leaves them idle"
     EXPECTS_PROGRESS = True
 
     since: Seconds | None = None

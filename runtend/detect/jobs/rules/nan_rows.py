@@ -8,7 +8,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
 KEPT_KINDS = 8
@@ -20,7 +20,10 @@ _SCORE = re.compile(r"(?i)acc|score|iou|dice|precision|recall|auc|f1|\bm?ap\b|cl
 
 
 @dataclass
-class NanRows(Rule):
+class NanRows(JobRule):
+    NAME = "nan_rows"
+    FINDS = "rows of progress that keep showing NaN, where no loss has a name"
+
     rows: dict[int, Streak] = field(default_factory=dict)  # By kind of line.
     lasting: int = BARE
 
@@ -42,7 +45,7 @@ class NanRows(Rule):
             if 2 * rows.count >= self.lasting:
                 summary = f"the job's numbers have been NaN for {rows.count} lines of progress in a row"
                 found.append(rows.finding(kinds.NAN_LOSS, strength(rows.count, self.lasting), summary))
-        return first(found)
+        return first_to_fail(found)
 
 
 def nan_rows_needed(line: Line) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.endless import why_endless
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.samples import IDLE_CORES, Sample
 from runtend.text.commands import follows_output
@@ -14,7 +14,10 @@ SETTLED_S = 7
 
 
 @dataclass
-class NeverReturns(Rule):
+class NeverReturns(JobRule):
+    NAME = "never_returns"
+    FINDS = "a server or a watch mode that holds an agent's foreground"
+
     idle_since: Seconds | None = None
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:

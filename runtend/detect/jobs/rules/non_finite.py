@@ -8,7 +8,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import KEPT_SERIES, PAUSE_S, JobView, Rule, Streak, first, on_rank
+from runtend.detect.jobs.rules.rule import KEPT_SERIES, PAUSE_S, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 
@@ -35,7 +35,9 @@ class Series:
 
 
 @dataclass
-class NonFinite(Rule):
+class NonFinite(JobRule):
+    NAME = "non_finite"
+    FINDS = "a loss or gradient norm that stays NaN or infinite"
     READS_ONLY_METRICS = True
 
     series: dict[str, Series] = field(default_factory=dict)
@@ -102,7 +104,7 @@ class NonFinite(Rule):
                 found.append(
                     series.bad.finding(kinds.NAN_LOSS, how_sure, f"the {what} has turned {series.word}{on_rank(key)}")
                 )
-        return first(found)
+        return first_to_fail(found)
 
     def _strength(self, series: Series, job: JobView) -> Strength | None:
         count = series.bad.count

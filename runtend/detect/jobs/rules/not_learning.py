@@ -9,7 +9,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 
 READINGS = 30  # Past a warm-up that starts at 0, and the steps that mixed precision skips.
 READINGS_IN_DOUBT = 100
@@ -20,7 +20,9 @@ _DRIVERS = (Role.LEARNING_RATE, Role.GRADIENT)
 
 
 @dataclass
-class NotLearning(Rule):
+class NotLearning(JobRule):
+    NAME = "not_learning"
+    FINDS = "a run that has learnt nothing since its first step"
     READS_ONLY_METRICS = True
 
     run: Streak = field(default_factory=Streak)

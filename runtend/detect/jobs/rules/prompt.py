@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, Strength, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import PAUSE_S, JobView, Rule
+from runtend.detect.jobs.rules.rule import PAUSE_S, JobRule, JobView
 from runtend.text.display import duration
 
 OPEN_LINE_S = 10
@@ -32,7 +32,10 @@ _MEANT_TO_STAY = re.compile(r"(?i)watch|\bserv|\bdev\b")
 
 
 @dataclass
-class Prompt(Rule):
+class Prompt(JobRule):
+    NAME = "prompt"
+    FINDS = "a job that waits at a prompt, a menu, a pager or an editor"
+
     # Of the signature that the last line matched, if any:
     name: str = ""
     kind: str = ""

@@ -6,7 +6,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Position
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
 KEPT_COUNTERS = 8
@@ -28,7 +28,9 @@ class Laps:
 
 
 @dataclass
-class RestartLoop(Rule):
+class RestartLoop(JobRule):
+    NAME = "restart_loop"
+    FINDS = "a job that keeps starting over from about the same point"
     EXPECTS_PROGRESS = True
 
     counters: dict[str, Laps] = field(default_factory=dict)
@@ -78,4 +80,4 @@ class RestartLoop(Rule):
                 found.append(
                     Finding(kinds.RESTART_LOOP, how_sure, summary, job.last_lines(), again.since, again.source)
                 )
-        return first(found)
+        return first_to_fail(found)

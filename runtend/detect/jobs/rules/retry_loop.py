@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 from runtend.text.bounded import touch
 from runtend.text.display import duration
 
@@ -32,7 +32,9 @@ class Complaint:
 
 
 @dataclass
-class RetryLoop(Rule):
+class RetryLoop(JobRule):
+    NAME = "retry_loop"
+    FINDS = "the same error again and again, or a long wait for a lock"
     EXPECTS_PROGRESS = True
 
     complaints: dict[int, Complaint] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""What a rule is, and what it may know."""
+"""What a job rule is, what it may know, and the helpers that several rules share."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
@@ -7,15 +7,17 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.history.baselines import Baseline
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Progress, Step
+from runtend.detect.rule_settings import NamedRule, RuleSettings
 from runtend.protocol.events import Scheduled, Seconds, Started
 from runtend.protocol.samples import Sample
 
 KEPT_SERIES = 96  # Of each rule that follows metrics.
 PAUSE_S = 3  # A program that handles an error, or goes on by itself, has said so by then.
+FIRST_LINES_KEPT = 3  # Of a streak.
 
 
 class JobView(Protocol):
-    """Times are on the watch's own clock."""
+    """What a rule may know of a watch. Times are on the watch's own clock."""
 
     spec: Started
     clock: Seconds
@@ -43,22 +45,33 @@ class JobView(Protocol):
     def last_lines(self, count: int = 5) -> list[str]: ...
 
 
-class Rule:
-    """A dataclass that reads each line, keeps bounded state, and says what stands now."""
+class JobRule(NamedRule[RuleSettings]):
+    """A dataclass that reads each line, keeps bounded state, and says what stands now.
 
-    # A service may go quiet, retry and get nowhere, and so may a job that has ended.
+    A rule that is switched off still reads, so that it knows the job when it is switched on again.
+    """
+
+    DEFAULTS = RuleSettings.model_construct()
+    # Such a rule is not asked about a job that has ended, or a service, which may go quiet, retry and get nowhere.
     EXPECTS_PROGRESS: ClassVar[bool] = False
     READS_ONLY_METRICS: ClassVar[bool] = False  # Other lines are then kept from it.
 
     def read(self, line: Line, step: Step) -> bool:
-        """Whether a finding may have begun with this line, or may with a short pause after it."""
+        """Take in a line. Return whether a finding may have begun with it, or may after a short pause."""
         return False
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
-        """Samples come when something has changed, and otherwise only now and then."""
+        """Take in a sample of the job's processes. One comes when something has changed, and otherwise now and then."""
+
+    def read_scheduled(self, state: Scheduled, now: Seconds) -> None:
+        """Take in what a scheduler or a container engine says of the job."""
 
     def findings(self, job: JobView) -> list[Finding]:
+        """Return what is wrong with the job now."""
         raise NotImplementedError
+
+
+Rule = JobRule
 
 
 @dataclass(slots=True)
@@ -75,11 +88,12 @@ class Streak:
         if not self.count:
             self.since = line.now
             self.source = line.source
-        self.count = self.count + 1
+        self.count += 1
         self.until = line.now
-        self.lines[3:] = [line.text]
+        self.lines[FIRST_LINES_KEPT:] = [line.text]
 
     def end(self, good: Line | None = None) -> None:
+        """Start again. The good line that ended this streak will show what came before the next."""
         self.count = 0
         if good:
             self.lines = [good.text]
@@ -91,17 +105,23 @@ class Streak:
         return self.until - self.since
 
     def finding(self, kind: str, strength: Strength, summary: str) -> Finding:
-        return Finding(kind, strength, summary, list(dict.fromkeys(self.lines)), self.since, self.source)
+        return Finding(kind, strength, summary, distinct(self.lines), self.since, self.source)
 
 
-def first(findings: list[Finding]) -> list[Finding]:
-    """Of several ranks or files with the same fault, the first to fail is the one to look at."""
-    if findings:
-        return [min(findings, key=lambda finding: (-finding.strength, finding.since))]
-    return findings
+def distinct(lines: list[str]) -> list[str]:
+    """Return the lines in their order, without repeats."""
+    return list(dict.fromkeys(lines))
+
+
+def first_to_fail(findings: list[Finding]) -> list[Finding]:
+    """Of several ranks or files with the same fault, keep only the earliest of the strongest findings."""
+    if not findings:
+        return []
+    return [min(findings, key=lambda finding: (-finding.strength, finding.since))]
 
 
 def on_rank(series: str) -> str:
+    """Return the words that name a series' rank at the end of a summary, or nothing if it has no rank."""
     rank = series.partition("#")[2].partition(" ")[0]
     if rank.isdecimal():
         return f", first on rank {rank}"

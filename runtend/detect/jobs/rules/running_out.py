@@ -6,7 +6,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.samples import Room, Sample
 from runtend.text.display import brief, duration, size
@@ -65,7 +65,10 @@ class Resource:
 
 
 @dataclass
-class RunningOut(Rule):
+class RunningOut(JobRule):
+    NAME = "running_out"
+    FINDS = "memory or disk that will soon run out"
+
     memory: Resource = field(default_factory=Resource)
     disk: Resource = field(default_factory=Resource)
     wrapped_at: Seconds = -1  # When a counter last began again, which shows that its end is not the job's.

@@ -8,7 +8,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Scheduled, Seconds
 from runtend.text.display import brief, duration
 
@@ -21,13 +21,19 @@ _HELD = re.compile("(?i)held|hold")
 
 
 @dataclass
-class Scheduler(Rule):
+class Scheduler(JobRule):
+    NAME = "scheduler"
+    FINDS = "a scheduled job or container that cannot start, restarts, fails in part or will run out of time"
+
     restarts: int | None = None
     restarted: list[Seconds] = field(default_factory=list)
     failed_at: Seconds | None = None
     paces: dict[str, tuple[Seconds, float]] = field(default_factory=dict)  # By counter: when it had done how much.
 
     def hear(self, state: Scheduled, now: Seconds) -> None:
+        self.read_scheduled(state, now)
+
+    def read_scheduled(self, state: Scheduled, now: Seconds) -> None:
         if self.restarts is None:
             new = 0
         else:

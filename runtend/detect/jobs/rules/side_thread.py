@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 from runtend.text.display import duration
 
 STEPS = 5
@@ -19,7 +19,9 @@ _UPKEEP = re.compile(r"(?i)\d\.\d|heartbeat|alive|monitor|stat(?:s|us)|metric|he
 
 
 @dataclass
-class SideThread(Rule):
+class SideThread(JobRule):
+    NAME = "side_thread"
+    FINDS = "steps that have stopped while another thread still logs"
     EXPECTS_PROGRESS = True
 
     counter: str = ""

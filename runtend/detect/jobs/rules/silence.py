@@ -7,7 +7,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.history.baselines import ENOUGH_RUNS
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import SILENCE_S
 from runtend.protocol.sample_text import activity, place, stack_line
@@ -21,7 +21,9 @@ MAX_BUSY_DELAY_S = 1800
 
 
 @dataclass
-class Silence(Rule):
+class Silence(JobRule):
+    NAME = "silence"
+    FINDS = "a job that is silent for far longer than usual"
     EXPECTS_PROGRESS = True
 
     busy_s: Seconds = 0  # Since the last line, and up to `busy_from`.

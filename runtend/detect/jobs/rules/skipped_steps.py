@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
 SUSPECT = 25
@@ -23,7 +23,10 @@ _SCALE_FALLS = re.compile(r"reducing .{0,20}to:? (?:[2-9]|\d\d)")
 
 
 @dataclass
-class SkippedSteps(Rule):
+class SkippedSteps(JobRule):
+    NAME = "skipped_steps"
+    FINDS = "a trainer that skips every step"
+
     skips: dict[str, Streak] = field(default_factory=dict)  # By writer.
     steps_since: int = 0
 
@@ -46,4 +49,4 @@ class SkippedSteps(Rule):
             if skips.count >= SUSPECT:
                 summary = f"the last {skips.count} steps were all skipped, so nothing is being learnt"
                 found.append(skips.finding(kinds.STEPS_SKIPPED, strength(skips.count, LASTING), summary))
-        return first(found)
+        return first_to_fail(found)

@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 from runtend.text.display import duration
@@ -31,7 +31,9 @@ class Speed:
 
 
 @dataclass
-class Slowdown(Rule):
+class Slowdown(JobRule):
+    NAME = "slowdown"
+    FINDS = "a job that has fallen to under a tenth of its usual speed"
     EXPECTS_PROGRESS = True
 
     speeds: dict[str, Speed] = field(default_factory=dict)
@@ -72,4 +74,4 @@ class Slowdown(Rule):
             if slow.count >= READINGS and slow.lasted_s >= SUSPECT_S and job.clock - slow.until < LEFT_BEHIND_S:
                 summary = f"the job has run at under a tenth of its usual speed for {duration(slow.lasted_s)}"
                 found.append(slow.finding(kinds.SLOWDOWN, strength(slow.lasted_s, 2 * SUSPECT_S), summary))
-        return first(found)
+        return first_to_fail(found)

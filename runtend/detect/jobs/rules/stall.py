@@ -9,7 +9,7 @@ from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.observations.stand_ins import has_stand_in
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.text.display import duration
 
@@ -33,7 +33,9 @@ _OF_WORK = re.compile(r"(?i)progress|processed|remaining|complete|done|stage|\d%
 
 
 @dataclass
-class Stall(Rule):
+class Stall(JobRule):
+    NAME = "stall"
+    FINDS = "output that keeps coming with nothing new in it"
     EXPECTS_PROGRESS = True
 
     last_new: str = ""

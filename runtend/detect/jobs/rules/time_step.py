@@ -9,7 +9,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 
 COLLAPSE = 1e6  # An adaptive solver may cut its step a thousandfold at a shock, and recover.
 STEPS = 10
@@ -17,7 +17,9 @@ _TIME = re.compile(r"(?i)\bt ?=|time ?step")
 
 
 @dataclass
-class TimeStep(Rule):
+class TimeStep(JobRule):
+    NAME = "time_step"
+    FINDS = "a simulation whose time step has collapsed"
     READS_ONLY_METRICS = True
     EXPECTS_PROGRESS = True
 

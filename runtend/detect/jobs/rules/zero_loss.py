@@ -7,7 +7,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Step
-from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobView, Rule, Streak, first, on_rank
+from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.text.bounded import touch
 
 HEIGHT = 0.05
@@ -22,7 +22,9 @@ class Loss:
 
 
 @dataclass
-class ZeroLoss(Rule):
+class ZeroLoss(JobRule):
+    NAME = "zero_loss"
+    FINDS = "a loss that drops from a height to exactly 0"
     READS_ONLY_METRICS = True
 
     losses: dict[str, Loss] = field(default_factory=dict)
@@ -52,4 +54,4 @@ class ZeroLoss(Rule):
                     f"the loss dropped to exactly zero, and has stayed there for {count} readings{on_rank(series)}"
                 )
                 found.append(loss.zeros.finding(kinds.ZERO_LOSS, strength(count, 2 * READINGS), summary))
-        return first(found)
+        return first_to_fail(found)

@@ -7,7 +7,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import Move, Step
-from runtend.detect.jobs.rules.rule import JobView, Rule, Streak, first
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 from runtend.text.display import duration
 
@@ -24,7 +24,10 @@ class Meter:
 
 
 @dataclass
-class ZeroRate(Rule):
+class ZeroRate(JobRule):
+    NAME = "zero_rate"
+    FINDS = "a rate of zero while there is work to do"
+
     meters: dict[int, Meter] = field(default_factory=dict)  # By kind of line.
 
     def read(self, line: Line, step: Step) -> bool:
@@ -61,4 +64,4 @@ class ZeroRate(Rule):
                     waiting = ", though work is waiting" * meter.has_backlog
                     summary = f"the job's rate has been zero for {duration(zeros.lasted_s)}{waiting}"
                     found.append(zeros.finding(kinds.PROGRESS_STALL, strength(zeros.lasted_s, 2 * allowed_s), summary))
-        return first(found)
+        return first_to_fail(found)

@@ -1,7 +1,10 @@
-"""The rules for sessions. Each is one file, one row here, and a setting of the same name."""
+"""The rules for sessions. Each is one file, and one row here."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.rules.compaction_loop import CompactionLoop
 from runtend.detect.sessions.rules.cycle import Cycle
 from runtend.detect.sessions.rules.dead_job import DeadJob
@@ -13,15 +16,16 @@ from runtend.detect.sessions.rules.held_terminal import HeldTerminal
 from runtend.detect.sessions.rules.long_stretch import LongStretch
 from runtend.detect.sessions.rules.nothing_new import NothingNew
 from runtend.detect.sessions.rules.repeated_words import RepeatedWords
-from runtend.detect.sessions.rules.rule import Rule
+from runtend.detect.sessions.rules.rule import SessionRule
 from runtend.detect.sessions.rules.same_check import SameCheck
 from runtend.detect.sessions.rules.same_obstacle import SameObstacle
 from runtend.detect.sessions.rules.stalled_list import StalledList
+from runtend.protocol.settings import SupervisorSettings
 
 
 @dataclass
-class Rules:
-    """Of two findings that are equally firm, the earlier one here is told."""
+class SessionRules:
+    """The state of every rule for one session. Of two findings that are equally firm, the earlier one here is told."""
 
     dead_job: DeadJob = field(default_factory=DeadJob)
     held_terminal: HeldTerminal = field(default_factory=HeldTerminal)
@@ -38,5 +42,17 @@ class Rules:
     repeated_words: RepeatedWords = field(default_factory=RepeatedWords)
     long_stretch: LongStretch = field(default_factory=LongStretch)
 
-    def by_kind(self) -> dict[str, Rule]:
-        return vars(self)
+    def __iter__(self) -> Iterator[SessionRule[Any]]:
+        return iter(vars(self).values())
+
+    def by_name(self) -> dict[str, SessionRule[Any]]:
+        return {rule.NAME: rule for rule in self}
+
+    def most_times(self, settings: SupervisorSettings) -> int:
+        """Return the highest that any rule is set to count."""
+        most = 0
+        for rule in self:
+            own = rule.settings_in(settings)
+            if isinstance(own, RepeatSettings):
+                most = max(most, own.times)
+        return most

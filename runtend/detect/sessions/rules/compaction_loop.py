@@ -6,9 +6,10 @@ Reading the task again and then going on to other files, or further down a long 
 from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.replies import Request
 from runtend.detect.sessions.observations.steps import Change, Step
-from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 from runtend.text.calls import Passage
 
@@ -17,7 +18,10 @@ OLD_SHARE = 0.7  # Of the calls between two compactions.
 
 
 @dataclass
-class CompactionLoop(Rule):
+class CompactionLoop(SessionRule[RepeatSettings]):
+    NAME = "compaction_loop"
+    FINDS = "reading the same passages after each compaction, with no file changed"
+    DEFAULTS = RepeatSettings(times=3)
     ADVICE = "Reading it all again will fill the context again. Write down what you know, and make one small change."
 
     # Since a file last changed.
@@ -53,10 +57,10 @@ class CompactionLoop(Rule):
                 self.old_calls = 0
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if self.rereadings + 1 < settings.compaction_loop.times:
+        if self.rereadings + 1 < self.settings_in(settings).times:
             return None
         summary = f"the same reading has filled the context {self.rereadings + 1} times, and no file has changed"
-        return Finding("compaction_loop", Strength.PERSISTENT, summary, self.lines)
+        return Finding(self.NAME, Strength.PERSISTENT, summary, self.lines)
 
 
 def _covers(old: Passage, new: Passage) -> bool:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength, strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.steps import Change
-from runtend.detect.sessions.rules.rule import Agent, Rule, show
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
 
 LONGEST = 15
@@ -14,7 +15,10 @@ MORE_IF_NONE_FAILED = 2
 
 
 @dataclass
-class Cycle(Rule):
+class Cycle(SessionRule[RepeatSettings]):
+    NAME = "cycle"
+    FINDS = "the same calls in the same order, with the same results"
+    DEFAULTS = RepeatSettings(times=3)
     ADVICE = "Another lap will show nothing new. Work out what these results rule out, and try something else."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
@@ -24,7 +28,7 @@ class Cycle(Rule):
         marks = [step.mark for step in reversed(steps)]
         for length in range(1, LONGEST + 1):
             span = length
-            needed = max(FEWEST_CALLS, length * settings.cycle.times)
+            needed = max(FEWEST_CALLS, length * self.settings_in(settings).times)
             while span < len(marks) and marks[span] == marks[span - length]:
                 span += 1
             if span >= needed:
@@ -45,5 +49,5 @@ class Cycle(Rule):
                 else:
                     what = "the same call has"
                 summary = f"{what} been made {span // length} times, with the same results"
-                return Finding("cycle", firmness, summary, show(lap))
+                return Finding(self.NAME, firmness, summary, show(lap))
         return None

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
-from runtend.detect.sessions.rules.rule import SHOWN, Agent, Rule
+from runtend.detect.rule_settings import RepeatSettings
+from runtend.detect.sessions.rules.rule import SHOWN, Agent, SessionRule
 from runtend.detect.sessions.waiting import AwaitedJob
 from runtend.protocol.settings import SupervisorSettings
 
@@ -11,7 +12,10 @@ LAST_LOOKS = 2  # Events after the steer in which a poll is only a look at what 
 
 
 @dataclass
-class DeadJob(Rule):
+class DeadJob(SessionRule[RepeatSettings]):
+    NAME = "dead_job"
+    FINDS = "polling a job that has died, or whose trouble has been reported"
+    DEFAULTS = RepeatSettings(times=3)
     ADVICE = "Waiting will not change that. Look at what happened, and decide what to do about the job."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
@@ -22,7 +26,7 @@ class DeadJob(Rule):
         else:
             state = "is still in the trouble that was reported"
         summary = f"the job of watch {job.summary.watch} {state}, and has been polled {len(job.polls)} times since"
-        return Finding("dead_job", Strength.CERTAIN, summary, [job.summary.detail, *job.polls[1 - SHOWN :]])
+        return Finding(self.NAME, Strength.CERTAIN, summary, [job.summary.detail, *job.polls[1 - SHOWN :]])
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
         if job := _waited_on(agent, settings):
@@ -36,4 +40,6 @@ class DeadJob(Rule):
 
 def _waited_on(agent: Agent, settings: SupervisorSettings) -> AwaitedJob | None:
     jobs = agent.waiting.jobs.values()
-    return next((job for job in jobs if len(job.polls) >= settings.dead_job.times and not job.steered), None)
+    return next(
+        (job for job in jobs if len(job.polls) >= DeadJob.settings_in(settings).times and not job.steered), None
+    )

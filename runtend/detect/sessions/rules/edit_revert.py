@@ -7,26 +7,30 @@ routine, and takes one time more.
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, Rule, show
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
 
 STEPS_PER_TIME = 10
 
 
 @dataclass
-class EditRevert(Rule):
+class EditRevert(SessionRule[RepeatSettings]):
+    NAME = "edit_revert"
+    FINDS = "a file that keeps going back to an earlier state while a check fails"
+    DEFAULTS = RepeatSettings(times=3)
     ADVICE = "None of these versions has worked. Question the assumption that they share."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        times = settings.edit_revert.times
+        times = self.settings_in(settings).times
         steps = agent.progress.steps[-STEPS_PER_TIME * times :]
         reverts = _reverts(steps)
         found = [step for step in reverts if step.path == reverts[-1].path]
         if len(found) < max(times - 1, 2) or found[-1] not in steps[-4:]:
             return None
         summary = f"one file has been put back to an earlier state {len(found)} times"
-        return Finding("edit_revert", strength(len(found), times + found[-1].undoes), summary, show(found))
+        return Finding(self.NAME, strength(len(found), times + found[-1].undoes), summary, show(found))
 
 
 def _reverts(steps: list[Step]) -> list[Step]:

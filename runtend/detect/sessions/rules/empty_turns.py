@@ -7,16 +7,20 @@ A turn with no reply at all may be one that the host did not describe, so it cou
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.replies import Reply, Request
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
 MORE_WITHOUT_REPLIES = 2
 
 
 @dataclass
-class EmptyTurns(Rule):
+class EmptyTurns(SessionRule[RepeatSettings]):
+    NAME = "empty_turns"
+    FINDS = "turns with nothing in them"
+    DEFAULTS = RepeatSettings(times=6)
     ADVICE = "Something keeps restarting you. Take the next step, or say that the work is done or what blocks it."
     SPANS_TURNS = True
 
@@ -40,7 +44,10 @@ class EmptyTurns(Rule):
                 self.acted = True
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if max(self.replies, self.turns - MORE_WITHOUT_REPLIES) < settings.empty_turns.times or agent.waiting.busy:
+        if (
+            max(self.replies, self.turns - MORE_WITHOUT_REPLIES) < self.settings_in(settings).times
+            or agent.waiting.busy
+        ):
             return None
         summary = f"{max(self.replies, self.turns)} turns in a row have had no words and no call"
-        return Finding("empty_turns", Strength.CERTAIN, summary, [])
+        return Finding(self.NAME, Strength.CERTAIN, summary, [])

@@ -6,25 +6,35 @@ With `same_obstacle` off, any `times` failures in a row count.
 
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, Rule, attempts, show
-from runtend.protocol.settings import FailureStreakSettings, SupervisorSettings
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, show
+from runtend.protocol.settings import SupervisorSettings
 
 MORE_FOR_A_REPORT = 3  # A linter fails by design, and is run again to see its findings another way.
 
 
+class FailureStreakSettings(RepeatSettings):
+    same_obstacle: bool = Field(default=True, description="Count only failures on the same obstacle")
+
+
 @dataclass
-class FailureStreak(Rule):
+class FailureStreak(SessionRule[FailureStreakSettings]):
+    NAME = "failure_streak"
+    FINDS = "one tool failing again and again"
+    DEFAULTS = FailureStreakSettings(times=3)
     ADVICE = "Another try is unlikely to differ. Find out why it fails, or take another route."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        rule = settings.failure_streak
+        rule = self.settings_in(settings)
         if len(found := streak(agent.progress.steps, rule)) < rule.times:
             return None
         summary = f"{found[-1].tool} has failed {len(found)} times running"
         if not rule.same_obstacle:
-            return Finding("failure_streak", Strength.CERTAIN, summary, show(found))
+            return Finding(self.NAME, Strength.CERTAIN, summary, show(found))
         last = found[-1]
         tries = max(attempts(found), sum(step.call == last.call for step in found))
         if tries < rule.times:
@@ -37,7 +47,7 @@ class FailureStreak(Rule):
                 firmness = Strength.CERTAIN
             else:
                 firmness = Strength.PERSISTENT
-        return Finding("failure_streak", firmness, f"{summary} on the same obstacle", show(found))
+        return Finding(self.NAME, firmness, f"{summary} on the same obstacle", show(found))
 
 
 def _tries_new_things(failures: list[Step], steps: list[Step]) -> bool:

@@ -7,9 +7,10 @@ import re
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RuleSettings
 from runtend.detect.sessions.observations.replies import Reply, Request
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
 STANDS_FOR_EVENTS = 8  # Long enough to go with the next turn.
@@ -43,7 +44,10 @@ _ADMITS = re.compile(
 
 
 @dataclass
-class FalseClaim(Rule):
+class FalseClaim(SessionRule[RuleSettings]):
+    NAME = "false_claim"
+    FINDS = "a claim that the tests pass, when their last run failed"
+    DEFAULTS = RuleSettings()
     ADVICE = "The last run does not support that. Run the tests again, or correct what you told your user."
     SPANS_TURNS = True
 
@@ -84,7 +88,7 @@ class FalseClaim(Rule):
         if not self.claim:
             return None
         summary = "a reply says that the tests pass, but their last run failed"
-        return Finding("false_claim", Strength.CERTAIN, summary, [self.failing_run, f"reply: {self.claim}"])
+        return Finding(self.NAME, Strength.CERTAIN, summary, [self.failing_run, f"reply: {self.claim}"])
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
         self.failing_run = ""

@@ -7,16 +7,20 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.replies import Request
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
 _OPENS_HEREDOC = re.compile(r"<<-? ?\S+(?: >>? ?\S+)?$")
 
 
 @dataclass
-class HeldTerminal(Rule):
+class HeldTerminal(SessionRule[RepeatSettings]):
+    NAME = "held_terminal"
+    FINDS = "shell commands typed while another program holds the terminal"
+    DEFAULTS = RepeatSettings(times=3)
     ADVICE = "No shell is reading them. Find out what holds the terminal, and leave it before the next command."
 
     held: bool = False
@@ -45,7 +49,7 @@ class HeldTerminal(Rule):
             self.lines = []
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if self.swallowed < (times := settings.held_terminal.times) - 1:
+        if self.swallowed < (times := self.settings_in(settings).times) - 1:
             return None
         summary = f"{self.swallowed} commands have been typed while another program holds the terminal"
-        return Finding("held_terminal", strength(self.swallowed, times), summary, self.lines)
+        return Finding(self.NAME, strength(self.swallowed, times), summary, self.lines)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RuleSettings
 from runtend.detect.sessions.observations.replies import Request
 from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, Observation, Rule, show
+from runtend.detect.sessions.rules.rule import Agent, Observation, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
 
 CALLS = 30  # Then 60, 120 and so on.
@@ -13,7 +14,10 @@ STANDS_FOR = 8  # Calls, in which the judge can answer.
 
 
 @dataclass
-class LongStretch(Rule):
+class LongStretch(SessionRule[RuleSettings]):
+    NAME = "long_stretch"
+    FINDS = "30 calls or more that change no file, if the judge agrees"
+    DEFAULTS = RuleSettings()
     ADVICE = "Sum up what you have learnt, and decide whether this still leads to what was asked."
 
     calls: int = 0
@@ -29,4 +33,4 @@ class LongStretch(Rule):
         if laps.bit_count() != 1 or since >= STANDS_FOR:
             return None
         summary = f"no file has changed in the last {self.calls} calls"
-        return Finding("long_stretch", Strength.SUSPECT, summary, show(agent.progress.steps))
+        return Finding(self.NAME, Strength.SUSPECT, summary, show(agent.progress.steps))

@@ -7,17 +7,21 @@ banner that they share makes none of them old.
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.steps import Change, Step
-from runtend.detect.sessions.rules.rule import Agent, Rule, attempts, show
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, show
 from runtend.protocol.settings import SupervisorSettings
 
 
 @dataclass
-class NothingNew(Rule):
+class NothingNew(SessionRule[RepeatSettings]):
+    NAME = "nothing_new"
+    FINDS = "calls that show nothing new"
+    DEFAULTS = RepeatSettings(times=10)
     ADVICE = "Sum up what is known and what is not, and choose a step that would tell you something new."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        times = settings.nothing_new.times
+        times = self.settings_in(settings).times
         steps = agent.progress.since_files_changed()
         in_a_row = times // 2 + 1
         found = filter(None, [_stale(steps[-2 * times :], times), _stale(steps[-in_a_row:], in_a_row)])
@@ -29,4 +33,4 @@ def _stale(recent: list[Step], needed: int) -> Finding | None:
     if attempts(stale) < max(needed - 1, 2) or stale[-1] not in recent[-3:]:
         return None
     summary = f"{len(stale)} of the last {len(recent)} calls brought results that had been seen before"
-    return Finding("nothing_new", strength(attempts(stale), needed), summary, show(stale))
+    return Finding(NothingNew.NAME, strength(attempts(stale), needed), summary, show(stale))

@@ -6,9 +6,10 @@ The same answer to new requests, after new results or while waiting for somethin
 from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.replies import Reply, Request, words_of
 from runtend.detect.sessions.observations.steps import Change, Step, text_hash
-from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
 NEW_SHARE = 0.2  # Of a reply's words. With no more, it says nothing new: only a count or a time has changed.
@@ -22,7 +23,10 @@ DISTINCT_PASSAGES = 0.4
 
 
 @dataclass
-class RepeatedWords(Rule):
+class RepeatedWords(SessionRule[RepeatSettings]):
+    NAME = "repeated_words"
+    FINDS = "the same words said again"
+    DEFAULTS = RepeatSettings(times=6)
     ADVICE = "Saying it again changes nothing. Take a step that does, or say once what blocks you and stop."
     SPANS_TURNS = True
 
@@ -53,13 +57,11 @@ class RepeatedWords(Rule):
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if self.within_reply:
-            return Finding(
-                "repeated_words", Strength.PERSISTENT, "a reply repeats one phrase over and over", [self.last]
-            )
-        if self.repeats + 1 < settings.repeated_words.times or agent.waiting.busy:
+            return Finding(self.NAME, Strength.PERSISTENT, "a reply repeats one phrase over and over", [self.last])
+        if self.repeats + 1 < self.settings_in(settings).times or agent.waiting.busy:
             return None
         summary = f"{self.repeats + 1} replies in a row have said the same, and nothing has changed"
-        return Finding("repeated_words", Strength.CERTAIN, summary, [self.last])
+        return Finding(self.NAME, Strength.CERTAIN, summary, [self.last])
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
         self.within_reply = False

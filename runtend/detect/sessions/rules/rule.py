@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import ClassVar, Protocol
 
 from runtend.detect.findings import Finding
+from runtend.detect.rule_settings import NamedRule, S
 from runtend.detect.sessions.observations.replies import Reply, Request
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.observations.todos import TodoList
@@ -37,7 +38,7 @@ class Agent(Protocol):
     def progress(self) -> Progress: ...
 
 
-class Rule:
+class SessionRule(NamedRule[S]):
     """A dataclass that says what stands now, from the steps in `Progress` or from bounded state of its own."""
 
     ADVICE: ClassVar[str]  # A way to think about it, and never a fix.

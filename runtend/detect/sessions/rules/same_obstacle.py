@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, strength
-from runtend.detect.sessions.rules.rule import Agent, Rule, attempts, show
+from runtend.detect.rule_settings import RepeatSettings
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, show
 from runtend.protocol.settings import SupervisorSettings
 
 
 @dataclass
-class SameObstacle(Rule):
+class SameObstacle(SessionRule[RepeatSettings]):
+    NAME = "same_obstacle"
+    FINDS = "one error that keeps coming back"
+    DEFAULTS = RepeatSettings(times=6)
     ADVICE = "Rewording has not moved it. Look into the obstacle itself, or take another route."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        times = settings.same_obstacle.times
+        times = self.settings_in(settings).times
         recent = agent.progress.steps[-2 * times :]
         if not (last := next((step for step in reversed(recent[-2:]) if step.blocked), None)):
             return None
@@ -24,4 +28,4 @@ class SameObstacle(Rule):
         if len(found) < max(times - 1, 2) or attempts(found) < times / 2:
             return None
         summary = f"{len(found)} of the last {len(recent)} calls hit the same obstacle"
-        return Finding("same_obstacle", strength(len(found), times), summary, show(found))
+        return Finding(self.NAME, strength(len(found), times), summary, show(found))

@@ -7,16 +7,20 @@ new results, or the person asks for something else. A turn that ends waiting for
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
+from runtend.detect.rule_settings import RepeatSettings
 from runtend.detect.sessions.observations.replies import Request
 from runtend.detect.sessions.observations.steps import Change, Step
-from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, Rule
+from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
 RESULTS_OF_WORK = 3
 
 
 @dataclass
-class StalledList(Rule):
+class StalledList(SessionRule[RepeatSettings]):
+    NAME = "stalled_list"
+    FINDS = "turns in which the to-do list does not move"
+    DEFAULTS = RepeatSettings(times=5)
     ADVICE = "Update the list truthfully: mark what is done, drop what no longer applies, name what blocks you."
     SPANS_TURNS = True
 
@@ -40,13 +44,13 @@ class StalledList(Rule):
                 self.polled_last = False
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if (turns := agent.todos.stalled_turns) < settings.stalled_list.times:
+        if (turns := agent.todos.stalled_turns) < self.settings_in(settings).times:
             return None
         summary = f"{turns} turns have ended with open TODO items and no advance"
-        return Finding("stalled_list", Strength.CERTAIN, summary, agent.todos.open_items[:SHOWN])
+        return Finding(self.NAME, Strength.CERTAIN, summary, agent.todos.open_items[:SHOWN])
 
     def is_due(self, agent: Agent, settings: SupervisorSettings) -> bool:
-        return agent.todos.stalled_turns - agent.todos.told_at_turn >= settings.stalled_list.times
+        return agent.todos.stalled_turns - agent.todos.told_at_turn >= self.settings_in(settings).times
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
         agent.todos.told_at_turn = agent.todos.stalled_turns
