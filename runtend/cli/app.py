@@ -1,42 +1,83 @@
-"""The commands. Only the command that is named is loaded, and it imports what it needs when it runs."""
+"""Builds the command line from the list of commands, and runs it. Each command imports what it needs when it runs."""
 
 import gc
 import io
+import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
-from importlib import import_module
-from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
 from runtend import __version__
+from runtend.cli.command_table import COMMANDS, Command
 from runtend.errors import RuntendError, UsageError
 from runtend.system.logs import start_link_log
 
-# In the order of `--help`. Each is the function of its name, or else the group `app`, in the module of its name.
-COMMANDS = (
-    *("run", "watch", "status", "inspect", "review", "feedback", "mute", "notify", "dashboard", "up", "down", "doctor"),
-    *("install", "uninstall", "dsh-setup", "login", "logout", "forget", "replay", "memory", "token"),
-)
-_OTHER_MODULE = {"uninstall": "install", "dsh-setup": "install", "logout": "login"}
+log = logging.getLogger(__name__)
+
+GC_THRESHOLD = 100_000  # Collections during imports find nothing, and cost a tenth of the start.
+USAGE_STATUS = 2
 
 
-def make_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+def run_app() -> None:
+    gc.set_threshold(GC_THRESHOLD)
+    _write_any_text()
+    named = _named_command()
+    start_link_log(named or "runtend")
+    try:
+        if named:
+            app = make_app([named])
+        else:  # Help and completion need them all.
+            app = make_app()
+        app(prog_name="runtend")
+    except ModuleNotFoundError as error:
+        from runtend.compat import HAS_MONITOR
+
+        if HAS_MONITOR:
+            raise
+        sys.exit(f"runtend: this needs the whole of runtend, and only its link is installed (it lacks {error.name})")
+    except (RuntendError, OSError) as error:
+        log.debug("the command failed", exc_info=True)
+        print(f"runtend: {error}", file=sys.stderr)
+        if isinstance(error, UsageError):
+            sys.exit(USAGE_STATUS)
+        sys.exit(1)
+    finally:
+        _tell_of_repairs()
+
+
+def make_app(only: Collection[str] | None = None) -> typer.Typer:
+    """Return the command line, with all the commands or `only` those of these names."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    for name in commands:
-        module = import_module(f"{__package__}.commands.{_OTHER_MODULE.get(name, name)}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            register = app.command(
-                hidden=name == "dsh-setup", context_settings={"allow_interspersed_args": name != "run"}
-            )
-            register(getattr(module, name.replace("-", "_")))
+    for command in COMMANDS:
+        if only is None or command.name in only:
+            _add(app, command)
     return app
+
+
+def _add(app: typer.Typer, command: Command) -> None:
+    code = resolve_name(command.code)
+    if isinstance(code, typer.Typer):
+        app.add_typer(code, name=command.name, hidden=command.hidden)
+        return
+
+    parser = None
+    if command.parser:
+        parser = resolve_name(command.parser)
+    settings = {"allow_interspersed_args": not command.takes_a_command_line}
+    app.command(command.name, cls=parser, hidden=command.hidden, context_settings=settings)(code)
+
+
+def _named_command() -> str | None:
+    for command in COMMANDS:
+        if sys.argv[1:2] == [command.name]:
+            return command.name
+    return None
 
 
 def _show_version(asked: bool) -> None:
@@ -52,14 +93,16 @@ def _root(
 
 
 def _write_any_text() -> None:
-    """An ASCII locale, or the ANSI code page that Windows writes into a pipe, lacks most of what a log may hold."""
+    """Write UTF-8, since an ASCII locale or a Windows code page lacks most of what a log may hold."""
+    if os.environ.get("PYTHONIOENCODING"):
+        return
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and not os.environ.get("PYTHONIOENCODING"):
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _tell_of_repairs() -> None:
-    """Only a person at a terminal is told. For a script or an agent it would be noise, and then be lost."""
+    """Tell a person at a terminal of lost data. For a script or an agent it would be noise, and then be lost."""
     if not (os.isatty(1) and os.isatty(2)):
         return
     from runtend.hosts.terminal.screen import OwnScreen
@@ -72,20 +115,3 @@ def _tell_of_repairs() -> None:
         screen = OwnScreen()
         if has_repair_notes(home) and not agent_session_id() and screen.is_attended():
             show_repair_notes(home, lambda note: screen.show(f"runtend: {note}"))
-
-
-def run_app() -> None:
-    gc.set_threshold(100_000)  # Collections during imports find nothing, and cost a tenth of the start.
-    _write_any_text()
-    start_link_log(next(iter(set(sys.argv[1:2]).intersection(COMMANDS)), "runtend"))
-    try:
-        make_app(set(sys.argv[1:2]).intersection(COMMANDS) or COMMANDS)(prog_name="runtend")
-    except ModuleNotFoundError as error:
-        if find_spec("runtend.monitor"):
-            raise
-        sys.exit(f"runtend: this needs the whole of runtend, and only its link is installed (it lacks {error.name})")
-    except (RuntendError, OSError) as error:
-        print(f"runtend: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
-    finally:
-        _tell_of_repairs()

@@ -1,7 +1,7 @@
 """The destinations in this home's settings file."""
 
-import itertools
 import re
+from collections.abc import Collection
 
 from runtend.errors import SettingsError, UsageError
 from runtend.system.home import Home
@@ -12,11 +12,14 @@ NAME = r"[\w.-]{1,40}"
 
 def name_of(home: Home, url: str) -> str | None:
     known = load_settings(home).escalation.destinations
-    return next((name for name, secret in known.items() if secret.get_secret_value() == url), None)
+    for name, secret in known.items():
+        if secret.get_secret_value() == url:
+            return name
+    return None
 
 
 def add(home: Home, url: str, name: str = "") -> str:
-    """Replaces none. Returns its name, which is made from the URL's scheme if none is given."""
+    """Add a destination without replacing any. Return its name, which by default is made from the URL's scheme."""
     if name and not re.fullmatch(NAME, name):
         raise UsageError("a name has up to 40 letters, digits, `.`, `_` and `-`")
     with editing_file(home) as document:
@@ -24,15 +27,23 @@ def add(home: Home, url: str, name: str = "") -> str:
         if name in taken:
             raise UsageError(f"there is already a destination called {name}; remove it first, or use another name")
         if not name:
-            scheme = re.sub(r"\W", "-", url.partition("://")[0].lower())[:30]
-            numbered = (f"{scheme}-{number}" for number in itertools.count(2))
-            name = next(free for free in itertools.chain([scheme], numbered) if free not in taken)
+            name = _free_name(url, taken)
         table_in(document, "escalation", "destinations")[name] = url
         escalation = table_in(document, "escalation")
         if "default" in escalation:
             escalation["default"].append(name)  # In place, which keeps the comments within the list.
         else:
             escalation["default"] = [name]
+    return name
+
+
+def _free_name(url: str, taken: Collection[str]) -> str:
+    scheme = re.sub(r"\W", "-", url.partition("://")[0].lower())[:30]
+    name = scheme
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{scheme}-{number}"
     return name
 
 
@@ -47,6 +58,7 @@ def remove(home: Home, name: str) -> None:
         default = table_in(document, "escalation").get("default", [])
         while name in default:
             default.remove(name)
+
         try:
             left = settings_from(document.unwrap(), home).escalation.destinations
         except SettingsError:

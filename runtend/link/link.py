@@ -9,10 +9,9 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from runtend.errors import RefusedError, RuntendError
-from runtend.hosts.dsh.surface.cache import SurfaceCache
 from runtend.link.connection.client import Client
 from runtend.link.sending.contact import Contact
-from runtend.link.sending.mailbox import Mailbox, Recipient
+from runtend.link.sending.mailbox import ChoicesKeeper, Mailbox, Recipient
 from runtend.link.sending.pace import Pace
 from runtend.link.sending.sender import send_batch, send_left_behind
 from runtend.link.sending.spool import Spool
@@ -35,15 +34,14 @@ ADOPT_EVERY_S = 5
 
 class Link:
     def __init__(
-        self, client: Client, settings: Settings, host: Recipient, surface: SurfaceCache | None = None
+        self, client: Client, settings: Settings, host: Recipient, choices: ChoicesKeeper | None = None
     ) -> None:
         self.client = client
         self.contact = Contact(host.notify)
         self._host = host
         self._spool_bytes = settings.link.spool_mb * 1024 * 1024
         self._spool = Spool.create(client.target.spools, self._spool_bytes)
-        self._mailbox = Mailbox(client, host.deliver, host.withdraw)
-        self._mailbox.surface = surface
+        self._mailbox = Mailbox(client, host.deliver, host.withdraw, choices)
         self._sessions: dict[str, SessionOpened] = {}
         self._watches: dict[str, LinkWatch] = {}
         self._reading = threading.Lock()

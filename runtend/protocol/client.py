@@ -257,6 +257,8 @@ def _body(content: Model | dict[str, Any]) -> bytes:
 
 
 def _quoted(name: str) -> str:
+    if name in (".", ".."):  # These would lead to another of the monitor's addresses.
+        return name.replace(".", "%2E")
     return quote(name, safe="")
 
 

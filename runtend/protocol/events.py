@@ -130,7 +130,7 @@ class SourceChanged(JobEvent):
 
 
 class Scheduled(Model):
-    """What Slurm or a container engine says of a job."""
+    """What a scheduler or a container engine says of a job."""
 
     state: Name = Field(description="In its own words")
     waiting: bool = Field(default=False, description="Nothing of it runs yet, or just now")
@@ -139,6 +139,9 @@ class Scheduled(Model):
     hopeless: bool = Field(default=False, description="That reason can never clear")
     left_s: Seconds | None = Field(default=None, description="Of its time limit")
     restarts: int = 0
+    restart_loses_work: bool = Field(
+        default=False, description="Each restart begins the work anew, so one is news"
+    )
     unhealthy: Text | None = Field(default=None, description="What its failing health check printed")
     tasks: int = Field(default=1, description="More in an array")
     failures: Name = Field(default="", description="Of an array's tasks so far, in words")

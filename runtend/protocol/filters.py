@@ -1,10 +1,14 @@
 """What a list of watches, sessions or lessons is narrowed to. It is all in the URL."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from runtend.protocol.setting_types import ANY_CASE
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 WatchState = Literal["", "attention", "running", "ok", "trouble", "lost_contact", "finished", "succeeded", "failed"]
 SessionState = Literal["", "attention", "working", "stuck", "silent", "idle", "ended"]
@@ -17,6 +21,12 @@ class Filter(BaseModel):
     within_s: float = Field(default=0, ge=0, le=1e10, description="Only what ran or was learnt this recently")
     page: int = Field(default=1, ge=1, le=100_000)
     limit: int = Field(default=25, ge=1, le=200, description="Rows to a page")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Self":
+        """Return a filter of the options that a person gave. The monitor checks them, and says what is wrong."""
+        given = {name: value for name, value in options.items() if value}
+        return cls.model_construct(**given)
 
     @property
     def offset(self) -> int:

@@ -1,3 +1,5 @@
+"""`runtend dashboard`."""
+
 import sys
 
 
@@ -8,7 +10,8 @@ def dashboard() -> None:
     from runtend.cli.connect import connect
 
     client = connect()
-    link = f"{client.target.address()[0]}/login?code={client.call('POST', '/v1/logins')['code']}"
+    url, _ = client.target.address()
+    link = f"{url}/login?code={client.new_login_code()}"
     print(link, flush=True)
     if sys.stdout.isatty():
         webbrowser.open(link)

@@ -1,3 +1,5 @@
+"""`runtend down`."""
+
 import sys
 
 
@@ -9,7 +11,11 @@ def down() -> None:
     from runtend.system.home import Home
 
     home = Home.from_environment()
-    stopped = LocalMonitor(home).stop()
-    print(f"runtend: {'the local monitor has stopped' if stopped else 'no local monitor is running'}", file=sys.stderr)
-    if links := count_owned(local_target(home).spools):
+    if LocalMonitor(home).stop():
+        print("runtend: the local monitor has stopped", file=sys.stderr)
+    else:
+        print("runtend: no local monitor is running", file=sys.stderr)
+
+    links = count_owned(local_target(home).spools)
+    if links:
         print(f"runtend: it will start again, because {links} of your commands still watch jobs", file=sys.stderr)

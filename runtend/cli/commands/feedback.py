@@ -1,12 +1,15 @@
-import json
+"""`runtend feedback`."""
+
 import time
 from pathlib import Path
-from typing import Annotated
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from runtend.cli import options
+
+if TYPE_CHECKING:
+    from runtend.protocol.feedback import Rating
 
 
 def feedback(
@@ -20,28 +23,39 @@ def feedback(
     as_json: options.Json = False,
 ) -> None:
     """Rate a reminder or a steer. With no message, list the ratings."""
-    chosen = useful + wrong + undo
-    if chosen > 1 or bool(message) != bool(chosen or export) or (undo and export):
+    choices = [useful, wrong, undo]
+    needs_a_message = any(choices) or export is not None
+    conflicting = choices.count(True) > 1 or (undo and export is not None)
+    if conflicting or bool(message) != needs_a_message:
         raise typer.BadParameter("give a message with one of --useful, --wrong and --undo, or nothing for the list")
     from runtend.cli.connect import connect
+    from runtend.cli.printing import show
     from runtend.cli.replay.cases import export_case
     from runtend.link.sessions.agent_shell import agent_session_id
-    from runtend.protocol.feedback import Rating
-    from runtend.protocol.status_text import describe_rating
 
     client = connect()
     name = (message or "").strip().rstrip(":")
-    path = f"/v1/feedback/{quote(name, safe='')}"
     if undo:
-        found = [client.call("DELETE", path)]
-    elif chosen:
-        found = [client.call("PUT", path, {"rating": "wrong" if wrong else "useful", "agent": agent_session_id()})]
+        ratings = [client.undo_rating(name)]
+    elif useful or wrong:
+        ratings = [client.rate(name, useful=useful, agent=agent_session_id())]
     else:
-        found = [rating for rating in client.call("GET", "/v1/feedback") if name in ("", rating["message"])]
-    ratings = [Rating.model_validate(rating) for rating in found]
-    if export and not ratings:
-        raise typer.BadParameter("a case needs a label, so add --useful or --wrong")
-    lines = [f"{'Undone: ' * undo}{describe_rating(rating, time.time())}" for rating in ratings]
+        ratings = [rating for rating in client.ratings() if name in ("", rating.message)]
+
+    case = None
     if export:
-        lines.append(f"Wrote {export_case(ratings[0], client, export)}. Read it before you share it.")
-    print(json.dumps(found, indent=2) if as_json else "\n".join(lines) or "No message has been rated.")
+        if not ratings:
+            raise typer.BadParameter("a case needs a label, so add --useful or --wrong")
+        case = export_case(ratings[0], client, export)
+    show(ratings, lambda found: _describe(found, undo, case), as_json)
+
+
+def _describe(ratings: list["Rating"], undone: bool, case: Path | None) -> str:
+    from runtend.protocol.status_text import describe_rating
+
+    lines = [describe_rating(rating, time.time()) for rating in ratings]
+    if undone:
+        lines = [f"Undone: {line}" for line in lines]
+    if case:
+        lines.append(f"Wrote {case}. Read it before you share it.")
+    return "\n".join(lines) or "No message has been rated."

@@ -1,5 +1,6 @@
+"""`runtend forget`."""
+
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
@@ -17,8 +18,8 @@ def forget(
 
     client = connect()
     if session:
-        deleted = client.call("DELETE", f"/v1/sessions/{quote(session, safe='')}")
+        deleted = client.forget_session(session)
         Registry(Home.from_environment(), session).delete()
-        print(f"Deleted the session and its {deleted['watches']} watches.")
+        print(f"Deleted the session and its {deleted.watches} watches.")
     if baselines:
-        print(f"Deleted {client.call('DELETE', '/v1/baselines')['baselines']} baselines.")
+        print(f"Deleted {client.forget_baselines()} baselines.")

@@ -1,3 +1,5 @@
+"""`runtend login` and `runtend logout`."""
+
 import os
 import sys
 from contextlib import suppress
@@ -21,12 +23,7 @@ def login(url: Annotated[str, typer.Argument(help="The team monitor's address.")
     from runtend.link.connection.target import team_target
     from runtend.system.home import Home
 
-    token = os.environ.get("RUNTEND_TOKEN")
-    if not token:
-        if sys.stdin.isatty():
-            token = typer.prompt("Token", hide_input=True, err=True)
-        else:
-            token = sys.stdin.readline()
+    token = os.environ.get("RUNTEND_TOKEN") or _ask_for_token()
     home = Home.from_environment()
     given = Login(url.strip().rstrip("/"), token.strip())
     target = team_target(home, given)
@@ -45,15 +42,21 @@ def logout() -> None:
     login_file(Home.from_environment()).unlink(missing_ok=True)
 
 
+def _ask_for_token() -> str:
+    if sys.stdin.isatty():
+        return str(typer.prompt("Token", hide_input=True, err=True))
+    return sys.stdin.readline()
+
+
 def _ask_whose(home: "Home", login: "Login") -> str:
     from runtend.link.connection.client import Client
     from runtend.link.connection.target import team_target
 
-    return str(Client(team_target(home, login)).call("GET", "/v1/status")["user"])
+    return Client(team_target(home, login)).user()
 
 
 def _carry_over_unsent(home: "Home", login: "Login") -> None:
-    """Events are kept under their token while its user is unknown, as with RUNTEND_TOKEN or an earlier release."""
+    """Give the user the events that were kept under a token whose user was unknown, as with RUNTEND_TOKEN."""
     from runtend.link.connection.login import Login, load_login
     from runtend.link.connection.target import spool_folder_name
     from runtend.link.sending.inherited_spools import inherit
@@ -61,7 +64,9 @@ def _carry_over_unsent(home: "Home", login: "Login") -> None:
     tokens = {login.token}
     with suppress(RuntendError):  # A damaged login, or a revoked token, may have been another member's.
         earlier = load_login(home)
-        if earlier and earlier.url == login.url and (earlier.user or _ask_whose(home, earlier)) == login.user:
-            tokens.add(earlier.token)
+        if earlier and earlier.url == login.url:
+            earlier_user = earlier.user or _ask_whose(home, earlier)
+            if earlier_user == login.user:
+                tokens.add(earlier.token)
     for token in tokens:
         inherit(home, spool_folder_name(login), spool_folder_name(Login(login.url, token)))

@@ -1,24 +1,23 @@
+"""`runtend memory`."""
+
 import json
-from typing import Annotated, Any
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from runtend.cli import options
 
+if TYPE_CHECKING:
+    from runtend.protocol.lessons import Lesson
+
 app = typer.Typer(help="What fixed things before.", no_args_is_help=True)
 
 
-def _call(method: str, path: str, body: dict[str, Any] | None = None) -> Any:
-    from runtend.cli.connect import connect
+def _show(lessons: list["Lesson"], as_json: bool) -> None:
+    from runtend.cli.printing import show
+    from runtend.detect.memory.lessons import describe_lessons
 
-    return connect().call(method, f"/v1/{path}", body)
-
-
-def _show(lessons: list[Any], as_json: bool) -> None:
-    from runtend.detect.memory.lessons import Lesson, describe_lessons
-
-    print(json.dumps(lessons, indent=2) if as_json else describe_lessons(list(map(Lesson.model_validate, lessons))))
+    show(lessons, describe_lessons, as_json)
 
 
 @app.command()
@@ -28,7 +27,9 @@ def search(
     as_json: options.Json = False,
 ) -> None:
     """Find your lessons and the team's shared ones, best first."""
-    _show(_call("POST", "lessons/search", {"query": " ".join(query), "limit": limit}), as_json)
+    from runtend.cli.connect import connect
+
+    _show(connect().search_lessons(" ".join(query), limit), as_json)
 
 
 @app.command("list")
@@ -41,38 +42,44 @@ def list_lessons(
     page: Annotated[int | None, typer.Option(min=1)] = None,
 ) -> None:
     """Show your newest lessons. With a filter, the team's shared ones too."""
-    if query := options.filter_query(owner=owner, project=project, within_s=within, page=page):
-        _show(_call("GET", f"lessons/page?limit={limit}&{query}")["lessons"], as_json)
+    from runtend.cli.connect import connect
+    from runtend.protocol.filters import Filter
+
+    filters = {"owner": owner, "project": project, "within_s": within, "page": page}
+    if any(filters.values()):
+        lessons = connect().find_lessons(Filter.of(filters | {"limit": limit})).lessons
     else:
-        _show(_call("GET", f"lessons?limit={limit}"), as_json)
+        lessons = connect().lessons(limit)
+    _show(lessons, as_json)
 
 
 @app.command()
 def forget(lesson: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Delete a lesson of yours."""
-    _call("DELETE", f"lessons/{quote(lesson, safe='')}")
+    from runtend.cli.connect import connect
+
+    connect().forget_lesson(lesson)
 
 
 @app.command()
 def export() -> None:
     """Print all your lessons as JSON Lines."""
-    from runtend.detect.memory.lessons import MAX_LESSONS
+    from runtend.cli.connect import connect
+    from runtend.protocol.lessons import MAX_LESSONS
+    from runtend.protocol.model import as_json
 
-    for lesson in _call("GET", f"lessons?limit={MAX_LESSONS}"):
-        print(json.dumps(lesson))
+    for lesson in connect().lessons(MAX_LESSONS):
+        print(json.dumps(as_json(lesson)))
 
 
 @app.command()
 def projects(as_json: options.Json = False) -> None:
     """Show your projects, and which of them you share."""
-    from runtend.cli.commands.memory_sharing import describe, fetch_projects
     from runtend.cli.connect import connect
+    from runtend.cli.printing import show
+    from runtend.cli.sharing import describe_projects
 
-    found = fetch_projects(connect())
-    if as_json:
-        print(json.dumps([project.model_dump() for project in found], indent=2))
-    else:
-        print("\n".join(map(describe, found)) or "You have no projects yet.")
+    show(connect().projects(), describe_projects, as_json)
 
 
 @app.command()
@@ -81,8 +88,8 @@ def share(
     off: Annotated[bool, typer.Option("--off", help="Stop sharing.")] = False,
 ) -> None:
     """Let the team's agents find your lessons of a project."""
-    from runtend.cli.commands.memory_sharing import start_sharing, stop_sharing
     from runtend.cli.connect import connect
+    from runtend.cli.sharing import start_sharing, stop_sharing
 
     if off:
         print(stop_sharing(project, connect()))

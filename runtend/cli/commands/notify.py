@@ -1,7 +1,9 @@
-"""A destination's URL is a secret, and so may be whatever is typed in place of a name. Neither is ever printed."""
+"""`runtend notify`.
 
-from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote
+A destination's URL is a secret, and so may be whatever is typed in place of a name. Neither is ever printed.
+"""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +11,13 @@ from runtend.errors import RuntendError, UsageError
 
 if TYPE_CHECKING:
     from runtend.link.connection.client import Client
+    from runtend.protocol.destinations import Destination
+    from runtend.protocol.overrides import Preferences
+
+# How long the local monitor may take to notice a change to the settings file.
+ADDED_WITHIN_S = 10
+REMOVED_WITHIN_S = 3
+ASK_EVERY_S = 0.3
 
 
 def notify(
@@ -53,11 +62,11 @@ def _list(client: "Client") -> None:
         print("There are no destinations.")
     width = max(map(len, destinations), default=0)
     for name, about in destinations.items():
-        if about["picked"]:
+        if about.picked:
             use = "in use"
         else:
             use = "not in use"
-        print(f"{name:<{width}}  {about['scheme']}://…  {use}")
+        print(f"{name:<{width}}  {about.scheme}://…  {use}")
 
 
 def _add(client: "Client", url: str, wanted_name: str) -> str:
@@ -70,10 +79,13 @@ def _add(client: "Client", url: str, wanted_name: str) -> str:
     from runtend.system.home import Home
     from runtend.system.waiting import wait_until
 
-    if problem := check(SecretStr(url)):
+    problem = check(SecretStr(url))
+    if problem:
         raise UsageError(f"{problem}; a plain webhook is json://HOST/PATH, or jsons:// with TLS")
     home = Home.from_environment()
-    if name := destinations.name_of(home, url):
+
+    name = destinations.name_of(home, url)
+    if name:
         if wanted_name and wanted_name != name:
             raise UsageError(
                 f"it is already there, as {name}; to rename it, first run `runtend notify --remove {name}`"
@@ -82,7 +94,8 @@ def _add(client: "Client", url: str, wanted_name: str) -> str:
     else:
         name = destinations.add(home, url, wanted_name)
         print(f"Added it to {home.settings_file} as {name}.")
-    if not wait_until(lambda: name in _destinations(client), timeout_s=10, every_s=0.3):
+
+    if not wait_until(lambda: name in _destinations(client), ADDED_WITHIN_S, ASK_EVERY_S):
         raise RuntendError(f"the monitor does not know {name} yet; run `runtend down`, and then this command again")
     _pick(client, name)
     return name
@@ -90,54 +103,62 @@ def _add(client: "Client", url: str, wanted_name: str) -> str:
 
 def _pick(client: "Client", name: str) -> None:
     picked = _picked(client, name)
-    preferences = client.call("GET", "/v1/preferences")
-    if not client.target.local and preferences["escalation"] is None:
+    preferences = client.preferences()
+    if not client.target.local and preferences.escalation is None:
         # Whoever picks a private place does not expect the team's chat to hear of their jobs as well.
-        if replaced := [other for other in picked if other != name]:
+        replaced = [other for other in picked if other != name]
+        if replaced:
             print(f"It takes the place of the team's default: {', '.join(replaced)}.")
-        client.call("PUT", "/v1/preferences", preferences | {"escalation": [name]})
+        _choose(client, preferences, [name])
     elif name not in picked:
-        client.call("PUT", "/v1/preferences", preferences | {"escalation": [*picked, name]})
+        _choose(client, preferences, [*picked, name])
 
 
 def _remove(client: "Client", name: str) -> None:
+    picked = _picked(client, name)
+    rest = [other for other in picked if other != name]
+    if client.target.local:
+        _remove_from_file(client, name, rest)
+    elif name in picked:
+        _choose(client, client.preferences(), rest)
+    else:
+        raise UsageError(f"{name} is not one of yours")
+    print(f"Removed {name}. Still in use: {', '.join(rest) or 'none'}.")
+
+
+def _remove_from_file(client: "Client", name: str, rest: list[str]) -> None:
     from runtend.cli import destinations
     from runtend.system.home import Home
     from runtend.system.waiting import wait_until
 
-    picked = _picked(client, name)
-    rest = [other for other in picked if other != name]
-    preferences = client.call("GET", "/v1/preferences")
-    if client.target.local:
-        destinations.remove(Home.from_environment(), name)
-    elif name not in picked:
-        raise UsageError(f"{name} is not one of yours")
-    if not client.target.local or preferences["escalation"] is not None:
-        client.call("PUT", "/v1/preferences", preferences | {"escalation": rest})
-    if client.target.local and not wait_until(lambda: name not in _destinations(client), timeout_s=3, every_s=0.3):
+    preferences = client.preferences()
+    destinations.remove(Home.from_environment(), name)
+    if preferences.escalation is not None:
+        _choose(client, preferences, rest)
+    if not wait_until(lambda: name not in _destinations(client), REMOVED_WITHIN_S, ASK_EVERY_S):
         raise RuntendError(f"{name} is out of the settings file, but the monitor still has it; run `runtend down`")
-    print(f"Removed {name}. Still in use: {', '.join(rest) or 'none'}.")
 
 
-def _test(client: "Client", only: str = "") -> None:
-    if only:
-        query = f"?only={quote(only)}"
-    else:
-        query = ""
-    tried = client.call("POST", f"/v1/escalation/test{query}", wait_s=30)
-    if not tried:
+def _choose(client: "Client", preferences: "Preferences", names: list[str]) -> None:
+    client.set_preferences(preferences.model_copy(update={"escalation": names}))
+
+
+def _test(client: "Client", only: str | None = None) -> None:
+    problems = client.try_destinations(only=only)
+    if not problems:
         raise RuntendError("you have no destination; try `runtend notify ntfy://YOUR-TOPIC`")
-    for name, problem in tried.items():
+    for name, problem in problems.items():
         print(f"{name}: {problem or 'a test was sent'}")
-    raise typer.Exit(int(any(tried.values())))
+    if any(problems.values()):
+        raise typer.Exit(1)
 
 
-def _destinations(client: "Client") -> dict[str, dict[str, Any]]:
-    return {about["name"]: about for about in client.call("GET", "/v1/escalation/destinations")}
+def _destinations(client: "Client") -> dict[str, "Destination"]:
+    return {destination.name: destination for destination in client.destinations()}
 
 
 def _picked(client: "Client", must_exist: str) -> list[str]:
     destinations = _destinations(client)
     if must_exist not in destinations:
         raise UsageError(f"no destination has that name; there are: {', '.join(destinations) or 'none'}")
-    return [name for name, about in destinations.items() if about["picked"]]
+    return [name for name, destination in destinations.items() if destination.picked]

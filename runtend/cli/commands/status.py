@@ -1,16 +1,15 @@
-import json
+"""`runtend status`."""
+
+import time
 from typing import TYPE_CHECKING, Annotated, Any, get_args
-from urllib.parse import quote
 
 import typer
 
 from runtend.cli import options
-from runtend.errors import RefusedError, RuntendError, UsageError
+from runtend.errors import RuntendError, UsageError
 
 if TYPE_CHECKING:
-    from runtend.link.connection.client import Client
-
-LISTED_WATCHES = 500  # All that a monitor keeps.
+    from runtend.protocol.client import MonitorApi
 
 
 def status(
@@ -29,62 +28,65 @@ def status(
     sessions: Annotated[bool, typer.Option("--sessions", help="List sessions, and not watches.")] = False,
 ) -> None:
     """Show your watches and sessions. With a filter, find the team's."""
+    from runtend.cli import status_tables
     from runtend.cli.connect import connect
-    from runtend.cli.status_text import show
+    from runtend.cli.printing import show
+    from runtend.protocol.filters import SessionFilter, WatchFilter
 
     _check_state(state, of_sessions=sessions)
+    filters = {"query": search, "owner": owner, "project": project, "state": state, "within_s": within, "page": page}
+    if name and (sessions or any(filters.values())):
+        raise UsageError("give either an id or filters")
+
     client = connect()
-    query = options.filter_query(query=search, owner=owner, project=project, state=state, within_s=within, page=page)
-    found: tuple[str, Any] | None
-    if query or sessions:
-        if name:
-            raise UsageError("give either an id or filters")
-        if sessions:
-            kind = "sessions"
-        else:
-            kind = "watches"
-        found = f"found {kind}", client.call("GET", f"/v1/{kind}?{query}")
-    elif not name:
-        found = "overview", client.call("GET", "/v1/status")
-    elif not (found := find(client, name)) and (whole := complete(client, name)):
-        found = find(client, whole)
+    if name:
+        _show_one(client, name, as_json)
+    elif sessions:
+        show(client.find_sessions(SessionFilter.of(filters)), status_tables.describe_found_sessions, as_json)
+    elif any(filters.values()):
+        show(client.find_watches(WatchFilter.of(filters)), status_tables.describe_found_watches, as_json)
+    else:
+        show(client.overview(), status_tables.describe_overview, as_json)
+
+
+def _show_one(client: "MonitorApi", name: str, as_json: bool) -> None:
+    from runtend.cli.lookup import look_up
+    from runtend.cli.printing import show
+    from runtend.protocol.status import WatchStatus
+    from runtend.protocol.status_text import describe_session, describe_watch
+
+    found = look_up(client, name)
     if not found:
         raise RuntendError(f"you have no watch or session called {name!r}; `runtend status` lists them")
-    kind, answer = found
-    if as_json:
-        print(json.dumps(answer, indent=2))
+    if isinstance(found, WatchStatus):
+        show(found, lambda watch: describe_watch(watch, time.time()), as_json)
     else:
-        show(kind, answer)
+        show(found, lambda session: describe_session(session, time.time()), as_json)
 
 
 def _check_state(state: str, *, of_sessions: bool) -> None:
     from runtend.protocol.filters import SessionState, WatchState
 
-    states = get_args(SessionState if of_sessions else WatchState)
+    if of_sessions:
+        whose = "a session's"
+        states = get_args(SessionState)
+    else:
+        whose = "a watch's"
+        states = get_args(WatchState)
     if state.lower() not in states:
-        if of_sessions:
-            whose = "a session's"
-        else:
-            whose = "a watch's"
-        raise UsageError(f"{whose} --state is one of {', '.join(filter(None, states))}")
+        choices = ", ".join(name for name in states if name)
+        raise UsageError(f"{whose} --state is one of {choices}")
 
 
-def find(client: "Client", name: str) -> tuple[str, Any] | None:
-    for kind in ("watches", "sessions"):
-        try:
-            return kind, client.call("GET", f"/v1/{kind}/{quote(name, safe='')}")
-        except RefusedError as refusal:
-            if refusal.status != 404:
-                raise
-    return None
+def find(client: Any, name: str) -> tuple[str, Any] | None:
+    from runtend.cli.lookup import with_id
+    from runtend.protocol.model import as_json
+
+    found = with_id(client, name)
+    return found and ("watches" if hasattr(found, "health") else "sessions", as_json(found))
 
 
-def complete(client: "Client", start: str) -> str | None:
-    """The one id that begins with `start`."""
-    overview = client.call("GET", f"/v1/status?finished={LISTED_WATCHES}")
-    ids = sorted(item["id"] for item in overview["watches"] + overview["sessions"] if item["id"].startswith(start))
-    if len(ids) > 1:
-        raise RuntendError(f"{len(ids)} ids begin with {start!r}: {', '.join(ids[:5])}{', …' * (len(ids) > 5)}")
-    if ids:
-        return ids[0]
-    return None
+def complete(client: Any, start: str) -> str | None:
+    from runtend.cli.lookup import whole_id
+
+    return whole_id(client, start)

@@ -1,3 +1,5 @@
+"""`runtend up`."""
+
 from typing import Annotated
 
 import typer
@@ -20,10 +22,17 @@ def up(
     from runtend.system.settings_file import load_settings
 
     home = Home.from_environment()
-    if problem := LocalMonitor(home).cannot_run(load_settings(home)):
+    monitor = LocalMonitor(home)
+    problem = monitor.cannot_run(load_settings(home))
+    if problem:
         raise RuntendError(problem)
-    command = monitor_command("local", *([f"--port={port}"] if port else []), *(["--flower"] if flower else []))
+
+    command = monitor_command("local")
+    if port:
+        command.append(f"--port={port}")
+    if flower:
+        command.append("--flower")
     if flower_port:
-        command += [f"--flower-port={flower_port}"]
-    LocalMonitor(home).make_way()
+        command.append(f"--flower-port={flower_port}")
+    monitor.make_way()
     Launcher().become(command)

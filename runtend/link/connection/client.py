@@ -1,16 +1,20 @@
 """The monitor's API, joined to the network."""
 
 import json
+import logging
 import socket
+import time
 from typing import Any
 from urllib.parse import quote
 
 from runtend import __version__
 from runtend.errors import UnreachableError
 from runtend.link.connection.target import Target
-from runtend.link.connection.transport import Transport, connect, over_loopback
+from runtend.link.connection.transport import Transport, connect
 from runtend.protocol.client import MonitorApi, Request, Response
 from runtend.system.waiting import wait_until
+
+log = logging.getLogger(__name__)
 
 START_TIMEOUT_S = 30
 ANSWER_TIMEOUT_S = 10
@@ -50,17 +54,14 @@ class Client(MonitorApi):
             "Runtend-Machine": quote(socket.gethostname(), errors="replace"),
         }
         timeout_s = ANSWER_TIMEOUT_S + request.wait_s
+        began = time.monotonic()
         try:
-            transport = self._transport_to(url)
-            status, body = transport(request.method, url + request.path, headers, request.body, timeout_s)
+            if not self._transport:
+                self._transport = connect(url, local=self.target.local is not None)
+            status, body = self._transport(request.method, url + request.path, headers, request.body, timeout_s)
         except UnreachableError as error:
             raise UnreachableError(f"cannot reach {self.target.name}: {error}") from None
-        return Response(status, body)
 
-    def _transport_to(self, url: str) -> Transport:
-        if not self._transport:
-            if self.target.local:
-                self._transport = over_loopback
-            else:
-                self._transport = connect(url)
-        return self._transport
+        path_alone = request.path.partition("?")[0]  # A query may hold a person's words.
+        log.debug("%s %s: %d after %.3f s", request.method, path_alone, status, time.monotonic() - began)
+        return Response(status, body)

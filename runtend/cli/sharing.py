@@ -6,27 +6,23 @@ from pathlib import Path
 
 from runtend.detect.memory.projects import (
     AmbiguousProjectError,
-    Project,
     UnknownProjectError,
     to_share,
     to_stop_sharing,
 )
 from runtend.errors import RuntendError
-from runtend.link.connection.client import Client
 from runtend.link.privacy import is_under
 from runtend.link.sessions.project import project_of, repository_of
+from runtend.protocol.client import MonitorApi
+from runtend.protocol.lessons import Project
 from runtend.system.home import Home
 from runtend.system.settings_file import load_settings
 from runtend.text.display import printable
 from runtend.text.secrets import Redactor
 
 
-def fetch_projects(client: Client) -> list[Project]:
-    return [Project.model_validate(project) for project in client.call("GET", "/v1/projects")]
-
-
-def start_sharing(wanted: str, client: Client) -> str:
-    projects = fetch_projects(client)
+def start_sharing(wanted: str, client: MonitorApi) -> str:
+    projects = client.projects()
     try:
         chosen = to_share(wanted, projects, _here(wanted))
     except UnknownProjectError:
@@ -35,37 +31,40 @@ def start_sharing(wanted: str, client: Client) -> str:
         raise RuntendError(_offer("you have no such project. Yours are:", projects)) from None
     except AmbiguousProjectError as error:
         raise RuntendError(_offer(f"{error}. Say which you mean:", error.choices)) from None
-    client.call("PUT", "/v1/sharing", {"project": chosen.id, "shared": True, "new": True})
+    client.share(chosen.id, shared=True)
 
-    projects = fetch_projects(client)
+    projects = client.projects()
     lines = [_summary(projects)]
-    if private := [project for project in _namesakes(chosen, projects) if not project.shared]:
+    private = [project for project in _namesakes(chosen, projects) if not project.shared]
+    if private:
         lines.append(_offer("These have the same name, and stay private unless you share them too:", private))
     return "\n".join(lines)
 
 
-def stop_sharing(wanted: str, client: Client) -> str:
+def stop_sharing(wanted: str, client: MonitorApi) -> str:
     try:
-        chosen = to_stop_sharing(wanted, fetch_projects(client), _here(wanted))
+        chosen = to_stop_sharing(wanted, client.projects(), _here(wanted))
     except AmbiguousProjectError as error:
         raise RuntendError(_offer(f"{error}. Say which you mean:", error.choices, "--off")) from None
     if not chosen:
-        return _summary(fetch_projects(client))
-    client.call("PUT", "/v1/sharing", {"project": chosen.id, "shared": False})
+        return _summary(client.projects())
+    client.share(chosen.id, shared=False)
 
-    projects = fetch_projects(client)
+    projects = client.projects()
     lines = [_summary(projects)]
-    if shared := [project for project in _namesakes(chosen, projects) if project.shared]:
+    shared = [project for project in _namesakes(chosen, projects) if project.shared]
+    if shared:
         lines.append(_offer("These have the same name, and stay shared unless you stop them too:", shared, "--off"))
     return "\n".join(lines)
 
 
-def describe(project: Project) -> str:
-    return f"{printable(project.id)}  ({_facts(project)})"
+def describe_projects(projects: list[Project]) -> str:
+    lines = [f"{printable(project.id)}  ({_facts(project)})" for project in projects]
+    return "\n".join(lines) or "You have no projects yet."
 
 
 def _here(wanted: str) -> Project | None:
-    """As a session that began in this folder would name it."""
+    """Return the current folder's project, as a session that began there would name it."""
     home = Home.from_environment()
     settings = load_settings(home)
     try:
