@@ -1,12 +1,13 @@
 """Folds a watch's stream into its state. The digest and `replay` both run this."""
 
+from runtend.detect.findings import Finding
 from runtend.detect.jobs.detection import VERSION, Detection
 from runtend.detect.jobs.history.baselines import KEPT_COMPLAINTS
 from runtend.detect.jobs.judge.advice import concern
 from runtend.detect.jobs.observations.line import LineParser
-from runtend.detect.jobs.state import Source, Watch
+from runtend.detect.jobs.state import Incident, Source, Watch
 from runtend.protocol.checks import ABANDON_AFTER_S, LOST_AFTER_S, Asked, ContactLost, StreamEvent, Verdict
-from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, SourceChanged, Started, Timestamp
+from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, Seconds, SourceChanged, Started, Timestamp
 from runtend.protocol.feedback import Rated
 from runtend.protocol.limits import MAX_FILES
 from runtend.protocol.settings import Settings
@@ -41,7 +42,7 @@ def apply(watch: Watch, event: StreamEvent, settings: Settings) -> None:
 
 
 def apply_line(watch: Watch, at: Timestamp, source: str, text: str, table: Table) -> None:
-    """What `apply` does with one whole line from a source that has nothing pending, without the cost of an event."""
+    """Apply one whole line from a source that has nothing pending, without the cost of making an event."""
     _advance(watch, at)
     _heard(watch)
     _read(watch, source, text, table)
@@ -55,20 +56,30 @@ def survive(watch: Watch, error: Exception) -> None:
 
 def rebuild(watch: Watch, settings: Settings) -> None:
     """Work the rules' state out again from what the watch keeps: its incidents' evidence, and its last lines."""
-    watch.detection, table = _afresh(watch), table_for(settings.signatures)
+    watch.detection = _afresh(watch)
+    table = table_for(settings.signatures)
     source = next(iter(watch.sources), "")
     heard = watch.last_output or 0
+
     for incident in watch.incidents:
         for text in incident.finding.evidence:
             if text not in watch.tail.lines:
                 watch.detection.read(source, text, min(incident.finding.since, heard), table)
     for text in watch.tail.lines:
         watch.detection.read(source, text, heard, table)
+
     watch.detection.rebuilt_at_work = watch.progress.work
     for incident in watch.incidents:
         incident.work = watch.progress.work
-        kinds = {key.partition(" ")[0] for key in incident.kinds}
-        incident.kinds += [f.key for f in watch.findings() if f.kind in kinds and f.key not in incident.kinds]
+        _adopt_findings(incident, watch.findings())
+
+
+def _adopt_findings(incident: Incident, findings: list[Finding]) -> None:
+    """Join rebuilt findings to their old incident. Their keys may have changed, but their kinds have not."""
+    kinds = {key.partition(" ")[0] for key in incident.kinds}
+    incident.kinds += [
+        finding.key for finding in findings if finding.kind in kinds and finding.key not in incident.kinds
+    ]
 
 
 def _afresh(watch: Watch) -> Detection:
@@ -97,35 +108,46 @@ def _link_event(watch: Watch, event: JobEvent, table: Table) -> None:
 
 def _heartbeat(watch: Watch, event: Heartbeat) -> None:
     if event.sample:
-        watch.sample, watch.sampled = event.sample, watch.clock
+        watch.sample = event.sample
+        watch.sampled = watch.clock
         watch.peak_rss = max(watch.peak_rss, event.sample.rss)
         watch.detection.read_sample(event.sample, watch.clock)
     if event.scheduled:
         if watch.waiting or event.scheduled.waiting:
             watch.waited_until = watch.clock
-        watch.scheduled, watch.scheduled_at = event.scheduled, watch.clock
+        watch.scheduled = event.scheduled
+        watch.scheduled_at = watch.clock
         watch.detection.rules.scheduler.hear(event.scheduled, watch.clock)
 
 
 def _advance(watch: Watch, at: Timestamp) -> None:
+    """Move the watch's clock on to an event's time."""
     step = at - watch.link_time
     # A live link speaks every few seconds. A longer hole is sleep or a clock jump: nobody was looking.
     if 0 < step <= LOST_AFTER_S:
         watch.clock += step
     elif abs(step) > LOST_AFTER_S:
-        watch.clock += TICK_S
-        pauses = [*watch.pauses, (watch.clock - TICK_S / 2, step - TICK_S)]
-        if len(pauses) > KEPT_PAUSES:
-            pauses[:2] = [(pauses[1][0], pauses[0][1] + pauses[1][1])]
-        watch.pauses = pauses
+        _pause(watch, step)
     watch.link_time = at
     watch.contact_lost = False
 
 
+def _pause(watch: Watch, length_s: Seconds) -> None:
+    watch.clock += TICK_S
+    pauses = [*watch.pauses, (watch.clock - TICK_S / 2, length_s - TICK_S)]
+    if len(pauses) > KEPT_PAUSES:
+        (_, oldest_s), (next_at, next_s), *later = pauses
+        pauses = [(next_at, oldest_s + next_s), *later]
+    watch.pauses = pauses
+
+
 def _source(watch: Watch, name: str) -> tuple[str, Source]:
+    """Return the name under which a source is kept, and its state."""
     if name not in watch.sources and len(watch.sources) >= MAX_SOURCES:
         name = OTHER_SOURCES
-    return name, watch.sources.get(name) or watch.sources.setdefault(name, Source())
+    if name not in watch.sources:
+        watch.sources[name] = Source()
+    return name, watch.sources[name]
 
 
 def _output(watch: Watch, event: Output, table: Table) -> None:
@@ -148,7 +170,7 @@ def _output(watch: Watch, event: Output, table: Table) -> None:
 
 
 def _read_pending(watch: Watch, table: Table) -> None:
-    """A line with no end counts once the job has paused on it."""
+    """Read each line that has no end yet, now that the job has paused on it."""
     for name, source in watch.sources.items():
         if source.pending and not source.pending_read:
             source.pending_read = True
@@ -159,7 +181,10 @@ def _read(watch: Watch, name: str, text: str, table: Table) -> None:
     watch.sources[name].lines += 1
     line = watch.detection.read(name, text, watch.clock, table)
     watch.tail.add(line, text)
-    watch.detection.novelty.read(line, watch.baseline.shapes if watch.baseline else frozenset())
+    if watch.baseline:
+        watch.detection.novelty.read(line, watch.baseline.shapes)
+    else:
+        watch.detection.novelty.read(line, frozenset())
     if (line.matches.alarming or line.matches.waits) and len(watch.complaints) < KEPT_COMPLAINTS:
         watch.complaints.setdefault(shape_of(line.text), watch.clock)
     if line.loss or line.position:
@@ -178,10 +203,14 @@ def _gap(watch: Watch, event: Gap) -> None:
     watch.progress.note_skipped()
     watch.skipped_bytes += event.bytes
     if event.source:
-        _source(watch, event.source)[1].skipped_bytes += event.bytes
+        _, source = _source(watch, event.source)
+        source.skipped_bytes += event.bytes
     if watch.last_output is not None:
         _heard(watch)  # What was skipped was output too.
-    watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped" if event.bytes else "gap: output was lost")
+    if event.bytes:
+        watch.tail.remark(event.source, f"gap: {event.bytes:,} bytes skipped")
+    else:
+        watch.tail.remark(event.source, "gap: output was lost")
 
 
 def _source_changed(watch: Watch, event: SourceChanged) -> None:
@@ -200,33 +229,46 @@ def _verdict(watch: Watch, verdict: Verdict) -> None:
     watch.verdict = verdict
     watch.asked = None
     watch.checks_made += 1
+
     if verdict.failure:
-        watch.check_failures = watch.check_failures + 1
+        watch.check_failures += 1
     else:
         watch.check_failures = 0
+
     if verdict.outage:
-        watch.fault = None
+        watch.fault = None  # The judge failed, and not the monitor.
     else:
         watch.fault = verdict.failure
-    advice = watch.advice
-    advice.hear(verdict, watch.clock)
-    if advice.answer is verdict:
+
+    watch.advice.hear(verdict, watch.clock)
+    if watch.advice.answer is verdict:
         watch.detection.novelty.judged(verdict.as_of)
         watch.news_due = None
-    if watch.last_incident:
-        closed = watch.last_incident.closed
-    else:
-        closed = None
-    if verdict.by == "rules" or verdict.action == "unsure" or (closed and verdict.as_of < closed):
-        return  # The last case saw trouble that has ended since.
+
+    if verdict.by != "rules" and verdict.action != "unsure" and not _is_outdated(verdict, watch):
+        _take_advice(watch, verdict)
+
+
+def _is_outdated(verdict: Verdict, watch: Watch) -> bool:
+    """Return whether the judge saw trouble that has ended since."""
+    incident = watch.last_incident
+    if incident and incident.closed:
+        return verdict.as_of < incident.closed
+    return False
+
+
+def _take_advice(watch: Watch, verdict: Verdict) -> None:
+    advice = watch.advice
     if verdict.action == "stop":
         advice.stop_advice = verdict
     else:
         advice.stop_advice = None
+
     if verdict.action == "continue":
         advice.concern = None
     elif not watch.incidents:  # Otherwise it joins the open one, which stays its opener's to close.
-        advice.concern = concern(verdict, next(iter(watch.suspicions()), None), watch.last_lines(), watch.clock)
+        suspicion = next(iter(watch.suspicions()), None)
+        advice.concern = concern(verdict, suspicion, watch.last_lines(), watch.clock)
 
 
 def _contact_lost(watch: Watch, event: ContactLost) -> None:

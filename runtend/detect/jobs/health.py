@@ -4,13 +4,14 @@ from runtend.detect.jobs.state import Watch
 from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of, spoiler
 from runtend.protocol.checks import LOST_AFTER_S, Verdict, longer_interval
-from runtend.protocol.events import BEHIND_AFTER_S, Seconds, Timestamp
+from runtend.protocol.events import BEHIND_AFTER_S, Ended, Seconds, Started, Timestamp
 from runtend.protocol.judging import INTERVALS_S, Action
 from runtend.protocol.model import Model
 from runtend.protocol.status import Health, Outcome
 from runtend.text.display import brief, duration
 
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
+_ACTIONS: dict[Health, Action] = {"ok": "continue", "trouble": "remind"}
 
 
 class Card(Model):
@@ -23,16 +24,16 @@ class Card(Model):
     ended_at: Timestamp | None = None  # By the link's clock, as the start is.
     last_output_at: Timestamp | None = None
     source: str = ""  # The first, which names a watch that has neither purpose nor command.
-    lost: bool = False  # Contact.
+    lost: bool = False  # Whether contact with its link is lost.
     unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
 
     @property
     def mark(self) -> str:
-        """It changes whenever a list would find or order the watch differently."""
+        """Return a text that changes whenever a list would find or order the watch differently."""
         return f"{self.health} {self.lost} {self.last_output_at is None} {self.source[-40:]} {self.detail[:200]}"
 
     def as_of_now(self, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
-        """`silent_s` is the time since the link was heard; `behind_s` is how late the workers are."""
+        """Return the health and its detail, given how long the link has been silent and how late the workers are."""
         if self.health != "ended" and silent_s > LOST_AFTER_S:
             return "lost_contact", f"nothing from the job's machine for {duration(silent_s)}"
         if self.health not in ("ended", "trouble") and behind_s > BEHIND_AFTER_S:
@@ -41,30 +42,36 @@ class Card(Model):
 
 
 def card(watch: Watch) -> Card:
-    state, detail = _as_last_seen(watch)
-    end = outcome_of(watch)
-    if end:
-        outcome = end.outcome
-    else:
-        outcome = None
-    return Card(
-        health=state,
+    health, detail = _as_last_seen(watch)
+    last_output_at = None
+    if watch.last_output is not None:
+        last_output_at = watch.wall_time(watch.last_output)
+    summary = Card(
+        health=health,
         detail=detail,
-        outcome=outcome,
-        exit_code=watch.ended.exit_code if watch.ended else None,
-        ended_at=watch.ended.at if watch.ended else None,
-        last_output_at=None if watch.last_output is None else watch.wall_time(watch.last_output),
+        last_output_at=last_output_at,
         source=next(iter(watch.sources), ""),
         lost=watch.contact_lost,
-        unnoticed=outcome in BAD_ENDS and (spoiler(watch) is not None or not _ended_in_plain_view(watch)),
     )
 
+    end = outcome_of(watch)
+    if not (watch.ended and end):
+        return summary
+    hidden = not _ended_in_plain_view(watch.spec, watch.ended, watch.clock) or spoiler(watch) is not None
+    ending_fields = {
+        "outcome": end.outcome,
+        "exit_code": watch.ended.exit_code,
+        "ended_at": watch.ended.at,
+        "unnoticed": end.outcome in BAD_ENDS and hidden,
+    }
+    return summary.model_copy(update=ending_fields)
 
-def _ended_in_plain_view(watch: Watch) -> bool:
-    """An agent got its exit status, or the person who had just started it did."""
-    spec = watch.spec
-    attended = bool(watch.ended and not watch.ended.unattended)
-    return spec.foreground or (spec.end_is_seen and spec.in_terminal and attended and watch.clock < AT_THE_KEYBOARD_S)
+
+def _ended_in_plain_view(spec: Started, ended: Ended, ran_s: Seconds) -> bool:
+    """Return whether an agent got the job's exit status, or the person who had just started it did."""
+    if spec.foreground:
+        return True
+    return spec.end_is_seen and spec.in_terminal and not ended.unattended and ran_s < AT_THE_KEYBOARD_S
 
 
 def _as_last_seen(watch: Watch) -> tuple[Health, str]:
@@ -83,21 +90,19 @@ def _as_last_seen(watch: Watch) -> tuple[Health, str]:
     if watch.scheduled and watch.waiting:
         return "no_readable_output", f"it is not running: {watch.scheduled.state} {watch.scheduled.reason}".strip()
     if watch.blind:
-        failing = [f"{brief(name, 140)} is {s.condition}" for name, s in watch.failing_sources.items()]
+        failing = [f"{brief(name, 140)} is {source.condition}" for name, source in watch.failing_sources.items()]
         return "no_readable_output", "; ".join(failing[:3]) or "no output yet"
-    if failure := watch.advice.failure:
-        return "judge_failing", f"{failure.failure}; rules see no problem"
+    if watch.advice.failure:
+        return "judge_failing", f"{watch.advice.failure.failure}; rules see no problem"
     return "ok", "no problem seen"
 
 
 def rules_verdict(watch: Watch, silent_s: Seconds, now: Timestamp) -> Verdict:
-    """A check with no model: what the rules make of the job, asked less often while that stays the same."""
-    state, reason = card(watch).as_of_now(silent_s)
-    action: Action = "remind" if state == "trouble" else "continue" if state == "ok" else "unsure"
-    last = watch.verdict
-    unchanged = last is not None and last.action == action
-    if last and unchanged:
-        interval_s = longer_interval(last.next_check_s)
+    """Check a job with no model. The next check is later each time that the rules' answer stays the same."""
+    health, reason = card(watch).as_of_now(silent_s)
+    action = _ACTIONS.get(health, "unsure")
+    if watch.verdict and watch.verdict.action == action:
+        interval_s = longer_interval(watch.verdict.next_check_s)
     else:
         interval_s = INTERVALS_S[0]
     return Verdict(at=now, by="rules", action=action, next_check_s=interval_s, reason=reason)

@@ -13,7 +13,9 @@ class Cost(NamedTuple):
     tokens: int  # 0 where the host does not say.
 
     def __str__(self) -> str:
-        return duration(self.seconds) + (f" and {self.tokens:,} tokens" if self.tokens else "")
+        if self.tokens:
+            return f"{duration(self.seconds)} and {self.tokens:,} tokens"
+        return duration(self.seconds)
 
 
 def since_spoken_to(session: Session) -> Cost:
@@ -22,15 +24,16 @@ def since_spoken_to(session: Session) -> Cost:
 
 
 def of_loop(session: Session, evidence: list[str]) -> Cost | None:
-    """From the first time that the agent made one of the calls that show it. None for a pattern of turns."""
+    """Return the cost since the agent first made a call that the evidence shows. A pattern of turns has none."""
     shown = set(evidence)
-    first = next((step for step in session.progress.steps if step.describe() in shown), None)
-    if first:
-        return Cost(session.now - first.at, session.tokens - first.tokens)
+    for step in session.progress.steps:
+        if step.describe() in shown:
+            return Cost(session.now - step.at, session.tokens - step.tokens)
     return None
 
 
 def exceeded_limit(session: Session, settings: SupervisorSettings) -> str | None:
+    """Return the limit, in words, that the agent has passed since its user last spoke."""
     cost = since_spoken_to(session)
     if 0 < settings.max_tokens < cost.tokens:
         return f"{settings.max_tokens:,} tokens"

@@ -62,14 +62,20 @@ def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) ->
             session.advice = Advice(event, session.suspicion.kind, session.events)
             session.suspicion = None
     elif event.receipt == "seen":
-        session.waiting.saw(event.message)
-        # The host may have shown one before it was withdrawn.
-        if steer := next((s for s in (session.pending, session.withdrawn) if s and s.id == event.message), None):
+        _seen(session, event, settings)
+
+
+def _seen(session: Session, event: Acknowledged, settings: SupervisorSettings) -> None:
+    session.waiting.saw(event.message)
+    # The host may have shown a steer before it was withdrawn.
+    for steer in (session.pending, session.withdrawn):
+        if steer and steer.id == event.message:
             count(session, replace(steer, at=event.at, event=session.events), settings)
+            return
 
 
 def count(session: Session, steer: Steer, settings: SupervisorSettings) -> None:
-    """The model has seen it, or would have."""
+    """Count a steer that the model has seen, or would have seen in `act` mode."""
     session.steers.append(steer)
     session.withdrawn = None
     if session.pending and session.pending.id == steer.id:
@@ -79,7 +85,12 @@ def count(session: Session, steer: Steer, settings: SupervisorSettings) -> None:
 
 def survive(session: Session, error: Exception) -> None:
     """Start the rules afresh after a bug of ours. The count of steers is kept."""
-    session.fault, session.fresh_from = type(error).__name__, session.events + 1
+    session.fault = type(error).__name__
+    _start_afresh(session)
+
+
+def _start_afresh(session: Session) -> None:
+    session.fresh_from = session.events + 1
     session.rebuild_detection()
 
 
@@ -88,8 +99,11 @@ def _happened(session: Session, event: SessionEvent, settings: SupervisorSetting
     session.now = event.at
     session.tokens += event.tokens
     session.ended = event.type == "session_end"
-    session.events += not isinstance(event, Milestone | Missed)
-    if observation := _observe(session, event, settings):
+    if not isinstance(event, Milestone | Missed):
+        session.events += 1
+
+    observation = _observe(session, event, settings)
+    if observation:
         for rule in session.rules.values():
             rule.read(observation, session)
 
@@ -105,10 +119,7 @@ def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings
         case Todo() if session.todos.write(event, settings.stalled_list.times):
             return Boundary.LIST_ADVANCED
         case TurnEnd():
-            session.yielded = True
-            if event.cancelled:
-                return Boundary.TURN_CANCELLED
-            return Boundary.TURN_ENDED
+            return _turn_end(session, event)
         case Milestone(type="compaction"):
             session.progress.compacted_at = session.events
             return Boundary.COMPACTED
@@ -117,19 +128,29 @@ def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings
         case HostNotice():
             return Boundary.NOTIFIED
         case Missed():  # What was lost may have been the success that ends a streak.
-            session.missed, session.fresh_from = session.missed + event.count, session.events + 1
-            session.rebuild_detection()
+            session.missed += event.count
+            _start_afresh(session)
     return None
 
 
+def _turn_end(session: Session, event: TurnEnd) -> Boundary:
+    session.yielded = True
+    if event.cancelled:
+        return Boundary.TURN_CANCELLED
+    return Boundary.TURN_ENDED
+
+
 def _request(session: Session, text: str) -> Request:
-    detection = session.detection
+    """Start on what the person has just asked."""
     is_brief = len(text) < BRIEF_REQUEST
-    # A script may number its turns. In a person's few words, another number is another request.
-    wording = text_hash(text if is_brief and not _NUMBERED_TURN.search(text) else re.sub(r"\d+", "", text))
-    is_new = wording not in detection.requests
-    detection.requests = [*detection.requests, wording][-KEPT_REQUESTS:]
-    session.request = brief(f"{session.request} / {text}" if is_brief and session.request else text, 800)
+    wording = _wording(text, is_brief)
+    is_new = wording not in session.detection.requests
+    session.detection.requests = [*session.detection.requests, wording][-KEPT_REQUESTS:]
+
+    if is_brief and session.request:
+        text = f"{session.request} / {text}"  # A few words mean little without the request before them.
+    session.request = brief(text, 800)
+
     session.fresh_from = session.events
     session.yielded = False
     session.progress.steps = []
@@ -139,19 +160,33 @@ def _request(session: Session, text: str) -> Request:
     return Request(is_new, is_brief)
 
 
+def _wording(request: str, is_brief: bool) -> int:
+    # A script may number its turns. In a person's few words, another number is another request.
+    if is_brief and not _NUMBERED_TURN.search(request):
+        return text_hash(request)
+    return text_hash(re.sub(r"\d+", "", request))
+
+
 def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> Observation | None:
     detection = session.detection
-    session.exit_codes |= event.exit_code is not None
+    if event.exit_code is not None:
+        session.exit_codes = True
     if event.cancelled or event.exit_code == CTRL_C:
         return Boundary.CALL_CANCELLED
-    session.yielded, session.standing_back = False, max(session.standing_back - 1, 0)
+    session.yielded = False
+    session.standing_back = max(session.standing_back - 1, 0)
+
     call = read_call(event.tool, event.input)
     if event.ok and is_bookkeeping(event.tool):
         before = detection.bookkeeping
         detection.bookkeeping = text_hash(call.text)
         if before != detection.bookkeeping:
-            return None
-    step = read_step(event, call, session.events, session.steps[-1] if session.steps else None)
+            return None  # Keeping notes is no step, unless the same note is made again.
+
+    previous = None
+    if session.steps:
+        previous = session.steps[-1]
+    step = read_step(event, call, session.events, previous)
     step.tokens = session.tokens - event.tokens
     step.is_poll = detection.polls.read(step, call, session.progress.steps[-3:], session.waiting)
     session.memory.found.step(step, call, event, has_exit_codes=session.exit_codes)

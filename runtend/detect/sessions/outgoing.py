@@ -1,20 +1,32 @@
 """The words of a steer, and of what a session's parent and its person hear. The fix is the agent's to find."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from runtend.detect.findings import Finding
 from runtend.detect.sessions.cost import of_loop, since_spoken_to
 from runtend.detect.sessions.state import Session
 from runtend.protocol.events import SessionOpened
+from runtend.protocol.feedback import REASON
 from runtend.protocol.messages import OVER_BUDGET, STEERS_IGNORED, Kind, Message, render
 from runtend.protocol.settings import SupervisorSettings
 
 FOOTER = "memory_search may know a fix. If you are blocked, tell your user. If this is deliberate, carry on."
 FOR_ITS_USER = "This is for your user, who has been told too."
+FOR_ITS_PARENT = "Tell your user. observer_status lists your children."
+
+
+class News(NamedTuple):
+    cause: str
+    summary: str
+    evidence: list[str]
 
 
 def write_steer(session: Session, finding: Finding, reason: str = "") -> Message:
-    evidence = [*finding.evidence, *([f"judge's reason: {reason}"] if reason else [])]
+    evidence = list(finding.evidence)
+    if reason:
+        evidence.append(f"{REASON} {reason}")
+
     loop = of_loop(session, finding.evidence)
     if loop:
         cost = f"It has taken {loop} so far."
@@ -39,22 +51,24 @@ def write_ignored(session: Session) -> Message:
 
 
 def tell_parent(session: Session, opened: SessionOpened, settings: SupervisorSettings) -> Iterator[Message]:
-    causes: dict[str, tuple[bool, str, list[str]]]
-    if opened.subagent:  # Its host tells the parent when it has finished.
-        stuck = session.has_ignored_its_steers(settings) and not session.ended
-        causes = {"subagent_stuck": (stuck, f"your subagent {session.id} goes on in a loop", _steers(session))}
-    else:
-        child = f"your child session {session.id}"
-        spent = 0 < len(session.steers) >= settings.max_steers
-        causes = {
-            "child_finished": (session.todos.done, f"{child} has finished its TODO list", _todos(session)),
-            "child_out_of_steers": (spent, f"{child} has had its last steer", _steers(session)),
-        }
-    for cause, (holds, summary, evidence) in causes.items():
-        if holds and cause not in session.told_parent:
+    """Yield a notice for the session's parent, of each thing that it has not been told yet."""
+    for cause, summary, evidence in _news_for_parent(session, opened, settings):
+        if cause not in session.told_parent:
             session.told_parent.append(cause)
-            footer = "Tell your user. observer_status lists your children."
-            yield _message(session, "notice", cause, summary, footer, evidence=evidence, to=opened.parent)
+            yield _message(session, "notice", cause, summary, FOR_ITS_PARENT, evidence=evidence, to=opened.parent)
+
+
+def _news_for_parent(session: Session, opened: SessionOpened, settings: SupervisorSettings) -> Iterator[News]:
+    if opened.subagent:  # Its host tells the parent when it has finished.
+        if session.has_ignored_its_steers(settings) and not session.ended:
+            yield News("subagent_stuck", f"your subagent {session.id} goes on in a loop", _steers(session))
+        return
+
+    child = f"your child session {session.id}"
+    if session.todos.done:
+        yield News("child_finished", f"{child} has finished its TODO list", _todos(session))
+    if session.steers and len(session.steers) >= settings.max_steers:
+        yield News("child_out_of_steers", f"{child} has had its last steer", _steers(session))
 
 
 def _steers(session: Session) -> list[str]:

@@ -49,7 +49,7 @@ class Baseline:
         return max(run.longest_silence_s for run in self.runs)
 
     def followed_by(self, later: "Baseline") -> "Baseline":
-        """A run that is added twice counts once."""
+        """Return this baseline with later runs added. A run that is added twice counts once."""
         runs = {run.watch: run for run in (*self.runs, *later.runs)}
         kinds = [*later.kinds, *self.kinds]
         complaints = [*later.complaints, *self.complaints]
@@ -61,16 +61,16 @@ class Baseline:
 
 
 def job_key(spec: Started) -> str:
-    """The same for the same command in the same folder. A watch with no command is a job of its own."""
+    """Return a key that is the same for each run of one command in one folder."""
     if spec.command:
         name = f"{spec.cwd}\n{' '.join(spec.command.split())}"
     else:
-        name = spec.watch
+        name = spec.watch  # A watch with no command is a job of its own.
     return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def baseline_key(spec: Started) -> str:
-    """An automatic watch begins late, so its times cannot be compared with those of any other."""
+    """Return the key of a job's baseline. An automatic watch begins late, so its times are kept apart."""
     if spec.automatic:
         return f"{job_key(spec)}-automatic"
     return job_key(spec)

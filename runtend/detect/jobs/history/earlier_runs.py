@@ -10,22 +10,21 @@ from runtend.protocol.status import Comparison
 
 
 def as_baseline(watch: Watch) -> Baseline | None:
-    """None unless it has succeeded."""
+    """Return what a run adds to its job's baseline. Only a command that has succeeded adds anything."""
     ended = watch.ended
-    spec = watch.spec
-    if not (ended and spec.command and ended.exit_code == 0 and ended.confirmed is not False) or watch.is_service:
+    if not ended or ended.exit_code != 0 or ended.confirmed is False:
         return None
-    if spoiler(watch):
+    if not watch.spec.command or watch.is_service or spoiler(watch):
         return None
-    silence_s = max(watch.longest_silence_s, watch.quiet_s)
+
     run = Run(
-        spec.watch,
-        spec.session,
-        ended.at,
-        watch.clock - watch.waited_until,
-        silence_s,
-        watch.peak_rss,
-        last_metrics(watch),
+        watch=watch.spec.watch,
+        session=watch.spec.session,
+        at=ended.at,
+        duration_s=watch.clock - watch.waited_until,
+        longest_silence_s=max(watch.longest_silence_s, watch.quiet_s),
+        peak_rss=watch.peak_rss,
+        metrics=last_metrics(watch),
     )
     complaints = [shape for shape, at in watch.complaints.items() if watch.clock - at >= OUTLIVED_S]
     kinds = [shape for shape in watch.detection.novelty.shapes if shape not in watch.complaints]
@@ -33,17 +32,23 @@ def as_baseline(watch: Watch) -> Baseline | None:
 
 
 def compare(watch: Watch, now: Timestamp) -> Comparison | None:
-    if not (baseline := watch.baseline):
+    baseline = watch.baseline
+    if not baseline:
         return None
+
     ran_s = watch.clock - watch.waited_until
     running = watch.alive and not watch.waiting
     usual_end_at = watch.link_time + baseline.usual_s - ran_s
     overdue = running and usual_end_at <= now
+    expected_end_at = None
+    if running and not overdue:
+        expected_end_at = usual_end_at
+
     return Comparison(
         runs=len(baseline.runs),
         usual_s=baseline.usual_s,
         duration_s=ran_s,
-        expected_end_at=usual_end_at if running and not overdue else None,
+        expected_end_at=expected_end_at,
         overdue=overdue,
         usual_silence_s=baseline.longest_silence_s,
         usual_peak_rss=max(run.peak_rss for run in baseline.runs),
@@ -54,6 +59,7 @@ def compare(watch: Watch, now: Timestamp) -> Comparison | None:
 
 
 def last_metrics(watch: Watch) -> dict[str, float]:
+    """Return the latest finite reading of the job's first few metrics, with its losses first."""
     trends = sorted(watch.detection.trends.metrics.items(), key=lambda item: not item[1].is_loss)
     return {
         name: trend.latest for name, trend in trends[:KEPT_METRICS] if trend.readings and math.isfinite(trend.latest)

@@ -6,6 +6,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.kinds import JUDGED
 from runtend.protocol.checks import Verdict
 from runtend.protocol.events import Seconds
+from runtend.protocol.feedback import REASON
 from runtend.text.display import brief
 
 LAPSES_AFTER_S = 600
@@ -26,7 +27,7 @@ class Advice:
 
     @property
     def outage(self) -> str | None:
-        """Why there is no judge, once that is worth telling."""
+        """Return why there is no judge, once that is worth telling."""
         failure = self.failure
         if failure and (self.failures >= TELL_AFTER_FAILURES or failure.outage != "passing"):
             return failure.failure
@@ -35,7 +36,8 @@ class Advice:
     def hear(self, verdict: Verdict, now: Seconds) -> None:
         self.tokens += verdict.tokens
         if verdict.outage:
-            self.failure, self.failures = verdict, self.failures + 1
+            self.failure = verdict
+            self.failures += 1
         elif verdict.by != "rules":
             self.answer = verdict
             self.failure = None
@@ -51,28 +53,21 @@ class Advice:
 
 
 def concern(verdict: Verdict, suspicion: Finding | None, last_lines: list[str], now: Seconds) -> Finding:
-    """A model's `remind` or `stop`, as a finding. Its reason may repeat job output, so it is quoted too."""
+    """Turn a model's `remind` or `stop` into a finding."""
     if verdict.action == "stop":
-        advises = "advises stopping the job"
+        summary = f"the {verdict.by} judge advises stopping the job"
     else:
-        advises = "advises a look at the job"
+        summary = f"the {verdict.by} judge advises a look at the job"
     if verdict.scores:
-        score = f" (score {verdict.scores[verdict.action]:.2f})"
-    else:
-        score = ""
-    summary = f"the {verdict.by} judge {advises}{score}" + (f": {suspicion.summary}" if suspicion else "")
-    if suspicion:
-        lines = suspicion.evidence[-5:]
-    else:
-        lines = last_lines
+        summary += f" (score {verdict.scores[verdict.action]:.2f})"
+
+    # Its reason may repeat the job's output, so it is quoted with the evidence.
+    reason = []
     if verdict.reason:
-        reason = [f"judge's reason: {brief(verdict.reason, 300)}"]
-    else:
-        reason = []
-    if suspicion:
-        since = suspicion.since
-        source = suspicion.source
-    else:
-        since = now
-        source = ""
-    return Finding(JUDGED, Strength.CERTAIN, summary, [*lines, *reason], since, source)
+        reason.append(f"{REASON} {brief(verdict.reason, 300)}")
+
+    if not suspicion:
+        return Finding(JUDGED, Strength.CERTAIN, summary, last_lines + reason, now)
+    evidence = suspicion.evidence[-5:] + reason
+    summary += f": {suspicion.summary}"
+    return Finding(JUDGED, Strength.CERTAIN, summary, evidence, suspicion.since, suspicion.source)

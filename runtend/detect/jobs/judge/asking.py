@@ -19,6 +19,8 @@ NEARLY_DUE_S = 0.5  # A watch's clock moves in steps, so a shorter wait for it c
 RESOLUTION_S = 0.001  # Of the times in the schedule.
 STALLED_S = 30
 TIMES_USUAL = 5
+MOST_LIMITS = 4
+EAGER_ANSWERS = 5  # For so many answers, a judge that sees trouble sets the pace by itself.
 _CONDITION = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|once|should|must|tell|alert|notify|warn)\b|[<>]|如果|若|提醒"
 )
@@ -31,32 +33,57 @@ class Ask(Enum):
 
 
 def fingerprint(watch: Watch) -> int:
-    """Changes with the evidence, and not with the mere passing of time."""
-    sources = [(name, s.condition, s.lines, s.pending) for name, s in watch.sources.items()]
+    """Return a number that changes with the evidence, and not with the mere passing of time."""
+    sources = [(name, source.condition, source.lines, source.pending) for name, source in watch.sources.items()]
     kinds = sorted(finding.kind for finding in watch.findings())
     return zlib.crc32(repr((sources, watch.skipped_bytes, kinds, watch.spec.purpose)).encode())
 
 
 def signs(watch: Watch) -> Iterator[str]:
-    """What stands now, other than lines, that would be news if it did not before."""
-    yield from watch.suspected
-    yield f"purpose {zlib.crc32(watch.spec.purpose.encode())}"
-    progress = watch.progress
+    """Yield a word for each thing that stands now, other than lines, and would be news if it had not before."""
+    purpose = watch.spec.purpose
     trends = watch.detection.trends
+    yield from watch.suspected
+    yield f"purpose {zlib.crc32(purpose.encode())}"
+
+    if _has_stalled(watch):
+        yield f"stalled {_waits_on(watch)}"
+
+    for name, trend in trends.metrics.items():
+        if trend.has_turned:
+            yield f"{name} turned"
+
+    for limit in _limits_in(purpose):
+        for name, trend in trends.named_by(purpose):
+            yield f"{name} {trend.latest > limit} {limit}"
+
+
+def _has_stalled(watch: Watch) -> bool:
+    progress = watch.progress
     usual_s = max(progress.usual_gap, progress.longest_repeat_s / 2)
-    if watch.clock - progress.new_at >= max(STALLED_S, TIMES_USUAL * usual_s) and not watch.is_service:
-        if watch.current_sample:
-            found = main_wait(watch.current_sample)
-        else:
-            found = None
-        yield f"stalled {found[1].on if found else ''}"
-    yield from (f"{name} turned" for name, trend in trends.metrics.items() if trend.has_turned)
-    for limit in map(float, _NUMBER.findall(watch.spec.purpose)[:4]) if _CONDITION.search(watch.spec.purpose) else ():
-        yield from (f"{name} {trend.latest > limit} {limit}" for name, trend in trends.named_by(watch.spec.purpose))
+    stalled_s = watch.clock - progress.new_at
+    return stalled_s >= max(STALLED_S, TIMES_USUAL * usual_s) and not watch.is_service
+
+
+def _waits_on(watch: Watch) -> str:
+    if not watch.current_sample:
+        return ""
+    found = main_wait(watch.current_sample)
+    if not found:
+        return ""
+    _, wait = found
+    return wait.on
+
+
+def _limits_in(purpose: str) -> list[float]:
+    """Return the numbers in a purpose such as "tell me if the loss goes over 5"."""
+    if not _CONDITION.search(purpose):
+        return []
+    return [float(number) for number in _NUMBER.findall(purpose)[:MOST_LIMITS]]
 
 
 def whom_to_ask(watch: Watch, has_judge: bool, silent_s: Seconds, now: Timestamp) -> Ask | Seconds:
-    """Or, as a number, the seconds for which to put the check off."""
+    """Return who should make the check that is due, or else the seconds for which to put it off."""
     advice = watch.advice
     if not has_judge or watch.spec.ask_judge == "never" or silent_s > LOST_AFTER_S or watch.fault or watch.waiting:
         return Ask.RULES
@@ -71,7 +98,7 @@ def whom_to_ask(watch: Watch, has_judge: bool, silent_s: Seconds, now: Timestamp
 
 
 def _earliest_call(watch: Watch) -> Timestamp:
-    """Neither news nor a person's request brings a call on before this."""
+    """Return the time before which neither news nor a person's request brings on a call."""
     advice = watch.advice
     if advice.failure:
         return advice.failure.at + advice.failure.next_check_s
@@ -86,20 +113,22 @@ def _until_due_s(watch: Watch, answer: Verdict, now: Timestamp) -> Seconds:
         unchanged_s = answer.at + max(_calm_s(watch), INTERVALS_S[-1]) - now
         # An ordinary line pulls no check forward, so only another look can find that the evidence has changed.
         wait_s = min(unchanged_s, max(wait_s, LOOK_AGAIN_S))
-    if (news_due := watch.detection.novelty.due) is not None:
+    news_due = watch.detection.novelty.due
+    if news_due is not None:
         wait_s = min(wait_s, news_due - watch.clock)
     return wait_s
 
 
 def _calm_s(watch: Watch) -> Seconds:
-    return CALM_INTERVALS_S[min(max(watch.advice.answers - 1, 0), len(CALM_INTERVALS_S) - 1)]
+    earlier_answers = max(watch.advice.answers - 1, 0)
+    return CALM_INTERVALS_S[min(earlier_answers, len(CALM_INTERVALS_S) - 1)]
 
 
 def _interval_s(watch: Watch, answer: Verdict) -> Seconds:
-    """How long an answer lasts while the evidence changes."""
+    """Return how long an answer lasts while the evidence changes."""
     calm_s = _calm_s(watch)
     if answer.action in ("remind", "stop"):  # Only the judge can close what it has opened.
-        if watch.advice.answers <= 5:
+        if watch.advice.answers <= EAGER_ANSWERS:
             return answer.next_check_s
         calm_s = min(calm_s, CONDITION_WITHIN_S)
     elif watch.suspected or _CONDITION.search(watch.spec.purpose):

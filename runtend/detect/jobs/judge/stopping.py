@@ -9,7 +9,7 @@ from runtend.protocol.settings import WatchSettings
 
 
 def obstacle(verdict: Verdict, watch: Watch, settings: WatchSettings, mode: Mode) -> str | None:
-    """The first reason not to stop the job, if there is one."""
+    """Return the first reason not to stop the job, if there is one."""
     conditions = {
         "only the jev judge can stop a job": verdict.by == "jev",
         "the judge did not choose to stop it": verdict.action == "stop",
@@ -31,7 +31,9 @@ def review(watch: Watch, settings: WatchSettings, mode: Mode, out: Outgoing) -> 
         advice.stop_order = None
     if not verdict or watch.ended or advice.stop_order:
         return
-    if reason := obstacle(verdict, watch, settings, mode):
+
+    reason = obstacle(verdict, watch, settings, mode)
+    if reason:
         out.not_stopped = reason
         return
     advice.stop_order = out.say(
@@ -40,12 +42,8 @@ def review(watch: Watch, settings: WatchSettings, mode: Mode, out: Outgoing) -> 
 
 
 def why(watch: Watch) -> str:
-    if watch.advice.answer:
-        scores = watch.advice.answer.scores
-    else:
-        scores = None
-    if scores:
-        score = f" with a score of {scores['stop']:.2f}"
-    else:
-        score = ""
-    return f"the jev judge chose stop{score}, and both the job and the deployment allow it"
+    chose = "the jev judge chose stop"
+    answer = watch.advice.answer
+    if answer and answer.scores:
+        chose += f" with a score of {answer.scores['stop']:.2f}"
+    return f"{chose}, and both the job and the deployment allow it"

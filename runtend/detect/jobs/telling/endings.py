@@ -16,7 +16,7 @@ class Ending:
 
     @property
     def lost(self) -> bool:
-        """Whether the work may not have been done."""
+        """Return whether the work may not have been done."""
         return self.outcome not in ("succeeded", "interrupted", "detached")
 
 
@@ -35,26 +35,23 @@ def _by_status(event: Ended) -> Ending:
             return Ending("interrupted", "was interrupted by its user")
         case "detached":
             return Ending("detached", "is no longer watched; it may still be running")
+        case "stopped" if event.survivors:
+            return Ending("stopped", f"was stopped by runtend, but {event.survivors} of its processes would not die")
         case "stopped":
-            if event.survivors:
-                left = f", but {event.survivors} of its processes would not die"
-            else:
-                left = ""
-            return Ending("stopped", f"was stopped by runtend{left}")
+            return Ending("stopped", "was stopped by runtend")
         case "abandoned":
             return Ending("abandoned", "is no longer watched: its link is gone, and its fate is unknown")
     return _by_itself(event)
 
 
 def _by_itself(event: Ended) -> Ending:
-    if event.signal == "SIGKILL" and event.out_of_memory is not None:
-        if event.out_of_memory:
-            killer = ""
-        else:
-            killer = "not "
-        return Ending("killed", f"was killed by SIGKILL, {killer}from the kernel's out-of-memory killer")
+    if event.signal == "SIGKILL" and event.out_of_memory:
+        return Ending("killed", "was killed by SIGKILL, from the kernel's out-of-memory killer")
+    if event.signal == "SIGKILL" and event.out_of_memory is False:  # It is None where the kernel does not say.
+        return Ending("killed", "was killed by SIGKILL, not from the kernel's out-of-memory killer")
     if event.signal:
         return Ending("killed", f"was killed by {event.signal}")
+
     if event.out_of_memory:
         after = ", just after the kernel's out-of-memory killer had struck"
     else:

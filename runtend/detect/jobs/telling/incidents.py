@@ -12,55 +12,80 @@ from runtend.protocol.status import ClosedBy
 from runtend.text.display import brief, time_of_day
 
 SAME_FAILURE_S = 60
+KEPT_KEYS = 16
 
 
 def review(watch: Watch, has_judge: bool, mutes: Mutes, out: Outgoing) -> None:
-    advice = watch.advice
-    if advice.concern and (advice.has_lapsed(watch.clock) or not watch.is_news(advice.concern)):
-        advice.concern = None
-    for incident in [
-        each
-        for each in watch.incidents
-        if any(wrong.covers(each.finding.kind, each.finding.evidence) for wrong in watch.wrong)
-    ]:
-        _close(watch, incident, "rating", out)
-    seen = watch.findings()
-    findings = sorted(
-        [*seen, *filter(None, [advice.concern])], key=lambda f: (-f.strength, is_symptom(f.kind), f.since)
-    )
-    watch.persisting = {
-        f.key: watch.persisting.get(f.key, watch.clock) for f in seen if f.strength is Strength.PERSISTENT
-    }
-    has_judge = has_judge and watch.spec.ask_judge != "never" and not advice.failure and not watch.ended
-    # Where the judge agrees, its own concern is among the findings.
-    told = [finding for finding in findings if _decision(watch, finding, has_judge) is Decision.TELL]
+    """Bring the watch's incidents into line with what stands now."""
+    _drop_stale_concern(watch)
+    _close_rated_wrong(watch, out)
 
-    for finding in told:
+    of_rules = watch.findings()
+    _note_persisting(watch, of_rules)
+    standing = _firmest_first(of_rules, watch.advice.concern)
+    can_ask = has_judge and watch.spec.ask_judge != "never" and not watch.advice.failure and not watch.ended
+    # Where the judge agrees, its own concern is among the findings.
+    to_tell = [finding for finding in standing if _decision(watch, finding, can_ask) is Decision.TELL]
+
+    # Joining comes first, so that an incident whose symptom has changed is not closed and opened again.
+    for finding in to_tell:
         _join(watch, finding)
-    if watch.detection.knows_the_past and not (watch.ended and ending(watch.ended).lost):  # A failure is no recovery.
-        _close_gone(watch, findings, out)
-    for finding in told:
+    has_failed = watch.ended and ending(watch.ended).lost  # A failure is no recovery.
+    if watch.detection.knows_the_past and not has_failed:
+        _close_gone(watch, standing, out)
+    for finding in to_tell:
         if not _join(watch, finding):
             _open(watch, finding, mutes, out)
 
-    suspected = sorted({finding.kind for finding in seen})
-    out.check_now |= not set(suspected) <= set(watch.suspected)
-    watch.suspected = suspected
+    suspected = {finding.kind for finding in of_rules}
+    if suspected.difference(watch.suspected):
+        out.check_now = True
+    watch.suspected = sorted(suspected)
+
+
+def _drop_stale_concern(watch: Watch) -> None:
+    advice = watch.advice
+    if advice.concern and (advice.has_lapsed(watch.clock) or not watch.is_news(advice.concern)):
+        advice.concern = None
+
+
+def _close_rated_wrong(watch: Watch, out: Outgoing) -> None:
+    for incident in list(watch.incidents):
+        finding = incident.finding
+        if any(wrong.covers(finding.kind, finding.evidence) for wrong in watch.wrong):
+            _close(watch, incident, "rating", out)
+
+
+def _note_persisting(watch: Watch, findings: list[Finding]) -> None:
+    keys = [finding.key for finding in findings if finding.strength is Strength.PERSISTENT]
+    watch.persisting = {key: watch.persisting.get(key, watch.clock) for key in keys}
+
+
+def _firmest_first(of_rules: list[Finding], of_judge: Finding | None) -> list[Finding]:
+    """Order findings by strength. Among equals a cause comes before a symptom, and then the older one."""
+    findings = list(of_rules)
+    if of_judge:
+        findings.append(of_judge)
+    return sorted(findings, key=lambda finding: (-finding.strength, is_symptom(finding.kind), finding.since))
 
 
 def _decision(watch: Watch, finding: Finding, has_judge: bool) -> Decision:
     persisted_s = watch.clock - watch.persisting.get(finding.key, watch.clock)
-    answer = watch.advice.answer
-    return weigh(finding.strength, persisted_s, has_judge=has_judge, answer=answer.action if answer else None)
+    action = None
+    if watch.advice.answer:
+        action = watch.advice.answer.action
+    return weigh(finding.strength, persisted_s, has_judge=has_judge, answer=action)
 
 
 def _join(watch: Watch, finding: Finding) -> bool:
+    """Add a finding to the open incident that it is part of, and return whether there is one."""
     if any(finding.key in incident.kinds for incident in watch.incidents):
         return True
-    incident = next((incident for incident in watch.incidents if _is_part_of(incident, finding, watch)), None)
-    if incident:
-        incident.kinds = [*incident.kinds, finding.key][-16:]
-    return incident is not None
+    for incident in watch.incidents:
+        if _is_part_of(incident, finding, watch):
+            incident.kinds = [*incident.kinds, finding.key][-KEPT_KEYS:]
+            return True
+    return False
 
 
 def _is_part_of(incident: Incident, finding: Finding, watch: Watch) -> bool:
@@ -86,33 +111,38 @@ def _work_at(finding: Finding, watch: Watch) -> int:
 
 
 def _open(watch: Watch, finding: Finding, mutes: Mutes, out: Outgoing) -> None:
-    if finding.source:
-        where = f", in {brief(finding.source, 160)}"
-    else:
-        where = ""
-    since = f"Kind: {finding.kind}. Since {time_of_day(watch.wall_time(finding.since))}{where}."
-    if out.not_stopped:
-        context = [since, f"It was not stopped: {out.not_stopped}."]
-    else:
-        context = [since]
     if watch.advice.stop_order and finding.kind == JUDGED:
         message = watch.advice.stop_order  # The stop is this incident's one message.
     else:
+        context = _context(watch, finding, out.not_stopped)
         message = out.say("reminder", finding.kind, finding.summary, context=context, evidence=finding.evidence)
+
     muted = mutes.cover(finding.kind, watch.spec.watch, watch.spec.session)
     incident = Incident(finding, [finding.key], watch.clock, message, work=_work_at(finding, watch), muted=muted)
     watch.incidents.append(incident)
-    out.check_now |= finding.kind != JUDGED
+    if finding.kind != JUDGED:
+        out.check_now = True
+
+
+def _context(watch: Watch, finding: Finding, not_stopped: str | None) -> list[str]:
+    since = time_of_day(watch.wall_time(finding.since))
+    if finding.source:
+        since += f", in {brief(finding.source, 160)}"
+    lines = [f"Kind: {finding.kind}. Since {since}."]
+    if not_stopped:
+        lines.append(f"It was not stopped: {not_stopped}.")
+    return lines
 
 
 def _close_gone(watch: Watch, findings: list[Finding], out: Outgoing) -> None:
     standing = {finding.key for finding in findings}
-    for incident in [incident for incident in watch.incidents if standing.isdisjoint(incident.kinds)]:
-        _close(watch, incident, _why_gone(watch, incident), out)
+    for incident in list(watch.incidents):
+        if standing.isdisjoint(incident.kinds):
+            _close(watch, incident, _why_gone(watch, incident), out)
 
 
 def _why_gone(watch: Watch, incident: Incident) -> ClosedBy:
-    """A finding also goes when nobody can see it any more, and that is no recovery."""
+    """Return why an incident's findings have gone. It is no recovery if nobody can see them any more."""
     if watch.ended:
         if ending(watch.ended).outcome == "succeeded":
             return "recovery"

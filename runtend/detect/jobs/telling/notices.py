@@ -8,6 +8,7 @@ from runtend.text.display import brief
 MISSING_GRACE_S = 5  # A rotation needs a moment to finish.
 FIRST_LOG_GRACE_S = 120  # A job may import its libraries and load a model before it creates its log.
 
+OF_THE_JUDGE = ("judge_failing", "judge_budget")
 RECOVERIES = {
     "source_missing": "no log is missing any more",
     "source_unreadable": "the job's output is readable again",
@@ -22,23 +23,30 @@ def review(watch: Watch, out: Outgoing) -> None:
     causes = _causes(watch)
     for cause, summary in causes.items():
         if cause not in watch.notices:
-            watch.notices[cause] = out.say("notice", cause, summary, once=cause.startswith("judge_"))
-    for cause in [cause for cause in watch.notices if cause not in causes]:
-        out.check_now |= cause == "lost_contact"
-        of_judge = cause.startswith("judge_")
-        if not (of_judge and watch.advice.failure):  # One outage giving way to another is no recovery.
-            out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause), once=of_judge)
+            watch.notices[cause] = out.say("notice", cause, summary, once=cause in OF_THE_JUDGE)
+    for cause in list(watch.notices):
+        if cause not in causes:
+            _tell_recovery(watch, cause, out)
+
+
+def _tell_recovery(watch: Watch, cause: str, out: Outgoing) -> None:
+    if cause in OF_THE_JUDGE and watch.advice.failure:
+        return  # One outage giving way to another is no recovery.
+    if cause == "lost_contact":
+        out.check_now = True
+    out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause), once=cause in OF_THE_JUDGE)
 
 
 def review_end(watch: Watch, out: Outgoing) -> None:
-    """A job that ended while it still had time to create its log: the path may be wrong."""
-    awaited = {name: s for name, s in watch.sources.items() if s.condition == "missing" and not s.lines}
+    """Tell of a log that was still awaited when its job ended, since its path may be wrong."""
+    awaited = [name for name, source in watch.sources.items() if source.condition == "missing" and not source.lines]
     if awaited and watch.clock >= MISSING_GRACE_S and "source_missing" not in watch.notices:
-        summary = f"{brief(next(iter(awaited)), 140)} was still missing at the job's end, so it was never read"
+        summary = f"{brief(awaited[0], 140)} was still missing at the job's end, so it was never read"
         watch.notices["source_missing"] = out.say("notice", "source_missing", summary)
 
 
 def _causes(watch: Watch) -> dict[str, str]:
+    """Return the summary of each cause that stands now."""
     causes = {}
     for condition in ("missing", "unreadable"):
         cause = f"source_{condition}"
@@ -52,7 +60,9 @@ def _causes(watch: Watch) -> dict[str, str]:
             causes[cause] = _name_sources(failing)
     if watch.contact_lost:
         causes["lost_contact"] = "lost contact with the job's machine; the job may be fine, but is unwatched"
-    if (failure := watch.advice.failure) and watch.advice.outage:
+
+    failure = watch.advice.failure
+    if failure and watch.advice.outage:
         if failure.outage == "budget":
             cause = "judge_budget"
         else:
@@ -79,12 +89,9 @@ def _grace_s(watch: Watch, source: Source) -> Seconds:
 
 def _name_sources(failing: dict[str, Source]) -> str:
     name, source = next(iter(failing.items()))
+    words = f"{brief(name, 140)} is {source.condition}"
     if source.detail:
-        detail = f" ({source.detail})"
-    else:
-        detail = ""
+        words += f" ({source.detail})"
     if len(failing) > 1:
-        others = f", as are {len(failing) - 1} more"
-    else:
-        others = ""
-    return f"{brief(name, 140)} is {source.condition}{detail}{others}; trouble there will go unseen"
+        words += f", as are {len(failing) - 1} more"
+    return f"{words}; trouble there will go unseen"

@@ -7,17 +7,20 @@ from runtend.detect.jobs.telling.endings import Ending, ending
 
 
 def outcome_of(watch: Watch) -> Ending | None:
-    """None while the job has not ended."""
+    """Return how the job ended, or None if it has not."""
     if not watch.ended:
         return None
     end = ending(watch.ended)
-    if end.outcome == "succeeded" and (finding := spoiler(watch)):
+    if end.outcome != "succeeded":
+        return end
+    finding = spoiler(watch)
+    if finding:
         return Ending("unconfirmed", f"{end.words}, but {finding.summary}")
     return end
 
 
 def spoiler(watch: Watch) -> Finding | None:
-    """The finding, in any open incident, that exit status 0 does not make up for."""
+    """Return the finding, in any open incident, that exit status 0 does not make up for."""
     if not watch.incidents:
         return None
     standing = watch.findings()

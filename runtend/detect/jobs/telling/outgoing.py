@@ -50,29 +50,29 @@ class Outgoing:
                 cause=cause,
                 summary=summary,
                 evidence=lines,
-                text=render(kind, message_id, summary, [self._job(), *context], lines, footer),
+                text=render(kind, message_id, summary, [_describe_job(self.watch), *context], lines, footer),
                 follows=follows,
                 once=once,
             )
         )
         return message_id
 
-    def _job(self) -> str:
-        watch = self.watch
-        name = brief(
-            watch.spec.purpose or watch.spec.command or watch.spec.scheduler or next(iter(watch.sources), ""), 120
-        )
-        # A host may hold a message until after the job has ended, so it must not speak of the present.
-        if watch.ended:
-            state = ending(watch.ended).words
-        elif watch.waiting:
-            state = "was waiting to run when this was written"
-        elif (watch.spec.pid or watch.spec.job or watch.scheduled) and not watch.contact_lost:
-            state = "was running when this was written"
-        else:
-            state = "was not known to have ended when this was written"
-        if watch.spec.job:
-            job = f" {watch.spec.job}"
-        else:
-            job = ""
-        return f'The job{job} "{name}" {state} (watched for {duration(watch.clock)}).'
+
+def _describe_job(watch: Watch) -> str:
+    spec = watch.spec
+    job = "The job"
+    if spec.job:
+        job += f" {spec.job}"
+    name = spec.purpose or spec.command or spec.scheduler or next(iter(watch.sources), "")
+    return f'{job} "{brief(name, 120)}" {_state_in_words(watch)} (watched for {duration(watch.clock)}).'
+
+
+def _state_in_words(watch: Watch) -> str:
+    # A host may hold a message until after the job has ended, so it must not speak of the present.
+    if watch.ended:
+        return ending(watch.ended).words
+    if watch.waiting:
+        return "was waiting to run when this was written"
+    if (watch.spec.pid or watch.spec.job or watch.scheduled) and not watch.contact_lost:
+        return "was running when this was written"
+    return "was not known to have ended when this was written"
