@@ -45,22 +45,29 @@ class _PrivateKey:
         self._has_body = False
 
     def mask(self, line: str, above: list[str]) -> str:
-        if "PRIVATE KEY" in line and (marks := compiled(_KEY_MARK).findall(line)):
-            if marks[0] == "END" and above:  # The body's short last line, if its start went unseen.
-                above[-1] = compiled(_KEY_REST).sub(MASK, above[-1])
-            opens = marks[-1] == "BEGIN" and line.rstrip(" \"'\\n").endswith("-----")
-            if opens:
-                self.lines_left = _MAX_BLOCK_LINES
-            else:
-                self.lines_left = 0
-            self._has_body = False
-        elif self.lines_left:
+        """Mask a line. A key's end may show that the line `above` it must be masked too."""
+        marks = []
+        if "PRIVATE KEY" in line:
+            marks = compiled(_KEY_MARK).findall(line)
+        if marks:
+            self._read_marks(marks, line, above)
+            return line
+        if self.lines_left:
             self.lines_left -= 1
             return self._masked(line)
         return line
 
+    def _read_marks(self, marks: list[str], line: str, above: list[str]) -> None:
+        if marks[0] == "END" and above:  # The body's short last line, if its start went unseen.
+            above[-1] = compiled(_KEY_REST).sub(MASK, above[-1])
+        if marks[-1] == "BEGIN" and line.rstrip(" \"'\\n").endswith("-----"):
+            self.lines_left = _MAX_BLOCK_LINES
+        else:
+            self.lines_left = 0
+        self._has_body = False
+
     def peek(self, line: str) -> str:
-        """Masks an unfinished line."""
+        """Mask an unfinished line."""
         if self.lines_left:
             return compiled(_KEY_START).sub(MASK, line)
         return line
@@ -94,7 +101,7 @@ class _YamlBlock:
         return line
 
     def peek(self, line: str) -> str:
-        """Masks an unfinished line."""
+        """Mask an unfinished line."""
         if self._holds(line):
             return self._masked(line, unfinished=True)
         return line
@@ -161,7 +168,12 @@ class _Continuation:
             self._awaits_a_string = True
         elif compiled(_QUOTED_ITEM).search(line):
             self._add(f"{line} ")
-        elif (item := compiled(_YAML_ITEM).match(line)) and _is_argument(item[1]):
+        else:
+            self._carry_yaml_item(line)
+
+    def _carry_yaml_item(self, line: str) -> None:
+        item = compiled(_YAML_ITEM).match(line)
+        if item and _is_argument(item[1]):
             self._add(f"{item[1]} ")
         else:
             self.carried = ""
@@ -171,19 +183,19 @@ class _Continuation:
 
 
 def _may_open(line: str) -> bool:
-    """For a single line, this is much quicker than `_OPENING`."""
+    """Return whether a line may open a block. For a single line, this is much quicker than `_OPENING`."""
     if line.endswith(("|", ">", "-", "+", ":", "[", "\\", '",', "',")):
         return True
     return "ame: " in line or "ey: " in line or line.rpartition(" ")[0].endswith("-")
 
 
 def _is_argument(item: str) -> bool:
-    """In a list of names, the one after `password` is no password."""
+    """Tell a list of arguments from a list of names, where the item after `password` is no password."""
     return item.startswith("-") or not Redactor.is_secret(item)
 
 
 def _is_encoded(value: str) -> bool:
-    """Base64 of text or of random bytes. `ResNet50` is valid Base64 too, but of neither."""
+    """Return whether a value is Base64 of text or of random bytes. `ResNet50` is valid Base64, but of neither."""
     try:
         decoded = b64decode(value, validate=True)
     except ValueError:
@@ -192,12 +204,11 @@ def _is_encoded(value: str) -> bool:
 
 
 def _without_margin(line: str) -> tuple[str, str]:
-    found = compiled(_MARGIN).match(line)
-    if found:
-        width = found.end()
-    else:
-        width = 0
-    return line[:width], line[width:]
+    """Split a line into its margin and the rest."""
+    margin = compiled(_MARGIN).match(line)
+    if not margin:
+        return "", line
+    return margin[0], line[margin.end() :]
 
 
 def _indent(line: str) -> int:
@@ -246,7 +257,7 @@ class LineRedactor:
         return bool(self._key.lines_left or self._yaml.lines_left or self._continuation.carried)
 
     def _within_string(self, line: str) -> str:
-        """A whole file may stand in one line of a JSON log, or in a repr."""
+        """Mask a whole file that stands in one line of a JSON log, or in a repr."""
         if _ESCAPED_END not in line:
             return line
         inner = LineRedactor(self._redactor).lines(line.split(_ESCAPED_END))

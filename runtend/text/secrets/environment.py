@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from runtend.text.secrets import addresses
 from runtend.text.secrets.looks import fits, is_chosen, is_generated
 from runtend.text.secrets.names import Secrecy, secrecy
+from runtend.text.secrets.rules import addresses
 
 _SHORTEST = 8
 # Defaults of development databases. They hide nothing, and masking them would hide ordinary words.
@@ -12,7 +12,7 @@ _COMMON = ("password", "postgres", "changeme", "localhost", "rabbitmq", "develop
 
 
 def known_secrets(environ: Mapping[str, str]) -> list[str]:
-    """The longest first, since one may hold another."""
+    """Return the secrets in an environment. The longest comes first, since one may hold another."""
     known = set()
     for name, value in environ.items():
         for secret in _secrets(name, value):

@@ -20,7 +20,7 @@ _LOOKED_AT = 300
 
 
 def quoted(line: str, start: int) -> Span | None:
-    """The inside of the string that opens here. One that is never closed runs to the end of the line."""
+    """Return the inside of the string that opens here. One that is never closed runs to the end of the line."""
     opening = compiled(_OPENING).match(line, start)
     if not opening:
         return None
@@ -45,14 +45,14 @@ def _is_escaped(line: str, position: int, quote: str) -> bool:
 
 
 def first_word(line: str, start: int) -> str:
-    """Enough of an unquoted value to judge it by."""
+    """Return enough of an unquoted value to judge it by."""
     head = line[start : start + _LOOKED_AT]
-    return head[: _end(_WORD_END, head, 0)]
+    return head[: until(_WORD_END, head, 0)]
 
 
 def word(line: str, start: int) -> Span:
-    """Up to a space or the next field, without the punctuation of the sentence or list around it."""
-    value = line[start : _end(_WORD_END, line, start)]
+    """Return the value up to a space or the next field, without the punctuation of the text around it."""
+    value = line[start : until(_WORD_END, line, start)]
     value = value.rstrip(",;)]}")
     if value.endswith(MASK[:-1]):  # That bracket was an earlier mask's own.
         value += "]"
@@ -60,43 +60,45 @@ def word(line: str, start: int) -> Span:
 
 
 def argument(line: str, start: int) -> Span:
-    """A shell word, or an item of a list of arguments."""
+    """Return a shell word, or an item of a list of arguments."""
     return quoted(line, start) or word(line, start)
 
 
 def in_query(line: str, start: int) -> Span:
-    return start, _end(_QUERY_END, line, start)
+    return start, until(_QUERY_END, line, start)
 
 
 def in_connection_string(line: str, start: int) -> Span:
-    """ODBC and ADO end a value at `;`, unless it is in braces."""
-    if braced := compiled(r"\{(?:[^}]|\}\}){1,300}+\}?").match(line, start):
+    """Return a value of ODBC or ADO, which ends at `;` unless it is in braces."""
+    braced = compiled(r"\{(?:[^}]|\}\}){1,300}+\}?").match(line, start)
+    if braced:
         return braced.span()
-    return start, _end(_FIELD_END, line, start)
+    return start, until(_FIELD_END, line, start)
 
 
 def in_string(line: str, start: int, quote: str) -> Span:
-    """The rest of a string that was opened before the name, as in `"DB_PASSWORD=two words"`."""
-    return start, _end(rf"\\{{0,7}}{quote}(?!\w)|\\{{1,8}}[nr]|[&;\s][A-Za-z_]\w{{2,40}}=", line, start)
+    """Return the rest of a string that was opened before the name, as in `"DB_PASSWORD=two words"`."""
+    return start, until(rf"\\{{0,7}}{quote}(?!\w)|\\{{1,8}}[nr]|[&;\s][A-Za-z_]\w{{2,40}}=", line, start)
 
 
 def in_element(line: str, start: int) -> Span:
-    return start, _end("</", line, start)
+    return start, until("</", line, start)
 
 
 def rest_of_line(line: str, start: int) -> Span:
-    """A value in an env, INI or YAML file, which needs no quotes around its spaces and signs."""
-    value = line[start : _end(_LINE_END, line, start)]
+    """Return a value in an env, INI or YAML file, which needs no quotes around its spaces and signs."""
+    value = line[start : until(_LINE_END, line, start)]
     return start, start + len(value.rstrip())
 
 
 def first_field(line: str, start: int) -> Span:
-    """Like `rest_of_line`, where the line may also be a form's body or a connection string."""
+    """Return what `rest_of_line` does, unless the line is a form's body or a connection string and goes on."""
     _, end = rest_of_line(line, start)
-    return start, _end(_NEXT_FIELD, line[:end], start)
+    return start, until(_NEXT_FIELD, line[:end], start)
 
 
-def _end(pattern: str, line: str, start: int) -> int:
+def until(pattern: str, line: str, start: int) -> int:
+    """Return where a pattern next matches, or else the end of the line."""
     found = compiled(pattern).search(line, start)
     if found:
         return found.start()

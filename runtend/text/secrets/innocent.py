@@ -41,7 +41,7 @@ def is_innocent_string(mention: Mention, span: Span) -> bool:
 
 
 def _closes_a_string(mention: Mention, span: Span) -> bool:
-    """The quote in `input("Password: ")` opens nothing."""
+    """Return whether what seemed to open a value closes a string, as in `input("Password: ")`."""
     quote = mention.line[span[0] - 1]
     own_quotes = mention.line[mention.start : mention.value_start].count(quote)
     is_open = (mention.before.count(quote) + own_quotes) % 2 == 1
@@ -49,7 +49,7 @@ def _closes_a_string(mention: Mention, span: Span) -> bool:
 
 
 def is_innocent(mention: Mention, word: str) -> bool:
-    """`word` is the first of an unquoted value."""
+    """Return whether an unquoted value, which starts with `word`, is no secret after all."""
     if compiled(_FILLED_IN_LATER).match(mention.rest):
         return True
     if mention.name.upper() == "PWD" and compiled(_FOLDER).match(word):
@@ -68,12 +68,12 @@ def is_innocent(mention: Mention, word: str) -> bool:
 
 
 def _may_be_counted(name: str) -> bool:
-    """Tests that pass, or a model's tokens."""
+    """Return whether a name may count something: tests that pass, or a model's tokens."""
     return name.lower() == "pass" or name.endswith("token")
 
 
 def _is_help(mention: Mention, word: str) -> bool:
-    """`--password PASSWORD` in a usage line, or `--token is required`."""
+    """Recognise a usage line's `--password PASSWORD`, and a complaint such as `--token is required`."""
     if word.strip("[],").replace("_", "-") == mention.name.lstrip("-").upper():
         return True
     return word.rstrip(".,") in _HELP_WORDS or bool(compiled(_COMPLAINT).match(mention.rest))
@@ -90,7 +90,7 @@ def _is_source(mention: Mention, word: str) -> bool:
 
 
 def _is_sentence(mention: Mention, word: str) -> bool:
-    """Errors are chained with colons: `cannot get token: connection refused`."""
+    """Recognise errors that are chained with colons, as in `cannot get token: connection refused`."""
     rest = mention.rest
     if compiled(_COMPLAINT).match(rest) or compiled(_FAULT).match(rest):
         return True
@@ -107,7 +107,7 @@ def _is_sentence(mention: Mention, word: str) -> bool:
 
 
 def _is_a_setting(mention: Mention) -> bool:
-    """As in YAML or a printed object, and unlike a word of a sentence."""
+    """Return whether the name stands as in YAML or a printed object, and not as a word of a sentence."""
     if mention.is_tight:
         return True
     if mention.begins_line and mention.name.lower() not in ("token", "pass", "credentials"):

@@ -46,7 +46,7 @@ _WORD = r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}"
 
 
 def fits(value: str, sureness: Secrecy) -> bool:
-    """The less its name says, the more a value must look like a secret."""
+    """Return whether a value looks secret enough. The less its name says, the more the value must."""
     if sureness is Secrecy.CERTAIN:
         return is_stated(value)
     if sureness is Secrecy.LIKELY:
@@ -63,12 +63,12 @@ def is_stated(value: str) -> bool:
 
 
 def is_code(word: str) -> bool:
-    """An expression or a type, which stands where a secret would in a program's source."""
+    """Recognise an expression or a type, which stands where a secret would in a program's source."""
     return bool(compiled(_CODE).match(word))
 
 
 def is_chosen(value: str) -> bool:
-    """Like a password: one word that mixes letters with digits or signs, and is no name, place or measure."""
+    """Recognise a password: one word that mixes letters with digits or signs, and is no name, place or measure."""
     if len(value) < 6 or " " in value or is_placeholder(value):
         return False
     if compiled(_PLACE_OR_MEASURE).match(value):
@@ -79,7 +79,7 @@ def is_chosen(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Like a key: long, and not made of words. A UUID is more often an id."""
+    """Recognise a key: it is long, and not made of words. A UUID is more often an id."""
     if not compiled(r"[\w+/=.~:|%-]{16,}").fullmatch(value) or compiled(_UUID).search(value):
         return False
     if compiled(r"(?:[A-Za-z]{2,}-){2,}[0-9a-f]+").fullmatch(value):  # `Linux-node-9f86…` names a cache.
@@ -91,7 +91,7 @@ def is_generated(value: str) -> bool:
 
 
 def is_random(text: str) -> bool:
-    """Like Base62 or Base64, and unlike `aLongNameInCamelCase`: the case changes often, and few words can be read."""
+    """Tell Base62 or Base64 from `aLongNameInCamelCase`: its case changes often, and few words can be read."""
     kinds = text.encode(errors="replace").translate(_KIND_OF_CHARACTER, _NOT_ALPHANUMERIC)
     if len(kinds) < 12:
         return False

@@ -81,7 +81,7 @@ class Mention:
 
     @property
     def is_set_by_a_call(self) -> bool:
-        """As in `define('A_TOKEN', '…')`."""
+        """Return whether the name is a setter's argument, as in `define('A_TOKEN', '…')`."""
         return bool(compiled(r"(?i)(?:set\w{0,12}|define|put|env|environ\.get)\(.$").search(self.before[-24:]))
 
     @property
@@ -90,7 +90,7 @@ class Mention:
 
     @property
     def is_tight(self) -> bool:
-        """As in `name=value`, with no space on either side."""
+        """Return whether one character joins the name to its value, as in `name=value`."""
         return self.value_start == self.start + len(self.name) + 1
 
     @property
@@ -99,15 +99,14 @@ class Mention:
 
     @property
     def outer_quote(self) -> str:
-        """The quote of a string that begins with the name and holds the value too: `"A_TOKEN=x"`."""
+        """Return the quote of a string that begins with the name and holds the value too, as in `"A_TOKEN=x"`."""
         joint = self.line[self.start : self.value_start]
         for quote in "\"'":
             is_open = self.before.endswith(quote) or self.before.count(quote) % 2 == 1
-            if (
-                is_open
-                and quote not in joint
-                and compiled(_BEFORE_A_FIRST_WORD).fullmatch(self.before.rpartition(quote)[2])
-            ):
+            if not is_open or quote in joint:
+                continue
+            _, _, since_the_quote = self.before.rpartition(quote)
+            if compiled(_BEFORE_A_FIRST_WORD).fullmatch(since_the_quote):
                 return quote
         return ""
 
@@ -117,5 +116,6 @@ def mentions(line: str) -> Iterator[Mention]:
         name = found["name"]
         if len(name) > _LONGEST_NAME or not secrecy(name):
             continue
-        if joint := compiled(_JOINT).match(line, found.end()):
+        joint = compiled(_JOINT).match(line, found.end())
+        if joint:
             yield Mention(line, name, found.start("name"), Joint(joint.lastgroup), joint.end())

@@ -102,30 +102,33 @@ def _of_words(name: str) -> Secrecy:
 
 
 def _at(words: list[str], index: int, is_variable: bool) -> Secrecy:
-    """What one of a name's words says, given the words around it."""
+    """Return what one of a name's words says, given the words around it."""
     word = words[index]
-    if index:
+    before = ""
+    if index > 0:
         before = words[index - 1]
-    else:
-        before = ""
-    after = words[index + 1 :]
     own = _of_word(word, before)
     if own is Secrecy.NONE:
         return own
-    if word == "secret" and after == ["id"]:  # Vault's is a credential, and AWS's is a name.
-        return Secrecy.POSSIBLE
-    if _ABOUT.intersection(after):
-        return Secrecy.NONE
-    if _ABOUT_OR_OWNER.intersection(after):
-        if is_variable:
-            return min(own, Secrecy.LIKELY)
-        return Secrecy.NONE
+
+    after = words[index + 1 :]
     if not after:
         if is_variable and word in _VARIABLE_ENDINGS:
             return Secrecy.CERTAIN
         return own
-    if own is not Secrecy.CERTAIN:
-        return own
+    if word == "secret" and after == ["id"]:  # Vault's is a credential, and AWS's is a name.
+        return Secrecy.POSSIBLE
+    return min(own, _most_when_followed(word, after, is_variable))
+
+
+def _most_when_followed(word: str, after: list[str], is_variable: bool) -> Secrecy:
+    """Return the most that a secret word can say when other words follow it in the name."""
+    if _ABOUT.intersection(after):
+        return Secrecy.NONE
+    if _ABOUT_OR_OWNER.intersection(after):
+        if is_variable:
+            return Secrecy.LIKELY
+        return Secrecy.NONE
     if word in ("token", "pass"):  # `token_accuracy`, `PASS_THRESHOLD`.
         if is_variable:
             return Secrecy.LIKELY
@@ -137,11 +140,7 @@ def _at(words: list[str], index: int, is_variable: bool) -> Secrecy:
 
 def _of_word(word: str, before: str) -> Secrecy:
     if word in ("key", "keys"):
-        if before in _SECRET_KEYS:
-            return Secrecy.CERTAIN
-        if before in _OTHER_KEYS:
-            return Secrecy.NONE
-        return Secrecy.POSSIBLE
+        return _of_key(before)
     if word.endswith("token"):
         if before in _OTHER_TOKENS:
             return Secrecy.NONE
@@ -157,3 +156,11 @@ def _of_word(word: str, before: str) -> Secrecy:
     if word in _DOUBTFUL:
         return Secrecy.POSSIBLE
     return Secrecy.NONE
+
+
+def _of_key(before: str) -> Secrecy:
+    if before in _SECRET_KEYS:
+        return Secrecy.CERTAIN
+    if before in _OTHER_KEYS:
+        return Secrecy.NONE
+    return Secrecy.POSSIBLE

@@ -42,23 +42,24 @@ class Redactor:
         return secrecy(name) >= Secrecy.LIKELY
 
     def label(self, text: str, limit: int) -> str:
-        """A command, purpose or path, as one bounded line."""
+        """Mask a command, purpose or path, and return it as one bounded line."""
         if "\n" in text:  # Where a line ends may be all that says where a value does.
             text = self.text(text)
         return clip(self.text(printable(text)), limit)
 
     def unfinished(self, text: str) -> str:
-        """A line that is still being written: its last word may be the start of a secret."""
+        """Mask a line that is still being written, whose last word may be the start of a secret."""
         for secret in self._known:
-            if secret[:_TELLING] in text:
-                begun = (secret[:size] for size in range(len(secret), _TELLING - 1, -1))
-                if start := next(filter(text.endswith, begun), None):
-                    text = text.removesuffix(start) + MASK
+            text = _mask_begun(secret, text)
         text = self.text(text)
-        if echoed := compiled(_ECHOED).search(text):
+
+        echoed = compiled(_ECHOED).search(text)
+        if echoed:
             return text[: echoed.end()] + "…"
+
         last_word = max(text.rfind(" "), len(text) - _LONGEST_WORD, 0)
-        if unsettled := compiled(_UNSETTLED).search(text, last_word):
+        unsettled = compiled(_UNSETTLED).search(text, last_word)
+        if unsettled:
             return text[: unsettled.start()] + "…"
         return text
 
@@ -66,3 +67,13 @@ class Redactor:
         if callable(self._patterns):
             return self._patterns()
         return self._patterns
+
+
+def _mask_begun(secret: str, text: str) -> str:
+    """Mask the end of a text, if that is the start of a known secret."""
+    if secret[:_TELLING] not in text:
+        return text
+    for size in range(len(secret), _TELLING - 1, -1):
+        if text.endswith(secret[:size]):
+            return text[:-size] + MASK
+    return text

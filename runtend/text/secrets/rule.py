@@ -23,12 +23,12 @@ class Rule:
 
 @cache
 def compiled(pattern: str) -> "re.Pattern[str]":
-    """Most jobs need few of the rules, and compiling them all would delay the start of each."""
+    """Compile a pattern on its first use. Compiling them all would delay the start of each job."""
     return re.compile(pattern)
 
 
 def pattern_rule(name: str, *, hint: str, pattern: str, only_if: Callable[[str], bool] = bool) -> Rule:
-    """A rule that masks the pattern's group `secret`."""
+    """Make a rule that masks the pattern's group `secret`."""
 
     def find(line: str) -> Iterator[Span]:
         for found in compiled(pattern).finditer(line):
@@ -39,7 +39,7 @@ def pattern_rule(name: str, *, hint: str, pattern: str, only_if: Callable[[str],
 
 
 def masked(line: str, spans: Iterable[Span]) -> str:
-    """Spans that overlap or touch become one mask."""
+    """Return a line with its spans masked. Spans that overlap or touch become one mask."""
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

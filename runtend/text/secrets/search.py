@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 import re2
 
-from runtend.text.secrets import addresses, formats, headers, named, programs, tokens
 from runtend.text.secrets.rule import Rule, Span, masked
-
-RULES = [*named.RULES, *tokens.RULES, *addresses.RULES, *headers.RULES, *programs.RULES, *formats.RULES]
+from runtend.text.secrets.rules import RULES
 
 _FEW_LINES = 16
 
@@ -25,7 +23,7 @@ class _Hints:
         return [self._rules[index] for index in self._set.Match(text.encode(errors="replace")) or ()]
 
     def lines_for(self, lines: list[str]) -> Iterator[tuple[int, Rule]]:
-        """Each line's number with each rule worth trying on it. Most lines are ruled out several at a time."""
+        """Yield each line's number with each rule worth trying on it. Most lines are ruled out several at a time."""
         for first in range(0, len(lines), _FEW_LINES):
             few = lines[first : first + _FEW_LINES]
             if not self.rules_for("\n".join(few)):

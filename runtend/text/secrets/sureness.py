@@ -28,36 +28,55 @@ def _of_name(mention: Mention) -> Secrecy:
 
 
 def _of_joint(mention: Mention) -> Secrecy:
-    """The most that a name can say when it is joined to its value in this way."""
-    before = mention.before
-    if mention.joint is Joint.ELEMENT:
-        is_tag = compiled(_OPEN_TAG).search(before[-40:])
-        if is_tag and "your" not in mention.name.lower():
-            return Secrecy.CERTAIN
-        return Secrecy.NONE
-    if mention.joint is Joint.SPACE:
-        return _of_space(mention)
-    if mention.joint is Joint.COMMA:  # A flag and its value, or a setter's two arguments. Or just a list of names.
-        if mention.is_flag or mention.is_set_by_a_call:
-            return Secrecy.CERTAIN
-        if secrecy(mention.name) is Secrecy.CERTAIN:
-            return Secrecy.LIKELY
-        return Secrecy.POSSIBLE
-    if mention.joint is Joint.CALL:
-        is_setter = compiled(_SETTER).search(mention.name)
-        if is_setter:
-            return Secrecy.CERTAIN
-        return Secrecy.POSSIBLE
-    if mention.joint is Joint.COLON and mention.name == "PASS":  # A test's verdict.
-        return Secrecy.NONE
-    if mention.name.lower() == "pass" and not mention.is_tight and not before.endswith(("'", '"')):
-        is_field = compiled(_OPENS_A_FIELD).search(before[-40:]) and mention.joint is Joint.COLON
-        if is_field:
-            return Secrecy.CERTAIN
-        return Secrecy.LIKELY
-    if mention.joint is Joint.COLON:
-        return _of_colon(mention)
+    """Return the most that a name can say when it is joined to its value in this way."""
+    match mention.joint:
+        case Joint.ELEMENT:
+            return _of_element(mention)
+        case Joint.SPACE:
+            return _of_space(mention)
+        case Joint.COMMA:
+            return _of_comma(mention)
+        case Joint.CALL:
+            return _of_call(mention)
+        case Joint.COLON if mention.name == "PASS":  # A test's verdict.
+            return Secrecy.NONE
+        case _ if _is_the_word_pass(mention):
+            return _of_the_word_pass(mention)
+        case Joint.COLON:
+            return _of_colon(mention)
     return Secrecy.CERTAIN
+
+
+def _of_element(mention: Mention) -> Secrecy:
+    is_tag = compiled(_OPEN_TAG).search(mention.before[-40:])
+    if is_tag and "your" not in mention.name.lower():
+        return Secrecy.CERTAIN
+    return Secrecy.NONE
+
+
+def _of_comma(mention: Mention) -> Secrecy:
+    """Tell a flag and its value, or a setter's two arguments, from a mere list of names."""
+    if mention.is_flag or mention.is_set_by_a_call:
+        return Secrecy.CERTAIN
+    if secrecy(mention.name) is Secrecy.CERTAIN:
+        return Secrecy.LIKELY
+    return Secrecy.POSSIBLE
+
+
+def _of_call(mention: Mention) -> Secrecy:
+    if compiled(_SETTER).search(mention.name):
+        return Secrecy.CERTAIN
+    return Secrecy.POSSIBLE
+
+
+def _is_the_word_pass(mention: Mention) -> bool:
+    return mention.name.lower() == "pass" and not mention.is_tight and not mention.before.endswith(("'", '"'))
+
+
+def _of_the_word_pass(mention: Mention) -> Secrecy:
+    if mention.joint is Joint.COLON and compiled(_OPENS_A_FIELD).search(mention.before[-40:]):
+        return Secrecy.CERTAIN
+    return Secrecy.LIKELY
 
 
 def _of_colon(mention: Mention) -> Secrecy:

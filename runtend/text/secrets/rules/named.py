@@ -50,10 +50,14 @@ def _secrets(mention: Mention) -> Iterator[Span]:
 
 
 def _strings(mention: Mention) -> Iterator[Span]:
-    """The quoted value, or each item of a list of them."""
+    """Yield the quoted value, or each item of a list of them."""
     line = mention.line
-    bracket = compiled(rf"\[\s?(?={QUOTE})").match(line, mention.value_start)
-    span = extent.quoted(line, bracket.end() if bracket else mention.value_start)
+    start = mention.value_start
+    bracket = compiled(rf"\[\s?(?={QUOTE})").match(line, start)
+    if bracket:
+        start = bracket.end()
+
+    span = extent.quoted(line, start)
     while span:
         yield span
         comma = compiled(rf"{QUOTE},\s?").match(line, span[1])
@@ -96,8 +100,8 @@ def _extent(mention: Mention, sureness: Secrecy) -> Span:
         return extent.in_connection_string(line, start)
     if not _may_hold_spaces(mention, sureness):
         return extent.word(line, start)
-    if quote := mention.outer_quote:
-        return extent.in_string(line, start, quote)
+    if mention.outer_quote:
+        return extent.in_string(line, start, mention.outer_quote)
     if mention.begins_line and mention.joint is Joint.EQUALS and not mention.is_variable:
         return extent.first_field(line, start)
     if mention.begins_line or mention.joint is Joint.FIELD or (mention.name.isupper() and not mention.is_tight):
@@ -106,7 +110,7 @@ def _extent(mention: Mention, sureness: Secrecy) -> Span:
 
 
 def _may_hold_spaces(mention: Mention, sureness: Secrecy) -> bool:
-    """A file's setting may. A shell's unquoted word cannot, and a doubtful name is no reason to hide a whole line."""
+    """Return whether an unquoted value may go on past a space, as a file's setting may and a shell's word cannot."""
     if sureness is not Secrecy.CERTAIN or mention.joint not in (Joint.EQUALS, Joint.COLON, Joint.FIELD):
         return False
     if mention.is_flag and not mention.before.endswith(("'", '"')):

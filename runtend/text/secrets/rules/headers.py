@@ -21,7 +21,7 @@ def _is_credential(text: str) -> bool:
 
 
 def _is_bearer_token(text: str) -> bool:
-    """In a sentence, the word after `Bearer` may be `authentication`."""
+    """Tell a token from the next word of a sentence, as in `Bearer authentication`."""
     is_word = text.rstrip(".").replace("-", "").isalpha() and text[1:].islower()
     return not is_word or len(text) > 16
 

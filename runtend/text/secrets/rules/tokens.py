@@ -76,7 +76,7 @@ _PLACE = r"(?:^|[/.])[a-z][a-z_-]{2,}/|\.[a-z]{2,5}\.?$|^\.{0,2}/\w{1,20}/"
 
 
 def _random_words(line: str) -> Iterator[Span]:
-    """Most providers issue Base62 or Base64, or hexadecimal after a prefix. This finds those that we do not list."""
+    """Find the tokens of providers that we do not list. Most are Base62, Base64, or hexadecimal after a prefix."""
     for found in compiled(_LONG_WORD).finditer(line):
         word = found["word"].rstrip(".")
         if compiled(_HARMLESS_START).match(word) or compiled(_PLACE).search(word[:300]):
@@ -89,7 +89,8 @@ def _random_words(line: str) -> Iterator[Span]:
 
 
 def _looks_issued(word: str) -> bool:
-    if labelled := compiled(_LABELLED).match(word):
+    labelled = compiled(_LABELLED).match(word)
+    if labelled:
         return is_generated(labelled["body"])
     if len(word) < _SHORTEST_RANDOM:
         return False

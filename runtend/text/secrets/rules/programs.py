@@ -16,17 +16,17 @@ _COMMAND_END = r"\s(?:&&|\|\|?)\s|;\s"
 
 
 def _flag(*flags: str) -> str:
-    """The value may follow the flag directly, after `=`, or as the next word."""
+    """Return a pattern for flags whose value follows directly, after `=`, or as the next word."""
     return rf"""(?<![^\s"'])(?:{"|".join(flags)})(?:{_GAP}|=|(?<!-\w\w)(?<=-\w))"""
 
 
 def _attached(flag: str) -> str:
-    """With a gap, the program asks for the password, and the next word is something else."""
+    """Return a pattern for a flag whose value is attached. With a gap, the program asks for the password."""
     return rf"""(?<![^\s"']){flag}(?!\s|$|\\?["'][,\]])"""
 
 
 def _words(count: int) -> str:
-    """Skips flags, and this many other words."""
+    """Return a pattern that skips flags, and this many other words."""
     return rf"\A{_GAP}(?:-{_WORD}{_GAP}){{0,6}}+(?:{_WORD}{_GAP}){{{count}}}"
 
 
@@ -66,13 +66,10 @@ def _program_rule(program: str, before_secret: str) -> Rule:
     def find(line: str) -> Iterator[Span]:
         position = 0
         while found := compiled(start).search(line, position):
-            end = compiled(_COMMAND_END).search(line, found.end())
-            if end:
-                position = end.start()
-            else:
-                position = len(line)
+            position = extent.until(_COMMAND_END, line, found.end())
             for lead in compiled(before_secret).finditer(line[found.end() : position]):
-                if span := _value(line, found.end() + lead.end()):
+                span = _value(line, found.end() + lead.end())
+                if span:
                     yield span
 
     hint = program.replace(_GAP, r"\W+")

@@ -28,7 +28,7 @@ def _is_token(user: str) -> bool:
 
 
 def _is_password(text: str) -> bool:
-    """`host:8080/path/@scope` is a port and a path, though a password may hold a slash too."""
+    """Tell a password, which may hold a slash, from the port and path in `host:8080/path/@scope`."""
     port, slash, _ = text.replace("?", "/").partition("/")
     if slash and (port.isdigit() or not port or port.startswith(("$", "{"))):
         return False

@@ -18,14 +18,15 @@ _PGPASS = r"""(?x)
 
 
 def _string_rule(name: str, *, hint: str, after: str) -> Rule:
-    """A rule that masks the quoted string which follows a pattern."""
+    """Make a rule that masks the quoted string which follows a pattern."""
 
     def find(line: str) -> Iterator[Span]:
         done = 0
         for found in compiled(after).finditer(line):
             if found.start() < done:
                 continue
-            if span := extent.quoted(line, found.end()):
+            span = extent.quoted(line, found.end())
+            if span:
                 done = span[1]
                 if is_stated(line[span[0] : span[1]]):
                     yield span
