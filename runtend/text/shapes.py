@@ -1,14 +1,12 @@
-"""What a line says, apart from all that differs from one run to the next."""
+"""A line's shape is what it says, apart from all that differs from one run to the next."""
 
 import zlib
 
-from runtend.compat import possessive_re as re
+from runtend.text.volatile import without_numbers
 
-_VARYING = re.compile(
-    r"/(?:tmp|var/folders)/\S+|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\b"
-    r"|[-+]?[a-f]*+\d[\da-fx.:+-]*+|[\s\u2500-\u259f]+"
-)
+READ_CHARS = 300
 
 
 def shape_of(text: str) -> int:
-    return zlib.crc32(_VARYING.sub("", text[:300]).encode(errors="replace"))
+    """Return a checksum of the line's shape. Ratings and baselines store these."""
+    return zlib.crc32(without_numbers(text[:READ_CHARS]).encode(errors="replace"))

@@ -75,9 +75,11 @@ def built_in() -> dict[str, Signature]:
 
 
 def _as_patterns(written: str | list[str]) -> tuple[str, ...]:
+    from runtend.text.output.vocabulary import expanded  # It compiles patterns, which most commands never need.
+
     if isinstance(written, str):
         written = [written]
-    return tuple(written)
+    return tuple(map(expanded, written))
 
 
 def _in_force(overrides: Mapping[str, Override]) -> dict[str, Signature]:

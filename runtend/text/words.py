@@ -3,35 +3,45 @@
 import re
 import zlib
 
-_FOLDERS = re.compile(r"(?<![^\s'\"(=])[^\s'\"(=]*[/\\]")
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+|[^\W\d_\u3040-\u30ff\u3400-\u9fff][^\W_\u3040-\u30ff\u3400-\u9fff]*")
-_ID = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b|(?<=[a-z_])\d{3,}")
+from runtend.text.volatile import without_ids
+
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese.
+_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W\d_{_UNSPACED}][^\W_{_UNSPACED}]*")
 _SOURCE = re.compile(r"^(?:e\s+)?(?:\S+: )+?(?=no |permission |error|\w+(?:error|exception):)")
 _FILLER = re.compile(r"an?|and|are|as|at|be|by|for|from|how|i[nst]?|o[fnr]|the|this|to|was|what|why|with")
 
 # A line of nothing but these, such as "1 failed" or "AssertionError", could be any error.
-_ANY_ERRORS = re.compile(
+_VAGUE = re.compile(
     r"(?:assertion)?errors?|exception|fatal|fail\w*|pass\w*|tests?|build|exit\w*|code|status|command|make|found|\w"
 )
 
 CLUE_WORDS = 4  # So many say enough, whichever they are.
+READ_CHARS = 400
 
 
 def words(text: str) -> list[str]:
-    """Chinese has no spaces, so it is cut into overlapping pairs of characters."""
+    """Return the words worth searching for. Chinese has no spaces, so it is cut into overlapping pairs."""
     found: list[str] = []
-    for word in _WORD.findall(_ID.sub(" ", _FOLDERS.sub("", text.lower()))):
-        if word[0] < "\u3040" or word[0] > "\u9fff":
-            found += [word] * (not _FILLER.fullmatch(word))
-        else:
-            found += [word[at : at + 2] for at in range(max(len(word) - 1, 1))]
+    for word in _WORD.findall(without_ids(text.lower())):
+        if "\u3040" <= word[0] <= "\u9fff":
+            found += _pairs(word)
+        elif not _FILLER.fullmatch(word):
+            found.append(word)
     return found
 
 
+def _pairs(characters: str) -> list[str]:
+    if len(characters) == 1:
+        return [characters]
+    return [characters[at : at + 2] for at in range(len(characters) - 1)]
+
+
 def clue(error: str) -> str:
-    """The same wherever and whenever this error line appears. Empty if it says too little."""
-    found = words(_SOURCE.sub("", error[:400].lower()))
-    telling = len(found) >= CLUE_WORDS or not all(map(_ANY_ERRORS.fullmatch, found))
-    if telling:
-        return f"{zlib.crc32(' '.join(found).encode()):08x}"
-    return ""
+    """Return a checksum that is the same wherever this error line appears, or "" if the line says too little.
+
+    Lessons are stored under these.
+    """
+    found = words(_SOURCE.sub("", error[:READ_CHARS].lower()))
+    if len(found) < CLUE_WORDS and all(map(_VAGUE.fullmatch, found)):
+        return ""
+    return f"{zlib.crc32(' '.join(found).encode()):08x}"

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from runtend.detect.findings import Strength
 from runtend.protocol.sample_text import process_name, wait_words
 from runtend.protocol.samples import LOCAL, Sample
-from runtend.text.calls import runs_tests
-from runtend.text.commands import follows_output, has_own_deadline, is_service
+from runtend.text.commands import follows_output, has_own_deadline, is_service, runs_tests
 from runtend.text.shell import SimpleCommand, simple_commands
 
 # By program, the arguments with which it waits for one thing to happen, as in `tail -f log | grep -m1 ready`.

@@ -6,9 +6,9 @@ from runtend.detect.job_summary import JobSummary
 from runtend.detect.jobs.observations.line import OWN_OUTPUT
 from runtend.detect.jobs.state import Watch
 from runtend.detect.jobs.telling.outcome import outcome_of
-from runtend.text.calls import written_files
+from runtend.text.commands import written_files
 from runtend.text.display import brief
-from runtend.text.results import read_result
+from runtend.text.output.results import read_result
 
 NAMED_LOGS = 8
 

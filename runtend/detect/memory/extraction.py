@@ -8,8 +8,8 @@ from runtend.detect.memory.proof import check_of, is_same_check, shows_a_healthy
 from runtend.detect.sessions.observations.steps import Step
 from runtend.protocol.events import Timestamp, ToolResult
 from runtend.protocol.lessons import Lesson
-from runtend.text.calls import Call, written_files
-from runtend.text.commands import leaves_work_running
+from runtend.text.calls import Call
+from runtend.text.commands import leaves_work_running, written_files
 from runtend.text.display import brief
 from runtend.text.output.running import says_it_goes_on
 from runtend.text.words import clue

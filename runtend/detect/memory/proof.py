@@ -2,7 +2,7 @@
 
 import re
 
-from runtend.text.calls import written_files
+from runtend.text.commands import written_files
 from runtend.text.display import brief
 from runtend.text.output.errors import has_non_finite_number
 from runtend.text.shell import SimpleCommand, simple_commands

@@ -3,12 +3,15 @@
 From the strictest to the loosest:
 
 - `signatures.toml` weighs a job's lines, and one of them may be reported. It takes words from here as `{{name}}`.
-- `is_error_line` picks the errors out of the result of an agent's call, which counts only if it repeats.
+- `is_error_line` picks the errors out of the result of an agent's call, which counts only if it repeats. A result
+  also ends badly with any line that is grave in that table.
 - `sounds_odd` decides whether a new kind of line is worth a question to the judge.
 - `hints_at_trouble` decides only how soon output is read.
 """
 
 import re
+
+from runtend.text.output.verdicts import COUNT_OF_FAILED
 
 CANNOT = "cannot|can't|could not|couldn't"
 FAILED_TO = "failed to|unable to"
@@ -21,8 +24,8 @@ _NOT_FINITE = r"\b(?:nan|inf)\b"
 ERROR_LINE = re.compile(
     rf"(?:Error|Exception|Warning)\b(?::|$)|\b(?:{ERROR_LEVEL}|FAIL)\b|(?i:\b(?:error|fatal|panic)(?:\[\w+\])?:)|ERR!"
     rf"|(?i:\b(?:{CANNOT}|{FAILED_TO}|{_TURNED_AWAY}|not found|no such|timed out|invalid|unrecognized"
-    r"|unknown (?:option|command|argument)|no module named|segmentation fault|usage:|[1-9]\d* failed))"
-    r"|^(?:Error|not ok)\b|\b[1-9]\d* failing|^# fail [1-9]|\bfailed:"
+    r"|unknown (?:option|command|argument)|no module named|segmentation fault|usage:))"
+    rf"|(?i:{COUNT_OF_FAILED})|^(?:Error|not ok)\b|\bfailed:"
     r"|错误|失败|找不到|未找到|没有那个|权限不够|无法"
 )
 _ASIDE = re.compile(r"(?i)\W*(?:npm )?(?:warn(?:ing)?|notice)\b")

@@ -14,18 +14,11 @@ from runtend.detect.sessions.observations.steps import (
 from runtend.protocol.events import ToolResult
 from runtend.text.calls import Call, Passage
 from runtend.text.display import brief
-from runtend.text.results import (
-    finds_nothing,
-    has_text,
-    loosely,
-    read_result,
-    read_screen,
-    says_no,
-    steady,
-    tests_passed,
-    turns_down,
-    was_cut,
-)
+from runtend.text.output.results import read_result
+from runtend.text.output.screens import read_screen
+from runtend.text.output.tool_notes import finds_nothing, has_text, says_no, turns_down, was_cut
+from runtend.text.output.verdicts import verdict_of
+from runtend.text.volatile import DROPPED, steady, without_digits, without_digits_or_quotations
 from runtend.text.words import clue
 
 TOGETHER_S = 1  # No model answers this fast, so results this close were asked for at once.
@@ -87,7 +80,7 @@ class _StepReading:
             approach=text_hash(self._approach()),
             result=text_hash(self._whole_output()),
             obstacle=text_hash(obstacle),
-            family=text_hash(loosely(obstacle) or obstacle),
+            family=text_hash(without_digits_or_quotations(obstacle) or obstacle),
         )
 
     def outcome(self) -> StepOutcome:
@@ -168,7 +161,7 @@ class _StepReading:
         text = self.call.text
         if self.call.shell:
             text = _COMMENT.sub("", text).strip()
-        text = re.sub(r"#|\d+", "", steady(text))
+        text = without_digits(steady(text)).replace(DROPPED, "")
         if self.call.edits:  # What the link cut may be all that differs between two edits.
             text = self.event.input_sha + text
         return self.event.tool + text
@@ -176,7 +169,7 @@ class _StepReading:
     def _tests_passed(self) -> bool | None:
         verdict = None
         if self.call.runs or self.call.waits:
-            verdict = tests_passed(self.event.output)
+            verdict = verdict_of(self.event.output)
 
         if self.call.tests and verdict is None:
             # A run that does not say may have passed.

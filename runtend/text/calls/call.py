@@ -1,0 +1,44 @@
+"""A tool call, in the terms that the session rules use."""
+
+import re
+from dataclasses import dataclass
+
+from runtend.text.calls.passages import Passage
+
+_SETS_UP = re.compile(
+    r"\b(?:install|uninstall|add|remove|update|upgrade|sync|start|restart|up|login|config|migrate|init|clean|prune|kill"
+    r"|pkill|export|unset|source|ulimit|chown|mount|generate|tidy|fmt|format|pull|rebase|venv|download|ci|fix|setup)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    text: str  # All that says what it is.
+    edits: bool = False
+    runs: bool = False  # It does more than look at or change files, so its result is a check of something.
+    waits: bool = False
+    sleeps: bool = False
+    reads: tuple[Passage, ...] = ()
+    may_mend: bool = True  # It may change what a check says. Looking, linting, committing and prose cannot.
+
+    # Of a command.
+    shell: bool = False
+    typed: bool = False  # Sent as keys to a terminal that stays open.
+    needs_shell: bool = False  # It would mean nothing to a pager, a debugger or a prompt.
+    probes: bool = False  # It exits with 1 to say no.
+    only_prints: bool = False  # It prints files, so a prompt in its output is a file's text.
+    tests: bool = False
+    only_tests: bool = False  # It runs nothing else, so a failure is that of the tests.
+    backgrounds: bool = False  # Its success is only that of a start.
+    edits_in_place: bool = False  # It edits only the working tree, and succeeds even if nothing matched.
+
+    # Of an edit.
+    path: str = ""
+    old: str = ""
+    new: str = ""
+    undoes: bool = False
+
+    @property
+    def sets_up(self) -> bool:
+        """Whether it changes the environment, as installing a package or starting a server does."""
+        return bool(_SETS_UP.search(self.text[:400]))

@@ -1,0 +1,20 @@
+"""What can be told from a command line, whether it is a job's or an agent's."""
+
+from runtend.text.commands.effects import does_work, only_waits, written_files
+from runtend.text.commands.launchers import hands_off, leaves_work_running, runs_elsewhere
+from runtend.text.commands.runners import may_be_a_test_runner, runs_tests
+from runtend.text.commands.services import follows_output, has_own_deadline, is_service
+
+__all__ = [
+    "does_work",
+    "follows_output",
+    "hands_off",
+    "has_own_deadline",
+    "is_service",
+    "leaves_work_running",
+    "may_be_a_test_runner",
+    "only_waits",
+    "runs_elsewhere",
+    "runs_tests",
+    "written_files",
+]

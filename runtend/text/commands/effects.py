@@ -1,0 +1,91 @@
+"""What a simple command does: it looks, changes files, waits, or does some other work."""
+
+import re
+
+from runtend.text.commands.powershell import posix_name
+from runtend.text.shell import SimpleCommand, simple_commands, skip_options
+
+
+def _begins(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{alternatives})(?: |$)")
+
+
+# Each of these is matched with the start of a command's `plain_words`.
+_PRINTING = "cat|head|tail|nl|sed|bat"
+_PROBING = r"[efz]?grep|rg|ag|command -v|which|type|test|\[\[?|diff|cmp|pgrep|lsof|git (?:diff|grep|check-ignore)"
+PRINTS_FILES = _begins(_PRINTING)
+PROBES = _begins(
+    rf"(?:(?:xargs|ssh|docker|podman|kubectl) (?:\S+ )*?)?(?:{_PROBING}|pidof|git (?:config|merge-base|rev-parse))"
+)
+ONLY_PRINTS = _begins("cat|head|tail|nl|sed|[efz]?grep|rg|cd")
+LOOKS = _begins(
+    f"{_PRINTING}|{_PROBING}|cd|ls|wc|find|fd|awk|cut|sort|uniq|tr|echo|printf|pwd|file|stat|tree|du|df|jq|od|xxd|true"
+    "|clear|export|source|set|git (?:log|show|status|blame|branch)"
+)
+_CHANGES = _begins(
+    r"(?:sed|perl) (?:-\w+ )*-\w*i\S*|tee|mv|cp|rm|touch|mkdir|chmod|ln|patch|apply_patch"
+    "|git (?:apply|checkout|restore|reset|stash|add|commit)"
+)
+EDITS_IN_PLACE = _begins("sed|perl")
+_UNDOES = _begins(r"git (?:checkout (?:HEAD )?(?:-- )?|restore )(?P<path>[\w./-]*\.\w+|\.)|git reset --hard")
+MENDS_NOTHING = _begins(
+    r"git (?:add|commit|push|tag)|gh pr|mypy|flake8|pylint|(?:ruff check|eslint|\w+ (?:run )?lint)(?!.*fix)"
+)
+SLEEPS = _begins("sleep|wait")
+ASKS_STATUS = _begins(
+    "pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"
+    "|docker (?:compose )?ps"
+)
+NEEDS_A_SHELL = _begins(
+    r"ls|cd|pwd|cat|head|tail|grep|rg|find|echo|which|whoami|ps|p?kill|killall|mkdir|rm|cp|mv|sed|git|make|python[\d.]*"
+    "|pytest|pip3?|node|npm|pnpm|yarn|cargo|go|docker|curl|apt|apt-get"
+)
+_GIT_OPTIONS = re.compile(r"^git (?:(?:-[Cc] \S+|--no-pager) )+")
+
+
+def plain_words(command: SimpleCommand) -> str:
+    """Return the command as one line, with its program's POSIX name and no folder, and without git's own options."""
+    if command.program == "test":
+        program = command.words[0]  # `bin/test` is not the shell's `test`.
+    else:
+        program = command.program.removesuffix(".exe")
+    return _GIT_OPTIONS.sub("git ", " ".join([posix_name(program), *command.arguments]))
+
+
+def does(command: SimpleCommand, *effects: re.Pattern[str]) -> bool:
+    """Return whether the command has any of these effects."""
+    words = plain_words(command)
+    return any(effect.match(words) for effect in effects)
+
+
+def changes_files(command: SimpleCommand) -> bool:
+    prints_to_a_file = command.program in ("cat", "echo", "printf") and any(output.file for output in command.outputs)
+    return prints_to_a_file or does(command, _CHANGES)
+
+
+def undone_path(commands: tuple[SimpleCommand, ...]) -> str:
+    """Return the first file that git is told to put back, "." for all of them, or "" for none."""
+    for command in commands:
+        undoing = _UNDOES.match(plain_words(command))
+        if undoing:
+            return undoing["path"] or "."
+    return ""
+
+
+def does_work(line: str) -> bool:
+    """Return whether the line does more than wait for something else, or look at it."""
+    return any(changes_files(each) or not does(each, LOOKS, SLEEPS, ASKS_STATUS) for each in simple_commands(line))
+
+
+def only_waits(line: str) -> bool:
+    return all(does(each, SLEEPS, ASKS_STATUS) or each.reads_pipe for each in simple_commands(line))
+
+
+def written_files(line: str) -> list[str]:
+    """Return the files that the line's output is sent to."""
+    files: list[str] = []
+    for command in simple_commands(line):
+        files += [output.file for output in command.outputs if output.file]
+        if command.program == "tee":
+            files += skip_options(command.arguments)
+    return files

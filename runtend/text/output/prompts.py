@@ -1,0 +1,107 @@
+"""What a prompt is: a line at which a program waits for keys.
+
+`PROMPT` has the known wordings. One of them is enough for a job, by way of `signatures.toml`, and for an agent's
+terminal. Each of those two also accepts looser forms, because it has other evidence: the job has stood at the line
+for a while, or the agent's next commands were swallowed too.
+"""
+
+import re
+from collections.abc import Sequence
+
+READ_CHARS = 200  # Of a line's end.
+
+_YES_OR_NO = r"(?i:[\[(] ?\[?y\]?(es)? ?[/|] ?\[?n\]?o?\b[^\])]{0,30}\]?[\])]( ?[\[(]\w+[\])])?[ ?:：？>]*$)"
+_PASSWORD = "password|passphrase"
+_SECRET = rf"(?i:({_PASSWORD}|passcode|username|verification code|api key|access token)( for .{{1,120}}| again)?:$)"
+_INTERPRETER = (
+    r"^(\(Pdb\+*\)|ipdb>|\((i?pdb|gdb|lldb|byebug|rdbg|dlv)\)|>>>|In \[\d+\]:|Browse\[\d+\]>)$|\](\(Pdb\)|ipdb>)$"
+)
+_PRESS_A_KEY = (
+    r"(?i:\b(press|hit) (any key|\W?enter\W?|\W?return\W?)( to (continue|proceed|confirm|exit|keep)| or type|\)$))"
+)
+_FIELD = (
+    r"(?i:(^\s*|: )(please )?(enter|select|choose|paste|type (in|an?|the|your|yes|\W\S*)) .{0,120}[:?>]$"
+    r"|\[default=\w\] \?$|, \[r\]ename:$)"
+)
+_CONFIRMATION = (
+    r"(?i:(overwrite|replace|remove|continue|proceed|are you sure|do you (want|wish)|would you like)"
+    r".{0,200}\?( \(\w+\))?$)"
+)
+_OF_ONE_PROGRAM = (
+    r"^(Geographic area|Time zone|Country of origin for the keyboard|Selection|File to patch):$"
+    r"|^ ?Manual page \S+ line \d"
+)
+_IN_CHINESE = r"(请输入|请选择|请确认|是否).{0,60}[:：?？\])）]$|按任意键|按回车|密码[:：]$"
+PROMPT = "|".join(
+    [_YES_OR_NO, _SECRET, _INTERPRETER, _PRESS_A_KEY, _FIELD, _CONFIRMATION, _OF_ONE_PROGRAM, _IN_CHINESE]
+)
+
+_PAGER = r"--More--\S{0,6}|\(END\)"
+_PAGER_POSITION = r"lines \d+-\d+"
+
+# For a job, on a line left open: a question, a field that offers a default, a pager or an interpreter.
+_QUESTION = re.compile(
+    r"(?:[\w\])'\"] ?[?？]|[a-z)] \[(?![\d/ ]*\d\])[^\[\]]{0,60}\] ?:|[a-z]: \([^()]{1,60}\)|^\? .+"
+    rf"|{_PAGER}|^:|^{_PAGER_POSITION}.*"
+    r"|^(?:(?:\S+ )?[\w\[][\w.:@/~()\[\]-]{0,60}(?<!-)=?[>#$]|>)|^#\?"
+    r"|(?i:^(?:your )?(?:choice|selection|option)) ?:)$"
+)
+_MENU = re.compile(
+    r"(?:^[?◆] [^\n]+|\?[^\n]{0,60}|\b(?i:select|choose|pick)\b[^\n]*)"  # The question,
+    r"(?=(?:\n[^\n]*)*?\n[ │]*[❯›>▸▶→●◉] )"  # one marked choice among them,
+    r"(?=(?:\n[^\n]*)*?\n[ │]*[^\s│❯›>▸▶→])"  # one that is not,
+    r"(?:\n(?:[ │└❯›>▸▶→●○◉◯(]|\[[ x]\])[^\n]*){2,}\Z"  # and nothing but choices to the end.
+    r"|^\? (?:.*\n)+?(?:[ ❯]*[◯◉☐☒] .*\n?){2,}\Z",  # Or boxes to tick.
+    re.MULTILINE,
+)
+
+# For an agent's terminal: the last line of a screen on which something other than the shell reads the keys.
+_READS_KEYS = re.compile(
+    rf"{PROMPT}|{_PAGER}|\b{_PAGER_POSITION}\S*$"
+    r"|^(?:[:~>]|(?:d?quote|heredoc)>|\.\.\.)$"  # A pager, an editor, or a command that is not complete.
+    r"|^(?:(?:mysql|sqlite|irb\S*|\S+:\d{4,5}| *-)>|\w+[=-][#>])$"  # The client of a database, and the like.
+    r"|-- INSERT --|\^X Exit"
+    rf"|(?i:press \w+ (?:to|for)\b|(?:{_PASSWORD})\b[^:]*:$)"
+)
+# A shell within the terminal, local or remote, takes commands as well as the terminal's own.
+_TAKES_COMMANDS = re.compile(r"[$#%❯»λ>]$|^➜")
+_SHELL_PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]+@[\w.-]+:\S*[#$](?: |$)")
+
+_HINT = re.compile(r"y(?:es)?/n|press")
+_PROGRESS_BAR = re.compile(r"\d ?(?:%|/|[kKMG]i?B\b)")
+
+
+def looks_like_a_question(open_line: str) -> bool:
+    """Return whether a line that a job has left open asks for something, in any wording."""
+    return bool(_QUESTION.search(open_line))
+
+
+def ends_with_a_menu(lines: Sequence[str]) -> bool:
+    return bool(_MENU.search("\n".join(lines)))
+
+
+def reads_keys(last_line: str) -> bool:
+    """Return whether a screen that ends with this line belongs to some program other than a shell."""
+    return bool(_READS_KEYS.search(last_line[-READ_CHARS:]))
+
+
+def takes_commands(last_line: str) -> bool:
+    """Return whether the line ends as a shell's prompt does. So do some of those that `reads_keys` knows."""
+    return bool(_TAKES_COMMANDS.search(last_line[-READ_CHARS:]))
+
+
+def typed_at_shell_prompt(line: str) -> str | None:
+    """Return what follows a prompt such as `ada@box:~$ `, or None if the line does not start with one."""
+    if "@" not in line:
+        return None
+    prompt = _SHELL_PROMPT.match(line)
+    if not prompt:
+        return None
+    return line[prompt.end() :]
+
+
+def hints_at_a_prompt(text: str, open_line: str) -> bool:
+    """Make the roughest guess, which decides only how soon output is read."""
+    if open_line and not _PROGRESS_BAR.search(open_line):
+        return True
+    return bool(_HINT.search(text.lower()))

@@ -1,0 +1,155 @@
+"""What the result of an agent's call says: what went wrong, and what is left once times and ids are set aside."""
+
+from dataclasses import dataclass
+
+import re2
+
+from runtend.compat import possessive_re as re
+from runtend.text.output.errors import (
+    ERROR_LINE,
+    SYSTEM_ERROR,
+    is_aside,
+    is_error_line,
+    most_telling_cause,
+    names_a_cause,
+)
+from runtend.text.output.running import says_it_is_over
+from runtend.text.output.screens import LAST_LINES, own_lines
+from runtend.text.signatures import GRAVE, built_in_table
+from runtend.text.volatile import steady, without_line_numbers
+
+SYSTEM_ERROR_LINES = 2  # A longer output may only mention one.
+
+_ANY_ERROR = re2.compile(f"(?m){ERROR_LINE.pattern}".encode())
+_QUOTED_NAME = re.compile(r"""['"‘`]([^'"’`\s]++)['"’`]""")
+_LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")
+_PROGRAM = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")
+_SUCCESS = re.compile(
+    r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded|done|finished|complete\w*|compiled|built|clean|up.to.date"
+    r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
+)
+_PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
+_GAP = re.compile(r"…|\[\.\.\. ")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    substance: str  # All of it, without times and ids.
+    error: str  # The line that best says what went wrong, or else the last one.
+    obstacle: str  # The same wherever that error comes from. Empty if no line names a cause.
+    opening: str  # Its first line, unless that is an error.
+    ends_badly: bool
+    error_is_last: bool
+    ends_well: bool
+    is_report: bool  # It goes on at length and ends with no error, as a linter's findings do.
+    is_system_error: bool  # It is an error of the operating system, and nothing else.
+    says_over: bool
+    has_gap: bool  # Its middle was cut. On a screen, the cut may lie in what earlier commands wrote.
+
+
+def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
+    """Read a program's output or, if `from_tool`, the complaint of a tool that turned the call down."""
+    lines = own_lines(output)
+    whole = "\n".join(lines)
+    errors = _error_lines(lines, whole)
+
+    ending = lines[-LAST_LINES:]
+    ends_with_error = bool(errors) and errors[-1] in ending
+    bad_ending = [line for line in ending if line in errors or _is_grave_for_a_job(line)]
+    ends_badly = bool(bad_ending)
+
+    error = _main_line(lines, errors, from_tool)
+    obstacle = ""
+    if from_tool:
+        obstacle = _tools_obstacle(output, error)
+    elif ends_with_error:  # If the program went on after its errors, they may be noise that every run has.
+        obstacle = _programs_obstacle(errors)
+
+    system_error = SYSTEM_ERROR.search(error)
+    if (failed or ends_badly) and not (from_tool or system_error):
+        error = most_telling_cause(lines) or error
+
+    return Result(
+        substance=without_line_numbers(steady(whole, failed=failed or ends_badly)),
+        error=error,
+        obstacle=obstacle,
+        opening=_opening(lines, errors),
+        ends_badly=ends_badly,
+        error_is_last=ends_badly and bad_ending[-1] == lines[-1],
+        ends_well=not ends_badly and _says_success("\n".join(ending)),
+        is_report=not (from_tool or ends_with_error) and len(lines) > LAST_LINES,
+        is_system_error=bool(system_error) and len(lines) <= SYSTEM_ERROR_LINES,
+        says_over=says_it_is_over(output),
+        has_gap=bool(_GAP.search(whole)),
+    )
+
+
+def _error_lines(lines: list[str], whole: str) -> list[str]:
+    if not _ANY_ERROR.search(whole.encode(errors="replace")):
+        return []  # One quick pass spares most outputs the slow one.
+    return [line for line in lines if is_error_line(line)]
+
+
+def _is_grave_for_a_job(line: str) -> bool:
+    """Return whether a job would be reported for the line, as for `Killed` or a failed run of tests.
+
+    Such a line says that the command failed. It often does not say why, so it is no part of the obstacle.
+    """
+    matches = built_in_table().match(line, line)
+    if not matches.failure or matches.failure.weight not in GRAVE:
+        return False
+    return not (matches.handled or matches.retry or is_aside(line))
+
+
+def _main_line(lines: list[str], errors: list[str], from_tool: bool) -> str:
+    """Return the line that says what is wrong. A tool's complaint leads with it, and a program's ends with it."""
+    if not lines:
+        return ""
+    if from_tool:
+        return lines[0]
+    if errors:
+        return errors[-1]
+    return lines[-1]
+
+
+def _opening(lines: list[str], errors: list[str]) -> str:
+    if not lines or lines[0] in errors:
+        return ""
+    return steady(lines[0])
+
+
+def _says_success(ending: str) -> bool:
+    return bool(_SUCCESS.search(ending)) and not _PARTLY.search(ending)
+
+
+def _tools_obstacle(output: str, error: str) -> str:
+    if "timed out" in output:
+        return "timed out"
+    complaint = error.partition("`")[0]  # What follows is the rejected input, quoted back.
+    return _system_obstacle(error) or steady(complaint)
+
+
+def _programs_obstacle(errors: list[str]) -> str:
+    system_obstacle = _system_obstacle(errors[-1])
+    if system_obstacle:
+        return system_obstacle
+    if not any(map(names_a_cause, errors)):
+        return ""  # A trailer such as "BUILD FAILED" is the same for any number of errors.
+    causes = "\n".join(_PROGRAM.sub("", line) for line in errors)
+    return without_line_numbers(steady(causes))
+
+
+def _system_obstacle(error: str) -> str:
+    """Return the operating system's error with the name that it is about, or "" if the line has none.
+
+    `cat: a: No such file` and `ls: cannot access 'a': No such file` are one obstacle. Another file is another.
+    """
+    found = SYSTEM_ERROR.search(error)
+    if not found:
+        return ""
+    obstacle = found[0].lower().replace("'", "")
+    if found["of_name"]:
+        names = _QUOTED_NAME.findall(error) or _LEADING_NAME.findall(error)
+        if names:
+            obstacle += " " + names[-1].rpartition("/")[2]
+    return steady(obstacle)

@@ -1,0 +1,53 @@
+"""A host's result as a terminal's screen: which lines are the command's own, and who now reads the keys."""
+
+import re
+from typing import NamedTuple
+
+from runtend.text.output.prompts import reads_keys, takes_commands, typed_at_shell_prompt
+from runtend.text.output.running import is_still_running_note
+
+LAST_LINES = 4
+
+# What hosts wrap around a command's own output.
+_WRAPPING = re.compile(
+    r"\[(?:stderr|stdout|exit code.*|(?:The c|C)ommand (?:finished|completed).*|Current working dir.*|Python int.*)\]$"
+    r"|Exit code|(?:Process|Command) exited with code|Wall time|Chunk ID|Output:$|ERROR:$"
+    r"|\(no (?:output|content)\)$|</?\w+>$|> \S"
+)
+
+
+class Screen(NamedTuple):
+    """What the end of an output says of the terminal."""
+
+    last_line: str
+    at_prompt: bool
+    reads_keys: bool
+    still_running: bool
+
+
+def read_screen(output: str) -> Screen:
+    last_line = ""
+    still_running = False
+    for raw in output.rstrip().splitlines()[-LAST_LINES:]:
+        line = raw.strip()
+        if is_still_running_note(line):
+            still_running = True
+        elif line and not _WRAPPING.match(line):
+            last_line = line
+
+    held = reads_keys(last_line)
+    at_prompt = not held and takes_commands(last_line)
+    return Screen(last_line, at_prompt, held, still_running)
+
+
+def own_lines(output: str) -> list[str]:
+    """Return the lines that this call's command wrote. A screen also shows earlier commands, and the host's notes."""
+    lines: list[str] = []
+    for raw in output.splitlines():
+        line = raw.strip()
+        typed = typed_at_shell_prompt(line)
+        if typed:
+            lines = []
+        elif typed is None and line and not _WRAPPING.match(line):
+            lines.append(line)
+    return lines
