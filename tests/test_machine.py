@@ -6,7 +6,6 @@ from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
-from filelock import FileLock
 
 from runtend.errors import RuntendError
 from runtend.system import machine
@@ -36,11 +35,11 @@ def folder_of(tmp_path, monkeypatch):
 def released(tmp_path):
     """Makes a folder as the first release did, with no owner."""
 
-    def make(name, started=1000, process=None):
+    def make(name, started=1000):
         monitor = tmp_path / "machines" / name / "monitor"
         monitor.mkdir(parents=True)
         if started:
-            (monitor / "monitor.json").write_text(json.dumps({"process": asdict(process or ProcessId(1, -5.5))}))
+            (monitor / "monitor.json").write_text(json.dumps({"process": asdict(ProcessId(1, -5.5))}))
             os.utime(monitor / "monitor.json", (started, started))
         return monitor
 
@@ -89,11 +88,12 @@ def test_a_laptop_renamed_before_the_upgrade_adopts_the_folder_last_used(folder_
     assert folder_of("in-a-cafe") == "at-home"
 
 
-@pytest.mark.parametrize(("here", "taken"), [(True, "before"), (False, "now")])
-def test_a_folder_whose_monitor_runs_is_adopted_only_if_it_runs_here(folder_of, released, here, taken):
-    monitor = released("before", process=ProcessId.of(os.getpid()) if here else None)
-    with FileLock(monitor / "monitor.lock"):
-        assert folder_of("now") == taken
+@pytest.mark.parametrize(
+    ("laptop", "stored_id"), [({}, "one"), ({"system": "darwin", "disk": "apfs"}, "the Mac that has this disk")]
+)
+def test_a_folder_whose_owner_a_release_wrote_is_found_under_a_new_name(folder_of, released, laptop, stored_id):
+    (released("before").parent / "owner.json").write_text(json.dumps({"id": stored_id, "name": "before"}))
+    assert folder_of("now", **laptop) == "before"
 
 
 def test_a_home_that_cannot_be_used_raises_an_ordinary_error(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import typer
 
 from runtend.protocol import status_text as words
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import NO_AGENT, Timestamp
 from runtend.protocol.feedback import RuleRecord
 from runtend.protocol.status import JudgeStatus, Overview, SessionPage, SessionSummary, WatchPage, WatchSummary
 from runtend.text.display import brief
@@ -14,7 +14,7 @@ HEALTH_COLOURS = {"ok": "green", "trouble": "red", "ended": None}  # Any other i
 def describe_overview(overview: Overview) -> str:
     now = overview.now
     # A terminal is a session for one job only, and that job has its row.
-    agents = [session for session in overview.sessions if session.host != "terminal"]
+    agents = [session for session in overview.sessions if session.host != NO_AGENT]
 
     parts = [_own_watches(overview.watches, now), _sessions(agents, now)]
     for mute in overview.mutes:

@@ -1,5 +1,6 @@
 """The person's own computer: its notifications, and whether it may sleep."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -17,6 +18,8 @@ from runtend.text.display import brief
 
 if sys.platform != "win32":
     import fcntl
+
+log = logging.getLogger(__name__)
 
 # On Linux, the first two say that there is a desktop, and `notify-send` finds it by the others.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
@@ -39,12 +42,15 @@ _POWERSHELL = (
 
 
 def notifier(line: str = "", *, with_alert: bool = False) -> list[str] | None:
-    """The command that shows a notification here. The text is never a part of a script."""
+    """Return the command that shows a notification here. The text is never a part of a script."""
     if sys.platform == "darwin":
         script = ["on run argv", _BANNER, "end run"]
         if with_alert:
             script.insert(-1, _ALERT)
-        command = ["osascript", *(word for part in script for word in ("-e", part)), line, f"{_HOW_TO_ALLOW}."]
+        command = ["osascript"]
+        for statement in script:
+            command += ["-e", statement]
+        command += [line, f"{_HOW_TO_ALLOW}."]
     elif sys.platform == "win32":
         command = ["powershell", "-NoProfile", "-NonInteractive", "-Command", _POWERSHELL]
     elif os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
@@ -57,11 +63,12 @@ def notifier(line: str = "", *, with_alert: bool = False) -> list[str] | None:
 
 
 def notify_desktop(text: str) -> None:
-    """It does not wait, since we may be about to exit."""
+    """Show a notification without waiting for it, since we may be about to exit."""
     line = brief(text, 240).lstrip("-")
     with suppress(OSError), ExitStack() as files:
         answers = _claim_the_alert(files)
-        if not (command := notifier(line, with_alert=answers is not None)):
+        command = notifier(line, with_alert=answers is not None)
+        if not command:
             return
         subprocess.Popen(
             command,
@@ -74,7 +81,7 @@ def notify_desktop(text: str) -> None:
 
 
 def describe_desktop() -> str:
-    """Says what is known of notifications here. No desktop tells whether it has shown one."""
+    """Say what is known of notifications here. No desktop tells whether it has shown one."""
     if not notifier():
         return "no desktop notification can be sent here"
     if sys.platform == "darwin" and not _banners_are_seen():
@@ -93,7 +100,7 @@ def _banners_are_seen() -> bool:
 
 
 def _claim_the_alert(files: ExitStack) -> BinaryIO | None:
-    """Gives the file to which `osascript` prints the pressed button, unless no alert is needed or one is open.
+    """Return the file to which `osascript` prints the pressed button, unless no alert is needed or one is open.
 
     `osascript` inherits the lock with the file, and so holds it until its alert closes, long after we may have gone.
     """
@@ -106,7 +113,11 @@ def _claim_the_alert(files: ExitStack) -> BinaryIO | None:
 
 
 def may_sleep(settings: LinkSettings) -> bool:
-    """A closed lid is no reason to call anyone."""
-    with suppress(Exception):  # psutil has no such call on some systems, and fails on some odd batteries.
-        return settings.laptop or psutil.sensors_battery() is not None
-    return settings.laptop
+    """Return whether this is a laptop, whose closed lid is no reason to call anyone."""
+    if settings.laptop:
+        return True
+    try:
+        return psutil.sensors_battery() is not None
+    except Exception:  # psutil has no such call on some systems, and fails on some odd batteries.
+        log.debug("cannot tell whether there is a battery", exc_info=True)
+        return False

@@ -16,7 +16,7 @@ _PLACES = ("workdir", "cwd", "file_path", "path", "notebook_path")
 
 
 def is_disabled(environ: Mapping[str, str] = os.environ) -> bool:
-    """Whoever sets the variable wants nothing sent, so any value counts that does not plainly say no."""
+    """Return whether RUNTEND_DISABLE asks that nothing be sent."""
     return is_switched_on("RUNTEND_DISABLE", environ)
 
 
@@ -29,13 +29,15 @@ def reason_not_to_watch(folder: Path, settings: LinkSettings) -> str | None:
 
 
 def touches_excluded(arguments: object, folder: str, settings: LinkSettings) -> bool:
-    """Whether a tool call works in, or names a file in, an excluded folder."""
-    if settings.exclude and isinstance(arguments, dict):
-        given = arguments
-    else:
-        given = {}
-    places = (given[name] for name in _PLACES if isinstance(given.get(name), str) and "\0" not in given[name])
-    return any(is_under(Path(folder, place), settings.exclude) for place in places)
+    """Return whether a tool call works in, or names a file in, an excluded folder."""
+    if not settings.exclude or not isinstance(arguments, dict):
+        return False
+    for name in _PLACES:
+        place = arguments.get(name)
+        is_a_path = isinstance(place, str) and "\0" not in place
+        if is_a_path and is_under(Path(folder, str(place)), settings.exclude):
+            return True
+    return False
 
 
 def person_may_read(path: Path, settings: LinkSettings) -> bool:
@@ -43,27 +45,34 @@ def person_may_read(path: Path, settings: LinkSettings) -> bool:
 
 
 def agent_may_read(path: Path, folder: str, settings: LinkSettings) -> bool:
-    """The link runs outside the agent's sandbox, so it must not read for the agent what the agent could not."""
+    """Return whether the link may read a file for an agent. It runs outside the sandbox that binds the agent."""
     roots = [Path(root) for root in (folder, *_temp_folders()) if root]
     return is_under(path, [*roots, *settings.readable_roots]) and person_may_read(path, settings)
 
 
 def _temp_folders() -> list[str]:
-    """macOS has two: each user's `$TMPDIR` under /var/folders, and /tmp, which is a link to /private/tmp."""
-    return [tempfile.gettempdir(), *([MACOS_TMP] if sys.platform == "darwin" else [])]
+    """Return the temp folders. macOS has two: each user's `$TMPDIR`, and /tmp, which is a link to /private/tmp."""
+    if sys.platform == "darwin":
+        return [tempfile.gettempdir(), MACOS_TMP]
+    return [tempfile.gettempdir()]
 
 
 def is_under(path: Path, roots: Iterable[Path]) -> bool:
     real = Path(os.path.realpath(path))
-    for root in (Path(os.path.realpath(root.expanduser())) for root in roots):
-        if real.is_relative_to(root) or _is_spelt_otherwise(real, root):
+    for root in roots:
+        real_root = Path(os.path.realpath(root.expanduser()))
+        if real.is_relative_to(real_root) or _is_spelt_otherwise(real, real_root):
             return True
     return False
 
 
 def _is_spelt_otherwise(path: Path, root: Path) -> bool:
-    """A Mac's disk takes a name in any case and either Unicode form, and `realpath` leaves it as it was typed."""
+    """Return whether the path begins with the root in another case or Unicode form, as a Mac's disk allows."""
     start = Path(*path.parts[: len(root.parts)])
     with suppress(OSError):
-        return len({normalize("NFC", str(each)).casefold() for each in (start, root)}) == 1 and start.samefile(root)
+        return _folded(start) == _folded(root) and start.samefile(root)
     return False
+
+
+def _folded(path: Path) -> str:
+    return normalize("NFC", str(path)).casefold()

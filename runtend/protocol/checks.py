@@ -50,4 +50,7 @@ StreamEvent = Annotated[LinkJobEvent | Verdict | ContactLost | Asked | Rated, Fi
 
 
 def longer_interval(interval_s: Seconds) -> Seconds:
-    return next((step for step in INTERVALS_S if step > interval_s), INTERVALS_S[-1])
+    for step in INTERVALS_S:
+        if step > interval_s:
+            return step
+    return INTERVALS_S[-1]

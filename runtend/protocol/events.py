@@ -22,6 +22,7 @@ MAX_TODOS = 50
 MAX_PAUSE_S = 1
 MAX_CALM_PAUSE_S = 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
+NO_AGENT = "terminal"  # The `host` of a session that is one job of a person's.
 TRIAL_PURPOSE = "runtend doctor's trial"
 
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
@@ -98,7 +99,7 @@ class Started(JobEvent):
     @model_validator(mode="before")
     @classmethod
     def _from_formats_1_and_2(cls, stored: Any) -> Any:
-        """Stored watches and spools mark an automatic watch by a third value of `ask_judge`."""
+        """Read a stored watch or spool that marks an automatic watch by a third value of `ask_judge`."""
         if isinstance(stored, dict) and stored.get("ask_judge") == "on_suspicion":
             return stored | {"ask_judge": "always", "automatic": True}
         return stored
@@ -139,9 +140,7 @@ class Scheduled(Model):
     hopeless: bool = Field(default=False, description="That reason can never clear")
     left_s: Seconds | None = Field(default=None, description="Of its time limit")
     restarts: int = 0
-    restart_loses_work: bool = Field(
-        default=False, description="Each restart begins the work anew, so one is news"
-    )
+    restart_loses_work: bool = Field(default=False, description="Each restart begins the work anew, so one is news")
     unhealthy: Text | None = Field(default=None, description="What its failing health check printed")
     tasks: int = Field(default=1, description="More in an array")
     failures: Name = Field(default="", description="Of an array's tasks so far, in words")
@@ -222,8 +221,16 @@ class Missed(InSession):
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
 SessionEvent = Said | ToolResult | Todo | TurnEnd | Milestone | HostNotice | Missed
 SESSION_EVENT_TYPES = (
-    *("user_message", "assistant_message", "tool_result", "todo", "turn_end"),
-    *("compaction", "idle", "session_end", "host_notice", "missed"),
+    "user_message",
+    "assistant_message",
+    "tool_result",
+    "todo",
+    "turn_end",
+    "compaction",
+    "idle",
+    "session_end",
+    "host_notice",
+    "missed",
 )
 LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent | SessionEvent, Field(discriminator="type")]
 

@@ -10,6 +10,7 @@ from runtend.protocol.model import Model
 from runtend.text.shapes import shape_of
 
 KEPT_WRONG = 20
+COMPARED_LINES = 3
 REASON = "judge's reason:"  # A model words it anew each time.
 
 
@@ -20,9 +21,14 @@ class Wrong:
     shapes: list[int]  # Of its evidence.
 
     def covers(self, kind: str, evidence: list[str]) -> bool:
-        """The last line of evidence is the one that says what happened. The rest is how it came to that."""
-        last = shapes_of(evidence)[-1:]
-        return kind == self.cause and (last[0] in self.shapes[-3:] if last else not self.shapes)
+        """Return whether a finding would say again what was rated wrong."""
+        if kind != self.cause:
+            return False
+        shapes = shapes_of(evidence)
+        if not shapes:
+            return not self.shapes
+        # The last line of evidence is the one that says what happened. The rest is how it came to that.
+        return shapes[-1] in self.shapes[-COMPARED_LINES:]
 
 
 def shapes_of(evidence: list[str]) -> list[int]:
@@ -61,12 +67,14 @@ class RuleRecord(Model):
 
 
 class Rated(Model):
-    """On the stream of the watch or session concerned."""
+    """The event that takes a rating to the stream of its watch or session."""
 
     type: Literal["rated"] = "rated"
     message: str
     wrong: Wrong | None
 
     def applied_to(self, known: list[Wrong]) -> list[Wrong]:
-        others = [wrong for wrong in known if wrong.message != self.message]
-        return [*others, *filter(None, [self.wrong])][-KEPT_WRONG:]
+        updated = [wrong for wrong in known if wrong.message != self.message]
+        if self.wrong:
+            updated.append(self.wrong)
+        return updated[-KEPT_WRONG:]

@@ -40,18 +40,22 @@ class Answer:
     scores: dict[Action, float] | None = None
 
 
+def _unquoted_number(value: object) -> object:
+    if str(value).isdecimal():
+        return int(str(value))
+    return value
+
+
 class Reply(Model):
     """What a chat model is asked to write."""
 
     action: Annotated[Action, BeforeValidator(lambda value: str(value).lower())]
-    next_check_s: Annotated[
-        Literal[10, 30, 60, 120, 300, 600], BeforeValidator(lambda v: int(v) if str(v).isdecimal() else v)
-    ]
+    next_check_s: Annotated[Literal[10, 30, 60, 120, 300, 600], BeforeValidator(_unquoted_number)]
     reason: str = ""
 
 
 class HostQuestion(Model):
-    """For a link to put to its host's model. The link writes the prompt, so this has nothing but the evidence."""
+    """A question for a link to put to its host's model. The link writes the prompt, so this has only evidence."""
 
     id: Id
     about: Literal["job", "session"]
@@ -113,29 +117,35 @@ def system_prompt(question: Question) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """Without thoughts or a code fence. Two fenced blocks stay invalid, since either could be the answer."""
+    """Return a reply without its thoughts or code fence. Two blocks stay invalid, as either could be the answer."""
     if not text.startswith(("{", "```")):
         text = _END_OF_THOUGHTS.split(text, 1)[-1].strip()
-    if not text.startswith("<think>") and (fence := _OPENING_FENCE.search(text)):
+    fence = _OPENING_FENCE.search(text)
+    if fence and not text.startswith("<think>"):
         return text[fence.end() :].rsplit("```", 1)[0]
     return text
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side. Numbers and paths take several times the tokens that words do."""
+    """Estimate on the high side. Numbers and paths take several times the tokens that words do."""
     return len(_TOKEN.findall(text))
 
 
 def within_size(evidence: Callable[[int], str], chars: int) -> str:
-    """At most that many characters, and no more tokens than plain logs of that size have."""
+    """Return evidence of at most `chars` characters, with no more tokens than a plain log of that size has."""
     text = evidence(chars)
     tokens = chars * TOKENS_PER_CHAR
-    while (estimate := estimate_tokens(text)) > tokens:
-        text = evidence(int(len(text) * min(tokens / estimate, 0.95)))
+    estimate = estimate_tokens(text)
+    while estimate > tokens:
+        share = min(tokens / estimate, 0.95)  # Each round cuts something, so that the loop ends.
+        text = evidence(int(len(text) * share))
+        estimate = estimate_tokens(text)
     return text
 
 
 def backoff(failures: int, retry_after_s: Seconds | None, chance: float) -> Seconds:
-    """Exponential with jitter, and never sooner than the server asked. `chance` is uniform in [0, 1)."""
+    """Return an exponential wait with jitter, never shorter than the server asked. `chance` is in [0, 1)."""
     ceiling: Seconds = min(INTERVALS_S[0] * 2 ** min(failures - 1, 10), INTERVALS_S[-1])
-    return max(ceiling * (1 - chance / 2), min(retry_after_s or 0, MAX_RETRY_AFTER_S) + chance)
+    jittered_s = ceiling * (1 - chance / 2)
+    asked_s = min(retry_after_s or 0, MAX_RETRY_AFTER_S)
+    return max(jittered_s, asked_s + chance)

@@ -26,10 +26,13 @@ PENDING: set[Receipt] = {"queued", "delivered"}  # With these, it is in its sess
 
 # The causes that a link acts on.
 STOP_ORDER = "stop_order"
-STEERS_IGNORED, OVER_BUDGET = FOR_THE_PERSON = "steers_ignored", "over_budget"
+STEERS_IGNORED = "steers_ignored"
+OVER_BUDGET = "over_budget"
+FOR_THE_PERSON = (STEERS_IGNORED, OVER_BUDGET)
 
 MAX_CHARS = 1500
 MAX_QUOTED_LINES = 8
+MAX_QUOTED_WIDTH = 330
 MAX_WAIT_S = 30
 MAX_POLLED = 256
 
@@ -96,7 +99,9 @@ def render(
     kind: Kind, message_id: str, summary: str, context: Sequence[str], evidence: Sequence[str], footer: str
 ) -> str:
     head = [f"[runtend] {kind} {message_id}: {summary}", *context]
-    if lines := evidence[-MAX_QUOTED_LINES:]:
+    lines = evidence[-MAX_QUOTED_LINES:]
+    if lines:
         room = MAX_CHARS - len("\n".join([*head, UNTRUSTED, footer])) - 1
-        head += [UNTRUSTED, *quote(lines, width=min(330, room // len(lines) - len("\n  | ")))]
+        width = min(room // len(lines) - len("\n  | "), MAX_QUOTED_WIDTH)
+        head += [UNTRUSTED, *quote(lines, width)]
     return "\n".join([*head, footer])

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from runtend.protocol.hangs import main_wait
-from runtend.protocol.samples import BUSY_BYTES_PER_S, BUSY_CORES, Process, Sample, Stack, Wait
+from runtend.protocol.samples import BUSY_BYTES_PER_S, BUSY_CORES, Holder, Process, Sample, Stack, Wait
 from runtend.text.display import brief, size
 
+MAX_INDENT = 8
 _WAITS = {
     "stopped": "stopped by a signal",
     "debugger": "stopped by a debugger",
@@ -29,62 +30,86 @@ _WAITS = {
 }
 
 
-def process_name(process: Process) -> str:
+def process_name(process: Process | Holder) -> str:
     return f"pid {process.pid} ({brief(process.name, 30)})"
 
 
 def wait_words(wait: Wait) -> str:
-    """Completes "it is …"."""
-    words = _WAITS.get(wait.on, "waiting") + (f" ({brief(wait.what, 70)})" if wait.what else "")
-    if not (holder := wait.holder) or (holder.state == "host" and wait.on == "stdin"):
+    """Return words that complete "it is …"."""
+    words = _WAITS.get(wait.on, "waiting")
+    if wait.what:
+        words += f" ({brief(wait.what, 70)})"
+    if not wait.holder or (wait.holder.state == "host" and wait.on == "stdin"):
         return words
-    who = f"pid {holder.pid} ({brief(holder.name, 30)})"
-    return words + {"file_lock": f" held by {who}", "full_pipe": f" that {who} does not read"}.get(
-        wait.on, f", from {who}"
-    )
+
+    holder = process_name(wait.holder)
+    if wait.on == "file_lock":
+        return f"{words} held by {holder}"
+    if wait.on == "full_pipe":
+        return f"{words} that {holder} does not read"
+    return f"{words}, from {holder}"
 
 
 def activity(sample: Sample) -> str:
-    """What the job is doing, as a clause."""
+    """Return a clause that says what the job is doing."""
     if sample.busy:
+        return f"it is using {' and '.join(_uses(sample))}"
+    found = main_wait(sample)
+    if not found:
+        return "it uses next to no CPU"
+    process, wait = found
+    return f"{process_name(process)} is {wait_words(wait)}"
+
+
+def _uses(sample: Sample) -> list[str]:
+    uses = []
+    if sample.cores >= BUSY_CORES:
+        cores = f"{sample.cores:.2f} cores"
         busiest = max(sample.processes, key=lambda process: process.cores, default=None)
         if busiest and busiest.cores:
-            where = f", most of it in {process_name(busiest)}"
-        else:
-            where = ""
-        uses = [f"{sample.cores:.2f} cores{where}"] * (sample.cores >= BUSY_CORES)
-        uses += [f"{size(sample.io_bytes_per_s)}/s of I/O"] * (sample.io_bytes_per_s >= BUSY_BYTES_PER_S)
-        return f"it is using {' and '.join(uses)}"
-    if found := main_wait(sample):
-        return f"{process_name(found[0])} is {wait_words(found[1])}"
-    return "it uses next to no CPU"
+            cores += f", most of it in {process_name(busiest)}"
+        uses.append(cores)
+    if sample.io_bytes_per_s >= BUSY_BYTES_PER_S:
+        uses.append(f"{size(sample.io_bytes_per_s)}/s of I/O")
+    return uses
 
 
 def place(sample: Sample) -> str:
-    """Where in its own code the job stands, if a stack shows that."""
-    return next((f", in {brief(stack.place, 80)}" for stack in sample.stacks if stack.place), "")
+    """Return where in its own code the job stands, as the end of a clause. It is empty unless a stack shows that."""
+    for stack in sample.stacks:
+        if stack.place:
+            return f", in {brief(stack.place, 80)}"
+    return ""
 
 
 def stack_line(stack: Stack) -> str:
+    threads = stack.thread
     if stack.alike > 1:
-        alike = f" and {stack.alike - 1} more"
-    else:
-        alike = ""
-    return f"pid {stack.pid} {stack.thread}{alike}: {' < '.join(stack.frames)}"
+        threads += f" and {stack.alike - 1} more"
+    return f"pid {stack.pid} {threads}: {' < '.join(stack.frames)}"
 
 
 def totals(sample: Sample) -> str:
-    processes = f"{sample.count} process{'es' * (sample.count != 1)}"
+    if sample.count == 1:
+        processes = "1 process"
+    else:
+        processes = f"{sample.count} processes"
     parts = [processes, f"{sample.cores:.2f} cores", f"{size(sample.rss)} of memory"]
-    parts += [f"{size(sample.io_bytes_per_s)}/s of I/O"] * (sample.io_bytes_per_s >= BUSY_BYTES_PER_S)
-    return ", ".join([*parts, *(f"GPU {gpu.index} {gpu.percent}% busy" for gpu in sample.gpus)])
+    if sample.io_bytes_per_s >= BUSY_BYTES_PER_S:
+        parts.append(f"{size(sample.io_bytes_per_s)}/s of I/O")
+    for gpu in sample.gpus:
+        parts.append(f"GPU {gpu.index} {gpu.percent}% busy")
+    return ", ".join(parts)
 
 
 def describe_sample(sample: Sample, limit: int | None = None) -> list[str]:
-    """The totals, the tree with what each process waits for, and any stacks."""
+    """Return lines for the totals, the tree with what each process waits for, and any stacks."""
     tree = list(_tree(sample.processes))[:limit]
-    left_out = [f"and {sample.count - len(tree)} more"] * (sample.count > len(tree))
-    return [totals(sample), *tree, *left_out, *map(stack_line, sample.stacks[:limit])]
+    lines = [totals(sample), *tree]
+    if sample.count > len(tree):
+        lines.append(f"and {sample.count - len(tree)} more")
+    lines += [stack_line(stack) for stack in sample.stacks[:limit]]
+    return lines
 
 
 def _tree(processes: list[Process]) -> Iterator[str]:
@@ -92,12 +117,20 @@ def _tree(processes: list[Process]) -> Iterator[str]:
     pending = [(process, 0) for process in reversed(processes) if process.parent not in known]
     while pending:
         process, depth = pending.pop()
-        waits = [wait_words(wait) + (f" ×{wait.threads}" if wait.threads > 1 else "") for wait in process.waits]
-        if waits:
-            doing = f": {'; '.join(waits)}"
-        else:
-            doing = ""
-        yield f"{'  ' * min(depth, 8)}{process_name(process)}, {process.cores:.2f} cores, {size(process.rss)}{doing}"
+        yield "  " * min(depth, MAX_INDENT) + _process_line(process)
         if process.pid in known:  # A link could send the same id twice.
             known.remove(process.pid)
             pending += [(child, depth + 1) for child in reversed(processes) if child.parent == process.pid]
+
+
+def _process_line(process: Process) -> str:
+    line = f"{process_name(process)}, {process.cores:.2f} cores, {size(process.rss)}"
+    waits = []
+    for wait in process.waits:
+        if wait.threads > 1:
+            waits.append(f"{wait_words(wait)} ×{wait.threads}")
+        else:
+            waits.append(wait_words(wait))
+    if waits:
+        line += f": {'; '.join(waits)}"
+    return line

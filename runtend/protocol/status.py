@@ -168,11 +168,11 @@ class SessionCard(Model):
 
     @property
     def mark(self) -> str:
-        """It changes whenever a list would find or order the session differently."""
+        """A value that changes whenever a list would find or order the session differently."""
         return f"{self.state} {self.stuck} {(self.last_event_at or 0) // 60} {self.request}"
 
     def condition(self, now: Timestamp) -> str:
-        """Its state, unless `working` would mislead."""
+        """Return the session's state, or `silent` or `stuck` where `working` would mislead."""
         if self.state != "working":
             return self.state
         if now - (self.last_event_at or 0) > SILENT_AFTER_S:

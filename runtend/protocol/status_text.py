@@ -1,6 +1,7 @@
 """Status in words, for a person or an agent."""
 
-from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.protocol.checks import Check
+from runtend.protocol.events import NO_AGENT, Mode, Seconds, Timestamp
 from runtend.protocol.feedback import Rating
 from runtend.protocol.mutes import Mute
 from runtend.protocol.sample_text import describe_sample
@@ -18,6 +19,7 @@ from runtend.protocol.status import (
 from runtend.text.display import UNTRUSTED, brief, duration, printable, quote, size, time_of_day
 
 SHOWN_LINES = 8
+LATE_AFTER_S = 2
 INCIDENT_TITLES: dict[ClosedBy | None, str] = {
     None: "Open incident",
     "recovery": "Recovered incident",
@@ -28,8 +30,10 @@ INCIDENT_TITLES: dict[ClosedBy | None, str] = {
 
 
 def place(session: SessionSummary) -> str:
-    """An adapter may leave out either part."""
-    return ":".join(filter(None, (session.machine, session.cwd)))
+    """Return the session's machine and folder, of which an adapter may leave out either."""
+    if session.machine and session.cwd:
+        return f"{session.machine}:{session.cwd}"
+    return session.machine or session.cwd
 
 
 def job_name(watch: WatchSummary) -> str:
@@ -37,10 +41,9 @@ def job_name(watch: WatchSummary) -> str:
 
 
 def session_name(session: SessionSummary) -> str:
+    asked = ""
     if session.activity:
         asked = session.activity.request
-    else:
-        asked = ""
     return brief(asked or session.project or session.cwd, 80) or session.id
 
 
@@ -53,20 +56,21 @@ def session_state(session: SessionSummary, now: Timestamp) -> str:
 
 
 def muted(mutes: list[Mute]) -> str:
+    if not mutes:
+        return ""
     rules = {mute.rule or "" for mute in mutes}
     if "" in rules:
         return "muted"
-    return f"{', '.join(sorted(rules))} muted" * bool(rules)
+    return f"{', '.join(sorted(rules))} muted"
 
 
 def health_words(watch: WatchSummary) -> str:
     if watch.health == "ended":
         return printable(watch.health_detail)
+    words = f"{watch.health.replace('_', ' ')}: {printable(watch.health_detail)}"
     if watch.mutes:
-        note = f" ({muted(watch.mutes)})"
-    else:
-        note = ""
-    return f"{watch.health.replace('_', ' ')}: {printable(watch.health_detail)}{note}"
+        words += f" ({muted(watch.mutes)})"
+    return words
 
 
 def ago(moment: Timestamp | None, now: Timestamp) -> str:
@@ -79,31 +83,13 @@ def next_check(watch: WatchSummary, now: Timestamp) -> str:
     if watch.next_check_at is None:
         return "-"
     wait_s = watch.next_check_at - now
-    if wait_s > -2:
+    if wait_s > -LATE_AFTER_S:
         return f"in {duration(wait_s)}"
     return f"{duration(-wait_s)} late"
 
 
 def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
-    mode = watch.mode + (" (reminders are recorded here, not sent)" if watch.mode == "observe" else "")
-    facts = {
-        "watch": watch.id,
-        "purpose": brief(watch.purpose, 300),
-        "command": brief(watch.command, 300),
-        "job": watch.job or brief(f"{watch.scheduler} {watch.scheduled.state if watch.scheduled else ''}", 160),
-        "where": brief(watch.machine, 100) + (f", pid {watch.pid}" if watch.pid else ""),
-        "session": watch.session,
-        "mode": mode,
-        "health": health_words(watch),
-        "started": ago(watch.started_at, now),
-        "last output": ago(watch.last_output_at, now),
-        "gaps": f"{watch.gaps}, of at least {watch.skipped_bytes:,} bytes" if watch.gaps else "",
-        "checks": f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures",
-        "judge": f"{watch.judge_tokens:,} tokens used" if watch.judge_tokens else "",
-        "stoppable": "yes" if watch.stoppable else "",
-        "next check": next_check(watch, now),
-    }
-    lines = _facts(facts)
+    lines = _facts(_identity(watch) | _condition(watch, now))
     lines += _section("Sources", [_source(source) for source in watch.sources])
     lines += _section("Beside earlier runs", describe_comparison(watch.baseline, now))
     if watch.sample:
@@ -114,32 +100,76 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     lines += _section("Messages", [_message(message) for message in watch.messages])
     if watch.tail:
         lines += _section("Latest output", [UNTRUSTED, *quote(watch.tail[-SHOWN_LINES:], 200)])
-    for check in watch.checks[:1]:
-        verdict = check.verdict
-        scores = ", ".join(f"{action} {score:.2f}" for action, score in (verdict.scores or {}).items())
-        if verdict.failure:
-            outcome = f"failed: {verdict.failure}"
-        else:
-            outcome = f"{verdict.action}: {verdict.reason or scores}"
-        lines += _section(f"Last verdict, by {verdict.by}, {ago(verdict.at, now)}", [printable(outcome.rstrip(": "))])
-        lines += _section("Its evidence", [printable(line) for line in check.evidence.split("\n")])
+    if watch.checks:
+        lines += _last_check(watch.checks[0], now)
     return "\n".join(lines)
+
+
+def _identity(watch: WatchStatus) -> dict[str, str]:
+    scheduled = watch.scheduler
+    if watch.scheduled:
+        scheduled += f" {watch.scheduled.state}"
+    where = brief(watch.machine, 100)
+    if watch.pid:
+        where += f", pid {watch.pid}"
+    mode: str = watch.mode
+    if watch.mode == "observe":
+        mode += " (reminders are recorded here, not sent)"
+    return {
+        "watch": watch.id,
+        "purpose": brief(watch.purpose, 300),
+        "command": brief(watch.command, 300),
+        "job": watch.job or brief(scheduled, 160),
+        "where": where,
+        "session": watch.session,
+        "mode": mode,
+    }
+
+
+def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
+    facts = {
+        "health": health_words(watch),
+        "started": ago(watch.started_at, now),
+        "last output": ago(watch.last_output_at, now),
+    }
+    if watch.gaps:
+        facts["gaps"] = f"{watch.gaps}, of at least {watch.skipped_bytes:,} bytes"
+    facts["checks"] = f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures"
+    if watch.judge_tokens:
+        facts["judge"] = f"{watch.judge_tokens:,} tokens used"
+    if watch.stoppable:
+        facts["stoppable"] = "yes"
+    facts["next check"] = next_check(watch, now)
+    return facts
+
+
+def _last_check(check: Check, now: Timestamp) -> list[str]:
+    verdict = check.verdict
+    scores = ", ".join(f"{action} {score:.2f}" for action, score in (verdict.scores or {}).items())
+    if verdict.failure:
+        outcome = f"failed: {verdict.failure}"
+    else:
+        outcome = f"{verdict.action}: {verdict.reason or scores}"
+    lines = _section(f"Last verdict, by {verdict.by}, {ago(verdict.at, now)}", [printable(outcome.rstrip(": "))])
+    lines += _section("Its evidence", [printable(line) for line in check.evidence.split("\n")])
+    return lines
 
 
 def describe_comparison(run: Comparison | None, now: Timestamp) -> list[str]:
     if not run:
         return []
     lines = [f"{duration(run.duration_s)}, against {duration(run.usual_s)} in the last {run.runs} that succeeded"]
-    if (end := run.expected_end_at) is not None:
+    end = run.expected_end_at
+    if end is not None:
         lines.append(f"expected end: {time_of_day(end)}, in {duration(end - now)}")
     if run.overdue:
         lines.append("it is overdue, so its end cannot be foretold")
     if run.peak_rss and run.usual_peak_rss:
         lines.append(f"peak memory: {size(run.peak_rss)}, against {size(run.usual_peak_rss)}")
-    shared = [name for name in run.metrics if name in run.usual_metrics]
-    return lines + [
-        f"{printable(n)}: {run.metrics[n]:.4g}, against {run.usual_metrics[n]:.4g} at the end" for n in shared
-    ]
+    for name, value in run.metrics.items():
+        if name in run.usual_metrics:
+            lines.append(f"{printable(name)}: {value:.4g}, against {run.usual_metrics[name]:.4g} at the end")
+    return lines
 
 
 def describe_session(session: SessionStatus, now: Timestamp) -> str:
@@ -152,28 +182,43 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
         "parent": session.parent or "",
         "opened": ago(session.opened_at, now),
     }
-    watches = [f"{w.id}  {w.job or '-'}  {job_name(w)}  {health_words(w)}" for w in session.watches]
-    pending = [_message(message) for message in session.pending]
-    lines = [*_facts(facts), *_section("Supervision", _supervision(session, now))]
+    watches = [f"{watch.id}  {watch.job or '-'}  {job_name(watch)}  {health_words(watch)}" for watch in session.watches]
+
+    lines = _facts(facts)
+    lines += _section("Supervision", _supervision(session, now))
     lines += _section("Steers", [_steer(message, session.supervision) for message in session.messages])
     lines += _section("Children", [_child(child, now) for child in session.children])
-    return "\n".join([*lines, *_section("Watches", watches), *_section("Not seen yet", pending)])
+    lines += _section("Watches", watches)
+    lines += _section("Not seen yet", [_message(message) for message in session.pending])
+    return "\n".join(lines)
 
 
 def _supervision(session: SessionStatus, now: Timestamp) -> list[str]:
-    if not (state := session.supervision):
-        return ["unavailable: the session's events are not sent (link.jobs_only)"] * (session.host != "terminal")
-    condition = session_state(session, now)
+    state = session.supervision
+    if not state:
+        if session.host == NO_AGENT:
+            return []
+        return ["unavailable: the session's events are not sent (link.jobs_only)"]
+
     facts = {
-        "state": f"{condition}, after {state.events:,} events" + f" and {state.tokens:,} tokens" * bool(state.tokens),
+        "state": f"{session_state(session, now)}, after {state.events:,} events",
         "streaks": f"{state.failure_streak} like failures running, {state.stalled_turns} turns on a stalled list",
         "steers left": str(state.steers_left),
-        "cooldown": duration(state.cooldown_s) if state.cooldown_s else "none",
-        "lessons": f"{state.lessons} stored" if state.lessons else "",
-        "held back": state.held_back or "",
+        "cooldown": "none",
     }
-    unavailable = [f"{'unavailable':<12} {name}: {printable(why)}" for name, why in state.unavailable.items()]
-    return [*_facts(facts), *(f"{'finding':<12} {printable(finding)}" for finding in state.findings), *unavailable]
+    if state.tokens:
+        facts["state"] += f" and {state.tokens:,} tokens"
+    if state.cooldown_s:
+        facts["cooldown"] = duration(state.cooldown_s)
+    if state.lessons:
+        facts["lessons"] = f"{state.lessons} stored"
+    if state.held_back:
+        facts["held back"] = state.held_back
+
+    lines = _facts(facts)
+    lines += [_fact("finding", printable(finding)) for finding in state.findings]
+    lines += [_fact("unavailable", f"{name}: {printable(why)}") for name, why in state.unavailable.items()]
+    return lines
 
 
 def _child(child: SessionSummary, now: Timestamp) -> str:
@@ -186,8 +231,13 @@ def _child(child: SessionSummary, now: Timestamp) -> str:
 
 
 def _steer(message: MessageStatus, state: Supervision | None) -> str:
-    outcome = next((steer.outcome for steer in (state.steers if state else ()) if steer.id == message.id), None)
-    return _message(message) + (f"; the pattern {outcome}" if outcome else "")
+    line = _message(message)
+    if not state:
+        return line
+    for steer in state.steers:
+        if steer.id == message.id and steer.outcome:
+            return f"{line}; the pattern {steer.outcome}"
+    return line
 
 
 def describe_rating(rating: Rating, now: Timestamp) -> str:
@@ -207,35 +257,52 @@ def describe_mute(mute: Mute, now: Timestamp) -> str:
 def describe_new_watch(
     name: str, sources: list[str], status: WatchStatus | None, mode: Mode | None, first_check_s: Seconds, now: Timestamp
 ) -> str:
-    """Without a `status`, the monitor has not answered yet, and only the link's own settings are known."""
+    """Describe a watch to the agent that asked for it. With no `status`, the monitor has not answered yet."""
     promises = {
         "act": "act. Trouble will come as a [runtend] message, even during a wait, so there is no need to poll.",
         "observe": "observe. NO reminder will come: findings are only recorded, so check watch_status yourself.",
         None: "not known yet. Unless watch_status shows act, no reminder will come.",
     }
+    if status:
+        mode = status.mode
+        health = health_words(status)
+        first_check = next_check(status, now)
+    else:
+        health = "unknown: the monitor has not answered yet"
+        first_check = f"{duration(first_check_s)} after it answers"
     facts = {
         "watch": name,
         "sources": brief(", ".join(sources), 600) or "the process, and any logs that it writes",
-        "mode": promises[status.mode if status else mode],
-        "health": health_words(status) if status else "unknown: the monitor has not answered yet",
-        "first check": next_check(status, now) if status else f"{duration(first_check_s)} after it answers",
+        "mode": promises[mode],
+        "health": health,
+        "first check": first_check,
     }
     return "\n".join(_facts(facts))
 
 
 def recap(session: SessionStatus) -> str:
-    """The open watches, for an agent that may have forgotten them. Empty if there are none."""
-    lines = [
-        f"  {watch.job or watch.id}  {job_name(watch)}" + (f"  {health_words(watch)}" if watch.mode == "act" else "")
-        for watch in session.watches
-        if watch.health != "ended"
-    ]
-    more = [f"  and {len(lines) - SHOWN_LINES} more"] * (len(lines) > SHOWN_LINES)
-    return "\n".join(["these jobs are still watched; watch_status has more", *lines[:SHOWN_LINES], *more]) * bool(lines)
+    """List the open watches, for an agent that may have forgotten them. The text is empty if there are none."""
+    watches = [watch for watch in session.watches if watch.health != "ended"]
+    if not watches:
+        return ""
+
+    lines = ["these jobs are still watched; watch_status has more"]
+    for watch in watches[:SHOWN_LINES]:
+        line = f"  {watch.job or watch.id}  {job_name(watch)}"
+        if watch.mode == "act":
+            line += f"  {health_words(watch)}"
+        lines.append(line)
+    if len(watches) > SHOWN_LINES:
+        lines.append(f"  and {len(watches) - SHOWN_LINES} more")
+    return "\n".join(lines)
 
 
 def _facts(facts: dict[str, str]) -> list[str]:
-    return [f"{name:<12} {value}" for name, value in facts.items() if value]
+    return [_fact(name, value) for name, value in facts.items() if value]
+
+
+def _fact(name: str, value: str) -> str:
+    return f"{name:<12} {value}"
 
 
 def _section(title: str, lines: list[str]) -> list[str]:
@@ -245,15 +312,13 @@ def _section(title: str, lines: list[str]) -> list[str]:
 
 
 def _source(source: SourceStatus) -> str:
+    line = f"{brief(source.name, 200)}: {source.condition}"
     if source.detail:
-        detail = f" ({brief(source.detail, 200)})"
-    else:
-        detail = ""
+        line += f" ({brief(source.detail, 200)})"
+    line += f", {source.lines:,} lines"
     if source.skipped_bytes:
-        skipped = f", {source.skipped_bytes:,} bytes skipped"
-    else:
-        skipped = ""
-    return f"{brief(source.name, 200)}: {source.condition}{detail}, {source.lines:,} lines{skipped}"
+        line += f", {source.skipped_bytes:,} bytes skipped"
+    return line
 
 
 def _message(message: MessageStatus) -> str:

@@ -32,7 +32,7 @@ class Home:
 
     @cached_property
     def machine(self) -> Path:
-        """Ports, locks and data belong to one machine, even when several share the home over NFS."""
+        """The folder of this machine's ports, locks and data. Several machines may share the home over NFS."""
         return self._this_machine.folder_in(self.root / "machines")
 
     @cached_property
@@ -44,10 +44,11 @@ class Home:
         return self.machine.exists() and not os.access(self.machine, os.W_OK)
 
     def folder(self, name: str) -> Path:
-        """A folder of this machine's that only the user can read, created if need be."""
+        """Return a folder of this machine's that only the user can read, created if need be."""
         self.machine.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(OSError):  # A sandbox may forbid it, and then a later process does it.
-            if not (owner := self.machine / OWNER_FILE).exists():
+            owner = self.machine / OWNER_FILE
+            if not owner.exists():
                 write_private(owner, json.dumps(asdict(self._this_machine.identity)))
         path = self.machine / name
         path.mkdir(mode=0o700, exist_ok=True)

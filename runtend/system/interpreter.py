@@ -4,7 +4,7 @@ import sys
 
 
 def module_command(module: str, python: str = sys.executable) -> list[str]:
-    """Without the current folder, which may have its own `config.py` or `tasks.py`, on the import path."""
+    """Return a command that runs the module, without the current folder and its own modules on the import path."""
     if sys.version_info >= (3, 11):
         return [python, "-P", "-m", module]
     return [

@@ -1,8 +1,11 @@
 """Which of a home's folders is this machine's.
 
-A folder keeps the host name that it was first given, because running processes hold its path. A file in it says whose
-it is. The host name alone will not do, as a laptop's changes with its network. Nor will the machine's id: cluster
-nodes and containers have their image's, or none.
+A folder keeps the host name that it was first given, because running processes hold its path. A file in it names its
+owner by machine id and host name. Neither will do alone: a laptop's name changes with its network, and cluster nodes
+and containers have their image's id, or none. So there are two cases:
+
+- On a Mac, and in a home that no other machine can reach, the id is enough, and the name may change.
+- Anywhere else, both must match.
 """
 
 import hashlib
@@ -36,6 +39,7 @@ LOCAL_FILE_SYSTEMS = {
 }
 CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv", "/run/secrets/kubernetes.io", "/.singularity.d")
 NFS_EXPORTS = Path("/var/lib/nfs/etab")
+MACS_OWN_DISK = "the Mac that has this disk"
 
 
 @dataclass(frozen=True)
@@ -51,44 +55,65 @@ class ThisMachine:
 
     @classmethod
     def seen_from(cls, home: Path) -> "ThisMachine":
-        name = socket.gethostname()
-        (mount_point, file_system) = mount_of(home)
-        local = file_system in LOCAL_FILE_SYSTEMS
-        if sys.platform == "darwin" and local:
-            # Reading a Mac's id would cost every command a run of `ioreg`.
-            return cls(Identity("the Mac that has this disk", name), alone=True)
-        if mount_point != "/" and any(map(os.path.exists, CONTAINER_MARKS)):
-            return cls(Identity("", name), alone=False)  # A volume outlives its container's id.
-        identity = Identity(machine_id(), name)
-        return cls(identity, alone=bool(identity.id) and local and not _serves_nfs())
+        mount_point, file_system = mount_of(home)
+        on_own_disk = file_system in LOCAL_FILE_SYSTEMS
+        identity = Identity(_lasting_id(mount_point, on_own_disk), socket.gethostname())
+        return cls(identity, alone=bool(identity.id) and on_own_disk and not _serves_nfs())
 
     def folder_in(self, machines: Path) -> Path:
-        """It need not exist yet."""
+        """Return this machine's folder, which need not exist yet."""
         named = machines / self.identity.name
-        # A Mac's id is its hardware's, which no copy of a disk shares.
-        any_name = self.alone or (sys.platform == "darwin" and bool(self.identity.id))
-        if any_name:
-            others = sorted(filter(Path.is_dir, machines.glob("*")))
-        else:
-            others = []
-        spare = machines / f"{self.identity.name}-{self.identity.id[:8]}"
-        owners = {folder: _owner(folder) for folder in (named, spare, *others)}
-        for folder, owner in owners.items():
-            if owner and self._is(owner, any_name=any_name):
-                return folder
-        # Folders from before there were owners: one with a monitor's data, this name's, or the latest.
-        unowned = [folder for folder, owner in owners.items() if not owner and folder.is_dir()]
-        ours = [f for f in unowned if f == named or (self.alone and not _runs_elsewhere(f / "monitor"))]
-        if owners[named]:
-            fresh = spare
-        else:
-            fresh = named
-        return max(ours, key=lambda f: (bool(_last_start(f)), f == named, _last_start(f)), default=fresh)
+        spare = machines / f"{self.identity.name}-{self.identity.id[:8]}"  # For when another machine has our name.
+        folders = [named, spare]
+        if self._may_be_renamed:
+            folders += sorted(path for path in machines.glob("*") if path.is_dir())
 
-    def _is(self, owner: Identity, *, any_name: bool) -> bool:
-        if owner.name == self.identity.name:
-            return owner.id == self.identity.id or not (owner.id and self.identity.id)
-        return any_name and owner.id == self.identity.id
+        for folder in folders:
+            if self._owns(folder):
+                return folder
+        adopted = self._adoptable(folders, named)
+        if adopted:
+            return adopted
+        if _owner(named):
+            return spare
+        return named
+
+    @property
+    def _may_be_renamed(self) -> bool:
+        has_a_macs_id = sys.platform == "darwin" and bool(self.identity.id)  # No copy of a disk shares that.
+        return self.alone or has_a_macs_id
+
+    def _owns(self, folder: Path) -> bool:
+        owner = _owner(folder)
+        if not owner:
+            return False
+        if not (owner.id and self.identity.id):
+            return owner.name == self.identity.name
+        if self._may_be_renamed:
+            return owner.id == self.identity.id
+        return owner == self.identity
+
+    def _adoptable(self, folders: list[Path], named: Path) -> Path | None:
+        """Return a folder from before there were owners: one with a monitor's data, this name's, or the latest."""
+        if not self.alone:
+            folders = [named]
+        unowned = [folder for folder in folders if folder.is_dir() and not _owner(folder)]
+
+        def preference(folder: Path) -> tuple[bool, bool, float]:
+            started = _last_start(folder)
+            return started > 0, folder == named, started
+
+        return max(unowned, key=preference, default=None)
+
+
+def _lasting_id(mount_point: str, on_own_disk: bool) -> str:
+    """Return an id that lasts as long as the home does, or an empty one."""
+    if sys.platform == "darwin" and on_own_disk:
+        return MACS_OWN_DISK  # To read a Mac's id would cost every command a run of `ioreg`.
+    in_a_container = any(map(os.path.exists, CONTAINER_MARKS))
+    if in_a_container and mount_point != "/":
+        return ""  # A volume outlives its container's id.
+    return machine_id()
 
 
 @cache
@@ -102,17 +127,18 @@ def machine_id() -> str:
 
 
 def mount_of(path: Path) -> tuple[str, str]:
-    """Its mount point and kind of file system."""
+    """Return the path's mount point and its kind of file system. Both are empty if they cannot be found."""
     real = Path(os.path.realpath(path))
-    with suppress(OSError, StopIteration):
+    with suppress(OSError):
         mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
-        point = next(str(folder) for folder in (real, *real.parents) if str(folder) in mounts)
-        return point, mounts[point]
+        for folder in (real, *real.parents):
+            if str(folder) in mounts:
+                return str(folder), mounts[str(folder)]
     return "", ""
 
 
 def _serves_nfs() -> bool:
-    """To a file server, the home that all its nodes share is on a local disk."""
+    """Return whether this is a file server, to which the home that all its nodes share is on a local disk."""
     with suppress(OSError):
         return NFS_EXPORTS.stat().st_size > 0
     return False
@@ -125,22 +151,7 @@ def _owner(folder: Path) -> Identity | None:
 
 
 def _last_start(folder: Path) -> float:
-    """Of its monitor. 0 if it never had one."""
+    """Return when the folder's monitor last started, or 0 if it never had one."""
     with suppress(OSError):
         return (folder / "monitor" / "monitor.json").stat().st_mtime
     return 0
-
-
-def _runs_elsewhere(monitor: Path) -> bool:
-    """Whether it is locked by a process that is not among ours, such as a container's."""
-    from filelock import FileLock, Timeout  # Slow to import, and needed only until a folder has an owner.
-
-    from runtend.system.process import ProcessId
-
-    with suppress(OSError, ValueError, TypeError, KeyError, psutil.Error):
-        process = ProcessId(**json.loads((monitor / "monitor.json").read_bytes())["process"])
-        try:
-            FileLock(monitor / "monitor.lock", blocking=False).acquire().lock.release()
-        except Timeout:
-            return not process.find()
-    return False

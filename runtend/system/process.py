@@ -35,7 +35,7 @@ class ProcessId:
             return None
 
     def find(self) -> psutil.Process | None:
-        """Raises `psutil.AccessDenied` if the system does not say whether it is still there."""
+        """Return the process if it still runs. Raises `psutil.AccessDenied` if the system does not say."""
         try:
             process = psutil.Process(self.pid)
             if _same_start(_started(process), self.started) and process.status() != psutil.STATUS_ZOMBIE:
@@ -47,7 +47,7 @@ class ProcessId:
         return None
 
     def is_alive(self) -> bool:
-        """One that cannot be looked at is not known to have ended."""
+        """Return whether the process may still run. One that cannot be looked at is taken to."""
         try:
             return self.find() is not None
         except psutil.AccessDenied:
@@ -55,7 +55,7 @@ class ProcessId:
 
 
 def running_process(pid: int) -> ProcessId:
-    """Finds the process that a person has named."""
+    """Find the process that a person has named."""
     try:
         process = ProcessId(pid, _started(psutil.Process(pid)))
         if process.find():
@@ -80,18 +80,20 @@ def _same_start(one: float, other: float) -> bool:
 
 
 def started_at(process: psutil.Process) -> float:
-    """By the wall clock. On Linux psutil counts from a boot time in whole seconds, so its own answer is early."""
+    """Return when the process started, by the wall clock."""
     if sys.platform != "linux":
         return process.create_time()
+    # Here psutil counts from a boot time in whole seconds, so its own answer is early.
     return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + _started(process)
 
 
 def end_processes(targets: Sequence[ProcessId], grace_s: float) -> bool:
-    """TERM, then KILL. True once none is left."""
+    """Ask the processes to end, and then kill them. Return whether none is left."""
     for end in (psutil.Process.terminate, psutil.Process.kill):
         for target in targets:
             with suppress(*PSUTIL_ERRORS):
-                if process := target.find():
+                process = target.find()
+                if process:
                     end(process)
         if wait_until(lambda: not any(target.is_alive() for target in targets), grace_s):
             return True

@@ -13,7 +13,7 @@ USABLE = ("http", "https", "socks5", "socks5h")
 
 
 def proxy_for(url: str) -> str | None:
-    """Raises `ValueError` for a proxy that cannot be used, since going round it may be against the user's wish."""
+    """Return the proxy for a URL, if any. An unusable one raises `ValueError`, so that no call goes round it."""
     parts = urlsplit(url)
     proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
@@ -23,6 +23,7 @@ def proxy_for(url: str) -> str | None:
     host_and_port = parts.netloc.rpartition("@")[2]
     if proxy_bypass(host) or proxy_bypass(host_and_port):  # A Mac's exceptions match only a bare name.
         return None
+
     if "://" not in proxy:
         return f"http://{proxy}"
     scheme, address = proxy.split("://", 1)
@@ -45,7 +46,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _is_in_a_range(host: str, no_proxy: str) -> bool:
-    """urllib knows the system's exceptions and the names in `no_proxy`, but not a range such as 10.0.0.0/8."""
+    """Return whether `no_proxy` has a range, such as 10.0.0.0/8, that holds the host. urllib reads only names."""
     for entry in no_proxy.split(","):
         with suppress(ValueError):
             if ip_address(host) in ip_network(entry.strip(), strict=False):

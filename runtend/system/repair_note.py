@@ -17,7 +17,7 @@ def has_repair_notes(home: Home) -> bool:
 
 
 def show_repair_notes(home: Home, show: Callable[[str], bool]) -> None:
-    """Of commands that run at once, only one shows them. One that cannot be shown is kept."""
+    """Show each note once, even if several commands run at once. One that cannot be shown is kept."""
     taken = _file(home).with_suffix(f".{os.getpid()}")
     try:
         _file(home).rename(taken)

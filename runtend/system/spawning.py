@@ -8,7 +8,7 @@ from subprocess import DEVNULL
 
 
 def start_detached(command: Sequence[str], cwd: Path, environ: Mapping[str, str], log: Path) -> int:
-    """Start a process that is not our child and shares no terminal or pipe with us. Returns its id."""
+    """Start a process that is not our child and shares no terminal or pipe with us. Return its id."""
     log.touch(mode=0o600)
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP  # A console of its own, unseen.
@@ -22,7 +22,7 @@ def start_detached(command: Sequence[str], cwd: Path, environ: Mapping[str, str]
 
 
 def tied_to_input(command: Sequence[str]) -> list[str]:
-    """The same process, but it gets SIGTERM when its standard input closes. Start it in a session of its own."""
+    """Wrap a command so that it gets SIGTERM when its standard input closes. Start it in a session of its own."""
     if sys.platform == "win32":
         return list(command)  # It outlives a parent that is killed, until the next monitor or `runtend down` ends it.
     return ["/bin/sh", "-c", 'exec 3<&0; (read line <&3; kill 0) & exec "$@" 3<&-', "sh", *command]

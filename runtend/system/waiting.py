@@ -1,3 +1,5 @@
+"""Waiting, with a limit."""
+
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +10,7 @@ T = TypeVar("T")
 
 
 def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float = 0.01) -> bool:
+    """Return whether the condition came true in time."""
     deadline = time.monotonic() + timeout_s
     while not condition():
         if time.monotonic() >= deadline:
@@ -17,7 +20,7 @@ def wait_until(condition: Callable[[], object], timeout_s: float, every_s: float
 
 
 def within(timeout_s: float, work: Callable[[], T]) -> T:
-    """Raises `TimeoutError`, leaving the work to finish by itself."""
+    """Return the work's result, or raise `TimeoutError` and leave it to finish by itself."""
     outcome: Future[T] = Future()
 
     def run() -> None:

@@ -26,25 +26,32 @@ class Target:
 
     @cached_property
     def spools(self) -> Path:
-        """One folder per monitor, so that nothing left behind reaches the wrong one."""
+        """The folder of this monitor's spools. Each has its own, so that nothing reaches the wrong one."""
         return self.make_spools()
 
 
 def choose_target(home: Home) -> Target:
     login = load_login(home)
-    if url := os.environ.get("RUNTEND_URL", "").strip().rstrip("/"):
-        if login and login.url == url:
-            stored = login.token
-        else:
-            stored = ""
-        if file := os.environ.get("RUNTEND_TOKEN_FILE"):
-            stored = read_secret(Path(file))
-        token = os.environ.get("RUNTEND_TOKEN", "").strip() or stored
-        if not login or (login.url, login.token) != (url, token):
-            login = Login(url, token)
+    url = os.environ.get("RUNTEND_URL", "").strip().rstrip("/")
+    if url:
+        login = _login_from_environment(url, login)
     if login:
         return team_target(home, login)
     return local_target(home)
+
+
+def _login_from_environment(url: str, stored: Login | None) -> Login:
+    token = ""
+    if stored and stored.url == url:
+        token = stored.token
+    token_file = os.environ.get("RUNTEND_TOKEN_FILE")
+    if token_file:
+        token = read_secret(Path(token_file))
+    token = os.environ.get("RUNTEND_TOKEN", "").strip() or token
+
+    if stored and stored.url == url and stored.token == token:
+        return stored  # It also knows whose token that is.
+    return Login(url, token)
 
 
 def team_target(home: Home, login: Login) -> Target:
@@ -66,8 +73,11 @@ def local_target(home: Home) -> Target:
     def address() -> tuple[str, str]:
         if not local.folder.exists():  # To start a monitor would make the home again.
             raise UnreachableError(f"its home, {home.root}, has been deleted")
-        # From inside a sandbox, the monitor can be neither seen among the processes nor started.
-        if not (record := local.record() if home.read_only else local.ensure()):
+        if home.read_only:  # From inside a sandbox, the monitor can be neither seen among the processes nor started.
+            record = local.record()
+        else:
+            record = local.ensure()
+        if not record:
             raise UnreachableError("the local monitor is not up, and its home cannot be written")
         return record.url, record.token
 
@@ -83,6 +93,7 @@ def _spools(home: Home, name: str) -> Path:
 
 
 def _origin(url: str) -> str:
+    """Check a monitor's address, and return it without any password."""
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -8,6 +8,10 @@ from runtend.errors import RefusedError
 from runtend.protocol.events import BEHIND_AFTER_S
 
 TELL_AFTER_S = 15
+CAUGHT_UP_S = 2
+SHORTEST_RETRY_S = 0.05
+LONGEST_RETRY_S = 5
+RETRY_SHARE = 0.05  # Of the outage so far.
 
 
 class Contact:
@@ -15,7 +19,8 @@ class Contact:
         self._tell = tell
         self._clock = clock
         self._failing_since: float | None = None
-        self._told = self._lagging = False
+        self._told = False
+        self._lagging = False
         self.problem: Exception | None = None
 
     def worked(self) -> None:
@@ -26,20 +31,22 @@ class Contact:
         self.problem = None
 
     def heard_of_lag(self, behind_s: float) -> None:
-        """Workers that are down cannot say so either."""
+        """Say when the monitor's workers fall behind, which they cannot say themselves, and when they catch up."""
         if behind_s > BEHIND_AFTER_S and not self._lagging:
             self._lagging = True
             self._tell("the monitor's workers are not reading, so nothing is being checked; try `runtend doctor`")
-        elif behind_s < 2 and self._lagging:
+        elif behind_s < CAUGHT_UP_S and self._lagging:
             self._lagging = False
             self._tell("the monitor's workers are reading again")
 
     def failed(self, error: Exception) -> float:
-        """Returns the seconds to wait: short while a monitor starts, longer through an outage."""
+        """Return the seconds to wait: short while a monitor starts, longer through an outage."""
         self.problem = error
         self._failing_since = self._failing_since or self._clock()
         failing_s = self._clock() - self._failing_since
         if not self._told and (failing_s >= TELL_AFTER_S or isinstance(error, RefusedError)):
             self._told = True
             self._tell(f"jobs go on, but are not being checked: {error}")
-        return min(max(failing_s / 20, 0.05), 5) * random.uniform(0.7, 1)
+
+        wait_s = min(max(failing_s * RETRY_SHARE, SHORTEST_RETRY_S), LONGEST_RETRY_S)
+        return wait_s * random.uniform(0.7, 1)  # So that a team's links do not all come back at once.

@@ -10,13 +10,14 @@ from runtend.system.home import Home
 
 
 def inherit(home: Home, heir: str, folder: str) -> None:
-    """This is only noted, because a link may still be writing there, or on another machine that shares the home."""
+    """Note that a folder's spools are the heir's. A link may still be writing there, so they move later."""
     notes = _notes(home, heir)
     notes.mkdir(mode=0o700, parents=True, exist_ok=True)
     (notes / folder).touch()
 
 
 def collect_inherited(home: Home, heir: Path) -> None:
+    """Move this machine's spools that `inherit` has noted into the heir's folder."""
     for note in _notes(home, heir.name).glob("*"):
         for spool in list((home.machine / note.name).glob("*.db")):
             with suppress(Timeout, OSError):  # One that a link still owns waits for a later link.

@@ -21,15 +21,17 @@ from runtend.protocol.events import (
 AWAITED = Started | Ended | Acknowledged | Milestone | SessionOpened  # Someone may be waiting, so no pause holds them.
 CALM_OUTPUT_S = 1  # However idle the monitor, a progress bar is not worth ten requests a second.
 ALERT_S = 10  # Rules often need the pause after a line that looks wrong, and they learn of time only from events.
+ALERT_HEARTBEAT_S = 1
+QUIET_HEARTBEAT_S = 5
 
 
 def heartbeat_interval(quiet_s: Seconds, *, alert: bool) -> Seconds:
-    """From the last event, which came `quiet_s` after the last output. A short pause in calm output is no news."""
+    """Return the wait after an event that came `quiet_s` after the last output."""
     if quiet_s >= ALERT_S:
-        return 5
+        return QUIET_HEARTBEAT_S
     if alert:
-        return 1
-    return max(ALERT_S - quiet_s, 1)
+        return ALERT_HEARTBEAT_S
+    return max(ALERT_S - quiet_s, ALERT_HEARTBEAT_S)  # A short pause in calm output is no news.
 
 
 class Pace:
@@ -37,16 +39,24 @@ class Pace:
 
     def __init__(self) -> None:
         self._asked = Accepted()
-        self._sent_at = self._hurried_at = -math.inf
-        self._awaited = self._alert = self._of_an_agent = False
+        self._sent_at = -math.inf
+        self._alert_sent_at = -math.inf
+        # What is true of any of the events that wait.
+        self._awaited = False
+        self._alert = False
+        self._of_an_agent = False
 
     def note(self, events: Iterable[Event], *, alert: bool = False) -> None:
-        """`alert` says that they come from a job whose output looks wrong."""
-        self._alert |= alert
+        """Take new events into account. `alert` says that they come from a job whose output looks wrong."""
+        if alert:
+            self._alert = True
         for event in events:
-            self._awaited |= isinstance(event, AWAITED)
-            self._of_an_agent |= isinstance(event, InSession)
-            self._alert |= isinstance(event, ToolResult) and (not event.ok or bool(event.exit_code))
+            if isinstance(event, AWAITED):
+                self._awaited = True
+            if isinstance(event, InSession):
+                self._of_an_agent = True
+            if isinstance(event, ToolResult) and (not event.ok or event.exit_code):
+                self._alert = True
 
     def hurry(self) -> None:
         self._awaited = True
@@ -55,16 +65,24 @@ class Pace:
     def due_at(self) -> float:
         if self._awaited:
             return -math.inf
+
         pause_s = min(self._asked.pause_s, MAX_PAUSE_S)
-        calm_s = max(
-            min(self._asked.calm_pause_s, MAX_CALM_PAUSE_S), pause_s, 0 if self._of_an_agent else CALM_OUTPUT_S
-        )
-        # The short pause counts from the last hurried batch, so the first sign of trouble waits for nothing.
-        return min(self._sent_at + calm_s, self._hurried_at + pause_s if self._alert else math.inf)
+        calm_s = max(min(self._asked.calm_pause_s, MAX_CALM_PAUSE_S), pause_s, 0)
+        if not self._of_an_agent:
+            calm_s = max(calm_s, CALM_OUTPUT_S)
+        calm_at = self._sent_at + calm_s
+        if not self._alert:
+            return calm_at
+        # The short pause counts from the last batch with an alert, so the first sign of trouble waits for nothing.
+        return min(calm_at, self._alert_sent_at + pause_s)
 
     def sending(self, now: float) -> None:
-        self._sent_at, self._hurried_at = now, now if self._alert else self._hurried_at
-        self._awaited = self._alert = self._of_an_agent = False
+        self._sent_at = now
+        if self._alert:
+            self._alert_sent_at = now
+        self._awaited = False
+        self._alert = False
+        self._of_an_agent = False
 
     def heed(self, accepted: Accepted) -> None:
         self._asked = accepted

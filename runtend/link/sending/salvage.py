@@ -12,12 +12,12 @@ _TORN = ("not a database", "malformed")
 
 
 def is_torn(error: Exception) -> bool:
-    """Otherwise the disk may only be full."""
+    """Return whether the error means a damaged file, and not just a full disk."""
     return isinstance(error, ValueError) or any(words in str(error) for words in _TORN)
 
 
 def readable_events(path: Path) -> list[Event]:
-    """In order. The table is read from both ends, so that one torn page costs only its own events."""
+    """Return the events in order. The table is read from both ends, so one torn page costs only its own events."""
     adapter: TypeAdapter[LinkEvent] = TypeAdapter(LinkEvent)
     events: dict[int, Event] = {}
     with closing(sqlite3.connect(path)) as db:
@@ -38,7 +38,7 @@ def readable_open_watches(path: Path) -> list[str]:
 
 
 def marks_of_loss(events: list[Event]) -> list[Event]:
-    """Nobody can tell whose events were lost, so each watch and session of the spool shows a gap."""
+    """Return a gap for each watch and session of the spool, since nobody can tell whose events were lost."""
     marks: dict[str, Event] = {}
     for event in events:
         if isinstance(event, JobEvent):

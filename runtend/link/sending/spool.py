@@ -1,6 +1,7 @@
 """Events on disk until the monitor has them. One locked link owns each spool."""
 
 import json
+import logging
 import secrets
 import sqlite3
 import threading
@@ -15,6 +16,8 @@ from filelock import FileLock, Timeout
 from runtend.link.sending.salvage import is_torn, marks_of_loss, readable_events, readable_open_watches
 from runtend.link.sending.thinning import BULK, NOT_CONTENT, counted, counted_under, thinned
 from runtend.protocol.events import MAX_BATCH_BYTES, MAX_BATCH_EVENTS, Ended, Event, Gap, Missed, Started
+
+log = logging.getLogger(__name__)
 
 BATCH_BYTES = MAX_BATCH_BYTES // 2
 KEPT_S = 7 * 24 * 3600
@@ -44,12 +47,12 @@ class Row:
 
 class Spool:
     def __init__(self, path: Path, max_bytes: int) -> None:
-        """Raises `filelock.Timeout` if another link owns it."""
+        """Open or create the spool. Raises `filelock.Timeout` if another link owns it."""
         self.id = path.stem
         self._path = path
         self._max_bytes = max_bytes
         self._lock = threading.Lock()
-        self._offered = 0
+        self._offered = 0  # The last event that has been in a batch.
         self._unwritten: list[Event] = []
         self.behind = False  # The last batch could not hold all that there was.
         with ExitStack() as held:
@@ -59,6 +62,7 @@ class Spool:
             except (ValueError, sqlite3.DatabaseError) as error:
                 if not is_torn(error):
                     raise
+                log.warning("spool %s is torn, and is being salvaged", self.id, exc_info=True)
                 self._db.close()
                 self._salvage(held)
             self._held = held.pop_all()
@@ -107,7 +111,7 @@ class Spool:
         return self._size >= BATCH_BYTES
 
     def append(self, events: Iterable[Event]) -> None:
-        """If this raises, as on a full disk, the events go with the next ones, and their bulk only as a count."""
+        """Store events. If this raises, as on a full disk, they go with the next ones, their bulk as a count."""
         with self._lock:
             events = [*self._unwritten, *events]
             self._unwritten = []
@@ -115,20 +119,22 @@ class Spool:
                 with self._db:
                     self._write(events)
             except sqlite3.Error:
-                self._unwritten, self._size = thinned(events), self._measure()
+                self._unwritten = thinned(events)
+                self._size = self._measure()
                 raise
 
     def next_batch(self) -> tuple[list[Row], bool]:
-        """The oldest events, and whether more wait behind them."""
+        """Return the oldest events, and whether more wait behind them."""
         with self._lock:
             rows: list[Row] = []
             size = 0
-            for found in self._db.execute("SELECT seq, at, body FROM events ORDER BY seq LIMIT ?", (MAX_BATCH_EVENTS,)):
-                if rows and size + len(found[2]) > BATCH_BYTES:
+            query = "SELECT seq, at, body FROM events ORDER BY seq LIMIT ?"
+            for seq, at, body in self._db.execute(query, (MAX_BATCH_EVENTS,)):
+                if rows and size + len(body) > BATCH_BYTES:
                     break
-                rows.append(Row(*found))
-                size += len(found[2])
-                self._offered = max(self._offered, found[0])
+                rows.append(Row(seq, at, body))
+                size += len(body)
+                self._offered = max(self._offered, seq)
             self.behind = size < self._size
             return rows, self.behind
 
@@ -149,12 +155,12 @@ class Spool:
             self._size = self._measure()
 
     def abandon_watches(self) -> None:
-        """For a spool whose link died: nobody watches its jobs any more."""
+        """End the open watches of a spool whose link has died, since nobody watches their jobs any more."""
         names = [name for (name,) in self._db.execute("SELECT watch FROM open_watches")]
         self.append(Ended(watch=name, at=time.time(), how="abandoned") for name in names)
 
     def close(self) -> None:
-        """Leaves the file behind only if the next link has something to send from it."""
+        """Close the spool. Its file stays only if the next link has something to send from it."""
         with self._lock:
             with self._held:
                 done = self.empty and not self._db.execute("SELECT 1 FROM open_watches").fetchone()
@@ -181,22 +187,25 @@ class Spool:
 
     def _thin(self) -> None:
         """Replace the oldest bulk with one count per source or session. What was offered may already be counted."""
-        counts: dict[tuple[str, ...], tuple[int, Gap | Missed]] = {}
+        counts: dict[tuple[str, ...], Gap | Missed] = {}
+        places: dict[tuple[str, ...], int] = {}  # Each count takes the number of the last event that it stands for.
         excess = self._size - self._max_bytes * 3 // 4
         through = 0
         query = f"SELECT seq, body FROM events WHERE {_THINNABLE} ORDER BY seq"
         for seq, body in self._db.execute(query, (self._offered,)):
             if excess <= 0:
                 break
-            excess = excess - len(body)
+            excess -= len(body)
             through = seq
             event = json.loads(body)
             if event["type"] != "heartbeat":
                 name = counted_under(event)
-                counts[name] = seq, counted(event, counts[name][1] if name in counts else None)
+                counts[name] = counted(event, counts.get(name))
+                places[name] = seq
+
         self._db.execute(f"DELETE FROM events WHERE {_THINNABLE} AND seq <= ?", (self._offered, through))
-        for seq, count in counts.values():
-            self._put(count, seq)
+        for name, count in counts.items():
+            self._put(count, places[name])
         self._size = self._measure()
 
     def _measure(self) -> int:
@@ -204,19 +213,25 @@ class Spool:
 
 
 def left_behind(folder: Path, max_bytes: int) -> Iterator[Spool]:
-    """The spools that no link owns, oldest first, each open for its turn of the loop."""
+    """Yield the spools that no link owns, oldest first, each open for its turn of the loop."""
     for path in _prune(folder):
         try:
             spool = Spool(path, max_bytes)
-        except (Timeout, sqlite3.Error):
+        except Timeout:
             continue
-        with suppress(sqlite3.Error), closing(spool):  # It stays for a later link, and the next one has its turn.
-            spool.abandon_watches()
-            yield spool
+        except sqlite3.Error:
+            log.exception("spool %s could not be opened", path.stem)
+            continue
+        try:
+            with closing(spool):
+                spool.abandon_watches()
+                yield spool
+        except sqlite3.Error:  # It stays for a later link, and the next one has its turn.
+            log.exception("spool %s could not be written", spool.id)
 
 
 def count_owned(folder: Path) -> int:
-    """How many links are running."""
+    """Return how many links are running."""
     count = 0
     for path in folder.glob("*.db"):
         try:
@@ -227,7 +242,7 @@ def count_owned(folder: Path) -> int:
 
 
 def _prune(folder: Path) -> list[Path]:
-    """Bounds what piles up for a monitor that never answers."""
+    """Delete what has piled up for a monitor that never answers, and return the rest, oldest first."""
     ages = {}
     for path in folder.glob("*.db"):
         with suppress(FileNotFoundError):

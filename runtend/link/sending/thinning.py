@@ -3,11 +3,20 @@
 from collections.abc import Iterable
 from typing import Any
 
-from runtend.protocol.events import Event, Gap, Missed
+from runtend.protocol.events import Ended, Event, Gap, Missed
 
 BULK = (
-    *("output", "heartbeat", "gap", "tool_result", "user_message", "assistant_message"),
-    *("todo", "turn_end", "idle", "host_notice", "missed"),
+    "output",
+    "heartbeat",
+    "gap",
+    "tool_result",
+    "user_message",
+    "assistant_message",
+    "todo",
+    "turn_end",
+    "idle",
+    "host_notice",
+    "missed",
 )
 NOT_CONTENT = ("gap", "missed", "heartbeat", "started", "session")
 MAX_HELD = 1000
@@ -20,10 +29,13 @@ def counted_under(event: dict[str, Any]) -> tuple[str, ...]:
 
 
 def counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | Missed:
-    """What stands in for a dropped event, and for those of its source that were dropped before it."""
+    """Return the count that stands in for a dropped event, and for its source's earlier ones."""
     if "watch" not in event:
-        count = event.get("count", 1) + (before.count if isinstance(before, Missed) else 0)
+        count = event.get("count", 1)
+        if isinstance(before, Missed):
+            count += before.count
         return Missed(session=event["session"], at=event["at"], count=count)
+
     size = event.get("bytes", 0) + sum(len(line.encode()) + 1 for line in event.get("lines", ()))
     if isinstance(before, Gap):
         size += before.bytes
@@ -31,14 +43,17 @@ def counted(event: dict[str, Any], before: Gap | Missed | None = None) -> Gap | 
 
 
 def thinned(events: Iterable[Event]) -> list[Event]:
-    """Few enough to hold in memory."""
+    """Return the events with their bulk replaced by counts, so that they are few enough to hold in memory."""
     kept: list[Event] = []
     counts: dict[tuple[str, ...], Gap | Missed] = {}
+    endings: list[Event] = []  # These go last, as nothing counts after one.
     for event in events:
-        if (fields := event.model_dump())["type"] not in BULK:
+        fields = event.model_dump()
+        if isinstance(event, Ended):
+            endings.append(event)
+        elif fields["type"] not in BULK:
             kept.append(event)
         elif fields["type"] != "heartbeat":
             name = counted_under(fields)
             counts[name] = counted(fields, counts.get(name))
-    endings = [event for event in kept if getattr(event, "type", "") == "ended"]  # Nothing counts after one.
-    return [*[event for event in kept if event not in endings][:MAX_HELD], *counts.values(), *endings]
+    return [*kept[:MAX_HELD], *counts.values(), *endings]

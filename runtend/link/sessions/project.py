@@ -19,14 +19,14 @@ _OTHER_REPOSITORY = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE")
 
 
 def project_of(folder: Path) -> str:
-    """The folder name of the repository that the folder is in, or else its own. Others may have the same."""
+    """Return the name of the repository that the folder is in, or else its own. Others may have the same."""
     if not folder.is_absolute():
         return ""
     return _top_of(folder).name
 
 
 def repository_of(folder: Path, home: Home, redactor: Redactor) -> str:
-    """What tells the project from every other: the address of its `origin`, or else its machine and place."""
+    """Return the project's id: the address of its `origin`, or else its machine and place."""
     if not folder.is_absolute():
         return ""
     found = _identify(_top_of(folder))
@@ -50,16 +50,16 @@ def _top_of(folder: Path) -> Path:
 
 
 def is_repository(folder: Path) -> bool:
-    """Even a damaged one. But Codex's sandbox makes an empty `.git` in each folder that it may write to."""
+    """Return whether the folder is the top of a repository, even of a damaged one."""
     marker = folder / ".git"
     try:
-        return any(marker.iterdir())
+        return any(marker.iterdir())  # Codex's sandbox makes an empty one in each folder that it may write to.
     except OSError:  # It may be a worktree's file, or closed to us.
         return os.path.lexists(marker)
 
 
 def _identify(top: Path) -> str | Path:
-    """An address on a server, or a place on this machine."""
+    """Return the project's address on a server, or else its place on this machine."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         if is_repository(top):
             return _ask_git(top)
@@ -69,7 +69,8 @@ def _identify(top: Path) -> str | Path:
 def _ask_git(top: Path) -> str | Path:
     # No other remote will do: it may be the template that several projects were made from.
     url = _git(top, "remote", "get-url", "origin")
-    if address := address_of(url):
+    address = address_of(url)
+    if address:
         return address
     if url.startswith("file://"):
         url = unquote(url.removeprefix("file://"))
@@ -86,7 +87,7 @@ def _place_of(repository: Path) -> Path:
 
 
 def _git(top: Path, *arguments: str) -> str:
-    """Empty if git has no answer. These commands read settings, and run nothing that the repository names."""
+    """Return git's answer, which may be empty. Our commands run nothing that the repository names."""
     environ = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
     environ["GIT_CEILING_DIRECTORIES"] = str(top.parent)  # Or a damaged repository passes for the one around it.
     done = subprocess.run(
@@ -102,7 +103,7 @@ def _git(top: Path, *arguments: str) -> str:
 
 
 def _machine(home: Home) -> str:
-    """A laptop's host name changes with its network, and two machines can have the same."""
+    """Return a lasting name for this machine. Its host name can change, and another may have the same."""
     identity = ThisMachine.seen_from(home.root).identity
     return f"{home.machine.name}-{_digest(identity.id)[:4]}"
 
