@@ -99,7 +99,9 @@ class Link:
     def release(self, watch_id: str) -> None:
         """Stop reading, without saying that the watch has ended."""
         with self._reading:
-            self._watches.pop(watch_id, None)
+            watch = self._watches.pop(watch_id, None)
+            if watch:
+                watch.let_go()
 
     @contextmanager
     def settled(self, watch_ids: Iterable[str]) -> Iterator[None]:
@@ -277,6 +279,7 @@ class Link:
                 log.debug("the monitor is done with watch %s", name)
                 self.append([Ended(watch=name, at=time.time(), how="detached")])  # So that the spool lets go of it.
                 watch.ended = True
+                watch.let_go()
         self._introduce_again(accepted)
 
     def _introduce_again(self, accepted: Accepted) -> None:

@@ -15,6 +15,7 @@ import pytest
 import tomllib
 from packaging.requirements import Requirement
 
+from tests.e2e.test_completion import install_completion
 from tests.e2e.test_install import CHECKOUT, call
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
@@ -89,6 +90,12 @@ def test_only_what_the_monitor_does_cannot_be_imported(laptop, venv):
     importing = laptop.spawn([venv / "bin/python", "-Ic", IMPORT_ALL])
     assert importing.finish() == 0, importing.stderr
     assert importing.stdout.split() == ["runtend.cli.replay.judging"]
+
+
+def test_it_completes_commands(laptop):
+    install_completion(laptop, "bash")
+    asking = {"_RUNTEND_COMPLETE": "complete_bash", "COMP_WORDS": "runtend replay se", "COMP_CWORD": "2"}
+    assert laptop.call(env=asking).stdout == "session\n"
 
 
 def test_it_passes_a_reminder_through_a_teams_monitor(laptop, machine):

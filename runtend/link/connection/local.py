@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 
 from runtend.compat import HAS_MONITOR
 from runtend.errors import RefusedError, RuntendError, UnreachableError
-from runtend.hosts.terminal.relay.order import MARK_VARIABLE
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home, write_private
 from runtend.system.interpreter import module_command
 from runtend.system.logs import monitor_log
 from runtend.system.process import ProcessId, end_processes
+from runtend.system.relayed_job import MARK_VARIABLE
 from runtend.system.settings_file import load_settings, setting_variables
 from runtend.system.spawning import start_detached
 from runtend.system.waiting import wait_until
