@@ -117,7 +117,7 @@ def _heartbeat(watch: Watch, event: Heartbeat) -> None:
             watch.waited_until = watch.clock
         watch.scheduled = event.scheduled
         watch.scheduled_at = watch.clock
-        watch.detection.rules.scheduler.hear(event.scheduled, watch.clock)
+        watch.detection.read_scheduled(event.scheduled, watch.clock)
 
 
 def _advance(watch: Watch, at: Timestamp) -> None:

@@ -11,6 +11,7 @@ from runtend.detect.memory.harvest import Harvested
 from runtend.detect.sessions.observations.replies import Request, read_reply
 from runtend.detect.sessions.observations.steps import read_step, text_hash
 from runtend.detect.sessions.rules.rule import Boundary, Observation
+from runtend.detect.sessions.rules.stalled_list import StalledList
 from runtend.detect.sessions.state import KEPT_STEPS, Advice, Session, Steer
 from runtend.protocol.checks import Verdict
 from runtend.protocol.events import (
@@ -116,7 +117,7 @@ def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings
             return _request(session, event.text)
         case Said():
             return read_reply(event.text, session.events)
-        case Todo() if session.todos.write(event, settings.stalled_list.times):
+        case Todo() if session.todos.write(event, StalledList.settings_in(settings).times):
             return Boundary.LIST_ADVANCED
         case TurnEnd():
             return _turn_end(session, event)
@@ -191,7 +192,7 @@ def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> 
     step.is_poll = detection.polls.read(step, call, session.progress.steps[-3:], session.waiting)
     session.memory.found.step(step, call, event, has_exit_codes=session.exit_codes)
     if not step.is_poll:
-        session.progress.read(step, settings.most_times)
+        session.progress.read(step, session.detection.rules.most_times(settings))
         session.steps = [*session.steps, step.record()][-KEPT_STEPS:]
     return step
 

@@ -143,6 +143,8 @@ def _close_gone(watch: Watch, findings: list[Finding], out: Outgoing) -> None:
 
 def _why_gone(watch: Watch, incident: Incident) -> ClosedBy:
     """Return why an incident's findings have gone. It is no recovery if nobody can see them any more."""
+    if watch.is_hidden_by_a_switch(incident):
+        return "lapse"
     if watch.ended:
         if ending(watch.ended).outcome == "succeeded":
             return "recovery"
