@@ -1,0 +1,69 @@
+"""Plays a job's recording to the link's watch and to the rules, on a simulated clock and with no judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from runtend.detect.jobs.decide import decide
+from runtend.detect.jobs.fold import apply
+from runtend.detect.jobs.state import Watch
+from runtend.link.reading.intake import Intake
+from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Ended, LinkJobEvent, Seconds, Started
+from runtend.protocol.messages import Message
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
+
+WATCH = "recorded"
+OWN_OUTPUT = "output"
+POLL_S = 0.5
+
+_EVENT: TypeAdapter[LinkJobEvent] = TypeAdapter(LinkJobEvent)
+
+
+@dataclass(frozen=True)
+class Told:
+    at: Seconds
+    message: Message
+
+
+class JobReplay:
+    """The job's own bytes are read again by today's link. What the link saw besides is passed on as it was recorded."""
+
+    def __init__(self, rows: list[dict], settings: Settings) -> None:
+        spec = Started.model_validate({"watch": WATCH, **rows[0]})
+        self.watch = Watch.begin(spec)
+        self._rows = rows[1:]
+        self._settings = settings
+        self._link = LinkWatch(Intake(WATCH, Redactor()), spec.at)
+        if not spec.scheduler:
+            self._pipe = self._link.add_pipe(OWN_OUTPUT)
+        self._link.start(spec)
+
+    def run(self) -> Iterator[Told]:
+        now = 0.0
+        for row in self._rows:
+            while now < row["at"]:
+                yield from self._digest(self._link.poll(now), now)
+                now = min(now + POLL_S, row["at"])
+
+            if "wrote" in row:
+                self._pipe.write(row["wrote"].encode(errors="surrogateescape"))
+                continue
+            event = _EVENT.validate_python({"watch": WATCH, **row})
+            if isinstance(event, Ended):
+                # The link's own account of the end is dropped, since it had no processes to look at this time.
+                last_events = self._link.end(event)[:-1]
+                yield from self._digest([*last_events, event], now)
+            else:
+                self._link.intake.events.append(event)
+        yield from self._digest(self._link.poll(now), now)
+
+    def _digest(self, events: list[LinkJobEvent], now: Seconds) -> Iterator[Told]:
+        if not events:
+            return
+        for event in events:
+            apply(self.watch, event, self._settings)
+        for message in decide(self.watch, self._settings, "act").send:
+            yield Told(now, message)
