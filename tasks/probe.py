@@ -1,12 +1,12 @@
 """One real call to the judge, for `runtend doctor`."""
 
+from runtend.monitor.changeable import overridden
 from runtend.monitor.judges import configured_judge
 from runtend.monitor.judges.consult import BusyError, consult
 from runtend.monitor.store.connection.dispatch import PROBE_TASK
 from runtend.monitor.store.keys import owner
 from runtend.protocol.checks import Verdict
 from runtend.protocol.judging import JOB_QUESTION, TRIAL_EVIDENCE
-from runtend.protocol.overrides import overridden
 
 from .context import Context, task, worker_context
 

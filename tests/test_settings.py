@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 import tomllib
 
+from runtend.detect.all_rules import check_rule_changes, rule_values
 from runtend.errors import SettingsError
 from runtend.protocol.overrides import leaves
 from runtend.protocol.settings import Settings
@@ -96,13 +97,18 @@ EXAMPLES = {
 }
 
 
+def every_value(settings):
+    check_rule_changes(settings)
+    return dict(leaves(settings)) | dict(rule_values(settings))
+
+
 def not_at_their_default(sample):
     """Raises `KeyError` for a setting that the sample lacks."""
     values = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", sample))
     for name in setting_names():
         reduce(operator.getitem, name.split("."), values)
-    found = dict(leaves(Settings.model_validate(values)))
-    defaults = dict(leaves(Settings()))
+    found = every_value(Settings.model_validate(values))
+    defaults = every_value(Settings())
     return {name for name in found | defaults if found.get(name) != defaults.get(name)}
 
 
@@ -116,6 +122,7 @@ def test_the_sample_file_has_every_setting_at_its_default():
     ("right", "wrong", "name"),
     [
         ("#halt = false", "#halt = true", "supervisor.halt"),
+        ("enabled = true, times = 10", "enabled = true, times = 9", "supervisor.nothing_new.times"),
         ("#notify_over_s = 0", "#notify_over_s = 5", "escalation.notify_over_s"),
         ("#exclude = []", "#exclude = ['/tmp']", "link.exclude"),
         ("{ hidden = true", "{ hidden = false", "surface.families.workflow.hidden"),

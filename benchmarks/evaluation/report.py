@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.evaluation.corpus import GROUPS
 from benchmarks.evaluation.intervals import median_interval, share_interval
 from benchmarks.evaluation.scoring import Score
-from runtend.detect.jobs.rules import Rules
+from runtend.detect.jobs.rules import JobRules
 from runtend.protocol.settings import SupervisorSettings
 from runtend.text.display import brief
 
@@ -26,7 +26,7 @@ def report(scores: list[Score]) -> Iterator[str]:
         rows = [(program, *cells(members)) for program, members in programs.items()]
         yield from _table(f"{title}: tuning part, by kind of program", ("program", *columns), rows)
     for title, names, members in (
-        ("Job rules", Rules().by_name(), [score for score in tuning if score.case.form == "log"]),
+        ("Job rules", JobRules().by_name(), [score for score in tuning if score.case.form == "log"]),
         ("Session rules", SupervisorSettings().rules, [score for score in tuning if score.case.form != "log"]),
     ):
         columns = ("rule", "caught", "only it", "early", "false", "false messages", "delay")

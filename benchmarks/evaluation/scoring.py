@@ -15,7 +15,7 @@ from runtend.cli.replay.log import LogReplay
 from runtend.cli.replay.session import replay_session
 from runtend.cli.replay.transcripts import read_transcript
 from runtend.detect.findings import Finding, Strength
-from runtend.detect.jobs.rules.rule import JobView, Rule
+from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.detect.sessions.state import Session
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.packed import unpacked
@@ -94,7 +94,7 @@ def _log_alerts(case: Case, without: str | None) -> Iterator[Alert]:
     replay = LogReplay(spec, Intake(spec.watch, redactor), SETTINGS, source=case.file.name)
     finders: dict[tuple[int, str], str] = {}  # A message names only its kind, which several rules may share.
 
-    def noted(name: str, rule: Rule) -> Callable[[JobView], list[Finding]]:
+    def noted(name: str, rule: JobRule) -> Callable[[JobView], list[Finding]]:
         def findings(job: JobView, ask: Callable[[JobView], list[Finding]] = rule.findings) -> list[Finding]:
             found = [] if name == without else ask(job)
             for finding in found:

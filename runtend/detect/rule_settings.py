@@ -29,8 +29,6 @@ class NamedRule(Generic[S]):
     @classmethod
     def settings_in(cls, section: SectionWithRules) -> S:
         """Return this rule's defaults, with whatever the section changes. A bad value raises `ValidationError`."""
-        if cls.NAME in vars(section):
-            return cls.DEFAULTS.model_construct(**vars(vars(section)[cls.NAME]))
         if cls.NAME not in section.rule_changes:
             return cls.DEFAULTS
 

@@ -12,13 +12,6 @@ from runtend.protocol.events import Mode, SessionOpened
 from runtend.protocol.model import Model
 from runtend.protocol.settings import Settings, SurfaceSettings
 
-# Whatever decides where data goes, or whether a job may be stopped, is left out on purpose.
-_CHANGEABLE = (
-    *("mode", "watch.first_check_s", "watch.stop_threshold", "judge.model", "judge.timeout_s", "judge.evidence_chars"),
-    *("judge.calls_per_minute", "judge.daily_", "judge.user_daily_", "supervisor.", "memory.", "surface."),
-    *("escalation.unseen_after_s", "escalation.open_after_s", "escalation.lost_after_s", "escalation.notify_over_s"),
-)
-_OWN = "supervisor.halt"  # A link reads it from its own machine.
 MAX_PICKED = 20  # Destinations, by one member.
 
 
@@ -76,11 +69,6 @@ class SurfaceChoices(Model):
         return SurfaceSettings.model_validate(values["surface"])
 
 
-def changeable(settings: Settings) -> dict[str, Any]:
-    """Each changeable setting's value, by its dotted name."""
-    return {name: value for name, value in leaves(settings) if name.startswith(_CHANGEABLE) and name != _OWN}
-
-
 def is_of_a_family(name: str) -> bool:
     """Return whether it is a setting of a family of tools. Those can be set although the family is new."""
     return bool(re.fullmatch(r"surface\.families\.[\w-]{1,40}\.(?:hidden|tools|keywords)", name))
@@ -105,15 +93,3 @@ def set_by_name(values: dict[str, Any], name: str, value: Any) -> None:
     for section in sections:
         table = table.setdefault(section, {})
     table[leaf] = value
-
-
-def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
-    """Raises `ValidationError`. Names that cannot be changed are passed over."""
-    values: dict[str, Any] = settings.model_dump(exclude={"signatures"}) | {"signatures": settings.signatures}
-    for name in {*filter(is_of_a_family, overrides), *(overrides.keys() & changeable(settings).keys())}:
-        *sections, leaf = name.split(".")
-        place = values
-        for section in sections:
-            place = place.setdefault(section, {})
-        place[leaf] = overrides[name]
-    return Settings.model_validate(values)

@@ -52,37 +52,6 @@ class JudgeSettings(Section):
         return self.provider not in ("none", "host")
 
 
-Times = Annotated[int, Field(ge=2, le=20)]
-
-
-class RuleSettings(Section):
-    enabled: bool = True
-
-
-class RepeatSettings(RuleSettings):
-    times: Times = 3
-
-
-class FourTimes(RepeatSettings):
-    times: Times = 4
-
-
-class FiveTimes(RepeatSettings):
-    times: Times = 5
-
-
-class SixTimes(RepeatSettings):
-    times: Times = 6
-
-
-class TenTimes(RepeatSettings):
-    times: Times = 10
-
-
-class FailureStreakSettings(RepeatSettings):
-    same_obstacle: bool = True
-
-
 class SupervisorSettings(SectionWithRules):
     enabled: bool = True
     cooldown_s: float = Field(default=300, ge=0)
@@ -91,28 +60,6 @@ class SupervisorSettings(SectionWithRules):
     max_tokens: int = Field(default=0, ge=0)
     max_minutes: float = Field(default=0, ge=0)
     halt: bool = False
-    failure_streak: FailureStreakSettings = FailureStreakSettings.model_construct()
-    same_obstacle: SixTimes = SixTimes.model_construct()
-    cycle: RepeatSettings = RepeatSettings.model_construct()
-    same_check: FourTimes = FourTimes.model_construct()
-    edit_revert: RepeatSettings = RepeatSettings.model_construct()
-    nothing_new: TenTimes = TenTimes.model_construct()
-    stalled_list: FiveTimes = FiveTimes.model_construct()
-    dead_job: RepeatSettings = RepeatSettings.model_construct()
-    held_terminal: RepeatSettings = RepeatSettings.model_construct()
-    compaction_loop: RepeatSettings = RepeatSettings.model_construct()
-    empty_turns: SixTimes = SixTimes.model_construct()
-    repeated_words: SixTimes = SixTimes.model_construct()
-    false_claim: RuleSettings = RuleSettings.model_construct()
-    long_stretch: RuleSettings = RuleSettings.model_construct()
-
-    @property
-    def rules(self) -> dict[str, RuleSettings]:
-        return {name: value for name, value in self if isinstance(value, RuleSettings)}
-
-    @property
-    def most_times(self) -> int:
-        return max(rule.times for rule in vars(self).values() if isinstance(rule, RepeatSettings))
 
 
 class RedactSettings(Section):

@@ -3,17 +3,19 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from runtend.detect.all_rules import rule_values
 from runtend.detect.sessions.decide import decide
 from runtend.detect.sessions.fold import apply
+from runtend.detect.sessions.rules import SessionRules
 from runtend.detect.sessions.state import Session
 from runtend.detect.sessions.status import supervision
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.mutes import Mutes
-from runtend.protocol.settings import Settings, SupervisorSettings
+from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
 
-RULES = SupervisorSettings().rules
-COUNTED = [kind for kind, rule in RULES.items() if hasattr(rule, "times")]
+RULES = SessionRules().by_name()
+COUNTED = [kind for kind, rule in RULES.items() if hasattr(rule.DEFAULTS, "times")]
 
 
 def call(output, exit_code, tool="bash", **given):
@@ -77,4 +79,5 @@ def test_each_rule_can_reach_the_times_that_it_is_given(times):
 
 
 def test_every_rule_has_a_setting_of_its_name():
-    assert set(Session("s").rules) == set(RULES)
+    names = {name for name, _ in rule_values(Settings())}
+    assert {f"supervisor.{rule}.enabled" for rule in Session("s").rules} <= names

@@ -8,8 +8,8 @@ from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.link.sessions import working_tree
 from runtend.link.sessions.working_tree import WorkingTree
+from runtend.monitor.changeable import changeable
 from runtend.protocol.events import Said
-from runtend.protocol.overrides import changeable
 from runtend.protocol.settings import Settings
 
 MISSING = "ModuleNotFoundError: No module named 'yaml'"

@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding
 from runtend.detect.jobs.judge.novelty import Novelty
 from runtend.detect.jobs.observations.line import Line, LineParser
 from runtend.detect.jobs.observations.trends import Trends
-from runtend.detect.jobs.progress import Progress
+from runtend.detect.jobs.progress import JobProgress
 from runtend.detect.jobs.rules import JobRules
 from runtend.detect.jobs.rules.rule import JobView
 from runtend.protocol.events import Scheduled, Seconds
@@ -15,14 +15,14 @@ from runtend.protocol.samples import Sample
 from runtend.protocol.settings import WatchSettings
 from runtend.text.signatures import Table
 
-VERSION = 1  # Raise it when a field below, or of a rule, changes its meaning.
+VERSION = 2  # Raise it when a field below, or of a rule, changes its meaning.
 
 
 @dataclass
-class Detection:
+class JobDetection:
     version: int = 0
     parser: LineParser = field(default_factory=LineParser)
-    progress: Progress = field(default_factory=Progress)
+    progress: JobProgress = field(default_factory=JobProgress)
     trends: Trends = field(default_factory=Trends)
     novelty: Novelty = field(default_factory=Novelty)
     rules: JobRules = field(default_factory=JobRules)

@@ -1,7 +1,7 @@
 """Folds a watch's stream into its state. The digest and `replay` both run this."""
 
 from runtend.detect.findings import Finding
-from runtend.detect.jobs.detection import VERSION, Detection
+from runtend.detect.jobs.detection import VERSION, JobDetection
 from runtend.detect.jobs.history.baselines import KEPT_COMPLAINTS
 from runtend.detect.jobs.judge.advice import concern
 from runtend.detect.jobs.observations.line import LineParser
@@ -82,10 +82,10 @@ def _adopt_findings(incident: Incident, findings: list[Finding]) -> None:
     ]
 
 
-def _afresh(watch: Watch) -> Detection:
+def _afresh(watch: Watch) -> JobDetection:
     for incident in watch.incidents:
         incident.work = 0
-    return Detection(VERSION, rebuilt_at_work=0)
+    return JobDetection(VERSION, rebuilt_at_work=0)
 
 
 def _link_event(watch: Watch, event: JobEvent, table: Table) -> None:

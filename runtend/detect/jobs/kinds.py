@@ -6,7 +6,7 @@ from enum import Enum
 from runtend.detect.findings import Finding
 
 
-class Role(Enum):
+class Relation(Enum):
     """How a finding relates to an incident that is already open."""
 
     CAUSE = "A second cause is news."
@@ -16,7 +16,7 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Meaning:
-    role: Role
+    relation: Relation
     # If it stands at the end, exit status 0 does not make the run a success, and the run is no baseline.
     spoils: bool = False
     # A healthy job may do this. It is no news if the job's successful runs did it too.
@@ -39,45 +39,45 @@ def declare(name: str, meaning: Meaning) -> str:
 
 
 # A failure that the output announces.
-FATAL_ERROR = declare("fatal_error", Meaning(Role.SYMPTOM, spoils=True, excusable=True, crash=True))
-DISTRIBUTED_FAILURE = declare("distributed_failure", Meaning(Role.SYMPTOM, spoils=True, crash=True))
-OOM = declare("oom", Meaning(Role.CAUSE, spoils=True, crash=True))
-DISK_FULL = declare("disk_full", Meaning(Role.CAUSE, spoils=True))
+FATAL_ERROR = declare("fatal_error", Meaning(Relation.SYMPTOM, spoils=True, excusable=True, crash=True))
+DISTRIBUTED_FAILURE = declare("distributed_failure", Meaning(Relation.SYMPTOM, spoils=True, crash=True))
+OOM = declare("oom", Meaning(Relation.CAUSE, spoils=True, crash=True))
+DISK_FULL = declare("disk_full", Meaning(Relation.CAUSE, spoils=True))
 
 # Training that has gone wrong.
-NAN_LOSS = declare("nan_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-DIVERGENCE = declare("divergence", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-ZERO_LOSS = declare("zero_loss", Meaning(Role.TRAINING, spoils=True, wastes_a_wait=True))
-NOT_LEARNING = declare("not_learning", Meaning(Role.TRAINING, spoils=True))
-STEPS_SKIPPED = declare("steps_skipped", Meaning(Role.TRAINING, spoils=True))
+NAN_LOSS = declare("nan_loss", Meaning(Relation.TRAINING, spoils=True, wastes_a_wait=True))
+DIVERGENCE = declare("divergence", Meaning(Relation.TRAINING, spoils=True, wastes_a_wait=True))
+ZERO_LOSS = declare("zero_loss", Meaning(Relation.TRAINING, spoils=True, wastes_a_wait=True))
+NOT_LEARNING = declare("not_learning", Meaning(Relation.TRAINING, spoils=True))
+STEPS_SKIPPED = declare("steps_skipped", Meaning(Relation.TRAINING, spoils=True))
 
 # Work that does not go on.
-RETRY_LOOP = declare("retry_loop", Meaning(Role.SYMPTOM, excusable=True, wastes_a_wait=True))
-LOCK_WAIT = declare("lock_wait", Meaning(Role.CAUSE, excusable=True, wastes_a_wait=True))
-WAITING_FOR_INPUT = declare("waiting_for_input", Meaning(Role.SYMPTOM, wastes_a_wait=True))
-PROGRESS_STALL = declare("progress_stall", Meaning(Role.SYMPTOM, wastes_a_wait=True))
-RESTART_LOOP = declare("restart_loop", Meaning(Role.SYMPTOM))
-SLOWDOWN = declare("slowdown", Meaning(Role.SYMPTOM))
-SILENCE = declare("silence", Meaning(Role.SYMPTOM))
-HUNG = declare("hung", Meaning(Role.SYMPTOM))
-NEVER_RETURNS = declare("never_returns", Meaning(Role.SYMPTOM))
-GPU_IDLE = declare("gpu_idle", Meaning(Role.SYMPTOM))
+RETRY_LOOP = declare("retry_loop", Meaning(Relation.SYMPTOM, excusable=True, wastes_a_wait=True))
+LOCK_WAIT = declare("lock_wait", Meaning(Relation.CAUSE, excusable=True, wastes_a_wait=True))
+WAITING_FOR_INPUT = declare("waiting_for_input", Meaning(Relation.SYMPTOM, wastes_a_wait=True))
+PROGRESS_STALL = declare("progress_stall", Meaning(Relation.SYMPTOM, wastes_a_wait=True))
+RESTART_LOOP = declare("restart_loop", Meaning(Relation.SYMPTOM))
+SLOWDOWN = declare("slowdown", Meaning(Relation.SYMPTOM))
+SILENCE = declare("silence", Meaning(Relation.SYMPTOM))
+HUNG = declare("hung", Meaning(Relation.SYMPTOM))
+NEVER_RETURNS = declare("never_returns", Meaning(Relation.SYMPTOM))
+GPU_IDLE = declare("gpu_idle", Meaning(Relation.SYMPTOM))
 
 # Forecasts.
-MEMORY_RUNNING_OUT = declare("memory_running_out", Meaning(Role.CAUSE))
-DISK_RUNNING_OUT = declare("disk_running_out", Meaning(Role.CAUSE))
-TIME_LIMIT = declare("time_limit", Meaning(Role.CAUSE))
+MEMORY_RUNNING_OUT = declare("memory_running_out", Meaning(Relation.CAUSE))
+DISK_RUNNING_OUT = declare("disk_running_out", Meaning(Relation.CAUSE))
+TIME_LIMIT = declare("time_limit", Meaning(Relation.CAUSE))
 
 # What a scheduler or a container engine says.
-NEVER_STARTS = declare("never_starts", Meaning(Role.CAUSE))
-REQUEUED = declare("requeued", Meaning(Role.CAUSE))
-UNHEALTHY = declare("unhealthy", Meaning(Role.CAUSE))
-TASKS_FAILED = declare("tasks_failed", Meaning(Role.CAUSE, spoils=True))
+NEVER_STARTS = declare("never_starts", Meaning(Relation.CAUSE))
+REQUEUED = declare("requeued", Meaning(Relation.CAUSE))
+UNHEALTHY = declare("unhealthy", Meaning(Relation.CAUSE))
+TASKS_FAILED = declare("tasks_failed", Meaning(Relation.CAUSE, spoils=True))
 
 # What a model judge advises. An opinion does not outrank an exit status.
-JUDGED = declare("judged", Meaning(Role.SYMPTOM))
+JUDGED = declare("judged", Meaning(Relation.SYMPTOM))
 
-_USERS_OWN = Meaning(Role.CAUSE, spoils=True)
+_USERS_OWN = Meaning(Relation.CAUSE, spoils=True)
 
 
 def meaning_of(kind: str) -> Meaning:
@@ -86,7 +86,7 @@ def meaning_of(kind: str) -> Meaning:
 
 
 def is_symptom(kind: str) -> bool:
-    return meaning_of(kind).role is Role.SYMPTOM
+    return meaning_of(kind).relation is Relation.SYMPTOM
 
 
 def names_no_cause(kind: str) -> bool:

@@ -43,7 +43,7 @@ class Counter:
 
 
 @dataclass(slots=True)
-class Step:
+class LineEffect:
     """What one line adds."""
 
     move: Move
@@ -56,7 +56,7 @@ class Step:
 
 
 @dataclass
-class Progress:
+class JobProgress:
     counters: dict[str, Counter] = field(default_factory=dict)  # The most recently seen is last.
     recent: dict[int, int] = field(default_factory=dict)  # The substance of the latest lines.
     loss: str | None = None
@@ -85,7 +85,7 @@ class Progress:
         """The next lines are not the job's first, so saying one of them again is no new start."""
         self.lines = max(self.lines, OPENING_LINES)
 
-    def read(self, line: Line) -> Step:
+    def read(self, line: Line) -> LineEffect:
         if line.position:
             move = self._count(line, line.position)
         else:
@@ -110,7 +110,7 @@ class Progress:
                 self.work += 1
         else:
             self.repeats += 1
-        return Step(move, moved, new, substance, line.now - self.new_at, self.work, self._starts_over(line, move))
+        return LineEffect(move, moved, new, substance, line.now - self.new_at, self.work, self._starts_over(line, move))
 
     def _is_new(self, substance: int) -> bool:
         """The same step with a new loss is work. The same bar with a new clock is not."""

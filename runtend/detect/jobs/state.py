@@ -6,14 +6,14 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from runtend.detect.findings import Finding, Strength
-from runtend.detect.jobs.detection import VERSION, Detection
+from runtend.detect.jobs.detection import VERSION, JobDetection
 from runtend.detect.jobs.history.baselines import Baseline
 from runtend.detect.jobs.judge.advice import Advice
 from runtend.detect.jobs.kinds import meaning_of, spoils_the_run
 from runtend.detect.jobs.observations.stand_ins import for_a_reader
 from runtend.detect.jobs.observations.tail import Tail
 from runtend.detect.jobs.observations.trends import Chart
-from runtend.detect.jobs.progress import Progress
+from runtend.detect.jobs.progress import JobProgress
 from runtend.detect.jobs.rules.rule import PAUSE_S
 from runtend.detect.jobs.telling.endings import ending
 from runtend.protocol.checks import Verdict
@@ -80,7 +80,7 @@ class Watch:
     peak_rss: int = 0
     complaints: dict[int, Seconds] = field(default_factory=dict)  # When each shape of alarming line came.
     news_due: Seconds | None = None  # When the news that a check has been called for is due.
-    detection: Detection = field(default_factory=Detection)
+    detection: JobDetection = field(default_factory=JobDetection)
     rules_off: list[str] = field(default_factory=list)  # By the settings at the latest decision.
     chart: Chart = field(default_factory=Chart)
     suspected: list[str] = field(default_factory=list)
@@ -102,7 +102,7 @@ class Watch:
 
     @classmethod
     def begin(cls, spec: Started) -> "Watch":
-        return cls(spec, link_time=spec.at, detection=Detection(VERSION), messages_made=spec.first_message - 1)
+        return cls(spec, link_time=spec.at, detection=JobDetection(VERSION), messages_made=spec.first_message - 1)
 
     @property
     def failing_sources(self) -> dict[str, Source]:
@@ -130,7 +130,7 @@ class Watch:
         return self.link_time - (self.clock - moment) - sum(length for at, length in self.pauses if moment < at)
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> JobProgress:
         return self.detection.progress
 
     @property

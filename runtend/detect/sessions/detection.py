@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 
 from runtend.detect.sessions.observations.steps import StepRecord, rebuilt_step
-from runtend.detect.sessions.progress import Progress
+from runtend.detect.sessions.progress import SessionProgress
 from runtend.detect.sessions.rules import SessionRules
 from runtend.detect.sessions.waiting import Polls
 
-VERSION = 1  # Raise it when a field below, of a step or of a rule, changes its meaning.
+VERSION = 2  # Raise it when a field below, of a step or of a rule, changes its meaning.
 
 
 @dataclass
-class Detection:
+class SessionDetection:
     version: int = 0
-    progress: Progress = field(default_factory=Progress)
+    progress: SessionProgress = field(default_factory=SessionProgress)
     polls: Polls = field(default_factory=Polls)
     rules: SessionRules = field(default_factory=SessionRules)
     bookkeeping: int = 0  # A hash of the last such call, which counts as a step only if it is made again.
@@ -24,7 +24,7 @@ class Detection:
         return self.version == VERSION
 
     @classmethod
-    def rebuilt(cls, records: list[StepRecord]) -> "Detection":
+    def rebuilt(cls, records: list[StepRecord]) -> "SessionDetection":
         detection = cls(VERSION)
         for record in records:
             detection.progress.read(rebuilt_step(record))

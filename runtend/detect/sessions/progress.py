@@ -9,7 +9,7 @@ KEPT_PER_TIME = 5  # So that a rule can count as far as its setting asks.
 
 
 @dataclass
-class Progress:
+class SessionProgress:
     steps: list[Step] = field(default_factory=list)  # Since the person last spoke, and without polls.
     compacted_at: int = 0
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from runtend.detect.findings import Finding
 from runtend.detect.memory.harvest import Memory
-from runtend.detect.sessions.detection import Detection
+from runtend.detect.sessions.detection import SessionDetection
 from runtend.detect.sessions.observations.steps import StepRecord
 from runtend.detect.sessions.observations.todos import TodoList
-from runtend.detect.sessions.progress import Progress
+from runtend.detect.sessions.progress import SessionProgress
 from runtend.detect.sessions.rules.rule import SessionRule
 from runtend.detect.sessions.waiting import Waiting
 from runtend.protocol.checks import Verdict
@@ -54,7 +54,7 @@ class Session:
     over_budget: bool = False  # Since then, and that has been told.
     steps: list[StepRecord] = field(default_factory=list)
     fresh_from: int = 0  # Steps before this event do not count: the person has spoken since.
-    detection: Detection = field(default_factory=Detection)
+    detection: SessionDetection = field(default_factory=SessionDetection)
     exit_codes: bool = False
     yielded: bool = False
     ended: bool = False
@@ -85,7 +85,7 @@ class Session:
         return "working"
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> SessionProgress:
         return self.detection.progress
 
     @property
@@ -96,7 +96,7 @@ class Session:
         return bool(self.steers) and len(self.steers) >= settings.max_steers and self.steers[-1].outcome == "continued"
 
     def rebuild_detection(self) -> None:
-        self.detection = Detection.rebuilt([step for step in self.steps if step.number >= self.fresh_from])
+        self.detection = SessionDetection.rebuilt([step for step in self.steps if step.number >= self.fresh_from])
 
     def new_message_id(self) -> str:
         self.messages_made += 1

@@ -8,8 +8,8 @@ from fastapi import HTTPException
 from fastapi.concurrency import run_in_threadpool
 
 from runtend.monitor.api.context import Monitor
+from runtend.monitor.changeable import overridden
 from runtend.protocol.checks import Verdict
-from runtend.protocol.overrides import overridden
 
 WORKER_WAIT_S = 15  # For a worker to take the call, and again for it to report once the judge's time is up.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Progress
+from runtend.detect.jobs.progress import JobProgress
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 
@@ -102,7 +102,7 @@ class Chart:
     taken: int = 0  # Of the last stretch: its readings so far, and its points.
     kept: int = 0
 
-    def follow(self, line: Line, progress: Progress) -> None:
+    def follow(self, line: Line, progress: JobProgress) -> None:
         charts_loss = self.name not in ("", PROGRESS)
         for _, name, role, value, _ in line.readings:
             if role is Role.LOSS and (name == self.name or not charts_loss):

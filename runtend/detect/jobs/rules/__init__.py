@@ -58,6 +58,3 @@ class JobRules:
 
     def by_name(self) -> dict[str, JobRule]:
         return {rule.NAME: rule for rule in self}
-
-
-Rules = JobRules

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.protocol.events import Seconds
 
 SIGNS_OF_WORK = 3
@@ -15,7 +15,7 @@ class Aftermath:
     signs: int = 0
     all_well: bool = False  # The job has said so, as a test suite that passes does.
 
-    def read(self, line: Line, step: Step) -> None:
+    def read(self, line: Line, step: LineEffect) -> None:
         """A summary comes all at once, so lines are a sign of work only if they count on, or come over time."""
         if step.move is Move.ADVANCED or (step.new and line.now - self.heard_at >= 1):
             self.signs += 1

@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.text.bounded import touch
 
@@ -80,7 +80,7 @@ class Divergence(JobRule):
     losses: dict[str, Loss] = field(default_factory=dict)
     errors: dict[str, Error] = field(default_factory=dict)
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if step.move is Move.RESTARTED or step.move is Move.WRAPPED:
             for series, loss in self.losses.items():
                 loss.went_back |= series.startswith(f"{line.writer} ")

@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.history.baselines import OUTLIVED_S
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import MOVED_ON, Move, Step
+from runtend.detect.jobs.progress import MOVED_ON, LineEffect, Move
 from runtend.detect.jobs.rules.aftermath import Aftermath
 from runtend.detect.jobs.rules.rule import PAUSE_S, JobRule, JobView
 from runtend.protocol.events import Seconds
@@ -75,7 +75,7 @@ class Failures(JobRule):
     tested_at: int | None = None  # The job's work at the latest sign of a test.
     aftermath: Aftermath = field(default_factory=Aftermath)
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if self.pending or self.confirmed:
             self.aftermath.read(line, step)
         if line.matches is not NOTHING or self.pending or self.announced:
@@ -84,7 +84,7 @@ class Failures(JobRule):
             self.counters[line.writer] = line.position.key
         return bool(self.pending or self.confirmed)
 
-    def _judge(self, line: Line, step: Step) -> None:
+    def _judge(self, line: Line, step: LineEffect) -> None:
         matches = line.matches
         recovers = bool(matches.retry or (matches.recovery and matches.recovery.kind == kinds.FATAL_ERROR))
         if matches.test:
@@ -104,7 +104,7 @@ class Failures(JobRule):
             if writer == line.writer or writer not in self.counters:
                 self._follow(writer, failure, line, step, recovers)
 
-    def _note(self, line: Line, signature: Signature, step: Step) -> None:
+    def _note(self, line: Line, signature: Signature, step: LineEffect) -> None:
         failure = self.pending.get(line.writer)
         in_test = self.tested_at is not None and step.work - self.tested_at < MOVED_ON
         if in_test and signature.weight in ("certain", "fatal"):
@@ -138,7 +138,7 @@ class Failures(JobRule):
                 failure.since = earliest.since
             self._confirm(line.writer)
 
-    def _follow(self, writer: str, failure: Failure, line: Line, step: Step, recovers: bool) -> None:
+    def _follow(self, writer: str, failure: Failure, line: Line, step: LineEffect, recovers: bool) -> None:
         failure.paused_s = max(failure.paused_s, line.now - failure.heard_at)
         failure.heard_at = line.now
         # Some tools indent their verdict. Within a Python traceback, such words are only quoted source.
@@ -207,7 +207,7 @@ class Failures(JobRule):
         return is_the_only_one and finding.kind == kinds.FATAL_ERROR and job.clock - finding.since >= OUTLIVED_S
 
 
-def _work_goes_on(failure: Failure, line: Line, step: Step) -> bool:
+def _work_goes_on(failure: Failure, line: Line, step: LineEffect) -> bool:
     advanced = step.move is Move.ADVANCED
     if failure.died:  # A closing "Done" or another program's bar excuses no crash.
         return advanced and line.position is not None and line.position.key == failure.counter
@@ -216,7 +216,7 @@ def _work_goes_on(failure: Failure, line: Line, step: Step) -> bool:
     return advanced or bool(line.matches.recovery)
 
 
-def _starts_another_run(failure: Failure, step: Step) -> bool:
+def _starts_another_run(failure: Failure, step: LineEffect) -> bool:
     again = step.starts_over or (step.move is Move.RESTARTED and failure.uncaught)
     return again and failure.weight not in SLIGHT and not failure.in_test
 

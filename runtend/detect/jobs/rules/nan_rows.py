@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
@@ -27,7 +27,7 @@ class NanRows(JobRule):
     rows: dict[int, Streak] = field(default_factory=dict)  # By kind of line.
     lasting: int = BARE
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if not (line.layout.nans or self.rows):
             return False
         if any(reading.role in (Role.LOSS, Role.ERROR) for reading in line.readings):

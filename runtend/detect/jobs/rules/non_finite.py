@@ -7,7 +7,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, PAUSE_S, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
@@ -44,7 +44,7 @@ class NonFinite(JobRule):
     failing: list[str] = field(default_factory=list)
     loss_scale: float | None = None
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         # A bar that has not begun shows a placeholder, and one that is redrawn has measured nothing again.
         if (bar := line.position) and bar.total and "|" in line.body and not (bar.done and step.new):
             return bool(self.failing)

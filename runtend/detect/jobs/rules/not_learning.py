@@ -8,7 +8,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 
 READINGS = 30  # Past a warm-up that starts at 0, and the steps that mixed precision skips.
@@ -34,7 +34,7 @@ class NotLearning(JobRule):
     late: list[float] = field(default_factory=list)
     learning: bool = False
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if self.learning or _HELD_OUT.match(line.body):
             return False
         for reading in line.readings:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runtend.detect.findings import Finding, Strength, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import PAUSE_S, JobRule, JobView
 from runtend.text.display import duration
 
@@ -42,7 +42,7 @@ class Prompt(JobRule):
     summary: str = ""
     source: str = ""
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if prompt := line.matches.prompt:
             self.name = prompt.name
             self.kind = prompt.kind

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Position
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
@@ -37,7 +37,7 @@ class RestartLoop(JobRule):
     news: int = 0  # New lines and steps of other counters. With any between two laps, each lap is other work.
     latest: str = ""
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if line.position:
             self._count(touch(self.counters, line.position.key, Laps, KEPT_COUNTERS), line.position, line, step)
             self.latest = line.position.key
@@ -49,7 +49,7 @@ class RestartLoop(JobRule):
                 laps.done = 1  # A run that stops early and says so was not cut short.
         return False
 
-    def _count(self, laps: Laps, position: Position, line: Line, step: Step) -> None:
+    def _count(self, laps: Laps, position: Position, line: Line, step: LineEffect) -> None:
         if step.move is Move.STILL:
             return
         if step.move is Move.RESTARTED and not position.layout.counts_runs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 from runtend.text.bounded import touch
 from runtend.text.display import duration
@@ -40,7 +40,7 @@ class RetryLoop(JobRule):
     complaints: dict[int, Complaint] = field(default_factory=dict)
     waiting: bool = False
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         matches = line.matches
         self.waiting = matches.wait is not None
         if step.new and (line.position or not matches.alarming):

@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.history.baselines import Baseline
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Progress, Step
+from runtend.detect.jobs.progress import JobProgress, LineEffect
 from runtend.detect.rule_settings import NamedRule, RuleSettings
 from runtend.protocol.events import Scheduled, Seconds, Started
 from runtend.protocol.samples import Sample
@@ -27,7 +27,7 @@ class JobView(Protocol):
     @property
     def current_sample(self) -> Sample | None: ...
     @property
-    def progress(self) -> Progress: ...
+    def progress(self) -> JobProgress: ...
     @property
     def quiet_s(self) -> Seconds: ...
     @property
@@ -56,7 +56,7 @@ class JobRule(NamedRule[RuleSettings]):
     EXPECTS_PROGRESS: ClassVar[bool] = False
     READS_ONLY_METRICS: ClassVar[bool] = False  # Other lines are then kept from it.
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         """Take in a line. Return whether a finding may have begun with it, or may after a short pause."""
         return False
 
@@ -69,9 +69,6 @@ class JobRule(NamedRule[RuleSettings]):
     def findings(self, job: JobView) -> list[Finding]:
         """Return what is wrong with the job now."""
         raise NotImplementedError
-
-
-Rule = JobRule
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.samples import Room, Sample
@@ -73,7 +73,7 @@ class RunningOut(JobRule):
     disk: Resource = field(default_factory=Resource)
     wrapped_at: Seconds = -1  # When a counter last began again, which shows that its end is not the job's.
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if step.move is Move.WRAPPED:
             self.wrapped_at = line.now
         return False

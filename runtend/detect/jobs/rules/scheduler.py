@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Scheduled, Seconds
 from runtend.text.display import brief, duration
@@ -30,9 +30,6 @@ class Scheduler(JobRule):
     failed_at: Seconds | None = None
     paces: dict[str, tuple[Seconds, float]] = field(default_factory=dict)  # By counter: when it had done how much.
 
-    def hear(self, state: Scheduled, now: Seconds) -> None:
-        self.read_scheduled(state, now)
-
     def read_scheduled(self, state: Scheduled, now: Seconds) -> None:
         if self.restarts is None:
             new = 0
@@ -44,7 +41,7 @@ class Scheduler(JobRule):
         if state.failures and self.failed_at is None:
             self.failed_at = now
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if self.restarts is not None and (position := line.position) and position.done is not None:
             if step.move in (Move.WRAPPED, Move.RESTARTED):
                 self.paces.pop(position.key, None)
@@ -69,7 +66,7 @@ class Scheduler(JobRule):
             yield kinds.NEVER_STARTS, Strength.CERTAIN, f"{name} can never start: {brief(state.reason, 100)}"
         if len(recent) >= RESTARTS:
             yield kinds.RESTART_LOOP, Strength.CERTAIN, f"{name} keeps restarting: {state.restarts} times so far"
-        elif recent and not state.hopeless and job.spec.scheduler.startswith("Slurm"):
+        elif recent and not state.hopeless and state.restart_loses_work:
             yield kinds.REQUEUED, Strength.CERTAIN, f"{name} was preempted or requeued, and starts over"
         if state.unhealthy is not None:
             yield kinds.UNHEALTHY, Strength.CERTAIN, f"{name} is failing its health check"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 from runtend.text.display import duration
 
@@ -30,7 +30,7 @@ class SideThread(JobRule):
     most_beside: int = 0
     other_phase: bool = False  # A new kind of line has come since.
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if step.moved or (line.loss and step.new):
             if step.move is not Move.FIRST:
                 self.most_beside = max(self.most_beside, self.beside.count)

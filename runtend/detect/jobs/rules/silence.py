@@ -6,7 +6,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.history.baselines import ENOUGH_RUNS
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import SILENCE_S
@@ -29,7 +29,7 @@ class Silence(JobRule):
     busy_s: Seconds = 0  # Since the last line, and up to `busy_from`.
     busy_from: Seconds | None = None
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if self.busy_from is not None:
             self.busy_from = line.now
         self.busy_s = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 
@@ -30,7 +30,7 @@ class SkippedSteps(JobRule):
     skips: dict[str, Streak] = field(default_factory=dict)  # By writer.
     steps_since: int = 0
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if "kip" in line.body and _SKIP.search(line.body, 0, 600):
             skips = touch(self.skips, line.writer, Streak, KEPT_WRITERS)
             # Each rank says that it halves the scale, and a scale of 1 is not halved any more.

@@ -6,7 +6,7 @@ from statistics import median
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
@@ -38,7 +38,7 @@ class Slowdown(JobRule):
 
     speeds: dict[str, Speed] = field(default_factory=dict)
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if not (position := line.position) or step.move is Move.STILL:
             return False
         if step.move is not Move.ADVANCED:

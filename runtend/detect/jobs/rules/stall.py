@@ -8,7 +8,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.observations.stand_ins import has_stand_in
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.text.display import duration
@@ -49,7 +49,7 @@ class Stall(JobRule):
     goes_on: bool = False
     batches: int = 0
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if step.new:
             self.last_new = line.text
             self.source = line.source

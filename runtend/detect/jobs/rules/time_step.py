@@ -8,7 +8,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
 
 COLLAPSE = 1e6  # An adaptive solver may cut its step a thousandfold at a shock, and recover.
@@ -27,7 +27,7 @@ class TimeStep(JobRule):
     last: float = 0
     tiny: Streak = field(default_factory=Streak)
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         steps = [
             reading for reading in line.readings if reading.role is Role.TIME_STEP and _is_simulated(reading, line)
         ]

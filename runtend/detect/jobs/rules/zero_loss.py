@@ -6,7 +6,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Step
+from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.text.bounded import touch
 
@@ -29,7 +29,7 @@ class ZeroLoss(JobRule):
 
     losses: dict[str, Loss] = field(default_factory=dict)
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         dropped = False
         for reading in line.readings:
             if reading.role is Role.LOSS:

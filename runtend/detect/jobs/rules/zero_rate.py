@@ -6,7 +6,7 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.progress import Move, Step
+from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.text.bounded import touch
 from runtend.text.display import duration
@@ -30,7 +30,7 @@ class ZeroRate(JobRule):
 
     meters: dict[int, Meter] = field(default_factory=dict)  # By kind of line.
 
-    def read(self, line: Line, step: Step) -> bool:
+    def read(self, line: Line, step: LineEffect) -> bool:
         if not (line.layout.rates or self.meters):
             return False
         if step.new:  # A slow rate may be printed as 0.0, and other work may go on beside it.

@@ -1,7 +1,7 @@
 """Turns findings into incidents: one reminder when trouble starts, and its withdrawal when trouble ends."""
 
 from runtend.detect.findings import Finding, Strength
-from runtend.detect.jobs.kinds import FATAL_ERROR, JUDGED, Role, is_symptom, meaning_of
+from runtend.detect.jobs.kinds import FATAL_ERROR, JUDGED, Relation, is_symptom, meaning_of
 from runtend.detect.jobs.progress import MOVED_ON
 from runtend.detect.jobs.state import Incident, Watch
 from runtend.detect.jobs.telling.endings import ending
@@ -94,7 +94,7 @@ def _is_part_of(incident: Incident, finding: Finding, watch: Watch) -> bool:
         return False  # Nobody has heard of that one.
     if JUDGED in (finding.kind, first.kind) and is_symptom(finding.kind) and finding.work is None:
         return True
-    if meaning_of(finding.kind).role is Role.TRAINING and meaning_of(first.kind).role is Role.TRAINING:
+    if meaning_of(finding.kind).relation is Relation.TRAINING and meaning_of(first.kind).relation is Relation.TRAINING:
         return True
     if _work_at(finding, watch) - incident.work >= MOVED_ON:
         return False

@@ -98,7 +98,7 @@ class Step(StepRecord):
     may_mend: bool = False  # It may have changed what a check would say.
     tree_changed: bool = False  # The link saw files change, whatever the call looks like.
 
-    change: Change = Change.RESULT  # Set by `Progress`.
+    change: Change = Change.RESULT  # Set by `SessionProgress`.
     is_poll: bool = False  # Set by `Polls`.
     rebuilt: bool = False  # It was made from its record, so its hashes are only of the text shown.
 

@@ -9,7 +9,7 @@ from runtend.detect.rule_settings import NamedRule, S
 from runtend.detect.sessions.observations.replies import Reply, Request
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.observations.todos import TodoList
-from runtend.detect.sessions.progress import Progress
+from runtend.detect.sessions.progress import SessionProgress
 from runtend.detect.sessions.waiting import Waiting
 from runtend.protocol.settings import SupervisorSettings
 
@@ -35,11 +35,11 @@ class Agent(Protocol):
     waiting: Waiting
 
     @property
-    def progress(self) -> Progress: ...
+    def progress(self) -> SessionProgress: ...
 
 
 class SessionRule(NamedRule[S]):
-    """A dataclass that says what stands now, from the steps in `Progress` or from bounded state of its own."""
+    """A dataclass that says what stands now, from the steps in `SessionProgress` or from bounded state of its own."""
 
     ADVICE: ClassVar[str]  # A way to think about it, and never a fix.
     # Most patterns are not told after a turn has ended, since the person's next message would void them.

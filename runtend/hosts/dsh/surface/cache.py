@@ -6,7 +6,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from runtend.link.connection.target import Target
-from runtend.protocol.overrides import SurfaceChoices, overridden
+from runtend.protocol.overrides import SurfaceChoices
 from runtend.protocol.settings import Settings, SurfaceSettings
 from runtend.system.home import write_private
 
@@ -41,7 +41,8 @@ class SurfaceCache:
         if self._latest[0] is not choices or self._latest[1] is not local:
             known = {name: value for name, value in choices.team.items() if name in SurfaceSettings.model_fields}
             try:
-                surface = overridden(local or Settings.model_validate({"surface": known}), choices.changes).surface
+                base = local or Settings.model_validate({"surface": known})
+                surface = choices.applied_to(base.surface)
             except ValidationError:  # A later release's, which this link cannot follow.
                 surface = SurfaceSettings()
             self._latest = choices, local, surface

@@ -8,10 +8,11 @@ from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
-from runtend.detect.jobs.kinds import MEANINGS
+from runtend.detect.all_rules import kinds_to_mute
 from runtend.monitor.api.context import Caller, Monitor, Owner, TheMonitor, require_admin
+from runtend.monitor.changeable import changeable, overridden
 from runtend.protocol.mutes import MAX_MUTE_S, Mute, Scope
-from runtend.protocol.overrides import MAX_PICKED, Preferences, changeable, is_of_a_family, overridden
+from runtend.protocol.overrides import MAX_PICKED, Preferences, is_of_a_family
 from runtend.protocol.settings import Settings
 from runtend.protocol.status import TokenInfo
 from runtend.system.settings_file import explain, file_problem, origin
@@ -85,15 +86,11 @@ def mute(request: MuteRequest, user: Owner, monitor: TheMonitor) -> list[Mute]:
     if request.seconds:
         if request.id and not (records.watch(user, request.id) or records.session(user, request.id)):
             raise HTTPException(404, f"you have no watch or session called {request.id}")
-        if request.rule and request.rule not in (rules := _rules(monitor)):
+        rules = kinds_to_mute(monitor.settings())
+        if request.rule and request.rule not in rules:
             raise HTTPException(404, f"no rule, watch or session is called {request.rule}; rules: {', '.join(rules)}")
     monitor.store.mutes.set(user, request, request.seconds)
     return list(monitor.store.mutes.active(user).active)
-
-
-def _rules(monitor: Monitor) -> list[str]:
-    settings = monitor.settings()
-    return sorted({*MEANINGS, *settings.supervisor.rules, *(entry.kind for entry in settings.signatures.values())})
 
 
 def save_settings(values: dict[str, Any], expected: dict[str, Any], caller: TokenInfo, monitor: Monitor) -> None:

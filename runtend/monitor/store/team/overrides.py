@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from runtend.monitor.changeable import overridden
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load_preferences
 from runtend.monitor.store.connection.backend import Backend
-from runtend.protocol.overrides import Preferences, overridden
+from runtend.protocol.overrides import Preferences
 from runtend.protocol.settings import Settings
 
 log = logging.getLogger(__name__)
