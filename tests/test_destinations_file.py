@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from runtend.cli import destinations
+from runtend.cli.notify import destinations_file
 from runtend.errors import UsageError
 from runtend.system.home import Home
 from runtend.system.settings_file import load_settings
@@ -30,13 +30,13 @@ def in_use(home):
 def test_the_rest_of_the_file_is_kept(tmp_path, form, line_end):
     home = Home(tmp_path)
     home.settings_file.write_bytes(f"\ufeff# mine\nmode = 'act'\n{FILES[form]}".replace("\n", line_end).encode())
-    destinations.add(home, "NTFY://b")
-    destinations.add(home, "ntfy://c", "my.phone")
+    destinations_file.add(home, "NTFY://b")
+    destinations_file.add(home, "ntfy://c", "my.phone")
     assert in_use(home) == {"ntfy": "ntfy://a", "ntfy-2": "NTFY://b", "my.phone": "ntfy://c"}
-    destinations.remove(home, "ntfy")
-    destinations.remove(home, "my.phone")
+    destinations_file.remove(home, "ntfy")
+    destinations_file.remove(home, "my.phone")
     assert in_use(home) == {"ntfy-2": "NTFY://b"}
-    destinations.remove(home, "ntfy-2")
+    destinations_file.remove(home, "ntfy-2")
     assert (in_use(home), load_settings(home).mode) == ({}, "act")
     assert "# mine" in home.settings_file.read_text()
 
@@ -53,22 +53,22 @@ def test_the_rest_of_the_file_is_kept(tmp_path, form, line_end):
 def test_the_first_one_goes_beside_other_settings_of_escalation(tmp_path, text):
     home = Home(tmp_path)
     home.settings_file.write_text(text)
-    destinations.add(home, "ntfy://a")
+    destinations_file.add(home, "ntfy://a")
     assert in_use(home) == {"ntfy": "ntfy://a"}
     assert (load_settings(home).mode, load_settings(home).escalation.notify_over_s) == ("act", 1800)
 
 
 def test_one_in_the_environment_is_neither_hidden_nor_said_to_be_removed(tmp_path, monkeypatch):
     monkeypatch.setenv("RUNTEND_ESCALATION__DESTINATIONS__NTFY", "ntfy://a")
-    assert destinations.add(Home(tmp_path), "ntfy://b") == "ntfy-2"
+    assert destinations_file.add(Home(tmp_path), "ntfy://b") == "ntfy-2"
     with pytest.raises(UsageError, match="set in the environment"):
-        destinations.remove(Home(tmp_path), "ntfy")
+        destinations_file.remove(Home(tmp_path), "ntfy")
 
 
 def test_several_that_are_added_at_once_are_all_kept(tmp_path):
     urls = {f"ntfy://topic-{number}" for number in range(8)}
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda url: destinations.add(Home(tmp_path), url), urls))
+        list(pool.map(lambda url: destinations_file.add(Home(tmp_path), url), urls))
     assert set(in_use(Home(tmp_path)).values()) == urls
 
 
@@ -84,7 +84,7 @@ def test_one_that_the_environment_also_has_stays_in_the_file(tmp_path, monkeypat
     home.settings_file.write_text(FILES["tables"])
     monkeypatch.setenv(variable, value)
     with pytest.raises(UsageError, match=words):
-        destinations.remove(home, "ntfy")
+        destinations_file.remove(home, "ntfy")
     assert home.settings_file.read_text() == FILES["tables"]
 
 
@@ -92,9 +92,9 @@ def test_one_that_the_environment_also_has_stays_in_the_file(tmp_path, monkeypat
 def test_comments_within_the_list_of_defaults_are_kept(tmp_path, comma):
     home = Home(tmp_path)
     home.settings_file.write_text(FILES["tables"].replace("['ntfy']", f"[\n  # by day\n  'ntfy'{comma} # loud\n]"))
-    destinations.add(home, "ntfy://b")
-    destinations.add(home, "ntfy://c")
-    destinations.remove(home, "ntfy-2")
+    destinations_file.add(home, "ntfy://b")
+    destinations_file.add(home, "ntfy://c")
+    destinations_file.remove(home, "ntfy-2")
     assert list(in_use(home)) == ["ntfy", "ntfy-3"]
     assert "# by day" in home.settings_file.read_text()
     assert "# loud" in home.settings_file.read_text()

@@ -1,4 +1,8 @@
-"""The command line."""
+"""The command line.
+
+Each command is a short file in `commands/`. One that has more behind it also has a folder of its own name here. The
+loose files are what several commands share.
+"""
 
 import sys
 

@@ -1,8 +1,7 @@
-"""The options that `run`, `watch` and `replay` share."""
+"""The options that several commands share."""
 
 from collections.abc import Callable
 from typing import Annotated, TypeVar
-from urllib.parse import urlencode
 
 import typer
 
@@ -13,10 +12,12 @@ Value = TypeVar("Value")
 
 
 def _checked(read: Callable[[Given], Value]) -> Callable[[Given | None], Value | None]:
+    """Return a callback for typer, which reports a reader's `ValueError` as a bad option."""
+
     def check(given: Given | None) -> Value | None:
+        if given is None:
+            return None
         try:
-            if given is None:
-                return None
             return read(given)
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
@@ -64,8 +65,3 @@ Within = Annotated[
 ]
 Owner = Annotated[str, typer.Option(metavar="NAME", help="Only this member's.")]
 Project = Annotated[str, typer.Option(metavar="NAME", help="Only projects with this folder name.")]
-
-
-def filter_query(**wanted: object) -> str:
-    """Of the filters that were given."""
-    return urlencode({name: value for name, value in wanted.items() if value})

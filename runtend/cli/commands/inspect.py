@@ -38,15 +38,14 @@ def inspect(
 def _of_watch(name: str) -> "tuple[Sample, list[str]]":
     import socket
 
-    from runtend.cli.commands.status import complete, find
     from runtend.cli.connect import connect
+    from runtend.cli.lookup import look_up
     from runtend.link.processes.inspection import look_at
     from runtend.protocol.status import WatchStatus
 
-    client = connect()
-    if not (found := find(client, name) or find(client, complete(client, name) or name)) or found[0] != "watches":
+    watch = look_up(connect(), name)
+    if not isinstance(watch, WatchStatus):
         raise RuntendError(f"you have no watch called {name!r}; `runtend status` lists them")
-    watch = WatchStatus.model_validate(found[1])
     if watch.health == "ended":
         raise RuntendError(f"the job {watch.health_detail}")
     if watch.sample and watch.sample.processes:

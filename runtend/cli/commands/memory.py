@@ -76,8 +76,8 @@ def export() -> None:
 def projects(as_json: options.Json = False) -> None:
     """Show your projects, and which of them you share."""
     from runtend.cli.connect import connect
+    from runtend.cli.memory.sharing import describe_projects
     from runtend.cli.printing import show
-    from runtend.cli.sharing import describe_projects
 
     show(connect().projects(), describe_projects, as_json)
 
@@ -89,7 +89,7 @@ def share(
 ) -> None:
     """Let the team's agents find your lessons of a project."""
     from runtend.cli.connect import connect
-    from runtend.cli.sharing import start_sharing, stop_sharing
+    from runtend.cli.memory.sharing import start_sharing, stop_sharing
 
     if off:
         print(stop_sharing(project, connect()))

@@ -1,14 +1,18 @@
+"""`runtend mute`."""
+
 import time
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from runtend.cli import options
-from runtend.cli.commands.status import complete, find
-from runtend.errors import RefusedError
+from runtend.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from runtend.link.connection.client import Client
+    from runtend.protocol.client import MonitorApi
+    from runtend.protocol.mutes import Mute
+
+LIFTED = 0  # A mute for no time is how the monitor is asked to lift one.
 
 
 def mute(
@@ -21,36 +25,48 @@ def mute(
 ) -> None:
     """Silence a rule, watch or session for a time. With no name, list your mutes."""
     from runtend.cli.connect import connect
-    from runtend.protocol.mutes import MAX_MUTE_S, Mute
+    from runtend.protocol.mutes import MAX_MUTE_S
     from runtend.protocol.status_text import describe_mute
 
     if seconds > MAX_MUTE_S:
         raise typer.BadParameter("a mute lasts at most 30d", param_hint="--for")
+    if off:
+        seconds = LIFTED
+
     client = connect()
-    if name:
-        mutes = _set(client, name, within, 0 if off else seconds)
+    if not name:
+        mutes = client.overview().mutes
+    elif within:
+        mutes = _mute_rule_within(client, name, within, seconds)
     else:
-        mutes = client.call("GET", "/v1/status")["mutes"]
-    lines = [f"Muted: {describe_mute(Mute.model_validate(mute), time.time())}" for mute in mutes]
+        mutes = _mute_rule_or_id(client, name, seconds)
+    lines = [f"Muted: {describe_mute(mute, time.time())}" for mute in mutes]
     print("\n".join(lines) or "Nothing is muted.")
 
 
-def _set(client: "Client", name: str, within: str | None, seconds: float) -> Any:
-    """A name is a whole id, or else a rule, or else the start of an id."""
+def _mute_rule_within(client: "MonitorApi", rule: str, name: str, seconds: float) -> list["Mute"]:
+    from runtend.cli.lookup import whole_id, with_id
 
-    def put(**scope: str | None) -> Any:
-        return client.call("PUT", "/v1/mutes", {**scope, "seconds": seconds})
+    if not with_id(client, name):
+        name = whole_id(client, name) or name
+    return client.mute(seconds, rule=rule.lower(), id=name)
 
-    if within:
-        return put(rule=name.lower(), id=within if find(client, within) else complete(client, within) or within)
-    if find(client, name):
-        return put(id=name)
-    # Lifting a mute succeeds for any name, so there the mutes that stand say whether it is a rule.
-    if not seconds and all(mute["rule"] != name.lower() for mute in client.call("GET", "/v1/status")["mutes"]):
-        return put(id=complete(client, name) or name)
+
+def _mute_rule_or_id(client: "MonitorApi", name: str, seconds: float) -> list["Mute"]:
+    """Take the name for a whole id, or else for a rule, or else for the start of an id."""
+    from runtend.cli.lookup import whole_id, with_id
+
+    if with_id(client, name):
+        return client.mute(seconds, id=name)
+
+    rule = name.lower()
+    # To lift a mute succeeds for any name, so here only the mutes that stand can say whether it is a rule.
+    if seconds == LIFTED and not any(mute.rule == rule for mute in client.overview().mutes):
+        return client.mute(seconds, id=whole_id(client, name) or name)
     try:
-        return put(rule=name.lower())
-    except RefusedError as refusal:
-        if refusal.status == 404 and (whole := complete(client, name)):
-            return put(id=whole)
-        raise
+        return client.mute(seconds, rule=rule)
+    except NotFoundError:
+        whole = whole_id(client, name)
+        if not whole:
+            raise
+        return client.mute(seconds, id=whole)

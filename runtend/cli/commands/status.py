@@ -1,7 +1,7 @@
 """`runtend status`."""
 
 import time
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -28,9 +28,9 @@ def status(
     sessions: Annotated[bool, typer.Option("--sessions", help="List sessions, and not watches.")] = False,
 ) -> None:
     """Show your watches and sessions. With a filter, find the team's."""
-    from runtend.cli import status_tables
     from runtend.cli.connect import connect
     from runtend.cli.printing import show
+    from runtend.cli.status import tables
     from runtend.protocol.filters import SessionFilter, WatchFilter
 
     _check_state(state, of_sessions=sessions)
@@ -42,18 +42,19 @@ def status(
     if name:
         _show_one(client, name, as_json)
     elif sessions:
-        show(client.find_sessions(SessionFilter.of(filters)), status_tables.describe_found_sessions, as_json)
+        show(client.find_sessions(SessionFilter.of(filters)), tables.describe_found_sessions, as_json)
     elif any(filters.values()):
-        show(client.find_watches(WatchFilter.of(filters)), status_tables.describe_found_watches, as_json)
+        show(client.find_watches(WatchFilter.of(filters)), tables.describe_found_watches, as_json)
     else:
-        show(client.overview(), status_tables.describe_overview, as_json)
+        show(client.overview(), tables.describe_overview, as_json)
 
 
 def _show_one(client: "MonitorApi", name: str, as_json: bool) -> None:
     from runtend.cli.lookup import look_up
     from runtend.cli.printing import show
+    from runtend.protocol.session_text import describe_session
     from runtend.protocol.status import WatchStatus
-    from runtend.protocol.status_text import describe_session, describe_watch
+    from runtend.protocol.watch_text import describe_watch
 
     found = look_up(client, name)
     if not found:
@@ -76,17 +77,3 @@ def _check_state(state: str, *, of_sessions: bool) -> None:
     if state.lower() not in states:
         choices = ", ".join(name for name in states if name)
         raise UsageError(f"{whose} --state is one of {choices}")
-
-
-def find(client: Any, name: str) -> tuple[str, Any] | None:
-    from runtend.cli.lookup import with_id
-    from runtend.protocol.model import as_json
-
-    found = with_id(client, name)
-    return found and ("watches" if hasattr(found, "health") else "sessions", as_json(found))
-
-
-def complete(client: Any, start: str) -> str | None:
-    from runtend.cli.lookup import whole_id
-
-    return whole_id(client, start)

@@ -37,9 +37,9 @@ from runtend.link.tools import calling as tools
 from runtend.link.tools.refusals import ToolError
 from runtend.protocol.events import Mode, SessionOpened, Timestamp
 from runtend.protocol.messages import FOR_THE_PERSON, STEERS_IGNORED, STOP_ORDER, Message
+from runtend.protocol.session_text import recap
 from runtend.protocol.settings import Settings
 from runtend.protocol.status import SessionStatus
-from runtend.protocol.status_text import recap
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
 from runtend.system.waiting import wait_until

@@ -12,8 +12,9 @@ from runtend.link.bridge.session import AgentSession
 from runtend.link.connection.client import Client
 from runtend.link.tools import specs as tool_specs
 from runtend.link.tools.refusals import ToolError, from_monitor
+from runtend.protocol.session_text import describe_session
 from runtend.protocol.status import SessionStatus, WatchStatus
-from runtend.protocol.status_text import describe_new_watch, describe_session, describe_watch
+from runtend.protocol.watch_text import describe_new_watch, describe_watch
 from runtend.system.process import ProcessId
 from runtend.system.waiting import wait_until, within
 from runtend.text.commands import runs_elsewhere

@@ -1,0 +1,1 @@
+"""What is behind `runtend memory`."""

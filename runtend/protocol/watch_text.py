@@ -1,0 +1,125 @@
+"""One watch in detail, as text for a person or an agent."""
+
+from runtend.protocol.checks import Check
+from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.protocol.sample_text import describe_sample
+from runtend.protocol.status import (
+    SourceStatus,
+    WatchStatus,
+)
+from runtend.protocol.status_text import (
+    INCIDENT_TITLES,
+    ago,
+    describe_comparison,
+    fact_lines,
+    health_words,
+    message_line,
+    next_check,
+    section,
+)
+from runtend.text.display import UNTRUSTED, brief, duration, printable, quote, time_of_day
+
+SHOWN_LINES = 8
+
+
+def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
+    lines = fact_lines(_identity(watch) | _condition(watch, now))
+    lines += section("Sources", [_source(source) for source in watch.sources])
+    lines += section("Beside earlier runs", describe_comparison(watch.baseline, now))
+    if watch.sample:
+        lines += section("Processes", [UNTRUSTED, *quote(describe_sample(watch.sample, SHOWN_LINES), 300)])
+    for incident in watch.incidents:
+        title = f"{INCIDENT_TITLES[incident.closed_by]}, {incident.kind} since {time_of_day(incident.since)}"
+        lines += section(title, [printable(incident.summary), UNTRUSTED, *quote(incident.evidence, 200)])
+    lines += section("Messages", [message_line(message) for message in watch.messages])
+    if watch.tail:
+        lines += section("Latest output", [UNTRUSTED, *quote(watch.tail[-SHOWN_LINES:], 200)])
+    if watch.checks:
+        lines += _last_check(watch.checks[0], now)
+    return "\n".join(lines)
+
+
+def describe_new_watch(
+    name: str, sources: list[str], status: WatchStatus | None, mode: Mode | None, first_check_s: Seconds, now: Timestamp
+) -> str:
+    """Describe a watch to the agent that asked for it. With no `status`, the monitor has not answered yet."""
+    promises = {
+        "act": "act. Trouble will come as a [runtend] message, even during a wait, so there is no need to poll.",
+        "observe": "observe. NO reminder will come: findings are only recorded, so check watch_status yourself.",
+        None: "not known yet. Unless watch_status shows act, no reminder will come.",
+    }
+    if status:
+        mode = status.mode
+        health = health_words(status)
+        first_check = next_check(status, now)
+    else:
+        health = "unknown: the monitor has not answered yet"
+        first_check = f"{duration(first_check_s)} after it answers"
+    facts = {
+        "watch": name,
+        "sources": brief(", ".join(sources), 600) or "the process, and any logs that it writes",
+        "mode": promises[mode],
+        "health": health,
+        "first check": first_check,
+    }
+    return "\n".join(fact_lines(facts))
+
+
+def _identity(watch: WatchStatus) -> dict[str, str]:
+    scheduled = watch.scheduler
+    if watch.scheduled:
+        scheduled += f" {watch.scheduled.state}"
+    where = brief(watch.machine, 100)
+    if watch.pid:
+        where += f", pid {watch.pid}"
+    mode: str = watch.mode
+    if watch.mode == "observe":
+        mode += " (reminders are recorded here, not sent)"
+    return {
+        "watch": watch.id,
+        "purpose": brief(watch.purpose, 300),
+        "command": brief(watch.command, 300),
+        "job": watch.job or brief(scheduled, 160),
+        "where": where,
+        "session": watch.session,
+        "mode": mode,
+    }
+
+
+def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
+    facts = {
+        "health": health_words(watch),
+        "started": ago(watch.started_at, now),
+        "last output": ago(watch.last_output_at, now),
+    }
+    if watch.gaps:
+        facts["gaps"] = f"{watch.gaps}, of at least {watch.skipped_bytes:,} bytes"
+    facts["checks"] = f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures"
+    if watch.judge_tokens:
+        facts["judge"] = f"{watch.judge_tokens:,} tokens used"
+    if watch.stoppable:
+        facts["stoppable"] = "yes"
+    facts["next check"] = next_check(watch, now)
+    return facts
+
+
+def _source(source: SourceStatus) -> str:
+    line = f"{brief(source.name, 200)}: {source.condition}"
+    if source.detail:
+        line += f" ({brief(source.detail, 200)})"
+    line += f", {source.lines:,} lines"
+    if source.skipped_bytes:
+        line += f", {source.skipped_bytes:,} bytes skipped"
+    return line
+
+
+def _last_check(check: Check, now: Timestamp) -> list[str]:
+    verdict = check.verdict
+    scores = ", ".join(f"{action} {score:.2f}" for action, score in (verdict.scores or {}).items())
+    if verdict.failure:
+        outcome = f"failed: {verdict.failure}"
+    else:
+        outcome = f"{verdict.action}: {verdict.reason or scores}"
+    lines = section(f"Last verdict, by {verdict.by}, {ago(verdict.at, now)}", [printable(outcome.rstrip(": "))])
+    lines += section("Its evidence", [printable(line) for line in check.evidence.split("\n")])
+    return lines
