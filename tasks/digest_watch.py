@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import TypeAdapter
 
-from runtend.detect.escalation import update_alarms
+from runtend.detect.escalation.alarms import update_alarms
 from runtend.detect.jobs.decide import decide
 from runtend.detect.jobs.fold import apply, rebuild, survive
 from runtend.detect.jobs.health import card

@@ -3,7 +3,8 @@
 import logging
 from dataclasses import replace
 
-from runtend.detect.escalation import Escalated, Situation, after_sending, notification, review
+from runtend.detect.escalation.alerts import Escalated, after_sending, notification
+from runtend.detect.escalation.deadlines import Situation, review
 from runtend.monitor.store import Store
 from runtend.monitor.store.connection.dispatch import ESCALATE_TASK
 from runtend.monitor.store.work.alarms import AlarmLease

@@ -17,7 +17,7 @@ class Decision(Enum):
 
 
 def weigh(strength: Strength, persisted_s: Seconds, *, has_judge: bool, answer: Action | None) -> Decision:
-    """`has_judge` is whether one can be asked now, and `answer` is its current word on this job or session."""
+    """Decide on a finding. `answer` is the judge's current word on this job or session, if it has given one."""
     persists = strength is Strength.PERSISTENT
     if strength is Strength.CERTAIN or (persists and persisted_s >= MAX_DELAY_S):
         return Decision.TELL

@@ -14,7 +14,8 @@ from pydantic import SecretStr
 from requests.adapters import HTTPAdapter
 from runtend.workers.embedded_redis import free_port
 
-from runtend.detect.escalation import Alarm, notification
+from runtend.detect.escalation.alarms import Alarm
+from runtend.detect.escalation.alerts import notification
 from runtend.monitor.notify import notify
 from tests.support.webhook import Handler
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.detect.escalation import Escalated
+from runtend.detect.escalation.alerts import Escalated
 from runtend.monitor.store.limits import ALARM_LEASE_S
 
 

@@ -27,7 +27,9 @@ def decide(watch: Watch, settings: Settings, mode: Mode, mutes: Mutes = NO_MUTES
     incidents.review(watch, has_judge, mutes, out)
     if has_judge and watch.alive:
         _ask_about_news(watch, out)
-    if end := outcome_of(watch):
+
+    end = outcome_of(watch)
+    if end:
         _report_end(watch, end, out)
         if not watch.failed:  # A job that failed may not have got so far.
             notices.review_end(watch, out)
@@ -41,7 +43,8 @@ def _ask_about_news(watch: Watch, out: Outgoing) -> None:
     novelty.compare(list(signs(watch)), watch.clock)
     if novelty.due != watch.news_due and watch.advice.answer:  # The first check keeps its own time.
         watch.news_due = novelty.due
-        out.check_now |= novelty.due is not None
+        if novelty.due is not None:
+            out.check_now = True
 
 
 def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
@@ -61,5 +64,7 @@ def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
     if watch.spec.end_is_seen and (watch.incidents or plain):
         return
     told = [incident for incident in watch.incidents if incident.finding.kind != kinds.REQUEUED]
-    kind: Kind = "reminder" if end.lost and not told else "notice"
+    kind: Kind = "notice"
+    if end.lost and not told:
+        kind = "reminder"
     out.say(kind, f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())

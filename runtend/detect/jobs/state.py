@@ -127,7 +127,9 @@ class Watch:
         return self.spec.service or (not self.spec.not_service and is_service(self.spec.command))
 
     def wall_time(self, moment: Seconds) -> Timestamp:
-        return self.link_time - (self.clock - moment) - sum(length for at, length in self.pauses if moment < at)
+        """Return the link's time at a moment on the watch's clock."""
+        paused_s = sum(length for at, length in self.pauses if moment < at)
+        return self.link_time - (self.clock - moment) - paused_s
 
     @property
     def progress(self) -> JobProgress:
@@ -186,27 +188,37 @@ class Watch:
         return not (is_wrong or self._is_as_usual(finding) or self._is_for_the_scheduler(finding))
 
     def _is_for_the_scheduler(self, finding: Finding) -> bool:
-        """A crash is told by the job's end, unless the scheduler has said since that the job runs on."""
-        if not (state := self.scheduled) or not meaning_of(finding.kind).crash:
+        """Return whether a finding is a crash that the scheduler is about to report as the job's end."""
+        state = self.scheduled
+        if not state or not meaning_of(finding.kind).crash:
             return False
-        runs_on = self.scheduled_at >= finding.since + PAUSE_S and not (state.ending or state.waiting)
         if self.ended:
             return self.failed and not self.incidents
-        return state.tasks > 1 or not (runs_on or self.incidents)
+        if state.tasks > 1:
+            return True
+        has_answered_since = self.scheduled_at >= finding.since + PAUSE_S
+        runs_on = has_answered_since and not state.ending and not state.waiting
+        return not runs_on and not self.incidents
 
     def _is_as_usual(self, finding: Finding) -> bool:
-        """Successful runs made the same complaints, and this one has not yet lingered longer than they did."""
-        if not (baseline := self.baseline) or not meaning_of(finding.kind).excusable:
+        """Return whether successful runs made the same complaints, and this one has lingered no longer than they."""
+        baseline = self.baseline
+        if not baseline or not meaning_of(finding.kind).excusable:
             return False
         if self.ended and spoils_the_run(finding):
             return False  # They got over it, and this run has not.
         complaints = {shape_of(line) for line in finding.evidence} & self.complaints.keys()
-        in_time = self.quiet_s <= 2 * baseline.longest_silence_s + 30 and self.clock <= 2 * baseline.longest_s + 60
-        return bool(complaints) and complaints <= set(baseline.complaints) and in_time
+        if not complaints or not complaints <= set(baseline.complaints):
+            return False
+        return baseline.allows(self.quiet_s, self.clock)
 
     def suspicions(self) -> list[Finding]:
         return [finding for finding in self.findings() if finding.strength < Strength.CERTAIN]
 
     def last_lines(self, count: int = 5) -> list[str]:
-        unread = [for_a_reader(s.pending) for s in self.sources.values() if s.pending and not s.pending_read]
-        return [*self.tail.lines, *unread][-count:]
+        return [*self.tail.lines, *self.unread_lines()][-count:]
+
+    def unread_lines(self) -> list[str]:
+        """Return the lines that have no end yet, and so are not in the tail."""
+        unread = [source for source in self.sources.values() if source.pending and not source.pending_read]
+        return [for_a_reader(source.pending) for source in unread]

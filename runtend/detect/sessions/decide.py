@@ -1,4 +1,4 @@
-"""Whether to steer, once the fold has caught up with the stream. None of this ever holds back a job's reminder."""
+"""Decides whether to steer, once the fold has caught up. None of this ever holds back a job's reminder."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ from runtend.detect.policy import Decision, weigh
 from runtend.detect.sessions.cost import exceeded_limit
 from runtend.detect.sessions.fold import count
 from runtend.detect.sessions.outgoing import write_ignored, write_over_budget, write_steer
-from runtend.detect.sessions.state import Session, Steer
+from runtend.detect.sessions.rules.stalled_list import StalledList
+from runtend.detect.sessions.state import Outcome, Session, Steer
 from runtend.protocol.events import Mode, Seconds, Timestamp
 from runtend.protocol.judging import Action
 from runtend.protocol.messages import Message
@@ -38,51 +39,84 @@ class Steering:
 
 
 def decide(session: Session, settings: Settings, mode: Mode, mutes: Mutes, *, host_judges: bool = False) -> Steering:
+    """Bring the session's record up to date, and return the messages to send and to withdraw."""
     out = Steering()
     supervisor = settings.supervisor
     standing = session.findings(supervisor)
     _record(session, standing)
     out.send += _past_limits(session, supervisor, mode, mutes)
-    findings = [f for f in standing if session.rules[f.kind].is_due(session, supervisor)]
-    findings = [f for f in findings if not session.ended and not mutes.cover(f.kind, session.id)]
-    if session.pending and (session.standing_back or session.pending.kind not in [f.kind for f in findings]):
-        out.withdraw.append(session.pending.id)
-        session.pending, session.withdrawn = None, session.pending
-    if gate(session, supervisor, session.now) is not Gate.OPEN or not findings:
+
+    due = _due(session, standing, supervisor, mutes)
+    _withdraw_outdated_steer(session, due, out)
+    if not due or gate(session, supervisor, session.now) is not Gate.OPEN:
         session.suspicion = None
         return out
-    finding = findings[0]
-    since = session.persisting_since
-    if since is None:
-        persisted_s = 0
-    else:
-        persisted_s = session.now - since
+
+    finding = due[0]
     has_judge = settings.judge.is_the_monitors or host_judges
-    decision = weigh(finding.strength, persisted_s, has_judge=has_judge, answer=_answer(session, finding))
+    decision = weigh(finding.strength, _persisted_s(session), has_judge=has_judge, answer=_answer(session, finding))
     if decision is Decision.ASK:
         out.ask_judge = not session.suspicion
         session.suspicion = finding
     elif decision is not Decision.WAIT:
-        if session.advice and decision is Decision.TELL_AS_JUDGED:
-            reason = session.advice.verdict.reason
-        else:
-            reason = ""
-        out.send.append(message := write_steer(session, finding, reason))
+        message = write_steer(session, finding, _judges_reason(session, decision))
+        out.send.append(message)
         session.pending = Steer(message.id, finding.kind, finding.summary, session.now, session.events)
         if mode == "observe":
             count(session, session.pending, supervisor)
     return out
 
 
+def _due(session: Session, standing: list[Finding], settings: SupervisorSettings, mutes: Mutes) -> list[Finding]:
+    """Return the findings that could be told at this moment."""
+    if session.ended:
+        return []
+    return [
+        finding
+        for finding in standing
+        if session.rules[finding.kind].is_due(session, settings) and not mutes.cover(finding.kind, session.id)
+    ]
+
+
+def _withdraw_outdated_steer(session: Session, due: list[Finding], out: Steering) -> None:
+    pending = session.pending
+    if not pending:
+        return
+    is_still_due = any(finding.kind == pending.kind for finding in due)
+    if session.standing_back or not is_still_due:
+        out.withdraw.append(pending.id)
+        session.withdrawn = pending
+        session.pending = None
+
+
+def _persisted_s(session: Session) -> Seconds:
+    if session.persisting_since is None:
+        return 0
+    return session.now - session.persisting_since
+
+
+def _judges_reason(session: Session, decision: Decision) -> str:
+    if session.advice and decision is Decision.TELL_AS_JUDGED:
+        return session.advice.verdict.reason
+    return ""
+
+
 def _past_limits(session: Session, settings: SupervisorSettings, mode: Mode, mutes: Mutes) -> Iterator[Message]:
-    """The person set these limits, so no cooldown or cap holds them back."""
+    """Yield the messages about limits that the person set. No cooldown or cap holds these back."""
     if not settings.enabled or session.yielded or session.ended:
         return
-    if not session.over_budget and (limit := exceeded_limit(session, settings)):
+
+    limit = exceeded_limit(session, settings)
+    if limit and not session.over_budget:
         session.over_budget = True
-        yield from write_over_budget(session, limit)[: 2 if mode == "act" else 1]
-    ignored = mode == "act" and session.stuck and session.has_ignored_its_steers(settings)
-    if ignored and not session.told_person and not mutes.cover(session.stuck or "", session.id):
+        steer, notice = write_over_budget(session, limit)
+        yield steer
+        if mode == "act":
+            yield notice
+
+    if mode != "act" or session.told_person or not session.stuck:
+        return
+    if session.has_ignored_its_steers(settings) and not mutes.cover(session.stuck, session.id):
         session.told_person = True
         yield write_ignored(session)
 
@@ -110,7 +144,9 @@ def gate(session: Session, settings: SupervisorSettings, now: Timestamp) -> Gate
 
 
 def _answer(session: Session, finding: Finding) -> Action | None:
-    if not (advice := session.advice) or session.events - advice.event > ADVICE_LASTS_EVENTS:
+    """Return the judge's current word on a finding, if it has given one lately."""
+    advice = session.advice
+    if not advice or session.events - advice.event > ADVICE_LASTS_EVENTS:
         return None
     # Agreeing with one suspicion says nothing of another.
     if advice.kind == finding.kind or advice.verdict.action == "continue":
@@ -119,19 +155,28 @@ def _answer(session: Session, finding: Finding) -> Action | None:
 
 
 def _record(session: Session, standing: list[Finding]) -> None:
+    """Note whether the session is stuck, since when, and what has come of its earlier steers."""
     firm = [finding.kind for finding in standing if finding.strength > Strength.SUSPECT]
     session.stuck = next(iter(firm), None)
-    # One clock for all, which a lull does not stop: a loop may show as one pattern after another.
+
+    # All patterns share one clock, which a lull does not stop: a loop may show as one pattern after another.
     if not standing:
         session.persisting_since = None
     elif session.persisting_since is None and firm:
         session.persisting_since = session.now
-    for steer in [steer for steer in session.steers if not steer.outcome]:
-        goes_on = session.rules[steer.kind].goes_on(session, steer.event, firm)
-        if session.ended or session.events - steer.event >= OUTCOME_AFTER_EVENTS:
-            if goes_on:
-                steer.outcome = "continued"
-            else:
-                steer.outcome = "ended"
-        elif steer.kind == "stalled_list" and not goes_on:  # The list was updated, which is all that was asked.
-            steer.outcome = "ended"
+
+    for steer in session.steers:
+        if not steer.outcome:
+            steer.outcome = _outcome(session, steer, firm)
+
+
+def _outcome(session: Session, steer: Steer, firm: list[str]) -> Outcome | None:
+    """Return what has come of a steer, or None if it is too soon to say."""
+    goes_on = session.rules[steer.kind].goes_on(session, steer.event, firm)
+    if steer.kind == StalledList.NAME and not goes_on:
+        return "ended"  # The list was updated, which is all that was asked.
+    if not session.ended and session.events - steer.event < OUTCOME_AFTER_EVENTS:
+        return None
+    if goes_on:
+        return "continued"
+    return "ended"

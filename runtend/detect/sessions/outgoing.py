@@ -36,13 +36,13 @@ def write_steer(session: Session, finding: Finding, reason: str = "") -> Message
     return _message(session, "steer", finding.kind, finding.summary, FOOTER, context=context, evidence=evidence)
 
 
-def write_over_budget(session: Session, limit: str) -> list[Message]:
+def write_over_budget(session: Session, limit: str) -> tuple[Message, Message]:
+    """Return a steer for the agent, and a notice for its user."""
     spent = f"{since_spoken_to(session)} since its user last spoke, past the limit of {limit}"
     advice = "Come to a safe stop, sum up what is done and what is left, and ask your user whether to go on."
-    return [
-        _message(session, "steer", "budget", f"this session has used {spent}", advice),
-        _message(session, "notice", OVER_BUDGET, f"the agent has used {spent}", FOR_ITS_USER),
-    ]
+    steer = _message(session, "steer", "budget", f"this session has used {spent}", advice)
+    notice = _message(session, "notice", OVER_BUDGET, f"the agent has used {spent}", FOR_ITS_USER)
+    return steer, notice
 
 
 def write_ignored(session: Session) -> Message:

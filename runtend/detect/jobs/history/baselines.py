@@ -12,6 +12,8 @@ KEPT_KINDS = 64
 KEPT_COMPLAINTS = 32
 KEPT_METRICS = 6
 ENOUGH_RUNS = 3  # To say that a job is always quick.
+SILENCE_MARGIN_S = 30
+LENGTH_MARGIN_S = 60
 OUTLIVED_S = 3  # Behind a pipe, a job that dies of its error exits 0 too.
 
 
@@ -47,6 +49,12 @@ class Baseline:
     @property
     def longest_silence_s(self) -> Seconds:
         return max(run.longest_silence_s for run in self.runs)
+
+    def allows(self, quiet_s: Seconds, ran_s: Seconds) -> bool:
+        """Return whether a run's silence and length are within twice those of earlier runs, and a margin."""
+        usual_silence = quiet_s <= 2 * self.longest_silence_s + SILENCE_MARGIN_S
+        usual_length = ran_s <= 2 * self.longest_s + LENGTH_MARGIN_S
+        return usual_silence and usual_length
 
     def followed_by(self, later: "Baseline") -> "Baseline":
         """Return this baseline with later runs added. A run that is added twice counts once."""

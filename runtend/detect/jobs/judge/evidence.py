@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from runtend.detect.jobs.observations.stand_ins import for_a_reader
 from runtend.detect.jobs.observations.tail import Row
 from runtend.detect.jobs.state import Watch
 from runtend.protocol.judging import EVIDENCE_CHARS
@@ -127,8 +126,7 @@ def _last_lines(watch: Watch) -> list[str]:
         lines.append("The last lines as written:")
         lines += [_quote(line) for line in watch.tail.lines[-2:]]
 
-    unread = [source.pending for source in watch.sources.values() if source.pending and not source.pending_read]
-    return lines + [_quote(for_a_reader(line)) for line in unread[:2]]
+    return lines + [_quote(line) for line in watch.unread_lines()[:2]]
 
 
 def _rows_that_fit(rows: list[Row], texts: list[str], room: int) -> set[int]:

@@ -3,7 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from runtend.detect.escalation import Alarm, Escalated
+from runtend.detect.escalation.alarms import Alarm
+from runtend.detect.escalation.alerts import Escalated
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.limits import ALARM_LEASE_S
 from runtend.monitor.store.work import leases

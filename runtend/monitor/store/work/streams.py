@@ -11,7 +11,7 @@ from typing import Any
 
 from redis import ResponseError
 
-from runtend.detect.escalation import AlarmChanges
+from runtend.detect.escalation.alarms import AlarmChanges
 from runtend.detect.jobs.health import Card
 from runtend.detect.jobs.state import CALM_S
 from runtend.detect.jobs.urgency import urgent_watches

@@ -1,0 +1,1 @@
+"""When a job's owner must be told, because no agent is dealing with it."""
