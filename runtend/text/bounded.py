@@ -8,8 +8,9 @@ V = TypeVar("V")
 
 
 def touch(entries: dict[K, V], key: K, make: Callable[[], V], limit: int) -> V:
-    """The entry for `key`, made if need be, and moved to the end. The one unused for longest makes room."""
-    if (entry := entries.pop(key, None)) is None:
+    """Return the entry for `key`, made if need be, and move it to the end. The one unused for longest makes room."""
+    entry = entries.pop(key, None)
+    if entry is None:
         entry = make()
         if len(entries) >= limit:
             del entries[next(iter(entries))]

@@ -13,18 +13,19 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """One line that can neither drive a terminal nor leave a quotation."""
+    """Return the text as one line that can neither drive a terminal nor leave a quotation."""
     if text.isascii() and text.isprintable():
         return text
     return _UNPRINTABLE.sub(" ", text)
 
 
 def clip(text: str, limit: int) -> str:
-    """Drop the middle: a line's start says what it is, and its end often says what went wrong."""
+    """Drop the middle of a long text. A line's start says what it is, and its end often says what went wrong."""
     if len(text) <= limit:
         return text
     head = limit * 3 // 5
-    return f"{text[:head]}…{text[head + 1 - limit :]}"
+    tail = limit - head - 1
+    return f"{text[:head]}…{text[-tail:]}"
 
 
 def brief(text: str, limit: int) -> str:
@@ -47,8 +48,10 @@ def duration(seconds: float) -> str:
 
 def size(count: float) -> str:
     for unit in ("B", "KB", "MB", "GB"):
+        if count < 10 and unit != "B":
+            return f"{count:.1f} {unit}"
         if count < 1000:
-            return f"{count:.{int(count < 10 and unit != 'B')}f} {unit}"
+            return f"{count:.0f} {unit}"
         count /= 1024
     return f"{count:.1f} TB"
 

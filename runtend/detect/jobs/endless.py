@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runtend.detect.findings import Strength
 from runtend.protocol.sample_text import process_name, wait_words
-from runtend.protocol.samples import LOCAL, Sample
+from runtend.protocol.samples import LOCAL, ProcessSample, Sample, Wait
 from runtend.text.commands import follows_output, has_own_deadline, is_service, runs_tests
 from runtend.text.shell import SimpleCommand, simple_commands
 
@@ -17,6 +17,9 @@ _ENDS_A_WAIT = {
     "[gm]?awk|perl": r"\b(?:exit|last)\b",
 }
 _SCRIPT_RUNNERS = ("npm", "yarn", "pnpm", "bun")
+_WAITS_THAT_END = {"sleep", "socket", "running", "disk"}
+
+_Waits = list[tuple[ProcessSample, Wait]]
 
 
 class Endless(NamedTuple):
@@ -25,45 +28,71 @@ class Endless(NamedTuple):
 
 
 def why_endless(command: str, sample: Sample) -> Endless | None:
+    """Return why the idle command will never return, or None if it may."""
     if has_own_deadline(command) or _waits_for_an_event(command):
         return None
-    if (service := is_service(command)) and follows_output(command):
-        return Endless("it follows a log")
     waits = [(process, wait) for process in sample.processes for wait in process.waits]
-    kinds = {wait.on for _, wait in waits}
-    # A test suite or a trainer may have a port open while it waits for something else.
-    if not service and kinds & {"sleep", "socket", "running", "disk"}:
-        return None
-    if runs_tests(command) and not service:
-        endless = ("files",)
-    else:
-        endless = ("listen", "files")
-    # The ranks of a distributed job, and a pool's workers, listen to each other on side threads.
-    alone = len({process.pid for process, wait in waits if wait.on == "listen"}) < 2
+    if is_service(command):
+        return _why_service_is_endless(command, waits)
+    return _why_other_is_endless(command, waits)
+
+
+def _why_service_is_endless(command: str, waits: _Waits) -> Endless | None:
+    if follows_output(command):
+        return Endless("it follows a log")
     for process, wait in waits:
-        main = process.waits[0]
-        waits_for_it = wait is main or (main.on in ("futex", "unknown") and alone and wait.what != LOCAL)
-        # A script that runs a server may be counting the seconds until it stops it.
-        timed = any(other.waits[0].on == "timer" for other, _ in waits if other is not process)
-        if wait.on in endless and (service or (waits_for_it and not timed)):
-            # A wait that cannot be read, as none can on macOS, may be a sleep that is about to end.
-            if service or "unknown" not in kinds:
-                strength = Strength.CERTAIN
-            else:
-                strength = Strength.SUSPECT
-            return Endless(f"{process_name(process)} is idle, {wait_words(wait)}", strength)
-    unseen = "unknown" in kinds and all(wait.on == "unknown" or wait.what == LOCAL for _, wait in waits)
-    if service and unseen:
-        if _may_be_any_script(command):
-            strength = Strength.SUSPECT
-        else:
-            strength = Strength.CERTAIN
-        return Endless("it is idle, and its command is that of a server or a watch mode", strength)
+        if wait.on in ("listen", "files"):
+            return Endless(_idle_words(process, wait))
+
+    # No wait can be read on macOS, and then only the command line tells.
+    has_unknown = any(wait.on == "unknown" for _, wait in waits)
+    if not has_unknown or not all(wait.on == "unknown" or wait.what == LOCAL for _, wait in waits):
+        return None
+    reason = "it is idle, and its command is that of a server or a watch mode"
+    if _may_be_any_script(command):
+        return Endless(reason, Strength.SUSPECT)
+    return Endless(reason)
+
+
+def _why_other_is_endless(command: str, waits: _Waits) -> Endless | None:
+    kinds = {wait.on for _, wait in waits}
+    if kinds & _WAITS_THAT_END:
+        return None  # A trainer may have a port open while it waits for something else.
+
+    endless_kinds = {"files"}
+    if not runs_tests(command):  # Tests open ports of their own.
+        endless_kinds.add("listen")
+    strength = Strength.CERTAIN
+    if "unknown" in kinds:  # A wait that cannot be read may be a sleep that is about to end.
+        strength = Strength.SUSPECT
+
+    for process, wait in waits:
+        if wait.on in endless_kinds and _is_what_it_waits_for(process, wait, waits) and not _is_timed(process, waits):
+            return Endless(_idle_words(process, wait), strength)
     return None
 
 
+def _is_what_it_waits_for(process: ProcessSample, wait: Wait, waits: _Waits) -> bool:
+    """Return whether the process's main thread has this wait, or only waits for the thread that has it."""
+    main = process.waits[0]
+    if wait is main:
+        return True
+    # The ranks of a distributed job, and a pool's workers, listen to each other on side threads.
+    listeners = {other.pid for other, its_wait in waits if its_wait.on == "listen"}
+    return main.on in ("futex", "unknown") and len(listeners) < 2 and wait.what != LOCAL
+
+
+def _is_timed(process: ProcessSample, waits: _Waits) -> bool:
+    """Return whether another process waits for a timer, as a script does until it stops the server that it ran."""
+    return any(other.waits[0].on == "timer" for other, _ in waits if other is not process)
+
+
+def _idle_words(process: ProcessSample, wait: Wait) -> str:
+    return f"{process_name(process)} is idle, {wait_words(wait)}"
+
+
 def _may_be_any_script(command: str) -> bool:
-    """`npm start` runs whatever the project has given that name."""
+    """Return whether it is like `npm start`, which runs whatever the project has given that name."""
     runners = [part for part in simple_commands(command) if part.program in _SCRIPT_RUNNERS]
     return any("watch" not in " ".join(part.arguments) for part in runners)
 

@@ -11,36 +11,52 @@ from runtend.text.display import brief
 from runtend.text.output.results import read_result
 
 NAMED_LOGS = 8
+SHORTEST_NAME = 3  # A shorter one would be found in any command.
 
 
 def telling_line(evidence: list[str]) -> str:
+    """Return the line of the evidence that best shows what is wrong."""
     return brief(read_result("\n".join(evidence), failed=True, from_tool=False).error, 200)
 
 
 def job_summary(watch: Watch) -> JobSummary:
     spec = watch.spec
-    incident = next(iter(watch.incidents), None)
-    files = [name for name in watch.sources if name not in OWN_OUTPUT] + written_files(spec.command)
-    logs = [re.split(r"[/\\]", name)[-1] for name in files[:NAMED_LOGS]]
-    names = [
-        name
-        for name in (spec.watch, spec.job, str(spec.pid or ""), spec.scheduler.rpartition(" ")[2], *logs)
-        if name and len(name) > 2
-    ]
+    last_incident = watch.last_incident
     summary = JobSummary(
         watch=spec.watch,
         state="running",
-        names=names,
+        names=_names(watch),
         service=watch.is_service,
         command=spec.command[-300:],
         foreground=spec.foreground,
-        disowned=bool(watch.last_incident and watch.last_incident.closed_by in ("rating", "lapse")),
+        disowned=bool(last_incident and last_incident.closed_by in ("rating", "lapse")),
     )
-    if end := outcome_of(watch):
-        dead = end.lost and end.outcome != "abandoned"
-        ended = {"state": "dead" if dead else "done", "detail": f"the job {end.words}"}
-        return summary.model_copy(update=ended | {"succeeded": end.outcome == "succeeded"})
-    if incident:
-        trouble = {"state": "trouble", "detail": brief(incident.finding.summary, 200), "reminder": incident.message}
-        return summary.model_copy(update=trouble | {"error": telling_line(incident.finding.evidence)})
+
+    end = outcome_of(watch)
+    if end:
+        state = "done"
+        if end.lost and end.outcome != "abandoned":
+            state = "dead"
+        ended = {"state": state, "detail": f"the job {end.words}", "succeeded": end.outcome == "succeeded"}
+        return summary.model_copy(update=ended)
+
+    if watch.incidents:
+        incident = watch.incidents[0]
+        trouble = {
+            "state": "trouble",
+            "detail": brief(incident.finding.summary, 200),
+            "reminder": incident.message,
+            "error": telling_line(incident.finding.evidence),
+        }
+        return summary.model_copy(update=trouble)
     return summary
+
+
+def _names(watch: Watch) -> list[str]:
+    """Return the ids and the log files that a call might mention when it asks after this job."""
+    spec = watch.spec
+    files = [name for name in watch.sources if name not in OWN_OUTPUT] + written_files(spec.command)
+    logs = [re.split(r"[/\\]", name)[-1] for name in files[:NAMED_LOGS]]
+    scheduler_id = spec.scheduler.rpartition(" ")[2]
+    names = [spec.watch, spec.job, str(spec.pid or ""), scheduler_id, *logs]
+    return [name for name in names if name and len(name) >= SHORTEST_NAME]

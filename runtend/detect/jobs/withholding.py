@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from runtend.detect.jobs.observations.line import Line, LineParser, Reading
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.rules.failure import TRACE
-from runtend.detect.jobs.rules.nan_rows import nan_rows_needed
+from runtend.detect.jobs.observations.nan_rows import nan_rows_needed
+from runtend.text.output.errors import is_part_of_a_trace
 from runtend.text.signatures import GRAVE, Signature, Table
 from runtend.text.stand_ins import stand_in
 
@@ -28,15 +28,17 @@ _COUNTS_STEPS = re.compile(r"step|epoch|iter|batch|update|round|episode")
 _ADDRESS = re.compile(r"@[^\W\d]")
 
 
-class Alarm(NamedTuple):
+class Excerpt(NamedTuple):
+    """The words of a line that match an alarming signature."""
+
     signature: Signature
     start: int
-    words: str  # Those that matched.
+    words: str
 
 
 @dataclass
 class Withholder:
-    """For the lines of one source, in order."""
+    """Takes the lines of one source in order, and returns what may be sent in place of each."""
 
     salt: bytes  # So that nobody can guess a line from the number in its stand-in.
     _parser: LineParser = field(default_factory=LineParser)
@@ -62,72 +64,92 @@ class Withholder:
         return self._stand_in(line, measures, alarms, excuses)
 
     def unfinished(self, text: str, table: Table) -> str:
-        """A line that has no end yet, and will come again."""
+        """Return what may be sent of a line that has no end yet. It will come again, so it changes no state."""
         if not text:
             return text
         return Withholder(self.salt).line(text, table)
 
-    def _stand_in(self, line: Line, measures: str, alarms: list[Alarm], excuses: list[Signature]) -> str:
+    def _stand_in(self, line: Line, measures: str, alarms: list[Excerpt], excuses: list[Signature]) -> str:
         words = [measures, *(alarm.words[:LONGEST_EXCERPT] for alarm in alarms)]
-        signatures = [*(alarm.signature for alarm in alarms), *excuses]
+        signatures = [alarm.signature for alarm in alarms] + excuses
         words.append(stand_in(self._scrambled(line.substance()), [each.name for each in signatures]))
-        if TRACE.match(line.body):
-            indent = "  "
-        else:
-            indent = ""
-        return indent + " ".join(filter(None, words))
+
+        text = " ".join(word for word in words if word)
+        if is_part_of_a_trace(line.body):
+            return f"  {text}"
+        return text
 
     def _measures(self, line: Line) -> str:
-        words = []
-        if (position := line.position) and (position.done or 0) <= 1:
-            if not position.layout.named and not position.layout.tally:  # A bar is known by its caption.
-                words.append(f"progress {self._letters(position.layout.name)}")
-            words.append(position.layout.wording.format(*line.numbers))
+        """Return the line's counter, metrics and rates without its other words, or "" if it has none."""
+        words = self._counter(line)
         words += [f"{each.name}={each.printed}" for each in line.readings if _is_a_metric(each, line)]
         if nan_rows_needed(line) and not line.readings:
             words += ["nan"] * max(line.layout.nans, 2)
         if not words:
             return ""
+
         words += [f"{rate:g}/s" for rate in line.rates]
-        if position and "|" in line.body:
+        if line.position and "|" in line.body:
             words.append("|")  # The rules know that a bar shows a placeholder until it has begun.
-        if rank := line.writer.partition("#")[2]:
+        rank = line.writer.partition("#")[2]
+        if rank:
             words.insert(0, f"[rank{rank}]")
         return " ".join(words)
+
+    def _counter(self, line: Line) -> list[str]:
+        position = line.position
+        if not position:
+            return []
+        if position.done is not None and position.done > 1:
+            return []  # A part that exceeds its whole counts no work, so it may be data.
+
+        counter = position.layout
+        wording = counter.wording.format(*line.numbers)
+        if counter.named or counter.tally:
+            return [wording]
+        return [f"progress {self._letters(counter.name)}", wording]  # A bar is known by its caption.
 
     def _scrambled(self, value: object) -> int:
         return int.from_bytes(hashlib.blake2s(str(value).encode(), key=self.salt, digest_size=3).digest(), "big")
 
     def _letters(self, value: object) -> str:
+        """Return a short name for the value, in letters that the rules cannot take for a number or a word."""
         return str(self._scrambled(value))[-3:].translate(str.maketrans("0123456789", "BCDFGJKLQX"))
 
 
-def _alarms(line: Line, table: Table) -> list[Alarm]:
-    """A row of data that holds an error's words has none."""
+def _alarms(line: Line, table: Table) -> list[Excerpt]:
+    """Return the alarming words of the line. Those in a row of data do not count."""
     matches = line.matches
     signatures = [each for each in (matches.failure, matches.prompt, matches.wait, matches.retry) if each]
     if not signatures or _STRUCTURED.match(line.body):
         return []
-    found = [Alarm(each, *span) for each in signatures if (span := table.find(each.name, line.body))]
-    return [alarm for alarm in found if not _is_in_a_cell(line.body, alarm)]
+
+    alarms = []
+    for signature in signatures:
+        found = table.find(signature.name, line.body)
+        if found:
+            alarms.append(Excerpt(signature, *found))
+    return [alarm for alarm in alarms if not _is_in_a_cell(line.body, alarm)]
 
 
-def _is_in_a_cell(body: str, alarm: Alarm) -> bool:
+def _is_in_a_cell(body: str, alarm: Excerpt) -> bool:
     if _LOG_FORMAT.match(body):
         return False
     first_word_end = alarm.start + len(re.split(r"[\s,;|]", body[alarm.start :], maxsplit=1)[0])
     return bool(_BETWEEN_CELLS.search(body[: first_word_end + 2] + " "))
 
 
-def _is_a_message(line: Line, alarm: Alarm) -> bool:
-    """Whether the line is about the trouble, and does not merely hold some of its words."""
+def _is_a_message(line: Line, alarm: Excerpt) -> bool:
+    """Return whether the line is about the trouble, and does not merely hold some of its words."""
     if alarm.signature.weight in GRAVE:
         return True
-    return alarm.start == 0 and (alarm.signature.weight == "prompt" or bool(_NAMES_ITS_SPEAKER.match(line.body)))
+    if alarm.start > 0:
+        return False
+    return alarm.signature.weight == "prompt" or bool(_NAMES_ITS_SPEAKER.match(line.body))
 
 
 def _is_a_metric(reading: Reading, line: Line) -> bool:
-    """A cost or a score is as likely a customer's, unless it comes with a step."""
+    """Return whether it measures the job. A cost or a score is as likely a customer's, unless it comes with a step."""
     if _ADDRESS.search(reading.name):
         return False
     if reading.role not in (Role.ERROR, Role.SCORE, Role.BACKLOG) or "loss" in reading.name:

@@ -20,12 +20,12 @@ from runtend.link.reading.intake import Intake
 from runtend.link.reading.logs import Cursor, LogFile
 from runtend.system.process import PSUTIL_ERRORS
 from runtend.text.bounded import touch
+from runtend.text.commands import may_be_a_test_runner
 
 MAX_FOLLOWED = 16
 REMEMBERED = 1000
 READ_EVERY_S = 0.5
 SEARCH_EVERY_S = 8
-_TEST_RUNNER = re.compile(r"(?:py\.?test|unittest|jest|vitest|mocha|rspec|ctest|bats|tox|nox|.+\.test)(?:\.m?js)?")
 _COPIER = re.compile(
     r"(?i)(?:cp|mv|dd|scp|sftp|rsync|rclone|(?:bsd|g)?tar|unzip|7z|(?:g|b)(?:un)?zip2?|(?:un)?(?:xz|zstd)|git(?:-lfs)?"
     r"|curl|wget|aria2c|aws|s5cmd|gsutil|azcopy|dvc|hf|huggingface-cli|robocopy|xcopy)(?:\.exe)?"
@@ -192,6 +192,5 @@ def _copies_files(member: Member) -> bool:
 
 def _runs_tests(member: Member) -> bool:
     with suppress(*PSUTIL_ERRORS):
-        words = [Path(word).name for word in member.process.cmdline()[:3]]
-        return any(map(_TEST_RUNNER.fullmatch, words)) or words[1:2] == ["test"]
+        return may_be_a_test_runner([Path(word).name for word in member.process.cmdline()[:3]])
     return False

@@ -53,6 +53,7 @@ _CAUSES = [
 ]
 # It says that something failed, in the same words whatever the cause.
 _TRAILER = re.compile(r"(?i)\berror: .*(?:exit (?:status|code)|\bfailed\.?$|previous errors?)")
+_TRACE = re.compile(r"  |[\t│]|> File|During handling|The above exception|goroutine |In file included from|\S+: note: ")
 
 
 def is_error_line(line: str) -> bool:
@@ -62,6 +63,11 @@ def is_error_line(line: str) -> bool:
 def is_aside(line: str) -> bool:
     """Return whether it is a warning or a notice, such as a banner which says that an update check failed."""
     return bool(_ASIDE.match(line))
+
+
+def is_part_of_a_trace(line: str) -> bool:
+    """Return whether the line could be a detail of the error before it, as a frame of a stack is."""
+    return bool(_TRACE.match(line))
 
 
 def sounds_odd(line: str) -> bool:

@@ -33,7 +33,7 @@ _GAP = re.compile(r"…|\[\.\.\. ")
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CallResult:
     substance: str  # All of it, without times and ids.
     error: str  # The line that best says what went wrong, or else the last one.
     obstacle: str  # The same wherever that error comes from. Empty if no line names a cause.
@@ -47,7 +47,7 @@ class Result:
     has_gap: bool  # Its middle was cut. On a screen, the cut may lie in what earlier commands wrote.
 
 
-def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
+def read_result(output: str, *, failed: bool, from_tool: bool) -> CallResult:
     """Read a program's output or, if `from_tool`, the complaint of a tool that turned the call down."""
     lines = own_lines(output)
     whole = "\n".join(lines)
@@ -69,7 +69,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> Result:
     if (failed or ends_badly) and not (from_tool or system_error):
         error = most_telling_cause(lines) or error
 
-    return Result(
+    return CallResult(
         substance=without_line_numbers(steady(whole, failed=failed or ends_badly)),
         error=error,
         obstacle=obstacle,

@@ -16,7 +16,7 @@ _WRAPPING = re.compile(
 )
 
 
-class Screen(NamedTuple):
+class ScreenEnd(NamedTuple):
     """What the end of an output says of the terminal."""
 
     last_line: str
@@ -25,7 +25,7 @@ class Screen(NamedTuple):
     still_running: bool
 
 
-def read_screen(output: str) -> Screen:
+def read_screen(output: str) -> ScreenEnd:
     last_line = ""
     still_running = False
     for raw in output.rstrip().splitlines()[-LAST_LINES:]:
@@ -37,7 +37,7 @@ def read_screen(output: str) -> Screen:
 
     held = reads_keys(last_line)
     at_prompt = not held and takes_commands(last_line)
-    return Screen(last_line, at_prompt, held, still_running)
+    return ScreenEnd(last_line, at_prompt, held, still_running)
 
 
 def own_lines(output: str) -> list[str]:

@@ -5,27 +5,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtend.detect.jobs.kinds import names_no_cause
+from runtend.detect.jobs.observations.counters import CounterLayout
 from runtend.detect.jobs.observations.kinds import Kind, Kinds
-from runtend.detect.jobs.observations.layout import (
-    NUMBER,
-    Amount,
-    CounterLayout,
-    Layout,
-    Value,
-    layout_of,
-    substance_of,
-)
-from runtend.detect.jobs.observations.names import Role, role_of
+from runtend.detect.jobs.observations.layout import Layout, layout_of, substance_of
+from runtend.detect.jobs.observations.names import Role
+from runtend.detect.jobs.observations.readings import NamedValue, row_under
 from runtend.protocol.events import Seconds
 from runtend.text.bounded import touch
 from runtend.text.display import clip
 from runtend.text.signatures import Matches, Signature, Table
 from runtend.text.stand_ins import for_a_reader
+from runtend.text.volatile import NUMBER
 
 OWN_OUTPUT = ("stdout", "stderr", "output")
 READ_CHARS = 1000
 QUOTED_CHARS = 300
-KEPT_HEADERS = KEPT_TALLIES = 8
+KEPT_HEADERS = 8
+KEPT_TALLIES = 8
+RANK_DIGITS = 8
+ID_DIGITS = 5  # In a complaint, a number this long is taken for an id.
 RISES = 6  # The sizes of batches seldom rise this often in a row.
 
 
@@ -38,6 +36,8 @@ class Reading(NamedTuple):
 
 
 class Position(NamedTuple):
+    """Where a line says that a counter stands."""
+
     key: str
     values: list[float]
     done: float | None  # The share of the whole, where the line gives one.
@@ -70,17 +70,22 @@ class Line:
 
     @property
     def rates(self) -> list[float]:
-        """In units a second."""
-        amounts = [_amount(rate, self.numbers) for rate in self.layout.rates]
-        return [-1 / amount if amount < 0 else amount for amount in amounts]
+        """The line's rates, in units a second."""
+        rates = []
+        for rate in self.layout.rates:
+            amount = rate.among(self.numbers)
+            if amount < 0:  # It is the time that one unit takes.
+                amount = -1 / amount
+            rates.append(amount)
+        return rates
 
     def substance(self) -> int:
-        """The same for lines that differ only in times, rates and gauges, and for complaints, in counts and ids."""
+        """Return a hash that ignores times, rates and gauges, and in a complaint also counts and ids."""
         complaint = self.matches.alarming
         words, places = substance_of(self.layout.body, complaint=complaint)
         numbers = [self.numbers[place] for place in places if place < len(self.numbers)]
         if complaint:
-            numbers = [number for number in numbers if len(number) < 5 and number.isdecimal()]
+            numbers = [number for number in numbers if len(number) < ID_DIGITS and number.isdecimal()]
         return zlib.crc32(" ".join(numbers).encode(), words)
 
 
@@ -92,70 +97,69 @@ class LineParser:
 
     def parse(self, source: str, text: str, now: Seconds, table: Table) -> Line:
         layout, numbers, body = split_line(text)
+        matches = table.match(body, text)
+
+        writer = source
         if source in OWN_OUTPUT:
             writer = ""
-        else:
-            writer = source
         if layout.rank is not None:
-            writer = f"{writer}#{numbers[layout.rank][:8]}"
+            writer = f"{writer}#{numbers[layout.rank][:RANK_DIGITS]}"
         numbers = numbers[layout.prefix_numbers :]
-        matches = table.match(body, text)
-        # "Attempt 3/10" counts failures, not work.
-        if layout.counter and not matches.waits:
-            position = _position(layout.counter, writer, numbers)
-        else:
-            position = None
-        if position and position.layout.tally and (matches.alarming or not self._is_running_total(position)):
-            position = None
-        named = layout.readings
-        if layout.columns:
-            touch(self.headers, source, list, KEPT_HEADERS)[:] = layout.columns
-        elif layout.cells and not named and source in self.headers:
-            named = _row(self.headers[source], layout.cells)
+
+        position = None
+        if layout.counter:
+            position = self._position(layout.counter, writer, numbers, matches)
+
         readings = []
         loss = None
-        for name, role, (place, lead) in named:
-            if place is None:
-                printed = lead
-            else:
-                printed = lead + numbers[place].replace(",", "")
+        for name, role, value in self._named_values(source, layout):
+            printed = value.lead
+            if value.place is not None:
+                printed += numbers[value.place].replace(",", "")
             readings.append(Reading(f"{writer} {name}", name, role, _float(printed), printed))
             if role is Role.LOSS:
                 loss = printed
+
+        quoted = clip(for_a_reader(text), QUOTED_CHARS)
         kind = self.kinds.learn(layout.words)
-        return Line(
-            source,
-            writer,
-            now,
-            clip(for_a_reader(text), QUOTED_CHARS),
-            body,
-            kind,
-            matches,
-            position,
-            readings,
-            loss,
-            layout,
-            numbers,
-        )
+        return Line(source, writer, now, quoted, body, kind, matches, position, readings, loss, layout, numbers)
+
+    def _named_values(self, source: str, layout: Layout) -> tuple[NamedValue, ...]:
+        """Return the line's metrics. Those in a row of a table take their names from the source's latest header."""
+        if layout.columns:
+            header = touch(self.headers, source, list, KEPT_HEADERS)
+            header[:] = layout.columns
+        elif layout.cells and not layout.readings and source in self.headers:
+            return row_under(self.headers[source], layout.cells)
+        return layout.readings
+
+    def _position(self, counter: CounterLayout, writer: str, numbers: list[str], matches: Matches) -> Position | None:
+        if matches.waits:
+            return None  # "Attempt 3/10" counts failures, not work.
+        position = _read_position(counter, writer, numbers)
+        if counter.tally and (matches.alarming or not self._is_running_total(position)):
+            return None
+        return position
 
     def _is_running_total(self, position: Position) -> bool:
         values = touch(self.tallies, position.key, list, KEPT_TALLIES)
         value = position.values[0]
-        if values[-1:] == [value]:
+        if values and value == values[-1]:
             return False
-        if values[-1:] < [value]:
-            values[:] = [*values[-RISES:], value]
-        else:
-            values[:] = [value]
+        if values and value < values[-1]:
+            values.clear()
+        del values[:-RISES]
+        values.append(value)
         return len(values) > RISES
 
 
 def split_line(text: str) -> tuple[Layout, list[str], str]:
-    """A line's layout, its numbers, and its body."""
-    parts = NUMBER.split(text[:READ_CHARS])
+    """Return a line's layout, its numbers, and its body."""
+    parts = NUMBER.split(text[:READ_CHARS])  # Words and numbers take turns in it.
     layout = layout_of("0".join(parts[::2]))
     numbers = parts[1::2]
-    return layout, numbers, text[layout.prefix_length + len("".join(numbers[: layout.prefix_numbers])) :]
+    body_start = layout.prefix_length + len("".join(numbers[: layout.prefix_numbers]))
+    return layout, numbers, text[body_start:]
 
 
 def _float(printed: str) -> float:
@@ -165,30 +169,15 @@ def _float(printed: str) -> float:
         return float(printed.replace(".", "", 1))
 
 
-def _amount(amount: Amount, numbers: list[str]) -> float:
-    return min(float(numbers[amount.place].replace(",", "")), 1e100) * amount.scale
-
-
-def _position(counter: CounterLayout, writer: str, numbers: list[str]) -> Position:
+def _read_position(counter: CounterLayout, writer: str, numbers: list[str]) -> Position:
     done = None
     total = 0.0
     if counter.share:
         part, whole = counter.share
+        total = 100  # With no whole, the part is a percentage.
         if whole:
-            total = _amount(whole, numbers)
-        else:
-            total = 100
+            total = whole.among(numbers)
         if total:
-            done = _amount(part, numbers) / total
-        else:
-            done = None
-    return Position(
-        f"{writer} {counter.name}", [_amount(place, numbers) for place in counter.places], done, total, counter
-    )
-
-
-def _row(header: list[str], cells: tuple[Value | None, ...]) -> tuple[tuple[str, Role, Value], ...]:
-    filled = [(name, cell) for name, cell in zip(header, cells, strict=False) if cell]
-    if len(cells) < len(header) or 2 * len(filled) <= len(header):
-        return ()
-    return tuple((name, role, cell) for name, cell in filled if (role := role_of(name)))
+            done = part.among(numbers) / total
+    values = [place.among(numbers) for place in counter.places]
+    return Position(f"{writer} {counter.name}", values, done, total, counter)

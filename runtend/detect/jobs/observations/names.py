@@ -50,4 +50,7 @@ def role_of(name: str) -> Role | None:
         if len(name) > 1:
             return Role.SCORE
         return None
-    return next((role for role, pattern in _COMPILED if pattern.search(words)), None)
+    for role, pattern in _COMPILED:
+        if pattern.search(words):
+            return role
+    return None

@@ -35,23 +35,28 @@ class Tail:
     def add(self, line: Line, text: str) -> None:
         text = clip(for_a_reader(text), KEPT_WIDTH)
         alarming = line.matches.alarming
-        if not (text == IN_WORDS and self.lines[-1:] == [text]):
-            self.lines.append(text)
-        if len(self.lines) > KEPT_LINES:
-            del self.lines[0]
+        self._keep_line(text)
         if alarming and len(self.first_errors) < KEPT_ERRORS and text not in self.first_errors:
             self.first_errors.append(text)
-        for row in self.rows[: -FOLD_WITHIN - 1 : -1]:
+
+        for row in reversed(self.rows[-FOLD_WITHIN:]):
             if row.ours:
                 break
             if row.shape == line.kind.id and row.source == line.source and row.alarming == alarming:
-                row.count = row.count + 1
+                row.count += 1
                 row.last = text
                 return
         self._append(Row(line.source, text, line.kind.id, alarming=alarming))
 
     def remark(self, source: str, text: str) -> None:
         self._append(Row(source, text, ours=True))
+
+    def _keep_line(self, text: str) -> None:
+        if text == IN_WORDS and self.lines and self.lines[-1] == IN_WORDS:
+            return  # One such line stands for any number that were withheld.
+        self.lines.append(text)
+        if len(self.lines) > KEPT_LINES:
+            del self.lines[0]
 
     def _append(self, row: Row) -> None:
         self.rows.append(row)

@@ -30,4 +30,5 @@ def words_of(text: str) -> list[str]:
 
 
 def read_reply(text: str, number: int) -> Reply:
-    return Reply(number, brief(text, 200), words_of(text), _QUOTED.sub(" ", text).replace("*", "").replace("’", "'"))
+    prose = _QUOTED.sub(" ", text).replace("*", "").replace("’", "'")
+    return Reply(number=number, shown=brief(text, 200), words=words_of(text), prose=prose)

@@ -24,19 +24,27 @@ class TodoList:
         return bool(self.items) and not self.open_items
 
     def write(self, todo: Todo, stalls_at: int) -> bool:
-        """Whether it is an advance. Once the list has stalled, any change answers that."""
-        items = [(item.status.lower(), brief(" ".join(item.text.split()).rstrip("."), 120)) for item in todo.items]
-        begun = {text for status, text in items if status == "in_progress"}
+        """Take in the new list, and return whether it is an advance."""
         before = self.items
-        self.items = items
-        still_open = {text for status, text in items if status in OPEN}
-        closed = any(status in OPEN and text not in still_open for status, text in before)
-        answered = self.stalled_turns >= stalls_at and sorted(items) != sorted(before)
-        if advanced := closed or answered or not begun <= set(self.begun):
+        self.items = [(item.status.lower(), _tidied(item.text)) for item in todo.items]
+        in_progress = {text for status, text in self.items if status == "in_progress"}
+        still_open = {text for status, text in self.items if status in OPEN}
+
+        closed_one = any(status in OPEN and text not in still_open for status, text in before)
+        began_one = bool(in_progress - set(self.begun))
+        # Once the list has stalled, any change answers that.
+        answered = self.stalled_turns >= stalls_at and sorted(self.items) != sorted(before)
+        advanced = closed_one or began_one or answered
+        if advanced:
             self.restart()
-        self.begun = sorted((begun | set(self.begun)) & still_open)
+
+        self.begun = sorted((in_progress | set(self.begun)) & still_open)
         return advanced
 
     def restart(self) -> None:
         self.stalled_turns = 0
         self.told_at_turn = 0
+
+
+def _tidied(text: str) -> str:
+    return brief(" ".join(text.split()).rstrip("."), 120)

@@ -1,0 +1,119 @@
+"""Finds the metrics in a line's skeleton, in lower case: named values, rates, and the cells of a table."""
+
+from typing import NamedTuple
+
+from runtend.compat import possessive_re as re
+from runtend.detect.jobs.observations.names import Role, role_of
+from runtend.detect.jobs.observations.skeleton import SCALES, Amount, place_at
+
+MAX_READINGS = 12
+MAX_COLUMNS = 20
+COLUMN_CHARS = 40
+
+_RATE = re.compile(
+    r"0(?<![\w.]0) ?(?:(?P<prefix>[kmg])?[a-z]{0,8}+(?:/| per )(?:s|sec|second|min)\b|(?P<time>m?s)/[a-z]{2,5}\b"
+    r"|[tqr]ps\b(?![:=]))"
+    r"|(?:throughput|per[_ ]sec(?:ond)?|\b[tqr]ps|/s(?:ec)?\)?)[\"']?[:=] ?(?P<after>0)(?!\w| ?[a-z]{1,8}/)"
+)
+_SECONDS_IN = {"s": 1, "ms": 1e-3}
+
+_VALUE = r"[-+]?(?:\.?0|nan|inf(?:inity)?)"
+_QUALIFIER = r"train(?:ing)?|val(?:id|idation|i)?|test|eval|dev|grad(?:ient)?|loss|lm|total|avg|average|mean|best"
+_READING = re.compile(
+    rf"(?<![\w/.@-])((?:(?:{_QUALIFIER}|packet|learning|time|(?:step|increment)(?= size)) )?"
+    r"[^\W\d][\w/.@-]{0,40}+)[\"']?"
+    rf"(?: {{0,20}}+[=:：|]| is| of)?"
+    rf"[ \t]{{0,12}}+(?:tensor)?[\"'(\[]{{0,2}}({_VALUE})"
+    r"(?:(?<=0)s\b|(?<=nan)0|(?![\w:/-]|\.0))"  # `dt: 0.01s`, and Julia's `NaN32`.
+)
+_QUALIFIED = re.compile(rf"\b({_QUALIFIER}) (?=\w)")
+_CELL = re.compile(r"[^\s|│┃,]++")
+_IS_VALUE = re.compile(_VALUE).fullmatch
+_NAN = re.compile(r"(?<![\w/])nan(?![\w/=:-]| (?!nan|avg|average|mean)[a-z]{2})")
+
+
+class Value(NamedTuple):
+    """Where a line keeps a metric's value."""
+
+    place: int | None  # None for NaN and infinity, which are words.
+    lead: str  # A sign or a decimal point before the number, or else that word.
+
+
+NamedValue = tuple[str, Role, Value]
+
+
+def named_values(body: str) -> tuple[NamedValue, ...]:
+    named = []
+    for found in _READING.finditer(body):
+        role = role_of(found[1])
+        if role:
+            named.append((found[1], role, _value(body, found.start(2), found[2])))
+    return tuple(named[:MAX_READINGS])
+
+
+def rates(body: str) -> tuple[Amount, ...]:
+    """Return the rates a second. One with a negative scale is the time that a unit takes, as in `0s/it`."""
+    return tuple(map(_rate, _RATE.finditer(body)))
+
+
+def cells(body: str) -> tuple[Value | None, ...]:
+    """Return the line's cells if it could be a row of a table, with None for each that holds no value."""
+    first = body.lstrip(" \t|│┃-")[:1]
+    if first not in "0ni":  # A row starts with a number, `nan` or `inf`.
+        return ()
+    found: list[Value | None] = []
+    for cell in _CELL.finditer(body):
+        if _IS_VALUE(cell[0]):
+            found.append(_value(body, cell.start(), cell[0]))
+        else:
+            found.append(None)
+    return tuple(found)
+
+
+def columns(body: str) -> tuple[str, ...]:
+    """Return the line's column names if it could head a table of metrics."""
+    if not ("loss" in body or "acc" in body or " dt " in body):
+        return ()
+    is_laid_out = "  " in body.strip() or "\t" in body or "|" in body or "│" in body or " " not in body
+    if not is_laid_out:
+        return ()
+
+    names = _CELL.findall(_QUALIFIED.sub(r"\1_", body))
+    names_metrics = not any(map(_IS_VALUE, names)) and any(map(role_of, names))
+    if names_metrics and 2 <= len(names) <= MAX_COLUMNS:
+        return tuple(name[:COLUMN_CHARS] for name in names)
+    return ()
+
+
+def count_nans(body: str) -> int:
+    if "nan" not in body:
+        return 0
+    return len(_NAN.findall(body))
+
+
+def row_under(header: list[str], row: tuple[Value | None, ...]) -> tuple[NamedValue, ...]:
+    """Name a row's values after their columns, if it fits the header and most of its cells hold values."""
+    filled = [(name, cell) for name, cell in zip(header, row, strict=False) if cell]
+    if len(row) < len(header) or 2 * len(filled) <= len(header):
+        return ()
+    named = []
+    for name, cell in filled:
+        role = role_of(name)
+        if role:
+            named.append((name, role, cell))
+    return tuple(named)
+
+
+def _value(body: str, start: int, text: str) -> Value:
+    if text.endswith("0"):
+        return Value(place_at(body, start), text[:-1])
+    return Value(None, text)
+
+
+def _rate(found: re.Match[str]) -> Amount:
+    if found["after"]:  # The number follows the name, as in `throughput: 0`.
+        return Amount(place_at(found.string, found.start("after")))
+    place = place_at(found.string, found.start())
+    if found["time"]:
+        return Amount(place, -_SECONDS_IN[found["time"]])
+    return Amount(place, SCALES.get(found["prefix"], 1))
