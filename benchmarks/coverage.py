@@ -20,7 +20,7 @@ from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.tap.ask import filters_start
 from runtend.hosts.tap.decide import decide
 from runtend.hosts.tap.shell import Shell
-from runtend.text.calls import does_work
+from runtend.text.commands import does_work
 from runtend.text.shell import simple_commands
 
 LONG_S = 30

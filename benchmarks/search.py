@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.guard import guarded
-from runtend.detect.memory.lessons import MAX_LESSONS, Lesson
 from runtend.monitor.store import Store
+from runtend.protocol.lessons import MAX_LESSONS, Lesson
 from tests.support.redis_server import RedisServer
 
 ERRORS = [

@@ -23,7 +23,7 @@ from runtend.protocol.checks import StreamEvent
 from runtend.protocol.events import Mode
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.settings import Settings
-from runtend.text.words import clue
+from runtend.text.normalising.words import clue
 
 log = logging.getLogger(__name__)
 

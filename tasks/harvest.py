@@ -4,7 +4,6 @@ import hashlib
 import logging
 
 from runtend.detect.memory.harvest import Harvested
-from runtend.detect.memory.lessons import Lesson
 from runtend.detect.memory.projects import folder_of
 from runtend.detect.memory.summary import INSTRUCTIONS, Summary, material, summarised
 from runtend.monitor.judges import configured_judge
@@ -15,6 +14,7 @@ from runtend.monitor.store.codec import load_session
 from runtend.monitor.store.connection.dispatch import HARVEST_TASK
 from runtend.monitor.store.keys import owner
 from runtend.protocol.events import SessionOpened
+from runtend.protocol.lessons import Lesson
 from runtend.protocol.settings import JudgeSettings
 
 from .context import LEASE_MARGIN_S, Context, task, worker_context

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from runtend.protocol.events import Id, Timestamp
 from runtend.protocol.model import Model
-from runtend.text.shapes import shape_of
+from runtend.text.normalising.shapes import shape_of
 
 KEPT_WRONG = 20
 COMPARED_LINES = 3

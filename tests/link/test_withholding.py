@@ -8,8 +8,8 @@ from runtend.link.processes.written import is_plainly_a_log
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Output
+from runtend.text.output.stand_ins import IN_WORDS, for_a_reader
 from runtend.text.secrets import Redactor
-from runtend.text.stand_ins import IN_WORDS, for_a_reader
 from tests.support.logs import causes, replayed
 
 ROWS = [

@@ -5,7 +5,7 @@ import pytest
 from runtend.detect.memory.proof import is_same_check
 from runtend.protocol.events import ToolResult
 from runtend.protocol.lessons import Lesson
-from runtend.text.words import clue
+from runtend.text.normalising.words import clue
 from tests.memory.test_harvest import MISSING, harvest
 from tests.monitor.test_earlier_runs import rate
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.monitor.store import keys
 from runtend.protocol.events import Heartbeat
+from runtend.protocol.lessons import Lesson
 
 
 def found(monitor, kind="watches", user="ada", **wanted):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.monitor.store.limits import MAX_MACHINES
+from runtend.protocol.lessons import Lesson
 
 
 @pytest.fixture

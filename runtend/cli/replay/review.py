@@ -20,8 +20,8 @@ from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Seconds, SessionEvent, Started, Timestamp, ToolResult
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.settings import Settings
-from runtend.text.calls import does_work, read_call
-from runtend.text.commands import has_own_deadline, is_service
+from runtend.text.calls import read_call
+from runtend.text.commands import does_work, has_own_deadline, is_service
 from runtend.text.display import brief
 from runtend.text.secrets import Redactor
 

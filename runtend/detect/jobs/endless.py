@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runtend.detect.findings import Strength
 from runtend.protocol.sample_text import process_name, wait_words
-from runtend.protocol.samples import LOCAL, ProcessSample, Sample, Wait
+from runtend.protocol.samples import LOCAL, Process, Sample, Wait
 from runtend.text.commands import follows_output, has_own_deadline, is_service, runs_tests
 from runtend.text.shell import SimpleCommand, simple_commands
 
@@ -19,7 +19,7 @@ _ENDS_A_WAIT = {
 _SCRIPT_RUNNERS = ("npm", "yarn", "pnpm", "bun")
 _WAITS_THAT_END = {"sleep", "socket", "running", "disk"}
 
-_Waits = list[tuple[ProcessSample, Wait]]
+_Waits = list[tuple[Process, Wait]]
 
 
 class Endless(NamedTuple):
@@ -72,7 +72,7 @@ def _why_other_is_endless(command: str, waits: _Waits) -> Endless | None:
     return None
 
 
-def _is_what_it_waits_for(process: ProcessSample, wait: Wait, waits: _Waits) -> bool:
+def _is_what_it_waits_for(process: Process, wait: Wait, waits: _Waits) -> bool:
     """Return whether the process's main thread has this wait, or only waits for the thread that has it."""
     main = process.waits[0]
     if wait is main:
@@ -82,12 +82,12 @@ def _is_what_it_waits_for(process: ProcessSample, wait: Wait, waits: _Waits) -> 
     return main.on in ("futex", "unknown") and len(listeners) < 2 and wait.what != LOCAL
 
 
-def _is_timed(process: ProcessSample, waits: _Waits) -> bool:
+def _is_timed(process: Process, waits: _Waits) -> bool:
     """Return whether another process waits for a timer, as a script does until it stops the server that it ran."""
     return any(other.waits[0].on == "timer" for other, _ in waits if other is not process)
 
 
-def _idle_words(process: ProcessSample, wait: Wait) -> str:
+def _idle_words(process: Process, wait: Wait) -> str:
     return f"{process_name(process)} is idle, {wait_words(wait)}"
 
 

@@ -11,7 +11,7 @@ from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, Sec
 from runtend.protocol.feedback import Rated
 from runtend.protocol.limits import MAX_FILES
 from runtend.protocol.settings import Settings
-from runtend.text.shapes import shape_of
+from runtend.text.normalising.shapes import shape_of
 from runtend.text.signatures import Table, table_for
 
 MAX_SOURCES = 2 * MAX_FILES + 2  # Files, the patterns that match none, and the job's own two.

@@ -10,9 +10,8 @@ from runtend.detect.jobs.detection import VERSION, JobDetection
 from runtend.detect.jobs.history.baselines import Baseline
 from runtend.detect.jobs.judge.advice import Advice
 from runtend.detect.jobs.kinds import meaning_of, spoils_the_run
-from runtend.detect.jobs.observations.stand_ins import for_a_reader
+from runtend.detect.jobs.observations.chart import Chart
 from runtend.detect.jobs.observations.tail import Tail
-from runtend.detect.jobs.observations.trends import Chart
 from runtend.detect.jobs.progress import JobProgress
 from runtend.detect.jobs.rules.rule import PAUSE_S
 from runtend.detect.jobs.telling.endings import ending
@@ -22,7 +21,8 @@ from runtend.protocol.feedback import Wrong
 from runtend.protocol.samples import RESENT_S, Sample
 from runtend.protocol.status import ClosedBy
 from runtend.text.commands import is_service
-from runtend.text.shapes import shape_of
+from runtend.text.normalising.shapes import shape_of
+from runtend.text.output.stand_ins import for_a_reader
 
 CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only a sign of life.
 

@@ -13,8 +13,8 @@ from runtend.detect.jobs.observations.line import Line, LineParser, Reading
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.observations.nan_rows import nan_rows_needed
 from runtend.text.output.errors import is_part_of_a_trace
+from runtend.text.output.stand_ins import stand_in
 from runtend.text.signatures import GRAVE, Signature, Table
-from runtend.text.stand_ins import stand_in
 
 TRACE_LINES = 200  # After a failure, these many lines may be its stack.
 LONGEST_EXCERPT = 60

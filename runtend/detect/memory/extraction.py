@@ -11,8 +11,8 @@ from runtend.protocol.lessons import Lesson
 from runtend.text.calls import Call
 from runtend.text.commands import leaves_work_running, written_files
 from runtend.text.display import brief
+from runtend.text.normalising.words import clue
 from runtend.text.output.running import says_it_goes_on
-from runtend.text.words import clue
 
 KEPT_TROUBLES = 6
 KEPT_LESSONS = 20

@@ -1,6 +1,6 @@
 """Which lessons may be told to an agent, and in what words."""
 
-from runtend.protocol.lessons import MAX_LESSONS, Lesson
+from runtend.protocol.lessons import Lesson
 from runtend.protocol.messages import MAX_CHARS, Message
 from runtend.text.display import UNTRUSTED, quote
 from runtend.text.output.running import says_it_goes_on
@@ -35,9 +35,3 @@ def with_lesson(message: Message, lesson: Lesson) -> Message:
     while quotations and len("\n".join([*body, *told, footer])) > MAX_CHARS:
         body.remove(quotations.pop(0))
     return message.model_copy(update={"text": "\n".join([*body, *told, footer])})
-
-
-# Until their users have switched.
-__all__ = ["MAX_LESSONS", "Lesson"]
-for _name in ["is_proven"]:
-    setattr(Lesson, _name, property(is_proven))

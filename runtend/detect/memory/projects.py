@@ -10,9 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from runtend.protocol.events import SessionOpened
-from runtend.protocol.lessons import EARLIER as EARLIER
-from runtend.protocol.lessons import Project as Project
-from runtend.protocol.lessons import last_part
+from runtend.protocol.lessons import EARLIER, Project, last_part
 
 
 class Folder(NamedTuple):

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from runtend.detect.job_summary import JobSummary
 from runtend.detect.memory.harvest import Harvested
+from runtend.detect.sessions.observations.reading import read_step
 from runtend.detect.sessions.observations.replies import Request, read_reply
-from runtend.detect.sessions.observations.steps import read_step, text_hash
+from runtend.detect.sessions.observations.steps import text_hash
 from runtend.detect.sessions.rules.rule import Boundary, Observation
 from runtend.detect.sessions.rules.stalled_list import StalledList
 from runtend.detect.sessions.state import KEPT_STEPS, Advice, Session, Steer

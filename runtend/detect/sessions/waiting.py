@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from runtend.detect.job_summary import JobSummary
 from runtend.detect.sessions.observations.steps import Step
-from runtend.text.calls import Call, only_waits
+from runtend.text.calls import Call
+from runtend.text.commands import only_waits
 
 KEPT_JOBS = 64
 MOST_POLLS = 20

@@ -8,7 +8,7 @@ from runtend.hosts.tap.filters import WRAPPED, is_grep_of_everything, is_silent_
 from runtend.hosts.tap.observers import ReadFile, could_observe, mentions
 from runtend.hosts.tap.shell import Shell
 from runtend.hosts.tap.syntax import Stage, literal_words, parse, pipelines, text
-from runtend.text.calls import does_work
+from runtend.text.commands import does_work
 from runtend.text.shell import MAX_CHARS, simple_commands
 
 _HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")

@@ -12,8 +12,7 @@ from runtend.link.processes.tree import Tree
 from runtend.protocol.events import Timestamp
 from runtend.protocol.hangs import INPUT, main_wait
 from runtend.protocol.settings import AutoWatchSettings
-from runtend.text.calls import does_work
-from runtend.text.commands import is_service
+from runtend.text.commands import does_work, is_service
 from runtend.text.secrets import Redactor
 
 SHELLS = ("bash", "pwsh")

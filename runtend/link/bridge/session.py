@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from runtend.detect.bounded import touch
 from runtend.detect.memory.proof import check_of, is_same_check
 from runtend.link.bridge.auto_watch import Candidate
 from runtend.link.bridge.job_process import find_root
@@ -33,7 +34,6 @@ from runtend.protocol.messages import Message
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
-from runtend.text.bounded import touch
 from runtend.text.commands import leaves_work_running
 from runtend.text.secrets import Redactor
 

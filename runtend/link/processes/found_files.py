@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from runtend.detect.bounded import touch
 from runtend.link.processes.folder import Folder
 from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
@@ -19,7 +20,6 @@ from runtend.link.processes.written import Written, is_plainly_a_log, is_worth_r
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.logs import Cursor, LogFile
 from runtend.system.process import PSUTIL_ERRORS
-from runtend.text.bounded import touch
 from runtend.text.commands import may_be_a_test_runner
 
 MAX_FOLLOWED = 16

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from runtend.detect.jobs.observations.stand_ins import stand_in
 from runtend.detect.jobs.withholding import Withholder
 from runtend.link.reading.csv_rows import CsvRows
 from runtend.link.reading.intake import BURST_BYTES, UNIT, Intake
@@ -13,6 +12,7 @@ from runtend.link.reading.lines import LineReader
 from runtend.link.reading.skimming import Skimmer
 from runtend.link.reading.tensorboard import EventReader, is_event_file
 from runtend.protocol.events import MAX_LINES, Gap, Output, SourceChanged, SourceCondition
+from runtend.text.output.stand_ins import stand_in
 
 PRIVATE_BYTES = 64 * 1024  # At a time. Each of these lines is parsed on the job's own machine.
 OPENING_BYTES = 8 * 1024

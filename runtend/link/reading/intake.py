@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runtend.detect.bounded import touch
 from runtend.link.reading.lines import LineReader
 from runtend.protocol.events import LinkJobEvent, Seconds, Timestamp
-from runtend.text.bounded import touch
+from runtend.protocol.signature_settings import SignatureSettings
 from runtend.text.secrets import Redactor
-from runtend.text.signatures import SignatureSettings, Table, table_for
+from runtend.text.signatures import Table, table_for
 
 BURST_BYTES = 1024 * 1024
 BYTES_PER_S = 256 * 1024

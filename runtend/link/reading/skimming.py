@@ -224,7 +224,7 @@ def _without_colours(lines: bytes) -> bytes:
 
 
 def _is_failure(name: str) -> Callable[[Line, str], bool]:
-    return lambda line, _: any(each and each.name == name for each in (line.matches.failure, line.matches.cause))
+    return lambda line, _: any(each and each.name == name for each in (line.matches.failure, line.cause))
 
 
 def _is_success(success: re.Pattern[str]) -> Callable[[Line, str], bool]:

@@ -18,7 +18,7 @@ from runtend.link.sessions.raw_events import (
 )
 from runtend.protocol.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestamp
 from runtend.text.display import clip
-from runtend.text.results import steady
+from runtend.text.normalising.volatile import steady
 from runtend.text.secrets import MASK, LineRedactor, Redactor
 
 KEPT_CHARS = 1300

@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from runtend.detect.bounded import touch
 from runtend.link.sessions.project import is_repository
-from runtend.text.bounded import touch
 
 MAX_FILES = 30_000
 MAX_WALKED = 2000  # Outside a repository, nothing says which files are the work.

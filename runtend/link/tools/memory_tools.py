@@ -3,11 +3,12 @@
 import time
 from urllib.parse import quote
 
-from runtend.detect.memory.lessons import Lesson, describe_lessons
+from runtend.detect.memory.lessons import describe_lessons, is_proven
 from runtend.link.bridge.session import AgentSession
 from runtend.link.connection.client import Client
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.protocol.events import Milestone
+from runtend.protocol.lessons import Lesson
 from runtend.protocol.status import SessionStatus, Supervision
 from runtend.system.waiting import wait_until
 
@@ -18,7 +19,7 @@ def memory_search(query: str, session: AgentSession, client: Client) -> str:
     body = {"query": session.context.redactor.label(query, 4000)}
     found = from_monitor(session.id, lambda: client.call("POST", "/v1/lessons/search", body))
     lessons = [Lesson.model_validate(lesson) for lesson in found]
-    return describe_lessons([lesson for lesson in lessons if lesson.is_proven])
+    return describe_lessons([lesson for lesson in lessons if is_proven(lesson)])
 
 
 def memory_harvest(session: AgentSession, client: Client) -> str:

@@ -1,7 +1,6 @@
 """Caps on everything stored, and the times and tables that the Lua scripts apply. They get these as constants."""
 
-from runtend.detect.memory import lessons
-from runtend.protocol import checks, messages
+from runtend.protocol import checks, lessons, messages
 
 RETENTION_S = 7 * 24 * 3600
 SPOOL_MEMORY_S = 30 * 24 * 3600  # Longer than a link keeps an unsent spool, so a resend is always known.

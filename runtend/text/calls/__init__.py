@@ -3,6 +3,5 @@
 from runtend.text.calls.call import Call
 from runtend.text.calls.passages import Passage
 from runtend.text.calls.reading import is_bookkeeping, read_call
-from runtend.text.commands import does_work, only_waits  # Until their users have switched.
 
-__all__ = ["Call", "Passage", "does_work", "is_bookkeeping", "only_waits", "read_call"]
+__all__ = ["Call", "Passage", "is_bookkeeping", "read_call"]

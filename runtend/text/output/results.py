@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import re2
 
 from runtend.compat import possessive_re as re
+from runtend.text.normalising.volatile import steady, without_line_numbers
 from runtend.text.output.errors import (
     ERROR_LINE,
     SYSTEM_ERROR,
@@ -16,7 +17,6 @@ from runtend.text.output.errors import (
 from runtend.text.output.running import says_it_is_over
 from runtend.text.output.screens import LAST_LINES, own_lines
 from runtend.text.signatures import GRAVE, built_in_table
-from runtend.text.volatile import steady, without_line_numbers
 
 SYSTEM_ERROR_LINES = 2  # A longer output may only mention one.
 

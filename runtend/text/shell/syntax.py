@@ -78,7 +78,8 @@ def _tree(text: str) -> "Node":
 
 
 def flattened(parent: "Node", opened: set[str]) -> Iterator["Node"]:
-    """Yield its children, with those of the types in `opened` replaced by theirs. A long list is too deep to recurse."""
+    """Yield its children, with each whose type is in `opened` replaced by its own children."""
+    # This is a loop, since the tree of a long line is too deep for recursion.
     pending = parent.children[::-1]
     while pending:
         node = pending.pop()

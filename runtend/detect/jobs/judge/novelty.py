@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from runtend.detect.jobs.observations.line import Line
 from runtend.protocol.events import Seconds
+from runtend.text.normalising.shapes import shape_of
 from runtend.text.output.errors import sounds_odd
-from runtend.text.shapes import shape_of
 
 KEPT_SHAPES = 256
 KEPT_LINES = 4

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runtend.compat import possessive_re as re
 from runtend.detect.jobs.observations.skeleton import SCALES, Amount, place_at
-from runtend.text.volatile import blank_incidental
+from runtend.text.normalising.volatile import blank_incidental
 
 MAX_COUNTERS = 4
 

@@ -7,8 +7,8 @@ its kind, and the words that differ become wildcards.
 import zlib
 from dataclasses import dataclass, field
 
-from runtend.text.bounded import touch
-from runtend.text.volatile import WILDCARD
+from runtend.detect.bounded import touch
+from runtend.text.normalising.volatile import WILDCARD
 
 KEPT_GROUPS = 40
 KINDS_IN_GROUP = 4

@@ -13,7 +13,7 @@ from runtend.detect.jobs.observations import readings
 from runtend.detect.jobs.observations.counters import CounterLayout, counter_in, is_curls_meter
 from runtend.detect.jobs.observations.readings import NamedValue, Value
 from runtend.detect.jobs.observations.skeleton import Amount
-from runtend.text.volatile import BLANKED, blank_incidental, template_words, without_decoration
+from runtend.text.normalising.volatile import BLANKED, blank_incidental, template_words, without_decoration
 
 RANK_WITHIN = 100  # Characters from the line's start.
 
@@ -34,7 +34,7 @@ _NUMBER_MARK = re.compile(f"[0{BLANKED}]")
 
 @dataclass(slots=True)
 class Layout:
-    """All lines with one skeleton share this. Its places count the numbers of the body, unless a field says otherwise."""
+    """All lines with one skeleton share this. A place counts the numbers of the body, unless its field says not."""
 
     body: str  # The skeleton without timestamps and tags.
     prefix_numbers: int

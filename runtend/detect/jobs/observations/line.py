@@ -4,6 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from runtend.detect.bounded import touch
 from runtend.detect.jobs.kinds import names_no_cause
 from runtend.detect.jobs.observations.counters import CounterLayout
 from runtend.detect.jobs.observations.kinds import Kind, Kinds
@@ -11,11 +12,10 @@ from runtend.detect.jobs.observations.layout import Layout, layout_of, substance
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.observations.readings import NamedValue, row_under
 from runtend.protocol.events import Seconds
-from runtend.text.bounded import touch
 from runtend.text.display import clip
+from runtend.text.normalising.volatile import NUMBER
+from runtend.text.output.stand_ins import for_a_reader
 from runtend.text.signatures import Matches, Signature, Table
-from runtend.text.stand_ins import for_a_reader
-from runtend.text.volatile import NUMBER
 
 OWN_OUTPUT = ("stdout", "stderr", "output")
 READ_CHARS = 1000

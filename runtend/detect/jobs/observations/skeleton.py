@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runtend.text.volatile import BLANKED
+from runtend.text.normalising.volatile import BLANKED
 
 SCALES = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 LARGEST = 1e100  # So that no sum or product of amounts overflows.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.jobs.observations.line import Line
 from runtend.text.display import clip
-from runtend.text.stand_ins import IN_WORDS, for_a_reader
+from runtend.text.output.stand_ins import IN_WORDS, for_a_reader
 
 KEPT_ROWS = 80
 KEPT_LINES = 20

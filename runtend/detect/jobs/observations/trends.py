@@ -4,10 +4,9 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from runtend.detect.jobs.observations.chart import Chart as Chart  # Until state.py has switched.
+from runtend.detect.bounded import touch
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.text.bounded import touch
 
 KEPT_METRICS = 24
 SAMPLES = 8

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
-from runtend.text.bounded import touch
 
 WINDOW = 5
 # Readings in a row that make a suspicion. Twice as many make it last.

@@ -119,7 +119,7 @@ class Failures(JobRule):
         failure.in_test = in_test and signature.name != "tests_failed"
         graver = FAILURES.index(signature.weight) < FAILURES.index(failure.weight)
         # A cause, such as a full disk, says more than the crash that it led to.
-        if kinds.names_no_cause(failure.kind) and (named := line.matches.cause or (signature if graver else None)):
+        if kinds.names_no_cause(failure.kind) and (named := line.cause or (signature if graver else None)):
             failure.kind = named.kind
             failure.summary = named.summary
         if graver or signature.weight == failure.weight:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
-from runtend.text.bounded import touch
 
 KEPT_KINDS = 8
 # A printed data frame also has bare numbered rows, but at most 60.

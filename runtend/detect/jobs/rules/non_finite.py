@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line, Reading
@@ -10,7 +11,6 @@ from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, PAUSE_S, JobRule, JobView, Streak, first_to_fail, on_rank
 from runtend.protocol.events import Seconds
-from runtend.text.bounded import touch
 
 # An infinite loss now and then is normal in speech training.
 NANS = 3

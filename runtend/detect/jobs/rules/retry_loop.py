@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak
-from runtend.text.bounded import touch
 from runtend.text.display import duration
 
 KEPT_COMPLAINTS = 12

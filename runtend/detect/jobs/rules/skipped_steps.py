@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
-from runtend.text.bounded import touch
 
 SUSPECT = 25
 LASTING = 35

@@ -7,11 +7,11 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
-from runtend.detect.jobs.observations.stand_ins import has_stand_in
 from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.protocol.events import Seconds
 from runtend.text.display import duration
+from runtend.text.output.stand_ins import has_stand_in
 
 # Lines with nothing new in them.
 FEW = 5

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import KEPT_SERIES, JobRule, JobView, Streak, first_to_fail, on_rank
-from runtend.text.bounded import touch
 
 HEIGHT = 0.05
 READINGS = 5  # At a height before, and at 0 after. Twice as many zeros make it last.

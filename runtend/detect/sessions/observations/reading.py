@@ -14,12 +14,12 @@ from runtend.detect.sessions.observations.steps import (
 from runtend.protocol.events import ToolResult
 from runtend.text.calls import Call, Passage
 from runtend.text.display import brief
+from runtend.text.normalising.volatile import DROPPED, steady, without_digits, without_digits_or_quotations
+from runtend.text.normalising.words import clue
 from runtend.text.output.results import read_result
 from runtend.text.output.screens import read_screen
 from runtend.text.output.tool_notes import finds_nothing, has_text, says_no, turns_down, was_cut
 from runtend.text.output.verdicts import verdict_of
-from runtend.text.volatile import DROPPED, steady, without_digits, without_digits_or_quotations
-from runtend.text.words import clue
 
 TOGETHER_S = 1  # No model answers this fast, so results this close were asked for at once.
 NO_EXIT_YET = -1  # The exit code that some hosts give to a command that is still running.

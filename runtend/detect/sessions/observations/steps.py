@@ -141,7 +141,7 @@ def rebuilt_step(record: StepRecord) -> Step:
     return step
 
 
-# Until their users have switched: the flat names of the fields above, and `read_step`.
+# Until their users have switched: the flat names of the fields above.
 def _flat(name: str, part: str, inner: str) -> None:
     setattr(Step, name, property(attrgetter(f"{part}.{inner}"), lambda s, v: setattr(getattr(s, part), inner, v)))
 
@@ -149,9 +149,3 @@ def _flat(name: str, part: str, inner: str) -> None:
 for _part, _type in [("hashes", StepHashes), ("outcome", StepOutcome), ("terminal", TerminalUse), ("edit", FileEdit)]:
     for _field in fields(_type):
         _flat({"used": "at_terminal"}.get(_field.name, _field.name), _part, _field.name)
-
-
-def read_step(*arguments: Any) -> Step:
-    from runtend.detect.sessions.observations import reading
-
-    return reading.read_step(*arguments)

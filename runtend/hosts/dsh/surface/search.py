@@ -1,7 +1,7 @@
 """Finding a tool or a skill in a catalogue of a few dozen."""
 
 from runtend.text.display import brief
-from runtend.text.words import words
+from runtend.text.normalising.words import words
 
 SHOWN = 8
 

@@ -5,17 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 
-from runtend.detect.memory.lessons import MAX_LESSONS, Lesson
-from runtend.detect.memory.projects import (
-    AmbiguousProjectError,
-    Project,
-    UnknownProjectError,
-    to_share,
-    to_stop_sharing,
-)
+from runtend.detect.memory.projects import AmbiguousProjectError, UnknownProjectError, to_share, to_stop_sharing
 from runtend.monitor.api.context import Caller, Owner, TheMonitor
 from runtend.monitor.store.limits import MAX_SESSIONS
 from runtend.protocol.filters import Filter
+from runtend.protocol.lessons import MAX_LESSONS, Lesson, Project
 
 router = APIRouter(prefix="/v1", tags=["memory"])
 

@@ -8,12 +8,12 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
-from runtend.detect.memory.lessons import Lesson
 from runtend.detect.memory.projects import Folder, project_id
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load
 from runtend.protocol.filters import Filter
-from runtend.text.words import words
+from runtend.protocol.lessons import Lesson
+from runtend.text.normalising.words import words
 
 MOST_WORDS = 40
 MOST_MATCHES = 200

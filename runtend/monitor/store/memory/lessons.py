@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from runtend.detect.memory.harvest import Harvested
-from runtend.detect.memory.lessons import Lesson
-from runtend.detect.memory.projects import Project, folder_of, gather
+from runtend.detect.memory.lessons import is_proven
+from runtend.detect.memory.projects import folder_of, gather
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.memory.lesson_index import LessonIndex
 from runtend.protocol.events import Seconds, SessionOpened
 from runtend.protocol.filters import Filter
+from runtend.protocol.lessons import Lesson, Project
 
 AT_ONCE = 500
 
@@ -58,7 +59,7 @@ class Lessons:
                 in_projects = [f"{clue} {key}" for key in shared.get(owner, ())]
                 names = self._redis.hmget(keys.CLUES + owner, [clue, *in_projects])
                 for lesson in self._load([(owner, name) for name in names if name]):
-                    if lesson.is_proven and (owner == user or lesson.filed_under in shared[owner]):
+                    if is_proven(lesson) and (owner == user or lesson.filed_under in shared[owner]):
                         return lesson
         return None
 

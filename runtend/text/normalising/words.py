@@ -3,7 +3,7 @@
 import re
 import zlib
 
-from runtend.text.volatile import without_ids
+from runtend.text.normalising.volatile import without_ids
 
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese.
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W\d_{_UNSPACED}][^\W_{_UNSPACED}]*")

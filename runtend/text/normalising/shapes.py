@@ -2,7 +2,7 @@
 
 import zlib
 
-from runtend.text.volatile import without_numbers
+from runtend.text.normalising.volatile import without_numbers
 
 READ_CHARS = 300
 
