@@ -1,3 +1,5 @@
+"""`runtend inspect`."""
+
 import json
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,23 +21,16 @@ def inspect(
     if (name is None) == (pid is None):
         raise typer.BadParameter("give either a watch's id or --pid")
     from runtend.link.processes.inspection import look_at
-    from runtend.protocol.hangs import diagnose
-    from runtend.protocol.sample_text import activity, describe_sample, place
-    from runtend.text.display import printable
 
     if pid:
         sample, notes = look_at(pid)
     else:
-        sample, notes = _of_watch(name or "")
-    summary = activity(sample) + place(sample)
-    blocked = bool((hang := diagnose(sample)) and hang.counts_s)
-    if as_json:
-        print(json.dumps({"summary": summary, "blocked": blocked, **sample.model_dump(), "notes": notes}, indent=2))
-    else:
-        print("\n".join(map(printable, [summary[0].upper() + summary[1:], "", *describe_sample(sample), *notes])))
+        sample, notes = _look_at_watch(name or "")
+    _show(sample, notes, as_json)
 
 
-def _of_watch(name: str) -> "tuple[Sample, list[str]]":
+def _look_at_watch(name: str) -> "tuple[Sample, list[str]]":
+    """Take a fresh sample if the job runs on this machine. Otherwise return the latest that the monitor has."""
     import socket
 
     from runtend.cli.connect import connect
@@ -48,12 +43,31 @@ def _of_watch(name: str) -> "tuple[Sample, list[str]]":
         raise RuntendError(f"you have no watch called {name!r}; `runtend status` lists them")
     if watch.health == "ended":
         raise RuntendError(f"the job {watch.health_detail}")
+
+    root = watch.pid
+    known = []
     if watch.sample and watch.sample.processes:
-        root = watch.sample.processes[0].pid
-    else:
-        root = watch.pid
+        known = [process.pid for process in watch.sample.processes]
+        root = known[0]
     if root and watch.machine == socket.gethostname():
-        return look_at(root, also=[process.pid for process in watch.sample.processes] if watch.sample else [])
+        return look_at(root, also=known)
     if not watch.sample:
         raise RuntendError("no process of this watch can be seen; give `watch` its --pid")
     return watch.sample, [f"This is the latest sample from {watch.machine}. Run `inspect` there for a fresh one."]
+
+
+def _show(sample: "Sample", notes: list[str], as_json: bool) -> None:
+    from runtend.protocol.hangs import diagnose
+    from runtend.protocol.sample_text import activity, describe_sample, place
+    from runtend.text.display import printable
+
+    summary = activity(sample) + place(sample)
+    if as_json:
+        hang = diagnose(sample)
+        blocked = bool(hang and hang.counts_s)
+        print(json.dumps({"summary": summary, "blocked": blocked, **sample.model_dump(), "notes": notes}, indent=2))
+        return
+
+    headline = summary[0].upper() + summary[1:]
+    for line in [headline, "", *describe_sample(sample), *notes]:
+        print(printable(line))

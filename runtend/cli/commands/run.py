@@ -1,3 +1,5 @@
+"""`runtend run`, for the arguments that `cli/quick_run.py` leaves to typer."""
+
 from typing import Annotated
 
 import typer

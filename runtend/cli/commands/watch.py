@@ -1,3 +1,5 @@
+"""`runtend watch`, with an option for each source."""
+
 import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any

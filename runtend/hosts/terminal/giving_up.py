@@ -1,4 +1,4 @@
-"""When a link in the background gives up. Nobody is there to press Ctrl-C."""
+"""Decides when a link in the background gives up, since nobody is there to press Ctrl-C."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class GivingUp:
         self._job_seen_at = now
 
     def reason(self, situation: Situation, now: Seconds) -> str | None:
-        """`now` should stand still while the machine sleeps."""
+        """Return why the link should give up now, if it should. `now` must stand still while the machine sleeps."""
         if not situation.refused:
             self._accepted_at = now
         if situation.in_contact:

@@ -1,10 +1,10 @@
 """The link's end of the relay: the job as the relay reports it, and the screen that the relay has."""
 
 import json
+import logging
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from runtend.hosts.terminal.relay.clearance import FOLDER, Clearance
@@ -14,6 +14,8 @@ from runtend.hosts.terminal.screen import has_a_reader
 from runtend.system.home import Home, write_private
 from runtend.system.relayed_job import OutputTarget
 
+log = logging.getLogger(__name__)
+
 FROM_RELAY = 0
 READ_BYTES = 1 << 20
 KEPT_CLEARANCES = 200
@@ -21,26 +23,31 @@ KEPT_CLEARANCES = 200
 
 class Relayed:
     def __init__(self, to_relay: int) -> None:
+        """Wait for the relay's first note, which is the order."""
         self._to_relay = to_relay
         self._frames = _frames()
         self._saying = threading.Lock()
-        given = json.loads(next(self._frames)[1])
+
+        _, body = next(self._frames)
+        given = json.loads(body)
         self.order = Order(given["command"], Options(**given["options"]), given["watch"])
         self.relay_pid: int = given["relay"]
         self.outputs = [OutputTarget(**output) for output in given["outputs"]]
-        self.announced: str = given["announced"]  # If the relay has not waited for us, its first line.
+        self.announced: str = given["announced"]  # The relay's first line, if it has not waited for us.
+        self._clearance: Clearance | None = None
         if given["clearance"]:
             self._clearance = Clearance(*given["clearance"])
-        else:
-            self._clearance = None
 
     def __iter__(self) -> Iterator[tuple[int, bytes] | Note]:
-        """Output with its descriptor, and notes. It ends without `ended` if the relay was killed."""
+        """Yield output with its descriptor, and notes. If the relay is killed, there is no `ended` note."""
         for kind, body in self._frames:
-            yield json.loads(body) if kind == NOTE else (kind, body)
+            if kind == NOTE:
+                yield json.loads(body)
+            else:
+                yield kind, body
 
     def say(self, op: str, **fields: object) -> bool:
-        """False if the relay has gone."""
+        """Send the relay a note. Return false if it has gone."""
         try:
             with self._saying, open(self._to_relay, "wb", closefd=False) as pipe:
                 pipe.write(note(op, **fields))
@@ -48,19 +55,23 @@ class Relayed:
             return False
         return True
 
-    def clear_the_way(self, home: Home, monitor: str, *, in_any_folder: bool) -> None:
-        """So that the next job with the same settings need not wait for its link."""
+    def leave_clearance(self, home: Home, monitor: str, *, in_any_folder: bool) -> None:
+        """Record that the settings are in order, so that the next job with the same ones need not wait for its link."""
         if not self._clearance or Path(self._clearance.home) != home.root:
             return
         if in_any_folder:
             name = self._clearance.anywhere
         else:
             name = self._clearance.here
-        with suppress(OSError):
-            (folder := home.root / FOLDER).mkdir(mode=0o700, exist_ok=True)
+
+        folder = home.root / FOLDER
+        try:
+            folder.mkdir(mode=0o700, exist_ok=True)
             write_private(folder / name, monitor)
             for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_CLEARANCES]:
                 old.unlink()
+        except OSError:
+            log.debug("the clearances could not be brought up to date", exc_info=True)
 
     def show(self, text: str) -> bool:
         return self.say("show", text=text) and self._stderr_kind() is not None
@@ -72,8 +83,14 @@ class Relayed:
         kind = self._stderr_kind()
         return has_a_reader(is_terminal=kind == "terminal", is_pipe=kind == "pipe")
 
+    def is_all_terminal(self) -> bool:
+        return all(output.kind == "terminal" for output in self.outputs)
+
     def _stderr_kind(self) -> str | None:
-        return next((output.kind for output in self.outputs if STDERR in output.descriptors), None)
+        for output in self.outputs:
+            if STDERR in output.descriptors:
+                return output.kind
+        return None
 
 
 def _frames() -> Iterator[tuple[int, bytes]]:

@@ -9,12 +9,14 @@ import signal
 import sys
 import time
 from pathlib import Path
+from typing import Literal
 
 from runtend.errors import SettingsError, UsageError
+from runtend.hosts.terminal.refusals import LeftOutError, refuse_remote_stop
 from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, unwatched
 from runtend.hosts.terminal.relayed import Relayed
-from runtend.hosts.terminal.session import LeftOutError, Terminal, refuse_remote_stop
+from runtend.hosts.terminal.session import Terminal
 from runtend.hosts.terminal.submit import Submitter
 from runtend.link.processes.exit_status import killing_signal
 from runtend.link.processes.written import is_plainly_a_log
@@ -32,37 +34,45 @@ from runtend.text.display import printable
 
 log = logging.getLogger(__name__)
 
-PATIENCE_S = 1.4  # A little less than the relay waits for us.
+PATIENCE_S = 1.4  # This is a little less than the relay waits for us.
 STOP_WITHIN_S = 20
-GONE_WITHIN_S = 120  # After the job's end, whatever happens.
+GONE_WITHIN_S = 120  # Whatever happens, this process exits so long after the job's end.
 
 
 def main() -> None:
-    _keep_to_ourselves()
+    _shield_this_process()
     start_link_log("run")
     relay = Relayed(int(sys.argv[1]))
     try:
         _watch(relay)
-    except (LeftOutError, SettingsError) as reason:
+    except LeftOutError as reason:
+        _let_it_run_alone(relay, reason)
+    except SettingsError as error:
         # A person can mend a setting before the job starts. An agent should not have to.
-        if isinstance(reason, SettingsError) and not (relay.announced or agent_session_id()):
-            relay.say("refused", text=f"runtend: {reason}")
+        if relay.announced or agent_session_id():
+            _let_it_run_alone(relay, error)
         else:
-            relay.say("alone", text=f"runtend: the job runs unwatched ({reason})")
+            relay.say("refused", text=f"runtend: {error}")
     except UsageError as error:
         relay.say("refused", text=f"runtend: {error}")
-    except Exception as error:  # Such as a home that is out of reach.
+    except Exception as error:  # The home may be out of reach, for example.
         log.exception("the watch could not be set up")
         relay.say("alone", text=printable(unwatched(f"its watch could not be set up: {error}")))
 
 
-def _keep_to_ourselves() -> None:
-    """No signal for the job's process group ends us, and a crash leaves no core file in the job's folder."""
+def _let_it_run_alone(relay: Relayed, reason: Exception) -> None:
+    log.debug("the job runs unwatched", exc_info=reason)
+    relay.say("alone", text=f"runtend: the job runs unwatched ({reason})")
+
+
+def _shield_this_process() -> None:
+    """Let no signal for the job's process group end us, and let a crash leave no core file in the job's folder."""
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        for number in signal.pthread_sigmask(signal.SIG_BLOCK, []):
+        blocked_by_the_relay = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+        for number in blocked_by_the_relay:
             signal.signal(number, lambda *_: None)  # Unlike SIG_IGN, a handler is not inherited by a monitor.
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
@@ -74,6 +84,7 @@ def _watch(relay: Relayed) -> None:
     if sources:
         Submitter(relay, sources).follow()
         return
+
     refuse_remote_stop(command, options)
     terminal = Terminal(options, relay, name=relay.order.watch)
     terminal.before_stopping = lambda: relay.say("linger", seconds=STOP_WITHIN_S + LINGER_S)
@@ -81,25 +92,31 @@ def _watch(relay: Relayed) -> None:
     pipes = _add_outputs(terminal, relay)
     _say_ready(terminal, relay, command)
 
-    ending = None
+    ending = _follow_the_job(terminal, relay, command, pipes)
+    faulthandler.dump_traceback_later(GONE_WITHIN_S, exit=True)
+    if terminal.watch.spec:
+        terminal.leave(ending, PATIENCE_S)
+    else:  # The job never started.
+        terminal.link.close()
+
+
+def _follow_the_job(terminal: Terminal, relay: Relayed, command: str, pipes: dict[int, Pipe]) -> Ended:
+    """Pass on what the relay reports, until the job has ended or the relay has been killed."""
     for heard in relay:
         if isinstance(heard, tuple):
-            pipes[heard[0]].write(heard[1])
+            descriptor, data = heard
+            pipes[descriptor].write(data)
         elif heard["op"] == "lost":
             pipes[heard["descriptor"]].lose(heard["bytes"])
         elif heard["op"] == "started":
             terminal.begin(command, heard["pid"], at=heard["at"], relay=relay.relay_pid)
         elif heard["op"] == "ended":
-            ending = _ending(terminal.watch.id, heard)
-            break
-    faulthandler.dump_traceback_later(GONE_WITHIN_S, exit=True)
-    if terminal.watch.spec:
-        terminal.leave(ending or Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), PATIENCE_S)
-    else:
-        terminal.link.close()
+            return _ending(terminal.watch.id, heard)
+    return Ended(watch=terminal.watch.id, at=time.time(), how="abandoned")
 
 
 def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
+    """Add a reader for each of the job's outputs. Return those that the relay feeds, by descriptor."""
     pipes = {}
     for output in relay.outputs:
         private = _is_out_of_view(output)
@@ -112,41 +129,49 @@ def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
 
 
 def _is_out_of_view(output: OutputTarget) -> bool:
-    """A data file, or standard output that alone is thrown away or sent to a file that is not plainly a log."""
+    """Return whether the output may be the job's data, and not text that a person was meant to read."""
     if output.holds_data:
         return True
     if STDERR in output.descriptors:
         return False
-    return output.kind == "null" or (output.kind == "file" and not is_plainly_a_log(Path(output.path)))
+    if output.kind == "file":
+        return not is_plainly_a_log(Path(output.path))
+    return output.kind == "null"
 
 
 def _say_ready(terminal: Terminal, relay: Relayed, command: str) -> None:
-    announcement, *remarks = terminal.announcement()
-    if tool := hands_off(command):
-        remarks.append(f"runtend: `{tool}` only hands the work on, unwatched; see `runtend watch --log`")
-    text = "\n".join(remarks if relay.announced else [announcement, *remarks])
+    lines = terminal.announcement()
+    if relay.announced:  # The relay has printed the first line already.
+        lines = lines[1:]
+    tool = hands_off(command)
+    if tool:
+        lines.append(f"runtend: `{tool}` only hands the work on, unwatched; see `runtend watch --log`")
+
+    text = "\n".join(lines)
     terminal.watch.intake.note_own(f"{relay.announced}\n{text}")
-    relay.clear_the_way(Home.from_environment(), terminal.monitor, in_any_folder=not terminal.settings.link.exclude)
+    relay.leave_clearance(Home.from_environment(), terminal.monitor, in_any_folder=not terminal.settings.link.exclude)
     relay.say("ready", text=text)
 
 
 def _ending(watch: str, end: Note) -> Ended:
     status: int = end["status"]
-    name = killing_signal(status)
-    # Whoever pressed Ctrl-C, or closed the pipe, knows why the job ended. A pipe of the job's own is another matter.
-    # An agent's host cancels a command with a signal.
-    by_user = status != 0 and (
-        end["interrupted"]
-        or (end["signalled"] and bool(agent_session_id()))
-        or (name == "SIGPIPE" and end["reader_left"])
-    )
-    return Ended(
-        watch=watch,
-        at=end["at"],
-        how="interrupted" if by_user else "exited",
-        exit_code=status if status >= 0 else None,
-        signal=name,
-    )
+    exit_code = None
+    if status >= 0:
+        exit_code = status
+    how: Literal["exited", "interrupted"] = "exited"
+    if status != 0 and _was_ended_by_its_user(end):
+        how = "interrupted"
+    return Ended(watch=watch, at=end["at"], how=how, exit_code=exit_code, signal=killing_signal(status))
+
+
+def _was_ended_by_its_user(end: Note) -> bool:
+    """Whoever pressed Ctrl-C, or closed the pipe that we write to, knows why the job has ended."""
+    if end["interrupted"]:
+        return True
+    if end["signalled"] and agent_session_id():  # An agent's host cancels a command with a signal.
+        return True
+    # Without `reader_left`, the broken pipe was one of the job's own.
+    return killing_signal(end["status"]) == "SIGPIPE" and bool(end["reader_left"])
 
 
 if __name__ == "__main__":

@@ -6,23 +6,29 @@ import subprocess
 from contextlib import suppress
 from typing import Protocol
 
+STDOUT = 1
 STDERR = 2
 
 
 class Screen(Protocol):
     def show(self, text: str) -> bool:
-        """Print on lines of its own. False if nobody could have seen it."""
+        """Print the text on lines of its own. Return false if nobody could have seen it."""
 
     def ring(self) -> None: ...
 
     def is_attended(self) -> bool: ...
+
+    def is_all_terminal(self) -> bool:
+        """Return whether standard output and standard error both lead to a terminal."""
 
 
 class OwnScreen:
     """This process's standard error."""
 
     def show(self, text: str) -> bool:
-        encoding = (os.name == "nt" and os.device_encoding(STDERR)) or "utf-8"  # A console has its own code page.
+        encoding = "utf-8"
+        if os.name == "nt":  # A console has its own code page.
+            encoding = os.device_encoding(STDERR) or encoding
         try:
             with open(STDERR, "wb", closefd=False) as stderr:
                 stderr.write(text.encode(encoding, errors="replace") + b"\n")
@@ -42,27 +48,43 @@ class OwnScreen:
             return False
         return has_a_reader(is_terminal=os.isatty(STDERR), is_pipe=is_pipe)
 
+    def is_all_terminal(self) -> bool:
+        return os.isatty(STDOUT) and os.isatty(STDERR)
+
 
 def has_a_reader(*, is_terminal: bool, is_pipe: bool) -> bool:
-    """A file such as nohup.out has none, and neither has a pane that nobody is attached to."""
+    """Return whether a person may be reading. Nobody reads a file such as nohup.out, or a detached pane."""
     # A pipe may lead to `tee` in a terminal, if we have one.
-    return (is_terminal or (is_pipe and _has_terminal())) and not _is_detached()
+    may_reach_a_terminal = is_terminal or (is_pipe and _has_terminal())
+    return may_reach_a_terminal and not _is_detached()
 
 
 def _has_terminal() -> bool:
-    with suppress(OSError):
-        os.close(os.open("CONOUT$" if os.name == "nt" else "/dev/tty", os.O_WRONLY))
-        return True
-    return False
+    if os.name == "nt":
+        device = "CONOUT$"
+    else:
+        device = "/dev/tty"
+    try:
+        os.close(os.open(device, os.O_WRONLY))
+    except OSError:
+        return False
+    return True
 
 
 def _is_detached() -> bool:
-    if os.environ.get("TMUX") and (pane := os.environ.get("TMUX_PANE")):
-        return _said("tmux", "display-message", "-p", "-t", pane, "#{session_attached}").strip() == "0"
-    return bool(session := os.environ.get("STY")) and "(Detached)" in _said("screen", "-ls", session or "")
+    """Return whether we run in a session of tmux or GNU Screen that nobody is attached to."""
+    pane = os.environ.get("TMUX_PANE")
+    if pane and os.environ.get("TMUX"):
+        clients = _output_of("tmux", "display-message", "-p", "-t", pane, "#{session_attached}")
+        return clients.strip() == "0"
+    session = os.environ.get("STY")
+    if session:
+        return "(Detached)" in _output_of("screen", "-ls", session)
+    return False
 
 
-def _said(*command: str) -> str:
-    with suppress(OSError, subprocess.TimeoutExpired):
+def _output_of(*command: str) -> str:
+    try:
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=1).stdout
-    return ""
+    except (OSError, subprocess.TimeoutExpired):
+        return ""

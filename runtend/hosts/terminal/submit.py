@@ -1,4 +1,4 @@
-"""`runtend run` on a command such as `sbatch`: the command runs as it is, and the job that it submits is watched."""
+"""`runtend run` on a command that submits a job to a source: the command runs as it is, and that job is watched."""
 
 import logging
 import shlex
@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from runtend.errors import RuntendError
+from runtend.hosts.terminal.refusals import refuse_remote_stop
 from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relayed import Relayed
-from runtend.hosts.terminal.session import refuse_remote_stop
 from runtend.hosts.terminal.watch import Subject, detach, find_job, follow
 from runtend.link.sources import Source
 from runtend.link.sources.submissions import KEPT_OUTPUT, JobAddress, submitted_jobs
@@ -19,8 +19,8 @@ from runtend.system.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
-END_WITHIN_S = 16  # `sbatch --wait` may learn of the end before our next look does.
-LINGER_S = 60  # For that, or to ask the scheduler about each job that was named.
+END_WITHIN_S = 16  # A command that waits for its job may learn of the end before our next look does.
+LINGER_S = 60  # The relay waits this long for that look, or for us to ask about each job that was submitted.
 
 
 class Submitter:

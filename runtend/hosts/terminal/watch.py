@@ -14,9 +14,10 @@ import psutil
 
 from runtend.errors import RefusedError, UsageError
 from runtend.hosts.terminal.giving_up import GivingUp, Situation
+from runtend.hosts.terminal.refusals import refuse_remote_stop
 from runtend.hosts.terminal.relay.order import Options
 from runtend.hosts.terminal.screen import OwnScreen, Screen
-from runtend.hosts.terminal.session import Terminal, current_folder, refuse_remote_stop
+from runtend.hosts.terminal.session import Terminal, current_folder
 from runtend.link.sessions.agent_shell import agent_session_id
 from runtend.link.sources import SOURCES, source_named
 from runtend.link.sources.job import RemoteJob
@@ -30,7 +31,8 @@ from runtend.system.process import PSUTIL_ERRORS, running_process
 from runtend.system.spawning import start_detached
 
 PATIENCE_S = 15  # No job waits on us here, and the news of its end is what the user is waiting for.
-LEAVE_WITHIN_S = 1  # When the job goes on.
+LEAVE_WITHIN_S = 1  # If the job goes on, there is no such news.
+LOOK_EVERY_S = 0.1
 KEPT_LOGS = 100
 
 
@@ -40,7 +42,7 @@ class Subject:
 
     pid: int | None = None
     job: JobAddress | None = None
-    command: str = ""  # The one that has just submitted the job.
+    command: str = ""  # The command that has just submitted the job.
 
 
 def watch(subject: Subject, options: Options, name: str = "", *, detached: bool = False) -> None:
@@ -63,7 +65,7 @@ def follow(subject: Subject, options: Options, screen: Screen, name: str = "", *
                 terminal.notify(f"the job is no longer watched: {reason}")
                 terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="abandoned"), LEAVE_WITHIN_S)
                 return
-            time.sleep(0.1)
+            time.sleep(LOOK_EVERY_S)
     except KeyboardInterrupt:
         terminal.leave(Ended(watch=terminal.watch.id, at=time.time(), how="detached"), LEAVE_WITHIN_S)
     else:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from runtend.system.interpreter import module_command
-from runtend.system.relayed_job import MARK_VARIABLE as MARK_VARIABLE
+from runtend.system.relayed_job import MARK_VARIABLE
 
 LINK_COMMAND = module_command("runtend.hosts.terminal.run")  # It takes the descriptor on which to answer.
 STDOUT = 1
