@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from runtend.hosts.dsh.hatching.family import Families
+from runtend.hosts.dsh.families import Families
 from runtend.link.bridge.registry import Registry
 from runtend.link.connection.login import load_login
 from runtend.link.sending.spool import left_behind

@@ -137,7 +137,7 @@ class Developer:
         self._link.wait()
 
     def _start_link(self):
-        command = [sys.executable, "-P", "-m", "runtend.link.bridge", "--host=chaos", "--mode=act"]
+        command = [sys.executable, "-P", "-m", "runtend.hosts.dsh", "--mode=act"]
         self._link = subprocess.Popen(command, env=self._environ, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         threading.Thread(target=self._listen, args=(self._link.stdout,), daemon=True).start()
         for session in self.sessions:

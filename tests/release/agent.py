@@ -5,13 +5,16 @@ import json
 from tests.release.monitors import json_lines
 from tests.support.waiting import eventually
 
+LINK = ("runtend.hosts.dsh",)
+RELEASES_LINK = ("runtend.link.bridge", "--host=dsh")
+
 
 class Agent:
-    """It speaks to the link as the plugin that a release installed does."""
+    """It speaks to the link as DSH's plugin does."""
 
-    def __init__(self, machine, python, session, env=None, cwd=None):
+    def __init__(self, machine, python, session, env=None, cwd=None, link=LINK):
         self._session, self._calls = session, 0
-        self._link = machine.spawn([python, "-P", "-m", "runtend.link.bridge", "--host=dsh", "--mode=act"], env)
+        self._link = machine.spawn([python, "-P", "-m", *link, "--mode=act"], env)
         self.say("open", cwd=str(cwd or machine.folder))
 
     def say(self, op, **fields):

@@ -13,7 +13,11 @@ from pathlib import Path
 
 import runtend
 from runtend.cli import main
-from runtend.link.tools.specs import manifest
+
+try:
+    from runtend.hosts.dsh.tools.registry import manifest
+except ImportError:
+    from runtend.link.tools.specs import manifest  # Where the releases have it.
 
 
 def run(*arguments):

@@ -12,7 +12,7 @@ import pytest
 from filelock import FileLock
 
 from tests.release import saved
-from tests.release.agent import Agent, append
+from tests.release.agent import RELEASES_LINK, Agent, append
 from tests.release.answers import lost
 from tests.release.monitors import Restored, Running
 from tests.release.use import FAILING_CALL, PATHS, SETTINGS, WATCHES, fixed, steps, use
@@ -60,7 +60,7 @@ def upgraded(commit, tmp_path_factory):
 def watch_a_log(monitor, release):
     log = monitor.machine.folder / "agent.log"
     log.touch()
-    agent = Agent(monitor.machine, release.python, "agent")
+    agent = Agent(monitor.machine, release.python, "agent", link=RELEASES_LINK)
     agent.call("watch_job", purpose="train", log_paths=[str(log)])
     append(log, steps(0, 10))
     (watch,) = monitor.when("/v1/sessions/agent", lambda status: status["watches"])["watches"]

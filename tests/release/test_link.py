@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.release.agent import Agent, append
+from tests.release.agent import RELEASES_LINK, Agent, append
 from tests.release.surface import probe
 from tests.release.use import FAILING_CALL, steps
 from tests.support.release import RELEASES, install
@@ -51,7 +51,7 @@ def test_its_run_is_reminded_and_its_commands_show_that(member):
 def test_its_agent_is_reminded_and_steered_and_its_tools_answer(member):
     log = member.machine.folder / "train.log"
     log.touch()
-    agent = Agent(member.machine, member.release.python, "agent")
+    agent = Agent(member.machine, member.release.python, "agent", link=RELEASES_LINK)
     agent.call("watch_job", purpose="fit the curve", log_paths=[str(log)])
     append(log, steps(0, 10) + steps(10, 8, "nan"))
     assert "step=10 loss=nan" in agent.read("reminder")

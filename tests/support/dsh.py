@@ -94,7 +94,7 @@ class Dsh:
         found = set()
         for child in psutil.Process(self.running.process.pid).children():
             with suppress(psutil.Error):
-                found |= {child} if "runtend.link.bridge" in child.cmdline() else set()
+                found |= {child} if "runtend.hosts.dsh" in child.cmdline() else set()
         return found
 
     def said(self):

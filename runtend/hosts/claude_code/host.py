@@ -21,7 +21,7 @@ from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.processes.stopper import stop_tree
 from runtend.link.sessions.host_judge import Written
-from runtend.link.tools.specs import guidance
+from runtend.link.tools.guidance import guidance
 from runtend.protocol.events import Seconds
 
 READ_BYTES = 1 << 20

@@ -16,7 +16,7 @@ from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.models import ask_codex
 from runtend.hosts.sidecar.host import Event, Hook, Output, Report
 from runtend.link.sessions.host_judge import Written
-from runtend.link.tools.specs import guidance
+from runtend.link.tools.guidance import guidance
 from runtend.protocol.events import Seconds
 
 RECONNECT_S = 3

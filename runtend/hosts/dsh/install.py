@@ -15,12 +15,12 @@ import platformdirs
 
 from runtend.errors import RuntendError
 from runtend.hosts.dsh import patch_file
+from runtend.hosts.dsh.tools.registry import manifest
 from runtend.hosts.scripted_model import Call
 from runtend.hosts.tap.scripts import scripts
 from runtend.hosts.trial import Trial, plain_environment, run_host
 from runtend.hosts.versions import Support
 from runtend.link.connection.client import Client
-from runtend.link.tools.specs import manifest
 from runtend.protocol.events import Mode
 from runtend.system.home import Home, write_private
 from runtend.system.interpreter import module_command
@@ -142,7 +142,7 @@ def _plugin_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
 
 
 def _made_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
-    tools = manifest() | {"args": module_command("runtend.link.bridge")[1:]}
+    tools = manifest() | {"args": module_command("runtend.hosts.dsh")[1:]}
     return {"tools.json": json.dumps(tools, indent=2).encode()} | scripts(home, python, folder)
 
 

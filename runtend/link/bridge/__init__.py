@@ -1,1 +1,1 @@
-"""The link as an agent's host uses it: one process for many sessions, spoken to in JSON lines over stdio."""
+"""The link as an agent's host uses it: one link for many sessions, which the host's adapter speaks to."""

@@ -1,16 +1,17 @@
-"""What an adapter says to the link. `bridge.py` has what the link says back."""
+"""What an adapter says to the link. `orders.py` has what the link says back."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, SkipValidation, TypeAdapter
+from pydantic import Field, SkipValidation
 
-from runtend.hosts.dsh.surface.plan import Offered
-from runtend.hosts.dsh.surface.signals import Signal
+from runtend.link.sessions.raw_events import AnyRawEvent
 from runtend.protocol.events import Id, Timestamp
 from runtend.protocol.model import Model
 
 
 class HostJob(Model):
+    """A command that the host runs for its agent."""
+
     job: Id
     kind: str = "bash"
     command: str
@@ -24,24 +25,25 @@ class HostJob(Model):
     path: str = Field(default="", description="The file that the host has it write its output to")
 
 
-class InSession(Model):
+class AboutSession(Model):
     session: str
 
 
-class Open(InSession):
-    op: Literal["open"]
+class Open(AboutSession):
+    op: Literal["open"] = "open"
     cwd: str
     jobs: list[HostJob] = []
     parent: Id | None = Field(default=None, description="For a subagent")
+    started_by: Id | None = Field(default=None, description="For a separate session that another one has started")
     succeeds: str | None = Field(default=None, description="A closed session whose jobs and watches are now this one's")
 
 
-class Close(InSession):
-    op: Literal["close"]
+class Close(AboutSession):
+    op: Literal["close"] = "close"
 
 
-class JobBegan(InSession, HostJob):
-    op: Literal["job"]
+class JobBegan(AboutSession, HostJob):
+    op: Literal["job"] = "job"
 
 
 class Piece(Model):
@@ -50,15 +52,15 @@ class Piece(Model):
     lost: int | None = Field(default=None, description="Bytes that the host dropped before this; 0 if it cannot say")
 
 
-class JobOutput(InSession):
-    op: Literal["output"]
+class JobOutput(AboutSession):
+    op: Literal["output"] = "output"
     job: str
     pieces: list[Piece]
-    next: int
+    next: int = Field(description="The cursor after these pieces, from which a later link would follow the job")
 
 
-class JobEnded(InSession):
-    op: Literal["job_end"]
+class JobEnded(AboutSession):
+    op: Literal["job_end"] = "job_end"
     job: str
     exit_code: int | None = None
     signal: str | None = None
@@ -67,34 +69,24 @@ class JobEnded(InSession):
     reason_shown: bool = Field(default=True, description="If we stopped it, the host has told the agent why")
 
 
-class Happened(InSession):
-    op: Literal["event"]
-    event: dict[str, Any] = Field(description="`places` lists folders and files that it touched, for link.exclude")
+class Happened(AboutSession):
+    op: Literal["event"] = "event"
+    event: AnyRawEvent
     missed: int = Field(default=0, description="Events that the adapter had to drop before this")
 
 
-class ToolCall(InSession):
-    op: Literal["call"]
-    id: int
+class ToolCall(AboutSession):
+    op: Literal["call"] = "call"
+    id: int = Field(description="The adapter's number for it, which the answer repeats")
     call_id: str = Field(default="", description="The host's own")
     tool: str
     arguments: Any
-    catalogue: dict[str, str] = Field(default={}, description="For a search: the tools or skills, with descriptions")
-
-
-class PlanWanted(InSession):
-    op: Literal["plan"]
-    id: int
-    host: Offered
-    signals: list[Signal] = Field(description="Those since the last time; all of them for a new link")
-
-
-class NotHatched(InSession):
-    op: Literal["not_hatched"]
 
 
 class ModelWrote(Model):
-    op: Literal["written"]
+    """The answer to an `AskModel` order."""
+
+    op: Literal["written"] = "written"
     id: str
     text: str = ""
     tokens: int = 0
@@ -107,17 +99,4 @@ class Receipt(Model):
     message: Id
 
 
-Incoming = (
-    Open
-    | Close
-    | JobBegan
-    | JobOutput
-    | JobEnded
-    | Happened
-    | ToolCall
-    | PlanWanted
-    | NotHatched
-    | ModelWrote
-    | Receipt
-)
-INCOMING: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="op")])
+Incoming = Open | Close | JobBegan | JobOutput | JobEnded | Happened | ToolCall | ModelWrote | Receipt

@@ -1,73 +1,93 @@
 """A session's watches on disk, so that a restarted link or a resumed session carries them on."""
 
+import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from runtend.link.reading.logs import Cursor
 from runtend.link.sessions.agent_shell import SESSIONS, open_session_file
+from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.checks import ABANDON_AFTER_S
-from runtend.protocol.events import Started
+from runtend.protocol.events import Started, Timestamp
 from runtend.system.home import Home, write_private
 from runtend.system.process import ProcessId
+
+log = logging.getLogger(__name__)
+
+KEPT_FOR_S = 10 * ABANDON_AFTER_S
 
 
 @dataclass
 class Registration:
+    """What a watch is of, and how far each of its sources has been read."""
+
     spec: Started
     logs: list[str]
     process: ProcessId | None
-    slurm: str | None = None
+    remote: JobAddress | None = None
     job_cursor: int = 0
     log_cursors: dict[str, Cursor] = field(default_factory=dict)
+    streamed_until: Timestamp | None = None
 
 
-_STORED = TypeAdapter(list[Registration], config={"ser_json_bytes": "base64", "val_json_bytes": "base64"})
+def _migrated(stored: Any) -> Any:
+    """Read a watch that was stored when Slurm was the only source that an agent's link could follow."""
+    if isinstance(stored, dict) and stored.get("slurm"):
+        return stored | {"remote": {"source": "slurm", "id": stored["slurm"]}}
+    return stored
+
+
+_STORED: TypeAdapter[list[Registration]] = TypeAdapter(
+    list[Annotated[Registration, BeforeValidator(_migrated)]],
+    config={"ser_json_bytes": "base64", "val_json_bytes": "base64"},
+)
 
 
 class Registry:
     def __init__(self, home: Home, session: str) -> None:
-        _folder(home)
-        self._path = open_session_file(home, session).with_suffix(".json")
-        self._mark = open_session_file(home, session)
-        self._saved = b"[]"
+        home.folder(SESSIONS)  # This makes the folder.
+        self._open_mark = open_session_file(home, session)
+        self._path = self._open_mark.with_suffix(".json")
+        self._on_disk = b"[]"
 
     def load(self) -> list[Registration]:
         try:
-            self._saved = self._path.read_bytes()
-            return _STORED.validate_json(self._saved)
-        except (FileNotFoundError, ValidationError):
+            self._on_disk = self._path.read_bytes()
+            return _STORED.validate_json(self._on_disk)
+        except FileNotFoundError:
+            return []
+        except ValidationError:
+            log.exception("a session's saved watches cannot be read")
             return []
 
     def save(self, registrations: list[Registration]) -> None:
-        if (stored := _STORED.dump_json(registrations)) == self._saved:
+        stored = _STORED.dump_json(registrations)
+        if stored == self._on_disk:
             return
-        self._saved = stored
+        self._on_disk = stored
         if registrations:
             write_private(self._path, stored.decode())
         else:
             self.delete()
 
     def mark_open(self) -> None:
-        self._mark.touch()
+        """Let a `runtend run` in the agent's shell see that this session has a link."""
+        self._open_mark.touch()
 
     def mark_closed(self) -> None:
-        self._mark.unlink(missing_ok=True)
+        self._open_mark.unlink(missing_ok=True)
 
     def delete(self) -> None:
         self._path.unlink(missing_ok=True)
 
 
 def prune(home: Home) -> None:
-    """Drop what the monitor has long given up on."""
-    for path in _folder(home).iterdir():
+    """Delete the files of sessions whose watches the monitor has long given up."""
+    for path in home.folder(SESSIONS).iterdir():
         with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > 10 * ABANDON_AFTER_S:
+            if time.time() - path.stat().st_mtime > KEPT_FOR_S:
                 path.unlink()
-
-
-def _folder(home: Home) -> Path:
-    return home.folder(SESSIONS)

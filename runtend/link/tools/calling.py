@@ -1,52 +1,55 @@
 """Checks a tool call's arguments, and hands it to its tool."""
 
-from typing import Any
+import logging
+from collections.abc import Callable, Sequence
 
 from pydantic import ValidationError
 
-from runtend.hosts.dsh.hatching.decide import plan_child
-from runtend.hosts.dsh.surface.planner import dev_tool_search
-from runtend.hosts.dsh.surface.search import search
+from runtend.link.bridge.orders import ToolAnswer
 from runtend.link.bridge.protocol import ToolCall
 from runtend.link.bridge.session import AgentSession
-from runtend.link.tools import specs
-from runtend.link.tools.memory_tools import memory_harvest, memory_search
 from runtend.link.tools.refusals import ToolError
-from runtend.link.tools.watch_tools import rate_message, watch_job, watch_status
-from runtend.text.display import brief
+from runtend.link.tools.tool import AnyTool, Caller, find_tool
+from runtend.protocol.model import Model
+from runtend.text.display import brief, printable
+
+log = logging.getLogger(__name__)
+
+MAX_FAULT_CHARS = 200
+MAX_PROBLEMS_CHARS = 400
 
 
-def answer(call: ToolCall, session: AgentSession) -> dict[str, Any]:
-    """The `text` for the model, or a child for the adapter to `hatch`. Raises `ToolError`."""
-    client = session.context.link.client
-    match _arguments(call):
-        case specs.WatchJob() as asked:
-            text = watch_job(asked, session, client)
-        case specs.WatchStatus(job_id=name):
-            text = watch_status(name, session, client)
-        case specs.RateMessage() as asked:
-            text = rate_message(asked, session, client)
-        case specs.MemorySearch(query=query):
-            text = memory_search(query, session, client)
-        case specs.MemoryHarvest():
-            text = memory_harvest(session, client)
-        case specs.SpawnSession() as asked:
-            with session.lock:
-                return {"hatch": plan_child(asked, call.call_id, session)}
-        case specs.DevToolSearch() as asked:
-            text = dev_tool_search(asked, call.catalogue)
-        case specs.SkillSearch(query=query):
-            text = search(query, call.catalogue)
-        case _:
-            text = watch_status(None, session, client)
-    return {"text": text}
-
-
-def _arguments(call: ToolCall) -> specs.Arguments:
+def answer_call(call: ToolCall, tools: Sequence[AnyTool], session_of: Callable[[ToolCall], AgentSession]) -> ToolAnswer:
+    """Return the call's answer or its error. A model is waiting, so this never raises."""
     try:
-        return (specs.TOOLS | specs.DISCOVERY)[call.tool].model_validate(call.arguments)
-    except KeyError:
-        raise ToolError("UNKNOWN_TOOL", f"{call.tool}; run `runtend install` again") from None
+        answer = _run(call, tools, session_of(call))
+    except ToolError as error:
+        return ToolAnswer(id=call.id, error=str(error))
+    except Exception as error:
+        log.exception("a tool call failed")
+        fault = printable(str(error))[:MAX_FAULT_CHARS]
+        return ToolAnswer(id=call.id, error=f"LINK_FAILED: {type(error).__name__}: {fault}")
+
+    if isinstance(answer, str):
+        return ToolAnswer(id=call.id, text=answer)
+    return ToolAnswer(id=call.id, action=answer)
+
+
+def _run(call: ToolCall, tools: Sequence[AnyTool], session: AgentSession) -> str | Model:
+    tool = find_tool(call.tool, tools)
+    if not tool:
+        raise ToolError("UNKNOWN_TOOL", f"{call.tool}; run `runtend install` again")
+
+    try:
+        asked = tool.arguments.model_validate(call.arguments)
     except ValidationError as error:
-        problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
-        raise ToolError("INVALID_ARGUMENTS", brief("; ".join(problems), 400)) from None
+        raise ToolError("INVALID_ARGUMENTS", _describe_problems(error)) from None
+    return tool.answer(asked, Caller(session, session.context.link.client, call.call_id))
+
+
+def _describe_problems(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        argument = ".".join(str(part) for part in problem["loc"])
+        problems.append(f"{argument}: {problem['msg']}")
+    return brief("; ".join(problems), MAX_PROBLEMS_CHARS)

@@ -51,8 +51,8 @@ export class Jobs {
     this.#cursors.clear();
   }
 
-  follow({ job, session, from }) {
-    this.#cursors.set(job, { session, next: from });
+  follow({ job, session, cursor }) {
+    this.#cursors.set(job, { session, next: cursor });
     try {
       this.#read(job);
       const now = this.ctx.jobs.get(job, session);

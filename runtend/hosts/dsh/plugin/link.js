@@ -42,7 +42,7 @@ export class Link {
   start() {
     if (this.#closed || !existsSync(HERE)) return; // Uninstalled while DSH runs.
     const { python, mode } = this.config;
-    const args = [...this.config.args, "--host=dsh", `--while-exists=${HERE}`];
+    const args = [...this.config.args, `--while-exists=${HERE}`];
     const child = spawn(python, mode ? [...args, `--mode=${mode}`] : args, { windowsHide: true });
     const startedAt = Date.now();
     this.#child = child;

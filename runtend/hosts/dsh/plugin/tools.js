@@ -8,8 +8,8 @@ export function registerTools(ctx, link, hatchery) {
   for (const tool of tools) {
     async function execute(args, exec) {
       if (tool.name === "spawn_session") hatchery.check(exec.agent);
-      const { text, hatch } = await call(link, tool.name, args, exec);
-      return hatch ? hatchery.hatch(exec.agent, hatch) : text;
+      const { text, action } = await call(link, tool.name, args, exec);
+      return action ? hatchery.hatch(exec.agent, action) : text;
     }
     ctx.tools.register({ ...tool, output, execute });
   }
@@ -27,7 +27,7 @@ export function discoveryTools(ctx, link, catalogueOf) {
   const forModels = (skill) => skill?.invocation.modelInvocable;
   const search = async (name, args, exec, entries) => {
     const catalogue = Object.fromEntries(entries.map(({ name, description }) => [name, description]));
-    return (await call(link, name, args, exec, { catalogue })).text;
+    return (await call(link, name, { ...args, catalogue }, exec)).text;
   };
   const executes = {
     dev_tool_search: (args, exec) => search("dev_tool_search", args, exec, catalogueOf(exec.agent)),
@@ -46,8 +46,8 @@ export function discoveryTools(ctx, link, catalogueOf) {
   return link.config.manifest.discovery.map((tool) => ({ ...tool, output, execute: executes[tool.name] }));
 }
 
-async function call(link, tool, args, { agent, callId }, more = {}) {
-  const answer = await link.call({ session: agent?.id ?? "", call_id: callId, tool, arguments: args ?? {}, ...more });
+async function call(link, tool, args, { agent, callId }) {
+  const answer = await link.call({ session: agent?.id ?? "", call_id: callId, tool, arguments: args ?? {} });
   if (answer.error) throw new Error(answer.error);
   return answer;
 }

@@ -1,0 +1,80 @@
+"""The Python half of DSH's adapter. It does what only DSH needs, and hands the rest to the bridge."""
+
+import logging
+from collections.abc import Callable
+
+from runtend.hosts.dsh.families import Families
+from runtend.hosts.dsh.protocol import FromPlugin, NotHatched, PlanAnswer, PlanWanted, SurfaceSwitched, parse_line
+from runtend.hosts.dsh.surface.cache import SurfaceCache
+from runtend.hosts.dsh.surface.planner import Planner
+from runtend.hosts.dsh.tools.registry import DISCOVERY_TOOLS, DSH_TOOLS
+from runtend.link.bridge.bridge import Bridge
+from runtend.link.bridge.orders import WriteOrder
+from runtend.link.bridge.protocol import Close, Open
+from runtend.link.connection.client import Client
+from runtend.protocol.events import Mode
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+
+log = logging.getLogger(__name__)
+
+
+class DshAdapter:
+    def __init__(
+        self, mode: Mode | None, home: Home, settings: Callable[[], Settings], client: Client, write: WriteOrder
+    ) -> None:
+        self._write = write
+        self._families = Families(home)
+        self._surface = SurfaceCache(client.target, settings)
+        self._surface_is_on: bool | None = None
+        self._planner = Planner()
+        tools = [*DSH_TOOLS, *DISCOVERY_TOOLS]
+        self.bridge = Bridge("dsh", mode, home, settings, client, write, host_tools=tools, choices_keeper=self._surface)
+
+    def start(self) -> None:
+        self._announce_surface()
+        self.bridge.start()
+
+    def tick(self) -> None:
+        self._announce_surface()
+        self.bridge.tick()
+
+    def hear(self, line: bytes) -> None:
+        """Act on one of the plugin's lines. This never raises."""
+        try:
+            message = parse_line(line)
+        except (ValueError, RecursionError):
+            log.exception("the plugin sent a line that is not understood")
+            return
+
+        try:
+            self._dispatch(message)
+        except Exception as error:  # One bad message must not cost every session its watches.
+            self.bridge.impaired(error)
+
+    def _dispatch(self, message: FromPlugin) -> None:
+        match message:
+            case PlanWanted():
+                self._answer_with_plan(message)
+            case NotHatched():
+                self._families.remove(message.session)
+            case Open():
+                hatched_by = self._families.parent(message.session)
+                self.bridge.hear(message.model_copy(update={"started_by": hatched_by}))
+            case Close():
+                self._planner.forget(message.session)
+                self.bridge.hear(message)
+            case _:
+                self.bridge.hear(message)
+
+    def _answer_with_plan(self, wanted: PlanWanted) -> None:
+        plan = None
+        if self.bridge.is_watching(wanted.session):
+            plan = self._planner.plan(wanted, self._surface.settings())
+        self._write(PlanAnswer(id=wanted.id, plan=plan))
+
+    def _announce_surface(self) -> None:
+        enabled = self._surface.settings().enabled
+        if enabled != self._surface_is_on:
+            self._surface_is_on = enabled
+            self._write(SurfaceSwitched(enabled=enabled))

@@ -1,1 +1,0 @@
-"""Supervised sessions that an agent starts, which only DSH can make."""

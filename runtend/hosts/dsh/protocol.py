@@ -1,0 +1,49 @@
+"""What the plugin and its link say to each other, beyond what every adapter does (`link/bridge/protocol.py`)."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from runtend.hosts.dsh.surface.plan import Offered, Plan
+from runtend.hosts.dsh.surface.signals import Signal
+from runtend.link.bridge.orders import Order
+from runtend.link.bridge.protocol import AboutSession, Incoming
+
+
+class PlanWanted(AboutSession):
+    """A model request is about to be made. It is answered with a `PlanAnswer`."""
+
+    op: Literal["plan"] = "plan"
+    id: int
+    host: Offered
+    signals: list[Signal] = Field(description="Those since the last time; all of them for a new link")
+
+
+class NotHatched(AboutSession):
+    """A child that `spawn_session` had approved could not be made."""
+
+    op: Literal["not_hatched"] = "not_hatched"
+
+
+class PlanAnswer(Order):
+    op: Literal["result"] = "result"
+    id: int
+    plan: Plan | None
+
+
+class SurfaceSwitched(Order):
+    """While the tool surface is off, the plugin need not ask for plans."""
+
+    op: Literal["surface"] = "surface"
+    enabled: bool
+
+
+FromPlugin = Incoming | PlanWanted | NotHatched
+_FROM_PLUGIN: TypeAdapter[FromPlugin] = TypeAdapter(Annotated[FromPlugin, Field(discriminator="op")])
+
+
+def parse_line(line: bytes) -> FromPlugin:
+    """Return the message on one of the plugin's lines, or raise `ValueError`."""
+    # pydantic's own parser would refuse the lone surrogates that a JavaScript string can hold.
+    return _FROM_PLUGIN.validate_python(json.loads(line))

@@ -1,0 +1,186 @@
+"""One watch of an agent's session: its sources, and the host's job that it follows, if it has one."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from runtend.link.bridge.context import Context
+from runtend.link.bridge.job_process import find_root
+from runtend.link.bridge.orders import Follow, StopJob, Unfollow
+from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
+from runtend.link.bridge.registry import Registration
+from runtend.link.processes.found_files import Past
+from runtend.link.processes.tree import Tree
+from runtend.link.reading.intake import Intake
+from runtend.link.reading.pipe import Pipe
+from runtend.link.sources.job import RemoteJob
+from runtend.link.watch import LinkWatch
+from runtend.protocol.events import Ended, Started, Timestamp
+from runtend.protocol.messages import Message
+from runtend.system.process import ProcessId
+from runtend.text.commands import leaves_work_running
+
+REMINDER_READ_WITHIN_S = 5
+END_TOLD_WITHIN_S = 20  # A host may never say that a job has ended, as when its subagent ended first.
+MAX_PROCESS_SEARCHES = 12
+
+
+class AgentWatch:
+    def __init__(
+        self, saved: Registration, context: Context, may_read: Callable[[Path], bool], *, resumed: bool
+    ) -> None:
+        """`resumed` says that an earlier link began this watch."""
+        self.id = saved.spec.watch
+        self.saved = saved
+        self._context = context
+        self._resumed = resumed
+
+        intake = Intake(self.id, context.redactor, may_read=may_read, signatures=context.settings.signatures)
+        self._watch = LinkWatch(intake, time.time(), saved.process)
+        self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors)]
+        self._pipes: dict[str, Pipe] = {}
+        self._remote: RemoteJob | None = None
+
+        self._tree: Tree | None = None
+        self._process_searches = 0
+        self._alive_at: Timestamp = 0
+        self._in_place_at: Timestamp = 0  # When its job was last in the foreground or background that `spec` says.
+        self._stop_order: str | None = None
+
+    @property
+    def spec(self) -> Started:
+        return self.saved.spec
+
+    @property
+    def has_ended(self) -> bool:
+        return self._watch.ended
+
+    @property
+    def ends_with_its_job(self) -> bool:
+        """Whether it ends with a job of the host's. A job that only launched a watched process is not the work."""
+        return self.spec.job is not None and self.saved.process is None
+
+    def start(self, folder: Path) -> None:
+        """Tell the monitor, and begin to read. `folder` is the session's."""
+        if self.saved.remote:
+            self._remote = self.saved.remote.open(self._context.home, folder)
+            self._remote.streamed_until = self.saved.streamed_until
+            self._logs.append(self._watch.add_remote(self._remote, self.saved.log_cursors))
+        if self.spec.job:
+            self._pipes = {name: self._watch.add_pipe(name) for name in ("stdout", "stderr")}
+
+        self._watch.start(self.spec)
+        self._context.link.add(self._watch)
+        if self.spec.job:
+            self._context.write(Follow(session=self.spec.session, job=self.spec.job, cursor=self.saved.job_cursor))
+
+    def change(self, spec: Started, logs: Sequence[str], process: ProcessId | None) -> None:
+        """Replace the watch's description and its process, and add any logs that it does not have yet."""
+        new_logs = [path for path in logs if path not in self.saved.logs]
+        self.saved.spec = spec
+        self.saved.process = process
+        self.saved.logs = [*self.saved.logs, *new_logs]
+
+        with self._context.link.settled([]):
+            self._watch.follow_process(process)
+            if new_logs:
+                self._logs.append(self._watch.add_logs(new_logs))
+            self._watch.start(spec)
+
+    def note_cursors(self) -> None:
+        """Put into `saved` how far each source has been read. The link must not be reading meanwhile."""
+        self.saved.log_cursors = {}
+        for logs in self._logs:
+            self.saved.log_cursors |= logs.cursors()
+        if self._remote:
+            self.saved.streamed_until = self._remote.streamed_until
+
+    def take_output(self, output: JobOutput) -> None:
+        for piece in output.pieces:
+            pipe = self._pipes.get(piece.source, self._pipes["stdout"])
+            if piece.lost is not None:
+                with self._context.link.settled([self.id]):
+                    pipe.lose(piece.lost)
+            pipe.write(piece.text.encode(errors="surrogateescape"))
+        self.saved.job_cursor = output.next
+
+    def stop(self, order: Message) -> None:
+        """Have the host end the job. The monitor's word is not enough: the agent must have offered this job."""
+        spec = self.spec
+        if not spec.stop_to or not spec.job:
+            return
+        self._stop_order = order.id
+        reason = order.text.partition("\n")[0]
+        self._context.write(StopJob(session=spec.session, job=spec.job, reason=reason, id=order.id, text=order.text))
+
+    def job_ended(self, end: JobEnded) -> None:
+        """End the watch with its job, unless the work goes on."""
+        if not self.ends_with_its_job:
+            return
+        if self.saved.logs and end.exit_code == 0 and leaves_work_running(self.spec.command):
+            self._amend(job=None, end_is_seen=False, stop_to=None)
+            return
+
+        if self._stop_order and end.reason_shown:
+            self._context.link.seen(self._stop_order)
+        self._context.write(Unfollow(session=self.spec.session, job=end.job))
+        how = self._how_it_ended(end)
+        self._context.link.end(
+            Ended(watch=self.id, at=time.time(), how=how, exit_code=end.exit_code, signal=end.signal)
+        )
+
+    def follow_foreground(self, job: HostJob, now: Timestamp) -> None:
+        """Tell the monitor when the agent begins or ceases to wait for the job."""
+        if job.foreground == self.spec.foreground:
+            self._in_place_at = now
+            return
+        # If a reminder has released the wait, it must not be withdrawn before the model has read it.
+        if job.foreground or now - self._in_place_at >= REMINDER_READ_WITHIN_S:
+            self._amend(foreground=job.foreground)
+
+    def is_job_long_gone(self, now: Timestamp) -> bool:
+        """Return whether the job's processes ended so long ago that the host will not tell of it any more."""
+        if not self._tree or self._tree.members:
+            self._alive_at = now
+        return now - self._alive_at >= END_TOLD_WITHIN_S
+
+    def find_processes(self, job: HostJob | None) -> None:
+        """Start to sample the job's processes once they are found. A host may tell of a job before it has any."""
+        root = self.saved.process
+        if job and not root and not self._tree and self._process_searches < MAX_PROCESS_SEARCHES:
+            root = find_root(job)
+            self._process_searches += 1
+
+        is_sampled = self._tree is not None and self._tree.root == root
+        if root and not is_sampled:
+            self._sample(root, job)
+
+    def _sample(self, root: ProcessId, job: HostJob | None) -> None:
+        mark = None
+        output_file = ""
+        if job:
+            mark = job.mark
+        if job and job.path:
+            output_file = os.path.realpath(job.path)
+
+        if self._resumed:
+            past = Past.READ
+        else:
+            past = Past.MAY_BE_OLD
+        self._tree = Tree(root, mark)
+        with self._context.link.settled([]):
+            self._watch.add_processes(self._tree, self._context.settings.link, past, output_file)
+
+    def _amend(self, **fields: Any) -> None:
+        self.change(self.spec.model_copy(update=fields), [], self.saved.process)
+
+    def _how_it_ended(self, end: JobEnded) -> Literal["stopped", "detached", "interrupted", "exited"]:
+        if self._stop_order:
+            return "stopped"
+        if end.handed_on:
+            return "detached"
+        if end.killed:
+            return "interrupted"
+        return "exited"

@@ -1,0 +1,125 @@
+"""The watches of one agent's session, kept on disk for its next link."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from runtend.detect.bounded import touch
+from runtend.link.bridge.agent_watch import AgentWatch
+from runtend.link.bridge.context import Context
+from runtend.link.bridge.protocol import Open
+from runtend.link.bridge.registry import Registration, Registry
+from runtend.link.bridge.watch_request import WatchRequest, describe_start
+from runtend.link.sources.submissions import JobAddress
+from runtend.protocol.events import Ended, Started
+
+KEPT_COMMANDS = 100
+
+
+class SessionWatches:
+    def __init__(self, opened: Open, context: Context, may_read: Callable[[Path], bool]) -> None:
+        self._session = opened.session
+        self._cwd = opened.cwd
+        self._context = context
+        self._may_read = may_read
+        self._watches: dict[str, AgentWatch] = {}
+        self._commands: dict[str, str] = {}  # By watch, for a reminder that comes after its job's end.
+        self._registry = Registry(context.home, opened.session)
+
+    def __iter__(self) -> Iterator[AgentWatch]:
+        return iter(list(self._watches.values()))
+
+    def __len__(self) -> int:
+        return len(self._watches)
+
+    def get(self, watch: str) -> AgentWatch | None:
+        return self._watches.get(watch)
+
+    def of_job(self, job: str) -> AgentWatch | None:
+        for watch in self:
+            if watch.spec.job == job:
+                return watch
+        return None
+
+    def command_of(self, watch: str) -> str | None:
+        """Return the redacted command of a watch, which may have ended."""
+        return self._commands.get(watch)
+
+    def resume(self) -> None:
+        """Carry on the watches that this session had. If a job has ended meanwhile, the adapter will say so."""
+        self._registry.mark_open()
+        for saved in self._registry.load():
+            self._begin(saved, resumed=True)
+
+    def take_over(self, earlier_session: str) -> None:
+        """Carry on the watches of a closed session as this one's."""
+        earlier = Registry(self._context.home, earlier_session)
+        for saved in earlier.load():
+            addresses = [name for name in ("session", "stop_to", "judge_to") if getattr(saved.spec, name)]
+            saved.spec = saved.spec.model_copy(update=dict.fromkeys(addresses, self._session))
+            self._begin(saved, resumed=True)
+        self.save()
+        earlier.delete()
+
+    def watch(self, request: WatchRequest) -> Started:
+        """Start a watch, or change the one that the job or those logs already have."""
+        spec = describe_start(request, self._session, self._cwd, self._context)
+        same = self._find_same(request)
+        if same:
+            spec = spec.model_copy(update={"watch": same.id, "at": same.spec.at})
+            same.change(spec, request.logs, request.process)
+        else:
+            self._begin(Registration(spec, request.logs, request.process), resumed=False)
+        self.save()
+        return spec
+
+    def watch_remote(self, address: JobAddress, command: str) -> None:
+        """Follow a job that the command has submitted, unless it has a watch already."""
+        if any(watch.saved.remote == address for watch in self):
+            return
+        job = address.open(self._context.home, Path(self._cwd))
+        request = WatchRequest(purpose=job.name, command=command, remote=job)
+        spec = describe_start(request, self._session, self._cwd, self._context)
+        self._begin(Registration(spec, [], None, remote=address), resumed=False)
+        self.save()
+
+    def save(self) -> None:
+        """Forget the watches that have ended, and write the others to disk."""
+        self._watches = {watch.id: watch for watch in self if not watch.has_ended}
+        with self._context.link.settled(list(self._watches)):  # So that no cursor is ahead of the spool, or behind it.
+            for watch in self:
+                watch.note_cursors()
+            self._registry.save([watch.saved for watch in self])
+
+    def close(self) -> None:
+        """Stop reading. The watches stay on disk, for when the session is resumed."""
+        self.save()
+        self._registry.mark_closed()
+        for watch in self:
+            self._context.link.release(watch.id)
+
+    def end_with_host(self) -> list[Ended]:
+        """Return the ends of the watches whose jobs have gone with the host. Call it after `close`."""
+        self._registry.save([watch.saved for watch in self if not watch.ends_with_its_job])
+        return [_end_with_host(watch.spec) for watch in self if watch.ends_with_its_job]
+
+    def _begin(self, saved: Registration, *, resumed: bool) -> None:
+        watch = AgentWatch(saved, self._context, self._may_read, resumed=resumed)
+        touch(self._commands, watch.id, lambda: saved.spec.command, KEPT_COMMANDS)
+        watch.start(Path(self._cwd))
+        self._watches[watch.id] = watch
+
+    def _find_same(self, request: WatchRequest) -> AgentWatch | None:
+        if request.job:
+            return self.of_job(request.job.job)
+        for watch in self:
+            has_same_sources = watch.saved.logs == request.logs and watch.saved.process == request.process
+            if has_same_sources and not watch.spec.job and not watch.has_ended:
+                return watch
+        return None
+
+
+def _end_with_host(spec: Started) -> Ended:
+    if spec.automatic:
+        return Ended(watch=spec.watch, at=time.time(), how="detached")
+    return Ended(watch=spec.watch, at=time.time(), how="abandoned")

@@ -1,0 +1,40 @@
+"""The tool that tells how one of the session's watches is doing, or lists them all."""
+
+import time
+
+from pydantic import Field
+
+from runtend.link.tools.refusals import ToolError, from_monitor
+from runtend.link.tools.tool import Arguments, Caller, Tool
+from runtend.protocol.session_text import describe_session
+from runtend.protocol.watch_text import describe_watch
+from runtend.text.display import brief
+
+
+class WatchStatusArguments(Arguments):
+    job_id: str | None = Field(default=None, description="A job id or watch id")
+
+
+def watch_status(asked: WatchStatusArguments, caller: Caller) -> str:
+    return from_monitor(caller.session.id, lambda: _describe(asked.job_id, caller))
+
+
+def _describe(name: str | None, caller: Caller) -> str:
+    session = caller.monitor.session(caller.session.id)
+    if not name:
+        return describe_session(session, time.time())
+
+    # Only this session's watches, although the user's token could read more.
+    for watch in session.watches:
+        if name in (watch.id, watch.job):
+            return describe_watch(caller.monitor.watch(watch.id), time.time())
+    raise ToolError("NOT_WATCHED", f"this session has no watch on {brief(name, 80)}; call watch_job")
+
+
+TOOL = Tool(
+    name="watch_status",
+    description="A watch's health, last verdict and messages. Without job_id: this session's id and its watches.",
+    arguments=WatchStatusArguments,
+    answer=watch_status,
+    read_only=True,
+)
