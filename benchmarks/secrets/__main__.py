@@ -1,4 +1,4 @@
-"""The share of a maintained rule set's secrets that the link masks. docs/secrets.md has the method."""
+"""The share of a maintained rule set's secrets that the link masks. docs/measurements.md has the method."""
 
 import argparse
 import hashlib

@@ -1,4 +1,4 @@
-"""Removes secrets from text before it is spooled. docs/secrets.md says what is masked, and what is not."""
+"""Removes secrets from text before it is spooled. docs/privacy.md says what is masked, and what is not."""
 
 from runtend.text.secrets.blocks import LineRedactor
 from runtend.text.secrets.redactor import Redactor
