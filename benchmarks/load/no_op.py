@@ -3,7 +3,7 @@
 import os
 
 from celery import shared_task
-from runtend.workers import worker
+from runtend.workers.services import worker
 
 NAME = "benchmark.no_op"
 

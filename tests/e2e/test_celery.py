@@ -22,7 +22,7 @@ def make_celery(url):
     app.conf.broker_transport_options = {"visibility_timeout": 1, "unacked_restore_interval": 0.5}
     return app
 dispatch.make_celery = make_celery
-from runtend.workers.worker import run
+from runtend.workers.services.worker import run
 run("digest,judge", alive=None)
 """
 

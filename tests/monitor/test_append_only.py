@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from runtend.workers.append_only import looks_damaged, repair
+from runtend.workers.startup.append_only import looks_damaged, repair
 
 from runtend.monitor.api.routes.lessons import MAX_PROJECT
 from tests.support.redis_server import RedisServer

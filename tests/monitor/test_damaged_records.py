@@ -4,7 +4,7 @@ import threading
 
 import pytest
 from runtend.tasks.digest import drain
-from runtend.workers import reconciler
+from runtend.workers.services import reconciler
 
 from runtend.monitor.store import keys
 

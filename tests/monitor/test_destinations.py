@@ -3,16 +3,19 @@
 import email
 import email.policy
 import json
+import logging
+import socket
 import ssl
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from pydantic import SecretStr
 from requests.adapters import HTTPAdapter
-from runtend.workers.embedded_redis import free_port
+from runtend.workers.local.ports import free_port
 
 from runtend.detect.escalation.alarms import Alarm
 from runtend.detect.escalation.alerts import notification
@@ -46,14 +49,22 @@ def tell(url, evidence="step 9 loss=nan <b>损失</b>"):
 
 @pytest.fixture
 def service(webhook, monkeypatch):
-    """Takes every request, whichever host Apprise addresses it to."""
+    """Takes every request, whichever host it is addressed to. Apprise sends with requests, and we with httpx."""
     send = HTTPAdapter.send
+    handle = httpx.HTTPTransport.handle_request
+    webhook.requests = []
 
     def divert(adapter, request, **_):
         request.url = f"http://127.0.0.1:{webhook.server_port}{urlsplit(request.url).path}"
         return send(adapter, request, timeout=10)
 
+    def divert_httpx(_, request):
+        webhook.requests.append((request.url, request.headers))
+        request.url = request.url.copy_with(scheme="http", host="127.0.0.1", port=webhook.server_port)
+        return handle(httpx.HTTPTransport(), request)
+
     monkeypatch.setattr(HTTPAdapter, "send", divert)
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", divert_httpx)
     return webhook
 
 
@@ -116,6 +127,36 @@ def test_a_webhook_that_has_moved_counts_as_reached_only_if_the_message_follows(
 
     webhook.RequestHandlerClass = Moved
     assert (tell(webhook.url("old")) is None, bool(webhook.letters)) == (arrives, arrives)
+
+
+def test_a_webhooks_url_sets_its_login_headers_query_and_fields(service):
+    assert tell("jsons://ada:pw@hooks.example.com:8443/a/b?+X-Team=ml&-room=7&:message=text&:type=&:to=ops") is None
+    ((url, headers),) = service.requests
+    assert url == "https://hooks.example.com:8443/a/b?room=7"
+    assert (headers["X-Team"], headers["Authorization"]) == ("ml", "Basic YWRhOnB3")
+    (body,) = service.bodies
+    assert set(body) == {"version", "title", "text", "attachments", "to"}
+
+
+def test_a_signed_dingtalk_message_keeps_its_token(service):
+    service.answer = ACCEPTANCES["dingtalk"]
+    assert tell("dingtalk://SECabc@0123456789abcdef/13800000000") is None
+    ((url, _),) = service.requests
+    assert set(url.params) == {"access_token", "timestamp", "sign"}
+    assert service.bodies[0]["at"]["atMobiles"] == ["13800000000"]
+
+
+def test_a_webhook_that_never_answers_is_given_up():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert "could not be reached" in tell(f"json://127.0.0.1:{silent.getsockname()[1]}/?rto=0.1")
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_no_log_record_holds_a_destinations_address(webhook, caplog, status):
+    caplog.set_level(logging.DEBUG)
+    webhook.status = status
+    tell(webhook.url("secret-path"))
+    assert "secret-path" not in caplog.text
 
 
 class MailServer:

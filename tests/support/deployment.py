@@ -11,13 +11,14 @@ from pathlib import Path
 
 import httpx
 import yaml
-from runtend.workers.embedded_redis import free_port, server_binary
+from runtend.workers.local.ports import free_port
 
 from runtend.monitor.store import keys
 from runtend.monitor.store.connection.address import open_redis
 from tests.support.dns import Dns
 from tests.support.machine import Running
 from tests.support.programs import require
+from tests.support.redis_server import server_binary
 from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).parents[2]

@@ -4,10 +4,11 @@ import signal
 from contextlib import suppress
 
 from redis import Redis, RedisError
-from runtend.workers.embedded_redis import free_port, server_binary
+from runtend.workers.local.ports import free_port
 
 from tests.support.deployment import CHECKOUT
 from tests.support.machine import Running
+from tests.support.redis_server import server_binary
 from tests.support.waiting import eventually
 
 NAME, PASSWORD, SENTINELS_PASSWORD = "monitor", "of-the@master", "of-the-sentinels"

@@ -8,7 +8,10 @@ WANTED = (65536, 24576, 10240)
 
 
 def raise_descriptor_limit() -> None:
-    """A session holds two connections, and a process starts with 1,024 descriptors in Docker and 256 on a Mac."""
+    """Raise the limit as far as the system allows.
+
+    A session holds two connections, and a process starts with only 1,024 descriptors in Docker and 256 on a Mac.
+    """
     if sys.platform == "win32":
         return
     import resource

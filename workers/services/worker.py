@@ -25,11 +25,14 @@ TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe",
 THREADS = 64  # Checks mostly wait for a judge.
 ASK_FOR_ROOM_S = 1
 IDLE_POLL_S = 10  # A task ends the wait at once, so this only says how often an idle worker wakes.
-WITH_PASSWORDS = ("alternates", "transport_options")
+BROKER_FIELDS_WITH_PASSWORDS = ("alternates", "transport_options")
 
 
 class FullRedisConsumer(Consumer):
-    """Celery backs off while it cannot connect. A full Redis takes the connection and refuses the first write."""
+    """Waits while Redis is full.
+
+    Celery backs off only while it cannot connect, but a full Redis takes the connection and refuses the first write.
+    """
 
     def on_connection_error_after_connected(self, exc: Exception) -> None:
         super().on_connection_error_after_connected(exc)
@@ -51,14 +54,15 @@ def _still_full(store: Store) -> bool:
 
 @inspect_command(name="stats")
 def _stats(state: Any, **_: object) -> dict[str, Any]:
-    """For Flower. Celery's own answer would give it the passwords in a Sentinel's address and options."""
+    """Answer Flower as Celery would, but without the passwords in a Sentinel's address and options."""
     stats: dict[str, Any] = state.consumer.controller.stats()
-    return stats | {"broker": {name: value for name, value in stats["broker"].items() if name not in WITH_PASSWORDS}}
+    broker = {name: value for name, value in stats["broker"].items() if name not in BROKER_FIELDS_WITH_PASSWORDS}
+    return stats | {"broker": broker}
 
 
 def make_app(url: str) -> Celery:
     app = make_celery(url)
-    app.set_default()  # For the threads that run the tasks.
+    app.set_default()  # The threads that run the tasks look it up there.
     app.conf.update(
         include=TASK_MODULES,
         worker_consumer=FullRedisConsumer,
@@ -71,17 +75,23 @@ def make_app(url: str) -> Celery:
 
 
 def run(queues: str, alive: Path | None) -> None:
-    app = make_app(redis_url(load_settings(Home.from_environment())))
+    settings = load_settings(Home.from_environment())
+    app = make_app(redis_url(settings))
     # A full collection over all that was imported stops every thread for tenths of a second.
     worker_ready.connect(lambda **_: gc.freeze(), weak=False)
     if alive:
         heartbeat_sent.connect(lambda **_: alive.touch(), weak=False)
-    options = [f"--queues={queues}", f"--hostname={queues.replace(',', '-')}-{os.getpid()}@%h", "--loglevel=WARNING"]
+
+    name = queues.replace(",", "-")
+    options = [f"--queues={queues}", f"--hostname={name}-{os.getpid()}@%h", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", *options, "--task-events", "--without-gossip", "--without-mingle"])
 
 
 def work_in_this_thread(url: str, *, for_flower: bool) -> None:
-    """The local monitor's worker, for both queues. Events and heartbeats would be all that it does while idle."""
+    """Run the local monitor's worker, for both queues.
+
+    It sends events and heartbeats only for Flower, since they would be all that it does while idle.
+    """
     app = make_app(url)
     if not app.IS_WINDOWS:  # There Celery has no event loop, and would sleep between its polls.
         app.conf.broker_transport_options["polling_interval"] = IDLE_POLL_S

@@ -1,18 +1,11 @@
-"""A deployment's secrets. They are generated once, so there is no default password."""
+"""Generates a deployment's secrets at its first start, so that there is no default password."""
 
-import os
 import secrets
-from pathlib import Path
 
-from runtend.errors import SettingsError
 from runtend.system.credentials import new_token, read_secret
 from runtend.system.home import write_private
 
-
-def secrets_folder() -> Path:
-    if not (folder := os.environ.get("RUNTEND_SECRETS")):
-        raise SettingsError("set RUNTEND_SECRETS to the folder that holds the deployment's secrets")
-    return Path(folder)
+from ..startup.secrets import secrets_folder
 
 
 def run() -> None:
@@ -26,4 +19,6 @@ def run() -> None:
     for name, value in fresh.items():
         if not (folder / name).exists():
             write_private(folder / name, f"{value}\n")
-    write_private(folder / "redis-auth.conf", f"requirepass {read_secret(folder / 'redis-password')}\n")
+
+    redis_password = read_secret(folder / "redis-password")
+    write_private(folder / "redis-auth.conf", f"requirepass {redis_password}\n")

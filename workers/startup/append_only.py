@@ -33,25 +33,32 @@ class _Command(NamedTuple):
     end: int
 
 
+def has_unused_file(folder: Path) -> bool:
+    """Return whether a Redis older than 7 has written its single file beside the folder that later ones read."""
+    return (folder / FOLDER / MANIFEST).exists() and (folder / SINGLE_FILE).exists()
+
+
 def looks_damaged(folder: Path) -> bool:
-    """A quick look, for the damage that Redis would load without a word: it does not look into a value."""
+    """Look quickly for damage that Redis might load unnoticed, as it does not check what is inside a value."""
     for path in _command_files(folder):
         data = path.read_bytes()
-        if HOLE in data or (data and not data.endswith(CRLF)):
+        is_cut_short = bool(data) and not data.endswith(CRLF)
+        if is_cut_short or HOLE in data:
             return True
     return False
 
 
 def repair(folder: Path) -> str | None:
-    """Keeps every whole write, and a copy of the data as it was. Returns what to tell the user, if it did anything."""
+    """Keep every whole write, and a copy of the data as it was. Return what to tell the user, if anything changed."""
     losses = []
     copy = None
     for path in _command_files(folder):
         data = path.read_bytes()
         sound = _sound_parts(data)
-        if len(data) == sum(map(len, sound)):
+        if len(data) == _total_size(sound):
             continue
-        copy = copy or _keep_a_copy(folder)
+        if not copy:
+            copy = _keep_a_copy(folder)
         losses.append(_describe_loss(path, len(data), sound))
         _replace(path, b"".join(data[part.start : part.stop] for part in sound))
     if not losses:
@@ -68,7 +75,12 @@ def _command_files(folder: Path) -> list[Path]:
     return list(folder.glob(SINGLE_FILE))
 
 
+def _total_size(parts: list[range]) -> int:
+    return sum(len(part) for part in parts)
+
+
 def _sound_parts(data: bytes) -> list[range]:
+    """Return the ranges of bytes that are to be kept."""
     if not data.startswith((b"REDIS", b"VALKEY")):
         return list(_whole_writes(data, 0))
     # Redis 6 keeps its snapshot and the later commands in one file. A snapshot is never touched.
@@ -79,13 +91,14 @@ def _sound_parts(data: bytes) -> list[range]:
 
 
 def _whole_writes(data: bytes, start: int) -> Iterator[range]:
-    """A write is one command or one transaction. Part of a transaction is worse than none of it."""
+    """Yield the ranges that hold only whole commands and whole transactions. Part of one is worse than none of it."""
     in_transaction = False
     for run in _unbroken_runs(data, start):
         borders = [command for command in run if command.name in (b"MULTI", b"EXEC")]
         if in_transaction and not borders:
-            continue
+            continue  # The whole run lies inside a transaction that has lost some of its commands.
         in_transaction = bool(borders) and borders[-1].name == b"MULTI"
+
         begin = run[0].start
         end = run[-1].end
         if borders and borders[0].name == b"EXEC":
@@ -97,20 +110,31 @@ def _whole_writes(data: bytes, start: int) -> Iterator[range]:
 
 
 def _unbroken_runs(data: bytes, position: int) -> Iterator[list[_Command]]:
+    """Yield each series of sound commands that has no damage between them."""
     run: list[_Command] = []
     while head := _HEAD.search(data, position):
-        end = _end_of_arguments(data, head.end(), int(head["words"] or 1) - 1)
-        if end is None or data.find(HOLE, head.start(), end) >= 0:
+        command = _read_command(data, head)
+        if not command:
             position = head.start() + 1
             continue
-        if run and run[-1].end != head.start():
+        if run and run[-1].end != command.start:
             yield run
             run = []
-        name = head["name"] or b""
-        run.append(_Command(name.upper(), head.start(), end))
-        position = end
+        run.append(command)
+        position = command.end
     if run:
         yield run
+
+
+def _read_command(data: bytes, head: re.Match[bytes]) -> _Command | None:
+    """Return the command that begins with this head, or None if it is damaged. A timestamp counts as a command."""
+    if not head["name"]:
+        return _Command(b"", head.start(), head.end())
+    arguments = int(head["words"]) - 1
+    end = _end_of_arguments(data, head.end(), arguments)
+    if end is None or data.find(HOLE, head.start(), end) >= 0:
+        return None
+    return _Command(head["name"].upper(), head.start(), end)
 
 
 def _end_of_arguments(data: bytes, position: int, count: int) -> int | None:
@@ -126,9 +150,11 @@ def _end_of_arguments(data: bytes, position: int, count: int) -> int | None:
 
 
 def _describe_loss(path: Path, size: int, sound: list[range]) -> str:
-    lost = size - sum(map(len, sound))
-    written = f"{datetime.fromtimestamp(path.stat().st_mtime, UTC).astimezone():%Y-%m-%d %H:%M:%S}"
-    if not sound or sound[-1].stop == size - lost:
+    lost = size - _total_size(sound)
+    modified = datetime.fromtimestamp(path.stat().st_mtime, UTC).astimezone()
+    written = f"{modified:%Y-%m-%d %H:%M:%S}"
+    only_the_end_is_lost = not sound or sound[-1].stop == size - lost
+    if only_the_end_is_lost:
         return f"the last {lost:,} bytes that it stored, up to {written}"
     return f"{lost:,} bytes from among what it stored before {written}"
 
@@ -147,7 +173,7 @@ def _keep_a_copy(folder: Path) -> Path:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    """The power may be cut again."""
+    """Replace a file in one step, since the power may be cut again."""
     draft = path.with_name(f"{path.name}.draft")
     with draft.open("wb") as file:
         file.write(data)

@@ -9,7 +9,7 @@ from runtend.monitor.store import Store, StoreError
 from runtend.system.home import Home
 from runtend.system.settings_file import load_settings, redis_url
 
-from .connect import connect
+from ..startup.connect import connect
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,10 @@ def run(alive: Path | None) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    reconcile_until(stop, connect(redis_url(load_settings(Home.from_environment())), stop), alive)
+
+    settings = load_settings(Home.from_environment())
+    store = connect(redis_url(settings), stop)
+    reconcile_until(stop, store, alive)
 
 
 def reconcile_until(stop: threading.Event, store: Store, alive: Path | None = None) -> None:

@@ -17,7 +17,7 @@ RESTART_AFTER_S = 1
 class Child:
     def __init__(self, name: str, command: Sequence[str], cwd: Path, environ: Mapping[str, str], output: Path) -> None:
         self._name = name
-        self._command = command
+        self.command = command
         self._cwd = cwd
         self._environ = environ
         self._output = output
@@ -25,19 +25,21 @@ class Child:
 
     @property
     def status(self) -> int | None:
-        """None while it runs, and negative if a signal ended it."""
+        """Its exit status, which is None while it runs, and negative if a signal ended it."""
         return self._process.poll()
 
     def output(self) -> str:
-        """What its output file has gained since it last started."""
+        """Return what its output file has gained since it last started."""
         with self._output.open("rb") as file:
             file.seek(self._output_from)
             return file.read().decode(errors="replace")
 
     def restart_if_exited(self) -> bool:
-        """True if it had to be started again."""
-        if self._process.poll() is None or time.monotonic() - self._started_at < RESTART_AFTER_S:
+        """Return whether it had to be started again."""
+        if self.status is None:
             return False
+        if time.monotonic() - self._started_at < RESTART_AFTER_S:
+            return False  # A child that fails at once must not keep a core busy.
         log.warning("%s exited with status %s; starting it again", self._name, self._process.returncode)
         self.start()
         return True
@@ -54,13 +56,13 @@ class Child:
         with self._output.open("ab") as output:
             self._output_from = output.tell()
             self._process = subprocess.Popen(
-                tied_to_input(self._command),
+                tied_to_input(self.command),
                 cwd=self._cwd,
                 env=self._environ,
-                stdin=subprocess.PIPE,  # It closes when we die, however we die.
+                stdin=subprocess.PIPE,  # The pipe closes however this process ends, and that ends the child.
                 stdout=output,
                 stderr=output,
-                start_new_session=True,  # Ctrl-C is for us: we stop the children in order.
+                start_new_session=True,  # Ctrl-C reaches only this process, which stops its children in order.
             )
         self._started_at = time.monotonic()
         self.id = ProcessId.of(self._process.pid)

@@ -1,0 +1,1 @@
+"""The short commands that `docker-compose.yml` runs beside the services."""

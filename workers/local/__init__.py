@@ -1,0 +1,1 @@
+"""The whole monitor for one machine, with a Redis of its own."""

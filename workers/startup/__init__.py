@@ -1,0 +1,1 @@
+"""The steps that a process takes before it begins its work."""
