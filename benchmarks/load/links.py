@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter
 
 from runtend.detect.jobs.urgency import looks_wrong
-from runtend.link.link import POLL_WAIT_S, READ_EVERY_S
+from runtend.link.live_watches import READ_EVERY_S
 from runtend.link.sending.pace import ALERT_S, Pace, heartbeat_interval
+from runtend.link.sending.receiver import POLL_WAIT_S
 from runtend.protocol.events import Accepted, LinkEvent
 from tests.support.traffic import job_lines, session_events
 

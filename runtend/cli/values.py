@@ -1,4 +1,7 @@
-"""The values of the options that `run` has. A bad one raises `ValueError`. This is loaded before a job starts."""
+"""Reads the values of the options of `run`. A bad one raises `ValueError`.
+
+This is loaded before a job starts, so it imports nothing slow.
+"""
 
 import codecs
 import os
@@ -11,19 +14,26 @@ from runtend.protocol.limits import ID_PATTERN, MAX_FILES
 _UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _NEXT_SMALLER = {"d": "h", "h": "m", "m": "s"}
 _NUMBER = r"\d+(?:\.\d+)?"
+_PART = rf"({_NUMBER})\s*([smhd])"
+_LONGEST_S = 365 * _UNITS_S["d"]
 
 
 def duration(text: str) -> float:
-    """A number with no unit is in seconds, or in the unit below the one before it: 1h30 is 90 minutes."""
-    text = text.strip().lower()
-    if bare := re.search(rf"(?:^|([dhm])\s*){_NUMBER}$", text):
-        text += _NEXT_SMALLER.get(bare[1], "s")
-    part = rf"({_NUMBER})\s*([smhd])"
-    if re.fullmatch(rf"(?:{part}\s*)+", text):
-        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(part, text))
-        if 0 < seconds <= 365 * _UNITS_S["d"]:
+    """Return the seconds in a duration such as `90s` or `1h30m`."""
+    text = _with_last_unit(text.strip().lower())
+    if re.fullmatch(rf"(?:{_PART}\s*)+", text):
+        seconds: float = sum(float(number) * _UNITS_S[unit] for number, unit in re.findall(_PART, text))
+        if 0 < seconds <= _LONGEST_S:
             return seconds
     raise ValueError("write a duration like 90s, 15m or 1h30m")
+
+
+def _with_last_unit(text: str) -> str:
+    """Give a bare number its unit: seconds, or the unit below the one before it, so that 1h30 is 90 minutes."""
+    bare = re.search(rf"(?:^|(?P<before>[dhm])\s*){_NUMBER}$", text)
+    if not bare:
+        return text
+    return text + _NEXT_SMALLER.get(bare["before"], "s")
 
 
 def pattern(text: str) -> str:
@@ -51,7 +61,7 @@ def logs(patterns: Sequence[str]) -> list[str]:
     paths = [Path(os.path.expanduser(pattern)) for pattern in patterns]
     with suppress(FileNotFoundError):  # The working folder was deleted. The log is missing, and the job may still run.
         paths = [path.absolute() for path in paths]
-    return list(map(str, paths))
+    return [str(path) for path in paths]
 
 
 def session(name: str) -> str:

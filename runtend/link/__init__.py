@@ -1,1 +1,1 @@
-"""The host side: tails, redacts, spools, sends and receives."""
+"""What runs on the user's machine: it reads jobs, masks secrets, spools and sends events, and receives messages."""

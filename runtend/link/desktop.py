@@ -21,6 +21,7 @@ if sys.platform != "win32":
 
 log = logging.getLogger(__name__)
 
+MAX_CHARS = 240
 # On Linux, the first two say that there is a desktop, and `notify-send` finds it by the others.
 DESKTOP_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _BANNER = 'display notification (item 1 of argv) with title "runtend"'
@@ -64,8 +65,15 @@ def notifier(line: str = "", *, with_alert: bool = False) -> list[str] | None:
 
 def notify_desktop(text: str) -> None:
     """Show a notification without waiting for it, since we may be about to exit."""
-    line = brief(text, 240).lstrip("-")
-    with suppress(OSError), ExitStack() as files:
+    line = brief(text, MAX_CHARS).lstrip("-")  # With a dash it could pass for an option.
+    try:
+        _start_notifier(line)
+    except OSError:
+        log.warning("a desktop notification could not be shown", exc_info=True)
+
+
+def _start_notifier(line: str) -> None:
+    with ExitStack() as files:
         answers = _claim_the_alert(files)
         command = notifier(line, with_alert=answers is not None)
         if not command:
@@ -105,7 +113,7 @@ def _claim_the_alert(files: ExitStack) -> BinaryIO | None:
     `osascript` inherits the lock with the file, and so holds it until its alert closes, long after we may have gone.
     """
     if sys.platform == "darwin" and not _banners_are_seen():
-        with suppress(OSError):
+        with suppress(OSError):  # An open alert holds the lock.
             answers = files.enter_context(_answers_file().open("ab"))
             fcntl.flock(answers, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return answers

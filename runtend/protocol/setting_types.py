@@ -14,10 +14,10 @@ class Section(BaseModel):
 
 def _compiles(pattern: str) -> str:
     try:
-        matches_nothing = re.compile(pattern).fullmatch("")
+        matches_empty_text = re.compile(pattern).fullmatch("")
     except (re.error, OverflowError) as error:
         raise ValueError(f"not a regular expression ({error})") from None
-    if matches_nothing:
+    if matches_empty_text:
         raise ValueError("the pattern matches empty text")
     return pattern
 
@@ -44,35 +44,46 @@ def _absolute(folder: Path) -> Path:
 
 
 def _budget(value: object) -> int | str:
-    if (text := str(value).strip().lower().replace("_", "")) != "unlimited" and not text.isdecimal():
-        raise ValueError('it must be a whole number, or "unlimited"')
+    text = str(value).strip().lower().replace("_", "")
+    if text == "unlimited":
+        return text
     if text.isdecimal():
         return int(text)
-    return text
+    raise ValueError('it must be a whole number, or "unlimited"')
 
 
-def _linear(pattern: str) -> str:
+def _one_or_many(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+def _lower_case(value: object) -> object:
+    if isinstance(value, str):
+        return value.strip().lower()
+    return value
+
+
+def _is_re2(pattern: str) -> str:
+    """Accept only a pattern that RE2 can match, which takes linear time whatever a job prints."""
     import re2  # Most commands never need it.
 
     options = re2.Options()
     options.log_errors = False
     try:
-        matches_nothing = re2.compile(pattern, options).search("")
+        matches_empty_text = re2.compile(pattern, options).search("")
     except re2.error as error:
         problem = error.args[0].decode(errors="replace")
         raise ValueError(f"not an RE2 pattern, which has no lookarounds or backreferences ({problem})") from None
-    if matches_nothing:
+    if matches_empty_text:
         raise ValueError("the pattern matches empty text")
     return pattern
 
 
-Patterns = Annotated[
-    tuple[Annotated[str, AfterValidator(_linear)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+Patterns = Annotated[tuple[Annotated[str, AfterValidator(_is_re2)], ...], BeforeValidator(_one_or_many)]
 Folders = tuple[Annotated[Path, AfterValidator(_absolute)], ...]
 Budget = Annotated[int | Literal["unlimited"], PlainValidator(_budget), PlainSerializer(lambda budget: budget)]
-ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+ANY_CASE = BeforeValidator(_lower_case)
 Regexes = tuple[Annotated[str, AfterValidator(_compiles)], ...]
 HttpUrl = Annotated[str, _scheme("http://", "https://")]
 RedisUrl = Annotated[str, _scheme("redis://", "rediss://", "redis+sentinel://", "rediss+sentinel://")]

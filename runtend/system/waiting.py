@@ -1,10 +1,13 @@
-"""Waiting, with a limit."""
+"""Waits that have a time limit."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -27,6 +30,7 @@ def within(timeout_s: float, work: Callable[[], T]) -> T:
         try:
             outcome.set_result(work())
         except Exception as error:
+            log.debug("work with a time limit failed", exc_info=True)  # The caller may have stopped waiting.
             outcome.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()

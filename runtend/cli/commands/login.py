@@ -1,8 +1,8 @@
 """`runtend login` and `runtend logout`."""
 
+import logging
 import os
 import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +12,8 @@ from runtend.errors import RuntendError
 if TYPE_CHECKING:
     from runtend.link.connection.login import Login
     from runtend.system.home import Home
+
+log = logging.getLogger(__name__)
 
 
 def login(url: Annotated[str, typer.Argument(help="The team monitor's address.")]) -> None:
@@ -62,11 +64,13 @@ def _carry_over_unsent(home: "Home", login: "Login") -> None:
     from runtend.link.sending.inherited_spools import inherit
 
     tokens = {login.token}
-    with suppress(RuntendError):  # A damaged login, or a revoked token, may have been another member's.
+    try:
         earlier = load_login(home)
         if earlier and earlier.url == login.url:
             earlier_user = earlier.user or _ask_whose(home, earlier)
             if earlier_user == login.user:
                 tokens.add(earlier.token)
+    except RuntendError:  # A damaged login, or a revoked token, may have been another member's.
+        log.debug("cannot tell whose the earlier login was", exc_info=True)
     for token in tokens:
         inherit(home, spool_folder_name(login), spool_folder_name(Login(login.url, token)))

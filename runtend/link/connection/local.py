@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 import time
@@ -23,6 +24,8 @@ from runtend.system.relayed_job import MARK_VARIABLE
 from runtend.system.settings_file import load_settings, setting_variables
 from runtend.system.spawning import start_detached
 from runtend.system.waiting import wait_until
+
+log = logging.getLogger(__name__)
 
 RETRY_START_S = 2
 START_WITHIN_S = 15
@@ -132,8 +135,10 @@ class LocalMonitor:
 
     def note_failure(self, cause: str) -> None:
         """Leave word of why a background monitor gave up, for whoever waits for it. It has no terminal."""
-        with suppress(OSError):
+        try:
             write_private(self._failure_file, cause)
+        except OSError:
+            log.exception("the cause of the failure could not be written down")
 
     def _failure(self) -> str:
         with suppress(FileNotFoundError):
@@ -182,4 +187,5 @@ class LocalMonitor:
             self._failure_file.unlink(missing_ok=True)
             environ = os.environ | {"RUNTEND_HOME": str(self._home.root), MARK_VARIABLE: ""}
             command = monitor_command("local", "--background")
+            log.debug("starting the local monitor")
             self._note_launch(start_detached(command, self.folder, environ, self.log_file))

@@ -1,5 +1,6 @@
 """Unsent events go from the folder of a member's token to the member's own, once we know whose token it is."""
 
+import logging
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from runtend.system.home import Home
+
+log = logging.getLogger(__name__)
 
 
 def inherit(home: Home, heir: str, folder: str) -> None:
@@ -20,8 +23,12 @@ def collect_inherited(home: Home, heir: Path) -> None:
     """Move this machine's spools that `inherit` has noted into the heir's folder."""
     for note in _notes(home, heir.name).glob("*"):
         for spool in list((home.machine / note.name).glob("*.db")):
-            with suppress(Timeout, OSError):  # One that a link still owns waits for a later link.
+            try:
                 _move(spool, heir / spool.name)
+            except Timeout:
+                log.debug("spool %s is still in use, so a later link moves it", spool.stem)
+            except OSError:
+                log.warning("spool %s could not be moved", spool.stem, exc_info=True)
 
 
 def _notes(home: Home, heir: str) -> Path:

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 BATCH_BYTES = MAX_BATCH_BYTES // 2
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
+THINNED_TO = 0.75  # This share of the bound is left, so that the next event need not thin the spool again.
 SKIPPED_NUMBERS = 2**40  # After a salvage. The monitor may have had later events than any that could be read.
 
 _SCHEMA = """
@@ -180,8 +181,8 @@ class Spool:
             self._thin()
 
     def _put(self, event: Event, seq: int) -> None:
-        fields = event.model_copy(update={"seq": seq})
-        body = fields.model_dump_json().encode()
+        numbered = event.model_copy(update={"seq": seq})
+        body = numbered.model_dump_json().encode()
         self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (seq, getattr(event, "type", ""), event.at, body))
         self._size += len(body)
 
@@ -189,7 +190,7 @@ class Spool:
         """Replace the oldest bulk with one count per source or session. What was offered may already be counted."""
         counts: dict[tuple[str, ...], Gap | Missed] = {}
         places: dict[tuple[str, ...], int] = {}  # Each count takes the number of the last event that it stands for.
-        excess = self._size - self._max_bytes * 3 // 4
+        excess = self._size - int(self._max_bytes * THINNED_TO)
         through = 0
         query = f"SELECT seq, body FROM events WHERE {_THINNABLE} ORDER BY seq"
         for seq, body in self._db.execute(query, (self._offered,)):
@@ -235,7 +236,8 @@ def count_owned(folder: Path) -> int:
     count = 0
     for path in folder.glob("*.db"):
         try:
-            FileLock(path.with_suffix(".lock"), blocking=False).acquire().lock.release()
+            with FileLock(path.with_suffix(".lock"), blocking=False):
+                pass
         except Timeout:
             count += 1
     return count
@@ -251,11 +253,14 @@ def _prune(folder: Path) -> list[Path]:
     for rank, path in enumerate(newest_first):
         if rank >= MAX_LEFT_BEHIND or ages[path] > KEPT_S:
             with suppress(Timeout), FileLock(path.with_suffix(".lock"), blocking=False):
+                log.warning("giving up spool %s, which could not be sent in time", path.stem)
                 _remove(path)
     return [path for path in reversed(newest_first) if path.exists()]
 
 
 def _remove(path: Path) -> None:
     for suffix in (".db", ".db-wal", ".lock"):
-        with suppress(OSError):
-            path.with_suffix(suffix).unlink()
+        try:
+            path.with_suffix(suffix).unlink(missing_ok=True)
+        except OSError:  # Windows deletes no lock that is held.
+            log.debug("a file of spool %s could not be deleted", path.stem, exc_info=True)
