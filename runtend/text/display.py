@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 
 UNTRUSTED = "Untrusted text, quoted as data:"
 
-# Controls, line separators, direction overrides, invisible tags and lone surrogates.
+# These are controls, line separators, direction overrides, lone surrogates and invisible tags.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]+"
 )

@@ -9,7 +9,7 @@ from runtend.protocol.samples import LOCAL, Process, Sample, Wait
 from runtend.text.commands import follows_output, has_own_deadline, is_service, runs_tests
 from runtend.text.shell import SimpleCommand, simple_commands
 
-# By program, the arguments with which it waits for one thing to happen, as in `tail -f log | grep -m1 ready`.
+# With these arguments a program ends once one thing has happened, as in `tail -f log | grep -m1 ready`.
 _ENDS_A_WAIT = {
     "head|read": "",
     "[ef]?grep|rg": r"(?:^| )(?:-[a-zA-Z]*[mql]|--(?:max-count|quiet|silent))",
@@ -31,7 +31,9 @@ def why_endless(command: str, sample: Sample) -> Endless | None:
     """Return why the idle command will never return, or None if it may."""
     if has_own_deadline(command) or _waits_for_an_event(command):
         return None
-    waits = [(process, wait) for process in sample.processes for wait in process.waits]
+    waits: _Waits = []
+    for process in sample.processes:
+        waits += [(process, wait) for wait in process.waits]
     if is_service(command):
         return _why_service_is_endless(command, waits)
     return _why_other_is_endless(command, waits)
@@ -98,6 +100,7 @@ def _may_be_any_script(command: str) -> bool:
 
 
 def _waits_for_an_event(command: str) -> bool:
+    """Return whether the command watches a file or a process only until something happens to it."""
     parts = simple_commands(command)
     if follows_output(command):
         return any(map(_ends_a_wait, parts))
@@ -108,4 +111,7 @@ def _waits_for_an_event(command: str) -> bool:
 
 def _ends_a_wait(part: SimpleCommand) -> bool:
     arguments = " ".join(part.arguments)
-    return any(re.fullmatch(name, part.program) and re.search(how, arguments) for name, how in _ENDS_A_WAIT.items())
+    for program, ending_arguments in _ENDS_A_WAIT.items():
+        if re.fullmatch(program, part.program) and re.search(ending_arguments, arguments):
+            return True
+    return False

@@ -11,7 +11,7 @@ from runtend.text.display import brief
 from runtend.text.output.results import read_result
 
 NAMED_LOGS = 8
-SHORTEST_NAME = 3  # A shorter one would be found in any command.
+SHORTEST_NAME = 3  # A shorter name would be found in any command.
 
 
 def telling_line(evidence: list[str]) -> str:

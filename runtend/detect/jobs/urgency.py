@@ -6,7 +6,7 @@ from runtend.protocol.events import Batch, Output
 from runtend.text.output.errors import hints_at_trouble
 from runtend.text.output.prompts import hints_at_a_prompt
 
-LAST_LINES = 40  # Enough to reach back over a stack trace.
+LAST_LINES = 40  # This is enough to reach back over a stack trace.
 
 
 def looks_wrong(lines: Sequence[str], pending: str = "") -> bool:

@@ -12,20 +12,28 @@ from typing import NamedTuple
 from runtend.detect.jobs.observations.line import Line, LineParser, Reading
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.observations.nan_rows import nan_rows_needed
-from runtend.text.output.errors import is_part_of_a_trace
+from runtend.text.output.errors import is_part_of_a_trace, is_stack_frame
 from runtend.text.output.stand_ins import stand_in
 from runtend.text.signatures import GRAVE, Signature, Table
 
-TRACE_LINES = 200  # After a failure, these many lines may be its stack.
+TRACE_LINES = 200  # After a failure, this many lines may be its stack.
 LONGEST_EXCERPT = 60
 
-_FRAME = re.compile(r'\s*File "[^"]+", line \d+(?:, in \S+)?$|\s+at \S.*[(:]\S+:\d+\)?$')
-_STRUCTURED = re.compile(r"""\s*(?:[{<"']|\(.*,|\[["'{]|INSERT )""")
-_BETWEEN_CELLS = re.compile(r"[,;|](?![\s\d])|\D[,;|]\d|\S\t| \| ")
-_LOG_FORMAT = re.compile(r"\W*(?:INFO|WARNING|ERROR|CRITICAL|FATAL)\s+\|")
-_NAMES_ITS_SPEAKER = re.compile(r"\W*[\w./ -]{1,24}[:：]")  # As `curl: (7) …` and `ERROR: …` do.
+_STRUCTURED = re.compile(
+    r"""\s*(?:[{<"']"""  # `{"error": 1}` or `<row>`
+    r"""|\(.*,|\[["'{]"""  # `(1, 'failed')` or `['failed']`
+    r"|INSERT )"
+)
+_BETWEEN_CELLS = re.compile(
+    r"[,;|](?![\s\d])|\D[,;|]\d"  # `ada,failed` or `ada,3`
+    r"|\S\t| \| "  # `ada | failed`
+)
+_LOG_FORMAT = re.compile(r"\W*(?:INFO|WARNING|ERROR|CRITICAL|FATAL)\s+\|")  # A logger may write `| ERROR | failed`.
+_NAMES_ITS_SPEAKER = re.compile(r"\W*[\w./ -]{1,24}[:：]")  # `curl: (7) Failed to connect`
 _COUNTS_STEPS = re.compile(r"step|epoch|iter|batch|update|round|episode")
-_ADDRESS = re.compile(r"@[^\W\d]")
+_EMAIL_ADDRESS = re.compile(r"@[^\W\d]")
+_WORD_END = re.compile(r"[\s,;|]")
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "BCDFGJKLQX")
 
 
 class Excerpt(NamedTuple):
@@ -40,7 +48,7 @@ class Excerpt(NamedTuple):
 class Withholder:
     """Takes the lines of one source in order, and returns what may be sent in place of each."""
 
-    salt: bytes  # So that nobody can guess a line from the number in its stand-in.
+    salt: bytes  # With it, nobody can guess a line from the number in its stand-in.
     _parser: LineParser = field(default_factory=LineParser)
     _trace_lines_left: int = 0
     _last_measures: str = ""
@@ -48,7 +56,7 @@ class Withholder:
     def line(self, text: str, table: Table) -> str:
         line = self._parser.parse("", text, 0, table)
         self._trace_lines_left -= 1
-        if self._trace_lines_left > 0 and _FRAME.match(line.body):
+        if self._trace_lines_left > 0 and is_stack_frame(line.body):
             return text
         alarms = _alarms(line, table)
         if any(_is_a_message(line, alarm) for alarm in alarms):
@@ -110,11 +118,12 @@ class Withholder:
         return [f"progress {self._letters(counter.name)}", wording]  # A bar is known by its caption.
 
     def _scrambled(self, value: object) -> int:
-        return int.from_bytes(hashlib.blake2s(str(value).encode(), key=self.salt, digest_size=3).digest(), "big")
+        digest = hashlib.blake2s(str(value).encode(), key=self.salt, digest_size=3).digest()
+        return int.from_bytes(digest, "big")
 
     def _letters(self, value: object) -> str:
         """Return a short name for the value, in letters that the rules cannot take for a number or a word."""
-        return str(self._scrambled(value))[-3:].translate(str.maketrans("0123456789", "BCDFGJKLQX"))
+        return str(self._scrambled(value))[-3:].translate(_DIGITS_AS_LETTERS)
 
 
 def _alarms(line: Line, table: Table) -> list[Excerpt]:
@@ -133,10 +142,13 @@ def _alarms(line: Line, table: Table) -> list[Excerpt]:
 
 
 def _is_in_a_cell(body: str, alarm: Excerpt) -> bool:
+    """Return whether a separator of cells comes before the alarming words, or right after the first of them."""
     if _LOG_FORMAT.match(body):
         return False
-    first_word_end = alarm.start + len(re.split(r"[\s,;|]", body[alarm.start :], maxsplit=1)[0])
-    return bool(_BETWEEN_CELLS.search(body[: first_word_end + 2] + " "))
+    first_word = _WORD_END.split(body[alarm.start :], maxsplit=1)[0]
+    word_end = alarm.start + len(first_word)
+    with_what_follows = body[: word_end + 2] + " "  # A separator is told by the character after it.
+    return bool(_BETWEEN_CELLS.search(with_what_follows))
 
 
 def _is_a_message(line: Line, alarm: Excerpt) -> bool:
@@ -150,7 +162,7 @@ def _is_a_message(line: Line, alarm: Excerpt) -> bool:
 
 def _is_a_metric(reading: Reading, line: Line) -> bool:
     """Return whether it measures the job. A cost or a score is as likely a customer's, unless it comes with a step."""
-    if _ADDRESS.search(reading.name):
+    if _EMAIL_ADDRESS.search(reading.name):
         return False
     if reading.role not in (Role.ERROR, Role.SCORE, Role.BACKLOG) or "loss" in reading.name:
         return True

@@ -18,7 +18,7 @@ KEPT_TROUBLES = 6
 KEPT_LESSONS = 20
 KEPT_RAN = 3
 MOST_STEPS = 6  # After more changes than this, nobody can say which one helped.
-REPEATS = 2
+REPEATS = 2  # An error that was met only once is not worth a lesson.
 LINES_READ = 40
 
 
@@ -31,7 +31,7 @@ class Trouble:
     check: str
     times: int = 1
     watch: str = ""
-    # Since it last failed in this way. What merely ran counts only if nothing is known to have been changed.
+    # These were done since it last failed in this way. What merely ran counts only if nothing is known to have changed.
     changes: list[str] = field(default_factory=list)
     ran: list[str] = field(default_factory=list)
     awaits_result: bool = False  # Its job held the agent up, so the check's next result is of that same run.
@@ -41,7 +41,7 @@ class Trouble:
 @dataclass
 class Extraction:
     troubles: list[Trouble] = field(default_factory=list)
-    lessons: list[Lesson] = field(default_factory=list)  # Not harvested yet.
+    lessons: list[Lesson] = field(default_factory=list)  # They have not been harvested yet.
 
     def step(self, step: Step, call: Call, result: ToolResult, *, has_exit_codes: bool) -> None:
         """Take in a step. Where the host `has_exit_codes`, a result that lacks one is of an unfinished command."""
@@ -60,6 +60,7 @@ class Extraction:
             self._checked(check, step, call, result, has_exit_codes)
 
     def _checked(self, check: str, step: Step, call: Call, result: ToolResult, has_exit_codes: bool) -> None:
+        """Take in a run of a check, which may solve its troubles, repeat them, or be a step towards a fix."""
         same = self._of_check(check)
         is_the_troubled_run = any(trouble.awaits_result for trouble in same)
         for trouble in same:
@@ -76,6 +77,7 @@ class Extraction:
             self._ran(check, step, call)
 
     def _succeeded(self, troubles: list[Trouble], check: str, step: Step, call: Call, output: str) -> None:
+        """Solve the troubles that the check's output no longer shows, if it ran to its end."""
         if call.backgrounds or leaves_work_running(check) or says_it_goes_on(output):
             return
         if not shows_a_healthy_run(call.text, output):  # Then only the run's own watch can tell.
@@ -89,6 +91,7 @@ class Extraction:
         self._solved(solved, check, evidence, step.at)
 
     def _ran(self, check: str, step: Step, call: Call) -> None:
+        """Take in a command that solved nothing. It is a new trouble, a change, or only something that ran."""
         if step.blocked:
             if step.clue:
                 self._failed(Trouble(step.said, step.clue, check))
@@ -105,7 +108,10 @@ class Extraction:
         if job.state == "trouble":
             if all(trouble.recovered for trouble in own):
                 error = f"{job.detail}: {job.error}"
-                self._failed(Trouble(error, clue(job.error), check, REPEATS, job.watch, awaits_result=job.foreground))
+                trouble = Trouble(
+                    error, clue(job.error), check, times=REPEATS, watch=job.watch, awaits_result=job.foreground
+                )
+                self._failed(trouble)
             return
         if job.disowned:
             self.troubles = [trouble for trouble in self.troubles if trouble not in own]
@@ -123,22 +129,26 @@ class Extraction:
         return [trouble for trouble in self.troubles if not trouble.recovered]
 
     def _changed(self, call: Call) -> None:
+        """Note the change as a possible fix of every trouble that stands."""
         rewritten = _rewritten_files(call)
         change = _describe(call, rewritten)
         for trouble in self._standing():
+            rewrote_the_check = any(_file_name(path) in trouble.check for path in rewritten)
             # A watched job's script is the work itself, and the rules judge its next run.
-            if not trouble.watch and any(_file_name(path) in trouble.check for path in rewritten):
+            if rewrote_the_check and not trouble.watch:
                 self.troubles.remove(trouble)  # The check itself was written anew, so it is no longer the same.
             elif change not in trouble.changes:
                 trouble.changes = [*trouble.changes, change][: MOST_STEPS + 1]
 
     def _failed(self, trouble: Trouble) -> None:
+        """Put the trouble in place of any earlier one with the same error, and count them together."""
         same = [before for before in self.troubles if before.clue and before.clue == trouble.clue]
         trouble.times += sum(before.times for before in same)
         others = [before for before in self.troubles if before not in same]
         self.troubles = [*others, trouble][-KEPT_TROUBLES:]
 
     def _solved(self, troubles: list[Trouble], check: str, evidence: str, at: Timestamp) -> None:
+        """Forget the troubles, and make a lesson of each that repeated and took only a few steps to fix."""
         for trouble in troubles:
             self.troubles.remove(trouble)
             steps = list(trouble.changes or trouble.ran)

@@ -10,7 +10,7 @@ from runtend.protocol.settings import Settings
 from runtend.text.display import brief
 
 KEPT_TALK = 10
-TALK_WORTH_READING = 200  # Characters.
+TALK_WORTH_READING = 200  # A conversation with fewer characters is not worth a call to the judge.
 
 
 class Harvested(Model):
@@ -29,7 +29,7 @@ class Memory:
     """What a session has gathered for its next harvest."""
 
     found: Extraction = field(default_factory=Extraction)
-    talk: list[str] = field(default_factory=list)  # Since the last harvest, for a chat judge to find decisions in.
+    talk: list[str] = field(default_factory=list)  # A chat judge looks in it for decisions.
     urgent: bool = False
     list_done: bool = False
     compacted: bool = False

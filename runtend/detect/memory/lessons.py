@@ -9,7 +9,7 @@ TOLD_STEPS = 3
 
 
 def is_proven(lesson: Lesson) -> bool:
-    """Return False for a fix of format 1 or 2 that rests on a command which was only moved to the background."""
+    """Return whether its check ran to the end. Stored formats 1 and 2 took a move to the background for a success."""
     return not says_it_goes_on(lesson.evidence)
 
 

@@ -7,10 +7,14 @@ from runtend.text.display import brief
 from runtend.text.output.errors import has_non_finite_number
 from runtend.text.shell import SimpleCommand, simple_commands
 
-ALIKE = 0.6  # The share of their words that two wordings of one check have in common.
+ALIKE = 0.6  # Two wordings of one check have at least this share of their words in common.
 
 _TOKEN = re.compile(r"[\w./-]+")
-_NOT_THE_CHECK = re.compile(r"^cd \S+ && |\s*2>&1|\s*\|\s*(?:tail|head|tee)\b.*$")
+_NOT_THE_CHECK = re.compile(
+    r"^cd \S+ && "  # `cd app && `
+    r"|\s*2>&1"
+    r"|\s*\|\s*(?:tail|head|tee)\b.*$"  # `| tail -20`
+)
 _ONLY_ASKS = {"-h", "--help", "--version", "--dry-run", "--collect-only"}
 
 
@@ -38,7 +42,9 @@ def is_same_check(failed: str, now: str) -> bool:
     if not (ran_before and runs_now):
         return before == after
     # The exit status is that of the last command.
-    return runs_now[-1][: len(ran_before[-1])] == ran_before[-1]
+    last_before = ran_before[-1]
+    last_now = runs_now[-1]
+    return last_now[: len(last_before)] == last_before
 
 
 def _what_runs(command: SimpleCommand) -> list[str]:

@@ -3,8 +3,14 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-# What git takes for ssh: `login@host:path`, with no slash before the colon. A single letter is a Windows drive.
-_SHORT_FORM = re.compile(r"(?:(?P<login>[^/:]+)@)?(?P<host>\[[^/]+\]|[^/:@]{2,}):(?!:|//)(?P<path>.+)")
+# Git takes `login@host:path` for ssh, if no slash comes before the colon.
+_SHORT_FORM = re.compile(
+    r"""(?: (?P<login>[^/:]+) @ )?
+    (?P<host> \[[^/]+\] | [^/:@]{2,} )  # A single letter would be a Windows drive.
+    : (?! : | // )
+    (?P<path>.+)""",
+    re.VERBOSE,
+)
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -15,7 +21,7 @@ def address_of(url: str) -> str | None:
     except ValueError:
         return None
     if "@" in parts.path + parts.query + parts.fragment:
-        return None  # A password with a slash in it, say. Nobody can tell where it ends.
+        return None  # It may have a password with a slash in it, and nobody can tell where that ends.
     if not parts.hostname or parts.hostname in _THIS_MACHINE:
         return None  # A tunnel can lead anywhere.
     path = unquote(parts.path).strip("/").removesuffix(".git").rstrip("/")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from runtend.text.calls.passages import Passage
 
+READ_CHARS = 400
+
 _SETS_UP = re.compile(
     r"\b(?:install|uninstall|add|remove|update|upgrade|sync|start|restart|up|login|config|migrate|init|clean|prune|kill"
     r"|pkill|export|unset|source|ulimit|chown|mount|generate|tidy|fmt|format|pull|rebase|venv|download|ci|fix|setup)\b"
@@ -13,17 +15,17 @@ _SETS_UP = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    text: str  # All that says what it is.
+    text: str  # This is the command line, or the arguments that say what the call is.
     edits: bool = False
     runs: bool = False  # It does more than look at or change files, so its result is a check of something.
-    waits: bool = False
+    waits: bool = False  # It sleeps, or asks how some other work is going.
     sleeps: bool = False
     reads: tuple[Passage, ...] = ()
     may_mend: bool = True  # It may change what a check says. Looking, linting, committing and prose cannot.
 
-    # Of a command.
+    # These describe a command.
     shell: bool = False
-    typed: bool = False  # Sent as keys to a terminal that stays open.
+    typed: bool = False  # It is sent as keys to a terminal that stays open.
     needs_shell: bool = False  # It would mean nothing to a pager, a debugger or a prompt.
     probes: bool = False  # It exits with 1 to say no.
     only_prints: bool = False  # It prints files, so a prompt in its output is a file's text.
@@ -32,13 +34,13 @@ class Call:
     backgrounds: bool = False  # Its success is only that of a start.
     edits_in_place: bool = False  # It edits only the working tree, and succeeds even if nothing matched.
 
-    # Of an edit.
+    # These describe an edit.
     path: str = ""
-    old: str = ""
-    new: str = ""
-    undoes: bool = False
+    old: str = ""  # It takes this text out.
+    new: str = ""  # It puts this text in.
+    undoes: bool = False  # It puts a file back as it was.
 
     @property
     def sets_up(self) -> bool:
         """Whether it changes the environment, as installing a package or starting a server does."""
-        return bool(_SETS_UP.search(self.text[:400]))
+        return bool(_SETS_UP.search(self.text[:READ_CHARS]))

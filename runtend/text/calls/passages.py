@@ -9,11 +9,13 @@ from runtend.text.commands.effects import PRINTS_FILES, does, plain_words
 from runtend.text.shell import SimpleCommand, skip_options
 
 LAST_LINE = 10**9
-DEFAULT_LIMIT = 2000  # The lines that a reading tool returns if it is not told.
+DEFAULT_LIMIT = 2000  # A reading tool returns this many lines if it is given no limit.
 
 _NUMBER = re.compile(r"\d{1,9}")
 _ONLY_NUMBERS = re.compile(r"\W*\d[\W\d]*")
-_SPAN = re.compile(r"(?:sed -n (?P<first>\d{1,9}),|head -(?:n ?)?)(?P<last>\d{1,9})")
+_SPAN = re.compile(
+    r"(?:sed -n (?P<first>\d{1,9}),|head -(?:n ?)?)(?P<last>\d{1,9})"  # `sed -n 10,80p` or `head -n 80`
+)
 
 
 class Passage(NamedTuple):
@@ -53,16 +55,19 @@ def read_by_commands(commands: tuple[SimpleCommand, ...]) -> tuple[Passage, ...]
 
 
 def _printed(command: SimpleCommand, following: SimpleCommand | None) -> list[Passage]:
+    """Return the passages that the command prints. If it writes to a pipe, the next command chooses the lines."""
     if command.writes_pipe:
         span = _SPAN.match(plain_words(following or command))
         options_with_value = []
     else:
         span = _SPAN.match(plain_words(command))
-        options_with_value = ["-n"]  # Of `head` and `sed`.
+        options_with_value = ["-n"]  # In both `head` and `sed`, the span follows this.
 
     if span:
         paths = skip_options(command.arguments, options_with_value)
-        return [Passage(path.removeprefix("./"), int(span["first"] or 1), int(span["last"])) for path in paths]
+        first = int(span["first"] or 1)
+        last = int(span["last"])
+        return [Passage(path.removeprefix("./"), first, last) for path in paths]
     if command.program in ("cat", "nl", "bat") and not command.writes_pipe:
         return [Passage(path.removeprefix("./")) for path in skip_options(command.arguments)]
     return []

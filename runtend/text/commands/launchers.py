@@ -23,6 +23,7 @@ _CLIENTS = (
     ProgramUse("sky", "launch|exec"),
 )
 _CONTAINER_RUN = ProgramUse(CONTAINER_TOOLS, "(compose |container )?run")
+# These options of `docker run` do not take the next word as their value.
 _RUN_WITHOUT_VALUE = re.compile(r"-[itdPq]+|--(detach|rm|init|privileged|interactive|tty|read-only)|-.*=.*")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 from runtend.text.shell import SimpleCommand, simple_commands
 
@@ -22,26 +23,38 @@ _CMDLETS_LIKE = {
     "cp": "copy-item",
     "mkdir": "new-item",
 }
-_POSIX_NAMES = {cmdlet: posix for posix, cmdlets in _CMDLETS_LIKE.items() for cmdlet in cmdlets.split()}
 _SETS_VARIABLE = re.compile(r"(?i)\$env:\w+ ?=")
 _GET_CONTENT = re.compile(
-    r"(?i)(?:get-content|gc)(?: -(?:literal)?path)? (?P<path>[^-].*?)"
-    r"(?: -(?:(?P<head>totalcount|head|first)|(?P<tail>tail|last)) (?P<lines>\d+)| -raw| -wait| -encoding \S+)*"
+    r"""(?:get-content|gc) (?:\ -(?:literal)?path)? \ (?P<path>[^-].*?)
+    (?:
+        \ -(?: (?P<head>totalcount|head|first) | (?P<tail>tail|last) ) \ (?P<lines>\d+)   # `gc app.log -Tail 20`
+      | \ -raw | \ -wait | \ -encoding\ \S+
+    )*""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
+@cache
+def _posix_names() -> dict[str, str]:
+    names = {}
+    for posix, cmdlets in _CMDLETS_LIKE.items():
+        for cmdlet in cmdlets.split():
+            names[cmdlet] = posix
+    return names
+
+
 def posix_name(program: str) -> str:
-    return _POSIX_NAMES.get(program.lower(), program)
+    return _posix_names().get(program.lower(), program)
 
 
 def starts_with_a_cmdlet(line: str) -> bool:
     """Return whether the first word is a name such as `Get-Content`. An alias such as `dir` proves nothing."""
     first = line.partition(" ")[0]
-    return "-" in first and first.lower() in _POSIX_NAMES
+    return "-" in first and first.lower() in _posix_names()
 
 
 def powershell_commands(line: str) -> tuple[SimpleCommand, ...]:
-    commands = simple_commands(line.replace("\\", "/"))  # Its backslash parts folders, and escapes nothing.
+    commands = simple_commands(line.replace("\\", "/"))  # Its backslash separates folders, and escapes nothing.
     return tuple(replace(command, words=_as_posix(command.words)) for command in commands)
 
 

@@ -13,7 +13,7 @@ from runtend.text.shell import SimpleCommand, simple_commands
 
 _RUNNERS = r"py\.?test|unittest|jest|vitest|mocha|rspec|phpunit|ctest|bats|tox"
 
-_NAMED_AFTER_TESTS = r"\S*(?:\b|_|py|unit|vi|run|c|nex)tests?(?:\b|_)"
+_NAMED_AFTER_TESTS = r"\S*(?:\b|_|py|unit|vi|run|c|nex)tests?(?:\b|_)"  # `test:unit`, `run_tests.sh` or `nextest`
 # The runner is among the first four words, as in `python -m pytest`.
 _TEST_COMMAND = re.compile(rf"(?!git |gh )(?:\S+ ){{0,3}}?(?:(?:{_RUNNERS})(?![a-z])|{_NAMED_AFTER_TESTS})")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from runtend.text.commands.usage import CONTAINER_TOOLS, OPTIONS_WITH_VALUE, ProgramUse, has_argument
-from runtend.text.shell import SimpleCommand, simple_commands, skip_options
+from runtend.text.shell import SimpleCommand, base_name, simple_commands, skip_options
 
 Pipeline = list[SimpleCommand]
 
@@ -50,7 +50,7 @@ _INCIDENTAL = {"cd", "export", "source", ".", "set", "trap", "echo", "printf", "
 def is_service(line: str) -> bool:
     """Return whether the line is meant to run until it is stopped."""
     awaited = _awaited_pipelines(line)
-    return bool(awaited) and all(any(map(_serves, pipeline)) for pipeline in awaited)
+    return bool(awaited) and all(map(_has_a_service, awaited))
 
 
 def follows_output(line: str) -> bool:
@@ -95,6 +95,10 @@ def _is_incidental(pipeline: Pipeline) -> bool:
     return all(command.program in _INCIDENTAL for command in pipeline)
 
 
+def _has_a_service(pipeline: Pipeline) -> bool:
+    return any(map(_serves, pipeline))
+
+
 def _serves(command: SimpleCommand) -> bool:
     # `-h 0.0.0.0` names a host, where a last `-h` asks for help.
     only_prints = has_argument(command.arguments[-1:], _ONLY_PRINTS)
@@ -103,7 +107,7 @@ def _serves(command: SimpleCommand) -> bool:
 
 def _is_one_of(uses: Sequence[ProgramUse], command: SimpleCommand) -> bool:
     for words in _with_what_it_starts(command):
-        program = words[0].rpartition("/")[2]
+        program = base_name(words[0])
         if any(use.matches(program, words[1:]) for use in uses):
             return True
     return False

@@ -9,7 +9,7 @@ from runtend.text.shell import skip_options
 CONTAINER_TOOLS = "docker|podman|nerdctl|docker-compose|podman-compose"
 SUBCOMMAND_WORDS = 3
 
-# Options of the programs in those tables that can stand before a subcommand, and take the next word.
+# In the programs of those tables, these options can stand before a subcommand, and take the next word.
 OPTIONS_WITH_VALUE = (
     *("-A", "--app", "-b", "--broker", "-n", "--namespace", "--context", "--kubeconfig", "-H", "--host"),
     *("-f", "--file", "-p", "--project-name", "--profile", "--env-file", "-C", "--dir", "--cwd", "--prefix"),
@@ -21,7 +21,7 @@ class ProgramUse(NamedTuple):
     """A way to call some programs. Each field is a pattern for whole words."""
 
     program: str
-    subcommand: str = ""  # The first words after its own options, joined by spaces.
+    subcommand: str = ""  # Its first operands, joined by spaces, must match this.
     needs: str = ""  # One of its arguments must match this.
     unless: str = ""  # None of its arguments may match this.
 

@@ -5,17 +5,24 @@ import zlib
 
 from runtend.text.normalising.volatile import without_ids
 
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese.
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W\d_{_UNSPACED}][^\W_{_UNSPACED}]*")
-_SOURCE = re.compile(r"^(?:e\s+)?(?:\S+: )+?(?=no |permission |error|\w+(?:error|exception):)")
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are written without spaces.
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_LETTER_OR_DIGIT = rf"[^\W_{_UNSPACED}]"
+_WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTER}{_LETTER_OR_DIGIT}*")
 _FILLER = re.compile(r"an?|and|are|as|at|be|by|for|from|how|i[nst]?|o[fnr]|the|this|to|was|what|why|with")
 
+# The next two patterns know words for errors apart from `output/errors.py`, since stored clues depend on them.
+# The first is whatever reports an error, which may differ from one time to the next.
+_SOURCE = re.compile(
+    r"^(?:e\s+)?(?:\S+: )+?"
+    r"(?=no |permission |error|\w+(?:error|exception):)"  # `/usr/bin/python: no module named torch`
+)
 # A line of nothing but these, such as "1 failed" or "AssertionError", could be any error.
 _VAGUE = re.compile(
     r"(?:assertion)?errors?|exception|fatal|fail\w*|pass\w*|tests?|build|exit\w*|code|status|command|make|found|\w"
 )
 
-CLUE_WORDS = 4  # So many say enough, whichever they are.
+CLUE_WORDS = 4  # This many words say enough, however vague they are.
 READ_CHARS = 400
 
 

@@ -8,28 +8,42 @@ for a while, or the agent's next commands were swallowed too.
 import re
 from collections.abc import Sequence
 
-READ_CHARS = 200  # Of a line's end.
+READ_CHARS = 200  # Only this much of a line's end is read.
 
-_YES_OR_NO = r"(?i:[\[(] ?\[?y\]?(es)? ?[/|] ?\[?n\]?o?\b[^\])]{0,30}\]?[\])]( ?[\[(]\w+[\])])?[ ?:：？>]*$)"
+# RE2 reads the known wordings too, and has no verbose form.
+_YES_OR_NO = (
+    r"(?i:[\[(] ?\[?y\]?(es)? ?[/|] ?\[?n\]?o?\b"  # The choices open with a yes and a no.
+    r"[^\])]{0,30}\]?[\])]"  # Others may follow, as in `(yes/no/[fingerprint])`.
+    r"( ?[\[(]\w+[\])])?"  # A default may follow, as in `(y/n) [n]`.
+    r"[ ?:：？>]*$)"
+)
 _PASSWORD = "password|passphrase"
-_SECRET = rf"(?i:({_PASSWORD}|passcode|username|verification code|api key|access token)( for .{{1,120}}| again)?:$)"
+_SECRET = (
+    rf"(?i:({_PASSWORD}|passcode|username|verification code|api key|access token)"
+    r"( for .{1,120}| again)?:$)"  # `[sudo] password for ada:`
+)
 _INTERPRETER = (
-    r"^(\(Pdb\+*\)|ipdb>|\((i?pdb|gdb|lldb|byebug|rdbg|dlv)\)|>>>|In \[\d+\]:|Browse\[\d+\]>)$|\](\(Pdb\)|ipdb>)$"
+    r"^(\(Pdb\+*\)|ipdb>|\((i?pdb|gdb|lldb|byebug|rdbg|dlv)\)"  # `(Pdb)`
+    r"|>>>|In \[\d+\]:|Browse\[\d+\]>)$"  # `In [1]:`
+    r"|\](\(Pdb\)|ipdb>)$"  # A debugger may open at the end of a progress bar: `3it/s](Pdb)`
 )
 _PRESS_A_KEY = (
-    r"(?i:\b(press|hit) (any key|\W?enter\W?|\W?return\W?)( to (continue|proceed|confirm|exit|keep)| or type|\)$))"
+    r"(?i:\b(press|hit) (any key|\W?enter\W?|\W?return\W?)"
+    r"( to (continue|proceed|confirm|exit|keep)| or type|\)$))"  # `Press ENTER to continue`
 )
 _FIELD = (
-    r"(?i:(^\s*|: )(please )?(enter|select|choose|paste|type (in|an?|the|your|yes|\W\S*)) .{0,120}[:?>]$"
-    r"|\[default=\w\] \?$|, \[r\]ename:$)"
+    r"(?i:(^\s*|: )(please )?(enter|select|choose|paste|type (in|an?|the|your|yes|\W\S*))"
+    r" .{0,120}[:?>]$"  # `Please enter your name:`
+    r"|\[default=\w\] \?$"  # `*** sshd_config (Y/I/N/O/D/Z) [default=N] ?`
+    r"|, \[r\]ename:$)"  # `replace a.txt? [y]es, [n]o, [A]ll, [N]one, [r]ename:`
 )
 _CONFIRMATION = (
     r"(?i:(overwrite|replace|remove|continue|proceed|are you sure|do you (want|wish)|would you like)"
-    r".{0,200}\?( \(\w+\))?$)"
+    r".{0,200}\?( \(\w+\))?$)"  # `Ok to proceed? (y)`
 )
 _OF_ONE_PROGRAM = (
     r"^(Geographic area|Time zone|Country of origin for the keyboard|Selection|File to patch):$"
-    r"|^ ?Manual page \S+ line \d"
+    r"|^ ?Manual page \S+ line \d"  # `Manual page ls(1) line 1`
 )
 _IN_CHINESE = r"(请输入|请选择|请确认|是否).{0,60}[:：?？\])）]$|按任意键|按回车|密码[:：]$"
 PROMPT = "|".join(
@@ -39,36 +53,41 @@ PROMPT = "|".join(
 _PAGER = r"--More--\S{0,6}|\(END\)"
 _PAGER_POSITION = r"lines \d+-\d+"
 
-# For a job, on a line left open: a question, a field that offers a default, a pager or an interpreter.
+# These looser forms count for a job, at the end of a line that it has left open.
 _QUESTION = re.compile(
-    r"(?:[\w\])'\"] ?[?？]|[a-z)] \[(?![\d/ ]*\d\])[^\[\]]{0,60}\] ?:|[a-z]: \([^()]{1,60}\)|^\? .+"
-    rf"|{_PAGER}|^:|^{_PAGER_POSITION}.*"
-    r"|^(?:(?:\S+ )?[\w\[][\w.:@/~()\[\]-]{0,60}(?<!-)=?[>#$]|>)|^#\?"
-    r"|(?i:^(?:your )?(?:choice|selection|option)) ?:)$"
+    r"(?:[\w\])'\"] ?[?？]"  # `Which one?`
+    r"|[a-z)] \[(?![\d/ ]*\d\])[^\[\]]{0,60}\] ?:"  # A field offers a default that is no counter: `Name [app]:`
+    r"|[a-z]: \([^()]{1,60}\)"  # `version: (1.0.0)`
+    r"|^\? .+"  # `? Project name`
+    rf"|{_PAGER}|^:|^{_PAGER_POSITION}.*"  # `lines 1-23`
+    r"|^(?:(?:\S+ )?[\w\[][\w.:@/~()\[\]-]{0,60}(?<!-)=?[>#$]|>)"  # A shell or an interpreter prompts: `sqlite>`
+    r"|^#\?"  # The shell's own menu asks with `#?`
+    r"|(?i:^(?:your )?(?:choice|selection|option)) ?:"  # `Your choice:`
+    r")$"
 )
 _MENU = re.compile(
-    r"(?:^[?◆] [^\n]+|\?[^\n]{0,60}|\b(?i:select|choose|pick)\b[^\n]*)"  # The question,
-    r"(?=(?:\n[^\n]*)*?\n[ │]*[❯›>▸▶→●◉] )"  # one marked choice among them,
-    r"(?=(?:\n[^\n]*)*?\n[ │]*[^\s│❯›>▸▶→])"  # one that is not,
-    r"(?:\n(?:[ │└❯›>▸▶→●○◉◯(]|\[[ x]\])[^\n]*){2,}\Z"  # and nothing but choices to the end.
-    r"|^\? (?:.*\n)+?(?:[ ❯]*[◯◉☐☒] .*\n?){2,}\Z",  # Or boxes to tick.
+    r"(?:^[?◆] [^\n]+|\?[^\n]{0,60}|\b(?i:select|choose|pick)\b[^\n]*)"  # A menu opens with a question.
+    r"(?=(?:\n[^\n]*)*?\n[ │]*[❯›>▸▶→●◉] )"  # One of its choices is marked.
+    r"(?=(?:\n[^\n]*)*?\n[ │]*[^\s│❯›>▸▶→])"  # Another is not.
+    r"(?:\n(?:[ │└❯›>▸▶→●○◉◯(]|\[[ x]\])[^\n]*){2,}\Z"  # Nothing but choices follows.
+    r"|^\? (?:.*\n)+?(?:[ ❯]*[◯◉☐☒] .*\n?){2,}\Z",  # A menu of boxes to tick needs no marked choice.
     re.MULTILINE,
 )
 
-# For an agent's terminal: the last line of a screen on which something other than the shell reads the keys.
+# These looser forms count for an agent's terminal, on the last line of its screen.
 _READS_KEYS = re.compile(
     rf"{PROMPT}|{_PAGER}|\b{_PAGER_POSITION}\S*$"
-    r"|^(?:[:~>]|(?:d?quote|heredoc)>|\.\.\.)$"  # A pager, an editor, or a command that is not complete.
-    r"|^(?:(?:mysql|sqlite|irb\S*|\S+:\d{4,5}| *-)>|\w+[=-][#>])$"  # The client of a database, and the like.
-    r"|-- INSERT --|\^X Exit"
-    rf"|(?i:press \w+ (?:to|for)\b|(?:{_PASSWORD})\b[^:]*:$)"
+    r"|^(?:[:~>]|(?:d?quote|heredoc)>|\.\.\.)$"  # A pager, an editor or an incomplete command waits: `dquote>`
+    r"|^(?:(?:mysql|sqlite|irb\S*|\S+:\d{4,5}| *-)>|\w+[=-][#>])$"  # The client of a database waits: `app=#`
+    r"|-- INSERT --|\^X Exit"  # Vim or nano is open.
+    rf"|(?i:press \w+ (?:to|for)\b|(?:{_PASSWORD})\b[^:]*:$)"  # `press q to quit`
 )
 # A shell within the terminal, local or remote, takes commands as well as the terminal's own.
 _TAKES_COMMANDS = re.compile(r"[$#%❯»λ>]$|^➜")
-_SHELL_PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]+@[\w.-]+:\S*[#$](?: |$)")
+_SHELL_PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]+@[\w.-]+:\S*[#$](?: |$)")  # `(venv) ada@box:~/app$ `
 
 _HINT = re.compile(r"y(?:es)?/n|press")
-_PROGRESS_BAR = re.compile(r"\d ?(?:%|/|[kKMG]i?B\b)")
+_PROGRESS_BAR = re.compile(r"\d ?(?:%|/|[kKMG]i?B\b)")  # `40%`, `4/10` or `4 MB`
 
 
 def looks_like_a_question(open_line: str) -> bool:

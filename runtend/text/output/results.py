@@ -16,34 +16,37 @@ from runtend.text.output.errors import (
 )
 from runtend.text.output.running import says_it_is_over
 from runtend.text.output.screens import LAST_LINES, own_lines
+from runtend.text.shell import base_name
 from runtend.text.signatures import GRAVE, built_in_table
 
-SYSTEM_ERROR_LINES = 2  # A longer output may only mention one.
+SYSTEM_ERROR_LINES = 2  # A longer output may only mention an error of the operating system.
 
 _ANY_ERROR = re2.compile(f"(?m){ERROR_LINE.pattern}".encode())
 _QUOTED_NAME = re.compile(r"""['"‘`]([^'"’`\s]++)['"’`]""")
-_LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")
-_PROGRAM = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")
+_LEADING_NAME = re.compile(r"(?<!\S)([^\s:]++): ")  # `a.txt: No such file`
+_SPEAKERS = re.compile(r"^(?:(?:line \d+|[\w./-]+): )+")  # `bash: line 3: `
 _SUCCESS = re.compile(
-    r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded|done|finished|complete\w*|compiled|built|clean|up.to.date"
-    r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b|[✓✔✅]|通过|成功"
+    r"(?i)\b(?:ok|pass(?:ed|es|ing)?|success\w*|succeeded"
+    r"|done|finished|complete\w*|compiled|built|clean|up.to.date"
+    r"|no (?:errors|issues|fixes|problems)|0 (?:errors|issues|problems))\b"
+    r"|[✓✔✅]|通过|成功"
 )
-_PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")
-_GAP = re.compile(r"…|\[\.\.\. ")
+_PARTLY = re.compile(r"\b(\d+)(?: of |/)(?!\1\b)\d+ (?:\w+ )?pass")  # `7 of 9 tests passed`
+_GAP = re.compile(r"…|\[\.\.\. ")  # The link or the host leaves this where it cut the output.
 
 
 @dataclass(frozen=True, slots=True)
 class CallResult:
-    substance: str  # All of it, without times and ids.
-    error: str  # The line that best says what went wrong, or else the last one.
-    obstacle: str  # The same wherever that error comes from. Empty if no line names a cause.
-    opening: str  # Its first line, unless that is an error.
-    ends_badly: bool
+    substance: str  # This is the whole output, without times and ids.
+    error: str  # This is the line that best says what went wrong, or else the last one.
+    obstacle: str  # It is the same wherever that error comes from, and is empty if no line names a cause.
+    opening: str  # This is the first line, unless that is an error.
+    ends_badly: bool  # One of the last few lines is an error.
     error_is_last: bool
-    ends_well: bool
+    ends_well: bool  # The last few lines speak of success, and of no error.
     is_report: bool  # It goes on at length and ends with no error, as a linter's findings do.
     is_system_error: bool  # It is an error of the operating system, and nothing else.
-    says_over: bool
+    says_over: bool  # It answers a poll, and says that the job has ended.
     has_gap: bool  # Its middle was cut. On a screen, the cut may lie in what earlier commands wrote.
 
 
@@ -135,7 +138,7 @@ def _programs_obstacle(errors: list[str]) -> str:
         return system_obstacle
     if not any(map(names_a_cause, errors)):
         return ""  # A trailer such as "BUILD FAILED" is the same for any number of errors.
-    causes = "\n".join(_PROGRAM.sub("", line) for line in errors)
+    causes = "\n".join(_SPEAKERS.sub("", line) for line in errors)
     return without_line_numbers(steady(causes))
 
 
@@ -151,5 +154,5 @@ def _system_obstacle(error: str) -> str:
     if found["of_name"]:
         names = _QUOTED_NAME.findall(error) or _LEADING_NAME.findall(error)
         if names:
-            obstacle += " " + names[-1].rpartition("/")[2]
+            obstacle += " " + base_name(names[-1])
     return steady(obstacle)

@@ -6,12 +6,18 @@ _STILL_RUNNING = "still running"
 _IN_BACKGROUND = "(?:running in|moved to) (?:the )?background"
 
 _GOES_ON = re.compile(rf"(?i)\b{_IN_BACKGROUND}|{_STILL_RUNNING}|running with session id")
-_NOTE_ON_A_SCREEN = re.compile(rf"(?i)(?:\[|.*\bprevious command\b).*\b(?:{_STILL_RUNNING}|no new output|not executed)")
+_NOTE_ON_A_SCREEN = re.compile(
+    r"(?i)(?:\[|.*\bprevious command\b)"  # The host's note is in brackets, or speaks of the command.
+    rf".*\b(?:{_STILL_RUNNING}|no new output|not executed)"  # `[The command has no new output after 30 seconds.]`
+)
 _STOPPED_WAITING = re.compile(
     rf"(?i)command timed out|\[timed out after|\[{_STILL_RUNNING} after|did not complete within"
 )
 _KEPT_IN_BACKGROUND = re.compile(f"(?i){_IN_BACKGROUND}")
-_OVER = re.compile(r"status\W{1,3}(?:completed|failed|killed)|no such process|unknown (?:job|process)")
+_OVER = re.compile(
+    r"status\W{1,3}(?:completed|failed|killed)"  # `[status: completed, exit code: 1]`
+    r"|no such process|unknown (?:job|process)"
+)
 
 
 def says_it_goes_on(output: str) -> bool:

@@ -8,11 +8,16 @@ from runtend.text.output.running import is_still_running_note
 
 LAST_LINES = 4
 
-# What hosts wrap around a command's own output.
+# Hosts wrap these lines around a command's own output.
 _WRAPPING = re.compile(
-    r"\[(?:stderr|stdout|exit code.*|(?:The c|C)ommand (?:finished|completed).*|Current working dir.*|Python int.*)\]$"
-    r"|Exit code|(?:Process|Command) exited with code|Wall time|Chunk ID|Output:$|ERROR:$"
-    r"|\(no (?:output|content)\)$|</?\w+>$|> \S"
+    r"\[(?:stderr|stdout|exit code.*"  # `[exit code: 1]`
+    r"|(?:The c|C)ommand (?:finished|completed).*"  # `[Command finished with exit code 0]`
+    r"|Current working dir.*|Python int.*)\]$"  # `[Python interpreter: /usr/bin/python]`
+    r"|Exit code|(?:Process|Command) exited with code"  # `Process exited with code 1`
+    r"|Wall time|Chunk ID|Output:$|ERROR:$"  # `Wall time: 0.2 seconds`
+    r"|\(no (?:output|content)\)$"  # `(no output)`
+    r"|</?\w+>$"  # `</output>`
+    r"|> \S"  # The command is echoed: `> jest --ci`
 )
 
 
@@ -20,9 +25,9 @@ class ScreenEnd(NamedTuple):
     """What the end of an output says of the terminal."""
 
     last_line: str
-    at_prompt: bool
-    reads_keys: bool
-    still_running: bool
+    at_prompt: bool  # A shell waits for the next command.
+    reads_keys: bool  # Some other program waits for keys.
+    still_running: bool  # The host says that the command has not ended.
 
 
 def read_screen(output: str) -> ScreenEnd:
@@ -47,7 +52,7 @@ def own_lines(output: str) -> list[str]:
         line = raw.strip()
         typed = typed_at_shell_prompt(line)
         if typed:
-            lines = []
+            lines = []  # All that came before belongs to an earlier command.
         elif typed is None and line and not _WRAPPING.match(line):
             lines.append(line)
     return lines

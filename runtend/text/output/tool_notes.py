@@ -2,13 +2,18 @@
 
 import re
 
-_NOT_APPLIED = re.compile(r"(?i).{0,80}\b(?:did not|was not|could not|failed to|no changes?) ")
-_CUT = re.compile(r"(?im)^(?:[\[<(…]|\.\.\.).{0,60}\b(?:truncated|clipped|omitted|cut)\b")
+_NOT_APPLIED = re.compile(
+    r"(?i).{0,80}\b(?:did not|was not|could not|failed to|no changes?) "  # `The old text was not found`
+)
+_CUT = re.compile(
+    r"(?im)^(?:[\[<(…]|\.\.\.)"  # The note opens its line with a bracket or dots.
+    r".{0,60}\b(?:truncated|clipped|omitted|cut)\b"  # `[... 120 lines truncated ...]`
+)
 _NO_MATCH = re.compile(r"(?i)no (?:match(?:es)?|files|results)(?: were)? found")
-_NO_TEXT = re.compile(r"(?i)\s*(?:\[(?:image|screenshot)[^\]\n]*\]\s*)?")
+_NO_TEXT = re.compile(r"(?i)\s*(?:\[(?:image|screenshot)[^\]\n]*\]\s*)?")  # `[image: page.png]`, or nothing at all
 _EXIT_1 = re.compile(r"(?i)\bexit(?:ed with)? code:? 1\b")
 
-NO_FROM_XARGS = 123  # The status of `xargs` when its command exited with 1.
+NO_FROM_XARGS = 123  # `xargs` exits with this when its command exited with 1.
 
 
 def turns_down(output: str) -> bool:

@@ -38,14 +38,29 @@ _SUMMARIES = {
 RUN_FAILED = "|".join(summary.failed for summary in _SUMMARIES.values() if summary.failed)
 RUN_PASSED = "|".join(summary.passed for summary in _SUMMARIES.values() if summary.passed)
 
-ONE_TEST_PASSED = r"(^| \.\.\. ?)ok$|\b(PASSED|XFAIL)\b|\.\.\. +Passed\b|^\s*(✓|✔|ok \d+ |--- PASS|\[ +OK \])"
+ONE_TEST_PASSED = (
+    r"(^| \.\.\. ?)ok$"  # `test_sum (tests.Sum) ... ok`
+    r"|\b(PASSED|XFAIL)\b"  # `test_sum.py::test_sum PASSED`
+    r"|\.\.\. +Passed\b"  # `1/2 Test #1: sum ......   Passed`
+    r"|^\s*(✓|✔|ok \d+ |--- PASS|\[ +OK \])"  # `--- PASS: TestSum`
+)
 COUNT_OF_FAILED = r"\b[1-9]\d* (?:failed|failing)|^# fail [1-9]"
 
+# An agent's result says that tests failed or passed with any of these.
 _ANY_FAILED = (
-    rf"{RUN_FAILED}|{COUNT_OF_FAILED}|\b[1-9]\d* (?:failures?\b|tests? failed|fail$)|^(?:--- )?FAIL(?:ED)?\b"
-    r"|\b(?:Failures|Failed|FAIL): +[1-9]|\bFailures: 0, Errors: [1-9]|\b[1-9]\d* errors? in \d[\d.]*s\b"
+    rf"{RUN_FAILED}|{COUNT_OF_FAILED}"
+    r"|\b[1-9]\d* (?:failures?\b|tests? failed|fail$)"  # `2 tests failed`
+    r"|^(?:--- )?FAIL(?:ED)?\b"  # `--- FAIL: TestSum`
+    r"|\b(?:Failures|Failed|FAIL): +[1-9]"  # `Tests run: 5, Failures: 1`
+    r"|\bFailures: 0, Errors: [1-9]"  # `Tests run: 5, Failures: 0, Errors: 1`
+    r"|\b[1-9]\d* errors? in \d[\d.]*s\b"  # `1 error in 0.12s`
 )
-_ANY_PASSED = rf"{RUN_PASSED}|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|^(?:ok|OK|PASS)\b|\b0 failures"
+_ANY_PASSED = (
+    rf"{RUN_PASSED}"
+    r"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b"  # `12 tests passed`
+    r"|^(?:ok|OK|PASS)\b"  # `PASS src/sum.test.js`
+    r"|\b0 failures"  # `12 examples, 0 failures`
+)
 
 
 def verdict_of(output: str) -> bool | None:
@@ -60,6 +75,6 @@ def verdict_of(output: str) -> bool | None:
 
 @cache
 def _compiled(pattern: str) -> Any:
-    import re2  # Most who import this module need only its patterns.
+    import re2  # The import is slow, and most users of this module need only its patterns.
 
     return re2.compile(f"(?m){pattern}".encode())

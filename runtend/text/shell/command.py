@@ -25,15 +25,15 @@ class Redirect:
 
 @dataclass(frozen=True, slots=True)
 class SimpleCommand:
-    # Unquoted, from the program on, and never empty. `$HOME` and `$(date)` stay as they were written.
+    # The words are unquoted, and start with the program. `$HOME` and `$(date)` stay as they were written.
     words: tuple[str, ...]
-    # What was looked through, outermost first: ("sudo", "bash", "uv run").
+    # These only started the program. The outermost comes first: ("sudo", "bash", "uv run").
     wrappers: tuple[str, ...] = ()
-    # The operators on either side: "&&", "||", "|", "|&", "&", ";" (also for a new line), or "" at an end.
+    # These are the operators on either side: "&&", "||", "|", "|&", "&", ";" (also for a new line), or "" at an end.
     before: str = ""
     after: str = ""
     background: bool = False
-    # Its own, and those of the groups that it is in.
+    # These are its own redirections, and those of the groups that it is in.
     outputs: tuple[Redirect, ...] = ()
     heredoc: str | None = None
     # It stands in `$(…)` or `<(…)`, and is listed before the command that takes its output.

@@ -18,7 +18,12 @@ MAX_CHARS = 16_000
 MAX_DEPTH = 16
 
 _JOINED_WORDS = {"command_name", "concatenation", "variable_assignment"}
-_ESCAPES = {"n": "\n", "t": "\t"}
+
+# Each kind of word has its own escapes.
+_BARE_ESCAPE = re.compile(r"\\(.)")
+_DOUBLE_QUOTED_ESCAPE = re.compile(r'\\(?:\n|([$`"\\]))')
+_ANSI_C_ESCAPE = re.compile(r"\\([nt'\\])")
+_CONTROL_CHARACTERS = {"n": "\n", "t": "\t"}
 
 
 @lru_cache(maxsize=1024)
@@ -75,7 +80,7 @@ class _TreeReader:
             return _within(surroundings, self.commands(node, depth))
 
         substituted = self._substituted(statement, depth)
-        subshells = children_of_type(node, "subshell")  # As in `time (a; b)`.
+        subshells = children_of_type(node, "subshell")  # A command can hold one, as in `time (a; b)`.
         if subshells:
             return substituted + _within(surroundings, self.commands(subshells[0], depth))
 
@@ -84,7 +89,10 @@ class _TreeReader:
             return substituted
         bare = unwrap(words)
         command = replace(surroundings, words=bare.words, wrappers=bare.wrappers)
-        return substituted + (_commands_of_script(command, depth) or [command])
+        scripted = _commands_of_script(command, depth)
+        if scripted:
+            return substituted + scripted
+        return [*substituted, command]
 
     def _substituted(self, statement: Statement, depth: int) -> list[SimpleCommand]:
         """Return the commands in the statement's `$(…)` and `<(…)`."""
@@ -136,13 +144,13 @@ class _TreeReader:
         text = self._text(node)
         match node.type:
             case "word":
-                return re.sub(r"\\(.)", r"\1", text)
+                return _BARE_ESCAPE.sub(r"\1", text)
             case "raw_string":
                 return text[1:-1]
             case "ansi_c_string":
-                return re.sub(r"\\([nt'\\])", lambda found: _ESCAPES.get(found[1], found[1]), text[2:-1])
+                return _ANSI_C_ESCAPE.sub(lambda found: _CONTROL_CHARACTERS.get(found[1], found[1]), text[2:-1])
             case "string":
-                return re.sub(r'\\(?:\n|([$`"\\]))', r"\1", text[1:].removesuffix('"'))
+                return _DOUBLE_QUOTED_ESCAPE.sub(r"\1", text[1:].removesuffix('"'))
         return text
 
     def _text(self, node: "Node") -> str:

@@ -23,6 +23,7 @@ GROUPS = {
 }
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 _ASSIGNMENTS = {"variable_assignment", "variable_assignments"}
+_HEREDOC_DELIMITER = re.compile(r"(?<!<)<<-?\s*['\"\\]?(\w+)")  # `<<'EOF'`
 
 
 @dataclass
@@ -43,7 +44,7 @@ class Statement:
 
 @cache
 def _grammar() -> "Language":
-    import tree_sitter_bash  # Most of our commands never parse one.
+    import tree_sitter_bash  # Most of our commands never parse a line.
     from tree_sitter import Language
 
     return Language(tree_sitter_bash.language())
@@ -57,7 +58,7 @@ def syntax_tree(text: str) -> tuple["Node", str]:
 
     # A line that was cut usually ends inside a quotation or a here-document, whose text is not commands.
     endings = ["'", '"']
-    delimiters = re.findall(r"(?<!<)<<-?\s*['\"\\]?(\w+)", text)
+    delimiters = _HEREDOC_DELIMITER.findall(text)
     if delimiters:
         endings.insert(0, f"\n{delimiters[-1]}")
     for ending in endings:

@@ -11,8 +11,8 @@ MAX_WRAPPERS = 16
 
 
 class _Wrapper(NamedTuple):
-    with_value: str = ""  # Its options that take the next word.
-    own_operands: int = 0  # Such as the duration of `timeout`.
+    with_value: str = ""  # These options take the next word.
+    own_operands: int = 0  # This many words come before the command, as the duration of `timeout` does.
 
 
 _WRAPPERS = {
@@ -89,7 +89,7 @@ def script_of(command: SimpleCommand) -> str | None:
     operands = skip_options(command.arguments, [option for option in options if option[-1] in "oO"])
     if not operands:
         return command.heredoc
-    has_c = any("c" in word for word in command.arguments[: -len(operands)] if word in options)
-    if has_c:
+    shells_own = command.arguments[: -len(operands)]
+    if any("c" in word for word in shells_own if word in options):
         return operands[0]
     return None

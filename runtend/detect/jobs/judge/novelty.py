@@ -15,24 +15,25 @@ KEPT_LINES = 4
 # and each time that it was no fault, the stretch must be longer.
 STEADY_S = 20
 LONGEST_STEADY_S = 600
+# Questions about alarming lines or new signs are kept apart, by a time that grows with each.
 ALARMS_APART_S = 5
 LONGEST_APART_S = 300
-GATHER_S = 5  # For the lines that follow it.
 GROWTH = 3.0
 MOST_GROWTHS = 8
+GATHER_S = 5  # A question waits this long for the lines that follow the new one.
 
 
 @dataclass
 class Novelty:
-    shapes: dict[int, int] = field(default_factory=dict)  # Of the kinds of line seen, with the oldest first.
-    unseen_at: Seconds = 0  # When a kind last appeared.
-    ordinary: int = 0  # How often an ordinary line has been news.
-    alarming: int = 0  # How often an alarming one has.
+    shapes: dict[int, int] = field(default_factory=dict)  # Its keys are the shapes seen, with the oldest first.
+    unseen_at: Seconds = 0  # A new kind of line last appeared then.
+    ordinary: int = 0  # An ordinary line has been news this often.
+    alarming: int = 0  # An alarming line has been news this often.
     alarmed_at: Seconds = -LONGEST_APART_S
-    due: Seconds | None = None  # When to ask.
-    lines: list[tuple[Seconds, str]] = field(default_factory=list)  # The first that the judge has not seen.
-    signs: list[str] = field(default_factory=list)  # What else stood at the last look.
-    changes: int = 0
+    due: Seconds | None = None  # The judge is to be asked then.
+    lines: list[tuple[Seconds, str]] = field(default_factory=list)  # The judge has not seen these new lines.
+    signs: list[str] = field(default_factory=list)  # These signs of trouble stood at the last look.
+    changes: int = 0  # A new sign has appeared this often.
     changed_at: Seconds = -LONGEST_APART_S
 
     def read(self, line: Line, known: Set[int]) -> None:

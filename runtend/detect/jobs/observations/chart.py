@@ -19,14 +19,14 @@ Point = tuple[Seconds, float]
 
 @dataclass
 class Chart:
-    """Of each stretch of readings it keeps the lowest and the highest. The stretches grow as the run does."""
+    """It keeps the lowest and the highest of each stretch of readings. The stretches grow as the run does."""
 
     name: str = ""
     points: list[Point] = field(default_factory=list)
     non_finite: list[Seconds] = field(default_factory=list)
-    stride: int = FIRST_STRIDE  # The readings in a stretch.
-    taken: int = 0  # The readings of the last stretch so far.
-    kept: int = 0  # The points of the last stretch.
+    stride: int = FIRST_STRIDE  # A stretch has this many readings.
+    taken: int = 0  # The last stretch has had this many readings so far.
+    kept: int = 0  # This many of the points belong to the last stretch.
 
     def follow(self, line: Line, progress: JobProgress) -> None:
         charts_loss = self.name not in ("", PROGRESS)

@@ -14,30 +14,39 @@ _RUNS = ("run", "trial", "fold", "seed", "experiment", "config")
 _STEPS = "epoch|global_step|step|iteration|iter|batch|update|round|episode|generation|shard|chunk|frame|page|item"
 _TALLIES = "processed|completed|done|indexed|imported|inserted|migrated|copied|converted|crawled|scanned|written|wrote"
 _UNIT = r"(?:\ ?[kmgt]i?b?(?![a-z]))?"
+_NAMES = "|".join([_STEPS, *_RUNS])
 _COUNTER = re.compile(
     rf"""(?<![\w./-])(?:
-        (?P<name>{_STEPS}|{"|".join(_RUNS)})s?["']?[\ :=\#\[(]{{1,6}}["']?(?P<at>0)(?![\w:])
-            (?:\]?(?:\ ?/\ ?|\ of\ )(?P<of>0))?
-      | (?P<part>0{_UNIT})(?:/|\ /\ |\ of\ )(?P<whole>0{_UNIT})(?![\w/.-])
-      | (?P<percent>0)%
+        (?P<name>{_NAMES})s? ["']? [\ :=\#\[(]{{1,6}} ["']? (?P<at>0) (?![\w:])     # `step 0` or `"epoch": 0`
+        (?: \]? (?:\ ?/\ ?|\ of\ ) (?P<of>0) )?                                     # `epoch [0]/0`
+      | (?P<part>0{_UNIT}) (?:/|\ /\ |\ of\ ) (?P<whole>0{_UNIT}) (?![\w/.-])       # `0/0` or `0mb of 0gb`
+      | (?P<percent>0)%                                                             # `0%`
     ) | 第\ ?(?P<ordinal>0)\ ?[轮步批]""",
     re.VERBOSE,
 )
-_MAY_COUNT = re.compile(rf"0(?:%|\ ?\w{{0,3}}\ ?/\ ?0|\ of\ |\ ?[轮步批])|(?:{_STEPS}|{'|'.join(_RUNS)})s?\W{{1,7}}0")
-_TALLY = re.compile(rf"\b({_TALLIES})\W{{1,3}}(0)(?![\w:/.-])")
-_PERCENT_OF_WORK = re.compile(r"%[|\[\]]|% [|\[#=━]|^\W{0,3}0%|progress|complete|done|load|进度")
-# curl's meter has no percent sign: percent, total, percent, received, four more, three clocks and the current speed.
-_METER = re.compile(r" *0 +\S+ +0 +\S+ +0(?: +\S+){3}(?: +(?:[0-]{1,2}:[0-]{1,2}:[0-]{1,2}|0d(?: 0h)?)){3} +\S+$")
+_MAY_COUNT = re.compile(rf"0(?:%|\ ?\w{{0,3}}\ ?/\ ?0|\ of\ |\ ?[轮步批])|(?:{_NAMES})s?\W{{1,7}}0")
+_TALLY = re.compile(rf"\b({_TALLIES})\W{{1,3}}(0)(?![\w:/.-])")  # `processed 0 rows`
+_PERCENT_OF_WORK = re.compile(
+    r"%[|\[\]]|% [|\[#=━]"  # A bar follows it: `0%|██`
+    r"|^\W{0,3}0%"  # It opens the line: `[ 0%] building`
+    r"|progress|complete|done|load|进度"
+)
+# curl's meter has no percent sign.
+_METER = re.compile(
+    r" *0 +\S+ +0 +\S+ +0(?: +\S+){3}"  # The total, received and sent each have a percentage. Two speeds follow.
+    r"(?: +(?:[0-]{1,2}:[0-]{1,2}:[0-]{1,2}|0d(?: 0h)?)){3}"  # Three clocks follow those.
+    r" +\S+$"  # The current speed comes last.
+)
 
 
 @dataclass(frozen=True, slots=True)
 class CounterLayout:
     name: str
-    places: tuple[Amount, ...]  # Outermost first, such as epoch and then batch.
-    share: tuple[Amount, Amount | None] | None  # A part and its whole, or a percentage.
-    named: bool
-    counts_runs: bool
-    wording: str  # The counter without the rest of its line, to be formatted with the line's numbers.
+    places: tuple[Amount, ...]  # The outermost comes first, such as the epoch before the batch.
+    share: tuple[Amount, Amount | None] | None  # This is a part and its whole. With no whole, it is a percentage.
+    named: bool  # The line says what it counts, as a bare progress bar does not.
+    counts_runs: bool  # It counts whole runs, such as trials or folds.
+    wording: str  # This is the counter without the rest of its line, to be formatted with the line's numbers.
     tally: bool = False  # `processed 500` may be a running total, or the size of one batch.
 
 
@@ -118,6 +127,7 @@ def _name(text: str, counts: list[re.Match[str]], names: list[str]) -> str:
 
 
 def _wording(count: re.Match[str]) -> str:
+    """Return the count's words with a field for each number, such as `step {2}/{3}`."""
     places = itertools.count(place_at(count.string, count.start()))
     return re.sub("0", lambda _: f"{{{next(places)}}}", count[0])
 

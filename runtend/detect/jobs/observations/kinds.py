@@ -12,7 +12,7 @@ from runtend.text.normalising.volatile import WILDCARD
 
 KEPT_GROUPS = 40
 KINDS_IN_GROUP = 4
-ALIKE = 0.6  # The share of its words that a line has in common with its template.
+ALIKE = 0.6  # A line has at least this share of its words in common with its template.
 
 
 @dataclass(slots=True)

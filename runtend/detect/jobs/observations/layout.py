@@ -13,22 +13,14 @@ from runtend.detect.jobs.observations import readings
 from runtend.detect.jobs.observations.counters import CounterLayout, counter_in, is_curls_meter
 from runtend.detect.jobs.observations.readings import NamedValue, Value
 from runtend.detect.jobs.observations.skeleton import Amount
-from runtend.text.normalising.volatile import BLANKED, blank_incidental, template_words, without_decoration
+from runtend.text.normalising.volatile import BLANKED, blank_incidental, prefix_end, template_words, without_decoration
 
-RANK_WITHIN = 100  # Characters from the line's start.
+RANK_WITHIN = 100  # A rank is named within this many characters of the line's start.
 
-# What loggers, launchers and CI systems put before a program's own words.
-_PREFIX = re.compile(
-    r"""(?:(?:
-        (?:0[-/]0[-/]0[T\ ]?|0-0\ |[A-Z][a-z]{2}\.?[-\ ]0\ )?0:0:0(?:[.,]0)?(?:Z|[-+]0(?::0)?)? | 0[-/]0[-/]0
-      | \[(?!ERROR|FATAL|WARN|error|warn|\ *(?:RUN|OK)\ |[0\ /%]{1,20}\](?!:))[^\[\]]{1,70}+\](?!$):?
-      | \([\w.]{1,40}\ pid=0[^()]{0,40}\)
-      | \ {0,5}(?:INFO|DEBUG)\b(?:\ [\w.]{1,40}:0:\ ?)?:?
-      | \#0\ 0 | 0:(?=\ ) | [\w-]{1,30}[-_]0\ +\| | (?<=\ )-(?=\ )
-    )\ ?){1,8}+""",
-    re.VERBOSE,
+_RANK = re.compile(
+    r"(?<![a-z])(?:rank|default|worker|pid)[ =:_#-]?0\b"  # `[rank0]` or `pid=0`
+    r"|^0(?=: )|^\[0(?=\]:)"  # `0: ` or `[0]:`
 )
-_RANK = re.compile(r"(?<![a-z])(?:rank|default|worker|pid)[ =:_#-]?0\b|^0(?=: )|^\[0(?=\]:)")
 _NUMBER_MARK = re.compile(f"[0{BLANKED}]")
 
 
@@ -36,25 +28,22 @@ _NUMBER_MARK = re.compile(f"[0{BLANKED}]")
 class Layout:
     """All lines with one skeleton share this. A place counts the numbers of the body, unless its field says not."""
 
-    body: str  # The skeleton without timestamps and tags.
+    body: str  # This is the skeleton without its prefix of timestamps and tags.
     prefix_numbers: int
-    prefix_length: int  # Not counting its numbers.
-    words: tuple[str, ...]  # With a wildcard for each that holds a number.
-    columns: tuple[str, ...]  # If it could head a table of metrics.
+    prefix_length: int  # The prefix's numbers do not count towards it.
+    words: tuple[str, ...]  # A wildcard stands for each word that holds a number.
+    columns: tuple[str, ...]  # They are empty unless the line could head a table of metrics.
     nans: int
-    rank: int | None = None  # Its place among the numbers of the whole line.
+    rank: int | None = None  # This place counts the numbers of the whole line.
     counter: CounterLayout | None = None
     rates: tuple[Amount, ...] = ()
     readings: tuple[NamedValue, ...] = ()
-    cells: tuple[Value | None, ...] = ()  # If it could be a row of a table.
+    cells: tuple[Value | None, ...] = ()  # They are empty unless the line could be a row of a table.
 
 
 @lru_cache(maxsize=4096)
 def layout_of(skeleton: str) -> Layout:
-    body_start = 0
-    prefix = _PREFIX.match(skeleton)
-    if prefix:
-        body_start = prefix.end()
+    body_start = prefix_end(skeleton)
     body = skeleton[body_start:]
     lowered = body.lower()
     prefix_numbers = skeleton.count("0", 0, body_start)
@@ -71,7 +60,7 @@ def layout_of(skeleton: str) -> Layout:
     if rank:
         layout.rank = skeleton.count("0", 0, rank.end()) - 1
 
-    # The slow patterns are spared the lines in which they can find nothing.
+    # These patterns are slow, so they run only on lines in which they could find something.
     has_numbers = "0" in body
     if has_numbers:
         layout.counter = counter_in(body)

@@ -24,11 +24,11 @@ KEPT_HEADERS = 8
 KEPT_TALLIES = 8
 RANK_DIGITS = 8
 ID_DIGITS = 5  # In a complaint, a number this long is taken for an id.
-RISES = 6  # The sizes of batches seldom rise this often in a row.
+RISES = 6  # A tally that rises this often in a row is a running total, and not the size of each batch.
 
 
 class Reading(NamedTuple):
-    series: str  # Its writer and its name.
+    series: str  # This joins its writer and its name.
     name: str
     role: Role
     value: float
@@ -40,7 +40,7 @@ class Position(NamedTuple):
 
     key: str
     values: list[float]
-    done: float | None  # The share of the whole, where the line gives one.
+    done: float | None  # This is the share of the whole, where the line gives one.
     total: float
     layout: CounterLayout
 
@@ -48,15 +48,15 @@ class Position(NamedTuple):
 @dataclass(slots=True)
 class Line:
     source: str
-    writer: str  # A file, and a rank within it. A job's stdout and stderr are one writer.
+    writer: str  # This is a file, and a rank within it. A job's stdout and stderr are one writer.
     now: Seconds
-    text: str  # Short enough to quote.
-    body: str  # Without timestamps and tags.
+    text: str  # It is short enough to quote.
+    body: str  # It has no timestamps or tags.
     kind: Kind
     matches: Matches
     position: Position | None
     readings: list[Reading]
-    loss: str | None  # As printed, if one of the readings is the loss.
+    loss: str | None  # This is the loss as printed, if one of the readings is the loss.
     layout: Layout
     numbers: list[str]
 
@@ -92,8 +92,8 @@ class Line:
 @dataclass
 class LineParser:
     kinds: Kinds = field(default_factory=Kinds)
-    headers: dict[str, list[str]] = field(default_factory=dict)  # By source: the columns of its latest table.
-    tallies: dict[str, list[float]] = field(default_factory=dict)  # The latest values, since each last fell.
+    headers: dict[str, list[str]] = field(default_factory=dict)  # Each source has the columns of its latest table.
+    tallies: dict[str, list[float]] = field(default_factory=dict)  # Each tally has its values since it last fell.
 
     def parse(self, source: str, text: str, now: Seconds, table: Table) -> Line:
         layout, numbers, body = split_line(text)
@@ -165,7 +165,7 @@ def split_line(text: str) -> tuple[Layout, list[str], str]:
 def _float(printed: str) -> float:
     try:
         return float(printed)
-    except ValueError:  # Such as `.1.5`.
+    except ValueError:  # A dot before the number was no decimal point, as in `.1.5`.
         return float(printed.replace(".", "", 1))
 
 

@@ -6,19 +6,19 @@ from functools import lru_cache
 
 
 class Role(Enum):
-    LOSS = "loss"  # What the optimiser minimises.
-    ERROR = "error"  # Anything else that should be small: a term of the loss, a held-out loss, a residual.
+    LOSS = "loss"  # The optimiser minimises it.
+    ERROR = "error"  # It should be small too, as a term of the loss, a held-out loss or a residual should.
     GRADIENT = "gradient norm"
     LOSS_SCALE = "loss scale"
     LEARNING_RATE = "learning rate"
     TIME_STEP = "time step"
     SCORE = "score"
-    BACKLOG = "backlog"  # Work that has been accepted and is not done.
+    BACKLOG = "backlog"  # It counts work that has been accepted and is not done.
 
 
 _OF_THE_RUN = r"(?:(?:train|training|total|lm|avg|average|mean|step|batch|running) ?)"
 _NOT_A_READING = re.compile(r"\b(?:best|lowest|prev|packet)\b|^min |loss (?:weight|coef|lambda|factor|time|count|min)")
-# The first that fits decides.
+# The patterns see a name's words in lower case, with spaces between them and no digits. The first that fits decides.
 _ROLES = [
     (Role.LOSS_SCALE, r"\b(?:loss|grad) ?scale$|^scale$"),
     (Role.GRADIENT, r"(?<!max )(?<!clip )\b(?:grad(?:ient)?s? ?(?:l )?norm|gnorm)\b"),
@@ -46,10 +46,8 @@ def role_of(name: str) -> Role | None:
     words = " ".join(re.findall(r"[^\W\d_]+", name.lower()))
     if _NOT_A_READING.search(words):
         return None
-    if words == "f":  # F1, once its digit is set aside.
-        if len(name) > 1:
-            return Role.SCORE
-        return None
+    if words == "f" and len(name) > 1:  # This is what is left of `f1`.
+        return Role.SCORE
     for role, pattern in _COMPILED:
         if pattern.search(words):
             return role

@@ -4,12 +4,14 @@ import re
 
 from runtend.detect.jobs.observations.line import Line
 
-# How many in a row mean trouble. A printed data frame also has bare numbered rows, but at most 60.
+# This many in a row mean trouble, with a counter and without.
+# A printed data frame also has bare numbered rows, but at most 60.
 COUNTED = 8
 BARE = 64
 
 _MINIMISED = re.compile(r"(?i)loss|cost")
-_SCORE = re.compile(r"(?i)acc|score|iou|dice|precision|recall|auc|f1|\bm?ap\b|class|rew")  # NaN for an empty class.
+# A score is NaN for an empty class, which is no fault.
+_SCORE = re.compile(r"(?i)acc|score|iou|dice|precision|recall|auc|f1|\bm?ap\b|class|rew")
 
 
 def nan_rows_needed(line: Line) -> int:

@@ -11,32 +11,44 @@ MAX_COLUMNS = 20
 COLUMN_CHARS = 40
 
 _RATE = re.compile(
-    r"0(?<![\w.]0) ?(?:(?P<prefix>[kmg])?[a-z]{0,8}+(?:/| per )(?:s|sec|second|min)\b|(?P<time>m?s)/[a-z]{2,5}\b"
-    r"|[tqr]ps\b(?![:=]))"
-    r"|(?:throughput|per[_ ]sec(?:ond)?|\b[tqr]ps|/s(?:ec)?\)?)[\"']?[:=] ?(?P<after>0)(?!\w| ?[a-z]{1,8}/)"
+    r"""0 (?<![\w.]0) \ ? (?:
+        (?P<prefix>[kmg])? [a-z]{0,8}+ (?:/|\ per\ ) (?:s|sec|second|min)\b     # `0 mb/s` or `0 rows per second`
+      | (?P<time>m?s) / [a-z]{2,5}\b                                            # `0s/it`
+      | [tqr]ps\b (?![:=])                                                      # `0 qps`
+    )
+    | (?: throughput | per[_\ ]sec(?:ond)? | \b[tqr]ps | /s(?:ec)?\)? )         # The name may come first.
+      ["']? [:=] \ ? (?P<after>0) (?! \w | \ ?[a-z]{1,8}/ )                     # `throughput: 0`
+    """,
+    re.VERBOSE,
 )
 _SECONDS_IN = {"s": 1, "ms": 1e-3}
 
 _VALUE = r"[-+]?(?:\.?0|nan|inf(?:inity)?)"
 _QUALIFIER = r"train(?:ing)?|val(?:id|idation|i)?|test|eval|dev|grad(?:ient)?|loss|lm|total|avg|average|mean|best"
+_NAME = (
+    rf"(?:(?:{_QUALIFIER}|packet|learning|time|(?:step|increment)(?= size)) )?"  # A name may have two words.
+    r"[^\W\d][\w/.@-]{0,40}+"
+)
 _READING = re.compile(
-    rf"(?<![\w/.@-])((?:(?:{_QUALIFIER}|packet|learning|time|(?:step|increment)(?= size)) )?"
-    r"[^\W\d][\w/.@-]{0,40}+)[\"']?"
-    rf"(?: {{0,20}}+[=:：|]| is| of)?"
-    rf"[ \t]{{0,12}}+(?:tensor)?[\"'(\[]{{0,2}}({_VALUE})"
-    r"(?:(?<=0)s\b|(?<=nan)0|(?![\w:/-]|\.0))"  # `dt: 0.01s`, and Julia's `NaN32`.
+    rf"(?<![\w/.@-])(?P<name>{_NAME})[\"']?"  # `val loss 0`
+    r"(?: {0,20}+[=:：|]| is| of)?[ \t]{0,12}+"  # `'loss': 0` or `loss is nan`
+    rf"(?:tensor)?[\"'(\[]{{0,2}}(?P<value>{_VALUE})"  # `loss=tensor(0)`
+    r"(?:(?<=0)s\b|(?<=nan)0|(?![\w:/-]|\.0))"  # The value ends its word, except in `dt: 0s` and Julia's `loss=nan0`.
 )
 _QUALIFIED = re.compile(rf"\b({_QUALIFIER}) (?=\w)")
 _CELL = re.compile(r"[^\s|│┃,]++")
-_IS_VALUE = re.compile(_VALUE).fullmatch
-_NAN = re.compile(r"(?<![\w/])nan(?![\w/=:-]| (?!nan|avg|average|mean)[a-z]{2})")
+_WHOLE_VALUE = re.compile(_VALUE)
+_NAN = re.compile(
+    r"(?<![\w/])nan"
+    r"(?![\w/=:-]| (?!nan|avg|average|mean)[a-z]{2})"  # It is a value, and neither a name nor a word of a sentence.
+)
 
 
 class Value(NamedTuple):
     """Where a line keeps a metric's value."""
 
-    place: int | None  # None for NaN and infinity, which are words.
-    lead: str  # A sign or a decimal point before the number, or else that word.
+    place: int | None  # NaN and infinity are words, and have no place.
+    lead: str  # This is a sign or a decimal point before the number, or else that word.
 
 
 NamedValue = tuple[str, Role, Value]
@@ -45,9 +57,10 @@ NamedValue = tuple[str, Role, Value]
 def named_values(body: str) -> tuple[NamedValue, ...]:
     named = []
     for found in _READING.finditer(body):
-        role = role_of(found[1])
+        role = role_of(found["name"])
         if role:
-            named.append((found[1], role, _value(body, found.start(2), found[2])))
+            value = _value(body, found.start("value"), found["value"])
+            named.append((found["name"], role, value))
     return tuple(named[:MAX_READINGS])
 
 
@@ -63,7 +76,7 @@ def cells(body: str) -> tuple[Value | None, ...]:
         return ()
     found: list[Value | None] = []
     for cell in _CELL.finditer(body):
-        if _IS_VALUE(cell[0]):
+        if _WHOLE_VALUE.fullmatch(cell[0]):
             found.append(_value(body, cell.start(), cell[0]))
         else:
             found.append(None)
@@ -79,7 +92,7 @@ def columns(body: str) -> tuple[str, ...]:
         return ()
 
     names = _CELL.findall(_QUALIFIED.sub(r"\1_", body))
-    names_metrics = not any(map(_IS_VALUE, names)) and any(map(role_of, names))
+    names_metrics = not any(map(_WHOLE_VALUE.fullmatch, names)) and any(map(role_of, names))
     if names_metrics and 2 <= len(names) <= MAX_COLUMNS:
         return tuple(name[:COLUMN_CHARS] for name in names)
     return ()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from runtend.text.normalising.volatile import BLANKED
 
 SCALES = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
-LARGEST = 1e100  # So that no sum or product of amounts overflows.
+LARGEST = 1e100  # Amounts are capped, so that no sum or product of them overflows.
 
 
 class Amount(NamedTuple):

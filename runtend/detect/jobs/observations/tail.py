@@ -10,7 +10,7 @@ KEPT_ROWS = 80
 KEPT_LINES = 20
 KEPT_ERRORS = 3
 KEPT_WIDTH = 400
-FOLD_WITHIN = 8  # Rows to look back over, so that a cycle of several lines folds too.
+FOLD_WITHIN = 8  # A line can join any of this many last rows, so that a cycle of several lines folds too.
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Row:
     count: int = 1
     last: str = ""
     alarming: bool = False
-    ours: bool = False  # A remark of the monitor's, such as a gap, and not the job's output.
+    ours: bool = False  # It is a remark of the monitor's, such as a gap, and not the job's output.
 
 
 @dataclass

@@ -10,8 +10,11 @@ from runtend.detect.jobs.observations.names import Role
 
 KEPT_METRICS = 24
 SAMPLES = 8
-SETTLED = 8  # The readings that the moving average spans.
+SETTLED = 8  # The moving average spans this many readings.
 PRINTED_CHARS = 24
+PURPOSE_CHARS = 500
+
+_STEM = re.compile(r"\b\w{3}")
 
 
 @dataclass(slots=True)
@@ -19,12 +22,12 @@ class Trend:
     is_loss: bool = False
     last: str = ""
     readings: int = 0
-    samples: list[float] = field(default_factory=list)  # Evenly spread over the finite readings.
+    samples: list[float] = field(default_factory=list)  # They are evenly spread over the finite readings.
     stride: int = 1
     low: float = 0
     high: float = 0
     latest: float = 0
-    # A moving average, its extremes, and where it stood once it had settled.
+    # These are a moving average, its extremes, and where it stood once it had settled.
     smooth: float = 0
     smooth_low: float = 0
     smooth_high: float = 0
@@ -83,12 +86,16 @@ class Trends:
 
     def named_by(self, purpose: str) -> list[tuple[str, Trend]]:
         """Return the metrics whose names hold the start of a word of the purpose, as `acc` does for "accuracy"."""
-        stems = [word[:3] for word in re.findall(r"\w{3,}", purpose.lower()[:500])]
-        return [(name, trend) for name, trend in self.metrics.items() if any(stem in name for stem in stems)]
+        stems = _STEM.findall(purpose.lower()[:PURPOSE_CHARS])
+        named = []
+        for name, trend in self.metrics.items():
+            if any(stem in name for stem in stems):
+                named.append((name, trend))
+        return named
 
     def describe(self, purpose: str) -> list[str]:
         """Return a line for each metric: first those that the purpose names, then the loss, then the latest."""
         named = dict(self.named_by(purpose))
-        known = [(name, trend) for name, trend in reversed(self.metrics.items()) if trend.readings > 1]
-        known.sort(key=lambda item: (item[0] not in named, not item[1].is_loss))
-        return [f"{name}: {trend.describe()}" for name, trend in known]
+        names = [name for name, trend in reversed(self.metrics.items()) if trend.readings > 1]
+        names.sort(key=lambda name: (name not in named, not self.metrics[name].is_loss))
+        return [f"{name}: {self.metrics[name].describe()}" for name in names]

@@ -22,15 +22,16 @@ from runtend.text.output.tool_notes import finds_nothing, has_text, says_no, tur
 from runtend.text.output.verdicts import verdict_of
 
 TOGETHER_S = 1  # No model answers this fast, so results this close were asked for at once.
-NO_EXIT_YET = -1  # The exit code that some hosts give to a command that is still running.
+NO_EXIT_YET = -1  # Some hosts give this exit code to a command that is still running.
 ACKNOWLEDGEMENT_CHARS = 20  # An output this short may be the same for any number of different calls.
 KEPT_READS = 8
 KEPT_PATH_CHARS = 120
 
-_COMMENT = re.compile(r"(?<!\S)# .*")  # Some models think aloud in them.
+_COMMENT = re.compile(r"(?<!\S)# .*")  # Some models think aloud in a command's comments.
 
 
 def read_step(event: ToolResult, call: Call, number: int, before: StepRecord | None) -> Step:
+    """Return the step for a result. `before` is the session's previous step."""
     reading = _StepReading(event, call)
     step = Step(
         number=number,
@@ -117,6 +118,7 @@ class _StepReading:
         return self.call.runs or not finds_nothing(self.event.output)
 
     def _was_refused(self) -> bool:
+        """Return whether the tool itself turned the call down, so that no program ran."""
         if self.call.edits and not self.call.shell and turns_down(self.event.output):
             return True
         ran_a_program = self.event.exit_code is not None or (self.call.runs and "command" in self.event.input)
@@ -148,6 +150,7 @@ class _StepReading:
         return self.result.substance
 
     def _obstacle(self) -> str:
+        """Return a text that is the same for calls that the same thing blocked, or "" if nothing did."""
         if not self.blocked:
             return ""
         # With no word of why, only the same call meets the same obstacle.
@@ -158,6 +161,7 @@ class _StepReading:
         return obstacle + self.result.opening
 
     def _approach(self) -> str:
+        """Return the call without its numbers, ids and comments."""
         text = self.call.text
         if self.call.shell:
             text = _COMMENT.sub("", text).strip()
@@ -167,6 +171,7 @@ class _StepReading:
         return self.event.tool + text
 
     def _tests_passed(self) -> bool | None:
+        """Return whether the tests passed, or None if the step ran none."""
         verdict = None
         if self.call.runs or self.call.waits:
             verdict = verdict_of(self.event.output)
@@ -211,7 +216,10 @@ def _held_by(event: ToolResult, call: Call) -> str | None:
 
 
 def _batch(event: ToolResult, before: StepRecord | None) -> int:
-    """Return the host's number for the batch, or else minus the millisecond at which the batch began."""
+    """Return a number that is the same for calls that the model made at once.
+
+    Where the host gives none, it is the millisecond at which the batch began, negated so that it is no host's number.
+    """
     if event.batch is not None:
         return event.batch
     if before:

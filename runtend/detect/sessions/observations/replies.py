@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from runtend.text.display import brief
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")  # Chinese and Japanese have no spaces.
-_QUOTED = re.compile(r"(?s:```.*?(?:```|$))|`[^`\n]*`|\"[^\"\n]*\"|(?m:^\s*[>|].*)")
+_QUOTED = re.compile(
+    r"(?s:```.*?(?:```|$))"  # A block of code may have been cut before its end.
+    r"|`[^`\n]*`"
+    r"|\"[^\"\n]*\""
+    r"|(?m:^\s*[>|].*)"  # `> a quotation` or `| a row |`
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +19,7 @@ class Reply:
     number: int
     shown: str
     words: list[str]
-    prose: str  # Its own sentences, without code, tables and quotations.
+    prose: str  # These are its own sentences, without code, tables and quotations.
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +27,7 @@ class Request:
     """A message in the person's name. A script that keeps the agent going sends the same one again and again."""
 
     is_new: bool
-    is_brief: bool  # Such as "go on", which says nothing of the task.
+    is_brief: bool  # It says nothing of the task, as "go on" does not.
 
 
 def words_of(text: str) -> list[str]:

@@ -19,14 +19,14 @@ class StepRecord:
     at: Timestamp
     tool: str
     shown: str
-    said: str = ""  # Its error, or its last line.
-    clue: str = ""  # What a lesson about its error is filed under.
-    failed: bool = False  # As the host reports it.
+    said: str = ""  # This is its error, or else its last line.
+    clue: str = ""  # A lesson about its error is filed under this.
+    failed: bool = False  # The host reports that it failed.
     blocked: bool = False  # It failed, or its output says so.
     edits: bool = False
     runs: bool = False
-    tokens: int = 0  # All that the session had used before it.
-    batch: int = 0  # Shared by calls that the model made at once, before it saw any of their results.
+    tokens: int = 0  # The session had used this many before it.
+    batch: int = 0  # Calls share it if the model made them at once, before it saw any of their results.
 
     def describe(self) -> str:
         if self.said:
@@ -47,10 +47,10 @@ class StepHashes:
     """Two steps are alike in some way if they have the same hash for it."""
 
     call: int = 0
-    approach: int = 0  # The same for calls that differ only in numbers and ids.
+    approach: int = 0  # It is the same for calls that differ only in numbers and ids.
     result: int = 0
     obstacle: int = 0
-    family: int = 0  # The same for obstacles that differ only in numbers and quotations.
+    family: int = 0  # It is the same for obstacles that differ only in numbers and quotations.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class StepOutcome:
     complains: bool = False  # It states an error, and does not merely say "not yet".
     report: bool = False  # It failed with a long list of findings, which may be by design.
     passed: bool = False
-    tests_passed: bool | None = None  # None if it ran no tests.
+    tests_passed: bool | None = None  # It is None if the step ran no tests.
     unclear: bool = False  # Nothing in the command's output says whether it worked.
     partial: bool = False  # The host cut the output, and what is left names no cause.
     textless: bool = False  # The result cannot be compared, as a screenshot cannot.
@@ -74,7 +74,7 @@ class TerminalUse:
     used: bool = False
     needs_shell: bool = False  # Its command would mean nothing to a pager, a debugger or a prompt.
     only_prints: bool = False  # It printed files, so a prompt in its output is a file's text.
-    held_by: str | None = None  # The screen's last line, if the terminal did not come back to a shell.
+    held_by: str | None = None  # This is the screen's last line, if the terminal did not come back to a shell.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +98,8 @@ class Step(StepRecord):
     may_mend: bool = False  # It may have changed what a check would say.
     tree_changed: bool = False  # The link saw files change, whatever the call looks like.
 
-    change: Change = Change.RESULT  # Set by `SessionProgress`.
-    is_poll: bool = False  # Set by `Polls`.
+    change: Change = Change.RESULT  # `SessionProgress` sets it.
+    is_poll: bool = False  # `Polls` sets it.
     rebuilt: bool = False  # It was made from its record, so its hashes are only of the text shown.
 
     @property

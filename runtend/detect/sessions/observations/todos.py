@@ -10,7 +10,7 @@ OPEN = ("pending", "in_progress")
 
 @dataclass
 class TodoList:
-    items: list[tuple[str, str]] = field(default_factory=list)  # Status and text.
+    items: list[tuple[str, str]] = field(default_factory=list)  # Each is a status and a text.
     begun: list[str] = field(default_factory=list)  # Taking an item up is an advance the first time only.
     stalled_turns: int = 0
     told_at_turn: int = 0
