@@ -47,32 +47,53 @@ ROWS = {
     "supervised_1": ("The same, 1 to a request", "{:.1f} times"),
     "accepted_10": ("Session events only accepted, 10 to a request", "{:.1f} times"),
     "accepted_1": ("The same, 1 to a request", "{:.1f} times"),
-    **{
-        f"{figure}_{size}": (f"{size:,} watches and {size // 5} sessions: {words}", form)
-        for size in (1000, 3000)
-        for figure, words, form in (
-            ("p95_s", "bad line to reminder, p95", "{:.2f} s"),
-            ("unread_s", "the oldest calm output still unread, at the end", "{:.1f} s"),
-            ("late_s", "the most overdue check, at the end", "{:.1f} s"),
-            ("cores", "CPU of the whole monitor", "{:.2f} cores"),
-            ("redis", "Redis's CPU for each 1,000 watches", "{:.3f} cores"),
-        )
-    },
+}
+ROWS_FOR_EACH_SIZE = {
+    "p95_s": ("bad line to reminder, p95", "{:.2f} s"),
+    "unread_s": ("the oldest calm output still unread, at the end", "{:.1f} s"),
+    "late_s": ("the most overdue check, at the end", "{:.1f} s"),
+    "cores": ("CPU of the whole monitor", "{:.2f} cores"),
+    "redis": ("Redis's CPU for each 1,000 watches", "{:.3f} cores"),
 }
 
 
+def all_rows() -> dict[str, tuple[str, str]]:
+    """Return the words and the number format of each figure."""
+    rows = dict(ROWS)
+    for size in (1000, 3000):
+        load = f"{size:,} watches and {size // watches.WATCHES_PER_SESSION} sessions"
+        for figure, (words, form) in ROWS_FOR_EACH_SIZE.items():
+            rows[f"{figure}_{size}"] = (f"{load}: {words}", form)
+    return rows
+
+
 def compare(measures: list[str], no_release: bool) -> None:
-    with builds(("today",) if no_release else ("release", "today")) as installed:
+    names = ("release", "today")
+    if no_release:
+        names = ("today",)
+    with builds(names) as installed:
         figures = {name: {} for name in installed}
         for measure in measures:
             for name, build in installed.items():
                 print(f"measuring {measure}: {name}", file=sys.stderr, flush=True)
                 figures[name] |= MEASURES[measure](build)
-    print(f"| Measure | {' | '.join(map(str.capitalize, figures))} |\n|---{'|---' * len(figures)}|")
-    for row, (words, form) in ROWS.items():
-        if any(row in found for found in figures.values()):
-            cells = (form.format(found[row]) if row in found else "falls behind" for found in figures.values())
-            print(f"| {words} | {' | '.join(cells)} |")
+    print_table(figures)
+
+
+def print_table(figures: dict[str, dict[str, float]]) -> None:
+    headings = ["Measure", *(name.capitalize() for name in figures)]
+    print(f"| {' | '.join(headings)} |")
+    print("|---" * len(headings) + "|")
+    for row, (words, form) in all_rows().items():
+        if not any(row in found for found in figures.values()):
+            continue
+        cells = [words]
+        for found in figures.values():
+            if row in found:
+                cells.append(form.format(found[row]))
+            else:
+                cells.append("falls behind")
+        print(f"| {' | '.join(cells)} |")
 
 
 def run_alone(part: str) -> None:
@@ -88,9 +109,12 @@ def main() -> None:
     parser.add_argument("--no-release", action="store_true", help="measure today's code alone")
     options = parser.parse_args()
     parts = options.parts or known
-    if unknown := [part for part in parts if part not in known]:
+    unknown = [part for part in parts if part not in known]
+    if unknown:
         parser.error(f"there is no part {unknown[0]}; the parts are {', '.join(known)}")
-    if measures := [part for part in parts if part in MEASURES]:
+
+    measures = [part for part in parts if part in MEASURES]
+    if measures:
         guarded(partial(compare, measures, options.no_release))
     for part in parts:
         if part in OTHER_PARTS:

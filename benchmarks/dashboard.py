@@ -11,17 +11,21 @@ from tests.support.redis_server import RedisServer
 from tests.support.scenario import Scenario
 
 MEMBERS = 10
+VISITS = 40
 PAGES = {"the overview": "/", "a search": "/watches?query=train+model", "a search that finds one": "/watches?query=m7x"}
 
 
 def filled(stack: ExitStack, count: int) -> Scenario:
-    """Half of the watches have finished, and one in five is in trouble or has ended badly."""
+    """Return a monitor in which half of the watches have finished, and one in five has gone wrong."""
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     monitor = Scenario(stack.enter_context(RedisServer(folder)).client(), folder)
     sessions = [monitor.session(f"member{number}") for number in range(MEMBERS)]
     for number in range(count):
         job = sessions[number % MEMBERS].watch(purpose=f"Train model m{number}x", command="python train.py")
-        job.train([2.1, 2.0, "nan", "nan", "nan"] if number % 5 == 0 else [2.0])
+        if number % 5 == 0:
+            job.go_nan()
+        else:
+            job.train([2.0])
         if number % 2:
             job.end(exit_code=0)
         monitor.queue.clear()  # Checks are no part of this.
@@ -31,7 +35,7 @@ def filled(stack: ExitStack, count: int) -> Scenario:
 
 
 def visit_ms(monitor: Scenario, path: str) -> float:
-    """A session has come and gone since the last visit, so that the catalogue has something to catch up on."""
+    """Time one visit. First a session comes and goes, so that the catalogue has something to catch up on."""
     monitor.api.delete(f"/v1/sessions/{monitor.session().id}", headers=monitor.headers("ada"))
     began = time.perf_counter()
     monitor.api.get(path).raise_for_status()
@@ -40,10 +44,16 @@ def visit_ms(monitor: Scenario, path: str) -> float:
 
 def main() -> None:
     with ExitStack() as stack:
-        monitors = filled(stack, 50), filled(stack, 5000)
+        small = filled(stack, 50)
+        large = filled(stack, 5000)
         for name, path in PAGES.items():
-            visits = [[visit_ms(monitor, path) for monitor in monitors] for _ in range(40)]  # By turns.
-            few, many = map(statistics.median, zip(*visits, strict=True))
+            small_ms = []
+            large_ms = []
+            for _ in range(VISITS):  # By turns, so that a noisy moment hits both alike.
+                small_ms.append(visit_ms(small, path))
+                large_ms.append(visit_ms(large, path))
+            few = statistics.median(small_ms)
+            many = statistics.median(large_ms)
             print(f"{name}: {few:.1f} ms with 50, {many:.1f} ms with 5,000: {many / few:.1f} times")
 
 

@@ -72,7 +72,7 @@ class _Earlier:
 
 
 def guarded(benchmark: Callable[[], object], caps: Caps | None = None) -> None:
-    """Runs it in a process of its own, and exits if it fails."""
+    """Run the benchmark in a process of its own, and exit if it fails."""
     if sys.platform != "linux":  # No other system lets a process adopt orphans.
         benchmark()
         return
@@ -103,7 +103,10 @@ def _supervise(work: Callable[[], None], folder: str, parent: int, look: Callabl
     earlier = _Earlier()
     child = _fork(work)
     try:
-        while (status := _reap().get(child)) is None:
+        while True:
+            status = _reap().get(child)
+            if status is not None:
+                break
             if os.getppid() != parent:
                 sys.exit("the benchmark was ended, because what started it has gone")
             look()
@@ -119,7 +122,8 @@ def _supervise(work: Callable[[], None], folder: str, parent: int, look: Callabl
 
 def _fork(work: Callable[[], None]) -> int:
     _flush()
-    if child := os.fork():
+    child = os.fork()
+    if child:
         return child
     status = 1
     try:
@@ -144,11 +148,14 @@ def _flush() -> None:
 
 
 def _reap() -> dict[int, int]:
-    """The exit status of each child that has ended, by its id."""
+    """Return the exit status of each child that has ended, by its id."""
     statuses = {}
     with suppress(ChildProcessError):
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            statuses[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+        while True:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                break
+            statuses[pid] = os.waitstatus_to_exitcode(status)
     return statuses
 
 

@@ -23,7 +23,7 @@ def team_monitor(listener: socket.socket) -> dict[str, str]:
 
 
 def call_times(agent) -> list[float]:
-    """From the model's reply to its next request, so all that the host and the adapter do in between."""
+    """Time each call from the model's reply to its next request, which covers all that host and adapter do."""
     times = []
     for _ in range(CALLS):
         began = time.perf_counter()
@@ -57,10 +57,10 @@ def measure(name: str) -> None:
             "monitor refusing": ("act", team_monitor(closed)),
             "monitor hanging": ("act", team_monitor(deaf)),
         }
-        hosts = {
-            setup: stack.enter_context(HOSTS[name](stack.enter_context(Machine(folder / str(number))), *arguments))
-            for number, (setup, arguments) in enumerate(setups.items())
-        }
+        hosts = {}
+        for number, (setup, (mode, environ)) in enumerate(setups.items()):
+            machine = stack.enter_context(Machine(folder / str(number)))
+            hosts[setup] = stack.enter_context(HOSTS[name](machine, mode, environ))
         delays = [nan_to_model(hosts["monitor up"]) for _ in range(5)]
         agents = {setup: host.session() for setup, host in hosts.items()}
         times: dict[str, list[float]] = {setup: [] for setup in hosts}
@@ -69,7 +69,8 @@ def measure(name: str) -> None:
                 times[setup] += call_times(agent)
     baseline = statistics.median(times["no plugin"])
     for setup, taken in times.items():
-        median, p95 = statistics.median(taken), statistics.quantiles(taken, n=20)[-1]
+        median = statistics.median(taken)
+        p95 = statistics.quantiles(taken, n=20)[-1]
         added = (median - baseline) * 1000
         print(f"{name} tool call, {setup}: median {median * 1000:.1f} ms ({added:+.1f}), p95 {p95 * 1000:.0f} ms")
     print(f"{name}, NaN to the idle agent's model: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s")

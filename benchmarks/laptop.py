@@ -16,7 +16,8 @@ from runtend.system.home import Home
 from tests.support.machine import Machine, python
 from tests.support.release import Installed
 
-SETTLE_S, MEASURED_S = 20, 60
+SETTLE_S = 20
+MEASURED_S = 60
 RUNS = 15
 CALM_JOB = """
 import itertools, time
@@ -34,18 +35,41 @@ def warm_machine(build: Installed) -> Iterator[Machine]:
         yield machine
 
 
+def read_until(process: subprocess.Popen, opening: str) -> str:
+    """Return the next line of standard error that begins so."""
+    return next(line for line in process.stderr if line.startswith(opening))
+
+
 def cpu_s(processes: list[psutil.Process]) -> float:
-    """From the scheduler's own count, since clock ticks are too coarse for a process that mostly sleeps."""
-    counts = (path for process in processes for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"))
-    by_ticks = sum(sum(process.cpu_times()[:2]) for process in processes)
-    return max(sum(int(path.read_text().split()[0]) for path in counts) / 1e9, by_ticks)
+    """Return the CPU used so far.
+
+    Clock ticks are too coarse for a process that mostly sleeps, and the scheduler's count lacks the threads that have
+    ended. So the larger of the two is taken.
+    """
+    by_ticks_s = 0.0
+    by_scheduler_ns = 0
+    for process in processes:
+        times = process.cpu_times()
+        by_ticks_s += times.user + times.system
+        for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"):
+            by_scheduler_ns += int(path.read_text().split()[0])
+    return max(by_scheduler_ns / 1e9, by_ticks_s)
+
+
+def _without_the_jobs(runs: list[psutil.Process]) -> list[psutil.Process]:
+    """Return the processes that `run` adds to the calm jobs."""
+    jobs_arguments = python(CALM_JOB)[1:]
+    ours = []
+    for run in runs:
+        ours += [process for process in (run, *run.children()) if process.cmdline()[1:] != jobs_arguments]
+    return ours
 
 
 def calm_jobs(build: Installed) -> dict[str, float]:
     with warm_machine(build) as machine:
         runs = [psutil.Process(machine.start("run", "--", *python(CALM_JOB)).process.pid) for _ in range(3)]
         time.sleep(SETTLE_S)
-        links = [each for run in runs for each in (run, *run.children()) if each.cmdline()[1:] != python(CALM_JOB)[1:]]
+        links = _without_the_jobs(runs)
         root = LocalMonitor(Home(machine.home)).running().process.find()
         monitor = [root, *root.children(recursive=True)]
         before = cpu_s([*monitor, *links])
@@ -57,28 +81,33 @@ def calm_jobs(build: Installed) -> dict[str, float]:
         }
 
 
+def _wall_s(machine: Machine, *command: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(command, env=machine.env, check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
+def _until_the_job_s(machine: Machine) -> float:
+    began = time.time()
+    command = [machine.runtend, "run", "--", "date", "+%s.%N"]
+    job = subprocess.run(command, env=machine.env, check=True, capture_output=True)
+    return float(job.stdout) - began
+
+
 def starts(build: Installed) -> dict[str, float]:
     with warm_machine(build) as machine:
-
-        def wall_s(*command: str) -> float:
-            began = time.perf_counter()
-            subprocess.run(command, env=machine.env, check=True, capture_output=True)
-            return time.perf_counter() - began
-
-        def until_the_job_s() -> float:
-            began = time.time()
-            command = [build.runtend, "run", "--", "date", "+%s.%N"]
-            return float(subprocess.run(command, env=machine.env, check=True, capture_output=True).stdout) - began
-
-        rounds = [
-            (until_the_job_s(), wall_s(build.runtend, "run", "--", "true"), wall_s(build.python, "-c", "pass"))
-            for _ in range(RUNS)
-        ]
-        start_s, run_s, python_s = map(statistics.median, zip(*rounds, strict=True))
+        until_the_job = []
+        whole_runs = []
+        bare_pythons = []
+        for _ in range(RUNS):
+            until_the_job.append(_until_the_job_s(machine))
+            whole_runs.append(_wall_s(machine, build.runtend, "run", "--", "true"))
+            bare_pythons.append(_wall_s(machine, build.python, "-c", "pass"))
+        start_s = statistics.median(until_the_job)
         return {
             "start_s": start_s,
-            "start_times": start_s / python_s,
-            "run_s": run_s,
+            "start_times": start_s / statistics.median(bare_pythons),
+            "run_s": statistics.median(whole_runs),
             "sidecar_s": statistics.median(_sidecar_cpu_s(build, machine) for _ in range(5)),
             # The offsets spread the line over the link's cycles.
             "idle_delay_s": statistics.median(_delay_s(machine, 1.2 + run / 37) for run in range(5)),
@@ -86,7 +115,7 @@ def starts(build: Installed) -> dict[str, float]:
 
 
 def _sidecar_cpu_s(build: Installed, machine: Machine) -> float:
-    """Until it has listed its tools."""
+    """Return the CPU that a sidecar has used by the time that it has listed its tools."""
     options = ["--host=claude-code", f"--home={machine.home}", f"--while-exists={machine.folder}"]
     sidecar = machine.spawn([build.python, "-P", "-m", "runtend.hosts.sidecar", *options])
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
@@ -101,12 +130,13 @@ def _sidecar_cpu_s(build: Installed, machine: Machine) -> float:
 
 
 def _delay_s(machine: Machine, settle_s: float) -> float:
+    """Return the time from a job's bad line to its reminder."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([machine.runtend, "run", "--", "cat"], env=machine.env, text=True, **pipes) as run:
         time.sleep(settle_s)
         began = time.perf_counter()
         print(FAULT, file=run.stdin, flush=True)
-        next(line for line in run.stderr if line.startswith("[runtend] reminder"))
+        read_until(run, "[runtend] reminder")
         took_s = time.perf_counter() - began
         run.communicate()
     return took_s

@@ -19,7 +19,8 @@ from runtend.protocol.settings import LinkSettings
 from runtend.system.process import ProcessId
 from runtend.text.secrets import Redactor
 
-WARM_UP_S, MEASURED_S = 10, 40
+WARM_UP_S = 10
+MEASURED_S = 40
 WORKER = "import threading, time\nfor _ in range(4): threading.Timer(900, print).start()\ntime.sleep(900)"
 JOBS = {
     "10 idle processes of 5 threads": f"for n in $(seq 9); do {sys.executable} -c '{WORKER}' & done; wait",
@@ -45,8 +46,9 @@ def started(command: str) -> Iterator[tuple[subprocess.Popen, LinkWatch]]:
 
 
 def cost(watch: LinkWatch, seconds: float) -> float:
-    """The share of a core that goes to the sampler."""
-    used, end = 0.0, time.monotonic() + seconds
+    """Return the share of a core that goes to the sampler."""
+    used = 0.0
+    end = time.monotonic() + seconds
     while time.monotonic() < end:
         time.sleep(0.1)
         before = time.process_time()

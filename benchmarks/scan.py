@@ -1,6 +1,6 @@
 """What the rules cost, against searching each line for alarming words.
 
-Usage: scan.py [FOLDER]. It reads every *.log below the folder, or makes up a training log.
+Usage: python -m benchmarks.scan [FOLDER]. It reads every *.log below the folder, or makes up a training log.
 """
 
 import re
@@ -8,6 +8,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.guard import guarded
@@ -36,12 +37,15 @@ def made_up(count: int) -> list[str]:
 
 def scan(lines: list[str], times: int = 1) -> None:
     watch = Watch.begin(Started(at=0, watch="w", session="s"))
-    for second, start in enumerate([*range(0, len(lines), CHUNK)] * times):
+    starts = list(range(0, len(lines), CHUNK))
+    for second, start in enumerate(starts * times):
         apply(watch, Output(at=second, watch="w", source="stdout", lines=lines[start : start + CHUNK]), SETTINGS)
         decide(watch, SETTINGS, "act")
 
 
 def seconds(work: Callable[[], object]) -> float:
+    """Return the least CPU that the work takes in three runs."""
+
     def once() -> float:
         began = time.process_time()
         work()
@@ -58,10 +62,18 @@ def peak_memory(lines: list[str], times: int) -> int:
     return peak
 
 
+def logs_to_scan() -> list[list[str]]:
+    files = []
+    if sys.argv[1:]:
+        files = sorted(Path(sys.argv[1]).rglob("*.log"))
+    if not files:
+        return [made_up(30_000)]
+    return [LineReader(Redactor()).feed(file.read_bytes() + b"\n") for file in files]
+
+
 def main() -> None:
-    files = sorted(Path(sys.argv[1]).rglob("*.log")) if sys.argv[1:] else []
-    logs = [LineReader(Redactor()).feed(file.read_bytes() + b"\n") for file in files] or [made_up(30_000)]
-    lines = [line for log in logs for line in log]
+    logs = logs_to_scan()
+    lines = list(chain.from_iterable(logs))
     search_s = seconds(lambda: [ALARMING.search(line) for line in lines])
     scan_s = seconds(lambda: [scan(log) for log in logs])
     print(f"{len(lines):,} lines: {scan_s / len(lines) * 1e6:.0f} µs each, {scan_s / search_s:.1f} times the search")

@@ -21,39 +21,48 @@ ERRORS = [
 ]
 
 
-def median_ms(work: Callable[[str], object], queries: list[str]) -> tuple[float, float]:
+def times_ms(work: Callable[[str], object], queries: list[str]) -> list[float]:
     times = []
     for query in queries:
         began = time.perf_counter()
         work(query)
         times.append((time.perf_counter() - began) * 1000)
-    return statistics.median(times), max(times)
+    return times
+
+
+def made_up_lessons(chance: random.Random) -> list[Lesson]:
+    names = ["".join(chance.choices("abcdefghiklmnoprstu", k=7)) for _ in range(4000)]
+    errors = [chance.choice(ERRORS).format(*chance.sample(names, 2)) for _ in range(MAX_LESSONS)]
+    lessons = []
+    for number, error in enumerate(errors):
+        step = f"pip install {chance.choice(names)}"
+        lessons.append(Lesson(id=str(number), obstacle=error, steps=[step], evidence="make succeeded", at=number))
+    return lessons
 
 
 def main() -> None:
     chance = random.Random(1)
-    names = ["".join(chance.choices("abcdefghiklmnoprstu", k=7)) for _ in range(4000)]
-    errors = [chance.choice(ERRORS).format(*chance.sample(names, 2)) for _ in range(MAX_LESSONS)]
-    lessons = [
-        Lesson(
-            id=str(at), obstacle=error, steps=[f"pip install {chance.choice(names)}"], evidence="make succeeded", at=at
-        )
-        for at, error in enumerate(errors)
-    ]
+    lessons = made_up_lessons(chance)
+    queries = [lesson.obstacle for lesson in chance.sample(lessons, 100)]
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as redis:
         store = Store.connect(redis.url).lessons
         store.add("ada", lessons)
-        queries = chance.sample(errors, 100)
-        first, _ = median_ms(lambda query: store.search("ada", query, 5), queries[:1])
-        median, worst = median_ms(lambda query: store.search("ada", query, 5), queries)
-        scan, _ = median_ms(
-            lambda query: [lesson for lesson in store.newest("ada") if query in lesson.obstacle], queries[:5]
-        )
-        right = sum(store.search("ada", query, 5)[0].obstacle == query for query in queries)
+
+        def search(query: str) -> list[Lesson]:
+            return store.search("ada", query, 5)
+
+        def scan(query: str) -> list[Lesson]:
+            return [lesson for lesson in store.newest("ada") if query in lesson.obstacle]
+
+        (first_ms,) = times_ms(search, queries[:1])
+        searches = times_ms(search, queries)
+        scans = times_ms(scan, queries[:5])
+        right = [query for query in queries if search(query)[0].obstacle == query]
     print(
-        f"search of {MAX_LESSONS:,} lessons: median {median:.0f} ms, worst {worst:.0f} ms; a scan takes {scan:.0f} ms"
+        f"search of {MAX_LESSONS:,} lessons: median {statistics.median(searches):.0f} ms, "
+        f"worst {max(searches):.0f} ms; a scan takes {statistics.median(scans):.0f} ms"
     )
-    print(f"the first, which builds the index: {first:.0f} ms; the lesson itself came first for {right}%")
+    print(f"the first, which builds the index: {first_ms:.0f} ms; the lesson itself came first for {len(right)}%")
 
 
 if __name__ == "__main__":

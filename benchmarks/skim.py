@@ -25,6 +25,7 @@ LINES = {
 
 
 def megabytes_per_s(text: bytes) -> tuple[float, float]:
+    """Return the speed of skimming, and that of the plain search."""
     pieces = [text[start : start + BURST_BYTES] for start in range(0, len(text), BURST_BYTES)]
     pieces *= TOTAL_BYTES // len(text) + 1
     size = sum(map(len, pieces)) / 1e6
@@ -39,7 +40,9 @@ def megabytes_per_s(text: bytes) -> tuple[float, float]:
 
 
 def main() -> None:
-    floods = {name: "".join(line.format(n=n) for n in range(50_000)).encode() for name, line in LINES.items()}
+    floods = {}
+    for name, line in LINES.items():
+        floods[name] = "".join(line.format(n=n) for n in range(50_000)).encode()
     for folder in sys.argv[1:]:
         floods["real logs"] = b"\n".join(path.read_bytes() for path in sorted(Path(folder).rglob("output.log")))
     for name, text in floods.items():

@@ -12,7 +12,7 @@ STEPS = 20
 
 
 def work(agent: Agent, step: int, discovers: bool) -> None:
-    """The same work, plus the call that unlocks its file tools where they are hidden."""
+    """Take one step of the session. Where the file tools are hidden, one step goes to unlocking them."""
     if step == 4 and discovers:
         agent.call("dev_tool_search", unlock=["read", "write"])
     elif step > 4 and step % 3 == 0:
@@ -24,7 +24,7 @@ def work(agent: Agent, step: int, discovers: bool) -> None:
 
 
 def sizes(agent: Agent) -> tuple[int, int]:
-    """Tools and prompt, with what the host injects; and all that the model sees."""
+    """Return the bytes of the tools and the prompt, with what the host injects, and those of the whole request."""
     body = {name: part for name, part in agent.request.body.items() if not name.startswith("dsh_")}
     notes = [message for message in body["messages"] if message["role"] == "system"]
     fixed = [body["tools"], body["system"], agent.said[1:], notes]
@@ -32,9 +32,12 @@ def sizes(agent: Agent) -> tuple[int, int]:
 
 
 def session_bytes(folder: Path, preset: str, *, surface: bool) -> list[int]:
+    mode = None  # With no mode, the plugin is not installed.
+    if surface:
+        mode = "act"
     with Machine(folder) as machine:
         machine.configure(f"surface.enabled = {str(surface).lower()}")
-        with Dsh(machine, mode="act" if surface else None) as dsh:
+        with Dsh(machine, mode) as dsh:
             (dsh.project / "AGENTS.md").write_text("Always be brief.")
             agent = dsh.session(preset=preset)
             each = [sizes(agent)]

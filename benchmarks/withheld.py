@@ -24,17 +24,26 @@ from runtend.text.signatures import table_for
 
 def measure(case: Case) -> Counter[str]:
     redactor = Redactor()
-    purpose, command = (redactor.label(case.label.get(name) or "", 2000) for name in ("purpose", "command"))
+    purpose = redactor.label(case.label.get("purpose") or "", 2000)
+    command = redactor.label(case.label.get("command") or "", 2000)
     spec = Started(at=0, watch="replay", session="replay", purpose=purpose, command=command)
     replay = LogReplay(spec, Intake(spec.watch, redactor), Settings(), private=True)
     with case.file.open("rb") as file:
         first = next(replay.run(unpacked(file)), None)
-    counts = Counter([case.outcome(first.offset if first else None), "faulty" if case.faulty else "healthy"])
-    if not case.faulty:
+    told_at = None
+    if first:
+        told_at = first.offset
+
+    counts = Counter([case.outcome(told_at)])
+    if case.faulty:
+        counts["faulty"] += 1
+    else:
+        counts["healthy"] += 1
         withholder = Withholder(b"")
         for line in LineReader(redactor).feed(case.file.read_bytes()):
             counts["lines"] += 1
-            counts["whole"] += withholder.line(line, table_for({})) == line
+            if withholder.line(line, table_for({})) == line:
+                counts["whole"] += 1
     return counts
 
 

@@ -21,12 +21,16 @@ EVENTS = 10_000
 
 
 def task_per_event(deployment) -> float:
-    app, events = make_celery(deployment.redis_url), list(itertools.islice(session_events(random.Random(1)), EVENTS))
-    environ = {"RUNTEND_HOME": str(deployment.folder / "config"), "RUNTEND_REDIS_URL": deployment.redis_url}
-    command, pipe = [sys.executable, "-m", no_op.__name__], subprocess.PIPE
-    with subprocess.Popen(
-        command, env=environ | {"C_FORCE_ROOT": "1"}, stdout=pipe, stderr=subprocess.DEVNULL
-    ) as worker:
+    """Return how many tasks that do nothing a worker takes in a second."""
+    app = make_celery(deployment.redis_url)
+    events = list(itertools.islice(session_events(random.Random(1)), EVENTS))
+    environ = {
+        "RUNTEND_HOME": str(deployment.folder / "config"),
+        "RUNTEND_REDIS_URL": deployment.redis_url,
+        "C_FORCE_ROOT": "1",
+    }
+    command = [sys.executable, "-m", no_op.__name__]
+    with subprocess.Popen(command, env=environ, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as worker:
         for sent in (events[:1], events):  # The first waits for the worker to start.
             began = time.perf_counter()
             for event in sent:
@@ -37,7 +41,7 @@ def task_per_event(deployment) -> float:
 
 
 async def through_the_monitor(deployment, batch: int) -> tuple[float, float]:
-    """From the first request until every event is accepted, and until every one is digested."""
+    """Return the events a second, until all are accepted and until all are digested."""
     member = deployment.member(f"user{batch}")
     links = [SimulatedLink(f"s{number}", member) for number in range(SESSIONS)]
     for link in links:  # Made beforehand, as the baseline's are.
@@ -67,8 +71,8 @@ def measure(build: Installed) -> dict[str, float]:
         rates = {batch: asyncio.run(through_the_monitor(deployment, batch)) for batch in (1, 10)}
         baseline = (before + task_per_event(deployment)) / 2
     print(f"  a no-op task for each event: {baseline:.0f} a second", file=sys.stderr)
-    return {
-        f"{stage}_{batch}": rate / baseline
-        for batch, both in rates.items()
-        for stage, rate in zip(("accepted", "supervised"), both, strict=True)
-    }
+    figures = {}
+    for batch, (accepted, supervised) in rates.items():
+        figures[f"accepted_{batch}"] = accepted / baseline
+        figures[f"supervised_{batch}"] = supervised / baseline
+    return figures

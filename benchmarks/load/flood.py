@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks.laptop import FAULT, warm_machine
+from benchmarks.laptop import FAULT, read_until, warm_machine
 from tests.support.machine import Machine
 from tests.support.release import Installed
 
@@ -20,8 +20,10 @@ sys.stdin.read()
 """
 
 
-def read_until(process: subprocess.Popen, opening: str) -> str:
-    return next(line for line in process.stderr if line.startswith(opening))
+def when_it_ran(job: subprocess.Popen) -> tuple[float, float]:
+    """Return when the flood began and when it ended, by the job's own word."""
+    _, began, ended = read_until(job, "took").split()
+    return float(began), float(ended)
 
 
 def start(machine: Machine, command: list[str]) -> subprocess.Popen:
@@ -31,12 +33,12 @@ def start(machine: Machine, command: list[str]) -> subprocess.Popen:
 
 def through_cat(machine: Machine) -> float:
     with start(machine, ["sh", "-c", f"{shlex.join([sys.executable, '-c', JOB])} | cat"]) as job:
-        began, ended = map(float, read_until(job, "took").split()[1:])
+        began, ended = when_it_ran(job)
     return ended - began
 
 
 def copying(build: Installed) -> dict[str, float]:
-    """A job that only copies 500 MB of lines, timed from inside, against the same under `env`."""
+    """Time a job that only copies 500 MB of lines, from inside, against the same job under `env`."""
     with warm_machine(build) as machine:
         (machine.folder / "lines").write_text(f"loaded a shard {'.' * 84}\n" * 5_000_000)
 
@@ -61,8 +63,9 @@ def measure(build: Installed) -> dict[str, float]:
     with warm_machine(build) as machine:
         before_s = through_cat(machine)
         with start(machine, [build.runtend, "run", "--", sys.executable, "-c", JOB]) as job:
-            began, ended = map(float, read_until(job, "took").split()[1:])
+            began, ended = when_it_ran(job)
             read_until(job, "[runtend] reminder")
             delay_s = time.time() - ended
             job.communicate()
-        return {"flood_times": 2 * (ended - began) / (before_s + through_cat(machine)), "flood_delay_s": delay_s}
+        plain_s = (before_s + through_cat(machine)) / 2
+        return {"flood_times": (ended - began) / plain_s, "flood_delay_s": delay_s}

@@ -7,7 +7,12 @@ from benchmarks.guard import guarded
 from benchmarks.load.links import SimulatedLink
 from benchmarks.load.monitor import monitor
 
-SESSIONS, WATCHES_EACH = 20, 50
+SESSIONS = 20
+WATCHES_EACH = 50
+JUDGE_S = 2
+# The rate is taken between these calls, which are whole rounds of either pool of threads.
+FROM_CALL = 128
+TO_CALL = 640
 FIRST_CHECK_S = 5
 
 
@@ -20,20 +25,26 @@ async def calls_per_s(deployment, judge) -> float:
             link.append({"type": "output", "watch": job.id, "source": "stdout", "lines": ["step 1 loss 2.0"]})
         await link.send()
         link.close()
-    marks = []
-    for calls in (128, 640):  # Whole rounds of either pool of threads.
-        while len(judge.requests) <= calls:
-            await asyncio.sleep(0.01)
-        marks.append(time.perf_counter())
-    return (640 - 128) / (marks[1] - marks[0])
+    began = await time_of_call(judge, FROM_CALL)
+    ended = await time_of_call(judge, TO_CALL)
+    return (TO_CALL - FROM_CALL) / (ended - began)
+
+
+async def time_of_call(judge, number: int) -> float:
+    while len(judge.requests) <= number:
+        await asyncio.sleep(0.01)
+    return time.perf_counter()
+
+
+def rate_with(*more_services: str) -> float:
+    with monitor(JUDGE_S, *more_services, settings=f"watch.first_check_s = {FIRST_CHECK_S}") as (deployment, judge):
+        return asyncio.run(asyncio.wait_for(calls_per_s(deployment, judge), 120))
 
 
 def main() -> None:
-    rates = []
-    for more in ((), ("judge-2",)):
-        with monitor(2, *more, settings=f"watch.first_check_s = {FIRST_CHECK_S}") as (deployment, judge):
-            rates.append(asyncio.run(asyncio.wait_for(calls_per_s(deployment, judge), 120)))
-    print(f"a 2 s judge: {rates[0]:.1f} calls/s on one worker, {rates[1]:.1f} on two, {rates[1] / rates[0]:.2f} times")
+    one = rate_with()
+    two = rate_with("judge-2")
+    print(f"a {JUDGE_S} s judge: {one:.1f} calls/s on one worker, {two:.1f} on two, {two / one:.2f} times")
 
 
 if __name__ == "__main__":

@@ -24,42 +24,59 @@ KEEP_ALIVE_S = 20
 
 
 class Connection:
+    """The least of HTTP that the monitor takes, since a real client would use the CPU that is being measured."""
+
     def __init__(self, member: dict[str, str]) -> None:
-        self._address, self._token = urlsplit(member["RUNTEND_URL"]), member["RUNTEND_TOKEN"]
-        self._streams, self._used_at = None, math.inf
+        self._address = urlsplit(member["RUNTEND_URL"])
+        self._token = member["RUNTEND_TOKEN"]
+        self._streams = None
+        self._idle_since = math.inf
 
     async def post(self, path: str, body: dict) -> dict:
-        if time.monotonic() - self._used_at > KEEP_ALIVE_S:
+        if time.monotonic() - self._idle_since > KEEP_ALIVE_S:
             self.close()
-        self._used_at = math.inf
-        self._streams = self._streams or await asyncio.open_connection(self._address.hostname, self._address.port)
-        (reader, writer), content = self._streams, json.dumps(body).encode()
+        self._idle_since = math.inf
+        if not self._streams:
+            self._streams = await asyncio.open_connection(self._address.hostname, self._address.port)
+        reader, writer = self._streams
+
+        content = json.dumps(body).encode()
         head = (
-            f"Authorization: Bearer {self._token}\r\nContent-Type: application/json\r\nContent-Length: {len(content)}"
+            f"POST {path} HTTP/1.1\r\n"
+            "Host: monitor\r\n"
+            f"Authorization: Bearer {self._token}\r\n"
+            "Content-Type: application/json\r\n"
+            f"Content-Length: {len(content)}\r\n\r\n"
         )
-        writer.write(f"POST {path} HTTP/1.1\r\nHost: monitor\r\n{head}\r\n\r\n".encode() + content)
-        answered = await reader.readuntil(b"\r\n\r\n")
-        answer = await reader.readexactly(int(answered.split(b"content-length: ")[1].split()[0]))
-        self._used_at = time.monotonic()
-        assert answered.startswith(b"HTTP/1.1 200"), answer
+        writer.write(head.encode() + content)
+
+        answers_head = await reader.readuntil(b"\r\n\r\n")
+        length = int(answers_head.split(b"content-length: ")[1].split()[0])
+        answer = await reader.readexactly(length)
+        self._idle_since = time.monotonic()
+        assert answers_head.startswith(b"HTTP/1.1 200"), answer
         return json.loads(answer)
 
     def close(self) -> None:
         if self._streams:
-            self._streams[1].close()
+            _, writer = self._streams
+            writer.close()
         self._streams = None
 
 
-class Job:
+class SimulatedJob:
     def __init__(self, name: str, link: "SimulatedLink", rng: random.Random) -> None:
-        self.id, self._link, self._lines = name, link, job_lines(rng)
+        self.id = name
+        self._link = link
+        self._lines = job_lines(rng)
         self.fault_at: float | None = None
         self.reminded_after: float | None = None
-        self._wrote_at = self._looked_wrong_at = -math.inf
+        self._wrote_at = -math.inf
+        self._looked_wrong_at = -math.inf
         self._timer = asyncio.get_running_loop().call_later(rng.uniform(0, LINE_EVERY_S), self._step)
 
     def plant(self, fault: str) -> None:
-        """The real link would read it within this time."""
+        """Print a fault, and nothing after it. It is sent as late as the real link could read it."""
         self.fault_at = time.time()
         self.stop()
         self._timer = asyncio.get_running_loop().call_later(READ_EVERY_S, self._step, fault.splitlines())
@@ -72,26 +89,36 @@ class Job:
         if not self.fault_at and now >= self._wrote_at + LINE_EVERY_S - 0.01:
             lines = [next(self._lines)]
         if lines:
-            self._wrote_at, self._looked_wrong_at = now, now if looks_wrong(lines) else self._looked_wrong_at
+            event = {"type": "output", "watch": self.id, "source": "stdout", "lines": lines}
+            self._wrote_at = now
+            if looks_wrong(lines):
+                self._looked_wrong_at = now
+        else:
+            event = {"type": "heartbeat", "watch": self.id}
         alert = now - self._looked_wrong_at <= ALERT_S
-        event = {"type": "output", "source": "stdout", "lines": lines} if lines else {"type": "heartbeat"}
-        self._link.append(event | {"watch": self.id}, alert=alert)
-        # The release's link follows every line with heartbeats.
-        beat_s = heartbeat_interval(now - self._wrote_at, alert=alert or not self._link.knows_calm)
-        line_s = math.inf if self.fault_at else self._wrote_at + LINE_EVERY_S - now
-        self._timer = asyncio.get_running_loop().call_later(min(beat_s, line_s), self._step)
+        self._link.append(event, alert=alert)
+
+        wait_s = heartbeat_interval(now - self._wrote_at, alert=alert)
+        if not self.fault_at:
+            wait_s = min(wait_s, self._wrote_at + LINE_EVERY_S - now)
+        self._timer = asyncio.get_running_loop().call_later(wait_s, self._step)
 
 
 class SimulatedLink:
-    """One session and its jobs. It keeps the pace of the link that goes with the monitor: today's, or the release's."""
+    """One session and its jobs."""
 
     def __init__(self, name: str, member: dict[str, str]) -> None:
-        self.name, self.jobs, self.sent, self.knows_calm = name, {}, 0, True
+        self.name = name
+        self.jobs: dict[str, SimulatedJob] = {}
+        self.sent = 0
         self._rng = random.Random(name)
         self.session = session_events(self._rng)
-        self._sending, self._polling = Connection(member), Connection(member)
+        self._sending = Connection(member)
+        self._polling = Connection(member)
         self._spool: list[dict] = []
-        self._pace, self._due, self._running = Pace(), asyncio.Event(), False
+        self._pace = Pace()
+        self._due = asyncio.Event()
+        self._running = False
         self.append({"type": "session", "session": name, "host": "bench", "mode": "act", "supervised": True})
 
     def append(self, event: dict, *, alert: bool = False) -> None:
@@ -100,21 +127,25 @@ class SimulatedLink:
         if not self._running:
             return
         due_at = self._pace.due_at
-        self._pace.note([] if event["type"] in BULK else [_EVENT.validate_python(self._spool[-1])], alert=alert)
+        parsed = []
+        if event["type"] not in BULK:
+            parsed.append(_EVENT.validate_python(self._spool[-1]))
+        self._pace.note(parsed, alert=alert)
         if len(self._spool) == 1 or self._pace.due_at < due_at:
             self._due.set()
 
     def add_session_event(self) -> None:
         self.append(next(self.session) | {"session": self.name})
 
-    def add_job(self) -> Job:
+    def add_job(self) -> SimulatedJob:
         name = f"{self.name}-w{len(self.jobs)}"
         self.append({"type": "started", "watch": name, "session": self.name, "purpose": "the nightly run"})
-        self.jobs[name] = Job(name, self, self._rng)
+        self.jobs[name] = SimulatedJob(name, self, self._rng)
         return self.jobs[name]
 
     async def send(self) -> dict:
-        events, self._spool = self._spool, []
+        events = self._spool
+        self._spool = []
         return await self._sending.post("/v1/batches", {"spool": self.name, "events": events})
 
     async def run(self) -> None:
@@ -139,9 +170,10 @@ class SimulatedLink:
     async def _send(self) -> None:
         while True:
             self._due.clear()
+            wait_s = self._pace.due_at - time.monotonic()
             if not self._spool:
                 await self._due.wait()
-            elif self.knows_calm and (wait_s := self._pace.due_at - time.monotonic()) > 0:
+            elif wait_s > 0:
                 timer = asyncio.get_running_loop().call_later(wait_s, self._due.set)
                 await self._due.wait()
                 timer.cancel()
@@ -149,8 +181,6 @@ class SimulatedLink:
                 self._pace.sending(time.monotonic())
                 answer = await self.send()
                 self._pace.heed(Accepted.model_validate(answer))
-                self.knows_calm = "calm_pause_s" in answer
-                await asyncio.sleep(0 if self.knows_calm else answer["pause_s"])
 
     async def _receive(self) -> None:
         have: list[str] = []
@@ -161,6 +191,7 @@ class SimulatedLink:
                 job = self.jobs.get(message["watch"])
                 assert job, f"a healthy session got: {message['text']}"
                 assert job.fault_at, f"a healthy job got: {message['text']}"
-                job.reminded_after = job.reminded_after or time.time() - job.fault_at
+                if not job.reminded_after:
+                    job.reminded_after = time.time() - job.fault_at
                 have.append(message["id"])
                 self.append({"type": "receipt", "message": message["id"], "receipt": "seen"})

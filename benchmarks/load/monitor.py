@@ -20,11 +20,18 @@ SERVICES = ("api", "digest", "judge", "reconciler")
 def monitor(
     judge_s: float | None, *more: str, settings: str = "", python: str = sys.executable
 ) -> Iterator[tuple[Deployment, JudgeServer]]:
+    """Run the services, and any `more`. The judge takes `judge_s` to answer, and with None it is not configured."""
     with tempfile.TemporaryDirectory() as folder, JudgeServer() as judge:
         judge.says("continue", next_check_s=60)
         answer = judge.reply
-        judge.reply = lambda *request: time.sleep(judge_s) or answer(*request)
-        settings += "\n" + ("" if judge_s is None else judge.unlimited_settings())
+
+        def answer_slowly(*request: object) -> None:
+            time.sleep(judge_s)
+            answer(*request)
+
+        judge.reply = answer_slowly
+        if judge_s is not None:
+            settings += "\n" + judge.unlimited_settings()
         with Deployment(Path(folder), settings, python) as deployment:
             deployment.up(*SERVICES, *more)
             workers = [name for name in deployment.running if name.startswith(("digest", "judge"))]
@@ -33,4 +40,8 @@ def monitor(
 
 
 def cpu_seconds(deployment: Deployment) -> dict[str, float]:
-    return {name: sum(psutil.Process(one.process.pid).cpu_times()[:2]) for name, one in deployment.running.items()}
+    used = {}
+    for name, service in deployment.running.items():
+        times = psutil.Process(service.process.pid).cpu_times()
+        used[name] = times.user + times.system
+    return used

@@ -16,37 +16,40 @@ from tests.support.traffic import job_lines, session_events
 
 EACH = 8
 STEP_S = 20
-LINES, EVENTS = 10, 4  # In a step: a line every 2 s, and an event every 5 s.
+# In a step there is a line every 2 s, and an event every 5 s.
+LINES = 10
+EVENTS = 4
 
 
 def kilobytes(redis, name: str) -> float:
     return sum(redis.memory_usage(key, samples=0) for key in redis.scan_iter(f"*[/:]{name}*")) / 1000
 
 
+def describe(redis, what: str, names: list[str]) -> str:
+    sizes = [kilobytes(redis, name) for name in names]
+    return f"a {what} {statistics.median(sizes):.0f} KB (largest {max(sizes):.0f})"
+
+
 def main() -> None:
+    redactor = Redactor()
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
-        monitor, redactor = Scenario(server.client(), Path(folder)), Redactor()
+        monitor = Scenario(server.client(), Path(folder))
         sessions = [monitor.session(name=f"session{number}") for number in range(EACH)]
         jobs = {session.watch(): job_lines(random.Random(number)) for number, session in enumerate(sessions)}
         steps = {session: session_events(random.Random(session.id)) for session in sessions}
         for hour in range(1, 13):
             for _ in range(3600 // STEP_S):
-                for job, lines in jobs.items():
-                    written = Output(
-                        watch=job.id, at=monitor.now, source="out", lines=[*itertools.islice(lines, LINES)]
-                    )
-                    happened = itertools.islice(steps[job.session], EVENTS)
-                    job.session.send(written, *(outgoing(e, job.session.id, monitor.now, redactor) for e in happened))
+                for job, log in jobs.items():
+                    lines = list(itertools.islice(log, LINES))
+                    events = [Output(watch=job.id, at=monitor.now, source="out", lines=lines)]
+                    for step in itertools.islice(steps[job.session], EVENTS):
+                        events.append(outgoing(step, job.session.id, monitor.now, redactor))
+                    job.session.send(*events)
                 monitor.advance(STEP_S, step=STEP_S)
             if hour in (1, 6, 12):
-                sizes = {
-                    "watch": [kilobytes(monitor.redis, job.id) for job in jobs],
-                    "session": [kilobytes(monitor.redis, session.id) for session in sessions],
-                }
-                words = (
-                    f"a {name} {statistics.median(kb):.0f} KB (largest {max(kb):.0f})" for name, kb in sizes.items()
-                )
-                print(f"Redis after {hour} h: {', '.join(words)}")
+                of_a_watch = describe(monitor.redis, "watch", [job.id for job in jobs])
+                of_a_session = describe(monitor.redis, "session", [session.id for session in sessions])
+                print(f"Redis after {hour} h: {of_a_watch}, {of_a_session}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""How well secrets are masked, and at what cost."""

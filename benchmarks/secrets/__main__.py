@@ -35,7 +35,7 @@ class TheirRule:
 
     @property
     def set_aside(self) -> bool:
-        """By provider, since the rules of one resemble each other."""
+        """Whether it is kept out of tuning. A third of the providers are, since a provider's rules are alike."""
         provider = re.split(r"[-_/.]", self.name)[0].lower()
         return int(hashlib.sha256(provider.encode()).hexdigest(), 16) % 3 == 0
 
@@ -48,7 +48,7 @@ def their_rules(kingfisher: str) -> list[TheirRule]:
 
 
 def matches(rule: TheirRule) -> list[re.Match[str]]:
-    """Made-up texts that the rule finds. None, if Python cannot read it."""
+    """Return made-up texts that the rule finds. There are none if Python cannot read the rule."""
     try:
         pattern = re.compile(in_python(rule.pattern))
     except re.error:
@@ -106,7 +106,8 @@ def main() -> None:
             part = [found[kind] for rule, found in scores.items() if rule.set_aside == aside and kind in found]
             cells.append(f"{mean(part):.0%} of {len(part)} rules")
         print(f"| {kind} | {' | '.join(cells)} |")
-    print(f"No sample could be made for {sum(not found for found in scores.values())} of {len(rules)} rules.")
+    unsampled = [rule for rule, found in scores.items() if not found]
+    print(f"No sample could be made for {len(unsampled)} of {len(rules)} rules.")
     if options.misses:
         for rule, found in scores.items():
             share = found.get(OWN_SHAPE, found.get(NAMED, 1))

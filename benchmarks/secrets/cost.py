@@ -5,6 +5,7 @@ Usage: python -m benchmarks.secrets.cost CORPUS. It reads the job logs that are 
 
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.evaluation.corpus import find_cases
@@ -34,6 +35,11 @@ def read(logs: list[bytes]) -> None:
             reader.feed(log[start : start + READ_BYTES])
 
 
+def clean_lines(log: bytes) -> list[str]:
+    lines = [clean(line) for line in log.decode(errors="replace").splitlines()]
+    return [line for line in lines if line]
+
+
 def mask(logs: list[list[str]]) -> list[str]:
     masked = []
     for lines in logs:
@@ -53,10 +59,10 @@ def main() -> None:
         cases = find_cases(Path(sys.argv[1]), Path(scratch))
         logs = [case.file.read_bytes() for case in cases if case.form == "log" and not case.set_aside]
     megabytes = sum(map(len, logs)) / 1e6
-    cleaned = [list(filter(None, map(clean, log.decode(errors="replace").splitlines()))) for log in logs]
-    lines = [line for log in cleaned for line in log]
-    changed = sum(before != after for before, after in zip(lines, mask(cleaned), strict=True))
-    print(f"{len(logs)} logs, {megabytes:.0f} MB: {changed:,} of {len(lines):,} lines are changed")
+    cleaned = [clean_lines(log) for log in logs]
+    lines = list(chain.from_iterable(cleaned))
+    changed = [before for before, after in zip(lines, mask(cleaned), strict=True) if before != after]
+    print(f"{len(logs)} logs, {megabytes:.0f} MB: {len(changed):,} of {len(lines):,} lines are changed")
     print(f"masking alone: {megabytes / seconds(lambda: mask(cleaned)):.0f} MB/s")
     print(f"from bytes to masked lines: {megabytes / seconds(lambda: read(logs)):.0f} MB/s")
     busy = [BUSY_LINE] * 10_000

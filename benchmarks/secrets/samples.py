@@ -17,7 +17,7 @@ _EXTRA_REPEATS = 12  # Beyond the least that a repeat allows.
 
 
 def in_python(pattern: str) -> str:
-    """Go and Rust have POSIX classes and `\\z`, and allow a flag in the middle."""
+    """Translate a pattern of Go or Rust, which have POSIX classes and `\\z`, and allow a flag in the middle."""
     pattern = pattern.replace("[:alnum:]", "A-Za-z0-9").replace(r"\z", r"\Z")
     if "(?i)" in pattern:
         return "(?i)" + pattern.replace("(?i)", "")
