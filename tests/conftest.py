@@ -1,3 +1,5 @@
+"""The fixtures that every test may use."""
+
 import os
 
 import fakeredis

@@ -1,3 +1,5 @@
+"""Runs a team's monitor and its links through faults, and then checks the invariants."""
+
 import argparse
 import itertools
 import json
@@ -26,9 +28,12 @@ from tests.support.sentinels import Sentinels
 from tests.support.traffic import FAULTS
 from tests.support.waiting import eventually
 
-DEVELOPERS, SESSIONS_EACH, JOBS_EACH = 5, 10, 4
+DEVELOPERS = 5
+SESSIONS_EACH = 10
+JOBS_EACH = 4
 WITH_HOST_JUDGES = 2  # Of the developers. The others use the monitor's judge.
-FAILING_JOBS, STUCK_SESSIONS = 60, 15
+FAILING_JOBS = 60
+STUCK_SESSIONS = 15
 FLOOD_LINES_PER_S = 220
 SETTLE_S = 90  # Longer than a judge's backoff after one outage.
 
@@ -64,13 +69,15 @@ class AdminsView:
 
 class Chaos:
     def __init__(self, stack, folder, options):
-        self._options, self._record = options, folder / "checks.jsonl"
+        self._options = options
+        self._record = folder / "checks.jsonl"
         judge = stack.enter_context(JudgeServer())
         settings = f'record_path = "{self._record}"\njudge.timeout_s = {JUDGE_TIMEOUT_S}\n{judge.unlimited_settings()}'
         sentinels = stack.enter_context(Sentinels(folder))
         settings = f"supervisor.max_steers = 1\n{settings}"
         self.deployment = stack.enter_context(Deployment(folder, settings, redis_url=sentinels.url))
-        self.deployment.environ |= {"PYTHONPATH": unfenced_copy(folder)} if options.unfenced else {}
+        if options.unfenced:
+            self.deployment.environ["PYTHONPATH"] = unfenced_copy(folder)
         self.deployment.up("proxy", "reconciler", *APIS, *WORKERS)
         eventually(lambda: all(map(self.deployment.is_consuming, WORKERS)))
         make = partial(Developer, deployment=self.deployment, seed=options.seed)
@@ -84,7 +91,8 @@ class Chaos:
         )
         self.everyone = [*self.team, self.flooder]
         self.faults = Faults(self.deployment, sentinels, judge, self.team, self.flooder)
-        self._mended, self._jobs_lock = threading.Event(), threading.Lock()
+        self._mended = threading.Event()
+        self._jobs_lock = threading.Lock()
         self._threads = stack.enter_context(ThreadPoolExecutor(16))
         stack.callback(self._mended.set)
         list(self._threads.map(Developer.begin, self.everyone))
@@ -92,7 +100,7 @@ class Chaos:
             stack.callback(developer.end)
 
     def run(self):
-        """Returns what does not hold."""
+        """Return the invariants that do not hold."""
         self._began = time.monotonic()
         working = [self._threads.submit(self._work, developer) for developer in self.everyone]
         lanes = [self._threads.submit(self._lane, *numbered) for numbered in enumerate(self.faults.rounds())]
@@ -104,8 +112,13 @@ class Chaos:
             one.result()
         self._say("the faults have mended")
         eventually(lambda: self.deployment.answers("/livez"))
-        jobs = {keys.ref(developer.name, job.watch): job for developer in self.everyone for job in developer.jobs}
-        still_to_fail = [next(job for job in developer.jobs if not job.failed) for developer in self.team]
+        return self._check_after_mending()
+
+    def _check_after_mending(self):
+        jobs = {}
+        for developer in self.everyone:
+            jobs |= {keys.ref(developer.name, job.watch): job for job in developer.jobs}
+        still_to_fail = [developer.a_healthy_job() for developer in self.team]
         printing = {ref for ref, job in jobs.items() if not job.failed and job not in still_to_fail}
         still_checked = invariants.every_watch_is_still_checked(AdminsView(self.deployment, jobs), list(jobs), printing)
         unchecked = self._threads.submit(list, still_checked)
@@ -127,23 +140,31 @@ class Chaos:
                 developer.jobs[0].write(list(itertools.islice(developer.jobs[0].lines, FLOOD_LINES_PER_S)))
 
     def _lane(self, number, faults):
-        """Every fault at least once, and more rounds while there is time."""
+        """Cause every fault at least once, and go on with more rounds while there is time."""
         rng = random.Random(f"{self._options.seed} {number}")
-        for done, fault in enumerate(fault for _ in itertools.count() for fault in rng.sample(faults, len(faults))):
-            time.sleep(rng.uniform(3, 9))
-            if done >= len(faults) and time.monotonic() - self._began > self._options.seconds - 5:
-                return
-            self._say(fault.__name__.replace("_", " "))
-            fault(rng)
+        for rounds_done in itertools.count():
+            for fault in rng.sample(faults, len(faults)):
+                time.sleep(rng.uniform(3, 9))
+                if rounds_done and time.monotonic() - self._began > self._options.seconds - 5:
+                    return
+                self._say(fault.__name__.replace("_", " "))
+                fault(rng)
 
     def _plant_incidents(self):
         rng = random.Random(self._options.seed)
-        jobs = rng.sample([job for developer in self.team for job in developer.jobs], FAILING_JOBS)
-        sessions = rng.sample([(one, s) for one in self.team for s in one.sessions if not s.parent], STUCK_SESSIONS)
-        sessions += [(one, one.subagents[0]) for one in self.team]
+        jobs = []
+        sessions = []
+        for developer in self.team:
+            jobs += developer.jobs
+            sessions += [(developer, session) for session in developer.sessions if not session.parent]
+        jobs = rng.sample(jobs, FAILING_JOBS)
+        sessions = rng.sample(sessions, STUCK_SESSIONS)
+        sessions += [(developer, developer.subagents[0]) for developer in self.team]
+
         incidents = [partial(self._fail, job, rng.choice(FAULTS)) for job in jobs]
         incidents += [partial(developer.get_stuck, session) for developer, session in sessions]
-        incidents += [developer.run_the_build for developer in self.team for _ in range(KEPT_RUNS)]
+        for developer in self.team:
+            incidents += [developer.run_the_build] * KEPT_RUNS
         for plant in rng.sample(incidents, len(incidents)):
             time.sleep(self._options.seconds * 0.9 / len(incidents))
             plant()
@@ -174,13 +195,16 @@ class Chaos:
         return [json.loads(line) for line in whole_lines]
 
     def _checks(self):
-        """Less those that an old master may have stored, which the new one rightly makes again."""
+        """Return the checks, less those that an old master may have stored, which the new one rightly makes again."""
         doubtful = self.faults.with_two_masters
         return [row for row in self._rows() if not any(began <= row["at"] <= ended for began, ended in doubtful)]
 
     def _report(self):
-        lines = sum(job.written for developer in self.everyone for job in developer.jobs)
-        events = sum(session.sent for developer in self.everyone for session in developer.sessions)
+        lines = 0
+        events = 0
+        for developer in self.everyone:
+            lines += sum(job.written for job in developer.jobs)
+            events += sum(session.sent for session in developer.sessions)
         counts = self.deployment.counters()
         named = ("checks", "judge_errors", "messages:reminder", "messages:steer", "dropped_bytes", "dropped_events")
         answers = sum(developer.answers for developer in self.team)

@@ -48,19 +48,22 @@ class Session:
 
 class Developer:
     def __init__(self, name, deployment, sessions, jobs_each, seed, host_judges=False):
-        self.name, self.folder = name, deployment.folder / name
+        self.name = name
+        self.folder = deployment.folder / name
         self.folder.mkdir()
         self.network = Network(deployment.ports["8000"])
         ours = {"RUNTEND_HOME": str(self.folder), "RUNTEND_URL": self.network.url, "RUNTEND_LINK__SPOOL_MB": "2"}
-        ours |= (
-            {"RUNTEND_JUDGE__PROVIDER": "host", "RUNTEND_JUDGE__HOST_DAILY_CALLS": "unlimited"} if host_judges else {}
-        )
+        if host_judges:
+            ours |= {"RUNTEND_JUDGE__PROVIDER": "host", "RUNTEND_JUDGE__HOST_DAILY_CALLS": "unlimited"}
         self._environ = {"PATH": os.environ["PATH"]} | deployment.member(name) | ours
         self.received = defaultdict(dict)  # Each session's messages, by id.
-        self.host_judges, self.kills, self.answers = host_judges, 0, 0
+        self.host_judges = host_judges
+        self.kills = 0
+        self.answers = 0
         self.builds = []  # The watches of a job that succeeds each time.
         self.lock = threading.RLock()  # A link is never killed between our telling it something and its spooling that.
-        self._writing, self._results = threading.Lock(), queue.Queue()
+        self._writing = threading.Lock()
+        self._results = queue.Queue()
         rng = random.Random(f"{seed} {name}")
         self.sessions = [Session(f"{name}-s{n}", session_events(random.Random(rng.random()))) for n in range(sessions)]
         for session in self.sessions:
@@ -72,7 +75,13 @@ class Developer:
 
     @property
     def jobs(self):
-        return [job for session in self.sessions for job in session.jobs]
+        jobs = []
+        for session in self.sessions:
+            jobs += session.jobs
+        return jobs
+
+    def a_healthy_job(self):
+        return next(job for job in self.jobs if not job.failed)
 
     def begin(self):
         self._start_link()
@@ -105,11 +114,13 @@ class Developer:
                 self.happen(subagent, like_failures())
 
     def told_of(self, subagent):
+        """Return how many times its parent has heard that it is stuck."""
         texts = list(self.received[subagent.parent].values())
-        return sum(f"your subagent {subagent.id} goes on" in text for text in texts)
+        return len([text for text in texts if f"your subagent {subagent.id} goes on" in text])
 
     def run_the_build(self):
-        session, job = self.sessions[0], f"bash-{len(self.builds)}"
+        session = self.sessions[0]
+        job = f"bash-{len(self.builds)}"
         with self.lock:
             self._say(op="job", session=session.id, job=job, command="make all", started_at=time.time())
             self.builds.append(self._call(session, "watch_job", job_id=job, purpose="the build")["text"].split()[1])

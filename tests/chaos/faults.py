@@ -18,9 +18,12 @@ JUDGE_TIMEOUT_S = 2
 
 class Faults:
     def __init__(self, deployment, sentinels, judge, developers, flooder):
-        self._deployment, self._sentinels, self._judge, self._flooder = deployment, sentinels, judge, flooder
+        self._deployment = deployment
+        self._sentinels = sentinels
+        self._judge = judge
+        self._flooder = flooder
         *self._developers, self._traveller = developers
-        self.with_two_masters = []  # From when and until when.
+        self.with_two_masters = []  # The start and end of each such time.
 
     def rounds(self):
         """The lanes run side by side. No two of them touch one process, so none waits for another."""
@@ -62,7 +65,7 @@ class Faults:
         eventually(self._sentinels.is_whole, timeout=90)
 
     def freeze_a_digest(self, rng):
-        """While it holds a lease, and until another worker has moved that stream on."""
+        """Freeze a worker while it holds a lease, until another worker has moved that stream on."""
         deadline = time.monotonic() + 10
         while time.monotonic() < deadline:
             worker = self._deployment.running[rng.choice(WORKERS[:2])].process
@@ -70,14 +73,16 @@ class Faults:
             leases = self._leases()
             time.sleep(0.2)
             held = leases & self._leases()
-            time.sleep((DIGEST_LEASE_S + 5) * bool(held))
+            if held:
+                time.sleep(DIGEST_LEASE_S + 5)
             worker.send_signal(signal.SIGCONT)
             if held:
                 return
             time.sleep(0.05)
 
     def deliver_tasks_twice(self, _):
-        dispatcher, redis = CeleryDispatcher(make_celery(self._deployment.redis_url)), self._deployment.redis
+        dispatcher = CeleryDispatcher(make_celery(self._deployment.redis_url))
+        redis = self._deployment.redis
         with suppress(RedisError):
             for ref in redis.zrange(keys.DUE_SINCE, 0, -1):
                 generation, due = redis.hmget(keys.WATCH + ref, "generation", "due_at")
@@ -95,7 +100,7 @@ class Faults:
         self._cut(rng.choice(self._developers), "requests", rng.uniform(4, 10))
 
     def lose_contact(self, rng):
-        """For so long that the monitor says so, and the link needs several batches to catch up."""
+        """Cut a link off for so long that the monitor says so, and the link needs several batches to catch up."""
         self._cut(self._traveller, "requests", LOST_AFTER_S + rng.uniform(15, 20))
 
     def lose_a_links_answers(self, rng):

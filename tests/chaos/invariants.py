@@ -32,7 +32,8 @@ def nothing_is_lost_or_counted_twice(deployment, developers):
             counted = sum(source["lines"] for source in status["sources"]) + status["skipped_bytes"] / FLOOD_LINE
             if not 0 <= counted - job.written <= REREAD_PER_KILL * developer.kills:
                 yield f"{job.watch} wrote {job.written} lines, and {counted:g} are accepted or counted as dropped"
-    if missed != (dropped := deployment.counters().get("dropped_events", 0)):
+    dropped = deployment.counters().get("dropped_events", 0)
+    if missed != dropped:
         yield f"{missed} session events were not supervised, and {dropped:g} are counted as dropped"
 
 
@@ -41,29 +42,50 @@ def each_incident_has_one_message(deployment, developers):
         for session in developer.sessions:
             texts = developer.received[session.id].values()
             got = sorted(text.split()[1:3] for text in texts if not text.startswith("[runtend] notice"))
-            about = [name.rpartition(".")[0] if kind == "reminder" else kind for kind, name in got]
-            if about != (wanted := sorted(job.watch for job in session.jobs if job.failed) + ["steer"] * session.stuck):
+            about = [_subject(kind, message_id) for kind, message_id in got]
+            wanted = sorted(job.watch for job in session.jobs if job.failed)
+            if session.stuck:
+                wanted.append("steer")
+            if about != wanted:
                 yield f"{session.id} should have had one message for each of {wanted}, and had {got}"
         for job in developer.jobs:  # Also those that never arrived.
             made = _get(deployment, developer, f"/v1/watches/{job.watch}")["messages"]
-            if (receipts := [m["receipt"] for m in made if m["kind"] == "reminder"]) != ["seen"] * job.failed:
+            receipts = [message["receipt"] for message in made if message["kind"] == "reminder"]
+            wanted = []
+            if job.failed:
+                wanted = ["seen"]
+            if receipts != wanted:
                 yield f"the reminders of {job.watch} are {receipts}"
+
+
+def _subject(kind, message_id):
+    """Return the watch that a reminder is about, or the kind of any other message."""
+    if kind == "reminder":
+        return message_id.rpartition(".")[0]
+    return kind
 
 
 def a_parent_hears_once_of_a_stuck_subagent(deployment, developers):
     for developer in developers:
         children = _get(deployment, developer, f"/v1/sessions/{developer.sessions[0].id}")["children"]
-        if (listed := sorted(child["id"] for child in children)) != [subagent.id for subagent in developer.subagents]:
+        listed = sorted(child["id"] for child in children)
+        if listed != [subagent.id for subagent in developer.subagents]:
             yield f"the subagents of {developer.name} are listed as {listed}"
         for subagent in developer.subagents:
-            if (times := developer.told_of(subagent)) != subagent.stuck:
+            times = developer.told_of(subagent)
+            wanted = 0
+            if subagent.stuck:
+                wanted = 1
+            if times != wanted:
                 yield f"the parent of {subagent.id} heard {times} times that it is stuck"
 
 
 def each_run_is_in_its_baseline_once(deployment, developers):
     for developer in developers:
-        baselines = map(json.loads, deployment.redis.hvals(keys.BASELINES + developer.name))
-        if (runs := sorted(run["watch"] for one in baselines for run in one["runs"])) != sorted(developer.builds):
+        runs = []
+        for baseline in deployment.redis.hvals(keys.BASELINES + developer.name):
+            runs += [run["watch"] for run in json.loads(baseline)["runs"]]
+        if sorted(runs) != sorted(developer.builds):
             yield f"{developer.name} ran {sorted(developer.builds)}, and the baseline has {runs}"
 
 
@@ -71,7 +93,11 @@ def each_answer_of_a_host_counts_at_most_once(developers, rows):
     """The scripted host gives each answer a number, in the place of its model's name."""
     for developer in developers:
         judged = [row for row in rows if row["user"] == developer.name and row["by"] != "rules"]
-        if (judges := {row["by"] for row in judged}) != {"host" if developer.host_judges else "deepseek"}:
+        judges = {row["by"] for row in judged}
+        wanted = "deepseek"
+        if developer.host_judges:
+            wanted = "host"
+        if judges != {wanted}:
             yield f"the jobs of {developer.name} were judged by {judges}"
         answers = [row["model"] for row in judged if developer.host_judges and not row["failure"]]
         if len(answers) != len(set(answers)) or (developer.host_judges and not answers):
@@ -101,7 +127,8 @@ def every_watch_is_still_checked(monitor, refs, printing=()):
         # Only a worker states a time that is still to come. Pulling a check forward makes it due at once.
         return status["next_check_at"] != before[ref]["next_check_at"] and status["next_check_at"] > monitor.now()
 
-    if broken := list(_follow_the_schedule(monitor, refs, has_moved_on, deadlines)):
+    broken = list(_follow_the_schedule(monitor, refs, has_moved_on, deadlines))
+    if broken:
         yield from broken
         return
     silent = [ref for ref in refs if ref not in printing]
@@ -148,7 +175,9 @@ def no_check_is_made_twice(rows, with_two_masters=()):
             after_s = row["at"] - last["at"]
             if row["generation"] <= last["generation"]:
                 yield f"{watch} had turn {row['generation']} of its schedule after turn {last['generation']}"
-            elif after_s < (stated_s := _stated_wait_s(last, row)) - RESOLUTION_S:
+                continue
+            stated_s = _stated_wait_s(last, row)
+            if after_s < stated_s - RESOLUTION_S:
                 yield f"{watch} was checked again after {after_s:.3f} s, and not {stated_s:.3f} s"
 
 

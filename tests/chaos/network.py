@@ -11,7 +11,8 @@ class Network(socketserver.ThreadingTCPServer):
 
     def __init__(self, api_port):
         super().__init__(("127.0.0.1", 0), _Relay)
-        self.api_port, self.url = int(api_port), f"http://127.0.0.1:{self.server_address[1]}"
+        self.api_port = int(api_port)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.losing = None  # "requests", or only "answers", so that the link resends what was accepted.
         threading.Thread(target=self.serve_forever, daemon=True).start()
 

@@ -10,7 +10,7 @@ _FENCE = re.compile(r"^ *if .* ~= ARGV\[\d\].* then return false end$", re.MULTI
 
 
 def unfenced_copy(folder):
-    """For PYTHONPATH."""
+    """Make the copy, and return the folder to put on PYTHONPATH."""
     package = shutil.copytree(CHECKOUT / "runtend", folder / "unfenced/runtend")
     for part in ("tasks", "workers"):
         shutil.copytree(CHECKOUT / part, package / part)

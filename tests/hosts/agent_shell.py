@@ -72,7 +72,8 @@ class AgentShell:
 
     def finish(self, process):
         stdout, stderr = process.communicate(timeout=PATIENCE_S)
-        if (pid := self.project / "pid").exists():  # As a later `kill $(cat pid)` would.
+        pid = self.project / "pid"
+        if pid.exists():  # As a later `kill $(cat pid)` would.
             os.kill(int(pid.read_text()), signal.SIGTERM)
             pid.unlink()
         leaves_processes = not self.all_end()
@@ -88,7 +89,7 @@ class AgentShell:
 
     @property
     def made_a_copy(self):
-        """In the last `run`."""
+        """Whether the last `run` made the tap copy anything."""
         return self.copies.stat().st_mtime > 0
 
     def assert_unchanged(self, command, **options):
@@ -104,6 +105,8 @@ class AgentShell:
 
     def _as_claude_code_wraps(self, command, snapshot, tapped):
         (self.person / "snapshot.sh").write_text(snapshot)
-        hook = loading_line(self.plugin) if tapped else ":"
+        hook = ":"
+        if tapped:
+            hook = loading_line(self.plugin)
         start = f"source {self.person}/snapshot.sh 2>/dev/null || true && {hook}\n"
         return f"{start}: && eval {shlex.quote(command)} < /dev/null && pwd -P >| {self.person}/cwd"

@@ -28,24 +28,31 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc"
 
 class Watched:
     def __init__(self, process, settings, logs, spec, **intake):
-        self.process, self.settings = process, settings
-        self.now, self.messages, self.samples = 0, [], []
+        self.process = process
+        self.settings = settings
+        self.now = 0
+        self.messages = []
+        self.samples = []
         self.link = LinkWatch(Intake("w", Redactor(), **intake), self.now)
         self.link.add_pipe("stdout")
         self.link.add_logs(logs)
         self.tree = Tree(ProcessId.of(process.pid))
         self.link.add_processes(self.tree, settings.link, Past.MAY_BE_OLD)
-        self.link.start(spec := Started(at=0, watch="w", session="s", pid=process.pid, **spec))
-        self.watch = Watch.begin(spec)
+        started = Started(at=0, watch="w", session="s", pid=process.pid, **spec)
+        self.link.start(started)
+        self.watch = Watch.begin(started)
 
     def settle(self, processes=1):
-        """Until that many are there, and none of their threads runs."""
+        """Wait until that many processes are there, and none of them has run for a while."""
 
         def is_still():
             with suppress(psutil.Error):
                 root = psutil.Process(self.process.pid)
                 members = [root, *root.children(recursive=True)]
-                self._calm = self._calm + 1 if all(m.status() not in ("running", "disk-sleep") for m in members) else 0
+                if any(member.status() in ("running", "disk-sleep") for member in members):
+                    self._calm = 0
+                else:
+                    self._calm += 1
                 return len(members) >= processes and self._calm > 8
 
         self._calm = 0
@@ -57,13 +64,15 @@ class Watched:
             before_each()
             self.now += 2
             self.take(self.link.poll(self.now))
-            if stacks := self.link.sampler.taking_stacks:
+            stacks = self.link.sampler.taking_stacks
+            if stacks:
                 stacks.join()
         return self
 
     def take(self, events):
         for event in events:
-            self.samples += [event.sample] if isinstance(event, Heartbeat) and event.sample else []
+            if isinstance(event, Heartbeat) and event.sample:
+                self.samples.append(event.sample)
             apply(self.watch, event, self.settings)
         self.messages += decide(self.watch, self.settings, "act").send
 
@@ -72,7 +81,7 @@ class Watched:
         return sorted(os.path.basename(name) for name in self.watch.sources if name != "stdout")  # noqa: PTH119
 
     def tell(self, line="go"):
-        """And wait for its answer."""
+        """Give the job a line, and wait for its answer."""
         self.process.stdin.write(f"{line}\n".encode())
         self.process.stdin.flush()
         self.process.stdout.readline()

@@ -7,7 +7,7 @@ from runtend.protocol.settings import Settings
 
 
 def send_through_a_link(monitor, folder, events):
-    """Returns the link's own notices."""
+    """Send the events through a real link, and return its own notices."""
     monitor.headers("ada")
 
     def transport(method, url, headers, body, timeout_s):

@@ -23,21 +23,31 @@ def split(data, cuts):
 
 
 def places(value, path=()):
-    """The path to each part of a JSON value."""
-    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    """Yield the path to each part of a JSON value."""
+    if isinstance(value, dict):
+        parts = value.items()
+    elif isinstance(value, list):
+        parts = enumerate(value)
+    else:
+        return
     for key, part in parts:
         yield (*path, key)
         yield from places(part, (*path, key))
 
 
 def changed(value, path, new):
-    copy, (key, *rest) = value.copy(), path
-    copy[key] = changed(value[key], rest, new) if rest else new
-    if copy[key] is MISSING:
+    """Return a copy in which the part at that path is new, or is left out if `new` is MISSING."""
+    key, *rest = path
+    copy = value.copy()
+    if rest:
+        copy[key] = changed(value[key], rest, new)
+    elif new is MISSING:
         del copy[key]
+    else:
+        copy[key] = new
     return copy
 
 
 def mutations(value):
-    """The value, with one part replaced or left out."""
+    """Return a strategy for the value with one part replaced or left out."""
     return st.builds(changed, st.just(value), st.sampled_from(list(places(value))), st.just(MISSING) | json_values)

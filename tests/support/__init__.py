@@ -1,0 +1,1 @@
+"""What the tests share: a monitor on a fake clock, real processes, and stand-ins for outside services."""

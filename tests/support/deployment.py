@@ -26,9 +26,13 @@ SERVICES = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["servic
 ONE_SHOTS = {name for name, service in SERVICES.items() if service["restart"] == "no"}
 
 
+def _service(name):
+    return SERVICES[name.partition("-")[0]]
+
+
 class Deployment:
     def __init__(self, folder, settings="", python=sys.executable, redis_url=None):
-        """With `redis_url`, as if .env named a Redis of the team's own."""
+        """A `redis_url` stands for a Redis of the team's own, as .env would name it."""
         self.folder = folder
         self._programs = {"python": python, "runtend": str(Path(python).with_name("runtend"))}
         shutil.copytree(CHECKOUT / "config", folder / "config")
@@ -36,12 +40,14 @@ class Deployment:
             (folder / "config/runtend.toml").write_text(settings)
         (folder / "data").mkdir()
         self.ports = {port: str(free_port()) for port in ("6379", "8000", "5555")}
-        self.url, self.flower_url = (f"http://127.0.0.1:{self.ports[port]}" for port in ("8000", "5555"))
+        self.url = f"http://127.0.0.1:{self.ports['8000']}"
+        self.flower_url = f"http://127.0.0.1:{self.ports['5555']}"
         self.http = httpx.Client(base_url=self.url, verify=False, timeout=40)
         self.running = {}
         self.environ = {"PATH": os.environ["PATH"], "C_FORCE_ROOT": "1"}
         self._started = 0
-        self._own_redis, self._dns = redis_url, None
+        self._own_redis = redis_url
+        self._dns = None
 
     def __enter__(self):
         return self
@@ -53,25 +59,27 @@ class Deployment:
             self._dns.shutdown()
 
     def up(self, *names):
-        """Without `proxy`, the one API takes its port."""
+        """Start these services, or by default all but the proxy. Without the proxy, the one API takes its port."""
         assert self.start("secrets").process.wait(40) == 0
         del self.running["secrets"]
         if "proxy" in names:
             self._put_the_apis_behind_the_proxy()
-        for name in ["redis"] * (not self._own_redis) + list(names or SERVICES.keys() - {*ONE_SHOTS, "redis", "proxy"}):
+        if not self._own_redis:
+            self.start("redis")
+        for name in names or SERVICES.keys() - {*ONE_SHOTS, "redis", "proxy"}:
             self.start(name)
         eventually(lambda: self.answers("/livez"))
         return self
 
     def start(self, name):
-        """`judge-2` is a second `judge`, as `--scale` makes."""
+        """Start a service. `judge-2` is a second `judge`, as `--scale` would make."""
         self._started += 1
-        command = self._here(name, SERVICES[name.partition("-")[0]]["command"])
+        command = self._here(name, _service(name)["command"])
         self.running[name] = Running(command, self.folder, f"{name}.{self._started}", env=self._environment(name))
         return self.running[name]
 
     def stop(self):
-        """As `docker compose stop` does. Returns each service's exit status."""
+        """Stop the services as `docker compose stop` does, Redis last. Return each one's exit status."""
         statuses = {}
         for group in ([name for name in self.running if name != "redis"], ["redis"]):
             for name in group:
@@ -100,7 +108,7 @@ class Deployment:
         )
 
     def member(self, name):
-        """The environment of a teammate's machine."""
+        """Make a token for a teammate, and return the environment of their machine."""
         token = self.as_admin("POST", "/v1/tokens", json={"name": name}).json()["token"]
         return {"RUNTEND_URL": self.url, "RUNTEND_TOKEN": token}
 
@@ -122,35 +130,38 @@ class Deployment:
         return [json.loads(line) for line in self.running[name].stderr.splitlines()]
 
     def _environment(self, name):
-        given = SERVICES[name.partition("-")[0]]["environment"]
+        given = _service(name)["environment"]
         defaults = (re.sub(r"\$\{\w+:-(.*?)}", r"\1", value) for value in given.values())
-        own = {"RUNTEND_REDIS_URL": self._own_redis} if self._own_redis else {}
-        return self.environ | dict(zip(given, self._here(name, defaults), strict=True)) | own
+        environ = self.environ | dict(zip(given, self._here(name, defaults), strict=True))
+        if self._own_redis:
+            environ["RUNTEND_REDIS_URL"] = self._own_redis
+        return environ
 
     def address_of(self, name):
         """Each API behind the proxy has an address of its own, as its container would."""
         service, _, number = name.partition("-")
-        return f"127.0.0.{1 + int(number or 1)}" if self._dns and service == "api" else "127.0.0.1"
+        if self._dns and service == "api":
+            return f"127.0.0.{1 + int(number or 1)}"
+        return "127.0.0.1"
 
     def _put_the_apis_behind_the_proxy(self):
         require(shutil.which("haproxy"), "haproxy")
         self._dns = Dns(lambda: [self.address_of(name) for name in list(self.running) if name.startswith("api")])
-        file, nameserver = (
-            self.folder / "config/haproxy.cfg",
-            f"nameserver test 127.0.0.1:{self._dns.server_address[1]}",
-        )
+        file = self.folder / "config/haproxy.cfg"
+        nameserver = f"nameserver test 127.0.0.1:{self._dns.server_address[1]}"
         text = file.read_text().replace("parse-resolv-conf", nameserver).replace("0.0.0.0", "127.0.0.1")
         file.write_text(text.replace(":8000", f":{self.ports['8000']}"))
 
     def _here(self, name, words):
         """Volumes become folders, and the network becomes loopback. A path that is not mounted stays out of reach."""
-        mounts = [volume.split(":")[:2] for volume in SERVICES[name.partition("-")[0]]["volumes"]]
+        mounts = [volume.split(":")[:2] for volume in _service(name)["volumes"]]
         places = {inside: str(self.folder / outside) for outside, inside in mounts}
         places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "//redis": "//127.0.0.1"}
         places["0.0.0.0"] = self.address_of(name)
-        pattern = re.compile("|".join(map(re.escape, places | self.ports)))
+        places |= self.ports
+        pattern = re.compile("|".join(map(re.escape, places)))
         programs = self._programs | {"redis-server": server_binary()}
-        here = [
-            programs.get(word) or pattern.sub(lambda found: (places | self.ports)[found[0]], word) for word in words
-        ]
-        return [*here, "--bind", "127.0.0.1"] if programs["redis-server"] in here else here
+        here = [programs.get(word) or pattern.sub(lambda found: places[found[0]], word) for word in words]
+        if programs["redis-server"] in here:
+            here += ["--bind", "127.0.0.1"]
+        return here

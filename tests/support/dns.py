@@ -6,6 +6,10 @@ import struct
 import threading
 
 A_RECORD = 1
+HEADER_BYTES = 12
+QUESTION_END_BYTES = 5  # After the name come a zero, the type and the class.
+AN_ANSWER = 0x8180
+THE_NAME_ASKED = 0xC00C  # A pointer back to the question.
 
 
 class Dns(socketserver.UDPServer):
@@ -19,8 +23,10 @@ class Dns(socketserver.UDPServer):
 class _Answer(socketserver.BaseRequestHandler):
     def handle(self):
         query, connection = self.request
-        question = query[12 : query.index(0, 12) + 5]
-        addresses = self.server.addresses() if question[-3] == A_RECORD else []
-        head = query[:2] + struct.pack(">5H", 0x8180, 1, len(addresses), 0, 0)
-        records = (struct.pack(">3HIH", 0xC00C, A_RECORD, 1, 1, 4) + socket.inet_aton(one) for one in addresses)
+        question = query[HEADER_BYTES : query.index(0, HEADER_BYTES) + QUESTION_END_BYTES]
+        addresses = []
+        if question[-3] == A_RECORD:
+            addresses = self.server.addresses()
+        head = query[:2] + struct.pack(">5H", AN_ANSWER, 1, len(addresses), 0, 0)
+        records = (struct.pack(">3HIH", THE_NAME_ASKED, A_RECORD, 1, 1, 4) + socket.inet_aton(one) for one in addresses)
         connection.sendto(head + question + b"".join(records), self.client_address)

@@ -56,7 +56,8 @@ class Dsh:
         assert done.returncode == 0, done.stderr
 
     def start(self):
-        port_file, patch = self.home / "driver.port", self.home / "driver.yml"
+        port_file = self.home / "driver.port"
+        patch = self.home / "driver.yml"
         port_file.unlink(missing_ok=True)
         config = {"portFile": str(port_file), "secret": self._secret}
         driver = {"id": "driver", "name": str(Path(__file__).with_name("dsh_driver.js")), "config": config}
@@ -85,7 +86,8 @@ class Dsh:
         return agent
 
     def reload(self):
-        before, patch = self.links(), self.home / "cordis.patch.yml"
+        before = self.links()
+        patch = self.home / "cordis.patch.yml"
         patch.write_text(patch.read_text().replace('"mode"', f'"edit{secrets.token_hex(2)}": 1, "mode"'))
         eventually(lambda: self.links() - before)
 

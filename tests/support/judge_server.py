@@ -60,7 +60,7 @@ class JudgeServer(ThreadingHTTPServer):
         self.reply = lambda handler, _: handler.answer(status, body, headers)
 
     def reasons(self, refuses=(), cut_message=None):
-        """Thinks for 1,000 tokens before each answer, and refuses these parameters in OpenAI's words."""
+        """Think for 1,000 tokens before each answer, and refuse these parameters in OpenAI's words."""
         accept = self.reply
         refusals = {
             "max_tokens": "Unsupported parameter: 'max_tokens' is not supported with this model. "
@@ -70,8 +70,9 @@ class JudgeServer(ThreadingHTTPServer):
         }
 
         def reply(handler, body):
-            if name := next((name for name in refuses if name in body), None):
-                return handler.answer(400, {"error": {"message": refusals[name], "param": name}})
+            for name in refuses:
+                if name in body:
+                    return handler.answer(400, {"error": {"message": refusals[name], "param": name}})
             if body.get("max_tokens", body.get("max_completion_tokens")) < 1000:
                 return handler.answer(200, {"choices": [{"message": cut_message or {}, "finish_reason": "length"}]})
             return accept(handler, body)
@@ -79,7 +80,7 @@ class JudgeServer(ThreadingHTTPServer):
         self.reply = reply
 
     def is_claude(self, refusal_of_disabled=None, accepts=("disabled",)):
-        """Thinks by default, for 1,000 tokens, and takes only these types of `thinking`.
+        """Think by default, for 1,000 tokens, and take only these types of `thinking`.
 
         From platform.claude.com/docs/en/build-with-claude/thinking/turn-off/troubleshooting.
         """
@@ -101,6 +102,8 @@ class JudgeServer(ThreadingHTTPServer):
         self.reply = reply
 
     def drips(self, opening=b"HTTP/1.0 200 OK\r\n\r\n", drop=b"\n"):
+        """Begin each answer, and never finish it."""
+
         def reply(handler, _):
             with suppress(OSError):
                 handler.wfile.write(opening)
@@ -121,8 +124,10 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in (headers or {}).items():
             self.send_header(name, value)
         self.end_headers()
+        if not isinstance(body, str):
+            body = json.dumps(body)
         with suppress(OSError):
-            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+            self.wfile.write(body.encode())
 
     def log_message(self, *_):
         pass

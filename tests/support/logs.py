@@ -1,3 +1,5 @@
+"""Replays a log through the live code."""
+
 import io
 
 from runtend.cli.replay.log import LogReplay
@@ -8,8 +10,10 @@ from runtend.text.secrets import Redactor
 
 
 def replayed(log, settings=None, *, private=False, **spec):
-    """The messages for a log, given as text or as lines."""
-    text = log if isinstance(log, str) else "".join(f"{line}\n" for line in log)
+    """Return the messages for a log, given as text or as lines."""
+    text = log
+    if not isinstance(log, str):
+        text = "".join(f"{line}\n" for line in log)
     started = Started(at=0, watch="w", session="s", **spec)
     replay = LogReplay(started, Intake("w", Redactor()), Settings.model_validate(settings or {}), private=private)
     return [item.message for item in replay.run(io.BytesIO(text.encode()))]

@@ -35,8 +35,11 @@ def python(source):
 
 
 class Running:
+    """A process in the background, whose output goes to files."""
+
     def __init__(self, command, folder, name, **options):
-        self._out, self._err = folder / f"{name}.out", folder / f"{name}.err"
+        self._out = folder / f"{name}.out"
+        self._err = folder / f"{name}.err"
         with self._out.open("wb") as out, self._err.open("wb") as err:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True, **options
@@ -82,7 +85,8 @@ class Running:
 
 class Machine:
     def __init__(self, folder, runtend=RUNTEND):
-        self.folder, self.runtend = folder, runtend
+        self.folder = folder
+        self.runtend = runtend
         self.home = folder / "home"
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RUNTEND_", "PYTHONUNBUFFERED"))}
@@ -101,14 +105,14 @@ class Machine:
 
     @contextmanager
     def refused(self):
-        """Names a monitor that refuses every connection, so that no local one is started."""
+        """Name a monitor that refuses every connection, so that no local one is started."""
         with socket.socket() as refuses:
             refuses.bind(("127.0.0.1", 0))
             self.env |= {"RUNTEND_URL": f"http://127.0.0.1:{refuses.getsockname()[1]}", "RUNTEND_TOKEN": "t"}
             yield
 
     def stored(self):
-        """The spool, Redis's append-only file with all that was ever sent, the monitor's log and the record."""
+        """Return every byte in the home: the spools, the logs, and Redis's file of all that was ever sent."""
         return b"".join(path.read_bytes() for path in self.home.rglob("*") if path.is_file())
 
     def configure(self, text):
@@ -135,12 +139,21 @@ class Machine:
         return json.loads(done.stdout)
 
     def get(self, path):
-        """Like `status`, without the cost of a process. Empty while there is no answer."""
+        """Ask the local monitor without the cost of a process. The answer is empty while there is none."""
         with suppress(httpx.HTTPError):
-            if record := self.local.running():
+            record = self.local.running()
+            if record:
                 headers = {"Authorization": f"Bearer {record.token}"}
                 return httpx.get(record.url + path, headers=headers, verify=False).raise_for_status().json()
         return {}
 
     def watch_when(self, name, condition):
-        return eventually(lambda: (status := self.get(f"/v1/watches/{name}")) and condition(status) and status)
+        """Return a watch's status once it meets the condition."""
+
+        def status_if_met():
+            status = self.get(f"/v1/watches/{name}")
+            if status and condition(status):
+                return status
+            return None
+
+        return eventually(status_if_met)

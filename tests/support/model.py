@@ -37,7 +37,8 @@ class Player:
     """One conversation. Each method answers the model's pending request, or waits for the next."""
 
     def __init__(self, host, name):
-        self.host, self.id = host, name
+        self.host = host
+        self.id = name
         self.request = None
 
     def next_request(self, within_s=40):

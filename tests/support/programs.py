@@ -1,10 +1,15 @@
+"""Programs that some tests need."""
+
 import os
 
 import pytest
 
 
 def require(found, name):
-    """A program that a contributor may lack, and that CI must have."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; .ci/run shows how")
-    return found
+    """Return a program that was found. Without it the test is skipped, except in CI, which must have them all."""
+    if found:
+        return found
+    problem = f"{name} is not installed; .ci/run shows how"
+    if os.environ.get("CI"):
+        pytest.fail(problem)
+    pytest.skip(problem)

@@ -1,3 +1,5 @@
+"""A real Redis, set up as the local monitor sets up its own."""
+
 import subprocess
 from contextlib import suppress
 from pathlib import Path

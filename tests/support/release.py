@@ -33,13 +33,13 @@ PACKAGES = {"runtend": "runtend", "tasks": "runtend/tasks", "workers": "runtend/
 
 
 def in_history(commit):
-    """False in an sdist or a shallow clone."""
+    """Return whether the commit is here, which it is not in an sdist or a shallow clone."""
     command = ["git", "-C", REPOSITORY, "cat-file", "-e", f"{commit}:./runtend"]
     return bool(shutil.which("git")) and subprocess.run(command, capture_output=True).returncode == 0
 
 
 def install(commit, folder):
-    """Skips the test where the history lacks the release."""
+    """Install a release, or skip the test where the history lacks it."""
     if not in_history(commit):
         pytest.skip(f"the git history does not hold the release {commit}")
     return Installed(commit, folder)
@@ -53,7 +53,8 @@ class Installed:
 
     def __init__(self, commit, folder):
         venv.create(folder, symlinks=True)
-        self.python, self.runtend = str(folder / "bin/python"), str(folder / "bin/runtend")
+        self.python = str(folder / "bin/python")
+        self.runtend = str(folder / "bin/runtend")
         self.site = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
         # Python does not read the .pth files in a folder that is added so, which leaves out today's editable install.
         (self.site / "libraries.pth").write_text("\n".join(site.getsitepackages()))
@@ -67,7 +68,7 @@ class Installed:
 
     @contextmanager
     def machine(self, folder):
-        """A machine whose home today's code has not touched."""
+        """Yield a machine whose home today's code has not touched."""
         machine = Machine(folder, runtend=self.runtend)
         shutil.rmtree(machine.home)
         machine.home.mkdir()

@@ -31,6 +31,8 @@ from runtend.protocol.messages import Poll
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
 
+BATCH_EVENTS = 50
+
 
 class Scenario:
     def __init__(self, redis, folder):
@@ -40,14 +42,16 @@ class Scenario:
         self.store = Store(Backend(redis, lambda: self.now, self))
         self.context = Context(self.store, self.store.overrides.over(lambda: self.settings), Home(folder))
         self.api = TestClient(create_app(Monitor(self.store, lambda: self.settings, Home(folder))))
-        self.queue = []  # (due, the check's arguments or None for a digest)
-        self.copies = 1
+        self.queue = []  # Each task's time, and a check's arguments or None for a digest.
+        self.copies = 1  # How many times each task is delivered.
         self.workers_up = True
         self.jobs = []
         self._numbers = itertools.count(1)
 
     def configure(self, **settings):
         self.settings = Settings.model_validate(settings)
+
+    # The store sends its tasks to these five, in the place of Celery.
 
     def digest(self):
         self.queue += [(self.now, None)] * self.copies
@@ -66,6 +70,8 @@ class Scenario:
         for _ in range(self.copies):
             run_harvest(self.context, session)
 
+    # What tests call.
+
     def ingest(self, user, batch):
         (accepted,) = self.store.streams.ingest([(user, batch)])
         if isinstance(accepted, Exception):
@@ -79,15 +85,20 @@ class Scenario:
         return self.store.streams.commit([(lease, digested)]) == [True]
 
     def work(self):
-        while self.workers_up and (due := [task for task in self.queue if task[0] <= self.now]):
+        """Run every task that is due, and those that they send."""
+        while self.workers_up:
+            due = [(at, check) for at, check in self.queue if at <= self.now]
+            if not due:
+                return
             self.queue.remove(due[0])
-            if due[0][1]:
-                run_check(self.context, *due[0][1])
+            _, check = due[0]
+            if check:
+                run_check(self.context, *check)
             else:
                 drain(self.context)
 
     def advance(self, seconds, step=5):
-        """Time passes, with live links beating and the reconciler sweeping."""
+        """Let time pass, with live links sending heartbeats and the reconciler sweeping."""
         end = self.now + seconds
         while self.now < end:
             self.now = min(self.now + step, end)
@@ -115,8 +126,11 @@ class Session:
     """A session with its link."""
 
     def __init__(self, monitor, user, name, mode, opened):
-        self.monitor, self.user, self.id = monitor, user, name
-        self.spool, self.seq = f"spool{monitor.number()}", 0
+        self.monitor = monitor
+        self.user = user
+        self.id = name
+        self.spool = f"spool{monitor.number()}"
+        self.seq = 0
         self.online = True
         self.unsent = []
         self.received = []
@@ -127,7 +141,8 @@ class Session:
             self.seq += 1
             self.unsent.append(event.model_copy(update={"seq": self.seq}))
         while self.online and self.unsent:
-            batch, self.unsent = self.unsent[:50], self.unsent[50:]
+            batch = self.unsent[:BATCH_EVENTS]
+            self.unsent = self.unsent[BATCH_EVENTS:]
             self.last_batch = Batch(spool=self.spool, events=batch, backlog=bool(self.unsent))
             self.monitor.ingest(self.user, self.last_batch)
             self.monitor.work()
@@ -178,7 +193,7 @@ class Session:
         return self.monitor.store.outbox.collect(self.user, Poll(sessions=[self.id])).messages
 
     def read(self, kind=None):
-        """Every message so far. Those that are pending count as seen from now on."""
+        """Return every message so far. Those that are pending count as seen from now on."""
         for message in self.pending():
             self.received.append(message)
             self.send(Acknowledged(at=self.monitor.now, message=message.id, receipt="seen"))
@@ -190,7 +205,9 @@ class Session:
 
 class Job:
     def __init__(self, session, name):
-        self.session, self.monitor, self.id = session, session.monitor, name
+        self.session = session
+        self.monitor = session.monitor
+        self.id = name
         self.ref = f"{session.user}/{name}"
         self.beating = True
 

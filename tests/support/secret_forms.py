@@ -27,10 +27,12 @@ class Form:
         return self.template.replace("§", self.secret)
 
     def leaks(self, sent):
-        # Six hexadecimal digits turn up by chance among a monitor's times and ids.
-        size = 10 if set(self.secret) <= set(string.hexdigits) else TELLING
-        starts = range(len(self.secret) - size + 1)
-        return [piece for start in starts if (piece := self.secret[start : start + size]) in sent]
+        """Return the pieces of the secret that are in what was sent."""
+        size = TELLING
+        if set(self.secret) <= set(string.hexdigits):
+            size = 10  # Six hexadecimal digits turn up by chance among a monitor's times and ids.
+        pieces = [self.secret[start : start + size] for start in range(len(self.secret) - size + 1)]
+        return [piece for piece in pieces if piece in sent]
 
 
 def prefixed(name, prefix, secret=LONG):

@@ -11,13 +11,17 @@ from tests.support.machine import Running
 from tests.support.redis_server import server_binary
 from tests.support.waiting import eventually
 
-NAME, PASSWORD, SENTINELS_PASSWORD = "monitor", "of-the@master", "of-the-sentinels"
+NAME = "monitor"
+PASSWORD = "of-the@master"
+SENTINELS_PASSWORD = "of-the-sentinels"
 
 
 class Sentinels:
     def __init__(self, folder):
-        self._folder, self._running = folder, {}
-        self._servers, self._sentinels = ([free_port() for _ in range(3)] for _ in range(2))
+        self._folder = folder
+        self._running = {}
+        self._servers = [free_port() for _ in range(3)]
+        self._sentinels = [free_port() for _ in range(3)]
         hosts = ",".join(f"127.0.0.1:{port}" for port in self._sentinels)
         login = PASSWORD.replace("@", "%40")
         self.url = f"redis+sentinel://:{login}@{hosts}/{NAME}/0?sentinel_password={SENTINELS_PASSWORD}"
@@ -26,8 +30,9 @@ class Sentinels:
         master, *replicas = self._servers
         server = [(CHECKOUT / "config/redis.conf").read_text(), f"requirepass {PASSWORD}", f"masterauth {PASSWORD}"]
         server += ["min-replicas-to-write 1", "repl-diskless-sync-delay 0"]
-        for port in self._servers:
-            self._configure(port, server + [f"replicaof 127.0.0.1 {master}"] * (port in replicas))
+        self._configure(master, server)
+        for port in replicas:
+            self._configure(port, [*server, f"replicaof 127.0.0.1 {master}"])
         eventually(self.is_whole)
         options = [f"monitor {NAME} 127.0.0.1 {master} 2", f"auth-pass {NAME} {PASSWORD}"]
         options += [f"down-after-milliseconds {NAME} 5000", f"failover-timeout {NAME} 5000"]
@@ -41,20 +46,24 @@ class Sentinels:
             running.kill()
 
     def master(self):
-        """Its port."""
+        """Return the master's port."""
         return eventually(lambda: self._view(self._sentinels[0]).get("port"))
 
     def fail_over(self, *, in_silence=False):
-        """Kills the master, which comes back once another has taken over. Or freezes it, as a lost network would."""
+        """Kill the master, and bring it back once another has taken over. Or freeze it, as a lost network would."""
         eventually(self.is_whole, timeout=90)
-        self._running[old := self.master()].process.send_signal(signal.SIGSTOP if in_silence else signal.SIGKILL)
+        old = self.master()
+        if in_silence:
+            self._running[old].process.send_signal(signal.SIGSTOP)
+        else:
+            self._running[old].process.kill()
         eventually(lambda: self.master() != old, timeout=90)
         if not in_silence:
             self._running[old].kill()
             self._start(old)
 
     def replace_the_live_master(self):
-        """As an admin would, or Sentinels whose master has come back too late. It goes on taking writes."""
+        """Begin a failover, as an admin would, while the master goes on taking writes."""
         eventually(lambda: self.is_whole() and self._view(self._sentinels[-1]).get("num-slaves") == 2, timeout=90)
         eventually(self._has_begun_a_failover)
 
@@ -63,8 +72,9 @@ class Sentinels:
             return _client(self._sentinels[-1], SENTINELS_PASSWORD).execute_command("SENTINEL", "FAILOVER", NAME)
 
     def restart(self, meanwhile):
-        """Kills every server, so that the data must come back from their files."""
-        ports = sorted(self._servers, key=self.master().__ne__)
+        """Kill every server, so that the data must come back from their files."""
+        master = self.master()
+        ports = [master, *(port for port in self._servers if port != master)]
         for port in ports:
             self._running[port].kill()
         meanwhile()
@@ -72,12 +82,14 @@ class Sentinels:
             self._start(port)
 
     def is_whole(self):
+        """Return whether both replicas follow a master."""
         with suppress(RedisError):
             states = [_client(port, PASSWORD).info("replication") for port in self._servers]
-            return sum(state.get("master_link_status") == "up" for state in states) == 2
+            return [state.get("master_link_status") for state in states].count("up") == 2
+        return False
 
     def takes_writes_while_replaced(self, port):
-        """Until it has lost its replicas, or the Sentinels have given the failover up."""
+        """An old master takes writes until it has lost its replicas, or the Sentinels have given the failover up."""
         has_replicas = _client(port, PASSWORD).info("replication")["connected_slaves"] > 0
         return has_replicas and "failover_in_progress" in self._view(self._sentinels[-1])["flags"]
 
@@ -87,13 +99,16 @@ class Sentinels:
         return {}
 
     def _configure(self, port, lines):
-        (folder := self._folder / f"redis-{port}").mkdir(parents=True)
+        folder = self._folder / f"redis-{port}"
+        folder.mkdir(parents=True)
         (folder / "redis.conf").write_text("\n".join(["bind 127.0.0.1", f"port {port}", f"dir {folder}", *lines, ""]))
         self._start(port)
 
     def _start(self, port):
         folder = self._folder / f"redis-{port}"
-        command = [server_binary(), str(folder / "redis.conf"), *["--sentinel"] * (port in self._sentinels)]
+        command = [server_binary(), str(folder / "redis.conf")]
+        if port in self._sentinels:
+            command.append("--sentinel")
         self._running[port] = Running(command, folder, "server")
 
 

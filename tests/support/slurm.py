@@ -38,7 +38,8 @@ class Slurm(ExitStack):
     def __init__(self, folder):
         super().__init__()
         require(shutil.which("slurmctld") and os.geteuid() == 0, "Slurm, with root to run it,")
-        self._folder, self.env = folder, {"SLURM_CONF": str(folder / "slurm.conf")}
+        self._folder = folder
+        self.env = {"SLURM_CONF": str(folder / "slurm.conf")}
         with socket.create_server(("127.0.0.1", 0)) as one, socket.create_server(("127.0.0.1", 0)) as other:
             ports = [one.getsockname()[1], other.getsockname()[1]]
         node = socket.gethostname().partition(".")[0]

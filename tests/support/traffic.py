@@ -60,7 +60,7 @@ def _pipeline(rng):
 
 
 def session_events(rng: random.Random) -> Iterator[dict]:
-    """An agent that reads, edits and tests, and gets somewhere."""
+    """Yield the events of an agent that reads, edits and tests, and gets somewhere."""
     for task in itertools.count(1):
         yield {"type": "user_message", "text": _prose(rng, 30)}
         for attempt in range(rng.randrange(2, 6)):
@@ -69,11 +69,14 @@ def session_events(rng: random.Random) -> Iterator[dict]:
             yield _result("grep", {"pattern": name}, "\n".join(f"{path}:{n}: {_prose(rng, 6)}" for n in range(8)))
             yield _result("read", {"file_path": path}, _code(rng, 22))
             yield _result("edit", {"file_path": path, "old_string": _code(rng, 4), "new_string": _code(rng, 5)}, "ok")
-            failure = f"E   AssertionError: {_prose(rng, 5)}\n1 failed, {task + 40} passed" if attempt % 2 else ""
-            output = f"{_code(rng, 10)}\n{failure or f'{task + 41} passed in 2.1s'}"
-            yield _result(
-                "bash", {"command": f"pytest -k {name}"}, output, ok=not failure, exit_code=int(bool(failure))
-            )
+            if attempt % 2:
+                verdict = f"E   AssertionError: {_prose(rng, 5)}\n1 failed, {task + 40} passed"
+                exit_code = 1
+            else:
+                verdict = f"{task + 41} passed in 2.1s"
+                exit_code = 0
+            output = f"{_code(rng, 10)}\n{verdict}"
+            yield _result("bash", {"command": f"pytest -k {name}"}, output, ok=exit_code == 0, exit_code=exit_code)
         yield {"type": "assistant_message", "text": _prose(rng, 90)}
         yield {"type": "turn_end"}
 

@@ -1,3 +1,5 @@
+"""A destination on loopback, which keeps what it is sent."""
+
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,7 +31,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.status)
         self.end_headers()
         answer = self.server.answer
-        self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
+        if not isinstance(answer, str):
+            answer = json.dumps(answer)
+        self.wfile.write(answer.encode())
 
     def log_message(self, *_):
         pass

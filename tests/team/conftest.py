@@ -43,9 +43,18 @@ def page(browser, team):
         base_url=team.url, viewport={"width": 1180, "height": 800}, timezone_id="Asia/Shanghai", locale="en-GB"
     )
     complaints = []
-    page.on("console", lambda message: "Content Security Policy" in message.text and complaints.append(message.text))
+
+    def check_message(message):
+        if "Content Security Policy" in message.text:
+            complaints.append(message.text)
+
+    def check_request(request):
+        if not request.url.startswith(team.url):
+            complaints.append(request.url)
+
+    page.on("console", check_message)
     page.on("pageerror", lambda error: complaints.append(error))
-    page.on("request", lambda request: request.url.startswith(team.url) or complaints.append(request.url))
+    page.on("request", check_request)
     yield page
     page.close()
     assert complaints == []

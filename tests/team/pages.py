@@ -11,7 +11,9 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 class Member:
     def __init__(self, team, name):
-        self.team, self.token, self.seq = team, team.member(name)["RUNTEND_TOKEN"], 0
+        self.team = team
+        self.token = team.member(name)["RUNTEND_TOKEN"]
+        self.seq = 0
         self.spool = secrets.token_hex(4)
         self.send(
             {"type": "session", "session": "s1", "host": "dsh", "machine": "gpu-1", "cwd": f"/home/{name}/ranker"}
@@ -50,14 +52,18 @@ def log_in(page, token, path="/"):
 
 
 def look(page, name):
-    """It must fit a phone too, and axe-core must find nothing serious."""
-    if audits := AXE.exists() or os.environ.get("CI"):  # `make lint` installs it.
+    """Check that the page fits a phone and a desk, and that axe-core finds nothing serious in it."""
+    audits = AXE.exists() or os.environ.get("CI")  # `make lint` installs it.
+    screenshots = os.environ.get("SCREENSHOTS")
+    if audits:
         page.evaluate(AXE.read_text())
     for form, width, scheme in (("phone", 375, "dark"), ("desk", 1180, "light")):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate("() => document.documentElement.scrollWidth") <= width
-        found = page.evaluate("() => axe.run()")["violations"] if audits else []
-        assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
-        if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=f"{folder}/{name}-{form}.png", full_page=True)
+        if audits:
+            found = page.evaluate("() => axe.run()")["violations"]
+            serious = [violation for violation in found if violation["impact"] in ("serious", "critical")]
+            assert [(violation["id"], violation["nodes"][0]["html"]) for violation in serious] == []
+        if screenshots:
+            page.screenshot(path=f"{screenshots}/{name}-{form}.png", full_page=True)
