@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.guard import guarded
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch

@@ -1,20 +1,20 @@
-"""The link's side of a watch: its sources, its process, and the heartbeats between outputs."""
+"""The link's side of a watch: its readers, its process, and the heartbeats between outputs."""
 
-import logging
 import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from runtend.detect.jobs.urgency import looks_wrong
-from runtend.link.processes.found_files import FoundFiles, Past
+from runtend.link.processes.files.found_files import FoundFiles, Past
 from runtend.link.processes.meter import Meter
 from runtend.link.processes.sampler import Sampler
 from runtend.link.processes.taps import Taps
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import Intake
-from runtend.link.reading.logs import Cursor, Logs
+from runtend.link.reading.log_file import Cursor
+from runtend.link.reading.logs import Logs
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
 from runtend.link.sending.pace import ALERT_S, heartbeat_interval
@@ -25,10 +25,12 @@ from runtend.protocol.samples import RESENT_S
 from runtend.protocol.settings import LinkSettings
 from runtend.system.process import ProcessId
 
-log = logging.getLogger(__name__)
+MENDED_AFTER_S = 2 * RESENT_S  # Some readers do their work only now and then, so one good poll proves nothing.
 
 
-class Readable(Protocol):
+class Reader(Protocol):
+    """Anything that adds events to a watch's intake when it is polled."""
+
     def poll(self) -> None: ...
 
     def finish(self) -> None: ...
@@ -50,33 +52,33 @@ class LinkWatch:
         self.intake = intake
         self._poller: Poller | None = None
         self._process = process
-        self._sources: list[Readable] = []
+        self._readers: list[Reader] = []
         self._failed_at = 0.0
         self._looked_wrong_at = -math.inf
         self._may_prompt = False  # The last output left a line open. Once that is ended, it was no prompt.
-        self._faults = Feed(intake, "a source")  # For the failures that a source did not report itself.
+        self._faults = Feed(intake, "a source")  # For the failures that a reader did not report itself.
         self._last_event_at = now
         intake.now = now
         intake.heard_at = now
 
     def add_pipe(self, name: str, *, private: bool = False) -> Pipe:
         pipe = Pipe(self.intake, name, lambda: self.wake(), private=private)
-        self._sources.append(pipe)
+        self._readers.append(pipe)
         return pipe
 
     def add_output_file(self, file: OutputFile) -> None:
-        self._sources.append(file)
+        self._readers.append(file)
 
     def reads(self, path: str) -> bool:
         """Return whether that file was named as a log, or is the job's own output. `path` has its links resolved."""
-        named = any(isinstance(source, Logs) and source.follows(path) for source in self._sources)
-        return named or any(isinstance(source, OutputFile) and source.path == path for source in self._sources)
+        named = any(isinstance(reader, Logs) and reader.follows(path) for reader in self._readers)
+        return named or any(isinstance(reader, OutputFile) and reader.path == path for reader in self._readers)
 
     def add_logs(
         self, patterns: Sequence[str], cursors: Mapping[str, Cursor] | None = None, *, before_job: bool = False
     ) -> Logs:
         logs = Logs(self.intake, patterns, cursors or {}, before_job=before_job)
-        self._sources.append(logs)
+        self._readers.append(logs)
         return logs
 
     def add_processes(self, tree: Tree, settings: LinkSettings, past: Past, output_file: str = "") -> None:
@@ -86,14 +88,13 @@ class LinkWatch:
             return path == output_file or self.reads(path)
 
         meter = Meter(tree, self.intake.redactor)
-        has_output = any(isinstance(source, Pipe | OutputFile) for source in self._sources)
+        has_output = any(isinstance(reader, Pipe | OutputFile) for reader in self._readers)
+        files = None
         if settings.find_files:
             files = FoundFiles(self.intake, meter, past, is_read, has_output=has_output)
-        else:
-            files = None
-        self._sources = [source for source in self._sources if not isinstance(source, Sampler | Taps)]
+        self._readers = [reader for reader in self._readers if not isinstance(reader, Sampler | Taps)]
         self.sampler = Sampler(self.intake, meter, files, stacks=settings.stacks)
-        self._sources += [self.sampler, Taps(self.intake, meter)]
+        self._readers += [self.sampler, Taps(self.intake, meter)]
 
     def add_remote(self, job: RemoteJob, cursors: Mapping[str, Cursor] | None = None) -> Logs:
         """Follow a job that runs elsewhere, and return its logs. Its scheduler then says how it has ended."""
@@ -101,11 +102,11 @@ class LinkWatch:
             job.write_output = self.add_pipe("output").write
         self._poller = Poller(self.intake, job)
         logs = Logs(self.intake, job.logs, cursors or {}, before_job=False, submitted_at=lambda: job.submitted_at)
-        self._sources += [self._poller, logs]
+        self._readers += [self._poller, logs]
         return logs
 
     def start(self, spec: Started) -> None:
-        """Announce the watch, ahead of whatever its sources have read. Add them first."""
+        """Announce the watch, ahead of whatever its readers have read. Add them first."""
         self.spec = spec
         self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
@@ -121,12 +122,15 @@ class LinkWatch:
 
     def is_alert(self, now: Timestamp) -> bool:
         """Return whether the next seconds may decide something."""
-        timed_closely = (self.intake.quiet_for_s or math.inf) < ALERT_S or bool(self.spec and self.spec.foreground)
+        if self.spec and self.spec.foreground:
+            return True
+        if self.intake.quiet_for_s and self.intake.quiet_for_s < ALERT_S:
+            return True
         if self._may_prompt:
             since = self.intake.heard_at
         else:
             since = self._looked_wrong_at
-        return abs(now - since) <= ALERT_S or timed_closely
+        return abs(now - since) <= ALERT_S
 
     def is_in_sight(self, now: Timestamp) -> bool:
         """Return whether anything shows that the job is still there: its process, its scheduler, or recent output."""
@@ -135,7 +139,7 @@ class LinkWatch:
         return now - self.intake.heard_at <= ALERT_S
 
     def poll(self, now: Timestamp) -> list[LinkJobEvent]:
-        """Read the sources, and return the events since the last call."""
+        """Poll the readers, and return the events since the last call."""
         if self.ended:
             return []
         if self._has_vanished():
@@ -155,10 +159,10 @@ class LinkWatch:
         return self._take()
 
     def end(self, ending: Ended) -> list[LinkJobEvent]:
-        """Read the sources to their ends, and return the last events."""
+        """Let the readers finish, and return the last events."""
         self.ended = True
         self._read(ending.at)
-        self._each(source.finish for source in self._sources)
+        self._each(reader.finish for reader in self._readers)
 
         confirmed = None
         if self.intake.success:
@@ -185,10 +189,10 @@ class LinkWatch:
 
     def _read(self, now: Timestamp) -> None:
         self.intake.tick(now)
-        self._each(source.poll for source in self._sources)
+        self._each(reader.poll for reader in self._readers)
 
     def _each(self, steps: Iterable[Callable[[], None]]) -> None:
-        """Take every step, so that no source's failure reaches another source, another watch or the job."""
+        """Take every step, so that no reader's failure reaches another reader, another watch or the job."""
         failure = None
         for step in steps:
             try:
@@ -199,10 +203,9 @@ class LinkWatch:
         if failure:
             self._failed_at = self.intake.now
         if failure and not failing:
-            log.error("a source of %s failed", self.id, exc_info=failure)
             self._faults.gap(0)
             self._faults.failed(failure)
-        elif failing and abs(self.intake.now - self._failed_at) > 2 * RESENT_S:  # Some work only now and then.
+        elif failing and abs(self.intake.now - self._failed_at) > MENDED_AFTER_S:
             self._faults.report("closed")
 
     def _take(self) -> list[LinkJobEvent]:

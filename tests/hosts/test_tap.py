@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from runtend.hosts.tap.scripts import loading_variables
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.taps import FULL_BYTES, TapKeeper
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake

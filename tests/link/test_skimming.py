@@ -7,7 +7,7 @@ import pytest
 from runtend.detect.jobs.decide import decide
 from runtend.detect.jobs.fold import apply
 from runtend.detect.jobs.state import Watch
-from runtend.link.reading import catching_up
+from runtend.link.reading.floods import catching_up
 from runtend.link.reading.intake import BURST_BYTES, Intake
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Ended, Gap, Output, Started

@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from runtend.link.reading import logs
+from runtend.link.reading import log_file
 from runtend.link.reading.intake import BURST_BYTES, Intake
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Ended, Gap, Heartbeat, Output, SourceChanged
@@ -243,7 +243,7 @@ def test_a_packed_log_is_unreadable_while_its_writer_has_it_open_and_is_then_rea
     ids=["damaged", "huge"],
 )
 def test_a_packed_log_that_cannot_be_read_says_why(tmp_path, monkeypatch, data, words):
-    monkeypatch.setattr(logs, "MAX_UNPACKED_MB", 1)
+    monkeypatch.setattr(log_file, "MAX_UNPACKED_MB", 1)
     (tmp_path / "job.log.gz").write_bytes(data)
     (event,) = Follower(tmp_path / "job.log.gz").of(SourceChanged)
     assert words in event.detail

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from runtend.link.processes.written import is_plainly_a_log
+from runtend.link.processes.files.recognising import is_plainly_a_log
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Output

@@ -13,7 +13,7 @@ import pytest
 from runtend.detect.jobs.decide import decide
 from runtend.detect.jobs.fold import apply
 from runtend.detect.jobs.state import Watch
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch

@@ -17,8 +17,8 @@ from runtend.detect.findings import Strength
 from runtend.errors import RuntendError
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.processes import darwin
 from runtend.link.processes.inspection import look_at
+from runtend.link.processes.resources import darwin
 from runtend.link.processes.stopper import stop_tree
 from runtend.system.process import ProcessId
 from runtend.system.relayed_job import MARK_VARIABLE
@@ -58,7 +58,7 @@ def _macos(monkeypatch):
     library = SimpleNamespace(proc_pid_rusage=proc_pid_rusage, mach_timebase_info=mach_timebase_info)
     monkeypatch.setattr(darwin, "library", lambda: library)
     monkeypatch.setattr(psutil, "MACOS", True)
-    monkeypatch.setattr("runtend.link.processes.waits.HAS_PROC", False)
+    monkeypatch.setattr("runtend.link.processes.waits.reader.HAS_PROC", False)
     monkeypatch.setattr(Kernel, "environ", lambda self: {} if self.name() in SYSTEMS_OWN else environ(self))
     monkeypatch.setattr(Kernel, "cpu_times", lambda self: cpu_times(self)._replace(children_user=0, children_system=0))
 

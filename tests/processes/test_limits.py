@@ -5,7 +5,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from runtend.link.processes import gpus, limits, sampler
+from runtend.link.processes import sampler
+from runtend.link.processes.resources import gpus, memory
+from runtend.link.processes.resources.disk import Disk
 from runtend.protocol.events import Ended
 from tests.processes.conftest import linux_only
 
@@ -14,7 +16,7 @@ MB = 1 << 20
 
 @linux_only
 def test_a_cgroups_limit_counts_less_what_the_kernel_can_drop(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     (tmp_path / "memory").mkdir()
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         (tmp_path / name).write_text(f"{100 * MB}\n")
@@ -22,14 +24,14 @@ def test_a_cgroups_limit_counts_less_what_the_kernel_can_drop(tmp_path, monkeypa
         (tmp_path / name).write_text(f"{90 * MB}\n")
     (tmp_path / "memory.stat").write_text(f"anon 5\ninactive_file {20 * MB}\n")
     (tmp_path / "memory/memory.stat").write_text(f"inactive_file 5\ntotal_inactive_file {20 * MB}\n")
-    room = limits.memory_room(os.getpid(), rss=1)
+    room = memory.memory_room(os.getpid(), rss=1)
     assert (room.free, "cgroup" in room.name) == (30 * MB, True)
 
 
 def test_only_the_jobs_own_share_of_a_filling_disk_counts(tmp_path, monkeypatch):
     used = iter([0, 500, 1000, 200])
-    monkeypatch.setattr(limits.psutil, "disk_usage", lambda _: SimpleNamespace(used=next(used), free=1))
-    disk = limits.Disk()
+    monkeypatch.setattr(psutil, "disk_usage", lambda _: SimpleNamespace(used=next(used), free=1))
+    disk = Disk()
     assert [disk.room(set(), str(tmp_path), written).own for written in (0, 0, 300, 0)] == [0, 0, 300, 0]
 
 
@@ -57,7 +59,7 @@ def test_only_the_gpus_that_the_job_holds_are_sampled(monkeypatch):
 @linux_only
 @pytest.mark.parametrize(("keeps", "told"), [("kept += ", ["memory_running_out"]), ("kept = ", [])])
 def test_a_real_leak_is_told_before_its_limit(job, monkeypatch, keeps, told):
-    monkeypatch.setattr(limits, "_free_in_cgroups", lambda pid, _: [100 * MB - psutil.Process(pid).memory_info().rss])
+    monkeypatch.setattr(memory, "_free_in_cgroups", lambda pid, _: [100 * MB - psutil.Process(pid).memory_info().rss])
     watched = job(f"kept = []\nwhile True: input(); {keeps}[b'x' * {MB}]; print(flush=True)").settle()
     assert [message.cause for message in watched.advance(160, watched.tell).messages] == told
 
@@ -73,7 +75,7 @@ def test_a_folder_that_may_not_be_reached_does_not_stop_the_sampling(tmp_path, m
 
     monkeypatch.setattr(os, "stat", refusing(os.stat))
     monkeypatch.setattr(os, "lstat", refusing(os.lstat))
-    assert limits.Disk().room(set(), str(tmp_path / "private/work"), 0).free > 0
+    assert Disk().room(set(), str(tmp_path / "private/work"), 0).free > 0
 
 
 @linux_only

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from runtend.link.processes.exit_status import killing_signal
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.sources.slurm import SlurmJob

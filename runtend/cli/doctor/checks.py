@@ -30,7 +30,7 @@ from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
 from runtend.link.desktop import describe_desktop
 from runtend.link.link import Link
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.inspection import try_sight
 from runtend.link.processes.stopper import stop_tree
 from runtend.link.processes.taps import copies_folder, switch_taps

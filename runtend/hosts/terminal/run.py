@@ -19,7 +19,7 @@ from runtend.hosts.terminal.relayed import Relayed
 from runtend.hosts.terminal.session import Terminal
 from runtend.hosts.terminal.submit import Submitter
 from runtend.link.processes.exit_status import killing_signal
-from runtend.link.processes.written import is_plainly_a_log
+from runtend.link.processes.files.recognising import is_plainly_a_log
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
 from runtend.link.reading.shared_file import SharedFile

@@ -19,7 +19,7 @@ from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
 from runtend.link.link import Link
 from runtend.link.privacy import is_disabled, person_may_read
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.sessions.agent_shell import agent_session_id

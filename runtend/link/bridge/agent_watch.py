@@ -11,7 +11,7 @@ from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
 from runtend.link.bridge.registry import Registration
-from runtend.link.processes.found_files import Past
+from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.pipe import Pipe

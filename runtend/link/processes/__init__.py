@@ -1,1 +1,4 @@
-"""Sight of a job's processes: which they are, what they use, and what they wait for."""
+"""A job's processes: which they are, what they use, what they wait for and which files they write.
+
+`Tree` knows which processes are the job's. `Meter` takes one sample of them, and `Sampler` sends samples for a watch.
+"""

@@ -2,13 +2,16 @@
 
 import signal
 
-_SIGNALS = {number.value: number.name for number in signal.Signals}
-# A shell reports a child's death by signal N as 128 + N. These are the ones that no user sends by hand.
-_CRASHES = {128 + number for number, name in _SIGNALS.items() if name in ("SIGKILL", "SIGSEGV", "SIGABRT", "SIGBUS")}
+_SIGNAL_NAMES = {number.value: number.name for number in signal.Signals}
+_SHELL_OFFSET = 128  # A shell reports a child's death by signal N as 128 + N.
+_CRASHES = ("SIGKILL", "SIGSEGV", "SIGABRT", "SIGBUS")  # A user rarely sends these by hand.
 
 
 def killing_signal(status: int) -> str | None:
-    """A negative status is minus the number of a signal, as `subprocess` has it."""
-    if status < 0 or status in _CRASHES:
-        return _SIGNALS.get(-status if status < 0 else status - 128)
+    """Return the name of the signal. A negative status is minus the number of one, as `subprocess` has it."""
+    if status < 0:
+        return _SIGNAL_NAMES.get(-status)
+    name = _SIGNAL_NAMES.get(status - _SHELL_OFFSET)
+    if name in _CRASHES:
+        return name
     return None

@@ -1,4 +1,4 @@
-"""Knowing a job's processes by a variable in their environment, and knowing when that cannot be done."""
+"""Recognises a job's processes by a variable in their environment, where the system shows that."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,8 @@ def environment_of(process: psutil.Process) -> dict[str, str]:
 
 
 def has_mark(process: psutil.Process, mark: Mark) -> bool:
-    return environment_of(process).get(mark[0]) == mark[1]
+    variable, value = mark
+    return environment_of(process).get(variable) == value
 
 
 def hides_its_environment(process: psutil.Process) -> bool:
@@ -27,7 +28,7 @@ def hides_its_environment(process: psutil.Process) -> bool:
 
 
 def hidden_ancestors(process: psutil.Process) -> Iterator[psutil.Process]:
-    """Gives those that may have handed it its mark unseen, from its parent outwards."""
+    """Yield the ancestors that may carry its mark without showing it, from its parent outwards."""
     with suppress(*PSUTIL_ERRORS):
         yield from takewhile(hides_its_environment, process.parents())
 
@@ -39,6 +40,6 @@ def command_line(process: psutil.Process) -> list[str]:
 
 
 def is_relay(process: psutil.Process) -> bool:
-    """Whether it is a `runtend run`."""
+    """Return whether the process is a `runtend run`."""
     pairs = pairwise(command_line(process)[:4])
-    return any(word.removesuffix(".exe").endswith("runtend") and then == "run" for word, then in pairs)
+    return any(word.removesuffix(".exe").endswith("runtend") and following == "run" for word, following in pairs)

@@ -1,110 +1,136 @@
-"""Takes one sample of a job's processes after another. Rates are those since the one before."""
+"""Takes one sample of a job's processes after another. Each rate is that since the sample before."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from runtend.link.processes.gpus import held_gpus
-from runtend.link.processes.limits import Disk, memory_room
+from runtend.link.processes.files.open_files import OpenFile, written_by
+from runtend.link.processes.resources.disk import Disk
+from runtend.link.processes.resources.gpus import held_gpus
+from runtend.link.processes.resources.memory import memory_room
 from runtend.link.processes.tree import Member, Tree, Usage
-from runtend.link.processes.waits import Waits
-from runtend.link.processes.written import Written, written_by
+from runtend.link.processes.waits.reader import WaitReader
 from runtend.protocol.events import Timestamp
-from runtend.protocol.hangs import BLOCKED, diagnose
-from runtend.protocol.samples import IDLE_CORES, MAX_PROCESSES, Process, Sample
+from runtend.protocol.samples import IDLE_CORES, MAX_PROCESSES, Process, Room, Sample
 from runtend.system.process import PSUTIL_ERRORS
 from runtend.text.secrets import Redactor
+
+MAX_FOLDERS = 3
 
 
 class Meter:
     def __init__(self, tree: Tree, redactor: Redactor) -> None:
         self.tree = tree
         self._redactor = redactor
-        self.open_files: dict[int, list[Written]] = {}  # By process.
-        self.folders: list[str] = []  # Where its processes work.
-        self.written = 0  # Bytes since the last sample, where the system counts them.
-        self._waits = Waits(tree, redactor)
+        self.open_files: dict[int, list[OpenFile]] = {}  # By process.
+        self.folders: list[str] = []  # Where its processes work: the first that was seen, and the latest ones.
+        self.written = 0  # The bytes since the last sample, where the system counts them.
+        self._waits = WaitReader(tree, redactor)
         self._disk = Disk()
-        self._labels: dict[str, str] = {}
-        self._at: Timestamp | None = None
+        self._redacted_names: dict[str, str] = {}
+        self._sampled_at: Timestamp | None = None
+
+    @property
+    def first_folder(self) -> str | None:
+        return next(iter(self.folders), None)
+
+    def open_paths(self) -> set[str]:
+        paths: set[str] = set()
+        for files in self.open_files.values():
+            paths.update(file.path for file in files)
+        return paths
 
     def sample(self, now: Timestamp, *, quiet: bool, always_waits: bool = False) -> Sample:
-        """With every process, which may be too many to send. Waits cost most, and matter only when nothing happens."""
+        """Return a sample with every process, which may be too many to send.
+
+        Waits cost most, so they are read only if the job is `quiet` and idle, or with `always_waits`.
+        """
         before = [member.usage for member in self.tree.members.values()]
         self.tree.refresh()
         members = list(self.tree.members.values())
-        if self._at is not None and now > self._at:
-            per_s = 1 / (now - self._at)
-        else:
-            per_s = 0
-        self._at = now
+        per_s = 0.0
+        if self._sampled_at is not None and now > self._sampled_at:
+            per_s = 1 / (now - self._sampled_at)
+        self._sampled_at = now
+
         self.written = int(_growth(members, before, lambda usage: usage.written))
+        read = _growth(members, before, lambda usage: usage.read)
+        cpu_s = _growth(members, before, lambda usage: usage.with_children_s)
         rss = sum(member.rss for member in members)
-        sample = Sample(
+        totals = Sample(
             processes=[],
             count=len(members),
-            cores=round(_growth(members, before, lambda usage: usage.with_children_s) * per_s, 3),
-            io_bytes_per_s=round((_growth(members, before, lambda usage: usage.read) + self.written) * per_s),
+            cores=round(cpu_s * per_s, 3),
+            io_bytes_per_s=round((read + self.written) * per_s),
             rss=rss,
-            memory=memory_room(max(members, key=lambda member: member.rss).pid, rss) if members else None,
+            memory=_memory_room(members, rss),
             gpus=held_gpus(self.tree.members),
         )
-        with_waits = always_waits or (quiet and sample.cores < IDLE_CORES and self.tree.complete)
-        self._labels = {m.name: self._labels.get(m.name) or self._redactor.label(m.name, 100) for m in members}
-        processes = [
-            Process(
-                pid=member.pid,
-                parent=member.parent,
-                name=self._labels[member.name],
-                cores=round(max(member.usage.cpu_s - member.before.cpu_s, 0) * per_s, 3),
-                rss=member.rss,
-                waits=self._waits.read(member) if with_waits else [],
-            )
-            for member in members
-        ]
-        self._waits.settle()
+
+        with_waits = always_waits or (quiet and totals.cores < IDLE_CORES and self.tree.complete)
+        processes = self._describe(members, per_s, with_waits=with_waits)
         self._note_files(members)
-        paths = {file.path for files in self.open_files.values() for file in files}
-        if disk := self._disk.room(paths, next(iter(self.folders), None), self.written):
-            disk = disk.model_copy(update={"name": self._redactor.label(disk.name, 200)})
-        return sample.model_copy(update={"processes": processes, "disk": disk})
+        # A copy is not validated, so it can hold more processes than may be sent.
+        return totals.model_copy(update={"processes": processes, "disk": self._disk_room()})
+
+    def _describe(self, members: list[Member], per_s: float, *, with_waits: bool) -> list[Process]:
+        known_names = self._redacted_names
+        self._redacted_names = {}
+        processes = []
+        for member in members:
+            name = known_names.get(member.name) or self._redactor.label(member.name, 100)
+            self._redacted_names[member.name] = name
+            cores = round(max(member.usage.cpu_s - member.before.cpu_s, 0) * per_s, 3)
+            waits = []
+            if with_waits:
+                waits = self._waits.read(member)
+            processes.append(
+                Process(pid=member.pid, parent=member.parent, name=name, cores=cores, rss=member.rss, waits=waits)
+            )
+        self._waits.end_sample()
+        return processes
 
     def _note_files(self, members: list[Member]) -> None:
+        """Only a process that has acted can have opened a file or changed its folder."""
         acted = [member for member in members if member.acted]
         self.open_files = {pid: files for pid, files in self.open_files.items() if pid in self.tree.members}
-        self.open_files |= {member.pid: written_by(member.process) for member in acted}
+        for member in acted:
+            self.open_files[member.pid] = written_by(member.process)
         for member in acted[:MAX_PROCESSES]:
             with suppress(*PSUTIL_ERRORS):
-                if (folder := member.process.cwd()) and folder not in self.folders:
-                    self.folders = [*self.folders[:1], *self.folders[1:][-1:], folder]  # The first, and the latest two.
+                self._note_folder(member.process.cwd())
+
+    def _note_folder(self, folder: str) -> None:
+        if folder and folder not in self.folders:
+            self.folders.append(folder)
+            if len(self.folders) > MAX_FOLDERS:
+                del self.folders[1]
+
+    def _disk_room(self) -> Room | None:
+        room = self._disk.room(self.open_paths(), self.first_folder, self.written)
+        if not room:
+            return None
+        return room.model_copy(update={"name": self._redactor.label(room.name, 200)})
+
+
+def _memory_room(members: list[Member], rss: int) -> Room | None:
+    if not members:
+        return None
+    largest = max(members, key=lambda member: member.rss)
+    return memory_room(largest.pid, rss)
 
 
 def _growth(members: list[Member], before: list[Usage], amount: Callable[[Usage], float]) -> float:
-    """What a child had used passes to its parent when it ends, and is not new. An orphan takes its own away."""
+    """Return how much more of something the job has used than `before`.
+
+    When a child ends, what it had used passes to its parent and is not new, so the totals are compared. An orphan
+    takes its use away with it, and then the growth of the processes that have no children is a lower bound.
+    """
     overall = sum(amount(member.usage) for member in members) - sum(map(amount, before))
-    if len(before) == sum(member.before != Usage() for member in members):
+    stayed = [member for member in members if member.before != Usage()]
+    if len(stayed) == len(before):
         return max(overall, 0)
-    childless = {member.pid for member in members} - {member.parent for member in members}
-    return max(overall, sum(amount(m.usage) - amount(m.before) for m in members if m.pid in childless), 0)
 
-
-def trimmed(sample: Sample) -> Sample:
-    """With few enough processes to send, and still one of each kind, so that it is diagnosed as the whole is."""
-    alike = Counter[object]()
-    ranks = dict[int, tuple[bool, bool, bool, int]]()
-    for process in sorted(sample.processes, key=lambda process: -process.cores):
-        kind = tuple((wait.on, wait.woke, wait.holder and wait.holder.state) for wait in process.waits)
-        blocked = bool(kind) and all(wait.on in BLOCKED and not wait.woke for wait in process.waits)
-        ranks[process.pid] = process is not sample.processes[0], alike[kind] > 0, blocked, len(ranks)
-        alike[kind] += 1
-    kept = set(sorted(ranks, key=ranks.__getitem__)[:MAX_PROCESSES])
-    return sample.model_copy(update={"processes": [process for process in sample.processes if process.pid in kept]})
-
-
-def worth_a_stack(sample: Sample) -> list[int]:
-    """Its processes, the most telling first."""
-    if hang := diagnose(sample):
-        cause = hang.process.pid
-    else:
-        cause = None
-    return [process.pid for process in sorted(sample.processes, key=lambda p: (p.pid != cause, -round(p.cores, 1)))]
+    parents = {member.parent for member in members}
+    childless = [member for member in members if member.pid not in parents]
+    of_childless = sum(amount(member.usage) - amount(member.before) for member in childless)
+    return max(overall, of_childless, 0)

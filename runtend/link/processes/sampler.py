@@ -1,18 +1,19 @@
-"""A source that samples a job's processes, and tells the monitor what has changed."""
+"""Samples a job's processes for a watch, and tells the monitor what has changed."""
 
 import math
 import threading
 import time
 from collections import deque
 
-from runtend.link.processes.found_files import FoundFiles
-from runtend.link.processes.limits import kills_for_memory
-from runtend.link.processes.meter import Meter, trimmed, worth_a_stack
-from runtend.link.processes.stacks import take_stacks
+from runtend.link.processes.choosing import trimmed, worth_a_stack
+from runtend.link.processes.files.found_files import FoundFiles
+from runtend.link.processes.meter import Meter
+from runtend.link.processes.resources.memory import kills_for_memory
+from runtend.link.processes.waits.stacks import take_stacks
 from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Ended, Heartbeat, Seconds
 from runtend.protocol.hangs import SILENCE_S, SUSPECT_S, diagnose
-from runtend.protocol.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack
+from runtend.protocol.samples import IDLE_CORES, RESENT_S, Room, Sample, Stack, Wait
 
 # The first samples come sooner, to find the job's files and orphans.
 FIRST_S = 0.4
@@ -21,7 +22,9 @@ SHARE_OF_A_CORE = 0.01  # A large tree is sampled less often.
 QUIET_S = 2
 STACKS_LAST_S = 300
 BETWEEN_STEPS = {"sleep", "child", "unknown"}  # A healthy job goes in and out of these waits all day.
-KILLED_WITHIN = 3  # Samples. A parent may take a moment to notice that its worker is dead.
+KILLED_WITHIN_SAMPLES = 3  # A parent may take a moment to notice that its worker is dead.
+STACKS_AFTER = 0.8  # Stacks are taken once a silence has lasted this share of what is allowed.
+TELLING_SHARE = 1 / 200  # A change in use matters to a forecast if it is this share of what is left.
 
 
 class Sampler:
@@ -35,19 +38,17 @@ class Sampler:
         self._interval_s = FIRST_S
         self._sent: Sample | None = None
         self._sent_at = -math.inf
-        self._stacks: list[Stack] = []  # Filled by another thread, and replaced to forget them.
-        self._stacks_of: tuple[object, float] | None = None  # The wait that they show, and when they were taken.
-        self._kills = deque([kills_for_memory()], maxlen=KILLED_WITHIN)
+        self._stacks: list[Stack] = []  # Another thread fills this list, so it is replaced to forget them.
+        self._stacks_cause: object = None  # The wait that they show.
+        self._stacks_taken_at = -math.inf
+        self._kills = deque([kills_for_memory()], maxlen=KILLED_WITHIN_SAMPLES)
 
     def poll(self) -> None:
         if abs(self._intake.now - self._sampled_at) >= self._interval_s:
-            self._sampled_at, began = self._intake.now, time.thread_time()
+            self._sampled_at = self._intake.now
+            began = time.thread_time()
             self._sample()
-            if self._interval_s >= EVERY_S:
-                affordable_s = (time.thread_time() - began) / SHARE_OF_A_CORE
-            else:
-                affordable_s = 0
-            self._interval_s = min(max(min(2 * self._interval_s, EVERY_S), affordable_s), RESENT_S)
+            self._interval_s = self._next_interval(cost_s=time.thread_time() - began)
         if self._files:
             self._files.poll()
 
@@ -56,12 +57,19 @@ class Sampler:
             self._files.finish()
 
     def killed_for_memory(self, ending: Ended) -> bool | None:
+        """Return whether the kernel killed for memory just before a bad end, or `None` if that is not known."""
         before = self._kills[0]
         now = kills_for_memory()
         went_wrong = ending.how in ("exited", "vanished") and ending.exit_code != 0
         if went_wrong and before is not None and now is not None:
             return now > before
         return None
+
+    def _next_interval(self, cost_s: Seconds) -> Seconds:
+        if self._interval_s < EVERY_S:
+            return min(2 * self._interval_s, EVERY_S)
+        affordable_s = cost_s / SHARE_OF_A_CORE
+        return min(max(EVERY_S, affordable_s), RESENT_S)
 
     def _sample(self) -> None:
         intake = self._intake
@@ -73,6 +81,7 @@ class Sampler:
         if self._takes_stacks:
             self._keep_stacks(sample, quiet_s)
             sample = sample.model_copy(update={"stacks": list(self._stacks)})
+
         due = abs(intake.now - self._sent_at) >= RESENT_S - EVERY_S
         if not self._sent or due or _differs(sample, self._sent, quiet_s):
             self._sent = sample
@@ -80,44 +89,56 @@ class Sampler:
             intake.events.append(Heartbeat(watch=intake.watch, at=intake.now, sample=sample))
 
     def _keep_stacks(self, sample: Sample, quiet_s: Seconds) -> None:
-        """They are taken a little before a rule would speak, and dropped when the job goes on."""
+        """Take stacks a little before a rule would speak, and drop them when the job goes on."""
         hang = diagnose(sample)
-        now = self._intake.now
-        blocked = hang and quiet_s >= hang.suspect_s / 2
-        if not blocked and quiet_s < max(0.8 * (self._intake.quiet_for_s or SILENCE_S), 2 * EVERY_S):
+        is_blocked = hang is not None and quiet_s >= hang.suspect_s / 2
+        allowed_s = self._intake.quiet_for_s or SILENCE_S
+        is_long_silent = quiet_s >= max(STACKS_AFTER * allowed_s, 2 * EVERY_S)
+        if not (is_blocked or is_long_silent):
             self._stacks = []
-            self._stacks_of = None
+            self._stacks_taken_at = -math.inf
             return
+
+        cause = None
         if hang:
             cause = (hang.process.pid, hang.wait.on, hang.counts_s)
-        else:
-            cause = None
-        if not self._stacks_of or self._stacks_of[0] != cause or now - self._stacks_of[1] >= STACKS_LAST_S:
-            self._stacks_of, stacks = (cause, now), self._stacks
-
-            def take() -> None:
-                stacks[:] = take_stacks(worth_a_stack(sample), self._intake.redactor)
-
-            self.taking_stacks = threading.Thread(target=take, daemon=True)
+        if cause != self._stacks_cause or self._intake.now - self._stacks_taken_at >= STACKS_LAST_S:
+            self._stacks_cause = cause
+            self._stacks_taken_at = self._intake.now
+            self.taking_stacks = threading.Thread(target=self._take_stacks, args=(sample, self._stacks), daemon=True)
             self.taking_stacks.start()
+
+    def _take_stacks(self, sample: Sample, into: list[Stack]) -> None:
+        into[:] = take_stacks(worth_a_stack(sample), self._intake.redactor)
 
 
 def _differs(sample: Sample, sent: Sample, quiet_s: Seconds) -> bool:
-    def shape(of: Sample) -> object:
-        waits = [(process.pid, process.waits) for process in of.processes if process.waits]
-        pausing = quiet_s < SUSPECT_S and all(wait.on in BETWEEN_STEPS for _, each in waits for wait in each)
-        return (
-            [] if pausing else waits,
-            of.busy,
-            of.cores < IDLE_CORES,
-            of.stacks,
-            [bool(gpu.percent) for gpu in of.gpus],
-            of.count.bit_length(),
-        )
-
-    return shape(sample) != shape(sent) or _moved(sample.memory, sent.memory) or _moved(sample.disk, sent.disk)
+    if _outline(sample, quiet_s) != _outline(sent, quiet_s):
+        return True
+    return _has_moved(sample.memory, sent.memory) or _has_moved(sample.disk, sent.disk)
 
 
-def _moved(room: Room | None, sent: Room | None) -> bool:
-    """By enough of what is left to matter to a forecast."""
-    return bool(room and sent and abs(room.own - sent.own) > room.free / 200)
+def _outline(sample: Sample, quiet_s: Seconds) -> object:
+    """Return the parts of a sample in which any change is worth sending."""
+    busy_gpus = [bool(gpu.percent) for gpu in sample.gpus]
+    rough_count = sample.count.bit_length()  # This changes when the count doubles or halves.
+    is_idle = sample.cores < IDLE_CORES
+    return _telling_waits(sample, quiet_s), sample.busy, is_idle, sample.stacks, busy_gpus, rough_count
+
+
+def _telling_waits(sample: Sample, quiet_s: Seconds) -> list[tuple[int, list[Wait]]]:
+    """Return each process's waits, or none if the job is only in a short pause between two steps."""
+    waiting = [process for process in sample.processes if process.waits]
+    if quiet_s < SUSPECT_S and all(_is_between_steps(process.waits) for process in waiting):
+        return []
+    return [(process.pid, process.waits) for process in waiting]
+
+
+def _is_between_steps(waits: list[Wait]) -> bool:
+    return all(wait.on in BETWEEN_STEPS for wait in waits)
+
+
+def _has_moved(room: Room | None, sent: Room | None) -> bool:
+    if not room or not sent:
+        return False
+    return abs(room.own - sent.own) > TELLING_SHARE * room.free

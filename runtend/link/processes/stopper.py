@@ -15,16 +15,17 @@ GRACE_S = 5
 
 
 def stop_tree(root: ProcessId, mark: str | None) -> int:
-    """TERM, then KILL. Returns how many processes are still there."""
-    job = _Job(root, mark)
+    """Send the job's processes SIGTERM, and then SIGKILL. Return how many are still there."""
+    job = _JobProcesses(root, mark)
     for grace_s in (GRACE_S, 1, 1):  # A process may fork while it dies.
-        if not (alive := job.alive()):
+        alive = job.alive()
+        if not alive:
             return 0
         end_processes(alive, grace_s)
     return len(job.alive())
 
 
-class _Job:
+class _JobProcesses:
     """The processes that are surely a job's. Any that may be another's is left alone."""
 
     def __init__(self, root: ProcessId, mark: str | None) -> None:
@@ -41,13 +42,18 @@ class _Job:
         return [process for process in self._known if process.is_alive()]
 
     def _add(self, found: Iterator[psutil.Process]) -> None:
-        others = [process for process in found if process.pid != os.getpid()]
-        self._known.update(filter(None, (ProcessId.of(process.pid) for process in others)))
+        # The list is made first, since `found` may be going through the known processes.
+        pids = [process.pid for process in found if process.pid != os.getpid()]
+        for pid in pids:
+            process = ProcessId.of(pid)
+            if process:
+                self._known.add(process)
 
     def _descendants(self) -> Iterator[psutil.Process]:
         for known in self._known:
             with suppress(*PSUTIL_ERRORS):
-                if process := known.find():
+                process = known.find()
+                if process:
                     yield from process.children(recursive=True)
 
     def _marked(self) -> Iterator[psutil.Process]:
@@ -59,7 +65,7 @@ class _Job:
                 yield from filter(self._began_since_the_root, hidden_ancestors(process))
 
     def _orphans(self) -> Iterator[psutil.Process]:
-        """Gives those in a process group of the job's that have lost their parent, and cannot show the mark."""
+        """Yield those in a process group of the job's that have lost their parent, and cannot show the mark."""
         if sys.platform == "win32":
             return
         # A group has the id of the process that began it.
@@ -81,7 +87,7 @@ class _Job:
 
 
 def _own_group(root: ProcessId) -> int | None:
-    """Gives the root's group if the root, or the `runtend run` that started it, began a session with that group.
+    """Return the root's group if the root, or the `runtend run` that started it, began a session with that group.
 
     An agent's host starts a job so, and only the leader's offspring can be in such a group. A group that a shell has
     made also holds the next stage of the user's pipeline, which must live to write out what it has read.
@@ -89,7 +95,8 @@ def _own_group(root: ProcessId) -> int | None:
     if sys.platform == "win32":
         return None
     with suppress(*PSUTIL_ERRORS):
-        if not (process := root.find()):
+        process = root.find()
+        if not process:
             return None
         group = os.getpgid(root.pid)
         if group != os.getsid(root.pid):

@@ -1,4 +1,4 @@
-"""A source that reads what a job pipes into a filter, from the copy that `hosts/tap/copier.sh` makes."""
+"""Reads what a job pipes into a filter, from the copy that `hosts/tap/copier.sh` makes."""
 
 import os
 import re
@@ -9,10 +9,10 @@ from typing import BinaryIO, NamedTuple
 
 import psutil
 
-from runtend.link.processes.linux import target
 from runtend.link.processes.meter import Meter
-from runtend.link.reading.catching_up import catch_up
+from runtend.link.processes.proc import target
 from runtend.link.reading.feed import Feed
+from runtend.link.reading.floods.catching_up import catch_up
 from runtend.link.reading.intake import Intake
 from runtend.protocol.settings import AutoWatchSettings
 from runtend.system.home import Home
@@ -20,7 +20,7 @@ from runtend.system.machine import LOCAL_FILE_SYSTEMS, mount_of
 from runtend.system.process import PSUTIL_ERRORS
 
 FULL_BYTES = 32 << 20
-COPIER = "runtend-tap"  # In its command line. Its copy is named this, and its process id.
+COPIER = "runtend-tap"  # This is in a copier's command line. Its copy is named `runtend-tap.PID`.
 _NAME = re.compile(rf"[/.]{COPIER}\.\d+(?: \(deleted\))?$")
 
 
@@ -33,7 +33,7 @@ def copies_folder(home: Home) -> Path:
 
 
 def switch_file(home: Home) -> Path:
-    """The shell cannot read our settings, but it can look for a file."""
+    """Return the file that switches the tap on. A shell cannot read our settings, but it can look for a file."""
     return home.root / "tap.on"
 
 
@@ -84,7 +84,7 @@ class _Copy(NamedTuple):
 
 
 class Taps:
-    """A command makes one copy at a time."""
+    """Follows the copy that a job's tap is writing. A command makes one copy at a time."""
 
     def __init__(self, intake: Intake, meter: Meter) -> None:
         self._intake = intake
@@ -92,18 +92,12 @@ class Taps:
         self._open: _Copy | None = None
 
     def poll(self) -> None:
-        members = self._meter.tree.members
-        if self._open:
-            self._read(self._open.file, self._open.feed)
-            if self._open.writer not in members:
-                self.finish()
+        if not self._open:
+            self._open = self._find_copy()
             return
-        for pid in [pid for pid, member in members.items() if member.name == "tee"]:
-            with suppress(OSError):
-                path = self._copy_of(pid)
-                if path and stat.S_ISREG(path.stat().st_mode):
-                    self._open = _Copy(pid, path.open("rb"), Feed(self._intake, "piped output", private=True))
-                    return
+        self._read(self._open.file, self._open.feed)
+        if self._open.writer not in self._meter.tree.members:
+            self.finish()
 
     def finish(self) -> None:
         if self._open:
@@ -113,8 +107,17 @@ class Taps:
                 self._read(file, feed)
             feed.finish()
 
+    def _find_copy(self) -> _Copy | None:
+        tees = [member.pid for member in self._meter.tree.members.values() if member.name == "tee"]
+        for pid in tees:
+            with suppress(OSError):
+                path = self._copy_of(pid)
+                if path and stat.S_ISREG(path.stat().st_mode):
+                    return _Copy(pid, path.open("rb"), Feed(self._intake, "piped output", private=True))
+        return None
+
     def _copy_of(self, pid: int) -> Path | None:
-        """Only a file that the job itself has open, under the name of a copy."""
+        """Return a file that is named like a copy, and only one that this process itself has open for writing."""
         if psutil.LINUX:  # A sandbox's copy has no name left, and only /proc leads to it.
             for descriptor in Path(f"/proc/{pid}/fd").iterdir():
                 if is_tap(target(pid, descriptor.name)) and descriptor.lstat().st_mode & stat.S_IWUSR:

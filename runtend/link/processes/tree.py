@@ -9,14 +9,15 @@ from pathlib import PureWindowsPath
 
 import psutil
 
-from runtend.link.processes.darwin import childrens_cpu_s
 from runtend.link.processes.marks import Mark, has_mark
+from runtend.link.processes.proc import target
+from runtend.link.processes.resources.darwin import childrens_cpu_s
 from runtend.system.process import PSUTIL_ERRORS, ProcessId
 
 
 @dataclass
 class Usage:
-    """Since the process began."""
+    """What a process has used since it began."""
 
     cpu_s: float = 0
     with_children_s: float = 0  # A child's use passes to the parent that waits for it.
@@ -27,15 +28,17 @@ class Usage:
 
 @dataclass
 class Member:
+    """One of a job's processes, as of the last refresh."""
+
     process: psutil.Process
     parent: int = 0
     name: str = ""
     status: str = ""
     rss: int = 0
     usage: Usage = field(default_factory=Usage)
-    before: Usage = field(default_factory=Usage)  # At the last refresh.
+    before: Usage = field(default_factory=Usage)  # This is its usage one refresh earlier.
     clock_ns: int | None = None
-    ran: bool = True  # Since the last refresh, as far as is known.
+    ran: bool = True  # This is false only if it is known not to have run between the two.
 
     @property
     def pid(self) -> int:
@@ -46,49 +49,45 @@ class Member:
         return self.usage != self.before
 
     def update(self) -> None:
-        process, self.before, clock_ns = self.process, self.usage, _cpu_clock_ns(self.pid)
+        self.before = self.usage
+        clock_ns = _cpu_clock_ns(self.pid)
         self.ran = clock_ns is None or clock_ns != self.clock_ns
         self.clock_ns = clock_ns
         if not self.ran:
             return
-        with process.oneshot():
-            self.parent, self.status = process.ppid(), process.status()
-            self.name, self.rss, times = _name(process), process.memory_info().rss, process.cpu_times()
-            own_s = times.user + times.system
-            if psutil.MACOS:
-                childrens_s = childrens_cpu_s(self.pid)
-            else:
-                childrens_s = times.children_user + times.children_system
-            self.usage = Usage(own_s, own_s + childrens_s)
-            with suppress(*PSUTIL_ERRORS):
-                if hasattr(process, "io_counters"):
-                    io = process.io_counters()  # Characters include pipes, terminals and cached files.
-                    self.usage.read = getattr(io, "read_chars", io.read_bytes)
-                    self.usage.written = getattr(io, "write_chars", io.write_bytes)
-                if not psutil.LINUX:  # There they are counted for each thread, and only when the job is idle.
-                    self.usage.switches = sum(process.num_ctx_switches())
+        with self.process.oneshot():
+            self.parent = self.process.ppid()
+            self.status = self.process.status()
+            self.rss = self.process.memory_info().rss
+            self.name = _name(self.process)
+            self.usage = _usage(self.process)
 
 
 class Tree:
-    """Each process on the machine is looked at once, when it first appears. A member stays one when orphaned."""
+    """A job's processes.
+
+    Each process on the machine is considered once, when it first appears. A member stays one when it is orphaned.
+    """
 
     def __init__(
         self, root: ProcessId, mark: Mark | None = None, also: Collection[int] = (), relay: int | None = None
     ) -> None:
-        """`relay` is the process of `runtend run`, if that started the job."""
+        """`also` names processes that are known to be the job's. `relay` is the `runtend run` that started it."""
         self.relay = relay
         self.root = root
         self._mark = mark
         self._also = set(also)
-        self.members: dict[int, Member] = {}  # Parents first.
-        self.complete = True  # False if a member cannot be looked at, as after `sudo`.
+        self.members: dict[int, Member] = {}  # A parent comes before its children.
+        self.complete = True  # This is false if a member cannot be looked at, as after `sudo`.
         self._seen = {root.pid}
         self._groups: set[int] = set()  # Process groups that the job leads.
         self._outputs: set[str] = set()
         self._began = 0.0
         with suppress(*PSUTIL_ERRORS):
-            if process := root.find():
-                self.members[root.pid], self._began = Member(process), process.create_time()
+            process = root.find()
+            if process:
+                self._began = process.create_time()
+                self.members[root.pid] = Member(process)
                 if relay:  # The job is in its group, and writes to its channels.
                     self._groups = {relay}
                     self._outputs = _channels(root.pid)
@@ -103,6 +102,12 @@ class Tree:
         self._admit(pids - self._seen)
         self._seen = pids
         self._also = set()
+        self._update_members()
+
+    def outsiders(self) -> list[int]:
+        return [pid for pid in self._seen if pid not in self.members]
+
+    def _update_members(self) -> None:
         self.complete = True
         for pid, member in list(self.members.items()):
             try:
@@ -115,14 +120,13 @@ class Tree:
             if member.status == psutil.STATUS_ZOMBIE:
                 self.members.pop(pid, None)
 
-    def outsiders(self) -> list[int]:
-        return [pid for pid in self._seen if pid not in self.members]
-
     def _admit(self, new: set[int]) -> None:
+        """Add those of the new processes that are the job's. The oldest go first, so that a child finds its parent."""
         candidates = []
         for pid in new - {os.getpid()}:
             with suppress(*PSUTIL_ERRORS):
-                if (process := psutil.Process(pid)).create_time() >= self._began:
+                process = psutil.Process(pid)
+                if process.create_time() >= self._began:
                     candidates.append((process.create_time(), pid, process.ppid(), process))
         for _, pid, parent, process in sorted(candidates):
             with suppress(*PSUTIL_ERRORS):
@@ -130,12 +134,32 @@ class Tree:
                     self.members[pid] = Member(process)
 
     def _is_orphan(self, process: psutil.Process, parent: int) -> bool:
-        """Whether it is the job's although its parent came and went unseen."""
-        if (group := _group(process.pid)) in self._groups and _group(parent) != group:
+        """Return whether it is the job's, although its parent came and went unseen."""
+        group = _group(process.pid)
+        if group in self._groups and _group(parent) != group:
             return True
         if self._outputs and parent != self.relay and self._outputs & _channels(process.pid):
             return True
         return bool(self._mark and has_mark(process, self._mark))
+
+
+def _usage(process: psutil.Process) -> Usage:
+    times = process.cpu_times()
+    own_s = times.user + times.system
+    if psutil.MACOS:
+        childrens_s = childrens_cpu_s(process.pid)
+    else:
+        childrens_s = times.children_user + times.children_system
+
+    usage = Usage(own_s, own_s + childrens_s)
+    with suppress(*PSUTIL_ERRORS):
+        if hasattr(process, "io_counters"):
+            io = process.io_counters()  # Characters include pipes, terminals and cached files.
+            usage.read = getattr(io, "read_chars", io.read_bytes)
+            usage.written = getattr(io, "write_chars", io.write_bytes)
+        if not psutil.LINUX:  # On Linux they are counted for each thread, and only when the job is idle.
+            usage.switches = sum(process.num_ctx_switches())
+    return usage
 
 
 def _name(process: psutil.Process) -> str:
@@ -146,10 +170,11 @@ def _name(process: psutil.Process) -> str:
 
 
 def _cpu_clock_ns(pid: int) -> int | None:
-    """One system call shows that a process has not run at all, as most have not."""
+    """Read a process's CPU clock. That takes one system call, and shows that most processes have not run at all."""
     if psutil.LINUX:
         with suppress(OSError):
-            return time.clock_gettime_ns(~pid << 3 | 2)  # The id that `clock_getcpuclockid` gives.
+            clock = (~pid << 3) | 2  # This is the id that `clock_getcpuclockid` would give.
+            return time.clock_gettime_ns(clock)
     return None
 
 
@@ -160,9 +185,9 @@ def _group(pid: int) -> int | None:
 
 
 def _channels(pid: int) -> set[str]:
-    """The pipes that it writes its output to, on Linux."""
+    """Return the pipes that the process writes its output to. Only Linux shows them."""
     found = set()
     for descriptor in (1, 2):
         with suppress(OSError):
-            found.add(os.readlink(f"/proc/{pid}/fd/{descriptor}"))  # noqa: PTH115 - It is no path.
+            found.add(target(pid, descriptor))
     return {name for name in found if name.startswith("pipe:")}

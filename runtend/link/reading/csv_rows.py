@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 
 
 class CsvRows:
-    """One source's lines, in order. Those that are no row under a header that names a metric stay as they are."""
+    """It is given one source's lines in order. It changes only the rows under a header that names a metric."""
 
     def __init__(self) -> None:
         self._names: list[str] = []
@@ -25,47 +25,68 @@ class CsvRows:
         self._decimal_comma = False
 
     def read(self, line: str) -> str:
-        return self._row(line) or self._note_header(line)
+        row = self._row(line)
+        if row:
+            return row
+        # This runs on every line of every job, so the cheap tests come first.
+        has_delimiter = "," in line or ";" in line or "\t" in line
+        if has_delimiter and "=" not in line and _NAMES.fullmatch(line):
+            self._note_header(line)
+        return line
 
     def unfinished(self, line: str) -> str:
+        """Like `read`, but the line is never taken for a header."""
         return self._row(line) or line
 
-    def _note_header(self, line: str) -> str:
-        # This runs on every line of every job, so the cheap tests come first.
-        if ("," in line or ";" in line or "\t" in line) and "=" not in line and _NAMES.fullmatch(line):
-            delimiter = max(DELIMITERS, key=line.count)
-            cells = _cells(line, delimiter)
-            if len(cells) > 1 and all(map(_NAME.fullmatch, cells)) and any(map(role_of, cells)):
-                self._names = [_NOT_IN_NAME.sub("_", cell).strip("_") for cell in cells]
-                self._delimiter = delimiter
-                self._decimal_comma = delimiter == ";"
-        return line
+    def _note_header(self, line: str) -> None:
+        delimiter = max(DELIMITERS, key=line.count)
+        cells = _cells(line, delimiter)
+        if len(cells) > 1 and all(map(_NAME.fullmatch, cells)) and any(map(role_of, cells)):
+            self._names = [_NOT_IN_NAME.sub("_", cell).strip("_") for cell in cells]
+            self._delimiter = delimiter
+            self._decimal_comma = delimiter == ";"
 
     def _row(self, line: str) -> str | None:
         if not self._names or self._delimiter not in line:
             return None
         cells = _cells(line, self._delimiter)
-        width = len(self._names)
-        # A line has lost its trailing white space by now, and with it any last empty cells between tabs.
-        if any(cells[width:]) or (len(cells) < width and self._delimiter != "\t"):
+        if not self._fits_the_header(cells):
             return None
+
         filled = [(name, cell) for name, cell in zip(self._names, cells, strict=False) if cell]
-        numbers = [name for name, cell in filled if _NUMBER.fullmatch(cell)]
-        if 2 * len(numbers) <= len(filled) and not (len(numbers) > 1 and any(map(role_of, numbers))):
+        numeric = [name for name, cell in filled if _NUMBER.fullmatch(cell)]
+        is_mostly_numbers = len(numeric) > len(filled) / 2
+        if not is_mostly_numbers and not _has_a_metric_and_more(numeric):
             return None
-        pairs = (f"{name}={self._value(cell)}" if name else self._value(cell) for name, cell in filled)
-        return clip(" ".join(pairs), MAX_LINE)
+        return clip(" ".join(self._pair(name, cell) for name, cell in filled), MAX_LINE)
+
+    def _fits_the_header(self, cells: list[str]) -> bool:
+        width = len(self._names)
+        if any(cells[width:]):
+            return False
+        # A line has lost its trailing white space by now, and with it any last empty cells between tabs.
+        return len(cells) >= width or self._delimiter == "\t"
+
+    def _pair(self, name: str, cell: str) -> str:
+        if name:
+            return f"{name}={self._value(cell)}"
+        return self._value(cell)
 
     def _value(self, cell: str) -> str:
         if not _NUMBER.fullmatch(cell):
-            return f'"{cell}"'  # Or its last word could be taken for a part of the next name.
+            return f'"{cell}"'  # Without quotes, its last word could be taken for a part of the next name.
         if "," not in cell:
             return cell
-        # 1,234 could be either. It goes by what the table's other numbers have shown.
-        self._decimal_comma |= not _THOUSANDS.fullmatch(cell)
+        # The comma in 1,234 may mark thousands or decimals, so it goes by what the table's other numbers have shown.
+        if not _THOUSANDS.fullmatch(cell):
+            self._decimal_comma = True
         if self._decimal_comma and cell.count(",") == 1 and cell.rfind(".") < cell.find(","):
             return cell.replace(".", "").replace(",", ".")
         return cell
+
+
+def _has_a_metric_and_more(names: list[str]) -> bool:
+    return len(names) > 1 and any(map(role_of, names))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

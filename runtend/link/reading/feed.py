@@ -1,22 +1,28 @@
-"""One source of a watch: raw bytes in, events out, with a flood thinned to its newest part and its faults."""
+"""Turns the raw bytes of one pipe or file into events. Of a flood, only the newest part and the faults are kept."""
 
+import logging
 import secrets
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from runtend.detect.jobs.withholding import Withholder
 from runtend.link.reading.csv_rows import CsvRows
+from runtend.link.reading.floods.skimmer import Skimmer
+from runtend.link.reading.floods.targets import Targets
 from runtend.link.reading.intake import BURST_BYTES, UNIT, Intake
 from runtend.link.reading.lines import LineReader
-from runtend.link.reading.skimming import Skimmer
 from runtend.link.reading.tensorboard import EventReader, is_event_file
 from runtend.protocol.events import MAX_LINES, Gap, Output, SourceChanged, SourceCondition
 from runtend.text.output.stand_ins import stand_in
 
-PRIVATE_BYTES = 64 * 1024  # At a time. Each of these lines is parsed on the job's own machine.
+log = logging.getLogger(__name__)
+
+PRIVATE_BYTES = 64 * 1024  # Less private output is read at a time, since each line is parsed on the job's machine.
 OPENING_BYTES = 8 * 1024
 EVENT_CHARS = 32_000
+_ONLY_IN_BINARY_DATA = bytes(8)
 
 
 class Feed:
@@ -25,20 +31,19 @@ class Feed:
         self._intake = intake
         self.name = intake.redactor.label(name, 1000)
         self._reader = LineReader(intake.redactor, intake.encoding)
+        self._event_reader: EventReader | None = None
+        self._withholder: Withholder | None = None
         if is_event_file(Path(name).name):
-            self._events = EventReader(intake.redactor)
-        else:
-            self._events = None
-        self.rows = CsvRows()
-        if private and not self._events:
+            self._event_reader = EventReader(intake.redactor)
+        elif private:
             self._withholder = Withholder(secrets.token_bytes(16))
-        else:
-            self._withholder = None
+        self.rows = CsvRows()
         self._skimmer = self._new_skimmer()
         self._skipped: int | None = None  # Bytes that no gap has counted yet.
         self._has_begun = False
         self._is_binary = False
-        self._left_at = "", False
+        self._sent_pending = ""  # The unfinished line, as of the last event.
+        self._sent_reads_keys = False
         self._readable = True
         self.condition: SourceCondition | None = None
 
@@ -51,21 +56,25 @@ class Feed:
             )
 
     def opened(self) -> None:
-        """The source could be read just now."""
+        """Note that the source could be read just now."""
         if self._readable and self.condition in (None, "missing", "unreadable"):
             self.report("ok")
 
     def failed(self, error: Exception) -> None:
-        """Only the error's kind is named: its text may quote output that is not redacted yet."""
+        """Report the error by its kind alone, since its text may quote output that is not redacted yet."""
+        if self.condition != "unreadable":
+            _log_failure(self.name, error)
         self.report("unreadable", getattr(error, "strerror", None) or f"reading it failed with {type(error).__name__}")
 
     def excess(self, waiting: int) -> int:
-        """How many of these bytes, from the oldest on, must be skimmed instead of read."""
-        return self._intake.excess(waiting, PRIVATE_BYTES if self._withholder else BURST_BYTES)
+        """Return how many of these bytes, from the oldest on, must be skimmed instead of read."""
+        if self._withholder:
+            return self._intake.excess(waiting, PRIVATE_BYTES)
+        return self._intake.excess(waiting, BURST_BYTES)
 
     @property
     def is_searchable(self) -> bool:
-        return self._readable and not (self._events or self._is_binary)
+        return self._readable and not (self._event_reader or self._is_binary)
 
     def skim(self, data: bytes) -> None:
         """Only search these bytes. It makes no event until the next `read`, so any thread may call it."""
@@ -76,19 +85,20 @@ class Feed:
             self._skimmer.search(data, self._intake.now)
 
     def lose(self, count: int) -> None:
-        """These bytes were not even searched. Like `skim`, it makes no event yet."""
+        """Count bytes that were not even searched. Like `skim`, it makes no event yet."""
         self._skipped = (self._skipped or 0) + count
         self._skimmer.lose()
 
     def read(self, data: bytes, *, earlier: bool = False) -> None:
+        """Make events of these bytes, and of any that were skipped. `earlier` ones are from before the job."""
         with self._counted_if_lost(len(data)):
-            if not self._events:
+            if not self._event_reader:
                 self._skimmer.follow(data)
             self._emit_skipped()
             if not data:
                 return
             self._has_begun = True
-            lines = (self._events or self._reader).feed(data)
+            lines = (self._event_reader or self._reader).feed(data)
             if self._holds_binary_data(data):
                 self.opened()
                 self._send([stand_in(secrets.randbits(24), [])], "", earlier)  # It only shows that the work goes on.
@@ -98,29 +108,31 @@ class Feed:
             self.emit(lines, earlier=earlier)
 
     def split(self, pieces: list[bytes]) -> list[tuple[list[str], bool]]:
-        """For a saved log: read many pieces at once, so that the lines of each can be told at its own time."""
+        """Read many pieces of a saved log at once, so that the lines of each can be told at its own time."""
         return self._reader.feed_each(pieces)
 
     @property
     def steady(self) -> bool:
         """Whether the next event would carry nothing but lines, as they were read."""
-        reader = self._reader
-        if self._withholder:
+        if self._withholder or self._sent_pending or self._sent_reads_keys:
             return False
-        return self.condition == "ok" and self._left_at == ("", False) and reader.readable and not reader.reads_keys
+        return self.condition == "ok" and self._reader.readable and not self._reader.reads_keys
 
     def emit(self, lines: list[str], *, earlier: bool = False, last: bool = True) -> None:
-        """`last` says that the reader has read no further than these."""
+        """Make events of lines that the reader has given. `last` says that it has read no further than these."""
         self._readable = self._reader.readable
-        if self._readable:
-            self.opened()
-            self._emit(lines, self._reader.pending if last else "", earlier)
-        else:
+        if not self._readable:
             self.report("unreadable", f"mostly not {self._intake.encoding}; name its encoding with --encoding")
+            return
+        self.opened()
+        pending = ""
+        if last:
+            pending = self._reader.pending
+        self._emit(lines, pending, earlier)
 
     def begin_midway(self, opening: bytes, *, mid_line: bool) -> None:
         """Start past a file's opening bytes, which may give its byte order and its columns."""
-        if self._events:
+        if self._event_reader:
             return
         for line in LineReader(self._intake.redactor, self._intake.encoding).feed(opening):
             self.rows.read(line)
@@ -129,32 +141,36 @@ class Feed:
         self._has_begun = True
 
     def gap(self, count: int) -> None:
-        """A count of 0 means that the size is not known."""
+        """Report that bytes are missing here. A count of 0 means that their number is not known."""
         self._reader.skip()
-        self._events = self._events and EventReader(self._intake.redactor)
+        self._restart_event_reader()
         self._intake.events.append(Gap(watch=self._intake.watch, at=self._intake.now, source=self.name, bytes=count))
 
     def finish(self) -> None:
-        """The bytes end here. Any that follow are a new file's."""
+        """Send the last line even if it has no end. Any bytes that follow are a new file's."""
         if self._readable and not self._is_binary:
             with self._counted_if_lost(0):
                 self._emit(self._reader.finish(), "", earlier=False)
         self._reader = LineReader(self._intake.redactor, self._intake.encoding)
-        self._events = self._events and EventReader(self._intake.redactor)
+        self._restart_event_reader()
         self._skimmer = self._new_skimmer()
         self._has_begun = False
 
+    def _restart_event_reader(self) -> None:
+        if self._event_reader:
+            self._event_reader = EventReader(self._intake.redactor)
+
     def _holds_binary_data(self, data: bytes) -> bool:
-        """As an archive does. That is no fault in output that nobody was to read, and nor is any log inside it."""
+        """Return whether private output is binary, like an archive. That is no fault, and nor is a log inside it."""
         if self._withholder and not self._is_binary:
-            self._is_binary = bytes(8) in data or not self._reader.readable
+            self._is_binary = _ONLY_IN_BINARY_DATA in data or not self._reader.readable
         return self._is_binary
 
     def _new_skimmer(self) -> Skimmer:
-        return Skimmer(self._intake.encoding, self._intake.table, self._intake.success, self.rows.unfinished)
+        return Skimmer(self._intake.encoding, Targets(self._intake.table, self._intake.success, self.rows.unfinished))
 
     def _emit_skipped(self) -> None:
-        """The passages that the search found, with a gap for each stretch between them."""
+        """Send the passages that the search has found, with a gap for each stretch between them."""
         passages = self._skimmer.take()
         if self._skipped is None and not passages:
             return
@@ -181,9 +197,11 @@ class Feed:
 
     def _emit(self, lines: list[str], pending: str, earlier: bool) -> None:
         reads_keys = self._reader.reads_keys
-        if not lines and (pending, reads_keys) == self._left_at:
+        if not lines and pending == self._sent_pending and reads_keys == self._sent_reads_keys:
             return
-        self._left_at = pending, reads_keys
+        self._sent_pending = pending
+        self._sent_reads_keys = reads_keys
+
         intake = self._intake
         if intake.own_lines:
             lines = [line for line in lines if line not in intake.own_lines]
@@ -191,6 +209,7 @@ class Feed:
                 return
         if intake.success and not intake.success_seen and not earlier:
             intake.success_seen = any(map(intake.success.search, lines))
+
         lines = [self.rows.read(line) for line in lines]
         pending = self.rows.unfinished(pending)
         if self._withholder:
@@ -200,24 +219,37 @@ class Feed:
         self._send(lines, pending, earlier)
 
     def _send(self, lines: list[str], pending: str, earlier: bool) -> None:
-        intake = self._intake
-        groups = list(_groups(lines))
-        for group in groups:
-            intake.events.append(
-                Output(
-                    watch=intake.watch,
-                    at=intake.now,
-                    source=self.name,
-                    lines=group,
-                    pending=pending if group is groups[-1] else "",
-                    earlier=earlier,
-                    reads_keys=self._reader.reads_keys,
-                )
-            )
+        *full_groups, last_group = _groups(lines)
+        for group in full_groups:
+            self._add_output(group, "", earlier)
+        self._add_output(last_group, pending, earlier)
+
+    def _add_output(self, lines: list[str], pending: str, earlier: bool) -> None:
+        output = Output(
+            watch=self._intake.watch,
+            at=self._intake.now,
+            source=self.name,
+            lines=lines,
+            pending=pending,
+            earlier=earlier,
+            reads_keys=self._reader.reads_keys,
+        )
+        self._intake.events.append(output)
+
+
+def _log_failure(source: str, error: Exception) -> None:
+    """Log where it failed. An error's own words may quote the job's output, so only the system's are logged."""
+    if isinstance(error, OSError):
+        log.warning("%s could not be read", source, exc_info=error)
+    else:
+        where = "".join(traceback.format_tb(error.__traceback__))
+        log.error("reading %s failed with %s\n%s", source, type(error).__name__, where)
 
 
 def _groups(lines: list[str]) -> Iterator[list[str]]:
-    start = size = 0
+    """Yield the lines in groups that each fit into one event. There is always at least one."""
+    start = 0
+    size = 0
     for index, line in enumerate(lines):
         if size + len(line) > EVENT_CHARS or index - start == MAX_LINES:
             yield lines[start:index]

@@ -1,4 +1,4 @@
-"""What the sources of one watch share."""
+"""What the readers of one watch share."""
 
 import re
 from collections.abc import Callable
@@ -14,14 +14,19 @@ from runtend.text.signatures import Table, table_for
 
 BURST_BYTES = 1024 * 1024
 BYTES_PER_S = 256 * 1024
-NEWEST_BYTES = 4096  # Read from a source even when its neighbours have spent the allowance.
+NEWEST_BYTES = 4096  # A reader may read this much even when the others have spent the allowance.
 UNIT = 4  # Skips are whole multiples of this, so UTF-16 and UTF-32 stay aligned.
 KEPT_OWN_LINES = 500
 
 
+def aligned(count: int) -> int:
+    """Round a number of bytes down to whole units."""
+    return count - count % UNIT
+
+
 @dataclass
 class Intake:
-    """How to read, how much, and the events made so far."""
+    """It says how to read and how much, and collects the events that the readers make."""
 
     watch: str
     redactor: Redactor
@@ -41,15 +46,19 @@ class Intake:
         return table_for(self.signatures)
 
     def note_own(self, text: str) -> None:
+        """Remember text that we are about to print, so that it is not taken for the job's."""
         for line in LineReader(self.redactor).feed(text.encode(errors="replace") + b"\n"):
             touch(self.own_lines, line, bool, KEPT_OWN_LINES)
 
     def tick(self, now: Timestamp) -> None:
         elapsed: Seconds = max(now - self.now, 0)
-        self.now, self.allowance = now, min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
+        self.now = now
+        self.allowance = min(BURST_BYTES, self.allowance + elapsed * BYTES_PER_S)
 
     def excess(self, waiting: int, at_most: int) -> int:
         """Spend the allowance on `waiting` bytes, and say how many of the oldest must be skipped."""
-        skipped = max(waiting - max(min(int(self.allowance), at_most), NEWEST_BYTES), 0) // UNIT * UNIT
+        affordable = min(int(self.allowance), at_most)
+        readable = max(affordable, NEWEST_BYTES)
+        skipped = aligned(max(waiting - readable, 0))
         self.allowance = max(self.allowance - (waiting - skipped), 0)
         return skipped

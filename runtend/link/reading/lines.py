@@ -1,8 +1,9 @@
-"""Bytes to clean, redacted lines, in bounded memory."""
+"""Turns bytes into clean, redacted lines, in bounded memory."""
 
 import codecs
 import re
 from collections.abc import Callable
+from itertools import chain
 
 import webencodings
 
@@ -10,9 +11,11 @@ from runtend.text.display import clip, printable
 from runtend.text.secrets import MASK, LineRedactor, Redactor
 
 MAX_LINE = 2000
-_HELD = 4096  # Characters kept of each end of an endless line.
-_MARGIN = 1024  # Dropped beside a cut, where the rest of a secret would no longer be recognised.
+_HELD = 4096  # This many characters are kept of each end of an endless line.
+_MARGIN = 1024  # This many are dropped beside a cut, where the rest of a secret would no longer be recognised.
 _SAMPLE = 2000  # Readability is judged on about this many recent characters.
+_TOO_FEW_TO_JUDGE = 20
+_UNREADABLE_SHARE = 0.4
 _LINE_END = re.compile(r"\r\n?|\n")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)")
 # The alternate screen, and the bracketed paste of line editors. Not the keypad mode, which .NET sets for every program.
@@ -21,8 +24,8 @@ _SCREEN_LINES = 200  # After more, the program that set the mode has died withou
 
 
 def decoder(encoding: str) -> Callable[[bytes, bool], str]:
-    """Decodes a piece, given whether it is the last. A byte order mark overrules UTF-8, which is only the default."""
-    if encoding == "utf-8":
+    """Return a function that decodes a piece, given whether it is the last."""
+    if encoding == "utf-8":  # That is only the default, so a byte order mark overrules it.
         return webencodings.IncrementalDecoder(encoding).decode  # type: ignore[no-any-return]
     return codecs.getincrementaldecoder(encoding)("replace").decode
 
@@ -37,12 +40,13 @@ class LineReader:
         self._head = ""  # The start of the current line, once its middle has been dropped.
         self._rest = ""
         self._cut = False
-        self._characters = self._undecodable = 0.0
-        self._key_modes: dict[str, int] = {}  # The lines for which each still counts.
+        self._characters = 0.0
+        self._undecodable = 0.0
+        self._key_modes: dict[str, int] = {}  # Each mode that is set, and for how many more lines it counts.
 
     @property
     def readable(self) -> bool:
-        return self._characters < 20 or self._undecodable < 0.4 * self._characters
+        return self._characters < _TOO_FEW_TO_JUDGE or self._undecodable < _UNREADABLE_SHARE * self._characters
 
     @property
     def reads_keys(self) -> bool:
@@ -57,11 +61,18 @@ class LineReader:
         return self._redact(self._split(data, last))
 
     def feed_each(self, pieces: list[bytes]) -> list[tuple[list[str], bool]]:
-        """The lines that each piece completes, and whether it holds a line end. Redacting them together is quicker."""
+        """Return the lines that each piece completes, and whether it holds a line end.
+
+        All the lines are redacted together, which is quicker.
+        """
         split = [self._split(piece, last=False) for piece in pieces]
-        redacted = iter(self._redact([line for lines in split for line in lines]))
-        # A user's pattern may take a line end with it. Then the lines run out early.
-        return [([next(redacted, MASK) for line in lines if line], bool(lines)) for lines in split]
+        redacted = iter(self._redact(list(chain.from_iterable(split))))
+        results = []
+        for lines in split:
+            # A user's pattern may take a line end with it. Then the lines run out early.
+            own = [next(redacted, MASK) for line in lines if line]
+            results.append((own, bool(lines)))
+        return results
 
     def finish(self) -> list[str]:
         return self.feed(b"", last=True) + self._redact([self._take()])
@@ -72,7 +83,7 @@ class LineReader:
         self._cut = mid_line
 
     def skip(self) -> None:
-        """Bytes were left out here, so what comes next begins in the middle of a line."""
+        """Note that bytes were left out here, so that what comes next begins in the middle of a line."""
         if not self._cut:
             self._head = self._rest[: max(len(self._rest) - _MARGIN, 0)]
         self._rest = ""
@@ -85,7 +96,7 @@ class LineReader:
             if self._rest or self._cut or self._key_modes or len(line) > _HELD or not line.isprintable():
                 self._extend(line)
                 lines.append(self._take())
-            else:  # Nearly every line, and so worth a shorter way.
+            else:  # Nearly every line is of this kind, which makes the shorter way worth having.
                 lines.append(line.rstrip())
         if rest:
             self._extend(rest)
@@ -103,15 +114,19 @@ class LineReader:
 
     def _extend(self, text: str) -> None:
         self._rest += text
-        for mode, switch in _KEY_MODE.findall(self._rest) if "\x1b[?" in self._rest else ():
-            self._key_modes.pop(mode, None)
-            if switch == "h":
-                self._key_modes[mode] = _SCREEN_LINES
+        if "\x1b[?" in self._rest:
+            self._note_key_modes()
         if not self._cut and len(self._rest) > 2 * _HELD:
             self._head = self._rest[: _HELD - _MARGIN]
             self._cut = True
         if self._cut:
             self._rest = self._rest[-_HELD:]
+
+    def _note_key_modes(self) -> None:
+        for mode, switch in _KEY_MODE.findall(self._rest):
+            self._key_modes.pop(mode, None)
+            if switch == "h":
+                self._key_modes[mode] = _SCREEN_LINES
 
     def _current(self) -> str:
         if not self._cut:
@@ -135,6 +150,7 @@ class LineReader:
 
 
 def clean(line: str) -> str:
+    """Return the line without escape codes, controls and trailing blanks."""
     if line.isprintable():
         return line.rstrip()
     return printable(_ESCAPE.sub("", line).replace("\ufeff", "").replace("\b", "")).rstrip()

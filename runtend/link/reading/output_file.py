@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from runtend.link.reading.catching_up import catch_up
 from runtend.link.reading.feed import Feed
+from runtend.link.reading.floods.catching_up import catch_up
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.shared_file import SharedFile
 from runtend.system.relayed_job import OutputTarget
 
 LAST_LINE_BYTES = 4096
-IDLE_LOOK_EVERY_S = 3  # For other jobs that share it.
+IDLE_LOOK_EVERY_S = 3  # Even while the file does not grow, other jobs that share it may come and go.
 OTHERS_WRITE_FOR_S = 600
 
 
@@ -43,10 +43,13 @@ class OutputFile:
             self._feed.finish()
             self._feed.report("truncated")
             self._offset = 0
-        if problem := self._problem():
+
+        problem = self._problem()
+        if problem:
             self._feed.report("unreadable", problem)
             self._pass_over(size)
             return
+
         self._feed.opened()
         end = min(self._shared.written_to(size), size)
         if end < size and self._offset < size:

@@ -7,15 +7,15 @@ from runtend.errors import RuntendError
 
 
 class DamagedError(RuntendError):
-    pass
+    """The file cannot be unpacked."""
 
 
 class CutShortError(DamagedError):
-    """Which is also how a packed file looks while it is being written."""
+    """The file ends too soon. A packed file also looks so while it is being written."""
 
 
 def unpacked(file: BinaryIO) -> io.BufferedReader:
-    """A file that is not packed is given back as it is."""
+    """Return a stream of what the file holds. A file that is not packed is returned as it is."""
     from xopen import xopen  # Only a job with a log pays for loading it.
 
     stream = cast(io.BufferedReader, xopen(file, "rb", threads=0))

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from runtend.link.reading.feed import Feed
-from runtend.link.reading.intake import BURST_BYTES, UNIT, Intake
+from runtend.link.reading.intake import BURST_BYTES, Intake, aligned
 
 SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
 
@@ -17,18 +17,18 @@ class Pipe:
         self._waiting = bytearray()
 
     def write(self, data: bytes) -> None:
-        """It never grows. In a flood, the caller's thread searches the oldest output, which then makes room."""
+        """Add to a buffer of bounded size. In a flood, the caller's thread searches the oldest output to make room."""
         with self._lock:
             if not self._waiting:
                 self._wake()
             self._waiting += data
             if len(self._waiting) >= BURST_BYTES + SEARCHED_AT_ONCE:
-                self._skim((len(self._waiting) - BURST_BYTES) // UNIT * UNIT)
+                self._skim(aligned(len(self._waiting) - BURST_BYTES))
 
     def lose(self, count: int) -> None:
-        """Output was dropped here, and a count of 0 means that nobody knows how much. What waits is only searched."""
+        """Note that output was dropped here. A count of 0 means that nobody knows how much."""
         with self._lock:
-            self._skim(len(self._waiting))
+            self._skim(len(self._waiting))  # What came before the loss can now only be searched.
             self._feed.lose(count)
             self._wake()
 

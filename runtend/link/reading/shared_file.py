@@ -18,7 +18,7 @@ from runtend.system.home import Home
 class SharedFile:
     def __init__(self, home: Home, writers: Sequence[int], relay: int) -> None:
         """`writers` are copies of the job's descriptors, which are never written to."""
-        self.has_other_jobs = False  # Watched ones, as of the last look.
+        self.has_other_jobs = False  # Whether other watched jobs wrote to the file at the last look.
         self._writers = list(writers)
         self._relay = relay
         self._noted = 0
@@ -30,13 +30,13 @@ class SharedFile:
                 self._note = home.folder("outputs") / f"{status.st_dev}-{status.st_ino}.{relay}"
 
     def written_to(self, size: int) -> int:
-        """Where the job's latest write ended. Ask after taking `size`, so that any bytes past it are another's."""
+        """Return where the job's latest write ended. Take `size` first, so that any bytes past this are another's."""
         if not self._writers or not _appends(self._writers[0]):
             return size
         return self._position()
 
     def is_mixed(self) -> bool:
-        """Whether another watched job writes through the same descriptor."""
+        """Return whether another watched job writes through the same descriptor."""
         if not self._note:
             return False
         with suppress(OSError):
@@ -63,6 +63,7 @@ class SharedFile:
         return max(os.lseek(writer, 0, os.SEEK_CUR) for writer in self._writers)
 
     def _others(self, note: Path) -> set[Path]:
+        """Return the notes of the other jobs that write to this file, and delete those of jobs that have gone."""
         others = set()
         for other in note.parent.iterdir():
             relay = int(other.suffix[1:])

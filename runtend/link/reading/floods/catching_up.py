@@ -3,25 +3,25 @@
 from typing import BinaryIO
 
 from runtend.link.reading.feed import Feed
-from runtend.link.reading.intake import BURST_BYTES, UNIT
+from runtend.link.reading.intake import BURST_BYTES, aligned
 
-SEARCHED_AT_ONCE = 64 << 20  # So that a link's other sources get their turn.
+SEARCHED_AT_ONCE = 64 << 20  # After this much, a link's other readers get their turn.
 FURTHEST_BEHIND = 1 << 30
 
 
 def catch_up(feed: Feed, file: BinaryIO, start: int, end: int, *, earlier: bool = False, last: bool = False) -> int:
-    """Returns how far it got, which is all the way if this is the `last` time."""
+    """Take in the bytes from `start` to `end`, and return how far that got. The `last` call gets all the way."""
     searches = feed.is_searchable and not earlier
     if searches and end - start > FURTHEST_BEHIND + SEARCHED_AT_ONCE:
         _search(feed, file, start, SEARCHED_AT_ONCE)  # A flood often begins with its cause.
         start += SEARCHED_AT_ONCE
-        beyond = (end - start - FURTHEST_BEHIND) // UNIT * UNIT
+        beyond = aligned(end - start - FURTHEST_BEHIND)
         feed.lose(beyond)
         start += beyond
 
     if searches and not last and end - start > SEARCHED_AT_ONCE + BURST_BYTES:
         _search(feed, file, start, SEARCHED_AT_ONCE)
-        feed.read(b"")  # So that what was found is sent now.
+        feed.read(b"")  # This sends what was found.
         return start + SEARCHED_AT_ONCE
 
     skipped = feed.excess(end - start)
@@ -37,6 +37,9 @@ def catch_up(feed: Feed, file: BinaryIO, start: int, end: int, *, earlier: bool 
 
 def _search(feed: Feed, file: BinaryIO, start: int, count: int) -> None:
     file.seek(start)
-    while count > 0 and (data := file.read(min(count, BURST_BYTES))):
+    while count > 0:
+        data = file.read(min(count, BURST_BYTES))
+        if not data:
+            return
         feed.skim(data)
         count -= len(data)

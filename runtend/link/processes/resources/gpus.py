@@ -10,13 +10,17 @@ import psutil
 
 from runtend.protocol.samples import MAX_GPUS, Gpu
 
+_DEVICES = ("/dev/nvidiactl", "/dev/dxg")  # The second is WSL's.
+
 
 @cache
 def driver() -> Any:
-    """NVIDIA's management library, or None where there is no driver."""
-    if psutil.MACOS or (psutil.LINUX and not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))):
+    """Return NVIDIA's management library, or `None` where there is no driver."""
+    if psutil.MACOS:
         return None
-    import pynvml  # Slow to import, and most machines never need it.
+    if psutil.LINUX and not any(map(os.path.exists, _DEVICES)):
+        return None
+    import pynvml  # It is slow to import, and most machines never need it.
 
     with suppress(pynvml.NVMLError):
         pynvml.nvmlInit()
@@ -25,14 +29,17 @@ def driver() -> Any:
 
 
 def held_gpus(pids: Collection[int]) -> list[Gpu]:
-    if not (nvml := driver()):
+    nvml = driver()
+    if not nvml:
         return []
     held = []
-    with suppress(nvml.NVMLError):  # If one cannot be read, as under MIG, the job may be busy on that one.
+    try:
         for index in range(min(nvml.nvmlDeviceGetCount(), MAX_GPUS)):
             device = nvml.nvmlDeviceGetHandleByIndex(index)
-            if users := [user for user in nvml.nvmlDeviceGetComputeRunningProcesses(device) if user.pid in pids]:
+            users = [user for user in nvml.nvmlDeviceGetComputeRunningProcesses(device) if user.pid in pids]
+            if users:
                 memory = sum(user.usedGpuMemory or 0 for user in users)
                 held.append(Gpu(index=index, percent=nvml.nvmlDeviceGetUtilizationRates(device).gpu, memory=memory))
-        return held
-    return []
+    except nvml.NVMLError:  # If one cannot be read, as under MIG, the job may be busy on that one.
+        return []
+    return held

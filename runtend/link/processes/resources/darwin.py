@@ -13,7 +13,7 @@ _TIMEBASE = struct.Struct("=II")  # A tick is this fraction of a nanosecond: 1/1
 
 @cache
 def library() -> Any:
-    """Gives libSystem, or None where that cannot be loaded."""
+    """Return libSystem, or `None` where that cannot be loaded."""
     try:
         return ctypes.CDLL("/usr/lib/libSystem.B.dylib")
     except OSError:
@@ -21,11 +21,14 @@ def library() -> Any:
 
 
 def childrens_cpu_s(pid: int) -> float:
-    """Gives the CPU time of the children that the process has waited for, and of theirs."""
+    """Return the CPU time of the children that the process has waited for, and of theirs."""
     system = library()
     usage = ctypes.create_string_buffer(_CHILDRENS_TIMES.size)
     timebase = ctypes.create_string_buffer(_TIMEBASE.size)
-    if not system or system.proc_pid_rusage(pid, RUSAGE_INFO_V1, usage) or system.mach_timebase_info(timebase):
+    if not system:
+        return 0
+    has_failed = system.proc_pid_rusage(pid, RUSAGE_INFO_V1, usage) or system.mach_timebase_info(timebase)
+    if has_failed:
         return 0
     ticks: int = sum(_CHILDRENS_TIMES.unpack(usage.raw))
     numerator, denominator = _TIMEBASE.unpack(timebase.raw)

@@ -1,0 +1,1 @@
+"""The logs and metric files that a job writes, and that nobody has named."""
