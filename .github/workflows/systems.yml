@@ -24,7 +24,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install . pytest pytest-xdist
       # The suite's shared fixtures need POSIX.
-      - run: pytest --noconftest --import-mode=importlib tests/e2e/test_any_system.py tests/rules/test_powershell.py
+      - run: pytest --noconftest --import-mode=importlib tests/e2e/test_any_system.py tests/text/test_powershell.py
 
   installs:
     runs-on: ubuntu-latest

@@ -1,6 +1,8 @@
 """What the result of an agent's call says: what went wrong, and what is left once times and ids are set aside."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import re2
 
@@ -17,7 +19,7 @@ from runtend.text.output.errors import (
 from runtend.text.output.running import says_it_is_over
 from runtend.text.output.screens import LAST_LINES, own_lines
 from runtend.text.shell import base_name
-from runtend.text.signatures import GRAVE, built_in_table
+from runtend.text.signatures import GRAVE, built_in, built_in_table
 
 SYSTEM_ERROR_LINES = 2  # A longer output may only mention an error of the operating system.
 
@@ -58,8 +60,8 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> CallResult:
 
     ending = lines[-LAST_LINES:]
     ends_with_error = bool(errors) and errors[-1] in ending
-    bad_ending = [line for line in ending if line in errors or _is_grave_for_a_job(line)]
-    ends_badly = bool(bad_ending)
+    grave = _grave_lines(ending)
+    ends_badly = ends_with_error or bool(grave)
 
     error = _main_line(lines, errors, from_tool)
     obstacle = ""
@@ -78,7 +80,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> CallResult:
         obstacle=obstacle,
         opening=_opening(lines, errors),
         ends_badly=ends_badly,
-        error_is_last=ends_badly and bad_ending[-1] == lines[-1],
+        error_is_last=ends_badly and (lines[-1] in errors or lines[-1] in grave),
         ends_well=not ends_badly and _says_success("\n".join(ending)),
         is_report=not (from_tool or ends_with_error) and len(lines) > LAST_LINES,
         is_system_error=bool(system_error) and len(lines) <= SYSTEM_ERROR_LINES,
@@ -93,11 +95,26 @@ def _error_lines(lines: list[str], whole: str) -> list[str]:
     return [line for line in lines if is_error_line(line)]
 
 
-def _is_grave_for_a_job(line: str) -> bool:
-    """Return whether a job would be reported for the line, as for `Killed` or a failed run of tests.
+def _grave_lines(lines: list[str]) -> list[str]:
+    """Return the lines that a job would be reported for, such as `Killed` or the summary of a failed run of tests.
 
     Such a line says that the command failed. It often does not say why, so it is no part of the obstacle.
     """
+    if not _any_grave().search("\n".join(lines).encode(errors="replace")):
+        return []  # Matching every result against the whole table would make sessions a tenth slower.
+    return [line for line in lines if _is_grave(line)]
+
+
+@cache
+def _any_grave() -> Any:
+    patterns = []
+    for signature in built_in().values():
+        if signature.weight in GRAVE:
+            patterns += [f"(?m:{pattern})" for pattern in signature.pattern]
+    return re2.compile("|".join(patterns).encode())
+
+
+def _is_grave(line: str) -> bool:
     matches = built_in_table().match(line, line)
     if not matches.failure or matches.failure.weight not in GRAVE:
         return False
