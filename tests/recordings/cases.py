@@ -1,11 +1,11 @@
-"""Finds the recorded cases, and reads the label at the top of each one's script."""
+"""Finds the recorded cases, and reads the label in each one's script."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import tomllib
 
@@ -18,21 +18,15 @@ def is_set_aside(name: str) -> bool:
     return int(hashlib.sha256(name.encode()).hexdigest(), 16) % SET_ASIDE_ONE_IN == 0
 
 
-@dataclass(frozen=True)
-class JobCase:
-    """A script's header. README.md describes the fields."""
+def read_rows(recording: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in recording.read_bytes().splitlines()]
 
+
+@dataclass(frozen=True)
+class RecordedCase:
     script: Path
-    label: Literal["healthy", "quiet failure", "crash"]
+    label: Literal["healthy", "quiet failure", "crash", "stuck"]  # What the script provokes, whatever runtend says.
     why: str
-    command: str
-    cause: str = ""
-    onset: str | float = 0
-    seconds: float = 150
-    terminal: bool = False
-    service: bool = False
-    foreground: bool = False
-    slurm_job: str = ""
 
     @property
     def name(self) -> str:
@@ -42,11 +36,24 @@ class JobCase:
     def recording(self) -> Path:
         return self.script.with_suffix(".jsonl")
 
-    def rows(self) -> list[dict]:
-        return [json.loads(line) for line in self.recording.read_bytes().splitlines()]
+    def rows(self) -> list[dict[str, Any]]:
+        return read_rows(self.recording)
+
+
+@dataclass(frozen=True)
+class RecordedJob(RecordedCase):
+    """A shell script in jobs/. Its first comment lines give these fields as TOML, and the rest sets the job up."""
+
+    command: str
+    cause: str = ""  # The kind of fault, in plain words.
+    onset: str | float = 0  # The second at which the fault begins, or the text that the job prints at that moment.
+    seconds: float = 150  # The recording ends then, if the job has not.
+    terminal: bool = False  # Without this, the job's input and output are pipes.
+    service: bool = False
+    foreground: bool = False  # An agent waits for the command to return.
+    slurm_job: str = ""  # With this, the script submits the job itself, and `command` only describes it.
 
     def onset_s(self) -> float:
-        """Return the second at which the fault began. An onset given as text is the moment that it was printed."""
         if not isinstance(self.onset, str):
             return self.onset
 
@@ -58,15 +65,35 @@ class JobCase:
         raise ValueError(f"{self.name} never printed its onset, {self.onset!r}")
 
 
-def read_header(script: Path) -> dict:
-    """Return the TOML in the comment lines that the script begins with."""
+@dataclass(frozen=True)
+class RecordedSession(RecordedCase):
+    """A TOML file in sessions/. A scripted model makes its calls, and the real host runs them."""
+
+    host: Literal["claude-code", "codex"]
+    setup: str  # A shell script that makes the project.
+    prompt: str
+    calls: list[str | dict[str, Any]]  # Each is a shell command, or a table with `tool` and that tool's arguments.
+    reply: str
+    onset_call: int = 0  # The first call of the stretch in which the agent is stuck, counted from 1.
+
+
+def job_case(script: Path) -> RecordedJob:
     comments = takewhile(lambda line: line.startswith("# "), script.read_text(encoding="utf-8").splitlines())
-    return tomllib.loads("\n".join(line.removeprefix("# ") for line in comments))
+    header = "\n".join(line.removeprefix("# ") for line in comments)
+    return RecordedJob(script, **tomllib.loads(header))
 
 
-def job_case(script: Path) -> JobCase:
-    return JobCase(script, **read_header(script))
+def session_case(script: Path) -> RecordedSession:
+    return RecordedSession(script, **tomllib.loads(script.read_text(encoding="utf-8")))
 
 
-def job_cases() -> list[JobCase]:
+def job_cases() -> list[RecordedJob]:
     return [job_case(script) for script in sorted(FOLDER.glob("jobs/*.sh"))]
+
+
+def session_cases() -> list[RecordedSession]:
+    return [session_case(script) for script in sorted(FOLDER.glob("sessions/*.toml"))]
+
+
+def recorded_cases() -> list[RecordedJob | RecordedSession]:
+    return [*job_cases(), *session_cases()]

@@ -59,6 +59,7 @@ EOF
 }
 
 start_slurm() {
+    ip address add 127.0.0.2/8 dev lo  # With only 127.0.0.1, glibc resolves no address for Slurm.
     mkdir -p /srv/slurm/spool
     head -c 128 /dev/urandom > /srv/slurm/key
     chmod 600 /srv/slurm/key

@@ -22,18 +22,17 @@ from runtend.protocol.settings import LinkSettings
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
 from runtend.text.secrets import Redactor
-from tests.recordings.cases import JobCase, job_case
-from tests.recordings.sandbox import JOB_FOLDER
+from tests.recordings.cases import RecordedJob, job_case
+from tests.recordings.replay import OWN_OUTPUT, WATCH
+from tests.recordings.sandbox import JOB_FOLDER, set_up
 
-WATCH = "recorded"
-OWN_OUTPUT = "output"
 POLL_S = 0.2
 READ_BYTES = 1024 * 1024
 TERMINAL_SIZE = (30, 100)
 
 
 class Recorder:
-    def __init__(self, case: JobCase) -> None:
+    def __init__(self, case: RecordedJob) -> None:
         self._case = case
         self._began = time.time()
         self._watch = LinkWatch(Intake(WATCH, Redactor()), self._began)
@@ -103,7 +102,7 @@ class Recorder:
         sys.stdout.buffer.write(line.encode(errors="backslashreplace"))  # Which is JSON's own escape for a stray byte.
 
 
-def _start(case: JobCase) -> tuple[subprocess.Popen, int]:
+def _start(case: RecordedJob) -> tuple[subprocess.Popen, int]:
     """Start the command, and return it with the descriptor that its output comes from."""
     command = shlex.split(case.command)
     if case.terminal:
@@ -142,14 +141,7 @@ def _ending(status: int, now: float) -> Ended:
 
 def main() -> None:
     case = job_case(Path(sys.argv[1]))
-    subprocess.run(
-        ["bash", "-e", "-c", 'source "$HELPERS"; source "$0"', case.script],
-        cwd=JOB_FOLDER,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        start_new_session=True,
-        check=True,
-    )
+    set_up(case.script.read_text(encoding="utf-8"))
 
     if case.slurm_job:
         Recorder(case).record_slurm_job()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -31,9 +32,10 @@ class Told:
 class JobReplay:
     """The job's own bytes are read again by today's link. What the link saw besides is passed on as it was recorded."""
 
-    def __init__(self, rows: list[dict], settings: Settings) -> None:
+    def __init__(self, rows: list[dict[str, Any]], settings: Settings) -> None:
         spec = Started.model_validate({"watch": WATCH, **rows[0]})
         self.watch = Watch.begin(spec)
+        self.now: Seconds = spec.at
         self._rows = rows[1:]
         self._settings = settings
         self._link = LinkWatch(Intake(WATCH, Redactor()), spec.at)
@@ -42,28 +44,33 @@ class JobReplay:
         self._link.start(spec)
 
     def run(self) -> Iterator[Told]:
-        now = 0.0
         for row in self._rows:
-            while now < row["at"]:
-                yield from self._digest(self._link.poll(now), now)
-                now = min(now + POLL_S, row["at"])
+            while self.now < row["at"]:
+                yield from self._poll()
+                self.now = min(self.now + POLL_S, row["at"])
+            yield from self._play(row)
+        yield from self._poll()
 
-            if "wrote" in row:
-                self._pipe.write(row["wrote"].encode(errors="surrogateescape"))
-                continue
-            event = _EVENT.validate_python({"watch": WATCH, **row})
-            if isinstance(event, Ended):
-                # The link's own account of the end is dropped, since it had no processes to look at this time.
-                last_events = self._link.end(event)[:-1]
-                yield from self._digest([*last_events, event], now)
-            else:
-                self._link.intake.events.append(event)
-        yield from self._digest(self._link.poll(now), now)
-
-    def _digest(self, events: list[LinkJobEvent], now: Seconds) -> Iterator[Told]:
-        if not events:
+    def _play(self, row: dict[str, Any]) -> Iterator[Told]:
+        if "wrote" in row:
+            self._pipe.write(row["wrote"].encode(errors="surrogateescape"))
             return
+
+        event = _EVENT.validate_python({"watch": WATCH, **row})
+        if isinstance(event, Ended):
+            # The recorded end replaces the link's own, since this link has no processes to look at.
+            last_events = self._link.end(event)[:-1]
+            yield from self._digest([*last_events, event])
+        else:
+            self._link.intake.events.append(event)
+
+    def _poll(self) -> Iterator[Told]:
+        events = self._link.poll(self.now)
+        if events:
+            yield from self._digest(events)
+
+    def _digest(self, events: list[LinkJobEvent]) -> Iterator[Told]:
         for event in events:
             apply(self.watch, event, self._settings)
         for message in decide(self.watch, self._settings, "act").send:
-            yield Told(now, message)
+            yield Told(self.now, message)

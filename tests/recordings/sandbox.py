@@ -1,10 +1,12 @@
-"""The made-up machine that a job is recorded on. It reaches only its own loopback, and its processes end with it."""
+"""The made-up machine that a case is recorded on. It reaches only its own loopback, and its processes end with it."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
 JOB_FOLDER = "/srv/app"
+HOSTS_FOLDER = "/run/hosts"  # The sandbox shows here what `make hosts` has installed.
 SMALL_DISK_BYTES = 64 * 1024 * 1024
 USERS = "root:x:0:0::/home/dev:/bin/bash\ndev:x:1000:1000::/home/dev:/bin/bash\n"
 PROGRAMS = [
@@ -14,6 +16,7 @@ PROGRAMS = [
     "/usr/sbin",
     "/usr/bin",
     "/opt/tools/conda/bin",
+    f"{HOSTS_FOLDER}/node_modules/.bin",
 ]
 ENVIRONMENT = {
     "PATH": ":".join(PROGRAMS),
@@ -50,6 +53,7 @@ def sandboxed(command: list[str], scratch: Path, *, as_root: bool) -> list[str]:
     options += ["--size", str(SMALL_DISK_BYTES), "--tmpfs", "/srv/data"]
     for folder in (str(REPOSITORY), sys.prefix, sys.base_prefix):  # They may lie under a folder that was just hidden.
         options += ["--ro-bind", folder, folder]
+    options += ["--ro-bind-try", str(REPOSITORY / ".hosts"), HOSTS_FOLDER]
     for name in ("passwd", "hosts"):
         options += ["--ro-bind", str(scratch / name), f"/etc/{name}"]
     options += ["--chdir", str(REPOSITORY)]
@@ -58,3 +62,15 @@ def sandboxed(command: list[str], scratch: Path, *, as_root: bool) -> list[str]:
     for name, value in ENVIRONMENT.items():
         options += ["--setenv", name, value]
     return ["bwrap", *options, *command]
+
+
+def set_up(script: str) -> None:
+    """Run a case's shell script, from inside the sandbox. The servers that it starts go on running."""
+    subprocess.run(
+        ["bash", "-e", "-c", f'source "$HELPERS"\n{script}'],
+        cwd=JOB_FOLDER,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        start_new_session=True,
+        check=True,
+    )

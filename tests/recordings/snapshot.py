@@ -1,19 +1,34 @@
 """What runtend says about each recording. To write the snapshot anew: python -m tests.recordings.snapshot"""
 
+from collections.abc import Iterator
+
+from runtend.cli.replay.session import replay_session
+from runtend.cli.replay.transcripts import read_transcript
+from runtend.detect.sessions.state import Session
+from runtend.protocol.messages import Message
 from runtend.protocol.settings import Settings
-from tests.recordings.cases import FOLDER, JobCase, job_cases
+from runtend.text.secrets import Redactor
+from tests.recordings.cases import FOLDER, RecordedJob, RecordedSession, recorded_cases
 from tests.recordings.replay import JobReplay
 
 SNAPSHOT = FOLDER / "snapshot.txt"
 
 
-def entry(case: JobCase) -> str:
+def entry(case: RecordedJob | RecordedSession) -> str:
     """Return the case's name, and under it a line for each message: its time, kind, cause and summary."""
     lines = [f"{case.name}: {case.label}"]
-    for told in JobReplay(case.rows(), Settings()).run():
-        message = told.message
-        lines.append(f"  {told.at:5.1f} s  {message.kind} {message.cause}: {message.summary}")
+    for moment, message in _messages(case):
+        lines.append(f"  {moment}  {message.kind} {message.cause}: {message.summary}")
     return "\n".join(lines)
+
+
+def _messages(case: RecordedJob | RecordedSession) -> Iterator[tuple[str, Message]]:
+    if isinstance(case, RecordedJob):
+        for told in JobReplay(case.rows(), Settings()).run():
+            yield f"{told.at:5.1f} s", told.message
+    else:
+        for steered in replay_session(read_transcript(case.recording), Session("recorded"), Settings(), Redactor()):
+            yield f"line {steered.line}", steered.message
 
 
 def saved_entries() -> dict[str, str]:
@@ -22,7 +37,7 @@ def saved_entries() -> dict[str, str]:
 
 
 def main() -> None:
-    entries = [entry(case) for case in job_cases()]
+    entries = [entry(case) for case in recorded_cases()]
     SNAPSHOT.write_text("\n\n".join(entries) + "\n", encoding="utf-8")
 
 
