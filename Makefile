@@ -61,10 +61,9 @@ chaos: .venv/.installed-dev
 bench: $(if $(PART),$(if $(filter hosts surface,$(PART)),hosts),hosts) .venv/.installed-dev
 	exec $(BIN)/python -m benchmarks $(PART)
 
-# For example: make eval CORPUS=~/corpus EVAL='--only log'
+# Scores the recordings in tests/recordings, or your own cases: make eval CORPUS=~/corpus EVAL='--only log'
 eval: .venv/.installed
-	$(if $(CORPUS),,$(error name a folder of labelled cases: make eval CORPUS=FOLDER))
-	@$(BIN)/python -m benchmarks.evaluation "$(CORPUS)" $(EVAL)
+	@$(BIN)/python -m benchmarks.evaluation $(if $(CORPUS),"$(CORPUS)") $(EVAL)
 
 node_modules/.installed:
 	$(NPM) --prefix . $(JS_TOOLS)

@@ -9,7 +9,8 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.evaluation.corpus import Case, find_cases
+from benchmarks.evaluation.cases import Case
+from benchmarks.evaluation.corpus import find_cases
 from benchmarks.guard import guarded
 from runtend.cli.replay.log import LogReplay
 from runtend.detect.jobs.withholding import Withholder

@@ -1,4 +1,4 @@
-"""`make eval`, on a tiny corpus that is made up here."""
+"""`make eval`, on a tiny corpus that is made up here, and on the recordings."""
 
 import json
 import re
@@ -11,7 +11,9 @@ import pytest
 
 from benchmarks.evaluation.corpus import CorpusError, find_cases
 from benchmarks.evaluation.intervals import median_interval, share_interval
+from benchmarks.evaluation.recordings import JobCase
 from benchmarks.evaluation.scoring import score
+from tests.recordings.cases import is_set_aside, recorded_cases
 
 TUNING, SET_ASIDE = {"repo": "Team/alpha"}, {"repo": "Team/beta"}
 FINE = "".join(f"step={step} loss={2 - step / 10}\n" for step in range(9))
@@ -87,6 +89,37 @@ def test_the_report_covers_archives_and_gives_only_totals_of_the_part_set_aside(
     assert ["logs/shown", "false", f"failure at {len(FULL)}"] in rows
     assert ["runs", "tuning", "1/1"] in [row[:3] for row in rows]
     assert "hidden" not in report
+
+
+def test_a_recorded_job_is_scored_by_its_first_reminder_in_seconds(tmp_path):
+    started = {"at": 0, "type": "started", "session": "s"}
+    full = {"at": 7, "wrote": FULL}
+    still_alive = {"at": 60, "type": "heartbeat"}
+    succeeded = {"at": 60, "type": "ended", "how": "exited", "exit_code": 0}
+
+    def scored_job(rows, label, onset_s=0):
+        file = tmp_path / "job.jsonl"
+        file.write_text("\n".join(map(json.dumps, rows)))
+        return score(JobCase("mine", "job", file, {"label": label, "onset_s": onset_s}, set_aside=False))
+
+    caught = scored_job([started, full, still_alive], "quiet failure", onset_s=5)
+    assert (caught.outcome, caught.alerts[0].rule, caught.needs_its_rule) == ("caught", "failure", True)
+    assert caught.delay == caught.alerts[0].position - 5
+    assert scored_job([started, full, still_alive], "quiet failure", onset_s=50).outcome == "early"
+    assert scored_job([started, full, still_alive], "healthy").outcome == "false"
+    assert scored_job([started, succeeded], "quiet failure").outcome == "missed"
+    assert scored_job([started, succeeded], "healthy").outcome == "quiet"
+
+
+@pytest.mark.slow
+def test_with_no_folder_the_recordings_are_scored_and_none_set_aside_is_named():
+    command = [sys.executable, "-m", "benchmarks.evaluation"]
+    report = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    names = [case.name for case in recorded_cases()]
+    set_aside = [name for name in names if is_set_aside(name)]
+    assert f"{len(names)} cases, {len(set_aside)} of them set aside" in report
+    assert "## Recorded jobs\n" in report
+    assert not [name for name in set_aside if name in report]
 
 
 @pytest.mark.parametrize(("label", "cause"), [("Fine", "`label` must be"), ("unhealthy", "`onset_byte` must be")])

@@ -1,1 +1,1 @@
-"""Scores the rules on a corpus of labelled logs and runs."""
+"""Scores the rules on the repository's recordings, or on a corpus of labelled logs and sessions."""

@@ -1,11 +1,12 @@
-"""When the judge would be asked about a labelled log, and how much it would be shown. It always says `continue`."""
+"""Counts when the judge would be asked about a labelled log, and how much it would be shown."""
 
 import io
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
-from benchmarks.evaluation.corpus import Case
+from benchmarks.evaluation.cases import LogCase
 from runtend.cli.replay.log import LogReplay
 from runtend.detect.jobs.state import Watch
 from runtend.link.reading.intake import Intake
@@ -14,84 +15,157 @@ from runtend.link.reading.packed import unpacked
 from runtend.monitor.judges.host import Asking, HostJudge
 from runtend.monitor.judges.job_check import check_job
 from runtend.protocol.checks import Check
-from runtend.protocol.events import Seconds, Started, Timestamp
+from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.judging import JOB_QUESTION, HostAnswer, Reply, estimate_tokens, system_prompt
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
 
-WITHIN_S, HOUR_S, STRETCHED_H = 60, 3600, 3
-STRETCH_ONE_IN = 4  # Each takes as long as several other cases.
-ONSET_LINES, RECOGNISABLE = 3, 60
+IN_TIME_S = 60
+HOUR_S = 3600
+STRETCHED_HOURS = 3
+STRETCH_ONE_IN = 4  # A stretched log takes as long to replay as several others.
+
+# A question shows the onset if it holds the start of one of the onset's first lines.
+ONSET_BYTES = 8000
+ONSET_LINES = 3
+RECOGNISABLE_CHARS = 60
+
 SETTINGS = Settings()
-CONTINUE = HostAnswer(id="q", reply=Reply(action="continue", next_check_s=10))  # The interval that costs most.
+# The judge always gives this answer, whose interval costs most.
+CONTINUE = HostAnswer(id="q", reply=Reply(action="continue", next_check_s=10))
+
+
+@dataclass(frozen=True)
+class Question:
+    at: Timestamp
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Stretched:
+    """How many questions a healthy log costs if its lines are spread over three hours."""
+
+    first_hour: int
+    each_later_hour: float
 
 
 @dataclass
 class Questions:
-    in_time: bool | None = None  # Of a lost job.
-    first_hour: int = 0  # Of a healthy one, at a line a second.
-    stretched: tuple[int, float] | None = None  # The same lines over three hours: the first, and each later one.
-    tokens: list[int] = field(default_factory=list)
+    case: LogCase
+    tokens: list[int]  # The size of each question.
+    in_time: bool = False  # The judge was shown a faulty log's onset within a minute.
+    first_hour: int = 0  # How many a healthy log costs, at a line a second.
+    stretched: Stretched | None = None
 
 
-class Evenly:
-    """A clock for `LogReplay`."""
+class EvenClock:
+    """Puts the same gap between all the lines of a log."""
 
     def __init__(self, gap_s: Seconds) -> None:
-        self._gap_s, self._lines = gap_s, -1
+        self._gap_s = gap_s
+        self._lines = 0
 
     def read(self, line: str) -> Seconds:
+        now = self._lines * self._gap_s
         self._lines += 1
-        return self._lines * self._gap_s
+        return now
 
 
-def questions(case: Case) -> Questions:
+def count_questions(case: LogCase) -> Questions:
     with case.file.open("rb") as file:
-        data = unpacked(file).read()
-    asked, onset_s = _asked(case, data)
-    found = Questions(tokens=[estimate_tokens(system_prompt(JOB_QUESTION) + text) for _, text in asked])
+        log = unpacked(file).read()
+    asked = _replay(case, log)
+    result = Questions(case, [estimate_tokens(system_prompt(JOB_QUESTION) + question.evidence) for question in asked])
+
     if case.faulty:
-        lines = LineReader(Redactor()).feed(data[case.label["onset_byte"] :][:8000] + b"\n")
-        onset = [squeezed for line in lines if (squeezed := _squeezed(line[:RECOGNISABLE]))][:ONSET_LINES]
-        shown = [_squeezed(text) for at, text in asked if onset_s <= at <= onset_s + WITHIN_S]
-        found.in_time = any(line in text for text in shown for line in onset) if onset else bool(shown)
-    else:
-        found.first_hour = sum(at < HOUR_S for at, _ in asked)
-    if not case.faulty and zlib.crc32(case.name.encode()) % STRETCH_ONE_IN == 0:
-        times = [at for at, _ in _asked(case, data, Evenly(STRETCHED_H * HOUR_S / max(len(data.splitlines()), 1)))[0]]
-        found.stretched = sum(at < HOUR_S for at in times), sum(at >= HOUR_S for at in times) / (STRETCHED_H - 1)
-    return found
+        result.in_time = _shows_onset_in_time(asked, log, case.label["onset_byte"])
+        return result
+
+    result.first_hour = _count_first_hour(asked)
+    if zlib.crc32(case.name.encode()) % STRETCH_ONE_IN == 0:
+        result.stretched = _stretch(case, log)
+    return result
 
 
-def _asked(case: Case, data: bytes, clock: Evenly | None = None) -> tuple[list[tuple[Timestamp, str]], Timestamp]:
-    """Each question with its time, and the time of the onset."""
-    purpose, command = (Redactor().label(case.label.get(name) or "", 2000) for name in ("purpose", "command"))
-    spec = Started(at=0, watch="w", session="s", purpose=purpose, command=command, judge_to="s")
-    asked, judge = [], HostJudge("s", SETTINGS.judge)
+def _replay(case: LogCase, log: bytes, clock: EvenClock | None = None) -> list[Question]:
+    spec = case.spec().model_copy(update={"judge_to": "replay"})
+    judge = HostJudge("replay", SETTINGS.judge)
+    asked = []
 
     def check(watch: Watch, now: Timestamp) -> Check | Seconds:
-        if not isinstance(result := check_job(watch, judge, None, 0, lambda: now), Asking):
+        result = check_job(watch, judge, None, 0, lambda: now)
+        if not isinstance(result, Asking):
             return result
-        asked.append((now, result.question.evidence))
+        asked.append(Question(now, result.question.evidence))
         return result.conclude(CONTINUE, now)
 
-    list(LogReplay(spec, Intake("w", Redactor()), SETTINGS, check, case.file.name, clock).run(io.BytesIO(data)))
-    return asked, len(data[: case.label.get("onset_byte") or 0].splitlines())
+    replay = LogReplay(spec, Intake(spec.watch, Redactor()), SETTINGS, check, case.file.name, clock)
+    list(replay.run(io.BytesIO(log)))
+    return asked
 
 
-def _squeezed(text: str) -> str:
+def _shows_onset_in_time(asked: list[Question], log: bytes, onset_byte: int) -> bool:
+    onset_s = len(log[:onset_byte].splitlines())  # A line takes a second.
+    timely = [question for question in asked if onset_s <= question.at <= onset_s + IN_TIME_S]
+    onset_lines = _recognisable_lines(log[onset_byte : onset_byte + ONSET_BYTES])
+    if not onset_lines:
+        return bool(timely)
+
+    for question in timely:
+        shown = _letters_and_digits(question.evidence)
+        if any(line in shown for line in onset_lines):
+            return True
+    return False
+
+
+def _recognisable_lines(passage: bytes) -> list[str]:
+    lines = LineReader(Redactor()).feed(passage + b"\n")
+    starts = [_letters_and_digits(line[:RECOGNISABLE_CHARS]) for line in lines]
+    return [start for start in starts if start][:ONSET_LINES]
+
+
+def _letters_and_digits(text: str) -> str:
     return "".join(character for character in text if character.isalnum())
 
 
-def describe(name: str, found: list[Questions]) -> str:
-    lost, healthy = [q.in_time for q in found if q.in_time is not None], [q for q in found if q.in_time is None]
-    tokens = sorted(count for q in found for count in q.tokens) or [0]
-    words = f"{name}: asked in time about {sum(lost)} of {len(lost)} lost jobs"
+def _stretch(case: LogCase, log: bytes) -> Stretched:
+    gap_s = STRETCHED_HOURS * HOUR_S / max(len(log.splitlines()), 1)
+    asked = _replay(case, log, EvenClock(gap_s))
+    first_hour = _count_first_hour(asked)
+    return Stretched(first_hour, (len(asked) - first_hour) / (STRETCHED_HOURS - 1))
+
+
+def _count_first_hour(asked: list[Question]) -> int:
+    return len([question for question in asked if question.at < HOUR_S])
+
+
+def describe_questions(results: list[Questions]) -> Iterator[str]:
+    """Yield a sentence for the part set aside, and one for the tuning part."""
+    set_aside = [result for result in results if result.case.set_aside]
+    tuning = [result for result in results if not result.case.set_aside]
+    if set_aside:
+        yield f"The judge, set aside: {_describe(set_aside)}"
+    if tuning:
+        yield f"The judge, tuning: {_describe(tuning)}"
+
+
+def _describe(results: list[Questions]) -> str:
+    lost = [result for result in results if result.case.faulty]
+    in_time = [result for result in lost if result.in_time]
+    words = f"asked in time about {len(in_time)} of {len(lost)} lost jobs"
+
+    healthy = [result.first_hour for result in results if not result.case.faulty]
     if healthy:
-        words += f"; {len(healthy)} healthy ones cost a median of {median(q.first_hour for q in healthy):g} questions"
-    if stretched := [q.stretched for q in healthy if q.stretched]:
-        first, later = map(median, zip(*stretched, strict=True))
-        words += (
-            f", or {len(stretched)} of them over three hours {first:g} in the first and {later:g} in each later one"
-        )
-    return f"{words}; about {median(tokens):.0f} tokens each, at most {tokens[-1]}"
+        words += f"; {len(healthy)} healthy ones cost a median of {median(healthy):g} questions"
+
+    stretched = [result.stretched for result in results if result.stretched]
+    if stretched:
+        first = median(costs.first_hour for costs in stretched)
+        later = median(costs.each_later_hour for costs in stretched)
+        words += f", or {len(stretched)} of them over three hours"
+        words += f" {first:g} in the first and {later:g} in each later one"
+
+    tokens = []
+    for result in results:
+        tokens += result.tokens
+    return f"{words}; about {median(tokens or [0]):.0f} tokens each, at most {max(tokens, default=0)}"
