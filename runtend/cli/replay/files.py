@@ -3,22 +3,22 @@
 import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, cast
 
+from runtend.cli.replay.screen import ReplayScreen
 from runtend.errors import RuntendError, UsageError
 from runtend.protocol.messages import Message
 from runtend.text.display import printable
 
 STDIN = "-"
-BAR_FROM_BYTES = 2_000_000
 
 Warn = Callable[[str], None]
-# From a file's name and content to its messages, each with its position.
+# A replay takes a file's name and content, and gives each message with its position in the file.
 Replay = Callable[[str, BinaryIO, Warn], Iterable[tuple[Message, int]]]
 
 
@@ -28,118 +28,110 @@ class EmptyError(Exception):
 
 @dataclass(frozen=True)
 class Position:
-    field: str
-    sentence: str
+    """How a message's position in its file is shown."""
+
+    field: str  # Its name in JSON.
+    sentence: str  # It goes in place of this sentence's `{}`.
 
 
 def replay_files(names: list[str], replay: Replay, position: Position, as_json: bool) -> None:
-    """A file that cannot be read fails the command, once the others have been read."""
+    """Replay each file. One that cannot be read fails the command, once the others have been read."""
     if names.count(STDIN) > 1:
         raise UsageError("standard input can be read only once")
-    several = len(names) > 1
+
     failures = []
-    with _Screen(sum(map(_size, names))) as screen:
+    with ReplayScreen(sum(map(_size, names))) as screen:
+        printer = _Printer(screen, position, as_json, has_several_files=len(names) > 1)
         for name in names:
             try:
-                _replay_file(name, replay, position, screen, as_json=as_json, several=several)
+                _replay_file(name, replay, printer)
             except EmptyError:
-                screen.warn(name, "it is empty, so there was nothing to judge")
+                printer.warn(name, "it is empty, so there was nothing to judge")
             except RuntendError as error:
                 failures.append(error)
-                if several:
-                    screen.warn(name, str(error))
+                if printer.has_several_files:
+                    printer.warn(name, str(error))
     if failures:
-        if any(isinstance(error, UsageError) for error in failures):
-            kind = UsageError
-        else:
-            kind = RuntendError
+        raise _summed_up(failures, names)
+
+
+@dataclass(frozen=True)
+class _Printer:
+    screen: ReplayScreen
+    position: Position
+    as_json: bool
+    has_several_files: bool
+
+    def message(self, name: str, message: Message, place: int) -> None:
+        if self.as_json:
+            fields = message.model_dump(include={"kind", "cause", "summary", "evidence"})
+            self.screen.show(json.dumps({"file": name, **fields, self.position.field: place}))
+            return
+
+        # A message's last line says how to ask a live monitor for more, so the position takes its place.
+        body = message.text.rpartition("\n")[0]
+        footer = self._named_if_needed(name, self.position.sentence.format(place))
+        self.screen.show(f"{body}\n{footer}\n")
+
+    def no_message(self, name: str) -> None:
+        if not self.as_json:
+            self.screen.warn(self._named_if_needed(name, "no problem seen"))
+
+    def warn(self, name: str, text: str) -> None:
+        self.screen.warn(_named(name, text))
+
+    def _named_if_needed(self, name: str, text: str) -> str:
+        if self.has_several_files:
+            return _named(name, text)
+        return text
+
+
+def _replay_file(name: str, replay: Replay, printer: _Printer) -> None:
+    has_messages = False
+    with _open(name) as file:
+        for message, place in replay(name, printer.screen.counted(file), partial(printer.warn, name)):
+            printer.message(name, message, place)
+            has_messages = True
+    if not has_messages:
+        printer.no_message(name)
+
+
+def _summed_up(failures: list[RuntendError], names: list[str]) -> RuntendError:
+    if len(names) > 1:
         summary = f"{len(failures)} of {len(names)} files could not be read"
-        raise kind(summary if several else f"{_shown(names[0])}: {failures[0]}")
+    else:
+        summary = _named(names[0], str(failures[0]))
+
+    if any(isinstance(error, UsageError) for error in failures):
+        return UsageError(summary)
+    return RuntendError(summary)
 
 
-def _replay_file(
-    name: str, replay: Replay, position: Position, screen: "_Screen", *, as_json: bool, several: bool
-) -> None:
-    quiet = True
-    with _opened(name) as file:
-        for message, place in replay(name, screen.counted(file), lambda text: screen.warn(name, text)):
-            quiet = False
-            if as_json:
-                fields = message.model_dump(include={"kind", "cause", "summary", "evidence"})
-                screen.print(json.dumps({"file": name, **fields, position.field: place}), sys.stdout)
-            else:
-                body = message.text.rpartition("\n")[0]
-                if several:
-                    where = f"{_shown(name)}: "
-                else:
-                    where = ""
-                screen.print(f"{body}\n{where}{position.sentence.format(place)}\n", sys.stdout)
-    if quiet and not as_json:
-        screen.warn(name if several else None, "no problem seen")
-
-
-@contextmanager
-def _opened(name: str) -> Iterator[BinaryIO]:
+def _open(name: str) -> AbstractContextManager[BinaryIO]:
     if name == STDIN:
         if not sys.stdin:
             raise UsageError("it is closed")
         # A second buffer fills itself, so the first bytes tell the format however slowly a pipe brings them.
-        yield io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
-        return
+        return nullcontext(io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer)))
+
     try:
-        file = Path(name).open("rb")  # noqa: SIM115
+        return Path(name).open("rb")
     except OSError as error:
         raise UsageError(error.strerror) from None
-    with file:
-        yield file
 
 
-def _shown(name: str) -> str:
+def _named(name: str, text: str) -> str:
+    """Put the file's name before the text."""
     if name == STDIN:
-        return "standard input"
-    return printable(name.encode(errors="replace").decode())
+        return f"standard input: {text}"
+    shown = printable(name.encode(errors="replace").decode())
+    return f"{shown}: {text}"
 
 
 def _size(name: str) -> int:
-    with suppress(OSError):
-        if name == STDIN:
-            return 0
+    if name == STDIN:
+        return 0
+    try:
         return Path(name).stat().st_size
-    return 0
-
-
-class _Screen:
-    """Prints, with a progress bar below where there is much to read and standard error is a terminal."""
-
-    def __init__(self, total_bytes: int) -> None:
-        self._bar = None
-        if total_bytes >= BAR_FROM_BYTES and sys.stderr.isatty() and find_spec("rich"):  # The link alone has none.
-            from rich.console import Console
-            from rich.progress import Progress
-
-            # Redirected, standard output would end up on the bar's stream.
-            self._bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._task = self._bar.add_task("Replaying", total=total_bytes)
-
-    def __enter__(self) -> "_Screen":
-        if self._bar:
-            self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._bar:
-            self._bar.stop()
-
-    def counted(self, file: BinaryIO) -> BinaryIO:
-        if not self._bar:
-            return file
-        return io.BufferedReader(cast(io.RawIOBase, self._bar.wrap_file(file, task_id=self._task)))
-
-    def print(self, text: str, stream: TextIO) -> None:
-        if self._bar and stream.isatty():
-            self._bar.console.out(text, highlight=False)
-        else:
-            print(text, file=stream, flush=True)
-
-    def warn(self, name: str | None, text: str) -> None:
-        self.print(f"runtend: {_shown(name)}: {text}" if name else f"runtend: {text}", sys.stderr)
+    except OSError:
+        return 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -22,30 +23,38 @@ SECONDS_PER_EVENT = 10
 @dataclass(frozen=True)
 class Steered:
     message: Message
+    line: int  # The line of the last event that had been read, counted from 0.
+
+
+class SavedEvent(NamedTuple):
+    event: SessionEvent
     line: int
+    began: Timestamp | None  # For a tool's result, this is when the call was made.
 
 
 def replay_session(
     rows: Iterable[Row], session: Session, settings: Settings, redactor: Redactor, skipped: Skipped = say_skipped
 ) -> Iterator[Steered]:
-    """`skipped` hears of events that the link would refuse. Give it what `read_transcript` was given."""
-    for event, line, _ in session_events(rows, session, redactor, skipped):
-        apply(session, event, settings.supervisor)
-        yield from (Steered(message, line) for message in decide(session, settings, "observe", Mutes()).send)
+    """Yield the messages that the session would have been sent. `skipped` hears of events that a link would refuse."""
+    for saved in session_events(rows, session, redactor, skipped):
+        apply(session, saved.event, settings.supervisor)
+        for message in decide(session, settings, "observe", Mutes()).send:
+            yield Steered(message, saved.line)
 
 
-def session_events(
-    rows: Iterable[Row], session: Session, redactor: Redactor, skipped: Skipped
-) -> Iterator[tuple[SessionEvent, int, Timestamp | None]]:
-    """Each event as a link would send it, its line, and for a result the time of its call."""
+def session_events(rows: Iterable[Row], session: Session, redactor: Redactor, skipped: Skipped) -> Iterator[SavedEvent]:
+    """Yield each row's event as a link would send it."""
     for row in rows:
+        at = row.at or session.now + SECONDS_PER_EVENT
         try:
-            yield (
-                outgoing(row.event, session.id, row.at or session.now + SECONDS_PER_EVENT, redactor),
-                row.line,
-                row.began,
-            )
+            event = outgoing(row.event, session.id, at, redactor)
         except ValidationError as error:
-            problem = error.errors()[0]
-            where = ".".join(map(str, problem["loc"][1:]))
-            skipped(row.line + 1, f"{where}: {problem['msg']}")
+            skipped(row.line + 1, _first_problem(error))
+        else:
+            yield SavedEvent(event, row.line, row.began)
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"][1:]))  # The first part of its place is only the event's type.
+    return f"{field}: {problem['msg']}"
