@@ -19,9 +19,13 @@ _MAX_WRAPPERS = 8
 
 
 def line_buffering(command: Sequence[str], environ: Mapping[str, str]) -> dict[str, str]:
-    """The variables to add to the job's."""
+    """Return the variables to add to the job's environment."""
     theirs = environ.get("PYTHONPATH")
-    if "PYTHONUNBUFFERED" in environ or theirs == "" or os.pathsep in STARTUP or not _leads_to_python(command, environ):
+    if "PYTHONUNBUFFERED" in environ:
+        return {}
+    if theirs == "" or os.pathsep in STARTUP:  # The module could not put the variable back as it was.
+        return {}
+    if not _leads_to_python(command, environ):
         return {}
     if theirs is None:
         return {"PYTHONPATH": STARTUP}
@@ -51,7 +55,7 @@ def _loads_our_module(arguments: Sequence[str]) -> bool:
 
 
 def _next_command(words: Sequence[str], environ: Mapping[str, str]) -> Sequence[str]:
-    """What this command starts with the environment as it is. Nothing, if that is not known."""
+    """Return the command that this one starts with the environment unchanged, or nothing if that is not known."""
     program, *arguments = words
     name = os.path.basename(program)
     if name in _PASSES_ON:
@@ -78,12 +82,13 @@ def _without_assignments(words: Sequence[str]) -> Sequence[str]:
 
 
 def _interpreter(program: str, environ: Mapping[str, str]) -> list[str]:
-    """The words of a script's `#!` line."""
+    """Return the words of a script's `#!` line."""
     if os.path.dirname(program):
         folders = [""]
     else:
         folders = os.get_exec_path(environ)
-    for path in (os.path.join(folder, program) for folder in folders):
+    for folder in folders:
+        path = os.path.join(folder, program)
         if os.path.isfile(path) and os.access(path, os.R_OK | os.X_OK):
             with open(path, "rb") as file:
                 first_line = file.readline(256)

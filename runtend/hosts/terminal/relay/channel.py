@@ -15,11 +15,11 @@ from runtend.hosts.terminal.relay.destination import Destination, shows_a_lost_r
 from runtend.hosts.terminal.relay.pseudo_terminal import PseudoTerminal
 from runtend.hosts.terminal.relay.ready import Ready, has_hung_up
 
-# All that a pipe holds, so that a read never ends in the middle of one of the job's writes.
+# This is all that a pipe holds, so that a read never ends in the middle of one of the job's writes.
 READ_BYTES = 16 * os.sysconf("SC_PAGESIZE")
 TRICKLE_BYTES = 4096
 GATHER_S = 0.0003
-TERMINAL_READS = 64  # Enough to empty a terminal, which gives 4 KB at a time.
+TERMINAL_READS = 64  # So many are enough to empty a terminal, which gives 4 KB at a time.
 MODES_EVERY_S = 0.1  # Nothing tells us when a job changes its terminal's modes, as to hide a password.
 
 
@@ -33,7 +33,7 @@ class Channel:
         self.closed_at = math.inf
         self.failed = False
         self.hid_a_failure = False  # Without us a write would have failed, and it is too late for the job to learn.
-        self.mid_line = False  # At the end of all that has been read.
+        self.mid_line = False  # Whether all that has been read ends in the middle of a line.
         self._copy = copy
         self._to = Destination(descriptors[-1])
         self._shows_a_lost_reader = shows_a_lost_reader(descriptors[-1])
@@ -87,7 +87,7 @@ class Channel:
         self._send()
 
     def add(self, text: bytes) -> None:
-        """Our own words, after all that has been read."""
+        """Write our own words, after all that has been read."""
         if not self.failed:
             self._to.unsent += text
             self.mid_line = False
@@ -96,24 +96,27 @@ class Channel:
     def catch_up(self) -> None:
         """Pass on what a job that has stopped or ended has written."""
         self._mirror_modes()
-        for _ in range(TERMINAL_READS if self._terminal else 1):
+        reads = 1
+        if self._terminal:
+            reads = TERMINAL_READS
+        for _ in range(reads):
             if not (self.is_open and Ready.among([self.reader], [], 0).readable):
                 break
             self._read()
         self._send()
 
     def drain(self) -> None:
-        """The job has ended. Anything after this comes from what it left behind."""
+        """Pass on the last output of a job that has ended. Any more comes from processes that it left behind."""
         self.catch_up()
         if self._terminal:
             os.close(self.writer)
-        self.catch_up()  # To the end, if nobody else has it open.
+        self.catch_up()  # This reads to the end, if nobody else has it open.
         self._is_drained = True
         self._to.make_room()
         self._send()
 
     def hand_over(self) -> None:
-        """Without a reader, the job's background children would die of SIGPIPE when we exit."""
+        """Leave `cat` in our place. Without a reader, the job's background children would die of SIGPIPE."""
         if self.is_open:
             with suppress(OSError):
                 subprocess.Popen(
@@ -138,14 +141,14 @@ class Channel:
             self._terminal.mirror_modes()
 
     def _gather(self) -> None:
-        """Waking us for each line of a flood would cost the job more than the line does."""
+        """Let a few lines collect. To wake us for each line of a flood would cost the job more than the line does."""
         if time.monotonic() - self._trickled_at < GATHER_S:
             time.sleep(GATHER_S)
 
     def _read(self) -> None:
         try:
             data = os.read(self.reader, READ_BYTES)
-        except OSError:  # How a terminal says that its last writer has gone.
+        except OSError:  # This is how a terminal says that its last writer has gone.
             data = b""
         if self._terminal:
             self._mirror_modes()
@@ -172,11 +175,11 @@ class Channel:
         self._close()
 
     def _job_writes_no_more(self) -> bool:
-        """One that still writes meets the failure itself, and may well exit 0, as `rg` does before `head`."""
+        """A job that still writes meets the failure itself, and may well exit 0, as `rg` does before `head`."""
         return self._is_drained or not self.is_open or has_hung_up(self.reader)
 
     def _would_have_waited(self) -> bool:
-        """Without us, the destination alone would have had to hold all that the job has written."""
+        """Return whether, without us, the job would still have been waiting for room to write."""
         if self.is_open:
             unread = unread_bytes(self.reader)
         else:

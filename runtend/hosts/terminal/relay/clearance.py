@@ -31,7 +31,7 @@ class Clearance(NamedTuple):
         return cls(home, _name(facts), _name([facts, _folder()]))
 
     def monitor(self) -> str | None:
-        """The words with which a link has named the monitor, if one has found nothing wrong with the same facts."""
+        """Find the home as `Home` does, but quickly. If they differ, no link leaves an answer and `run` waits."""
         for name in (self.anywhere, self.here):
             with suppress(OSError, ValueError), open(os.path.join(self.home, FOLDER, name), encoding="utf-8") as file:
                 return file.read()
@@ -39,8 +39,9 @@ class Clearance(NamedTuple):
 
 
 def _home() -> str:
-    """As `Home` has it, without a library. If the two ever differ, no link leaves an answer, and `run` waits."""
-    if named := os.environ.get("RUNTEND_HOME"):
+    """Find the home as `Home` does, without a library. If the two differ, no link leaves an answer and `run` waits."""
+    named = os.environ.get("RUNTEND_HOME")
+    if named:
         return os.path.join(_folder(), os.path.expanduser(named))
     if sys.platform == "darwin":
         usual = "~/Library/Application Support"
@@ -57,6 +58,7 @@ def _folder() -> str:
 
 
 def _stamp(path: str) -> object:
+    """Return a value that changes whenever the file does."""
     try:
         status = os.stat(path)
     except OSError as error:

@@ -26,7 +26,7 @@ class Destination:
                 self._unblocking = os.open(f"/proc/self/fd/{descriptor}", os.O_WRONLY | os.O_NONBLOCK)
 
     def send(self) -> None:
-        """As much as there is room for. Raises `OSError` if the reader has gone."""
+        """Write as much as there is room for. Raise `OSError` if the reader has gone."""
         with suppress(BlockingIOError):
             while self.unsent and self._may_write():
                 written = os.write(self._unblocking or self.descriptor, self._next_piece())
@@ -34,7 +34,7 @@ class Destination:
         self.is_full = bool(self.unsent)
 
     def would_overflow(self, more: int) -> bool:
-        """With what is unsent and that many bytes more. Only Linux tells the size of a pipe."""
+        """Return whether the pipe lacks room for what is unsent and `more` bytes. Only Linux tells a pipe's size."""
         if sys.platform == "linux":
             with suppress(OSError):
                 size = fcntl.fcntl(self.descriptor, fcntl.F_GETPIPE_SZ)
@@ -42,14 +42,14 @@ class Destination:
         return False
 
     def make_room(self) -> None:
-        """Our writes fill a pipe less tightly than the job's would, and its reader may wait for our exit first."""
+        """Enlarge the pipe. Our writes fill it less tightly than the job's would, and its reader may await our exit."""
         if sys.platform == "linux" and self.unsent and not self.would_overflow(0):
             with suppress(OSError):
                 size = fcntl.fcntl(self.descriptor, fcntl.F_GETPIPE_SZ)
                 fcntl.fcntl(self.descriptor, fcntl.F_SETPIPE_SZ, 4 * size)
 
     def close(self) -> None:
-        """Only what was opened here."""
+        """Close what was opened here. The descriptor that we were given stays open."""
         if self._unblocking:
             os.close(self._unblocking)
             self._unblocking = None
@@ -58,7 +58,7 @@ class Destination:
         return self._is_null or bool(self._unblocking or Ready.among([], [self.descriptor], 0).writable)
 
     def _next_piece(self) -> bytearray:
-        """Whole lines, and so few that the write cannot block or be split by that of another process."""
+        """Return whole lines, and so few that the write cannot block or be split by that of another process."""
         if self._is_null or len(self.unsent) <= select.PIPE_BUF:
             return self.unsent
         if self._unblocking and not self.unsent.endswith(b"\n"):  # The job's own writes split its lines already.
@@ -72,6 +72,6 @@ def unread_bytes(pipe: int) -> int:
 
 
 def shows_a_lost_reader(descriptor: int) -> bool:
-    """Whether it turns readable just when its reader has gone. On macOS a FIFO does so whenever it holds data."""
+    """Return whether it turns readable only when its reader has gone. On macOS a FIFO does whenever it holds data."""
     only_written = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
     return sys.platform == "linux" and only_written and stat.S_ISFIFO(os.fstat(descriptor).st_mode)

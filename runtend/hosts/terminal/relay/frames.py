@@ -13,10 +13,10 @@ from collections import deque
 from typing import Any
 
 NOTE = 0  # Any other frame has the number of the descriptor that the job wrote to.
-BACKLOG_BYTES = 64 << 20  # Enough for 100 MB a second while the link starts.
+BACKLOG_BYTES = 64 << 20  # This is enough for 100 MB a second while the link starts.
 NEWEST_BYTES = 1 << 20
 _HEADER = struct.Struct("!BI")
-_COST_OF_A_PIECE = 100  # In memory, besides its bytes.
+_COST_OF_A_PIECE = 100  # Each piece takes about this much memory besides its bytes.
 
 Note = dict[str, Any]
 
@@ -34,7 +34,7 @@ class FrameReader:
         self._unread = bytearray()
 
     def feed(self, data: bytes) -> list[tuple[int, bytes]]:
-        """The frames that are complete now."""
+        """Return the kind and the body of each frame that is complete now."""
         self._unread += data
         frames = []
         while len(self._unread) >= _HEADER.size:

@@ -18,12 +18,12 @@ _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
 
 
 class Launcher:
-    """Make it before any file is opened or handler set."""
+    """It notes how we were started, so it must be made before any file is opened or any handler is set."""
 
     def __init__(self) -> None:
         self._descriptors = _inherited_descriptors()
         self._blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
-        self.ignored = {n for n in _CATCHABLE - _IGNORED_BY_PYTHON if signal.getsignal(n) == signal.SIG_IGN}
+        self.ignored = {number for number in _CATCHABLE - _IGNORED_BY_PYTHON if _is_ignored(number)}
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # While it is ignored, the job's exit status is thrown away.
         if signal.SIGINT not in self.ignored:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C before the job starts brings no traceback.
@@ -66,18 +66,21 @@ class Launcher:
 
     def _restore_signals(self) -> None:
         for number in _CATCHABLE:
-            signal.signal(number, signal.SIG_IGN if number in self.ignored else signal.SIG_DFL)
+            if number in self.ignored:
+                signal.signal(number, signal.SIG_IGN)
+            else:
+                signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, self._blocked)
 
 
 def let_go(descriptor: int) -> None:
-    """Our copy would keep the other end from seeing that the job has closed its own."""
+    """Close our copy, which would keep the other end from seeing that the job has closed its own."""
     os.close(descriptor)
     _reserve_standard_descriptors()
 
 
 def end_as(status: int) -> NoReturn:
-    """A negative status is minus the number of a signal, and then our parent sees that signal too."""
+    """Exit as the job did. A negative status is minus the number of a signal, which our parent then sees too."""
     if status < 0:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(OSError):  # SIGKILL has no handler to reset.
@@ -85,6 +88,10 @@ def end_as(status: int) -> NoReturn:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [-status])
         os.kill(os.getpid(), -status)
     os._exit(status)
+
+
+def _is_ignored(number: int) -> bool:
+    return signal.getsignal(number) == signal.SIG_IGN
 
 
 def _find(name: str) -> str:
@@ -117,8 +124,9 @@ def _inherited_descriptors() -> set[int]:
 
 def _reserve_standard_descriptors() -> None:
     """Keep our files off the number of a closed stream. Writing to it still fails, and the job finds it closed."""
-    while (null := os.open(os.devnull, os.O_RDONLY)) in _STANDARD:
-        pass
+    null = os.open(os.devnull, os.O_RDONLY)
+    while null in _STANDARD:
+        null = os.open(os.devnull, os.O_RDONLY)
     os.close(null)
 
 

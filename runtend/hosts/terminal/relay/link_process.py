@@ -17,16 +17,18 @@ from runtend.hosts.terminal.relay.ready import Ready
 from runtend.hosts.terminal.relay.signals import RELAYED
 
 PIPE_BYTES = 1 << 20
+READ_BYTES = 1 << 16
 
 
 class LinkProcess:
     def __init__(self, descriptors: Sequence[int]) -> None:
-        """It gets no other descriptor of ours, so it holds none of the job's pipes open."""
+        """Start the link. It gets these descriptors and no others, so that it holds none of the job's pipes open."""
         self.is_alive = True
         self._backlog = Backlog(_affordable_bytes())
         self._unsent = b""
         self._frames = FrameReader()
-        self._from_link, to_relay = os.pipe()  # Not its standard output, to which a site's own modules may print.
+        # It does not answer on its standard output, to which a site's own modules may print.
+        self._from_link, to_relay = os.pipe()
         # It is in the job's process group, and must outlive a signal that ends the job. It unblocks these itself.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, RELAYED)
         try:
@@ -59,18 +61,21 @@ class LinkProcess:
     def wanted(self) -> Ready:
         if not self.is_alive:
             return Ready([], [])
-        return Ready([self._from_link], [self._to_link] if self._unsent or self._backlog else [])
+        if self._unsent or self._backlog:
+            return Ready([self._from_link], [self._to_link])
+        return Ready([self._from_link], [])
 
     def step(self, ready: Ready) -> list[Note]:
-        """What the link has said."""
+        """Send what there is room for, and return what the link has said."""
         if self._to_link in ready.writable:
             self._send()
         if self._from_link not in ready.readable:
             return []
-        if data := os.read(self._from_link, 1 << 16):
-            return [json.loads(body) for _, body in self._frames.feed(data)]
-        self.close()
-        return []
+        data = os.read(self._from_link, READ_BYTES)
+        if not data:
+            self.close()
+            return []
+        return [json.loads(body) for _, body in self._frames.feed(data)]
 
     def close(self) -> None:
         if self.is_alive:
@@ -82,11 +87,17 @@ class LinkProcess:
     def _send(self) -> None:
         with suppress(OSError):  # The pipe is full, or else the link has died, which the other pipe will show.
             while self._unsent or self._backlog:
-                self._unsent = self._unsent or self._backlog.take()
-                self._unsent = self._unsent[os.write(self._to_link, self._unsent) :]
+                if not self._unsent:
+                    self._unsent = self._backlog.take()
+                written = os.write(self._to_link, self._unsent)
+                self._unsent = self._unsent[written:]
 
 
 def _affordable_bytes() -> int:
-    """Under `ulimit -v`, a backlog must not be what ends us."""
-    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    return min([BACKLOG_BYTES, *(limit // 16 for limit in limits if limit != resource.RLIM_INFINITY)])
+    """Return how large the backlog may grow. Under `ulimit -v`, it must not be what ends us."""
+    affordable = BACKLOG_BYTES
+    for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+        limit, _ = resource.getrlimit(kind)
+        if limit != resource.RLIM_INFINITY:
+            affordable = min(affordable, limit // 16)
+    return affordable

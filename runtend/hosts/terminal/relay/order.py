@@ -12,7 +12,7 @@ STDOUT = 1
 STDERR = 2
 BAD_USAGE = 2
 READY_WITHIN_S = 10  # A link that is slower than this is taken to hang.
-LINGER_S = 1.7  # Under the 2 s that we may outlive a job.
+LINGER_S = 1.7  # We promise to outlive a job by less than 2 s.
 
 
 class Options(NamedTuple):

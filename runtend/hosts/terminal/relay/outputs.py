@@ -11,14 +11,16 @@ from runtend.hosts.terminal.relay.order import STDERR, STDOUT
 from runtend.hosts.terminal.relay.ready import Ready
 from runtend.system.relayed_job import OutputTarget
 
+_NAMES = {STDOUT: "stdout", STDERR: "stderr"}
+
 
 def find_outputs() -> list[OutputTarget]:
-    """One that is left out goes to the job as it is, unseen: it is closed or broken, or it is an odd device."""
+    """Return those that can be watched. One that is closed, broken or an odd device goes to the job unseen."""
     usable = [descriptor for descriptor in (STDOUT, STDERR) if _is_usable(descriptor)]
     if len(usable) == 2 and os.path.sameopenfile(STDOUT, STDERR):
         found = [_output("output", usable)]  # Two channels to one destination would shuffle the lines.
     else:
-        found = [_output("stdout" if descriptor == STDOUT else "stderr", [descriptor]) for descriptor in usable]
+        found = [_output(_NAMES[descriptor], [descriptor]) for descriptor in usable]
     return [output for output in found if output]
 
 
@@ -39,7 +41,7 @@ def _output(name: str, descriptors: list[int]) -> OutputTarget | None:
         return OutputTarget(name, descriptors, "terminal")
     if stat.S_ISFIFO(status.st_mode):
         return OutputTarget(name, descriptors, "pipe")
-    if stat.S_ISSOCK(status.st_mode):  # What Node and systemd give a child in place of a pipe.
+    if stat.S_ISSOCK(status.st_mode):  # Node and systemd give a child one in place of a pipe.
         return OutputTarget(name, descriptors, "socket")
     if stat.S_ISCHR(status.st_mode) and status.st_rdev == os.stat(os.devnull).st_rdev:
         return OutputTarget(name, descriptors, "null")
@@ -53,10 +55,11 @@ def _file(name: str, descriptors: list[int], status: os.stat_result) -> OutputTa
 
 
 def _paths(descriptor: int) -> tuple[str, str]:
-    """The file's name, and one by which the link can open it. On Linux, that works for a deleted file too."""
+    """Return the file's path, and one by which the link can open it. On Linux, that works for a deleted file too."""
     with suppress(OSError):
         if sys.platform == "darwin":
-            path = os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).partition(b"\0")[0])
+            name, _, _ = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).partition(b"\0")
+            path = os.fsdecode(name)
             return path, path
         link = f"/proc/{os.getpid()}/fd/{descriptor}"
         return os.readlink(link), link

@@ -19,7 +19,7 @@ from runtend.hosts.terminal.relay.stderr import Stderr
 from runtend.hosts.terminal.relay.traffic import Traffic
 from runtend.system.relayed_job import OutputTarget
 
-AFTER_A_KILL_S = 1  # For the reader to take the last output, once someone has signalled the job or us to death.
+AFTER_A_KILL_S = 1  # Once the job or we have been killed, the reader gets this long to take the last output.
 
 
 class AloneError(Exception):
@@ -50,6 +50,15 @@ def run(order: Order) -> NoReturn:
     signals.relay_to(job)
     _lift_the_cpu_limit()
     traffic.job_has_started(job.pid, signals.woken)
+    _relay_until_the_end(job, traffic, signals)
+    signals.close()
+    _finish(job, traffic, signals)
+    if job.returncode == 0 and traffic.has_lost_output:
+        end_as(-signal.SIGPIPE)
+    end_as(job.returncode)
+
+
+def _relay_until_the_end(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
     stopped_by = None
     while job.returncode is None:
         traffic.step()
@@ -60,21 +69,16 @@ def run(order: Order) -> NoReturn:
             traffic.catch_up()  # A full-screen program has just put the terminal back.
             signals.suspend()
             stopped_by = None
-    signals.close()
-    _finish(job, traffic, signals)
-    if job.returncode == 0 and traffic.has_lost_output:
-        end_as(-signal.SIGPIPE)
-    end_as(job.returncode)
 
 
 def _lift_the_cpu_limit() -> None:
-    """It was meant for the job, which would otherwise be sent our SIGXCPU."""
+    """The limit was meant for the job, which would otherwise be sent our SIGXCPU."""
     _, hard = resource.getrlimit(resource.RLIMIT_CPU)
     resource.setrlimit(resource.RLIMIT_CPU, (hard, hard))
 
 
 def _look_at(job: subprocess.Popen[bytes], stopped_by: int | None) -> int | None:
-    """Notes its end, or gives the signal that has it stopped. Ctrl-Z may come long after that signal."""
+    """Note the job's end, or return the signal that has it stopped. Ctrl-Z may come long after that signal."""
     pid, status = os.waitpid(job.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)
     if not pid:
         return stopped_by
@@ -87,20 +91,19 @@ def _look_at(job: subprocess.Popen[bytes], stopped_by: int | None) -> int | None
 
 
 def _announce(order: Order, traffic: Traffic) -> None:
+    """Give the link its order, and print the first line. Without a clearance, wait for the link to give that line."""
     clearance = Clearance.for_this_shell(order.options.session)
-    if order.needs_the_link_first:
-        monitor = None
-    else:
+    announced = ""
+    if not order.needs_the_link_first:
         monitor = clearance.monitor()
-    if monitor:
-        announced = announcement(order.watch, monitor)
-    else:
-        announced = ""
+        if monitor:
+            announced = announcement(order.watch, monitor)
     outputs = [output._asdict() for output in traffic.outputs]
     traffic.link.tell("order", **order.fields, outputs=outputs, clearance=clearance, announced=announced)
     if announced:
         traffic.stderr.show(announced)
         return
+
     verdict = traffic.await_verdict()
     if not verdict:
         raise AloneError(unwatched("the process that watches it did not start"))

@@ -30,7 +30,7 @@ class PseudoTerminal:
             fcntl.ioctl(self.reader, termios.TIOCSWINSZ, size)
 
     def mirror_modes(self) -> None:
-        """curses sets input modes on its output device, but the keys come from the real terminal."""
+        """Copy input modes to the real terminal, where the keys come from. curses sets them on its output device."""
         with suppress(termios.error):
             modes = termios.tcgetattr(self.reader)
             if modes != self._modes:

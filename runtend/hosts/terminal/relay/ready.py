@@ -1,4 +1,4 @@
-"""Waiting for descriptors."""
+"""Waits until descriptors can be read or written."""
 
 import select
 import sys
@@ -21,14 +21,16 @@ class Ready(NamedTuple):
             return cls(readable, writable)
         poller = select.poll()
         for descriptor in {*readers, *writers}:
+            events = 0
             if descriptor in readers:
-                events = select.POLLIN
-            else:
-                events = 0
+                events |= select.POLLIN
             if descriptor in writers:
                 events |= select.POLLOUT
             poller.register(descriptor, events)
-        found = poller.poll(None if timeout_s is None else 1000 * timeout_s)
+        if timeout_s is None:
+            found = poller.poll()
+        else:
+            found = poller.poll(1000 * timeout_s)
         return cls(
             [descriptor for descriptor, events in found if events != select.POLLOUT and descriptor in readers],
             [descriptor for descriptor, events in found if events != select.POLLIN and descriptor in writers],
@@ -36,7 +38,7 @@ class Ready(NamedTuple):
 
 
 def has_hung_up(pipe: int) -> bool:
-    """Whether its last writer has gone, even if data is left in it. `select` cannot tell."""
+    """Return whether its last writer has gone, even if data is left in it. `select` cannot tell."""
     if not CAN_POLL:
         return False
     poller = select.poll()

@@ -60,7 +60,7 @@ class Witness:
         return self._shell.poll() is not None
 
     def saw(self, number: int) -> bool:
-        """Whether it has had that signal since `forget`. It may report two that came together as one."""
+        """Return whether it has had that signal since `forget`. It may report two that came together as one."""
         time.sleep(SENDER_S)
         self._seen.update(int(word) for word in self._ask().split() if word.isdigit())
         return number in self._seen or self._shell.poll() == -number  # It may have had no traps yet.
@@ -80,7 +80,8 @@ class Witness:
         with suppress(OSError):
             self._shell.stdin.write(b"\n")
             while b"." not in said and Ready.among([answers], [], ANSWER_WITHIN_S).readable:
-                if not (more := os.read(answers, 4096)):
+                more = os.read(answers, 4096)
+                if not more:
                     self._shell.wait()
                     break
                 said += more
@@ -91,7 +92,7 @@ class Signals:
     def __init__(self, command: Sequence[str], ignored: Collection[int], resize: Callable[[], None]) -> None:
         """`ignored` are those that the job starts out ignoring, as under nohup. It may change its mind."""
         self.signalled = False  # The job was told to end, by anyone.
-        self.interrupted = False  # By the keys of our terminal.
+        self.interrupted = False  # It was told so by the keys of our terminal.
         self.impatient = False  # We were told to end after the job had.
         self._command = command
         self._ignored = ignored
@@ -99,12 +100,12 @@ class Signals:
         self._arrived: list[int] = []
         self._handling = False
         self._told_to_stop_at = -math.inf
-        self.woken, self._wake = os.pipe()  # Readable after any signal, so also when the job ends.
+        self.woken, self._wake = os.pipe()  # It turns readable after any signal, so also when the job ends.
         os.set_blocking(self._wake, False)
         self._witness = Witness(command)
 
     def hold(self) -> None:
-        """While the job is being started."""
+        """Block signals while the job is being started. `relay_to` lets them in again."""
         signal.pthread_sigmask(signal.SIG_BLOCK, RELAYED)
 
     def relay_to(self, job: subprocess.Popen[bytes]) -> None:
@@ -118,7 +119,7 @@ class Signals:
         signal.raise_signal(signal.SIGCHLD)  # The job may have ended already.
 
     def is_suspension(self, stopped_by: int) -> bool:
-        """Whether a shell is waiting to see us stop with the job. Whoever else stops the job continues only the job."""
+        """Return whether a shell waits to see us stop with the job. Anyone else who stops it continues only the job."""
         if time.monotonic() - self._told_to_stop_at < STOPS_WITHIN_S:
             return True
         return stopped_by == signal.SIGTSTP and _is_in_the_foreground()
@@ -181,7 +182,7 @@ class Signals:
 
 
 def _default_signals() -> None:
-    """A shell cannot trap what it was started ignoring."""
+    """Reset the witness's signals, since a shell cannot trap one that was ignored when it started."""
     for number in _WITNESSED:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])

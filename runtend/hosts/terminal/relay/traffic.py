@@ -19,11 +19,11 @@ EXIT_WITHIN_S = 0.5  # A job that closes its standard error is usually about to 
 
 class Traffic:
     def __init__(self) -> None:
-        """Starts the link."""
+        """Open a channel for each output that is not a file, and start the link."""
         self.outputs = find_outputs()
         self._reader_had_left = any(map(has_lost_its_reader, (STDOUT, STDERR)))
         relayed = [output.descriptors for output in self.outputs if output.kind != "file"]
-        self._channels = [Channel(each, partial(self._copy, each[-1])) for each in relayed]
+        self._channels = [Channel(descriptors, partial(self._copy, descriptors[-1])) for descriptors in relayed]
         self.stderr = Stderr(
             next((output for output in self.outputs if STDERR in output.descriptors), None),
             next((channel for channel in self._channels if STDERR in channel.descriptors), None),
@@ -36,12 +36,19 @@ class Traffic:
         self._is_watched = True
         self._link_ready_at = time.monotonic() + READY_WITHIN_S
         self._linger_s = LINGER_S
-        self.link = LinkProcess([number for output in self.outputs for number in output.writers])
+        file_writers: list[int] = []
+        for output in self.outputs:
+            file_writers += output.writers
+        self.link = LinkProcess(file_writers)
 
     @property
     def writers(self) -> dict[int, int]:
         """What the job gets in place of each of our descriptors."""
-        return {descriptor: channel.writer for channel in self._channels for descriptor in channel.descriptors}
+        writers = {}
+        for channel in self._channels:
+            for descriptor in channel.descriptors:
+                writers[descriptor] = channel.writer
+        return writers
 
     @property
     def reader_left(self) -> bool:
@@ -76,16 +83,8 @@ class Traffic:
         self.link.tell("started", pid=pid, at=time.time())
 
     def step(self, deadline: float = math.inf) -> None:
-        wanted = [self.link.wanted(), *(channel.wanted() for channel in self._channels)]
-        readers = [descriptor for each in wanted for descriptor in each.readable]
-        writers = [descriptor for each in wanted for descriptor in each.writable]
-        if self._woken is not None:
-            readers.append(self._woken)
-        wake_at = min(deadline, self._wake_at, self.stderr.wake_at, *(channel.wake_at for channel in self._channels))
-        wait_s = wake_at - time.monotonic()
-        self._wake_at = math.inf
-        ready = Ready.among(readers, writers, None if wait_s == math.inf else max(wait_s, 0))
-
+        """Wait until something is ready or due, and deal with it."""
+        ready = self._wait(deadline)
         if self._woken is not None and self._woken in ready.readable:
             os.read(self._woken, 4096)
         for channel in self._channels:
@@ -95,6 +94,7 @@ class Traffic:
         self.stderr.step()
 
     def while_the_job_runs(self) -> None:
+        """Close the outputs that the job has closed, and say once if the link has died."""
         for channel in [channel for channel in self._held if channel.is_done]:
             self._let_go(channel)
         if self._is_watched and not self.link.is_alive:
@@ -121,6 +121,22 @@ class Traffic:
     def resize(self) -> None:
         for channel in self._channels:
             channel.resize()
+
+    def _wait(self, deadline: float) -> Ready:
+        readers: list[int] = []
+        writers: list[int] = []
+        for wanted in [self.link.wanted(), *(channel.wanted() for channel in self._channels)]:
+            readers += wanted.readable
+            writers += wanted.writable
+        if self._woken is not None:
+            readers.append(self._woken)
+
+        wake_at = min(deadline, self._wake_at, self.stderr.wake_at, *(channel.wake_at for channel in self._channels))
+        wait_s = wake_at - time.monotonic()
+        self._wake_at = math.inf
+        if wait_s == math.inf:
+            return Ready.among(readers, writers, None)
+        return Ready.among(readers, writers, max(wait_s, 0))
 
     def _copy(self, descriptor: int, data: bytes) -> None:
         try:

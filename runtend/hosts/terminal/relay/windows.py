@@ -47,9 +47,15 @@ def run(order: Order) -> NoReturn:
         signal.signal(number, lambda number, _: keys.append(number))  # The console tells the job too.
     outputs = _find_outputs()
     link = _start_link(order, outputs)
-    pumps = [Pump(output.descriptors, link) for output in outputs if link and output.kind != "file"]
-    writers = {descriptor: pump.writer for pump in pumps for descriptor in pump.descriptors}
-    environ = {**os.environ, **order.variables, **(line_buffering(order.command, os.environ) if link else {})}
+    pumps = []
+    environ = {**os.environ, **order.variables}
+    if link:
+        pumps = [Pump(output.descriptors, link) for output in outputs if output.kind != "file"]
+        environ.update(line_buffering(order.command, os.environ))
+    writers = {}
+    for pump in pumps:
+        writers.update(dict.fromkeys(pump.descriptors, pump.writer))
+
     try:
         job = subprocess.Popen(
             runnable(order.command),
@@ -62,6 +68,7 @@ def run(order: Order) -> NoReturn:
         complaint, status = cannot_start(order.command, error)
         _show(complaint)
         exit_with(status)
+
     if link:
         link.tell("started", pid=job.pid, at=time.time())
     for pump in pumps:
@@ -77,7 +84,9 @@ def run(order: Order) -> NoReturn:
     exit_with(status)
 
 
-class LinkProcess:
+class ThreadedLink:
+    """The link's process, with one thread that writes to it and one that listens."""
+
     def __init__(self) -> None:
         self.verdict: Note | None = None
         self.has_spoken = threading.Event()
@@ -138,7 +147,9 @@ class LinkProcess:
 
 
 class Pump(threading.Thread):
-    def __init__(self, descriptors: list[int], link: LinkProcess) -> None:
+    """Passes one of the job's outputs on, and gives the link a copy."""
+
+    def __init__(self, descriptors: list[int], link: ThreadedLink) -> None:
         super().__init__(daemon=True)
         self.descriptors = descriptors
         self.failed = False
@@ -171,6 +182,8 @@ class Pump(threading.Thread):
 
 
 class Launcher:
+    """Stands in for the `Launcher` of other systems, where `runtend up` uses that."""
+
     def become(self, command: Sequence[str]) -> NoReturn:
         signal.signal(signal.SIGINT, lambda *_: None)  # The console tells the job too.
         exit_with(subprocess.call(runnable(command), close_fds=False))  # `exec` would return to the shell at once.
@@ -180,7 +193,8 @@ def runnable(command: Sequence[str]) -> list[str]:
     """Unlike a shell, `CreateProcess` finds neither `npm.cmd` nor a way to run `job.ps1`."""
     if command[0].lower().endswith(".ps1"):
         return [shutil.which("pwsh") or "powershell", "-NoProfile", "-File", *command]
-    if not (program := shutil.which(command[0])) and not os.path.exists(command[0]):
+    program = shutil.which(command[0])
+    if not program and not os.path.exists(command[0]):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), command[0])
     return [program or command[0], *command[1:]]
 
@@ -190,10 +204,10 @@ def exit_with(status: int) -> NoReturn:
     os._exit(ctypes.c_int32(status).value)
 
 
-def _start_link(order: Order, outputs: list[OutputTarget]) -> LinkProcess | None:
-    """None if the job is to run unwatched."""
+def _start_link(order: Order, outputs: list[OutputTarget]) -> ThreadedLink | None:
+    """Start the link and wait for its verdict. Return `None` if the job is to run unwatched."""
     try:
-        link = LinkProcess()
+        link = ThreadedLink()
     except OSError as error:
         _show(unwatched(f"its watch could not be set up: {error}"))
         return None
@@ -225,7 +239,9 @@ def _output(name: str, descriptors: list[int]) -> OutputTarget:
         return OutputTarget(name, descriptors, "file", path.value.removeprefix("\\\\?\\"), path.value, status.st_size)
     if _is_console(descriptors[0]):
         return OutputTarget(name, descriptors, "terminal")
-    return OutputTarget(name, descriptors, "null" if stat.S_ISCHR(status.st_mode) else "pipe")
+    if stat.S_ISCHR(status.st_mode):
+        return OutputTarget(name, descriptors, "null")
+    return OutputTarget(name, descriptors, "pipe")
 
 
 def _is_same_output(one: int, other: int) -> bool:
@@ -254,4 +270,5 @@ def _show(text: str) -> None:
 
 def _write(descriptor: int, data: bytes) -> None:
     while data:
-        data = data[os.write(descriptor, data) :]
+        written = os.write(descriptor, data)
+        data = data[written:]
