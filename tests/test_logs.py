@@ -13,7 +13,7 @@ from filelock import FileLock
 from runtend.protocol.events import Output
 from runtend.system import log_file
 from runtend.system.home import Home
-from runtend.system.log_file import LogFile
+from runtend.system.log_file import RotatedLog
 from runtend.system.logs import FileHandler, describe_logs, link_log
 
 WRITER = """
@@ -21,7 +21,7 @@ import sys
 from pathlib import Path
 from runtend.system import log_file
 log_file.LOCK_WAIT_S = 60
-log = log_file.LogFile(Path(sys.argv[1]), max_bytes=4000)
+log = log_file.RotatedLog(Path(sys.argv[1]), max_bytes=4000)
 for number in range(100):
     log.append(f"{sys.argv[2]} {number:017}\\n")
 """
@@ -45,12 +45,12 @@ def test_processes_that_write_at_once_lose_nothing_to_a_rotation(tmp_path):
     path = tmp_path / "link.log"
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, path, name]) for name in "abc"]
     assert [writer.wait(60) for writer in writers] == [0, 0, 0]
-    lines = (LogFile(path).earlier.read_text() + path.read_text()).splitlines()
+    lines = (RotatedLog(path).earlier.read_text() + path.read_text()).splitlines()
     assert sorted(lines) == [f"{name} {number:017}" for name in "abc" for number in range(100)]
 
 
 def test_the_log_is_bounded_and_private(tmp_path):
-    file = LogFile(tmp_path / "link.log", max_bytes=100)
+    file = RotatedLog(tmp_path / "link.log", max_bytes=100)
     for number in range(50):
         file.append(f"record {number}\n")
     assert file.path.read_text().endswith("record 49\n")
@@ -59,7 +59,7 @@ def test_the_log_is_bounded_and_private(tmp_path):
 
 
 def test_a_child_that_holds_the_log_open_writes_on_after_a_rotation(tmp_path):
-    file = LogFile(tmp_path / "monitor.log", max_bytes=10)
+    file = RotatedLog(tmp_path / "monitor.log", max_bytes=10)
     with file.path.open("ab", buffering=0) as child:
         child.write(b"far too much at once")
         file.rotate_if_full()

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from runtend import __version__
-from runtend.cli.command_table import COMMANDS, Command
+from runtend.cli.command_table import COMMANDS, CommandRow
 from runtend.errors import RuntendError, UsageError
 from runtend.system.logs import start_link_log
 
@@ -60,7 +60,7 @@ def make_app(only: Collection[str] | None = None) -> typer.Typer:
     return app
 
 
-def _add(app: typer.Typer, command: Command) -> None:
+def _add(app: typer.Typer, command: CommandRow) -> None:
     code = resolve_name(command.code)
     if isinstance(code, typer.Typer):
         app.add_typer(code, name=command.name, hidden=command.hidden)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandRow:
     name: str
     code: str  # As `module:attribute`: a function, or a `typer.Typer` for a group of commands.
     hidden: bool = False  # It is for programs, so `--help` and completion leave it out.
@@ -12,27 +12,27 @@ class Command:
     parser: str | None = None  # A subclass of `TyperCommand`, for options that typer cannot describe.
 
 
-# In the order of `--help`.
+# `--help` lists them in this order.
 COMMANDS = [
-    Command("run", "runtend.cli.commands.run:run", takes_a_command_line=True),
-    Command("watch", "runtend.cli.commands.watch:watch"),
-    Command("status", "runtend.cli.commands.status:status"),
-    Command("inspect", "runtend.cli.commands.inspect:inspect"),
-    Command("review", "runtend.cli.commands.review:review"),
-    Command("feedback", "runtend.cli.commands.feedback:feedback"),
-    Command("mute", "runtend.cli.commands.mute:mute"),
-    Command("notify", "runtend.cli.commands.notify:notify"),
-    Command("dashboard", "runtend.cli.commands.dashboard:dashboard"),
-    Command("up", "runtend.cli.commands.up:up"),
-    Command("down", "runtend.cli.commands.down:down"),
-    Command("doctor", "runtend.cli.commands.doctor:doctor"),
-    Command("install", "runtend.cli.commands.install:install"),
-    Command("uninstall", "runtend.cli.commands.install:uninstall"),
-    Command("dsh-setup", "runtend.cli.commands.install:dsh_setup", hidden=True),
-    Command("login", "runtend.cli.commands.login:login"),
-    Command("logout", "runtend.cli.commands.login:logout"),
-    Command("forget", "runtend.cli.commands.forget:forget"),
-    Command("replay", "runtend.cli.commands.replay:app"),
-    Command("memory", "runtend.cli.commands.memory:app"),
-    Command("token", "runtend.cli.commands.token:app"),
+    CommandRow("run", "runtend.cli.commands.run:run", takes_a_command_line=True),
+    CommandRow("watch", "runtend.cli.commands.watch:watch"),
+    CommandRow("status", "runtend.cli.commands.status:status"),
+    CommandRow("inspect", "runtend.cli.commands.inspect:inspect"),
+    CommandRow("review", "runtend.cli.commands.review:review"),
+    CommandRow("feedback", "runtend.cli.commands.feedback:feedback"),
+    CommandRow("mute", "runtend.cli.commands.mute:mute"),
+    CommandRow("notify", "runtend.cli.commands.notify:notify"),
+    CommandRow("dashboard", "runtend.cli.commands.dashboard:dashboard"),
+    CommandRow("up", "runtend.cli.commands.up:up"),
+    CommandRow("down", "runtend.cli.commands.down:down"),
+    CommandRow("doctor", "runtend.cli.commands.doctor:doctor"),
+    CommandRow("install", "runtend.cli.commands.install:install"),
+    CommandRow("uninstall", "runtend.cli.commands.install:uninstall"),
+    CommandRow("dsh-setup", "runtend.cli.commands.install:dsh_setup", hidden=True),
+    CommandRow("login", "runtend.cli.commands.login:login"),
+    CommandRow("logout", "runtend.cli.commands.login:logout"),
+    CommandRow("forget", "runtend.cli.commands.forget:forget"),
+    CommandRow("replay", "runtend.cli.commands.replay:app"),
+    CommandRow("memory", "runtend.cli.commands.memory:app"),
+    CommandRow("token", "runtend.cli.commands.token:app"),
 ]

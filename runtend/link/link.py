@@ -11,9 +11,9 @@ from runtend.errors import RefusedError, RuntendError
 from runtend.link.connection.client import Client
 from runtend.link.live_watches import LiveWatches
 from runtend.link.sending.contact import Contact
-from runtend.link.sending.courier import Courier
 from runtend.link.sending.mailbox import ChoicesKeeper, Mailbox, Recipient
 from runtend.link.sending.receiver import Receiver
+from runtend.link.sending.uploader import Uploader
 from runtend.link.threads import Threads
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Accepted, Acknowledged, Ended, Event, SessionOpened, Started, Timestamp
@@ -40,21 +40,21 @@ class Link:
         self._told: set[str] = set()
 
         self._threads = Threads(on_error=self.impaired)
-        self._courier = Courier(client, settings.link.spool_mb * MEGABYTE, self.contact, self._threads, self._heed)
-        self._watches = LiveWatches(self._courier, self._threads)
+        self._uploader = Uploader(client, settings.link.spool_mb * MEGABYTE, self.contact, self._threads, self._heed)
+        self._watches = LiveWatches(self._uploader, self._threads)
         self._mailbox = Mailbox(client, host.deliver, host.withdraw, choices)
         is_local = client.target.local is not None
-        self._receiver = Receiver(self._mailbox, self._threads, self._courier.caught_up, self.seen, local=is_local)
+        self._receiver = Receiver(self._mailbox, self._threads, self._uploader.caught_up, self.seen, local=is_local)
 
     def start(self, *, resuming: bool = False) -> None:
         """Start the threads. When `resuming` an earlier link's watches, what that link left unsent goes first."""
         self._watches.start()
-        self._courier.start(left_behind_first=resuming)
+        self._uploader.start(left_behind_first=resuming)
         self._receiver.start()
 
     def append(self, events: Sequence[Event]) -> None:
         """Put events into the spool, from where they are sent."""
-        self._courier.append(events)
+        self._uploader.append(events)
 
     # Sessions and their messages.
 
@@ -110,26 +110,26 @@ class Link:
 
     def flush(self, patience_s: float) -> None:
         """Close, after a moment for the spool to empty."""
-        self._courier.hurry()
-        wait_until(lambda: self._courier.all_sent or self.contact.problem, patience_s)
+        self._uploader.hurry()
+        wait_until(lambda: self._uploader.all_sent or self.contact.problem, patience_s)
         self.close()
 
     def close(self) -> None:
         self._threads.close()
         self._watches.wake()
-        self._courier.close()
+        self._uploader.close()
 
     def _hear_out(self, watch_id: str) -> None:
         try:
             settled = wait_until(lambda: self._is_hopeless() or self._has_concluded(watch_id), HEAR_OUT_S)
             if settled and not self._is_hopeless():
                 self._mailbox.collect(wait_s=0)
-                wait_until(lambda: self._courier.all_sent, HEAR_OUT_S)
+                wait_until(lambda: self._uploader.all_sent, HEAR_OUT_S)
         except (RuntendError, sqlite3.Error):
             log.debug("left without the monitor's last word", exc_info=True)
 
     def _has_concluded(self, watch_id: str) -> bool:
-        if not self._courier.all_sent or self._watches.get(watch_id):
+        if not self._uploader.all_sent or self._watches.get(watch_id):
             return False
         return self.client.has_concluded(watch_id)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from runtend.link.sending.courier import Courier
+from runtend.link.sending.uploader import Uploader
 from runtend.link.threads import Threads
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Ended, Event, Gap, Output
@@ -20,8 +20,8 @@ REST_OF_LINE_S = 0.005  # Some programs write a line and its end apart.
 
 
 class LiveWatches:
-    def __init__(self, courier: Courier, threads: Threads) -> None:
-        self._courier = courier
+    def __init__(self, uploader: Uploader, threads: Threads) -> None:
+        self._uploader = uploader
         self._threads = threads
         self._watches: dict[str, LinkWatch] = {}
         self._read_gap_s = READ_EVERY_S
@@ -51,7 +51,7 @@ class LiveWatches:
         with self._reading:
             watch = self._watches.pop(ending.watch, None)
             if watch:
-                self._courier.append(watch.end(ending))
+                self._uploader.append(watch.end(ending))
         log.debug("watch %s has ended: %s", ending.watch, ending.how)
 
     def release(self, watch_id: str) -> None:
@@ -66,7 +66,7 @@ class LiveWatches:
         if not watch:
             return
         log.debug("the monitor is done with watch %s", watch_id)
-        self._courier.append([Ended(watch=watch_id, at=time.time(), how="detached")])  # The spool then lets go of it.
+        self._uploader.append([Ended(watch=watch_id, at=time.time(), how="detached")])  # The spool then lets go of it.
         watch.ended = True
         watch.let_go()
 
@@ -108,5 +108,5 @@ class LiveWatches:
                 alert = alert or watch.is_alert(now)
             if watch.ended:
                 self._watches.pop(watch.id, None)
-        self._courier.append(events, alert=alert)
+        self._uploader.append(events, alert=alert)
         return any(isinstance(event, Output | Gap) for event in events)

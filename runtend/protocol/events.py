@@ -45,7 +45,7 @@ class SessionOpened(Event):
     project: Name = Field(default="", description="The name of its repository's folder")
     repository: Name = Field(
         default="",
-        pattern=r"^$|/",  # So that it cannot pass for a folder's name, which an earlier release may have shared.
+        pattern=r"^$|/",  # Otherwise it could pass for a folder's name, which may have been shared.
         description="What its lessons are filed under, such as `github.com/acme/app`. By default, machine and place",
     )
     parent: Id | None = Field(default=None, description="The session that hatched or started it")

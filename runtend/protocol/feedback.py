@@ -18,7 +18,7 @@ REASON = "judge's reason:"  # A model words it anew each time.
 class Wrong:
     message: str
     cause: str
-    shapes: list[int]  # Of its evidence.
+    shapes: list[int]  # Those of its lines of evidence.
 
     def covers(self, kind: str, evidence: list[str]) -> bool:
         """Return whether a finding would say again what was rated wrong."""

@@ -13,7 +13,7 @@ OUTSIDE = ("socket", "disk", "listen", "files")  # Something that cannot be seen
 _HELD_UP = ("stopped", "file_lock", "full_pipe")
 # Side threads idle on futexes, timers and standard input all day. Only these waits of theirs mean anything.
 _TELLING_ON_A_SIDE_THREAD = ("file_lock", "full_pipe", "fifo", "socket", "disk")
-# The earlier explains better why nothing happens.
+# The earlier a wait is in this list, the better it explains why nothing happens.
 _BY_RANK = (
     "stopped",
     "file_lock",
@@ -46,7 +46,7 @@ class Hang:
     process: Process
     wait: Wait
     suspect_s: Seconds
-    counts_s: Seconds | None = None  # When it counts without a judge. With none, it stays a suspicion.
+    counts_s: Seconds | None = None  # After this long it counts without a judge. None keeps it a suspicion.
 
 
 def main_wait(sample: Sample) -> tuple[Process, Wait] | None:

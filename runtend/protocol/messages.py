@@ -56,8 +56,8 @@ class Delivery:
 
     receipt: Receipt
     # A cause that hits all of a session's watches, such as a judge's outage, is told by the first to notice.
-    starts: str | None = None  # Dropped if the session has been told of this cause.
-    ends: str | None = None  # Dropped unless it has been. Then it `cancels` the notice that told it.
+    starts: str | None = None  # It is dropped if the session has been told of this cause.
+    ends: str | None = None  # It is dropped unless the session has been told of this cause, and cancels that notice.
     # Trouble that nobody heard of needs no all-clear: if this message is still queued, both are withdrawn.
     cancels: str | None = None
 
@@ -98,6 +98,7 @@ class Mail(Model):
 def render(
     kind: Kind, message_id: str, summary: str, context: Sequence[str], evidence: Sequence[str], footer: str
 ) -> str:
+    """Return a message's text. Its evidence is quoted, and cut to fit."""
     head = [f"[runtend] {kind} {message_id}: {summary}", *context]
     lines = evidence[-MAX_QUOTED_LINES:]
     if lines:

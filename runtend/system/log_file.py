@@ -12,13 +12,13 @@ from typing import IO
 
 from filelock import FileLock
 
-MAX_BYTES = 2 * 1024 * 1024  # Of the log, and again of its one earlier part.
+MAX_BYTES = 2 * 1024 * 1024  # The log may take this much, and so may its one earlier part.
 LOCK_WAIT_S = 0.5  # Whoever holds the lock for longer has been suspended, and a record is not worth a longer wait.
 LOCK_RETRY_S = 0.002
 PRIVATE = 0o600
 
 
-class LogFile:
+class RotatedLog:
     def __init__(self, path: Path, max_bytes: int = MAX_BYTES) -> None:
         self.path = path
         self.earlier = path.with_name(f"{path.name}.1")

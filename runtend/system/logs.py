@@ -147,7 +147,7 @@ class FileHandler(logging.Handler):
         return False
 
     def emit(self, record: logging.LogRecord) -> None:
-        from runtend.system.log_file import LogFile
+        from runtend.system.log_file import RotatedLog
 
         if not self._home.root.exists():  # It has been deleted, and must not come back.
             return
@@ -157,7 +157,7 @@ class FileHandler(logging.Handler):
         text = self.format(record)
         if hasattr(record, "fields"):  # The monitor's details, which a team's log has as JSON.
             text += f" {record.fields}"
-        LogFile(path).append(f"{self._masked(text)}\n")
+        RotatedLog(path).append(f"{self._masked(text)}\n")
 
     @cached_property
     def _home(self) -> "Home":

@@ -63,7 +63,7 @@ class ThisMachine:
     def folder_in(self, machines: Path) -> Path:
         """Return this machine's folder, which need not exist yet."""
         named = machines / self.identity.name
-        spare = machines / f"{self.identity.name}-{self.identity.id[:8]}"  # For when another machine has our name.
+        spare = machines / f"{self.identity.name}-{self.identity.id[:8]}"  # Another machine may have our name.
         folders = [named, spare]
         if self._may_be_renamed:
             folders += sorted(path for path in machines.glob("*") if path.is_dir())
@@ -94,7 +94,7 @@ class ThisMachine:
         return owner == self.identity
 
     def _adoptable(self, folders: list[Path], named: Path) -> Path | None:
-        """Return a folder from before there were owners: one with a monitor's data, this name's, or the latest."""
+        """Return a folder that the first release left with no owner. It prefers data, then this name, then recency."""
         if not self.alone:
             folders = [named]
         unowned = [folder for folder in folders if folder.is_dir() and not _owner(folder)]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-# In a stoppable job's environment, where it also finds the children that have lost their parent.
+# This is set in a stoppable job's environment, so that a stop also finds the children that have lost their parent.
 MARK_VARIABLE = "RUNTEND_STOPPABLE"
 
 _DATA_FILE = re.compile(r"(?i)\.(?:[ct]sv|(?:nd)?jsonl?|xml|ya?ml|sql|dump|env|pem|key|tar|t?gz|zip|zst|xz|bz2)$")

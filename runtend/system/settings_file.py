@@ -173,7 +173,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: the file is not UTF-8; save it as UTF-8") from None
-    except ValueError as error:  # Besides TOML's own errors, a number with too many digits.
+    except ValueError as error:  # This also covers a number with too many digits.
         raise SettingsError(f"{path}: not valid TOML: {error}") from None
     except RecursionError:
         raise SettingsError(f"{path}: {TOO_DEEP}") from None

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from runtend.errors import NotFoundError, RefusedError, UnreachableError
-from runtend.protocol.client import MonitorApi, Response
+from runtend.protocol.client import ApiResponse, MonitorApi
 from runtend.protocol.events import Said, SessionOpened
 from runtend.protocol.filters import Filter, SessionFilter, WatchFilter
 from runtend.protocol.judging import HostAnswer
@@ -22,7 +22,7 @@ def client_of(monitor, change=lambda answer: answer):
 
     def send(request):
         response = monitor.api.request(request.method, request.path, content=request.body, headers=headers)
-        return Response(response.status_code, json.dumps(change(response.json())).encode())
+        return ApiResponse(response.status_code, json.dumps(change(response.json())).encode())
 
     return MonitorApi("the monitor", send)
 
@@ -148,4 +148,4 @@ def test_the_monitor_names_what_is_wrong_with_a_persons_input(monitor):
 )
 def test_an_unusable_answer_says_whether_to_ask_again(status, body, error, words):
     with pytest.raises(error, match=words):
-        MonitorApi("the monitor", lambda _: Response(status, body)).overview()
+        MonitorApi("the monitor", lambda _: ApiResponse(status, body)).overview()

@@ -21,7 +21,7 @@ from runtend.link.desktop import notify_desktop
 from runtend.link.sending.sender import send_left_behind
 from runtend.system.credentials import new_token
 from runtend.system.home import Home, write_private
-from runtend.system.log_file import LogFile
+from runtend.system.log_file import RotatedLog
 from runtend.system.process import ProcessId, end_processes
 from runtend.system.repair_note import leave_repair_note
 from runtend.system.settings_file import LiveSettings
@@ -209,7 +209,7 @@ class LocalStack:
         self._local.save(record)
 
     def _supervise(self, monitor: "Monitor", record: Record) -> None:
-        log_file = LogFile(self._local.log_file)
+        log_file = RotatedLog(self._local.log_file)
         while not self._stop.wait(SUPERVISE_EVERY_S):
             if self._worker_ended:
                 raise RuntendError("the worker has ended, so the monitor stops")

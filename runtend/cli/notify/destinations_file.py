@@ -23,7 +23,8 @@ def add(home: Home, url: str, name: str = "") -> str:
     if name and not re.fullmatch(NAME, name):
         raise UsageError("a name has up to 40 letters, digits, `.`, `_` and `-`")
     with editing_file(home) as document:
-        taken = load_settings(home).escalation.destinations  # With those of the environment, which would hide it.
+        # These include the environment's, since one of those would hide a namesake in the file.
+        taken = load_settings(home).escalation.destinations
         if name in taken:
             raise UsageError(f"there is already a destination called {name}; remove it first, or use another name")
         if not name:
@@ -31,7 +32,7 @@ def add(home: Home, url: str, name: str = "") -> str:
         table_in(document, "escalation", "destinations")[name] = url
         escalation = table_in(document, "escalation")
         if "default" in escalation:
-            escalation["default"].append(name)  # In place, which keeps the comments within the list.
+            escalation["default"].append(name)  # A new list would lose the comments in this one.
         else:
             escalation["default"] = [name]
     return name

@@ -11,7 +11,7 @@ from runtend import __version__
 from runtend.errors import UnreachableError
 from runtend.link.connection.target import Target
 from runtend.link.connection.transport import Transport, connect
-from runtend.protocol.client import MonitorApi, Request, Response
+from runtend.protocol.client import ApiRequest, ApiResponse, MonitorApi
 from runtend.system.waiting import wait_until
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Client(MonitorApi):
 
     def call(self, method: str, path: str, body: dict[str, Any] | None = None, wait_s: float = 0) -> Any:
         content = None if body is None else json.dumps(body).encode()
-        return self._ask(object, Request(method, quote(path, safe="/?=&%+"), content, wait_s))
+        return self._ask(object, ApiRequest(method, quote(path, safe="/?=&%+"), content, wait_s))
 
     def wait_for_monitor(self) -> None:
         """Return once the monitor answers, or raise why it does not. Only a local one is worth waiting for."""
@@ -45,7 +45,7 @@ class Client(MonitorApi):
             return False
         return True
 
-    def _carry(self, request: Request) -> Response:
+    def _carry(self, request: ApiRequest) -> ApiResponse:
         url, token = self.target.address()
         headers = {
             "Authorization": f"Bearer {token}",
@@ -64,4 +64,4 @@ class Client(MonitorApi):
 
         path_alone = request.path.partition("?")[0]  # A query may hold a person's words.
         log.debug("%s %s: %d after %.3f s", request.method, path_alone, status, time.monotonic() - began)
-        return Response(status, body)
+        return ApiResponse(status, body)

@@ -63,7 +63,8 @@ def team_target(home: Home, login: Login) -> Target:
 
 
 def spool_folder_name(login: Login) -> str:
-    owner = f"{login.url} {login.user or login.token}"  # What a revoked token left unsent goes with the user's next.
+    # It is named after the user where possible, so that their next token sends what a revoked one left.
+    owner = f"{login.url} {login.user or login.token}"
     return f"spool-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
 
 

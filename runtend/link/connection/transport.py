@@ -1,8 +1,8 @@
 """HTTP for the link.
 
-This is the one place that uses urllib3 rather than httpx, because each watched job has a link that must load it. httpx
-takes 82 to 136 ms of CPU to import and 6 to 11 MB of memory, where urllib3 takes 31 ms and 3.5 MB. Even so, it is
-imported only for the first request.
+This is the one place that uses urllib3 rather than httpx, because each watched job has a link that must load it. Up to
+its first answer, httpx costs a link 83 ms of CPU and 10 MB, or 44 ms and 5 MB without its command line's libraries.
+urllib3 costs 25 ms and 3 MB, and half as much CPU for each later request. Even so, it is imported only when needed.
 """
 
 from collections.abc import Mapping

@@ -11,7 +11,7 @@ TELL_AFTER_S = 15
 CAUGHT_UP_S = 2
 SHORTEST_RETRY_S = 0.05
 LONGEST_RETRY_S = 5
-RETRY_SHARE = 0.05  # Of the outage so far.
+RETRY_SHARE = 0.05  # A retry waits for this share of the outage so far.
 
 
 class Contact:
@@ -49,4 +49,4 @@ class Contact:
             self._tell(f"jobs go on, but are not being checked: {error}")
 
         wait_s = min(max(failing_s * RETRY_SHARE, SHORTEST_RETRY_S), LONGEST_RETRY_S)
-        return wait_s * random.uniform(0.7, 1)  # So that a team's links do not all come back at once.
+        return wait_s * random.uniform(0.7, 1)  # Otherwise a team's links would all come back at once.

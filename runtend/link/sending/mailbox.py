@@ -52,7 +52,7 @@ class Mailbox:
         self._deliver = deliver
         self._withdraw = withdraw
         self._choices = choices
-        self.answer: Callable[[HostQuestion], None] | None = None  # For a link that can ask its host's model.
+        self.answer: Callable[[HostQuestion], None] | None = None  # It is set if the host's model may judge.
         self._lock = threading.Lock()
         self._sessions: list[str] = []  # The latest to be opened is last.
         self._pending: dict[str, Message] = {}
@@ -77,7 +77,7 @@ class Mailbox:
                     self._received.remove(message.id)
 
     def note_seen(self, name: str) -> None:
-        self._seen.append(name)  # With no lock, since a host may call this while it is being handed the message.
+        self._seen.append(name)  # This takes no lock, since a host may call it while being handed the message.
 
     def collect(self, wait_s: float) -> list[str]:
         """Hand on what is new, and take back what is no longer pending. Calls may overlap.

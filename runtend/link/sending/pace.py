@@ -41,7 +41,7 @@ class Pace:
         self._asked = Accepted()
         self._sent_at = -math.inf
         self._alert_sent_at = -math.inf
-        # What is true of any of the events that wait.
+        # Each of these is set if it is true of any event that waits in the spool.
         self._awaited = False
         self._alert = False
         self._of_an_agent = False

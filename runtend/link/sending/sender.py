@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from runtend.errors import RefusedError
 from runtend.link.connection.client import Client
-from runtend.link.sending.spool import Row, Spool, left_behind
+from runtend.link.sending.spool import Spool, SpooledEvent, left_behind
 from runtend.protocol.events import Accepted
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def send_left_behind(client: Client, max_bytes: int) -> int:
     return count
 
 
-def _send(client: Client, spool: Spool, rows: list[Row], more: bool) -> Accepted:
+def _send(client: Client, spool: Spool, rows: list[SpooledEvent], more: bool) -> Accepted:
     backlog = more and time.time() - rows[-1].at > LATE_AFTER_S
     try:
         accepted = client.send_batch(spool.id, [row.body for row in rows], backlog=backlog)

@@ -23,7 +23,8 @@ BATCH_BYTES = MAX_BATCH_BYTES // 2
 KEPT_S = 7 * 24 * 3600
 MAX_LEFT_BEHIND = 200
 THINNED_TO = 0.75  # This share of the bound is left, so that the next event need not thin the spool again.
-SKIPPED_NUMBERS = 2**40  # After a salvage. The monitor may have had later events than any that could be read.
+# A salvage skips this many numbers, since the monitor may have had later events than any that could be read.
+SKIPPED_NUMBERS = 2**40
 
 _SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;  -- Needs no shared memory, so it works over NFS.
@@ -40,7 +41,7 @@ _THINNABLE = f"seq > ? AND type IN {BULK}"
 
 
 @dataclass(frozen=True)
-class Row:
+class SpooledEvent:
     seq: int
     at: float
     body: bytes
@@ -124,28 +125,28 @@ class Spool:
                 self._size = self._measure()
                 raise
 
-    def next_batch(self) -> tuple[list[Row], bool]:
+    def next_batch(self) -> tuple[list[SpooledEvent], bool]:
         """Return the oldest events, and whether more wait behind them."""
         with self._lock:
-            rows: list[Row] = []
+            rows: list[SpooledEvent] = []
             size = 0
             query = "SELECT seq, at, body FROM events ORDER BY seq LIMIT ?"
             for seq, at, body in self._db.execute(query, (MAX_BATCH_EVENTS,)):
                 if rows and size + len(body) > BATCH_BYTES:
                     break
-                rows.append(Row(seq, at, body))
+                rows.append(SpooledEvent(seq, at, body))
                 size += len(body)
                 self._offered = max(self._offered, seq)
             self.behind = size < self._size
             return rows, self.behind
 
-    def accepted(self, rows: Sequence[Row]) -> None:
+    def accepted(self, rows: Sequence[SpooledEvent]) -> None:
         with self._lock:
             with self._db:
                 self._db.execute("DELETE FROM events WHERE seq <= ?", (rows[-1].seq,))
             self._size -= sum(len(row.body) for row in rows)
 
-    def give_up(self, rows: Sequence[Row]) -> None:
+    def give_up(self, rows: Sequence[SpooledEvent]) -> None:
         """Drop events that the monitor will never take. What they said is counted as lost."""
         with self._lock, self._db:
             for row in rows:

@@ -20,7 +20,7 @@ FIRST_BATCH_S = 0.01  # The session, the start of its job and the end of a short
 ADOPT_EVERY_S = 5
 
 
-class Courier:
+class Uploader:
     def __init__(
         self, client: Client, spool_bytes: int, contact: Contact, threads: Threads, heed: Callable[[Accepted], None]
     ) -> None:
