@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 
 from runtend.protocol.events import Event, Output, Started
-from tests.properties.links import send_through_a_link
+from tests.support.links import send_through_a_link
 
 
 class RicherOutput(Output):
