@@ -31,6 +31,7 @@ from runtend.protocol.feedback import Rated
 from runtend.protocol.settings import SupervisorSettings
 from runtend.text.calls import is_bookkeeping, read_call
 from runtend.text.display import brief
+from runtend.text.normalising.volatile import without_digits
 
 StreamEvent = Annotated[
     SessionEvent | Acknowledged | JobSummary | Verdict | Harvested | Rated, Field(discriminator="type")
@@ -166,7 +167,7 @@ def _wording(request: str, is_brief: bool) -> int:
     # A script may number its turns. In a person's few words, another number is another request.
     if is_brief and not _NUMBERED_TURN.search(request):
         return text_hash(request)
-    return text_hash(re.sub(r"\d+", "", request))
+    return text_hash(without_digits(request))
 
 
 def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> Observation | None:
