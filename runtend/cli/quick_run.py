@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from runtend.cli import values
-from runtend.hosts.terminal.relay.order import Options, Order
+from runtend.hosts.terminal.relay.order import Options, RunOrder
 from runtend.hosts.terminal.relay.system import run
 from runtend.link.sources import may_submit
 
@@ -33,7 +33,7 @@ def run_if_plain(arguments: Sequence[str]) -> None:
     run(order)
 
 
-def parse(arguments: Sequence[str]) -> Order:
+def parse(arguments: Sequence[str]) -> RunOrder:
     words = list(arguments)
     chosen: dict[str, Any] = {}
     while words and words[0].startswith("-"):
@@ -49,7 +49,7 @@ def parse(arguments: Sequence[str]) -> Order:
         raise ValueError("no command")
     if "logs" in chosen:
         chosen["logs"] = values.logs(chosen["logs"])
-    return Order.new(words, Options(**chosen), may_submit=may_submit(" ".join(words)))
+    return RunOrder.new(words, Options(**chosen), may_submit=may_submit(" ".join(words)))
 
 
 def _take_value(word: str, following: list[str], chosen: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from runtend.detect.jobs.urgency import looks_wrong
 from runtend.link.processes.files.found_files import FoundFiles, Past
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.sampler import Sampler
 from runtend.link.processes.taps import Taps
 from runtend.link.processes.tree import Tree
@@ -87,7 +87,7 @@ class LinkWatch:
         def is_read(path: str) -> bool:
             return path == output_file or self.reads(path)
 
-        meter = Meter(tree, self.intake.redactor)
+        meter = ProcessMeter(tree, self.intake.redactor)
         has_output = any(isinstance(reader, Pipe | OutputFile) for reader in self._readers)
         files = None
         if settings.find_files:

@@ -8,6 +8,7 @@ import pytest
 from runtend.errors import RuntendError
 from runtend.hosts.terminal.watch import find_job
 from runtend.link.sources.submissions import JobAddress
+from tests.release.agent import Agent
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
 
@@ -189,3 +190,57 @@ def test_an_unknown_container_is_refused(machine, engine):
     engine.removes()
     done = machine.call("watch", "--container", "trainer", env=engine.env)
     assert (done.returncode, "no such container trainer" in done.stderr) == (1, True)
+
+
+def agent_runs(machine, engine, session, command="podman run -d lab/train"):
+    """Return an agent that has just run the command, which printed the container's id."""
+    agent = Agent(machine, sys.executable, session, engine.env)
+    call = {"type": "tool_result", "tool": "bash", "input": {"command": command}, "output": f"{ID}\n"}
+    agent.say("event", event=call)
+    return agent
+
+
+def watch_of(machine, session, condition):
+    def listed():
+        return [watch for watch in machine.get("/v1/status").get("watches", []) if watch["session"] == session]
+
+    (watch,) = eventually(listed)
+    return machine.watch_when(watch["id"], condition)
+
+
+def test_an_agent_hears_that_its_container_has_failed(machine, engine):
+    engine.logs("FATAL: no password is set")
+    engine.shows("exited", ExitCode=1)
+    reminder = agent_runs(machine, engine, "starter").read("reminder")
+    assert f"container {ID[:12]}" in reminder
+    assert "exit status 1" in reminder
+    assert "no password is set" in reminder
+
+
+KILLED_WITH_A_TRACEBACK = [docker_event("kill", signal="15"), docker_event("die", exitCode="1"), docker_event("stop")]
+
+
+@pytest.mark.parametrize("removed", [False, True], ids=["stop", "rm"])
+def test_an_agent_hears_nothing_of_a_container_that_it_ends_itself(machine, engine, removed):
+    session = f"ender-{removed}"
+    engine.logs("Traceback (most recent call last):", '  File "serve.py", line 9, in <module>', "SystemError: SIGTERM")
+    agent_runs(machine, engine, session)
+    watch_of(machine, session, lambda status: status["tail"] and status["scheduled"])
+
+    engine.remembers(*KILLED_WITH_A_TRACEBACK)
+    if removed:
+        engine.removes()
+    else:
+        engine.shows("exited", ExitCode=1)
+    status = watch_of(machine, session, lambda status: status["outcome"])
+    assert status["outcome"] == "interrupted"
+    assert status["messages"] == []
+
+
+@pytest.mark.parametrize("trouble", ["stops", "removes"], ids=["engine-out-of-reach", "another-engine"])
+def test_an_agent_hears_nothing_of_a_container_that_its_link_cannot_see(machine, engine, trouble):
+    getattr(engine, trouble)()
+    agent_runs(machine, engine, f"blind-{trouble}", "sudo podman run -d lab/train")
+    status = watch_of(machine, f"blind-{trouble}", lambda status: status["outcome"])
+    assert status["outcome"] == "detached"
+    assert status["messages"] == []

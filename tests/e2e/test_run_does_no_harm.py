@@ -183,7 +183,7 @@ def test_nor_does_it_if_the_reader_left_before_we_had_to_wait_for_it(machine):
     meanwhile = f"{half}; exec >&-; : > written; {wait('left')}"
     job = f"{half}; {wait('half')}; kill -STOP $PPID; {meanwhile}; kill -CONT $PPID"
     has_half = python(
-        "from runtend.hosts.terminal.relay.destination import unread_bytes\nwhile unread_bytes(0) < 50000: pass"
+        "from runtend.hosts.terminal.relay.outlet import unread_bytes\nwhile unread_bytes(0) < 50000: pass"
     )
     reader = f"({shlex.join(has_half)}; : > half; {wait('written')}; exec <&-; : > left)"
     assert bash(machine, f"set -o pipefail; $RUN sh -c {shlex.quote(job)} | {reader}").returncode == 141

@@ -15,7 +15,7 @@ from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.scripted_model import ScriptedModel
 from runtend.hosts.terminal.relay.channel import Channel
 from runtend.hosts.terminal.relay.outputs import has_lost_its_reader
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.ready import ReadySet
 from runtend.link import desktop, privacy
 from runtend.protocol.settings import LinkSettings
 from tests.support.waiting import eventually
@@ -123,7 +123,7 @@ def without_poll(monkeypatch):
 
 def test_a_fifo_that_holds_data_is_not_taken_to_have_lost_its_reader(monkeypatch):
     """XNU's `fifo_select` finds a FIFO readable whenever it holds data, however it was opened."""
-    monkeypatch.setattr("runtend.hosts.terminal.relay.destination.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("runtend.hosts.terminal.relay.outlet.sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(select, "select", lambda readers, writers, *_: (readers, writers, []))
     monkeypatch.setattr("runtend.hosts.terminal.relay.ready.CAN_POLL", False)
     reader, writer = os.pipe()
@@ -131,7 +131,7 @@ def test_a_fifo_that_holds_data_is_not_taken_to_have_lost_its_reader(monkeypatch
         channel = Channel([writer], lambda _: None)
         os.write(channel.writer, b"result\n")
         channel.job_has_started()
-        channel.step(Ready.among(*channel.wanted(), 10))
+        channel.step(ReadySet.among(*channel.wanted(), 10))
         channel.drain()
         assert (has_lost_its_reader(writer), channel.failed, os.read(reader, 99)) == (False, False, b"result\n")
 
@@ -142,7 +142,7 @@ def test_output_passes_through_a_terminal_that_cannot_be_polled(without_poll):
         copies = []
         channel = Channel([theirs], copies.append)
         subprocess.run(["echo", "hello"], stdout=channel.writer, check=True)
-        channel.step(Ready.among(*channel.wanted(), 10))
+        channel.step(ReadySet.among(*channel.wanted(), 10))
         channel.drain()
         assert (copies, os.read(ours, 99), channel.is_done) == ([b"hello\n"], b"hello\r\n", True)
 

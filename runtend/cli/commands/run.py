@@ -23,9 +23,9 @@ def run(
 
     Output, input, signals and the exit status pass through. Messages go to stderr.
     """
-    from runtend.hosts.terminal.relay.order import Options, Order
+    from runtend.hosts.terminal.relay.order import Options, RunOrder
     from runtend.hosts.terminal.relay.system import run as run_job
     from runtend.link.sources import may_submit
 
     chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
-    run_job(Order.new(command, chosen, may_submit=may_submit(" ".join(command))))
+    run_job(RunOrder.new(command, chosen, may_submit=may_submit(" ".join(command))))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from runtend.link.sources.submissions import JobAddress
 
 
-class Command(TyperCommand):
+class WatchParser(TyperCommand):
     """Lets a source's option stand without its value, which typer has no way to declare."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ REFUSED_FOR_S = 600  # Its token was fixed when it started, so only a monitor th
 
 
 @dataclass(frozen=True)
-class Situation:
+class LinkSituation:
     has_home: bool = True
     refused: bool = False  # The monitor does not take its token.
     in_contact: bool = True
@@ -23,7 +23,7 @@ class GivingUp:
         self._in_contact_at = now
         self._job_seen_at = now
 
-    def reason(self, situation: Situation, now: Seconds) -> str | None:
+    def reason(self, situation: LinkSituation, now: Seconds) -> str | None:
         """Return why the link should give up now, if it should. `now` must stand still while the machine sleeps."""
         if not situation.refused:
             self._accepted_at = now

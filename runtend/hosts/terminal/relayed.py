@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runtend.hosts.terminal.relay.clearance import FOLDER, Clearance
 from runtend.hosts.terminal.relay.frames import NOTE, FrameReader, Note, note
-from runtend.hosts.terminal.relay.order import STDERR, Options, Order
+from runtend.hosts.terminal.relay.order import STDERR, Options, RunOrder
 from runtend.hosts.terminal.screen import has_a_reader
 from runtend.system.home import Home, write_private
 from runtend.system.relayed_job import OutputTarget
@@ -30,7 +30,7 @@ class Relayed:
 
         _, body = next(self._frames)
         given = json.loads(body)
-        self.order = Order(given["command"], Options(**given["options"]), given["watch"])
+        self.order = RunOrder(given["command"], Options(**given["options"]), given["watch"])
         self.relay_pid: int = given["relay"]
         self.outputs = [OutputTarget(**output) for output in given["outputs"]]
         self.announced: str = given["announced"]  # The relay's first line, if it has not waited for us.

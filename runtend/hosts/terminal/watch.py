@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from runtend.errors import RefusedError, UsageError
-from runtend.hosts.terminal.giving_up import GivingUp, Situation
+from runtend.hosts.terminal.giving_up import GivingUp, LinkSituation
 from runtend.hosts.terminal.refusals import refuse_remote_stop
 from runtend.hosts.terminal.relay.order import Options
 from runtend.hosts.terminal.screen import OwnScreen, Screen
@@ -72,9 +72,9 @@ def follow(subject: Subject, options: Options, screen: Screen, name: str = "", *
         terminal.leave(None, PATIENCE_S)
 
 
-def _situation(terminal: Terminal) -> Situation:
+def _situation(terminal: Terminal) -> LinkSituation:
     problem = terminal.link.contact.problem
-    return Situation(
+    return LinkSituation(
         has_home=terminal.link.client.target.spools.exists(),
         refused=isinstance(problem, RefusedError) and problem.status == HTTPStatus.UNAUTHORIZED,
         in_contact=problem is None,

@@ -8,7 +8,7 @@ from runtend.detect.jobs.endless import why_endless
 from runtend.detect.memory.proof import check_of, is_same_check
 from runtend.link.bridge.job_process import find_root, is_watched_inside
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.tree import Tree
 from runtend.protocol.events import Timestamp
 from runtend.protocol.hangs import INPUT, main_wait
@@ -65,7 +65,7 @@ class _Candidate:
     def __init__(self, *, is_rerun: bool) -> None:
         self._is_rerun = is_rerun  # Its command has been in trouble in this session.
         self._next_look_at: Timestamp = 0
-        self._meter: Meter | None = None
+        self._meter: ProcessMeter | None = None
 
     def is_due(self, job: HostJob, settings: AutoWatchSettings, now: Timestamp) -> bool:
         after_s = settings.after_s
@@ -101,7 +101,7 @@ class _Candidate:
         """Take a first sample, against which the next one is measured."""
         root = find_root(job)
         if root:
-            self._meter = Meter(Tree(root, job.mark), Redactor())
+            self._meter = ProcessMeter(Tree(root, job.mark), Redactor())
             self._meter.sample(now, quiet=True)
 
 

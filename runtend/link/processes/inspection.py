@@ -13,7 +13,7 @@ import psutil
 
 from runtend.errors import RuntendError
 from runtend.link.processes.choosing import worth_a_stack
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.resources.gpus import driver
 from runtend.link.processes.tree import Tree
 from runtend.link.processes.waits.stacks import take_stacks
@@ -31,7 +31,7 @@ def look_at(pid: int, also: Sequence[int] = ()) -> tuple[Sample, list[str]]:
     """Return a sample, and notes on what could not be seen. `also` names processes that are known to be the job's."""
     root = running_process(pid)
     redactor = Redactor(load_settings(Home.from_environment()).redact.patterns, os.environ)
-    meter = Meter(Tree(root, also=also), redactor)
+    meter = ProcessMeter(Tree(root, also=also), redactor)
     meter.sample(time.monotonic(), quiet=True, always_waits=True)
     time.sleep(OVER_S)
     sample = meter.sample(time.monotonic(), quiet=True, always_waits=True)

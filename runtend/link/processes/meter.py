@@ -7,7 +7,7 @@ from runtend.link.processes.files.open_files import OpenFile, written_by
 from runtend.link.processes.resources.disk import Disk
 from runtend.link.processes.resources.gpus import held_gpus
 from runtend.link.processes.resources.memory import memory_room
-from runtend.link.processes.tree import Member, Tree, Usage
+from runtend.link.processes.tree import Member, ProcessUsage, Tree
 from runtend.link.processes.waits.reader import WaitReader
 from runtend.protocol.events import Timestamp
 from runtend.protocol.samples import IDLE_CORES, MAX_PROCESSES, Process, Room, Sample
@@ -17,7 +17,7 @@ from runtend.text.secrets import Redactor
 MAX_FOLDERS = 3
 
 
-class Meter:
+class ProcessMeter:
     def __init__(self, tree: Tree, redactor: Redactor) -> None:
         self.tree = tree
         self._redactor = redactor
@@ -119,14 +119,14 @@ def _memory_room(members: list[Member], rss: int) -> Room | None:
     return memory_room(largest.pid, rss)
 
 
-def _growth(members: list[Member], before: list[Usage], amount: Callable[[Usage], float]) -> float:
+def _growth(members: list[Member], before: list[ProcessUsage], amount: Callable[[ProcessUsage], float]) -> float:
     """Return how much more of something the job has used than `before`.
 
     When a child ends, what it had used passes to its parent and is not new, so the totals are compared. An orphan
     takes its use away with it, and then the growth of the processes that have no children is a lower bound.
     """
     overall = sum(amount(member.usage) for member in members) - sum(map(amount, before))
-    stayed = [member for member in members if member.before != Usage()]
+    stayed = [member for member in members if member.before != ProcessUsage()]
     if len(stayed) == len(before):
         return max(overall, 0)
 

@@ -7,7 +7,7 @@ from collections import deque
 
 from runtend.link.processes.choosing import trimmed, worth_a_stack
 from runtend.link.processes.files.found_files import FoundFiles
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.resources.memory import kills_for_memory
 from runtend.link.processes.waits.stacks import take_stacks
 from runtend.link.reading.intake import Intake
@@ -28,7 +28,7 @@ TELLING_SHARE = 1 / 200  # A change in use matters to a forecast if it is this s
 
 
 class Sampler:
-    def __init__(self, intake: Intake, meter: Meter, files: FoundFiles | None, *, stacks: bool) -> None:
+    def __init__(self, intake: Intake, meter: ProcessMeter, files: FoundFiles | None, *, stacks: bool) -> None:
         self.taking_stacks: threading.Thread | None = None
         self._intake = intake
         self._meter = meter

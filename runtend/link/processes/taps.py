@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import psutil
 
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.proc import target
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.floods.catching_up import catch_up
@@ -86,7 +86,7 @@ class _Copy(NamedTuple):
 class Taps:
     """Follows the copy that a job's tap is writing. A command makes one copy at a time."""
 
-    def __init__(self, intake: Intake, meter: Meter) -> None:
+    def __init__(self, intake: Intake, meter: ProcessMeter) -> None:
         self._intake = intake
         self._meter = meter
         self._open: _Copy | None = None

@@ -16,7 +16,7 @@ from runtend.system.process import PSUTIL_ERRORS, ProcessId
 
 
 @dataclass
-class Usage:
+class ProcessUsage:
     """What a process has used since it began."""
 
     cpu_s: float = 0
@@ -35,8 +35,8 @@ class Member:
     name: str = ""
     status: str = ""
     rss: int = 0
-    usage: Usage = field(default_factory=Usage)
-    before: Usage = field(default_factory=Usage)  # This is its usage one refresh earlier.
+    usage: ProcessUsage = field(default_factory=ProcessUsage)
+    before: ProcessUsage = field(default_factory=ProcessUsage)  # This is its usage one refresh earlier.
     clock_ns: int | None = None
     ran: bool = True  # This is false only if it is known not to have run between the two.
 
@@ -143,7 +143,7 @@ class Tree:
         return bool(self._mark and has_mark(process, self._mark))
 
 
-def _usage(process: psutil.Process) -> Usage:
+def _usage(process: psutil.Process) -> ProcessUsage:
     times = process.cpu_times()
     own_s = times.user + times.system
     if psutil.MACOS:
@@ -151,7 +151,7 @@ def _usage(process: psutil.Process) -> Usage:
     else:
         childrens_s = times.children_user + times.children_system
 
-    usage = Usage(own_s, own_s + childrens_s)
+    usage = ProcessUsage(own_s, own_s + childrens_s)
     with suppress(*PSUTIL_ERRORS):
         if hasattr(process, "io_counters"):
             io = process.io_counters()  # Characters include pipes, terminals and cached files.

@@ -10,8 +10,10 @@ import shutil
 import subprocess
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,7 @@ READ_BYTES = 64 * 1024
 STOPPED_STATUSES = (137, 143)  # What `stop` and `rm -f` leave, unless the program catches the signal.
 
 _ENDING_SIGNALS = ("2", "3", "9", "15")  # SIGINT, SIGQUIT, SIGKILL and SIGTERM. Others, such as SIGHUP, only reload.
+_ENDING_SUBCOMMANDS = ("wait", "stop", "kill", "rm")
 _TRAINERS_PORTS = {"22/tcp", "6006/tcp", "8888/tcp"}  # For SSH, TensorBoard and Jupyter, beside the training.
 _NETWORKS_OF_ONE = ("default", "bridge", "none", "pasta", "slirp4netns")  # No other container finds it by name there.
 _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
@@ -83,6 +86,12 @@ class Container(RemoteJob):
         return [f"{container};{engine}" for container in last_ids]
 
     @classmethod
+    def submitter_sees_it_through(cls, command: str) -> bool:
+        calls = [part.arguments for part in simple_commands(command) if part.program in ENGINES]
+        from_the_run_on = dropwhile(lambda arguments: "run" not in arguments, calls)
+        return any(_subcommand(arguments) in _ENDING_SUBCOMMANDS for arguments in from_the_run_on)
+
+    @classmethod
     def parse_id(cls, text: str) -> str:
         if ";" in text:
             raise ValueError("a container's name has no `;`")
@@ -110,7 +119,14 @@ class Container(RemoteJob):
         return self._was_removed_at_once
 
     def look(self) -> Scheduled | End:
-        described = _inspect_if_there(self._engine, self._container)
+        try:
+            described = _inspect_if_there(self._engine, self._container)
+        except RuntendError:
+            if self._was_asked_for or self._reading or self.streamed_until:
+                raise
+            # An agent may have reached the engine in a way that we cannot, as with `sudo`. That is no news for it.
+            log.debug("%s has never been in sight", self.name, exc_info=True)
+            return End("detached")
         if described is None:
             return self._end_of_removed()
 
@@ -193,8 +209,8 @@ class Container(RemoteJob):
         if run.status is None:
             run.status = self._waited_status()
         if run.status is None and not self._was_asked_for:
-            # It was most likely cleared away on purpose while its session was closed.
-            return End("interrupted", words="was removed")
+            # It was cleared away while its session was closed, or the agent ran it on another machine's engine.
+            return End("detached", words="is no longer watched: the engine here does not know it")
 
         end = _end(run)
         if run.status and not self._reading and not end.words:
@@ -217,6 +233,11 @@ def _engine_that_detaches(command: str) -> str | None:
     if engine in ENGINES and verb == "run":
         return engine
     return None
+
+
+def _subcommand(arguments: Sequence[str]) -> str:
+    """Return `rm` for both `docker rm` and `docker container rm`."""
+    return next((word for word in arguments if word != "container"), "")
 
 
 def _find(name: str) -> tuple[str, Description]:

@@ -19,7 +19,7 @@ ANSWER_WITHIN_S = 30
 class End:
     """How a remote job has ended."""
 
-    how: Literal["exited", "interrupted", "vanished"]
+    how: Literal["exited", "interrupted", "vanished", "detached"]
     exit_code: int | None = None
     signal: str | None = None
     words: str = ""  # They complete "the job …", where the exit status does not say enough.
@@ -64,6 +64,11 @@ class RemoteJob(ABC):
     @classmethod
     def submitter_waits(cls, command: str) -> bool:
         """Return whether such a command returns only when its job has ended."""
+        return False
+
+    @classmethod
+    def submitter_sees_it_through(cls, command: str) -> bool:
+        """Return whether the same line goes on to await or end its job, so that an agent needs no word of it."""
         return False
 
     @classmethod

@@ -12,8 +12,8 @@ from runtend.protocol.events import Heartbeat, Scheduled
 
 log = logging.getLogger(__name__)
 
-LAST_LINES_S = 1.5  # A shared file system shows them a little after the job has ended.
-FAILURES_TOLD = 3
+LAST_LINES_S = 1.5  # A shared file system shows a job's last lines a little after its end.
+FAILURES_TOLD = 3  # After so many failed looks in a row, the watch says that it is blind.
 
 
 class Poller:
@@ -23,7 +23,7 @@ class Poller:
         self._feed = Feed(intake, job.name)
         self._answers: queue.SimpleQueue[Scheduled | End | Exception] = queue.SimpleQueue()
         self._closed = threading.Event()
-        self._failures = 0  # In a row.
+        self._failures = 0  # The looks that have failed in a row.
         self._asking = threading.Thread(target=self._keep_asking, daemon=True)
         self.end: End | None = None
 

@@ -58,12 +58,6 @@ _HOPELESS = re.compile(
 _SUBMITTED = re.compile(r"^(Submitted batch job )?(\d+)(?:(?: on cluster |;)([\w.-]+))?\r?$", re.MULTILINE)
 
 
-def submitted_jobs(command: str, output: str) -> list[str]:
-    if not SlurmJob.is_submitted_by(command):
-        return []
-    return SlurmJob.submitted_ids(command, output)
-
-
 class SlurmJob(RemoteJob):
     """Its id is `ID;CLUSTER` if `sbatch` has named a cluster."""
 

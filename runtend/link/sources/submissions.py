@@ -8,7 +8,7 @@ from runtend.link.sources import SOURCES, Source, may_submit, source_named
 from runtend.link.sources.job import RemoteJob
 from runtend.system.home import Home
 
-KEPT_OUTPUT = 64 * 1024  # Of a submit command, from its start.
+KEPT_OUTPUT = 64 * 1024  # So much is kept of the start of a submitting command's output.
 MAX_PER_COMMAND = 32
 KEPT_ADDRESSES = 200
 
@@ -49,6 +49,8 @@ class AgentSubmissions:
         """Return the new jobs that a command has submitted."""
         if "runtend run" in command:
             return []  # That follows them itself.
+        if any(source.load().submitter_sees_it_through(command) for source in sources_used_by(command)):
+            return []
         submitted = submitted_jobs(command, output)[:MAX_PER_COMMAND]
         new = [address for address in dict.fromkeys(submitted) if address not in self._found]
         self._found.extend(new)

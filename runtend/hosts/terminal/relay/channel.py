@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from runtend.hosts.terminal.relay.destination import Destination, shows_a_lost_reader, unread_bytes
+from runtend.hosts.terminal.relay.outlet import Outlet, shows_a_lost_reader, unread_bytes
 from runtend.hosts.terminal.relay.pseudo_terminal import PseudoTerminal
-from runtend.hosts.terminal.relay.ready import Ready, has_hung_up
+from runtend.hosts.terminal.relay.ready import ReadySet, has_hung_up
 
 # This is all that a pipe holds, so that a read never ends in the middle of one of the job's writes.
 READ_BYTES = 16 * os.sysconf("SC_PAGESIZE")
@@ -35,7 +35,7 @@ class Channel:
         self.hid_a_failure = False  # Without us a write would have failed, and it is too late for the job to learn.
         self.mid_line = False  # Whether all that has been read ends in the middle of a line.
         self._copy = copy
-        self._to = Destination(descriptors[-1])
+        self._to = Outlet(descriptors[-1])
         self._shows_a_lost_reader = shows_a_lost_reader(descriptors[-1])
         self._is_drained = False
         self._trickled_at = -math.inf
@@ -66,17 +66,17 @@ class Channel:
         if not self._terminal:
             os.close(self.writer)
 
-    def wanted(self) -> Ready:
+    def wanted(self) -> ReadySet:
         """We read no more until the last is passed on, so that a slow reader slows the job as it would without us."""
         if self.has_unsent:
-            return Ready([], [self._to.descriptor])
+            return ReadySet([], [self._to.descriptor])
         if self._is_drained or not self.is_open:
-            return Ready([], [])
+            return ReadySet([], [])
         if self._shows_a_lost_reader:
-            return Ready([self.reader, self._to.descriptor], [])
-        return Ready([self.reader], [])
+            return ReadySet([self.reader, self._to.descriptor], [])
+        return ReadySet([self.reader], [])
 
-    def step(self, ready: Ready) -> None:
+    def step(self, ready: ReadySet) -> None:
         if self.is_open and self._to.descriptor in ready.readable:
             self._fail()
         elif self.is_open and self.reader in ready.readable:
@@ -100,7 +100,7 @@ class Channel:
         if self._terminal:
             reads = TERMINAL_READS
         for _ in range(reads):
-            if not (self.is_open and Ready.among([self.reader], [], 0).readable):
+            if not (self.is_open and ReadySet.among([self.reader], [], 0).readable):
                 break
             self._read()
         self._send()

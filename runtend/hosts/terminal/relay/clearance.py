@@ -31,7 +31,7 @@ class Clearance(NamedTuple):
         return cls(home, _name(facts), _name([facts, _folder()]))
 
     def monitor(self) -> str | None:
-        """Find the home as `Home` does, but quickly. If they differ, no link leaves an answer and `run` waits."""
+        """Return the words with which a link named the monitor, if one found nothing wrong with the same facts."""
         for name in (self.anywhere, self.here):
             with suppress(OSError, ValueError), open(os.path.join(self.home, FOLDER, name), encoding="utf-8") as file:
                 return file.read()

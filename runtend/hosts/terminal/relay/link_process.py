@@ -13,7 +13,7 @@ from subprocess import DEVNULL, PIPE
 
 from runtend.hosts.terminal.relay.frames import BACKLOG_BYTES, Backlog, FrameReader, Note, note
 from runtend.hosts.terminal.relay.order import LINK_COMMAND
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.ready import ReadySet
 from runtend.hosts.terminal.relay.signals import RELAYED
 
 PIPE_BYTES = 1 << 20
@@ -58,14 +58,14 @@ class LinkProcess:
         if self.is_alive:
             self._backlog.add_output(descriptor, data)
 
-    def wanted(self) -> Ready:
+    def wanted(self) -> ReadySet:
         if not self.is_alive:
-            return Ready([], [])
+            return ReadySet([], [])
         if self._unsent or self._backlog:
-            return Ready([self._from_link], [self._to_link])
-        return Ready([self._from_link], [])
+            return ReadySet([self._from_link], [self._to_link])
+        return ReadySet([self._from_link], [])
 
-    def step(self, ready: Ready) -> list[Note]:
+    def step(self, ready: ReadySet) -> list[Note]:
         """Send what there is room for, and return what the link has said."""
         if self._to_link in ready.writable:
             self._send()

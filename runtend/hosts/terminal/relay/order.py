@@ -27,14 +27,14 @@ class Options(NamedTuple):
     notify: bool = False
 
 
-class Order(NamedTuple):
+class RunOrder(NamedTuple):
     command: Sequence[str]
     options: Options
     watch: str
     may_submit: bool = False  # The command may hand its work to a scheduler or a container engine.
 
     @classmethod
-    def new(cls, command: Sequence[str], options: Options, *, may_submit: bool) -> "Order":
+    def new(cls, command: Sequence[str], options: Options, *, may_submit: bool) -> "RunOrder":
         return cls(command, options, f"w-{os.urandom(4).hex()}", may_submit)
 
     @property

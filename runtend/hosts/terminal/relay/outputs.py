@@ -6,9 +6,9 @@ import stat
 import sys
 from contextlib import suppress
 
-from runtend.hosts.terminal.relay.destination import shows_a_lost_reader
 from runtend.hosts.terminal.relay.order import STDERR, STDOUT
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.outlet import shows_a_lost_reader
+from runtend.hosts.terminal.relay.ready import ReadySet
 from runtend.system.relayed_job import OutputTarget
 
 _NAMES = {STDOUT: "stdout", STDERR: "stderr"}
@@ -25,7 +25,7 @@ def find_outputs() -> list[OutputTarget]:
 
 
 def has_lost_its_reader(descriptor: int) -> bool:
-    return shows_a_lost_reader(descriptor) and bool(Ready.among([descriptor], [], 0).readable)
+    return shows_a_lost_reader(descriptor) and bool(ReadySet.among([descriptor], [], 0).readable)
 
 
 def _is_usable(descriptor: int) -> bool:

@@ -13,7 +13,7 @@ from typing import NoReturn
 from runtend.hosts.terminal.relay.buffering import line_buffering
 from runtend.hosts.terminal.relay.clearance import Clearance
 from runtend.hosts.terminal.relay.launch import Launcher, end_as
-from runtend.hosts.terminal.relay.order import BAD_USAGE, STDOUT, Order, announcement, cannot_start, unwatched
+from runtend.hosts.terminal.relay.order import BAD_USAGE, STDOUT, RunOrder, announcement, cannot_start, unwatched
 from runtend.hosts.terminal.relay.signals import Signals
 from runtend.hosts.terminal.relay.stderr import Stderr
 from runtend.hosts.terminal.relay.traffic import Traffic
@@ -26,7 +26,7 @@ class AloneError(Exception):
     """The job is to run without us. The text says why."""
 
 
-def run(order: Order) -> NoReturn:
+def run(order: RunOrder) -> NoReturn:
     launcher = Launcher()
     try:
         with ExitStack() as on_failure:
@@ -90,7 +90,7 @@ def _look_at(job: subprocess.Popen[bytes], stopped_by: int | None) -> int | None
     return None
 
 
-def _announce(order: Order, traffic: Traffic) -> None:
+def _announce(order: RunOrder, traffic: Traffic) -> None:
     """Give the link its order, and print the first line. Without a clearance, wait for the link to give that line."""
     clearance = Clearance.for_this_shell(order.options.session)
     announced = ""
@@ -115,7 +115,7 @@ def _announce(order: Order, traffic: Traffic) -> None:
         end_as(BAD_USAGE)
 
 
-def _variables(order: Order, outputs: Sequence[OutputTarget]) -> dict[str, str]:
+def _variables(order: RunOrder, outputs: Sequence[OutputTarget]) -> dict[str, str]:
     if any(STDOUT in output.descriptors and output.kind != "terminal" for output in outputs):
         return order.variables | line_buffering(order.command, os.environ)
     return order.variables
@@ -147,7 +147,7 @@ def _finish(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) ->
     traffic.stderr.step(hurry=True)
 
 
-def _run_alone(order: Order, launcher: Launcher) -> NoReturn:
+def _run_alone(order: RunOrder, launcher: Launcher) -> NoReturn:
     try:
         launcher.become(order.command)
     except OSError as error:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 CAN_POLL = sys.platform == "linux"  # `select` refuses descriptors past 1023, but macOS cannot `poll` a terminal.
 
 
-class Ready(NamedTuple):
+class ReadySet(NamedTuple):
     """A descriptor that has failed counts as ready. So the writing end of a pipe is readable once it has no reader."""
 
     readable: Collection[int]
     writable: Collection[int]
 
     @classmethod
-    def among(cls, readers: Collection[int], writers: Collection[int], timeout_s: float | None) -> "Ready":
+    def among(cls, readers: Collection[int], writers: Collection[int], timeout_s: float | None) -> "ReadySet":
         if not CAN_POLL:
             readable, writable, _ = select.select(readers, writers, [], timeout_s)
             return cls(readable, writable)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.ready import ReadySet
 
 _JOB_CONTROL = {signal.SIGKILL, signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU, signal.SIGCONT}
 _OUR_OWN = {signal.SIGCHLD, signal.SIGPIPE, signal.SIGXFSZ, signal.SIGWINCH}
@@ -79,7 +79,7 @@ class Witness:
         said = b""
         with suppress(OSError):
             self._shell.stdin.write(b"\n")
-            while b"." not in said and Ready.among([answers], [], ANSWER_WITHIN_S).readable:
+            while b"." not in said and ReadySet.among([answers], [], ANSWER_WITHIN_S).readable:
                 more = os.read(answers, 4096)
                 if not more:
                     self._shell.wait()

@@ -11,7 +11,7 @@ from runtend.hosts.terminal.relay.launch import let_go
 from runtend.hosts.terminal.relay.link_process import LinkProcess
 from runtend.hosts.terminal.relay.order import LINGER_S, READY_WITHIN_S, STDERR, STDOUT, unwatched
 from runtend.hosts.terminal.relay.outputs import find_outputs, has_lost_its_reader
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.ready import ReadySet
 from runtend.hosts.terminal.relay.stderr import Stderr
 
 EXIT_WITHIN_S = 0.5  # A job that closes its standard error is usually about to exit, and we may still need ours.
@@ -122,7 +122,7 @@ class Traffic:
         for channel in self._channels:
             channel.resize()
 
-    def _wait(self, deadline: float) -> Ready:
+    def _wait(self, deadline: float) -> ReadySet:
         readers: list[int] = []
         writers: list[int] = []
         for wanted in [self.link.wanted(), *(channel.wanted() for channel in self._channels)]:
@@ -135,8 +135,8 @@ class Traffic:
         wait_s = wake_at - time.monotonic()
         self._wake_at = math.inf
         if wait_s == math.inf:
-            return Ready.among(readers, writers, None)
-        return Ready.among(readers, writers, max(wait_s, 0))
+            return ReadySet.among(readers, writers, None)
+        return ReadySet.among(readers, writers, max(wait_s, 0))
 
     def _copy(self, descriptor: int, data: bytes) -> None:
         try:

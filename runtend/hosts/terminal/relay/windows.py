@@ -27,7 +27,7 @@ from runtend.hosts.terminal.relay.order import (
     READY_WITHIN_S,
     STDERR,
     STDOUT,
-    Order,
+    RunOrder,
     cannot_start,
     unwatched,
 )
@@ -41,7 +41,7 @@ import msvcrt  # noqa: E402
 LOOK_EVERY_S = 0.01
 
 
-def run(order: Order) -> NoReturn:
+def run(order: RunOrder) -> NoReturn:
     keys: list[int] = []
     for number in (signal.SIGINT, signal.SIGBREAK):
         signal.signal(number, lambda number, _: keys.append(number))  # The console tells the job too.
@@ -204,7 +204,7 @@ def exit_with(status: int) -> NoReturn:
     os._exit(ctypes.c_int32(status).value)
 
 
-def _start_link(order: Order, outputs: list[OutputTarget]) -> ThreadedLink | None:
+def _start_link(order: RunOrder, outputs: list[OutputTarget]) -> ThreadedLink | None:
     """Start the link and wait for its verdict. Return `None` if the job is to run unwatched."""
     try:
         link = ThreadedLink()

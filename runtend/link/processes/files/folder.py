@@ -16,7 +16,7 @@ import psutil
 from runtend.link.processes.files.neighbours import Neighbour, find_neighbours, may_have_written, write_activity
 from runtend.link.processes.files.walk import metric_files
 from runtend.link.processes.marks import command_line
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.reading.tensorboard import writer_of
 from runtend.system.process import PSUTIL_ERRORS, started_at
 
@@ -48,8 +48,8 @@ class MetricFile:
         return size
 
 
-class Folder:
-    def __init__(self, meter: Meter) -> None:
+class FolderSearch:
+    def __init__(self, meter: ProcessMeter) -> None:
         self._meter = meter
         self._files: dict[str, MetricFile] = {}
         self._activity_before: dict[psutil.Process, int | None] = {}  # Each rival's, as the last search began.

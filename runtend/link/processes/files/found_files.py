@@ -8,11 +8,11 @@ from enum import Enum, auto
 from pathlib import Path
 
 from runtend.detect.bounded import touch
-from runtend.link.processes.files.folder import Folder
+from runtend.link.processes.files.folder import FolderSearch
 from runtend.link.processes.files.open_files import OpenFile
 from runtend.link.processes.files.recognising import is_plainly_a_log, is_worth_reading
 from runtend.link.processes.files.writers import copies_or_tests, own_open_files
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.log_file import Cursor, LogFile, identity_of
 
@@ -33,7 +33,7 @@ class Past(Enum):
 
 class FoundFiles:
     def __init__(
-        self, intake: Intake, meter: Meter, past: Past, is_read: Callable[[str], bool], *, has_output: bool
+        self, intake: Intake, meter: ProcessMeter, past: Past, is_read: Callable[[str], bool], *, has_output: bool
     ) -> None:
         """`is_read` says whether another reader has a file, and `has_output` whether one has the job's own output."""
         self._has_output = has_output
@@ -41,7 +41,7 @@ class FoundFiles:
         self._meter = meter
         self._past = past
         self._is_read = is_read
-        self._folder = Folder(meter)
+        self._folder = FolderSearch(meter)
         self._files: dict[str, LogFile] = {}
         # A file that only made room for another has the cursor at which to go on. A rejected one has `None`.
         self._passed_over: dict[str, Cursor | None] = {}

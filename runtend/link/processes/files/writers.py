@@ -9,7 +9,7 @@ import psutil
 
 from runtend.link.processes.files.open_files import STDERR, STDOUT, OpenFile
 from runtend.link.processes.marks import command_line
-from runtend.link.processes.meter import Meter
+from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.proc import target
 from runtend.link.processes.taps import is_tap
 from runtend.link.processes.tree import Member, Tree
@@ -22,7 +22,7 @@ _COPIER = re.compile(
 )
 
 
-def own_open_files(meter: Meter, *, output_is_read: bool) -> Iterator[OpenFile]:
+def own_open_files(meter: ProcessMeter, *, output_is_read: bool) -> Iterator[OpenFile]:
     """Yield the job's open files, without copies and without what its tests write."""
     under_test: set[int] = set()
     for member in list(meter.tree.members.values()):

@@ -24,7 +24,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
 
 
 @dataclass
-class Passage:
+class KeptPassage:
     after: int  # The bytes that were passed over since the passage before.
     text: bytearray = field(default_factory=bytearray)  # Whole lines, in UTF-8.
 
@@ -40,7 +40,7 @@ class Skimmer:
         self._before = b""  # The latest bytes that were passed over, with which the next passage begins.
         self._passed = 0
         self._wanted = 0  # Bytes that still belong to the last passage.
-        self._passages: list[Passage] = []
+        self._passages: list[KeptPassage] = []
 
     def begin_midway(self, mark: bytes, *, mid_line: bool) -> None:
         """`mark` is the source's first few bytes, for the byte order mark that they may hold."""
@@ -68,7 +68,7 @@ class Skimmer:
         self._unended = None
         self._stop_searching()
 
-    def take(self) -> list[Passage]:
+    def take(self) -> list[KeptPassage]:
         passages = self._passages
         self._passages = []
         return passages
@@ -122,7 +122,7 @@ class Skimmer:
         before = self._before
         if len(before) < self._passed:  # It may begin in the middle of a line.
             _, _, before = before.partition(b"\n")
-        self._passages.append(Passage(self._passed - len(before), bytearray(before)))
+        self._passages.append(KeptPassage(self._passed - len(before), bytearray(before)))
         self._before = b""
         self._passed = 0
 
@@ -136,7 +136,7 @@ class Skimmer:
         else:
             end = line_end + 1
         if not self._passages:
-            self._passages.append(Passage(0))
+            self._passages.append(KeptPassage(0))
         self._passages[-1].text += lines[start:end]
         self._wanted -= end - start
         return end

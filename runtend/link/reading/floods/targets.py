@@ -37,7 +37,7 @@ Test = Callable[[Line, str], bool]  # It is given a line as parsed, and its text
 
 
 @dataclass
-class Target:
+class SearchTarget:
     pattern: str  # It matches each line that counts, and may match others.
     counts: Test
     passages: float = PASSAGES
@@ -53,19 +53,20 @@ class Targets:
         """`row` gives a line of a CSV its names."""
         self._table = table
         self._row = row
-        self._targets: list[Target] = []
+        self._targets: list[SearchTarget] = []
         self._renewed_at = -math.inf
-        self._success: Target | None = None  # It is needed only once, and so is never renewed.
+        self._success: SearchTarget | None = None  # It is needed only once, and so is never renewed.
         if success:
-            self._success = Target(_success_pattern(success), _is_success(success), passages=1, near_misses=math.inf)
+            pattern = _success_pattern(success)
+            self._success = SearchTarget(pattern, _is_success(success), passages=1, near_misses=math.inf)
 
     def renew_if_due(self, now: Timestamp) -> None:
         if abs(now - self._renewed_at) < PERIOD_S:
             return
         self._renewed_at = now
         failures = self._table().patterns(GRAVE)
-        self._targets = [Target(_loosened(pattern), _is_failure(name)) for name, pattern in failures]
-        self._targets += [Target(pattern, self._is_non_finite) for pattern in _NON_FINITE]
+        self._targets = [SearchTarget(_loosened(pattern), _is_failure(name)) for name, pattern in failures]
+        self._targets += [SearchTarget(pattern, self._is_non_finite) for pattern in _NON_FINITE]
         if self._success:
             self._targets.append(self._success)
 
@@ -99,7 +100,7 @@ class Targets:
         for reading in line.readings:
             if reading.role in _MUST_BE_FINITE and not math.isfinite(reading.value):
                 pattern = f"(?i){re2.escape(reading.name)}"
-                self._targets.append(Target(pattern, _has_reading(reading.name), FOLLOW_UPS))
+                self._targets.append(SearchTarget(pattern, _has_reading(reading.name), FOLLOW_UPS))
                 return True
         return False
 

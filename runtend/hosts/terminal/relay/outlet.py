@@ -8,10 +8,10 @@ import sys
 import termios
 from contextlib import suppress
 
-from runtend.hosts.terminal.relay.ready import Ready
+from runtend.hosts.terminal.relay.ready import ReadySet
 
 
-class Destination:
+class Outlet:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
         self.unsent = bytearray()
@@ -55,7 +55,7 @@ class Destination:
             self._unblocking = None
 
     def _may_write(self) -> bool:
-        return self._is_null or bool(self._unblocking or Ready.among([], [self.descriptor], 0).writable)
+        return self._is_null or bool(self._unblocking or ReadySet.among([], [self.descriptor], 0).writable)
 
     def _next_piece(self) -> bytearray:
         """Return whole lines, and so few that the write cannot block or be split by that of another process."""
