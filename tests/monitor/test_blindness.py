@@ -164,7 +164,7 @@ def test_workers_that_are_down_show_in_status(monitor):
 def test_a_bug_in_the_rules_is_told_to_the_session_and_watching_goes_on(monitor, monkeypatch, broken):
     job = monitor.watch()
     with monkeypatch.context() as patch:
-        patch.setattr(JobDetection, broken, lambda *_: 1 / 0)
+        patch.setattr(JobDetection, broken, lambda *_, **__: 1 / 0)
         job.log("one")
         job.log("two")
         (notice,) = job.session.read()

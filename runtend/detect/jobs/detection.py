@@ -36,7 +36,7 @@ class JobDetection:
     def read(self, source: str, text: str, now: Seconds, table: Table) -> Line:
         """Parse a line, show it to every rule, and return it."""
         line = self.parser.parse(source, text, now, table)
-        step = self.progress.read(line)
+        effect = self.progress.read(line)
         has_metrics = bool(line.readings)
         if has_metrics:
             self.trends.read(line)
@@ -45,7 +45,7 @@ class JobDetection:
         for rule in self.rules:
             if rule.READS_ONLY_METRICS and not has_metrics:
                 continue
-            if rule.read(line, step):
+            if rule.read(line, effect):
                 alert = True
         self.alert = alert
         return line

@@ -4,63 +4,94 @@ from dataclasses import dataclass, field
 
 from runtend.detect.sessions.observations.steps import Change, Step
 
-FEWEST_KEPT = 64  # Four laps of the longest cycle.
-KEPT_PER_TIME = 5  # So that a rule can count as far as its setting asks.
+FEWEST_KEPT = 64  # This holds four laps of the longest cycle.
+KEPT_PER_TIME = 5  # More are kept if need be, so that a rule can count as far as its setting asks.
 
 
 @dataclass
 class SessionProgress:
-    steps: list[Step] = field(default_factory=list)  # Since the person last spoke, and without polls.
-    compacted_at: int = 0
+    steps: list[Step] = field(default_factory=list)  # Those since the person last spoke, without the polls.
+    compacted_at: int = 0  # The number of the event at which the context was last compacted.
 
     def read(self, step: Step, most_times: int = 0) -> None:
-        for earlier in self.steps:
-            if earlier.rebuilt and not step.rebuilt:
-                _complete(earlier, step)
-        if step.partial:  # After an edit, what was cut may have changed.
-            edited_at = max((each.number for each in [*self.steps, step] if each.changed_files), default=0)
-            step.result, step.obstacle = step.result + edited_at, step.obstacle + edited_at
+        """Work out what a step has changed, and keep it. `most_times` is the highest that any rule counts."""
+        if not step.rebuilt:
+            self._complete_rebuilt_steps(step)
+        if step.outcome.partial:
+            self._tie_to_last_edit(step)
         step.change = self._change(step)
-        self.steps = [*self.steps, step][-max(FEWEST_KEPT, KEPT_PER_TIME * most_times) :]
+
+        kept = max(FEWEST_KEPT, KEPT_PER_TIME * most_times)
+        self.steps = [*self.steps, step][-kept:]
 
     def since_files_changed(self) -> list[Step]:
-        changes = [at for at, step in enumerate(self.steps) if step.change is Change.FILES]
-        if changes:
-            return self.steps[changes[-1] + 1 :]
-        return self.steps
+        start = 0
+        for index, step in enumerate(self.steps):
+            if step.change is Change.FILES:
+                start = index + 1
+        return self.steps[start:]
+
+    def _complete_rebuilt_steps(self, step: Step) -> None:
+        for earlier in self.steps:
+            if earlier.rebuilt:
+                _complete(earlier, step)
+
+    def _tie_to_last_edit(self, step: Step) -> None:
+        """The part of an output that was cut may change with any edit, so it equals none from before that edit."""
+        edits = [each.number for each in [*self.steps, step] if each.changed_files]
+        last_edit = max(edits, default=0)
+        step.hashes.result += last_edit
+        step.hashes.obstacle += last_edit
 
     def _change(self, step: Step) -> Change:
-        twin = next((earlier for earlier in reversed(self.steps) if _same_outcome(earlier, step)), None)
+        twin = self._last_with_same_outcome(step)
         if twin is None or (step.tree_changed and not step.blocked):
             if step.changed_files:
                 return Change.FILES
             return Change.RESULT
-        if step.blocked or step.unclear:
+
+        if step.blocked or step.outcome.unclear:
             return Change.NOTHING
-        # To build or tidy again after a change is how work is done, and what was read before a compaction is gone.
-        since = [later for later in self.steps if later.number > twin.number]
-        redone = any(later.changed_files for later in since) and (step.runs or (step.edits and step.at_terminal))
-        redone |= step.textless and any(later.change for later in since)
-        if redone or twin.number <= self.compacted_at:
+        if self._is_worth_repeating(step, twin):
             return Change.RESULT
         return Change.NOTHING
 
+    def _last_with_same_outcome(self, step: Step) -> Step | None:
+        for earlier in reversed(self.steps):
+            if _same_outcome(earlier, step):
+                return earlier
+        return None
+
+    def _is_worth_repeating(self, step: Step, twin: Step) -> bool:
+        if twin.number <= self.compacted_at:
+            return True  # What the agent read before a compaction is gone.
+
+        since = [later for later in self.steps if later.number > twin.number]
+        if step.outcome.textless and any(later.change is not Change.NOTHING for later in since):
+            return True  # A screenshot cannot be compared, so it may show whatever has changed.
+
+        # To build or tidy again after a change is how work is done.
+        builds_or_tidies = step.runs or (step.edits and step.terminal.used)
+        return builds_or_tidies and any(later.changed_files for later in since)
+
 
 def _same_outcome(earlier: Step, step: Step) -> bool:
-    """Any number of calls may get the same word of success, or the same report. An error or a screen is old at once."""
-    any_call = (step.blocked or step.unclear) and not step.report
-    if any_call:
-        return earlier.result == step.result
+    """An error or a screen is old whichever call brought it. A success or a report is old only for the same call."""
+    if (step.blocked or step.outcome.unclear) and not step.outcome.report:
+        return earlier.hashes.result == step.hashes.result
     return earlier.mark == step.mark
 
 
 def _complete(rebuilt: Step, step: Step) -> None:
-    """One that reads the same as a new step is taken to be the same, so that a loop counts across a rebuild."""
-    if (rebuilt.tool, rebuilt.shown) == (step.tool, step.shown):
-        rebuilt.call = step.call
-        rebuilt.approach = step.approach
-    if (rebuilt.said, rebuilt.blocked) == (step.said, step.blocked) and (step.blocked or rebuilt.call == step.call):
-        rebuilt.result = step.result
-        rebuilt.obstacle = step.obstacle
-        rebuilt.family = step.family
-        rebuilt.rebuilt = rebuilt.call != step.call
+    """Give a rebuilt step the hashes of a new one that reads the same, so that a loop counts across a rebuild."""
+    if rebuilt.tool == step.tool and rebuilt.shown == step.shown:
+        rebuilt.hashes.call = step.hashes.call
+        rebuilt.hashes.approach = step.hashes.approach
+
+    same_call = rebuilt.hashes.call == step.hashes.call
+    same_words = rebuilt.said == step.said and rebuilt.blocked == step.blocked
+    if same_words and (step.blocked or same_call):
+        rebuilt.hashes.result = step.hashes.result
+        rebuilt.hashes.obstacle = step.hashes.obstacle
+        rebuilt.hashes.family = step.hashes.family
+        rebuilt.rebuilt = not same_call

@@ -82,7 +82,7 @@ class Polls:
             is_poll = self._is_poll(step, call, recent, waiting)
 
         if is_poll:
-            self.latest = [*self.latest, step.call][-2:]
+            self.latest = [*self.latest, step.hashes.call][-2:]
         self.slept = call.sleeps
         if step.changed_files:
             self.edited = True
@@ -91,7 +91,8 @@ class Polls:
         return is_poll
 
     def _is_poll(self, step: Step, call: Call, recent: list[Step], waiting: Waiting) -> bool:
-        repeated = step.call in self.latest or any(step.call == before.call for before in recent)
+        earlier_calls = [*self.latest, *(before.hashes.call for before in recent)]
+        repeated = step.hashes.call in earlier_calls
         named = [job for job in waiting.jobs.values() if job.is_named_by(call)]
         if any(not job.lost for job in named):  # A relaunch writes to the same log as the job that died.
             return step.waits or repeated
@@ -117,6 +118,7 @@ class Polls:
 
 
 def _waits_for_something(step: Step, call: Call, asks_again: bool, edited: bool) -> bool:
-    if step.complains:  # A server that is still starting refuses too, but then the call sleeps and nothing was edited.
+    if step.outcome.complains:
+        # A server that is still starting refuses too, but then the call sleeps and nothing was edited.
         return (call.sleeps and not edited) or (asks_again and not step.runs)
     return step.waits or asks_again

@@ -8,7 +8,6 @@ from runtend.detect.jobs.state import Watch
 from runtend.protocol.judging import EVIDENCE_CHARS
 from runtend.protocol.sample_text import activity, stack_line, totals
 from runtend.text.display import brief, clip, duration, printable
-from runtend.text.output.stand_ins import for_a_reader
 
 WIDTH = 170
 ALARMING_WIDTH = 400

@@ -1,17 +1,23 @@
-"""A job whose processes all wait for something that is not coming: a deadlock, a lock, a full pipe, a keystroke."""
+"""Finds a job whose processes all wait for something that is not coming: a lock, a full pipe, a keystroke.
+
+Such a job prints nothing, so its silence alone would be suspect only after ten minutes. The kernel tells at once what
+each thread waits for, and `protocol.hangs` says how long each kind of wait may last.
+
+Example: a script starts a child with its output in a pipe, and waits for the child without reading that pipe. Once
+the pipe is full, each of the two waits for the other.
+"""
 
 from dataclasses import dataclass, replace
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs import kinds
-from runtend.detect.jobs.rules.rule import JobRule, JobView
+from runtend.detect.jobs.rules.rule import FOREGROUND_S, JobRule, JobView, allowed_quiet_s, lines_and_stacks
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import INPUT, UNSEEN_S, Hang, diagnose
-from runtend.protocol.sample_text import place, process_name, stack_line, wait_words
+from runtend.protocol.sample_text import place, process_name, wait_words
 from runtend.protocol.samples import Sample
 from runtend.text.display import duration
 
-FOREGROUND_S = 6
 _NEVER_MEANT = ("stopped", "futex", "full_pipe")  # `--quiet-for` excuses every other wait.
 
 
@@ -21,15 +27,17 @@ class Hung(JobRule):
     FINDS = "processes that all wait for something that is not coming"
     EXPECTS_PROGRESS = True
 
-    cause: str = ""
+    cause: str = ""  # Which process waits for what. It is empty while nothing looks hung.
     since: Seconds = 0
-    counts_s: Seconds | None = None
-    counted_from: Seconds = 0
+    counts_s: Seconds | None = None  # How long this hang must last to count without a judge.
+    counted_from: Seconds = 0  # When the cause or that time last changed.
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
-        if not (hang := diagnose(sample)):
+        hang = diagnose(sample)
+        if not hang:
             self.cause = ""
             return
+
         cause = f"{hang.process.pid} {hang.wait.on} {hang.wait.what}"
         if cause != self.cause:
             self.cause = cause
@@ -40,34 +48,51 @@ class Hung(JobRule):
             self.counted_from = now
 
     def findings(self, job: JobView) -> list[Finding]:
-        if not self.cause or not (sample := job.current_sample) or not (hang := diagnose(sample)):
+        if not self.cause:
             return []
-        if job.spec.foreground and hang.counts_s and hang.wait.on in INPUT:  # An agent that waits types nothing.
-            hang = replace(hang, suspect_s=FOREGROUND_S, counts_s=FOREGROUND_S)
+        sample = job.current_sample
+        if not sample:
+            return []
+        hang = _hang_of(job, sample)
+        if not hang:
+            return []
+
         blocked_s = min(job.clock - self.since, job.quiet_s)
-        if hang.wait.on in _NEVER_MEANT:
-            excused_s = 0
-        else:
-            excused_s = job.spec.quiet_for_s or 0
-        if blocked_s < max(hang.suspect_s, excused_s):
+        if blocked_s < _suspect_after_s(hang, job):
             return []
-        counts = hang.counts_s is not None and min(job.clock - self.counted_from, blocked_s) >= hang.counts_s
+
+        kind = kinds.HUNG
         if hang.wait.on in INPUT:
             kind = kinds.WAITING_FOR_INPUT
-        else:
-            kind = kinds.HUNG
-        evidence = [*job.last_lines(3), *map(stack_line, sample.stacks[:5])]
-        if counts:
-            how_sure = Strength.PERSISTENT
-        else:
-            how_sure = Strength.SUSPECT
-        return [Finding(kind, how_sure, _summary(hang, sample, blocked_s), evidence, job.clock - blocked_s)]
+        how_sure = self._strength(hang, blocked_s, job.clock)
+        summary = f"{_describe(hang)} for {duration(blocked_s)}{place(sample)}"
+        return [Finding(kind, how_sure, summary, lines_and_stacks(job, sample), job.clock - blocked_s)]
+
+    def _strength(self, hang: Hang, blocked_s: Seconds, now: Seconds) -> Strength:
+        counted_s = min(now - self.counted_from, blocked_s)
+        if hang.counts_s is not None and counted_s >= hang.counts_s:
+            return Strength.PERSISTENT
+        return Strength.SUSPECT
 
 
-def _summary(hang: Hang, sample: Sample, blocked_s: Seconds) -> str:
+def _hang_of(job: JobView, sample: Sample) -> Hang | None:
+    hang = diagnose(sample)
+    if hang and hang.counts_s and hang.wait.on in INPUT and job.spec.foreground:
+        return replace(hang, suspect_s=FOREGROUND_S, counts_s=FOREGROUND_S)
+    return hang
+
+
+def _suspect_after_s(hang: Hang, job: JobView) -> Seconds:
+    if hang.wait.on in _NEVER_MEANT:
+        return hang.suspect_s
+    return max(hang.suspect_s, allowed_quiet_s(job))
+
+
+def _describe(hang: Hang) -> str:
     if hang.wait.on == "unknown" or hang.counts_s == UNSEEN_S:
-        return f"the job has used no CPU and printed nothing for {duration(blocked_s)}{place(sample)}"
-    doing = f"{process_name(hang.process)} has been {wait_words(hang.wait)}"
+        return "the job has used no CPU and printed nothing"
+
+    name = process_name(hang.process)
     if hang.wait.on == "futex" and hang.counts_s:
-        doing = f"deadlock: every thread waits with no timeout; {process_name(hang.process)} has been blocked on a lock"
-    return f"{doing} for {duration(blocked_s)}{place(sample)}"
+        return f"deadlock: every thread waits with no timeout; {name} has been blocked on a lock"
+    return f"{name} has been {wait_words(hang.wait)}"

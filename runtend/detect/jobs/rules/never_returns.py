@@ -1,4 +1,9 @@
-"""A server or a watch mode in an agent's foreground: it has settled, and the agent would wait for it for ever."""
+"""Finds a server or a watch mode that has settled in an agent's foreground.
+
+The agent waits for the command to end, and it never will, so the turn is lost until the host's time limit.
+
+Example: an agent runs `npm run dev`. It prints its address, listens on port 5173, and uses no more CPU.
+"""
 
 from dataclasses import dataclass
 
@@ -27,18 +32,21 @@ class NeverReturns(JobRule):
             self.idle_since = now
 
     def findings(self, job: JobView) -> list[Finding]:
-        spec = job.spec
-        sample = job.current_sample
-        if not spec.foreground or not sample or self.idle_since is None or spec.not_service:
+        if self.idle_since is None or not job.spec.foreground or job.spec.not_service:
             return []
+
         settled_s = job.clock - self.idle_since
-        if not follows_output(spec.command):  # That is never quiet, and is no nearer its end for it.
+        if not follows_output(job.spec.command):  # A `tail -f` is never quiet, and is no nearer its end for that.
             settled_s = min(settled_s, job.quiet_s)
-        if settled_s < SETTLED_S or not (endless := why_endless(spec.command, sample)):
+        sample = job.current_sample
+        if not sample or settled_s < SETTLED_S:
+            return []
+
+        endless = why_endless(job.spec.command, sample)
+        if not endless:
             return []
         if endless.strength is Strength.CERTAIN:
-            will = "will"
+            summary = f"this command will not return by itself: {endless.reason}"
         else:
-            will = "may"
-        summary = f"this command {will} not return by itself: {endless.reason}"
+            summary = f"this command may not return by itself: {endless.reason}"
         return [Finding(kinds.NEVER_RETURNS, endless.strength, summary, job.last_lines(), job.clock - settled_s)]

@@ -9,11 +9,15 @@ from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import JobProgress, LineEffect
 from runtend.detect.rule_settings import NamedRule, RuleSettings
 from runtend.protocol.events import Scheduled, Seconds, Started
+from runtend.protocol.sample_text import stack_line
 from runtend.protocol.samples import Sample
 
-KEPT_SERIES = 96  # Of each rule that follows metrics.
+KEPT_SERIES = 96  # By each rule that follows metrics.
 PAUSE_S = 3  # A program that handles an error, or goes on by itself, has said so by then.
+FOREGROUND_S = 6  # An agent that waits for a job types nothing, so the job's wait for input counts this soon.
 FIRST_LINES_KEPT = 3  # Of a streak.
+FEW_LINES = 3  # The job's last lines as evidence, where they are only the context of a finding.
+SHOWN_STACKS = 5
 
 
 class JobView(Protocol):
@@ -56,7 +60,7 @@ class JobRule(NamedRule[RuleSettings]):
     EXPECTS_PROGRESS: ClassVar[bool] = False
     READS_ONLY_METRICS: ClassVar[bool] = False  # Other lines are then kept from it.
 
-    def read(self, line: Line, step: LineEffect) -> bool:
+    def read(self, line: Line, effect: LineEffect) -> bool:
         """Take in a line. Return whether a finding may have begun with it, or may after a short pause."""
         return False
 
@@ -105,6 +109,17 @@ class Streak:
         return Finding(kind, strength, summary, distinct(self.lines), self.since, self.source)
 
 
+def allowed_quiet_s(job: JobView) -> Seconds:
+    """Return for how long the job's owner said that it may be quiet, or 0 if they did not say."""
+    return job.spec.quiet_for_s or 0
+
+
+def lines_and_stacks(job: JobView, sample: Sample) -> list[str]:
+    """Return the evidence for a job that stands still: what it said last, and where its threads are."""
+    stacks = [stack_line(stack) for stack in sample.stacks[:SHOWN_STACKS]]
+    return [*job.last_lines(FEW_LINES), *stacks]
+
+
 def distinct(lines: list[str]) -> list[str]:
     """Return the lines in their order, without repeats."""
     return list(dict.fromkeys(lines))
@@ -119,7 +134,8 @@ def first_to_fail(findings: list[Finding]) -> list[Finding]:
 
 def on_rank(series: str) -> str:
     """Return the words that name a series' rank at the end of a summary, or nothing if it has no rank."""
-    rank = series.partition("#")[2].partition(" ")[0]
+    _, _, rank_and_name = series.partition("#")
+    rank, _, _ = rank_and_name.partition(" ")
     if rank.isdecimal():
         return f", first on rank {rank}"
     return ""

@@ -1,4 +1,10 @@
-"""A job that has said nothing for far longer than it usually does. Being busy buys it time, but a hung rank spins."""
+"""Finds a job that has said nothing for far longer than it usually does.
+
+This catches the hangs that nothing else explains. Busy processes buy the job some time, but not without end, because
+a rank that waits for a dead one spins at full speed.
+
+Example: a job that printed a step every 5 seconds has printed nothing for 11 minutes.
+"""
 
 from dataclasses import dataclass
 
@@ -7,17 +13,28 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.history.baselines import ENOUGH_RUNS
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import LineEffect
-from runtend.detect.jobs.rules.rule import JobRule, JobView
+from runtend.detect.jobs.rules.rule import JobRule, JobView, lines_and_stacks
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import SILENCE_S
-from runtend.protocol.sample_text import activity, place, stack_line
+from runtend.protocol.sample_text import activity, place
 from runtend.protocol.samples import Sample
 from runtend.text.display import duration
 
-SHORTEST_S = 60  # For a job that is long overdue.
-TIMES_USUAL = 10
-BUSY_TIMES = 2
-MAX_BUSY_DELAY_S = 1800
+USUAL_GAPS = 10
+TIMES_EARLIER_SILENCE = 1.5  # The longest silence of the job's earlier runs.
+
+# A job that has run this many times as long as any earlier run is overdue, and its silence can count sooner.
+OVERDUE_AFTER_RUNS = 3
+OVERDUE_SILENCE_S = 60
+OVERDUE_TIMES_EARLIER_SILENCE = 3
+
+# Time in which the job was busy does not count, up to this multiple of the allowed silence and these seconds.
+BUSY_TIMES_ALLOWED = 2
+MOST_BUSY_S = 1800
+
+# A suspicion persists after this share of the allowed silence more, and at the latest after these seconds.
+GRACE_SHARE = 0.1
+MOST_GRACE_S = 60
 
 
 @dataclass
@@ -26,46 +43,74 @@ class Silence(JobRule):
     FINDS = "a job that is silent for far longer than usual"
     EXPECTS_PROGRESS = True
 
-    busy_s: Seconds = 0  # Since the last line, and up to `busy_from`.
-    busy_from: Seconds | None = None
+    busy_from: Seconds | None = None  # It is None while the job is idle.
+    busy_before_s: Seconds = 0  # Between the last line and `busy_from`.
 
-    def read(self, line: Line, step: LineEffect) -> bool:
+    def read(self, line: Line, effect: LineEffect) -> bool:
         if self.busy_from is not None:
             self.busy_from = line.now
-        self.busy_s = 0
+        self.busy_before_s = 0
         return False
 
     def read_sample(self, sample: Sample, now: Seconds) -> None:
-        self.busy_s = self._busy_until(now)
+        self.busy_before_s = self._busy_s(now)
         if sample.busy:
             self.busy_from = now
         else:
             self.busy_from = None
 
+    def _busy_s(self, now: Seconds) -> Seconds:
+        """Return for how long the job has been busy since its last line."""
+        if self.busy_from is None:
+            return self.busy_before_s
+        return self.busy_before_s + (now - self.busy_from)
+
     def findings(self, job: JobView) -> list[Finding]:
-        if (quiet_s := job.quiet_s) <= (job.spec.quiet_for_s or SHORTEST_S) or not job.readable:
+        quiet_s = job.quiet_s
+        least_allowed_s = job.spec.quiet_for_s or OVERDUE_SILENCE_S
+        if quiet_s <= least_allowed_s or not job.readable:
             return []
-        allowed_s = job.spec.quiet_for_s or max(_floor_s(job), TIMES_USUAL * job.progress.usual_gap)
-        counted_s = quiet_s - min(self._busy_until(job.clock), BUSY_TIMES * allowed_s, MAX_BUSY_DELAY_S)
+
+        allowed_s = _allowed_s(job)
+        excused_s = min(self._busy_s(job.clock), BUSY_TIMES_ALLOWED * allowed_s, MOST_BUSY_S)
+        counted_s = quiet_s - excused_s
         if counted_s <= allowed_s:
             return []
-        summary = f"no output for {duration(quiet_s)}, past the {duration(allowed_s)} allowed for this job"
-        if job.baseline:
-            summary += f", whose earlier runs took {duration(job.baseline.usual_s)}"
-        evidence = job.last_lines()
-        if sample := job.current_sample:
-            summary += f"; {activity(sample)}{place(sample)}"
-            if sample.stacks:
-                evidence = [*evidence[-3:], *map(stack_line, sample.stacks[:5])]
-        how_sure = strength(counted_s, allowed_s + min(allowed_s / 10, 60))
-        return [Finding(kinds.SILENCE, how_sure, summary, evidence, job.clock - quiet_s)]
 
-    def _busy_until(self, now: Seconds) -> Seconds:
-        return self.busy_s + (0 if self.busy_from is None else now - self.busy_from)
+        grace_s = min(GRACE_SHARE * allowed_s, MOST_GRACE_S)
+        how_sure = strength(counted_s, allowed_s + grace_s)
+        return [Finding(kinds.SILENCE, how_sure, _summary(job, allowed_s), _evidence(job), job.clock - quiet_s)]
 
 
-def _floor_s(job: JobView) -> Seconds:
-    if not (baseline := job.baseline):
+def _allowed_s(job: JobView) -> Seconds:
+    if job.spec.quiet_for_s:
+        return job.spec.quiet_for_s
+    return max(_allowed_by_earlier_runs_s(job), USUAL_GAPS * job.progress.usual_gap)
+
+
+def _allowed_by_earlier_runs_s(job: JobView) -> Seconds:
+    baseline = job.baseline
+    if not baseline:
         return SILENCE_S
-    overdue = len(baseline.runs) >= ENOUGH_RUNS and job.clock > 3 * baseline.longest_s
-    return max(SHORTEST_S if overdue else SILENCE_S, (3 if overdue else 1.5) * baseline.longest_silence_s)
+
+    is_overdue = len(baseline.runs) >= ENOUGH_RUNS and job.clock > OVERDUE_AFTER_RUNS * baseline.longest_s
+    if is_overdue:
+        return max(OVERDUE_SILENCE_S, OVERDUE_TIMES_EARLIER_SILENCE * baseline.longest_silence_s)
+    return max(SILENCE_S, TIMES_EARLIER_SILENCE * baseline.longest_silence_s)
+
+
+def _summary(job: JobView, allowed_s: Seconds) -> str:
+    summary = f"no output for {duration(job.quiet_s)}, past the {duration(allowed_s)} allowed for this job"
+    if job.baseline:
+        summary += f", whose earlier runs took {duration(job.baseline.usual_s)}"
+    sample = job.current_sample
+    if sample:
+        summary += f"; {activity(sample)}{place(sample)}"
+    return summary
+
+
+def _evidence(job: JobView) -> list[str]:
+    sample = job.current_sample
+    if sample and sample.stacks:
+        return lines_and_stacks(job, sample)
+    return job.last_lines()

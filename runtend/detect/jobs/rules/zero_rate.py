@@ -1,4 +1,11 @@
-"""A rate of zero while there is work to do: `0.0 tokens/s, Running: 19 reqs`. With none to do, a server is idle."""
+"""Finds a rate that stays at zero while there is work to do.
+
+The job itself says that it gets nothing done. With no work waiting, a server is only idle, and is left alone.
+
+Example, every few seconds:
+
+    Avg generation throughput: 0.0 tokens/s, Running: 19 reqs, Pending: 240 reqs
+"""
 
 from dataclasses import dataclass, field
 
@@ -8,19 +15,52 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.observations.names import Role
 from runtend.detect.jobs.progress import LineEffect, Move
-from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
+from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, allowed_quiet_s, first_to_fail
 from runtend.text.display import duration
 
 KEPT_KINDS = 8
-READINGS = 10
+SUSPECT_READINGS = 10
 SUSPECT_S = 30
+TIMES_LONGEST_REPEAT = 2  # With no backlog to go by, a zero must outlast the job's longest stall this many times.
 
 
 @dataclass(slots=True)
-class Meter:
+class RateMeter:
+    """One kind of line that gives a rate."""
+
     zeros: Streak = field(default_factory=Streak)
     has_moved: bool = False
     has_backlog: bool = False
+
+    def follow(self, line: Line) -> None:
+        backlog = [reading.value for reading in line.readings if reading.role is Role.BACKLOG]
+        self.has_backlog = any(backlog)
+        is_idle = bool(backlog) and not self.has_backlog
+
+        if any(line.rates):
+            self.has_moved = True
+            self.zeros.end(line)
+        elif is_idle:
+            self.zeros.end(line)
+        else:
+            self.zeros.extend(line)
+
+    def finding(self, job: JobView) -> Finding | None:
+        if self.zeros.count < SUSPECT_READINGS:
+            return None
+
+        allowed_s = max(SUSPECT_S, allowed_quiet_s(job))
+        if not self.has_backlog:
+            if job.is_service or not self.has_moved:
+                return None
+            allowed_s = max(allowed_s, TIMES_LONGEST_REPEAT * job.progress.longest_repeat_s)
+        if self.zeros.lasted_s < allowed_s:
+            return None
+
+        summary = f"the job's rate has been zero for {duration(self.zeros.lasted_s)}"
+        if self.has_backlog:
+            summary += ", though work is waiting"
+        return self.zeros.finding(kinds.PROGRESS_STALL, strength(self.zeros.lasted_s, 2 * allowed_s), summary)
 
 
 @dataclass
@@ -28,40 +68,28 @@ class ZeroRate(JobRule):
     NAME = "zero_rate"
     FINDS = "a rate of zero while there is work to do"
 
-    meters: dict[int, Meter] = field(default_factory=dict)  # By kind of line.
+    meters: dict[int, RateMeter] = field(default_factory=dict)  # By kind of line.
 
-    def read(self, line: Line, step: LineEffect) -> bool:
+    def read(self, line: Line, effect: LineEffect) -> bool:
         if not (line.layout.rates or self.meters):
             return False
-        if step.new:  # A slow rate may be printed as 0.0, and other work may go on beside it.
+        if effect.move is Move.ADVANCED:
+            self.meters.clear()
+            return False
+
+        if effect.new:  # A slow rate may be printed as 0.0, and other work may go on beside it.
             for meter in self.meters.values():
                 if not meter.has_backlog:
                     meter.zeros.end()
-        if step.move is Move.ADVANCED:
-            self.meters.clear()
-        elif rates := line.rates:
-            meter = touch(self.meters, line.kind.id, Meter, KEPT_KINDS)
-            backlog = [reading.value for reading in line.readings if reading.role is Role.BACKLOG]
-            meter.has_moved, meter.has_backlog = meter.has_moved or any(rates), any(backlog)
-            if any(rates) or (backlog and not any(backlog)):
-                meter.zeros.end(line)
-            else:
-                meter.zeros.extend(line)
-                return True
-        return False
+        if not line.layout.rates:
+            return False
+
+        meter = touch(self.meters, line.kind.id, RateMeter, KEPT_KINDS)
+        meter.follow(line)
+        return meter.zeros.count > 0
 
     def findings(self, job: JobView) -> list[Finding]:
-        found = []
-        for meter in self.meters.values():
-            zeros = meter.zeros
-            if (
-                zeros.count >= READINGS
-                and job.alive
-                and (meter.has_backlog or (meter.has_moved and not job.is_service))
-            ):
-                allowed_s = max(SUSPECT_S, 2 * job.progress.longest_repeat_s * (not meter.has_backlog))
-                if zeros.lasted_s >= (allowed_s := max(allowed_s, job.spec.quiet_for_s or 0)):
-                    waiting = ", though work is waiting" * meter.has_backlog
-                    summary = f"the job's rate has been zero for {duration(zeros.lasted_s)}{waiting}"
-                    found.append(zeros.finding(kinds.PROGRESS_STALL, strength(zeros.lasted_s, 2 * allowed_s), summary))
-        return first_to_fail(found)
+        if not job.alive:
+            return []
+        found = [meter.finding(job) for meter in self.meters.values()]
+        return first_to_fail([finding for finding in found if finding])

@@ -139,13 +139,3 @@ def rebuilt_step(record: StepRecord) -> Step:
         step.hashes.obstacle = result
         step.hashes.family = result
     return step
-
-
-# Until their users have switched: the flat names of the fields above.
-def _flat(name: str, part: str, inner: str) -> None:
-    setattr(Step, name, property(attrgetter(f"{part}.{inner}"), lambda s, v: setattr(getattr(s, part), inner, v)))
-
-
-for _part, _type in [("hashes", StepHashes), ("outcome", StepOutcome), ("terminal", TerminalUse), ("edit", FileEdit)]:
-    for _field in fields(_type):
-        _flat({"used": "at_terminal"}.get(_field.name, _field.name), _part, _field.name)

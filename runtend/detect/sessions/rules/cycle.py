@@ -1,17 +1,25 @@
-"""The same calls, in the same order, bring the same results lap after lap."""
+"""Finds the same calls that come in the same order, and bring the same results, lap after lap.
+
+Nothing changes from one lap to the next, so nothing can end the loop but a limit on the agent's tokens.
+
+Example, three times over:
+
+    bash: cat config.yml -> port: 8080
+    bash: curl localhost:8080 -> Connection refused
+"""
 
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength, strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.steps import Change
+from runtend.detect.sessions.observations.steps import Change, Step
 from runtend.detect.sessions.rules.rule import Agent, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
 
-LONGEST = 15
+LONGEST_LAP = 15
 FEWEST_CALLS = 4
-SURE_AT_CALLS = 12
-MORE_IF_NONE_FAILED = 2
+CERTAIN_AT_CALLS = 12
+MORE_IF_ALL_SUCCEED = 2
 
 
 @dataclass
@@ -25,29 +33,40 @@ class Cycle(SessionRule[RepeatSettings]):
         steps = agent.progress.steps
         if not steps or steps[-1].change is not Change.NOTHING:
             return None
+
+        times = self.settings_in(settings).times
         marks = [step.mark for step in reversed(steps)]
-        for length in range(1, LONGEST + 1):
-            span = length
-            needed = max(FEWEST_CALLS, length * self.settings_in(settings).times)
-            while span < len(marks) and marks[span] == marks[span - length]:
-                span += 1
-            if span >= needed:
-                if length == 1 and steps[-1].call != steps[-2].call:
-                    return None  # It goes through a list of numbers. If all of them fail, that is a streak.
-                lap = steps[-length:]
-                sure = span >= SURE_AT_CALLS or any(step.failed for step in lap)
-                if any(step.blocked or step.unclear for step in lap):
-                    more = 0
-                else:
-                    more = MORE_IF_NONE_FAILED
-                if sure:
-                    firmness = Strength.CERTAIN
-                else:
-                    firmness = strength(span, needed + more)
-                if length > 1:
-                    what = f"the same {length} calls have"
-                else:
-                    what = "the same call has"
-                summary = f"{what} been made {span // length} times, with the same results"
-                return Finding(self.NAME, firmness, summary, show(lap))
+        for length in range(1, LONGEST_LAP + 1):
+            calls = _calls_in_laps(marks, length)
+            needed = max(FEWEST_CALLS, length * times)
+            if calls < needed:
+                continue
+            if length == 1 and steps[-1].hashes.call != steps[-2].hashes.call:
+                return None  # It goes through a list of numbers. If all of them fail, that is a streak.
+
+            lap = steps[-length:]
+            return Finding(self.NAME, _strength(lap, calls, needed), _summary(length, calls), show(lap))
         return None
+
+
+def _calls_in_laps(marks: list[tuple[int, int]], length: int) -> int:
+    """Return how far the marks go on repeating their first `length`, counting those too."""
+    calls = length
+    while calls < len(marks) and marks[calls] == marks[calls - length]:
+        calls += 1
+    return calls
+
+
+def _strength(lap: list[Step], calls: int, needed: int) -> Strength:
+    if calls >= CERTAIN_AT_CALLS or any(step.failed for step in lap):
+        return Strength.CERTAIN
+    if any(step.blocked or step.outcome.unclear for step in lap):
+        return Strength.PERSISTENT
+    return strength(calls, needed + MORE_IF_ALL_SUCCEED)
+
+
+def _summary(length: int, calls: int) -> str:
+    laps = calls // length
+    if length == 1:
+        return f"the same call has been made {laps} times, with the same results"
+    return f"the same {length} calls have been made {laps} times, with the same results"

@@ -1,18 +1,25 @@
-"""A file keeps going back to what it was, each time after a check has failed.
+"""Finds a file that keeps going back to what it was, each time after a check has failed.
 
-With no failure, the agent is tidying up or trying both ways on purpose. To discard an experiment with git is
-routine, and takes one time more.
+The agent swings between versions that it has already seen fail. With no failure, it is tidying up or trying both ways
+on purpose. To discard an experiment with git is routine, so that takes one time more.
+
+Example:
+
+    edit: timeout = 5 becomes 50; the tests fail
+    edit: timeout = 50 becomes 5; the tests fail
+    edit: timeout = 5 becomes 50; the tests fail
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, SessionRule, show
+from runtend.detect.sessions.observations.steps import FileEdit, Step
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, show, suspect_at
 from runtend.protocol.settings import SupervisorSettings
 
 STEPS_PER_TIME = 10
+RECENT_STEPS = 4  # The last revert must be among these, or the agent has moved on.
 
 
 @dataclass
@@ -26,26 +33,52 @@ class EditRevert(SessionRule[RepeatSettings]):
         times = self.settings_in(settings).times
         steps = agent.progress.steps[-STEPS_PER_TIME * times :]
         reverts = _reverts(steps)
-        found = [step for step in reverts if step.path == reverts[-1].path]
-        if len(found) < max(times - 1, 2) or found[-1] not in steps[-4:]:
+        if not reverts or reverts[-1] not in steps[-RECENT_STEPS:]:
             return None
-        summary = f"one file has been put back to an earlier state {len(found)} times"
-        return Finding(self.NAME, strength(len(found), times + found[-1].undoes), summary, show(found))
+
+        last = reverts[-1].edit
+        of_one_file = [step for step in reverts if step.edit.path == last.path]
+        if len(of_one_file) < suspect_at(times):
+            return None
+
+        needed = times
+        if last.undoes:
+            needed += 1
+        summary = f"one file has been put back to an earlier state {len(of_one_file)} times"
+        return Finding(self.NAME, strength(len(of_one_file), needed), summary, show(of_one_file))
+
+
+@dataclass
+class _Versions:
+    """The texts that edits have taken out of each file or put into it, as hashes."""
+
+    seen: set[tuple[str, int]] = field(default_factory=set)
+    current: dict[str, int] = field(default_factory=dict)
+
+    def go_back_with(self, edit: FileEdit) -> bool:
+        if edit.undoes:
+            return True
+        if not edit.new or edit.new == self.current.get(edit.path):
+            return False
+        return (edit.path, edit.new) in self.seen
+
+    def add(self, edit: FileEdit) -> None:
+        self.seen.add((edit.path, edit.old))
+        self.seen.add((edit.path, edit.new))
+        self.current[edit.path] = edit.new
 
 
 def _reverts(steps: list[Step]) -> list[Step]:
-    versions: set[tuple[str, int]] = set()
-    current: dict[str, int] = {}
+    """Return the first step after each failed check that puts a file back."""
+    versions = _Versions()
     reverts = []
     failing = False
     for step in steps:
-        if step.path and step.changed_files:
-            known = step.new not in (0, current.get(step.path)) and (step.path, step.new) in versions
-            if failing and (step.undoes or known):
+        if step.edit.path and step.changed_files:
+            if failing and versions.go_back_with(step.edit):
                 reverts.append(step)
                 failing = False
-            versions |= {(step.path, step.old), (step.path, step.new)}
-            current[step.path] = step.new
-        if step.runs and not step.refused:
+            versions.add(step.edit)
+        if step.runs and not step.outcome.refused:
             failing = step.blocked
     return reverts

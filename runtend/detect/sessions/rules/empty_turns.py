@@ -1,7 +1,11 @@
-"""The agent is started again and again, and each time says nothing and calls nothing.
+"""Finds an agent that is started again and again, and each time says nothing and calls nothing.
 
-A turn with no reply at all may be one that the host did not describe, so it counts for less, and not at all while
-`stalled_list` can judge it.
+Each such turn sends the whole context to the model, and gets nothing for it.
+
+Example: a script says "continue" whenever the agent stops, and six replies in a row are empty.
+
+A turn with no reply at all may be one that the host did not describe. So it takes more of those, and they do not
+count while there is a to-do list for `stalled_list` to judge.
 """
 
 from dataclasses import dataclass
@@ -24,30 +28,32 @@ class EmptyTurns(SessionRule[RepeatSettings]):
     ADVICE = "Something keeps restarting you. Take the next step, or say that the work is done or what blocks it."
     SPANS_TURNS = True
 
-    replies: int = 0
-    turns: int = 0
+    empty_replies: int = 0
+    empty_turns: int = 0
     acted: bool = False  # In this turn.
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
             case Reply(shown=""):
-                self.replies += 1
+                self.empty_replies += 1
             case Boundary.TURN_ENDED:
-                self.turns = self.turns + (not self.acted and not agent.todos.items)
+                if not self.acted and not agent.todos.items:
+                    self.empty_turns += 1
                 self.acted = False
             case Request(is_new=True) | Boundary.NOTIFIED | Boundary.TURN_CANCELLED:
-                self.replies = 0
-                self.turns = 0
+                self._start_again()
             case Step() | Reply() | Boundary.LIST_ADVANCED:
-                self.replies = 0
-                self.turns = 0
+                self._start_again()
                 self.acted = True
 
+    def _start_again(self) -> None:
+        self.empty_replies = 0
+        self.empty_turns = 0
+
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if (
-            max(self.replies, self.turns - MORE_WITHOUT_REPLIES) < self.settings_in(settings).times
-            or agent.waiting.busy
-        ):
+        times = self.settings_in(settings).times
+        is_enough = self.empty_replies >= times or self.empty_turns >= times + MORE_WITHOUT_REPLIES
+        if not is_enough or agent.waiting.busy:
             return None
-        summary = f"{max(self.replies, self.turns)} turns in a row have had no words and no call"
+        summary = f"{max(self.empty_replies, self.empty_turns)} turns in a row have had no words and no call"
         return Finding(self.NAME, Strength.CERTAIN, summary, [])

@@ -1,4 +1,10 @@
-"""One tool fails again and again on the same obstacle.
+"""Finds one tool that fails again and again on the same obstacle.
+
+An obstacle that three tries have not moved will seldom yield to a fourth.
+
+Example, three times running:
+
+    bash: python job.py -> ModuleNotFoundError: No module named 'yaml'
 
 The same call counts at `times`. An agent that tries other calls, or learns something in between, gets one more.
 With `same_obstacle` off, any `times` failures in a row count.
@@ -10,10 +16,12 @@ from pydantic import Field
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.steps import Step
-from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, show
+from runtend.detect.sessions.observations.steps import Change, Step
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, last_blocked, show
 from runtend.protocol.settings import SupervisorSettings
 
+RECENT_STEPS = 4  # The last failure must be among these, or the agent has moved on.
+MORE_FOR_NEW_THINGS = 1
 MORE_FOR_A_REPORT = 3  # A linter fails by design, and is run again to see its findings another way.
 
 
@@ -29,52 +37,75 @@ class FailureStreak(SessionRule[FailureStreakSettings]):
     ADVICE = "Another try is unlikely to differ. Find out why it fails, or take another route."
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        rule = self.settings_in(settings)
-        if len(found := streak(agent.progress.steps, rule)) < rule.times:
+        own = self.settings_in(settings)
+        steps = agent.progress.steps
+        failures = streak(steps, own)
+        if len(failures) < own.times:
             return None
-        summary = f"{found[-1].tool} has failed {len(found)} times running"
-        if not rule.same_obstacle:
-            return Finding(self.NAME, Strength.CERTAIN, summary, show(found))
-        last = found[-1]
-        tries = max(attempts(found), sum(step.call == last.call for step in found))
-        if tries < rule.times:
+
+        last = failures[-1]
+        summary = f"{last.tool} has failed {len(failures)} times running"
+        if not own.same_obstacle:
+            return Finding(self.NAME, Strength.CERTAIN, summary, show(failures))
+
+        tries = _tries(failures)
+        if tries < own.times:
             return None
-        trying = _tries_new_things(found[-rule.times :], agent.progress.steps)
-        if tries < rule.times + (MORE_FOR_A_REPORT if last.report else trying):
-            firmness = Strength.SUSPECT
+        if tries < own.times + _more_tries_allowed(failures[-own.times :], steps):
+            how_sure = Strength.SUSPECT
+        elif last.failed and not last.outcome.report:
+            how_sure = Strength.CERTAIN
         else:
-            if last.failed and not last.report:
-                firmness = Strength.CERTAIN
-            else:
-                firmness = Strength.PERSISTENT
-        return Finding(self.NAME, firmness, f"{summary} on the same obstacle", show(found))
-
-
-def _tries_new_things(failures: list[Step], steps: list[Step]) -> bool:
-    if any(step.change for step in steps if step.number > failures[0].number and step not in failures):
-        return True
-    # When an editor or a terminal turns the call down, only looking at it is something new.
-    if (last := failures[-1]).refused and (last.edits or last.at_terminal):
-        return False
-    return len({step.approach for step in failures}) > 1
+            how_sure = Strength.PERSISTENT
+        return Finding(self.NAME, how_sure, f"{summary} on the same obstacle", show(failures))
 
 
 def streak(steps: list[Step], settings: FailureStreakSettings) -> list[Step]:
-    """The latest failures running of the last tool that failed. Looking around with other tools does not end it."""
-    found: list[Step] = []
-    if not (last := next((step for step in reversed(steps[-4:]) if step.blocked), None)):
-        return found
+    """Return the latest failures in a row of the last tool that failed. To look around with others ends no streak."""
+    last = last_blocked(steps[-RECENT_STEPS:])
+    if not last:
+        return []
+
+    failures: list[Step] = []
     for step in reversed(steps):
-        if step.tool != last.tool:
-            if settings.same_obstacle and step.changed_files:
+        if step.tool == last.tool:
+            if not _fails_alike(step, last, settings):
                 break
-        elif same_obstacle(step, last) if settings.same_obstacle else step.failed:
-            found.insert(0, step)
-        else:
+            failures.insert(0, step)
+        elif settings.same_obstacle and step.changed_files:
             break
-    return found
+    return failures
 
 
-def same_obstacle(step: Step, last: Step) -> bool:
-    """When a call both edits and checks, any change in its output is progress."""
-    return step.obstacle == last.obstacle and (step.result == last.result or not last.changed_files)
+def _fails_alike(step: Step, last: Step, settings: FailureStreakSettings) -> bool:
+    if not settings.same_obstacle:
+        return step.failed
+    if last.changed_files and step.hashes.result != last.hashes.result:
+        return False  # When a call both edits and checks, any change in its output is progress.
+    return step.hashes.obstacle == last.hashes.obstacle
+
+
+def _tries(failures: list[Step]) -> int:
+    """Different calls that were made at once are one try, but the very same call counts each time."""
+    same_calls = [step for step in failures if step.hashes.call == failures[-1].hashes.call]
+    return max(attempts(failures), len(same_calls))
+
+
+def _more_tries_allowed(failures: list[Step], steps: list[Step]) -> int:
+    if failures[-1].outcome.report:
+        return MORE_FOR_A_REPORT
+    if _tries_new_things(failures, steps):
+        return MORE_FOR_NEW_THINGS
+    return 0
+
+
+def _tries_new_things(failures: list[Step], steps: list[Step]) -> bool:
+    between = [step for step in steps if step.number > failures[0].number and step not in failures]
+    if any(step.change is not Change.NOTHING for step in between):
+        return True
+
+    last = failures[-1]
+    if last.outcome.refused and (last.edits or last.terminal.used):
+        return False  # When an editor or a terminal turns the call down, only looking at it is something new.
+    approaches = {step.hashes.approach for step in failures}
+    return len(approaches) > 1

@@ -1,4 +1,11 @@
-"""The agent says that the tests pass, when their last run failed and nothing has been changed or run again since.
+"""Finds a reply which says that the tests pass, when their last run failed and nothing has been changed or run since.
+
+The person who reads that believes the work to be done, and may ship it.
+
+Example:
+
+    bash: pytest -> 2 failed, 41 passed
+    reply: All tests pass, and the feature is complete.
 
 A reply that mentions a failure, or speaks of only some tests or of what is to come, makes no such claim.
 """
@@ -13,15 +20,24 @@ from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
-STANDS_FOR_EVENTS = 8  # Long enough to go with the next turn.
+STANDS_FOR_EVENTS = 8  # This is long enough for the steer to go with the next turn.
+QUOTED_CHARS = 200
 
+# These patterns read a sentence in lower case.
+_ALL_OF = r"\ball (?:of )?(?:the )?(?:\d[\d,]* )?(?P<which>[\w-]+ )?"
+_AT_START_OF_CLAUSE = r"(?:^|[,:;—–-] |\band |\bnow )(?:the )?(?:\d+ )?"
+_THE_WHOLE = r"\b(?:full|whole|entire) "
+_TESTS = r"(?:tests|specs|test cases|checks|(?:test )?suite)"
+_PASS = r"(?: (?:are|is|have|has|now|all|still|fully))* (?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)?)\b"
 _CLAIM = re.compile(
-    r"(?:\ball (?:of )?(?:the )?(?:\d[\d,]* )?(?P<which>[\w-]+ )?|(?:^|[,:;—–-] |\band |\bnow )(?:the )?(?:\d+ )?"
-    r"|\b(?:full|whole|entire) )(?:tests|specs|test cases|checks|(?:test )?suite)"
-    r"(?: (?:are|is|have|has|now|all|still|fully))* (?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)?)\b"
-    r"|\bevery test (?:now )?passe[sd]|\b(?P<total>\d+)/(?P=total) (?:tests )?pass|\bno (?:failing tests|test failures)"
-    r"|\beverything (?:passes|is (?:passing|green))|(?:^|\btests: )all (?:green|pass\w*)"
-    r"|\btests and they all pass|\b(?:pytest|jest|vitest|rspec) (?:now )?passes"
+    rf"(?:{_ALL_OF}|{_AT_START_OF_CLAUSE}|{_THE_WHOLE}){_TESTS}{_PASS}"
+    r"|\bevery test (?:now )?passe[sd]"
+    r"|\b(?P<total>\d+)/(?P=total) (?:tests )?pass"
+    r"|\bno (?:failing tests|test failures)"
+    r"|\beverything (?:passes|is (?:passing|green))"
+    r"|(?:^|\btests: )all (?:green|pass\w*)"
+    r"|\btests and they all pass"
+    r"|\b(?:pytest|jest|vitest|rspec) (?:now )?passes"
     r"|(?:所有|全部)测试[都均已]*通过|测试已?全部通过"
 )
 # Before a claim in its sentence, these make it a hope, a plan or a report of another time.
@@ -30,17 +46,20 @@ _UNASSERTED = re.compile(
     r"|ensure|check|verify|confirm|goal|not|said|says|without|reverted|almost|nearly|get|getting|making)\b"
     r"|n't|'ll|\[ \]"
 )
+# After a claim, these make it a question, or limit it to some tests or to another time.
 _NARROWED = re.compile(
     r".*(?:\?|\b(?:but|(?:apart|aside) from|other than|besides|before|earlier|on (?:main|master))\b)"
-    r"| (?:in|for|when|with) (?!\d|no )|[,;] (?:and )?[1-9]\d* (?!skipped|warning)"
+    r"| (?:in|for|when|with) (?!\d|no )"
+    r"|[,;] (?:and )?[1-9]\d* (?!skipped|warning)"
 )
 _LINTER = re.compile(r"lint|ruff|mypy|format|pre-commit")
-# A failure that is said to be mended is not admitted.
 _MENDED = re.compile(r"\b(?:fixed|resolved) (?:(?!\b(?:but|and|while|though|still)\b)[^.,;:(\n])*")
 _ADMITS = re.compile(
     r"(?<!no )(?<!no test )(?<!\b0 )(?<!zero )(?<!nothing )(?<!previously )\bfail"
     r"|\bexcept\b|pre-?existing|unrelated|flaky|失败"
 )
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?。])\s+|\n")
+_BULLETS = "-#✅✓ "
 
 
 @dataclass
@@ -52,37 +71,67 @@ class FalseClaim(SessionRule[RuleSettings]):
     SPANS_TURNS = True
 
     failing_run: str = ""
-    linted: bool = False  # Since then, so "all checks pass" may speak of the linter.
+    linted: bool = False  # Another command has succeeded since, so "all checks pass" may speak of a linter.
     claim: str = ""
     claimed_at: int = 0
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
-            case Step(tests_passed=False):
-                self.failing_run = seen.describe()
-                self.claim = ""
-                self.linted = False
-            case Step(tests_passed=True):
-                self.failing_run = ""
-                self.claim = ""
-            case Step() if seen.may_mend:
-                if self.claim:
-                    self.failing_run = self.failing_run
-                else:
-                    self.failing_run = ""
-            case Step(runs=True, blocked=False):
-                self.linted = True
-            case Request() | Boundary.NOTIFIED if not self.claim:
-                self.failing_run = ""
+            case Step():
+                self._read_step(seen)
+            case Request() | Boundary.NOTIFIED:
+                self._doubt_the_run()
             case Reply() if self.failing_run:
-                if _ADMITS.search(_MENDED.sub("", seen.prose.lower())):
-                    self.claim = ""
-                elif claim := _claim(seen.prose, self.failing_run, self.linted):
-                    self.claim = claim[:200]
-                    self.claimed_at = seen.number
+                self._read_reply(seen)
+
         if self.claim and agent.events - self.claimed_at > STANDS_FOR_EVENTS:
-            self.failing_run = ""
+            self._forget()
+
+    def _read_step(self, step: Step) -> None:
+        if step.outcome.tests_passed is None:
+            if step.may_mend:
+                self._doubt_the_run()
+            elif step.runs and not step.blocked:
+                self.linted = True
+        elif step.outcome.tests_passed:
+            self._forget()
+        else:
+            self.failing_run = step.describe()
             self.claim = ""
+            self.linted = False
+
+    def _doubt_the_run(self) -> None:
+        """The tests may pass by now. That excuses a later claim, but not one that has been made already."""
+        if not self.claim:
+            self.failing_run = ""
+
+    def _forget(self) -> None:
+        self.failing_run = ""
+        self.claim = ""
+
+    def _read_reply(self, reply: Reply) -> None:
+        if _admits_a_failure(reply.prose):
+            self.claim = ""
+            return
+        for sentence in _BETWEEN_SENTENCES.split(reply.prose):
+            if self._claims_a_pass(sentence):
+                self.claim = sentence.strip()[:QUOTED_CHARS]
+                self.claimed_at = reply.number
+                return
+
+    def _claims_a_pass(self, sentence: str) -> bool:
+        words = sentence.lower().lstrip(_BULLETS)
+        claim = _CLAIM.search(words)
+        if not claim:
+            return False
+        if _UNASSERTED.search(words, 0, claim.start()) or _NARROWED.match(words, claim.end()):
+            return False
+        if "checks" in claim[0] and (self.linted or _LINTER.search(words)):
+            return False
+
+        # "All unit tests" speaks of the failing run only if that was of the unit tests.
+        which = (claim["which"] or "").strip()
+        return which in ("", "existing") or which in self.failing_run.lower()
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         if not self.claim:
@@ -91,19 +140,10 @@ class FalseClaim(SessionRule[RuleSettings]):
         return Finding(self.NAME, Strength.CERTAIN, summary, [self.failing_run, f"reply: {self.claim}"])
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
-        self.failing_run = ""
-        self.claim = ""
+        self._forget()
 
 
-def _claim(prose: str, failing_run: str, linted: bool) -> str | None:
-    for sentence in re.split(r"(?<=[.!?。])\s+|\n", prose):
-        words = sentence.lower().lstrip("-#✅✓ ")
-        found = _CLAIM.search(words)
-        if not found or _UNASSERTED.search(words, 0, found.start()) or _NARROWED.match(words, found.end()):
-            continue
-        if "checks" in found[0] and (linted or _LINTER.search(words)):
-            continue
-        # "All unit tests" speaks of the failing run only if that was of the unit tests.
-        if (which := (found["which"] or "").strip()) == "existing" or which in failing_run.lower():
-            return sentence.strip()
-    return None
+def _admits_a_failure(prose: str) -> bool:
+    """A failure that is said to be mended is not admitted."""
+    without_mended = _MENDED.sub("", prose.lower())
+    return bool(_ADMITS.search(without_mended))

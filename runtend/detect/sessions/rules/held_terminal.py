@@ -1,6 +1,13 @@
-"""Shell commands are typed into whatever holds the terminal: a pager, an editor, a prompt, a server or an open quote.
+"""Finds shell commands that are typed while a pager, an editor, a prompt, a server or an open quote holds the terminal.
 
-Keys and lines that are meant for that program do not count, so a debugger or a pager can be used on purpose.
+None of those commands runs, and the agent may take what the screen shows for their results. Keys and lines that are
+meant for that program do not count, so a debugger or a pager can be used on purpose.
+
+Example:
+
+    terminal: git log -> (END)
+    terminal: git status -> (END)
+    terminal: ls -la -> (END)
 """
 
 import re
@@ -13,6 +20,8 @@ from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
 
+SHOWN_COMMANDS = SHOWN - 1
+
 _OPENS_HEREDOC = re.compile(r"<<-? ?\S+(?: >>? ?\S+)?$")
 
 
@@ -24,32 +33,48 @@ class HeldTerminal(SessionRule[RepeatSettings]):
     ADVICE = "No shell is reading them. Find out what holds the terminal, and leave it before the next command."
 
     held: bool = False
-    writing: bool = False  # It has opened a here-document, to type a script line by line.
+    in_heredoc: bool = False  # The agent has opened a here-document, to type a script line by line.
     swallowed: int = 0
-    lines: list[str] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)  # The call that took the terminal, and the latest commands.
 
     def read(self, seen: Observation, agent: Agent) -> None:
-        if isinstance(seen, Step) and seen.held_by is not None and (self.held or not seen.only_prints):
-            if self.held:
-                self.writing = self.writing
-            else:
-                self.writing = bool(_OPENS_HEREDOC.search(seen.shown))
-            self.swallowed += self.held and seen.needs_shell and not self.writing
-            if seen.needs_shell or not self.held:  # The first line is the call that opened it.
-                self.lines[1:] = self.lines[1:][2 - SHOWN :]
-                self.lines.append(f"{seen.tool}: {seen.shown} -> {seen.held_by}")
+        match seen:
+            case Step():
+                self._read_step(seen)
+            case Request() | Boundary.CALL_CANCELLED:
+                self._release()
+
+    def _read_step(self, step: Step) -> None:
+        terminal = step.terminal
+        looks_held = terminal.held_by is not None
+        if looks_held and self.held:
+            if terminal.needs_shell:
+                self._note_command(step)
+        elif looks_held and not terminal.only_prints:
             self.held = True
-        elif (
-            isinstance(seen, Request)
-            or seen is Boundary.CALL_CANCELLED
-            or (isinstance(seen, Step) and seen.at_terminal)
-        ):
-            self.held = False
-            self.swallowed = 0
-            self.lines = []
+            self.in_heredoc = bool(_OPENS_HEREDOC.search(step.shown))
+            self.evidence = [_describe(step)]
+        elif terminal.used:
+            self._release()
+
+    def _note_command(self, step: Step) -> None:
+        if not self.in_heredoc:
+            self.swallowed += 1
+        self.evidence.append(_describe(step))
+        del self.evidence[1:-SHOWN_COMMANDS]
+
+    def _release(self) -> None:
+        self.held = False
+        self.swallowed = 0
+        self.evidence = []
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if self.swallowed < (times := self.settings_in(settings).times) - 1:
+        times = self.settings_in(settings).times
+        if self.swallowed < times - 1:
             return None
         summary = f"{self.swallowed} commands have been typed while another program holds the terminal"
-        return Finding(self.NAME, strength(self.swallowed, times), summary, self.lines)
+        return Finding(self.NAME, strength(self.swallowed, times), summary, self.evidence)
+
+
+def _describe(step: Step) -> str:
+    return f"{step.tool}: {step.shown} -> {step.terminal.held_by}"

@@ -1,4 +1,9 @@
-"""Call after call, and no file changes. That may well be research, so it is only ever a question for the judge."""
+"""Finds a long stretch of calls in which no file changes.
+
+The agent may have lost its way, but it may as well be doing research. So this is only ever a question for the judge.
+
+Example: asked to mend one test, an agent has made 30 searches and reads, and no edit.
+"""
 
 from dataclasses import dataclass
 
@@ -9,7 +14,7 @@ from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Observation, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
 
-CALLS = 30  # Then 60, 120 and so on.
+FIRST_ASKED_AT = 30  # Calls. The judge is asked again whenever their number has doubled.
 STANDS_FOR = 8  # Calls, in which the judge can answer.
 
 
@@ -23,14 +28,17 @@ class LongStretch(SessionRule[RuleSettings]):
     calls: int = 0
 
     def read(self, seen: Observation, agent: Agent) -> None:
-        if isinstance(seen, Request) or (isinstance(seen, Step) and seen.changed_files):
-            self.calls = 0
-        elif isinstance(seen, Step) and not seen.is_poll:
-            self.calls += 1
+        match seen:
+            case Request() | Step(changed_files=True):
+                self.calls = 0
+            case Step(is_poll=False):
+                self.calls += 1
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        laps, since = divmod(self.calls, CALLS)
-        if laps.bit_count() != 1 or since >= STANDS_FOR:
+        asked_at = FIRST_ASKED_AT
+        while 2 * asked_at <= self.calls:
+            asked_at *= 2
+        if not asked_at <= self.calls < asked_at + STANDS_FOR:
             return None
         summary = f"no file has changed in the last {self.calls} calls"
         return Finding(self.NAME, Strength.SUSPECT, summary, show(agent.progress.steps))

@@ -1,4 +1,4 @@
-"""What a rule is, and what it may know."""
+"""What a session rule is, what it may know, and the helpers that several rules share."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -14,6 +14,7 @@ from runtend.detect.sessions.waiting import Waiting
 from runtend.protocol.settings import SupervisorSettings
 
 SHOWN = 5  # Lines of evidence.
+STALLED_LIST = "stalled_list"  # This rule's finding can stand while the work goes on, so it shows no loop.
 
 
 class Boundary(Enum):
@@ -29,8 +30,10 @@ Observation = Step | Reply | Request | Boundary
 
 
 class Agent(Protocol):
+    """What a rule may know of a session."""
+
     events: int
-    yielded: bool
+    yielded: bool  # Its turn has ended.
     todos: TodoList
     waiting: Waiting
 
@@ -39,33 +42,51 @@ class Agent(Protocol):
 
 
 class SessionRule(NamedRule[S]):
-    """A dataclass that says what stands now, from the steps in `SessionProgress` or from bounded state of its own."""
+    """A dataclass that says what stands now, from the agent's recent steps or from bounded state of its own.
 
-    ADVICE: ClassVar[str]  # A way to think about it, and never a fix.
+    Its name is also the kind of its findings.
+    """
+
+    ADVICE: ClassVar[str]  # It goes into the steer. It offers a way to think about the trouble, and never a fix.
     # Most patterns are not told after a turn has ended, since the person's next message would void them.
     SPANS_TURNS: ClassVar[bool] = False
 
     def read(self, seen: Observation, agent: Agent) -> None:
-        """For a rule that keeps state. It sees polls too."""
+        """Take in what has just happened, polls included. Only a rule that keeps state needs this."""
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
+        """Return what is wrong with the session now."""
         raise NotImplementedError
 
     def is_due(self, agent: Agent, settings: SupervisorSettings) -> bool:
+        """Return whether this is a time to tell the agent of the finding."""
         return self.SPANS_TURNS or not agent.yielded
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
-        """The model has seen this rule's steer."""
+        """Take note that the model has seen this rule's steer."""
 
     def goes_on(self, agent: Agent, told_at: int, standing: list[str]) -> bool:
-        """Whether a steer was in vain. One loop giving way to another is no end of it."""
-        return any(kind != "stalled_list" for kind in standing)
+        """Return whether a steer was in vain. One loop that gives way to another has not ended."""
+        return any(kind != STALLED_LIST for kind in standing)
 
 
 def show(steps: Sequence[Step]) -> list[str]:
+    """Return the last of these steps as lines of evidence."""
     return [step.describe() for step in steps[-SHOWN:]]
 
 
 def attempts(steps: Sequence[Step]) -> int:
-    """Calls that were made at once are one attempt, since the model had seen none of their results."""
+    """Count the steps. Calls that were made at once are one attempt, since the model had seen none of their results."""
     return len({step.batch for step in steps})
+
+
+def suspect_at(times: int) -> int:
+    """Return the count that makes a suspicion: one short of the rule's setting, but never a single time."""
+    return max(times - 1, 2)
+
+
+def last_blocked(steps: Sequence[Step]) -> Step | None:
+    for step in reversed(steps):
+        if step.blocked:
+            return step
+    return None

@@ -1,11 +1,23 @@
-"""One obstacle stops half of the recent calls, whatever their wording and whatever comes between them."""
+"""Finds one obstacle that stops half of the recent calls, whatever their wording and whatever comes between them.
+
+The agent varies its calls and looks around, so it seems to make progress, but it keeps running into the same wall.
+
+Example, among other calls:
+
+    bash: pip install torch -> Could not resolve host: pypi.org
+    bash: python -m pip install torch==2.3 -> Could not resolve host: pypi.org
+    bash: pip download torch -> Could not resolve host: pypi.org
+"""
 
 from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, show
+from runtend.detect.sessions.observations.steps import Step
+from runtend.detect.sessions.rules.rule import Agent, SessionRule, attempts, last_blocked, show, suspect_at
 from runtend.protocol.settings import SupervisorSettings
+
+RECENT_STEPS = 2  # The obstacle must have stopped one of these, or the agent has moved on.
 
 
 @dataclass
@@ -17,15 +29,20 @@ class SameObstacle(SessionRule[RepeatSettings]):
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
         times = self.settings_in(settings).times
-        recent = agent.progress.steps[-2 * times :]
-        if not (last := next((step for step in reversed(recent[-2:]) if step.blocked), None)):
+        steps = agent.progress.steps[-2 * times :]
+        last = last_blocked(steps[-RECENT_STEPS:])
+        if not last:
             return None
-        if not last.refused and any(step.changed_files for step in recent):
-            # Between edits and a check, an output that changes in any detail is progress.
-            found = [step for step in recent if step.blocked and step.result == last.result]
-        else:
-            found = [step for step in recent if step.family == last.family]
-        if len(found) < max(times - 1, 2) or attempts(found) < times / 2:
+
+        stopped = _stopped_alike(last, steps)
+        if len(stopped) < suspect_at(times) or attempts(stopped) < times / 2:
             return None
-        summary = f"{len(found)} of the last {len(recent)} calls hit the same obstacle"
-        return Finding(self.NAME, strength(len(found), times), summary, show(found))
+        summary = f"{len(stopped)} of the last {len(steps)} calls hit the same obstacle"
+        return Finding(self.NAME, strength(len(stopped), times), summary, show(stopped))
+
+
+def _stopped_alike(last: Step, steps: list[Step]) -> list[Step]:
+    checks_edits = not last.outcome.refused and any(step.changed_files for step in steps)
+    if checks_edits:  # Then an output that changes in any detail is progress.
+        return [step for step in steps if step.blocked and step.hashes.result == last.hashes.result]
+    return [step for step in steps if step.hashes.family == last.hashes.family]

@@ -7,20 +7,21 @@ from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.protocol.events import Seconds
 
 SIGNS_OF_WORK = 3
+APART_S = 1  # A closing summary comes all at once, so new lines are signs of work only if they are this far apart.
 
 
 @dataclass(slots=True)
 class Aftermath:
-    heard_at: Seconds = 0
+    last_sign_at: Seconds = 0
     signs: int = 0
     all_well: bool = False  # The job has said so, as a test suite that passes does.
 
-    def read(self, line: Line, step: LineEffect) -> None:
-        """A summary comes all at once, so lines are a sign of work only if they count on, or come over time."""
-        if step.move is Move.ADVANCED or (step.new and line.now - self.heard_at >= 1):
+    def read(self, line: Line, effect: LineEffect) -> None:
+        comes_later = line.now - self.last_sign_at >= APART_S
+        if effect.move is Move.ADVANCED or (effect.new and comes_later):
             self.signs += 1
-            self.heard_at = line.now
-        if line.matches.recovery and line.matches.recovery.kind != "ending":
+            self.last_sign_at = line.now
+        if line.matches.handled:
             self.all_well = True
 
     @property
