@@ -1,4 +1,4 @@
-# Functions for the scripts in jobs/. What they start lives in the sandbox, on its loopback, and ends with it.
+# Functions for the scripts in jobs/ and sessions/. What they start lives in the sandbox, on its loopback, and ends with it.
 
 wait_for_port() {
     until (: < "/dev/tcp/127.0.0.1/$1") 2> /dev/null; do sleep 0.2; done

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Installs the programs that the scripts in jobs/ run, on Debian 12 and as root. Only the recorder needs them.
+# Installs the programs that the cases run, on Debian 12 and as root. Only the recorder needs them.
+# To record a session, also run `make hosts`.
 set -e
-apt-get install -y --no-install-recommends bubblewrap build-essential curl default-jdk-headless git less munge nodejs \
-    npm openssh-client postgresql python3-venv slurm-client slurmctld slurmd sqlite3 vim wget
+apt-get install -y --no-install-recommends bubblewrap build-essential curl default-jdk-headless git iproute2 less munge \
+    nodejs npm openssh-client postgresql python3-venv slurm-client slurmctld slurmd sqlite3 vim wget
 /usr/bin/python3 -m venv /opt/tools/python
 /opt/tools/python/bin/pip install celery django fastapi filelock flask gunicorn numpy 'psycopg[binary]' pytest redis \
     requests scikit-learn torch tqdm uvicorn

@@ -44,7 +44,7 @@ class Recorder:
         self._begin()
 
         while self._goes_on():
-            status = job.poll()  # Before the read, so that the last output is not lost.
+            status = job.poll()  # This comes before the read, so that the last output is not lost.
             now = time.time()
             data = _read_waiting(output)
             if data:
@@ -99,7 +99,8 @@ class Recorder:
     def _print(self, at: float, fields: dict) -> None:
         row = {"at": round(at - self._began, 2), **fields}
         line = json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n"
-        sys.stdout.buffer.write(line.encode(errors="backslashreplace"))  # Which is JSON's own escape for a stray byte.
+        # For a stray byte, the backslash escape is also the one that JSON uses.
+        sys.stdout.buffer.write(line.encode(errors="backslashreplace"))
 
 
 def _start(case: RecordedJob) -> tuple[subprocess.Popen, int]:

@@ -1,4 +1,8 @@
-"""Plays a job's recording to the link's watch and to the rules, on a simulated clock and with no judge."""
+"""Plays a job's recording to the link's watch and to the rules, on a simulated clock and with no judge.
+
+A recording has a row of JSON for each moment, with its second in `at`. A row either has the bytes that the job `wrote`,
+or is one of the link's events, such as a heartbeat with a sample of the job's processes.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
