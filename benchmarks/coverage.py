@@ -40,7 +40,8 @@ def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
         except (JSONDecodeError, KeyError, TypeError):
             continue
         asked = dict.fromkeys(reader.calls, at) | asked
-        for call, (_, given, _) in before.items():
+        for call, opened in before.items():
+            given = opened.given
             command = isinstance(given, dict) and (given.get("command") or given.get("cmd"))
             if command and call not in reader.calls and at - asked[call] >= LONG_S:
                 host = "codex" if isinstance(reader, CodexTranscript) else "claude-code"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from runtend.cli.replay.log import LogReplay
 from runtend.cli.replay.session import replay_session
-from runtend.cli.replay.transcripts import Row, read_transcript
+from runtend.cli.replay.transcripts import TranscriptEvent, read_transcript
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.rules.rule import JobRule, JobView
 from runtend.detect.jobs.state import Watch
@@ -47,7 +47,7 @@ def session_alerts(transcript: Path, settings: Settings) -> Iterator[Alert]:
         yield Alert(steered.message.cause, steered.line)
 
 
-def transcript_rows(transcript: Path) -> Iterator[Row]:
+def transcript_rows(transcript: Path) -> Iterator[TranscriptEvent]:
     return read_transcript(transcript, _say_nothing)
 
 

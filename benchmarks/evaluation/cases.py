@@ -132,4 +132,4 @@ class RunCase(Case):
 
 def result_lines(transcript: Path) -> list[int]:
     """Return the number of the line that holds each tool call's result."""
-    return [row.line for row in transcript_rows(transcript) if row.event["type"] == "tool_result"]
+    return [row.line for row in transcript_rows(transcript) if row.event.type == "tool_result"]

@@ -105,8 +105,8 @@ def _tell_of_repairs() -> None:
     """Tell a person at a terminal of lost data. For a script or an agent it would be noise, and then be lost."""
     if not (os.isatty(1) and os.isatty(2)):
         return
+    from runtend.hosts.agent_shell import agent_session_id
     from runtend.hosts.terminal.screen import OwnScreen
-    from runtend.link.sessions.agent_shell import agent_session_id
     from runtend.system.home import Home
     from runtend.system.repair_note import has_repair_notes, show_repair_notes
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from runtend.hosts.registry import HOSTS
+
 
 @dataclass(frozen=True)
 class CommandRow:
@@ -28,7 +30,6 @@ COMMANDS = [
     CommandRow("doctor", "runtend.cli.commands.doctor:doctor"),
     CommandRow("install", "runtend.cli.commands.install:install"),
     CommandRow("uninstall", "runtend.cli.commands.install:uninstall"),
-    CommandRow("dsh-setup", "runtend.cli.commands.install:dsh_setup", hidden=True),
     CommandRow("login", "runtend.cli.commands.login:login"),
     CommandRow("logout", "runtend.cli.commands.login:logout"),
     CommandRow("forget", "runtend.cli.commands.forget:forget"),
@@ -36,3 +37,5 @@ COMMANDS = [
     CommandRow("memory", "runtend.cli.commands.memory:app"),
     CommandRow("token", "runtend.cli.commands.token:app"),
 ]
+for host in HOSTS:
+    COMMANDS += [CommandRow(name, code, hidden=True) for name, code in host.hidden_commands]

@@ -6,7 +6,7 @@ import time
 
 from runtend.detect.sessions.decide import OUTCOME_AFTER_EVENTS
 from runtend.link.bridge.registry import Registry
-from runtend.link.sessions.agent_shell import open_session_file
+from runtend.link.sessions.open_sessions import open_session_file
 from runtend.system.home import Home
 from tests.release.agent import Agent
 from tests.support.waiting import eventually

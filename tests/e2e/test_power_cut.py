@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from runtend.link.sessions.agent_shell import open_session_file
+from runtend.link.sessions.open_sessions import open_session_file
 from runtend.system.home import Home
 from runtend.system.repair_note import leave_repair_note
 from tests.support.machine import TRAINER, python

@@ -11,7 +11,8 @@ import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from runtend.hosts.tap.scripts import loading_line, loading_variables, scripts
+from runtend.hosts.claude_code.tap import loading_line
+from runtend.hosts.tap.scripts import PRELUDE, loading_variables, scripts
 from runtend.link.processes.taps import copies_folder, switch_taps
 from runtend.system.home import Home
 from tests.support.programs import require
@@ -107,6 +108,6 @@ class AgentShell:
         (self.person / "snapshot.sh").write_text(snapshot)
         hook = ":"
         if tapped:
-            hook = loading_line(self.plugin)
+            hook = loading_line(self.plugin / PRELUDE)
         start = f"source {self.person}/snapshot.sh 2>/dev/null || true && {hook}\n"
         return f"{start}: && eval {shlex.quote(command)} < /dev/null && pwd -P >| {self.person}/cwd"

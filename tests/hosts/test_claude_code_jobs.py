@@ -1,6 +1,7 @@
 import pytest
 
-from runtend.hosts.claude_code.host import LiveTranscript
+from runtend.hosts.claude_code.tool_results import BackgroundJob
+from runtend.hosts.claude_code.transcript import ClaudeTranscript
 
 PATH = "/tmp/my temp/claude-501/-shop/9156863b/tasks/b0sa17udz.output"
 # In the words of Claude Code 2.1.287.
@@ -11,7 +12,7 @@ MOVED = f"Command was manually backgrounded by user with ID: b0sa17udz. Output i
 def paths(said, **details):
     result = {"type": "tool_result", "tool_use_id": "toolu_1", "content": said}
     row = {"type": "user", "message": {"content": [result]}, "toolUseResult": details}
-    return [event["path"] for event in LiveTranscript().translate(row) if event["type"] == "job"]
+    return [event.path for event in ClaudeTranscript().translate(row) if isinstance(event, BackgroundJob)]
 
 
 @pytest.mark.parametrize("said", [STARTED, MOVED, f"Output is being written to: /home/b0sa17udz.output\n{MOVED}"])

@@ -5,12 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtend.hosts.claude_code.host import ClaudeCode
+from runtend.hosts.claude_code.session import ClaudeCodeSession
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
-from runtend.hosts.sidecar.host import Hook
-from runtend.hosts.sidecar.session import HostSession
+from runtend.hosts.sidecar.hook import Hook
+from runtend.link.sessions.raw_events import RawEvent
 from runtend.link.sessions.session_events import outgoing
-from runtend.protocol.events import SESSION_EVENT_TYPES
 from runtend.text.secrets import Redactor
 
 # As Claude Code 2.1.358 wrote it, 15 ms before the result of the call that was running.
@@ -37,7 +36,7 @@ def state_after(monitor, rows):
     session, transcript = monitor.session(), ClaudeTranscript()
     for row in rows:
         for event in transcript.translate(row):
-            if event["type"] in SESSION_EVENT_TYPES:
+            if isinstance(event, RawEvent):
                 session.send(outgoing(event, session.id, monitor.now, Redactor(list, {})))
     return session.status()["supervision"]["state"]
 
@@ -55,7 +54,7 @@ def test_a_subagent_whose_turn_was_cancelled_counts_as_finished_despite_a_late_r
     transcript = tmp_path / "agent-child.jsonl"
     rows = [row | {"timestamp": "2027-01-01T05:08:56Z"} for row in (call("a"), INTERRUPTED, result("a"))]
     transcript.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    subagent = HostSession(ClaudeCode, SimpleNamespace(hear=lambda said: None), later=lambda work: None)
-    subagent.open(Hook("PostToolUse", "parent", transcript, str(tmp_path), "child"), since=0, pending_folder=tmp_path)
+    subagent = ClaudeCodeSession(SimpleNamespace(hear=lambda said: None), later=lambda work: None, mod_folder=tmp_path)
+    subagent.open(Hook("PostToolUse", "parent", transcript, str(tmp_path), "child"), since=0)
     subagent.step()
-    assert subagent.yielded_at is not None
+    assert subagent.idle_since is not None

@@ -1,5 +1,6 @@
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.transcript import CodexTranscript
+from runtend.hosts.sidecar.reports import JobFinished
 
 
 def start(jobs, name):
@@ -33,7 +34,7 @@ def test_a_job_that_ended_while_the_daemon_was_out_of_reach_ends_with_no_exit_co
     jobs = Jobs((events := []).append)
     start(jobs, "1")
     jobs.catch_up(jobs.running(), [])
-    assert events[-1] == {"type": "job_end", "job": "1", "exit_code": None, "killed": False}
+    assert events[-1] == JobFinished("1", exit_code=None, killed=False)
 
 
 def test_a_poll_and_a_patch_say_which_places_they_touch():
@@ -44,7 +45,7 @@ def test_a_poll_and_a_patch_say_which_places_they_touch():
             events = transcript.translate(
                 {"type": "response_item", "payload": item | {"call_id": "c", "output": output}}
             )
-        return events[-1]["places"]
+        return events[-1].places
 
     places("exec_command", '{"cmd": "train", "workdir": "/secret"}', "Process running with session ID 7\nOutput:\n")
     assert places("write_stdin", '{"session_id": 7}') == ["/secret"]

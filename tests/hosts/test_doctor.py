@@ -35,7 +35,7 @@ def test_inside_a_deployment_it_checks_the_server_and_writes_nothing_to_the_sett
 def test_it_fails_when_claude_codes_jobs_cannot_be_seen(machine):
     # As if a later Claude Code described its jobs in some new way.
     (machine.folder / "sitecustomize.py").write_text(
-        "from runtend.hosts.claude_code.host import ClaudeCode\nClaudeCode.hear = lambda *_: None"
+        "from runtend.hosts.claude_code.session import ClaudeCodeSession\nClaudeCodeSession.add_job = lambda *_: None"
     )
     with ClaudeCode(machine):
         python = machine.folder / "python"

@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 import pytest
 
-from runtend.hosts.scripted_model import Call
+from runtend.hosts.trial.wire_format import Call
 from tests.support.dsh import Dsh
 from tests.support.machine import Machine, python
 from tests.support.terminals import ClaudeCode, Codex

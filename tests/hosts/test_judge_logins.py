@@ -6,10 +6,11 @@ from http import HTTPStatus
 
 import pytest
 
-from runtend.hosts.claude_code.install import scripted_environment
-from runtend.hosts.codex.install import scripted_config
-from runtend.hosts.models import ask_claude, ask_codex
-from runtend.hosts.scripted_model import ScriptedModel
+from runtend.hosts.claude_code.trial import scripted_environment
+from runtend.hosts.codex.responses import ResponsesRequest
+from runtend.hosts.codex.trial import scripted_config
+from runtend.hosts.registry import host_named
+from runtend.hosts.trial.scripted_model import ScriptedModel
 from runtend.link.sessions.host_judge import HostCallError
 from tests.support.programs import require
 from tests.support.terminals import Terminals
@@ -22,7 +23,7 @@ DECLINED = {"customApiKeyResponses": {"approved": [], "rejected": [KEY[-20:]]}}
 LOGIN = "Bearer the-login"
 
 
-class Host:
+class ScratchLogin:
     def __init__(self, home, model):
         self.home = home
         self.model = model
@@ -37,10 +38,12 @@ class Host:
         (self.home / name).parent.mkdir(exist_ok=True)
         (self.home / name).write_text(json.dumps(content))
 
-    def ask(self, ask, name):
-        program = Terminals.npm_prefix.absolute() / "node_modules/.bin" / name
+    def ask(self, name):
+        host = host_named(name)
+        program = Terminals.npm_prefix.absolute() / "node_modules/.bin" / host.program
         require(program.exists(), name)
-        return ask("Judge.", "The evidence", 120, str(program), self.environ).text
+        ask = host.own_model(str(program), self.environ)
+        return ask("Judge.", "The evidence", 120).text
 
     def _bill(self, request):
         self.billed.append(request.headers["x-api-key"] or request.headers["authorization"])
@@ -50,7 +53,7 @@ class Host:
 @pytest.fixture
 def host(tmp_path):
     with ScriptedModel(lambda _: "a step") as model:
-        yield Host(tmp_path, model)
+        yield ScratchLogin(tmp_path, model)
 
 
 @pytest.fixture
@@ -77,7 +80,7 @@ def test_claude_bills_what_the_user_chose(claude, state, is_subscribed, billed):
     claude.write(".claude.json", state)
     if is_subscribed:
         subscribe(claude)
-    assert claude.ask(ask_claude, "claude") == "an answer"
+    assert claude.ask("claude-code") == "an answer"
     assert claude.billed == [billed]
 
 
@@ -88,7 +91,7 @@ def test_a_declined_key_in_claudes_own_files_is_not_billed(claude, file):
     subscribe(claude, ".claude")
     claude.write(".claude.json", DECLINED)
     claude.write(file, DECLINED | {"env": {"ANTHROPIC_API_KEY": KEY}})
-    assert claude.ask(ask_claude, "claude") == "an answer"
+    assert claude.ask("claude-code") == "an answer"
     assert claude.billed == [LOGIN]
 
 
@@ -103,7 +106,7 @@ def test_a_declined_key_in_claudes_own_files_is_not_billed(claude, file):
 def test_the_key_does_not_stand_in_for_a_missing_login(claude, file, state):
     claude.write(file, state)
     with pytest.raises(HostCallError) as error:
-        claude.ask(ask_claude, "claude")
+        claude.ask("claude-code")
     assert (error.value.failure, claude.billed) == ("logged_out", [])
 
 
@@ -111,7 +114,7 @@ def test_a_key_that_was_never_approved_does_not_stand_in_for_a_refused_login(cla
     subscribe(claude)
     claude.answer = HTTPStatus.UNAUTHORIZED
     with pytest.raises(HostCallError):
-        claude.ask(ask_claude, "claude")
+        claude.ask("claude-code")
     assert set(claude.billed) == {LOGIN}
 
 
@@ -124,9 +127,10 @@ def test_a_key_that_was_never_approved_does_not_stand_in_for_a_refused_login(cla
     ],
 )
 def test_codex_bills_what_its_sessions_bill(host, provider, is_logged_in, billed):
+    host.model.wire_format = ResponsesRequest
     (host.home / "config.toml").write_text(scripted_config(host.model.url).replace("wire_api", f"{provider}, wire_api"))
     if is_logged_in:
         host.write("auth.json", {"OPENAI_API_KEY": "the-login"})
     host.environ |= {"CODEX_HOME": str(host.home), "CODEX_API_KEY": "the-key", "OPENAI_API_KEY": "another-key"}
-    assert host.ask(ask_codex, "codex") == "an answer"
+    assert host.ask("codex") == "an answer"
     assert host.billed == [billed]

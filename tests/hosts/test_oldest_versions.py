@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.hosts.installations import INSTALLATIONS
+from runtend.hosts.registry import host_named
 from tests.hosts import test_terminal_hosts as newest
 from tests.support.terminals import HOSTS, ClaudeCode, Codex
 
@@ -34,7 +34,7 @@ def test_it_watches_wakes_releases_a_wait_and_steers(machine, kind):
         host.close_windows()
         newest.test_three_like_failures_bring_one_steer_and_their_fix_is_remembered(host)
 
-        oldest, said = INSTALLATIONS[kind.name]().support.oldest, machine.call("doctor").stdout
+        oldest, said = host_named(kind.name).support.oldest, machine.call("doctor").stdout
         assert f"ok    {kind.name}: in {oldest}, " in said, said
 
 

@@ -2,15 +2,14 @@
 
 import pytest
 
-from runtend.hosts.installations import INSTALLATIONS
+from runtend.hosts.installing.versions import describe_support
+from runtend.hosts.registry import host_named
 from runtend.system.home import Home
 from tests.support.machine import HOST_HOMES, Machine
 
-PROGRAMS = {"claude-code": "claude", "codex": "codex", "dsh": "dsh"}
-
 
 def fake(machine, host, version):
-    program = machine.folder / "bin" / PROGRAMS[host]
+    program = machine.folder / "bin" / host_named(host).program
     program.parent.mkdir(exist_ok=True)
     program.write_text(f"#!/bin/sh\necho '{version}'\n")
     program.chmod(0o755)
@@ -42,9 +41,10 @@ def test_install_warns_only_of_an_old_or_unknown_version(tmp_path, version, warn
 
 
 def test_doctor_calls_only_the_oldest_and_newest_versions_tested():
-    support = INSTALLATIONS["claude-code"]().support
-    assert all("Tested in this version" in support.describe(version) for version in (support.oldest, support.newest))
-    assert "Unchecked in this version" in support.describe("2.1.300")
+    host = host_named("claude-code")
+    for version in (host.support.oldest, host.support.newest):
+        assert "Tested in this version" in describe_support(host, version)
+    assert "Unchecked in this version" in describe_support(host, "2.1.300")
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])
@@ -52,7 +52,7 @@ def test_a_plugin_that_differs_from_todays_is_noticed(machine, monkeypatch, host
     fake(machine, host, "99.0.0")
     for name in ("PATH", *HOST_HOMES):
         monkeypatch.setenv(name, machine.env[name])
-    installation = INSTALLATIONS[host]()
+    installation = host_named(host).installation()
     installation.install(Home(machine.home), "act")
     assert installation.is_current()
 

@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from runtend.hosts.codex.daemon import Daemon, DaemonError
-from runtend.hosts.scripted_model import ScriptedModel
 from runtend.hosts.terminal.relay.channel import Channel
 from runtend.hosts.terminal.relay.outputs import has_lost_its_reader
 from runtend.hosts.terminal.relay.ready import ReadySet
+from runtend.hosts.trial.scripted_model import ScriptedModel
 from runtend.link import desktop, privacy
 from runtend.protocol.settings import LinkSettings
 from tests.support.waiting import eventually

@@ -13,11 +13,9 @@ from runtend.cli.replay.session import replay_session
 from runtend.cli.replay.transcripts import read_transcript
 from runtend.detect.sessions.state import Session
 from runtend.errors import RuntendError
-from runtend.hosts.claude_code.host import ClaudeCode
-from runtend.hosts.codex.host import Codex
-from runtend.hosts.codex.transcript import CodexTranscript
-from runtend.hosts.sidecar.host import Hook
-from runtend.hosts.sidecar.session import HostSession
+from runtend.hosts.claude_code.session import ClaudeCodeSession
+from runtend.hosts.codex.session import CodexSession
+from runtend.hosts.sidecar.hook import Hook
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
@@ -108,9 +106,9 @@ LATER = {
 LATER_TYPES = ["tool_result", "todo", "user_message"]
 
 
-class CodexWithNoUser(Codex):
+class CodexWithNoUser(CodexSession):
     def attach(self, hook):
-        self._transcript = CodexTranscript()
+        self._subscribes = False
         return self._transcript
 
 
@@ -152,9 +150,12 @@ def replay(path, content):
 def follow(folder, form, chunks):
     """The events that a live session hands to the link, less those that the link would refuse."""
     heard, path = [], folder / "live.jsonl"
-    kind = ClaudeCode if form == "claude-code" else CodexWithNoUser
-    session = HostSession(kind, SimpleNamespace(hear=heard.append), later=lambda work: None)
-    session.open(Hook("SessionStart", "s", path, str(folder)), since=0, pending_folder=folder / "pending")
+    bridge = SimpleNamespace(hear=heard.append)
+    if form == "claude-code":
+        session = ClaudeCodeSession(bridge, later=lambda work: None, mod_folder=folder / "pending")
+    else:
+        session = CodexWithNoUser(bridge, later=lambda work: None)
+    session.open(Hook("SessionStart", "s", path, str(folder)), since=0)
     with path.open("wb", buffering=0) as file:
         for chunk in chunks:
             file.write(chunk)
@@ -162,7 +163,7 @@ def follow(folder, form, chunks):
     events = []
     for said in heard[1:]:
         with suppress(ValidationError):
-            events.append(outgoing(said["event"], "s", 0, Redactor()))
+            events.append(outgoing(said.event, "s", 0, Redactor()))
     return events
 
 

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from runtend.hosts.claude_code.install import scripted_environment
-from runtend.hosts.codex.install import scripted_config
-from runtend.hosts.scripted_model import Call, ScriptedModel
+from runtend.hosts.claude_code.trial import scripted_environment
+from runtend.hosts.codex.trial import scripted_config
+from runtend.hosts.trial.scripted_model import ScriptedModel
+from runtend.hosts.trial.wire_format import Call
 from tests.recordings.cases import RecordedSession, session_case
 from tests.recordings.sandbox import JOB_FOLDER, set_up
 

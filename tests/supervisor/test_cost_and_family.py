@@ -115,8 +115,8 @@ def test_a_reply_in_several_rows_counts_once_and_without_its_cached_input():
     usage = {"input_tokens": 10, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 9000}
     claude, codex = ClaudeTranscript(), CodexTranscript()
     replies = [{"id": "m", "usage": usage | {"output_tokens": n}, "content": "words"} for n in (1, 5)]
-    assert sum(e["tokens"] for m in replies for e in claude.translate({"type": "assistant", "message": m})) == 115
+    assert sum(e.tokens for m in replies for e in claude.translate({"type": "assistant", "message": m})) == 115
     last = {"input_tokens": 9010, "cached_input_tokens": 9000, "output_tokens": 5}
     count = {"type": "token_count", "info": {"total_token_usage": last, "last_token_usage": last}}
     rows = [{"type": "event_msg", "payload": p} for p in (count, count, {"type": "agent_message", "message": "hi"})]
-    assert [event["tokens"] for row in rows for event in codex.translate(row)] == [15]
+    assert [event.tokens for row in rows for event in codex.translate(row)] == [15]

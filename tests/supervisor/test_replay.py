@@ -71,7 +71,7 @@ def test_an_open_file_is_read_past_a_torn_first_line_and_one_that_is_too_long(mo
     content = b"".join([b'ge": 1}\n', b"x" * (3 << 20), b"\n", *lines(dsh_rows(nested=False))])
     file, skipped = io.BufferedReader(io.BytesIO(content)), []
     rows = list(transcripts.read_transcript(file, lambda line, reason: skipped.append(line)))
-    assert [row.line for row in rows if row.event["type"] == "tool_result"] == [5, 8, 11]
+    assert [row.line for row in rows if row.event.type == "tool_result"] == [5, 8, 11]
     assert (skipped, file.closed) == ([1, 2], False)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from runtend.hosts.dsh.install import scripted_environment
+from runtend.hosts.dsh.trial import DshRequest, scripted_environment
 from tests.support.model import TRAINER, PlayedModel, Player
 from tests.support.programs import require
 from tests.support.waiting import eventually
@@ -27,7 +27,7 @@ class Dsh:
         self.project = machine.folder / "project"
         self.project.mkdir(exist_ok=True)
         (self.project / "train.py").write_text(TRAINER)
-        self.model = PlayedModel("x-deepseek-harness-session-id")
+        self.model = PlayedModel(DshRequest, "x-deepseek-harness-session-id")
         self.requests = self.model.requests
         machine.env |= scripted_environment(self.model.url) | {
             "DSH_HOME": str(self.home),

@@ -7,7 +7,8 @@ import shlex
 import sys
 from collections import defaultdict
 
-from runtend.hosts.scripted_model import Call, ScriptedModel
+from runtend.hosts.trial.scripted_model import ScriptedModel
+from runtend.hosts.trial.wire_format import Call
 from tests.support.waiting import eventually
 
 # Trains until a file appears, then prints the loss that the file holds, or exits.
@@ -21,9 +22,9 @@ for step in itertools.takewhile(lambda _: not order.exists() or order.read_text(
 
 
 class PlayedModel(ScriptedModel):
-    def __init__(self, *headers):
+    def __init__(self, wire_format, *headers):
         """The first of these headers that a request has names its conversation."""
-        super().__init__(self._ask_the_test)
+        super().__init__(self._ask_the_test, wire_format)
         self._headers = headers
         self.requests = defaultdict(queue.Queue)
 

@@ -13,17 +13,22 @@ from pathlib import Path
 
 import psutil
 
-from runtend.hosts.claude_code.install import TOOL_PREFIX, scripted_environment
-from runtend.hosts.codex.install import NAMESPACE, scripted_config
-from runtend.hosts.scripted_model import Call
-from runtend.hosts.sidecar.pending_file import PENDING_FOLDER
-from runtend.hosts.sidecar.plugin import HOOK_TIMEOUT_S
-from runtend.hosts.sidecar.server import TOOLS
+from runtend.hosts.claude_code.install import TOOL_PREFIX
+from runtend.hosts.claude_code.mod_files import MOD_FOLDER
+from runtend.hosts.claude_code.trial import scripted_environment
+from runtend.hosts.codex.install import NAMESPACE
+from runtend.hosts.codex.responses import ResponsesRequest
+from runtend.hosts.codex.trial import scripted_config
+from runtend.hosts.installing.plugin import HOOK_TIMEOUT_S
+from runtend.hosts.trial.anthropic_messages import MessagesRequest
+from runtend.hosts.trial.wire_format import Call
+from runtend.link.tools.registry import TOOLS
 from tests.support.model import TRAINER, PlayedModel, Player
 from tests.support.programs import require
 from tests.support.waiting import eventually
 
 HOSTS = Path(__file__).parents[2] / ".hosts"
+OUR_TOOLS = {tool.name for tool in TOOLS}
 
 
 class Terminals:
@@ -39,7 +44,7 @@ class Terminals:
         for folder in (self.project, self.home):
             folder.mkdir()
         (self.project / "train.py").write_text(TRAINER)
-        self.model = PlayedModel(*self.headers)
+        self.model = PlayedModel(self.wire_format, *self.headers)
         self._sockets = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # Their paths must be short.
         temp = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), self._sockets.name)
         basics = {"PATH": f"{programs}:{os.environ['PATH']}", "LANG": "C.UTF-8", "RUNTEND_HOME": str(machine.home)}
@@ -147,7 +152,7 @@ class TerminalAgent(Player):
 
 class ClaudeAgent(TerminalAgent):
     def begin(self, tool, **arguments):
-        super().begin(f"{TOOL_PREFIX}__{tool}" if tool in TOOLS else tool, **arguments)
+        super().begin(f"{TOOL_PREFIX}__{tool}" if tool in OUR_TOOLS else tool, **arguments)
 
     @property
     def result(self):
@@ -157,7 +162,7 @@ class ClaudeAgent(TerminalAgent):
     def has_waiting(self, kind):
         """Whether such a message has come from the monitor, and lies ready for the model's next step."""
         with suppress(FileNotFoundError):
-            return f"[runtend] {kind} " in (self.host.home / "runtend-plugin" / PENDING_FOLDER / self.id).read_text()
+            return f"[runtend] {kind} " in (self.host.home / "runtend-plugin" / MOD_FOLDER / self.id).read_text()
         return False
 
     def bash(self, command):
@@ -184,7 +189,7 @@ class ClaudeAgent(TerminalAgent):
 
 class CodexAgent(TerminalAgent):
     def begin(self, tool, **arguments):
-        self._reply.put(Call(tool, arguments, NAMESPACE if tool in TOOLS else None))
+        self._reply.put(Call(tool, arguments, NAMESPACE if tool in OUR_TOOLS else None))
 
     @property
     def result(self):
@@ -220,6 +225,7 @@ class CodexAgent(TerminalAgent):
 
 class ClaudeCode(Terminals):
     name, program, agent = "claude-code", "claude", ClaudeAgent
+    wire_format = MessagesRequest
     headers = ("x-claude-code-agent-id", "x-claude-code-session-id")
     asking = ("--settings", json.dumps({"permissions": {"ask": ["Bash(mkdir:*)"]}}))
     _held, _dialled = False, frozenset()
@@ -259,6 +265,7 @@ class ClaudeCode(Terminals):
 
 class Codex(Terminals):
     name, program, agent = "codex", "codex", CodexAgent
+    wire_format = ResponsesRequest
     headers = ("thread-id",)
     asking = ("--ask-for-approval", "on-request", "--sandbox", "workspace-write")
 

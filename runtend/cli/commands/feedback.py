@@ -31,7 +31,7 @@ def feedback(
     from runtend.cli.connect import connect
     from runtend.cli.printing import show
     from runtend.cli.replay.cases import export_case
-    from runtend.link.sessions.agent_shell import agent_session_id
+    from runtend.hosts.agent_shell import agent_session_id
 
     client = connect()
     name = (message or "").strip().rstrip(":")

@@ -95,13 +95,13 @@ def session(
 ) -> None:
     """Replay sessions, at 10 s an event where they have no times.
 
-    The subagents of a Claude Code session are replayed after it.
+    Subagents that have transcripts of their own are replayed after their session.
     """
     from runtend.cli.replay.files import EmptyError, Position, replay_files
+    from runtend.cli.replay.history import subagent_transcripts
     from runtend.cli.replay.session import replay_session
     from runtend.cli.replay.transcripts import read_transcript
     from runtend.detect.sessions.state import Session
-    from runtend.hosts.claude_code.transcript import subagent_transcripts
     from runtend.text.secrets import Redactor
 
     settings = _settings(with_judge=False)

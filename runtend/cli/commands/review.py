@@ -1,10 +1,12 @@
+"""`runtend review`."""
+
 import json
 import os
 import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from runtend.cli.replay.review import Reviewed
     from runtend.protocol.settings import Settings
 
-DEFAULT_S = 30 * 86400
+DEFAULT_SINCE_S = 30 * 24 * 3600
 MAX_WORKERS = 8
 
 
@@ -33,30 +35,25 @@ def review(
     It also shows what those stretches cost. It reads them on this machine, and sends nothing anywhere.
     """
     from runtend.cli.replay.history import find_transcripts, host_folders
+    from runtend.cli.replay.review import sum_up
+    from runtend.cli.replay.review_text import describe_review
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings
 
     if since or not paths:
-        oldest = time.time() - (since or DEFAULT_S)
+        oldest = time.time() - (since or DEFAULT_SINCE_S)
     else:
         oldest = 0
-    reviewed = _read(find_transcripts(paths or [], oldest), load_settings(Home.from_environment()))
-    unread = {each.file: each.problem for each in reviewed if each.problem}
-    stretches: list[dict[str, Any]] = [
-        asdict(s) | {"file": each.file} for each in reviewed for s in each.stretches if s.at >= oldest
-    ]
-    stretches.sort(key=lambda stretch: -stretch["seconds"])
-    totals = {"sessions": len(reviewed) - len(unread), "all_tokens": sum(each.tokens for each in reviewed)}
-    totals |= {name: round(sum(stretch[name] for stretch in stretches)) for name in ("seconds", "tokens")}
-    totals |= {f"{kind}s": sum(stretch["kind"] == kind for stretch in stretches) for kind in ("loop", "wait")}
-    if as_json:
-        print(json.dumps({"totals": totals, "stretches": stretches, "unread": unread}, indent=2))
-    elif reviewed:
-        from runtend.cli.replay.review_text import describe_review
+    files = find_transcripts(paths or [], oldest)
+    found = sum_up(_read(files, load_settings(Home.from_environment())), oldest)
 
-        print(describe_review(totals, stretches, unread))
+    if as_json:
+        print(json.dumps(asdict(found), indent=2))
+    elif files:
+        print(describe_review(found))
     else:
-        print(f"Found no session in {', '.join(map(str, paths or host_folders()))}. --since 365d looks further back.")
+        places = ", ".join(str(path) for path in paths or host_folders())
+        print(f"Found no session in {places}. --since 365d looks further back.")
 
 
 def _read(files: list[Path], settings: "Settings") -> "list[Reviewed]":
@@ -67,7 +64,8 @@ def _read(files: list[Path], settings: "Settings") -> "list[Reviewed]":
     from runtend.text.secrets import Redactor
 
     work = partial(review_session, settings=settings, redactor=Redactor(settings.redact.patterns, os.environ))
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS, len(files) or 1)) as pool:
+    workers = min(os.cpu_count() or 1, MAX_WORKERS, len(files) or 1)
+    with ProcessPoolExecutor(workers) as pool:
         try:
             bar = typer.progressbar(
                 pool.map(work, files), len(files), "Reading", file=sys.stderr, hidden=not sys.stderr.isatty()
@@ -75,4 +73,4 @@ def _read(files: list[Path], settings: "Settings") -> "list[Reviewed]":
             with bar as done:
                 return list(done)
         finally:
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(cancel_futures=True)  # After Ctrl-C, the files that are left are not read.

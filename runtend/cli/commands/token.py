@@ -1,7 +1,8 @@
+"""`runtend token`."""
+
 import sys
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote, urlencode
 
 import typer
 
@@ -27,20 +28,20 @@ def create(
     It reaches all that the name already has, and nothing is deleted.
     """
     from runtend.cli.connect import connect
-    from runtend.protocol.members import Holdings
+    from runtend.hosts.registry import host_names
 
     client = connect()
-    # With `inherit`, not even a monitor of an earlier release deletes anything.
-    made = client.call("POST", "/v1/tokens", {"name": name, "admin": admin, "label": label, "inherit": True})
-    print(made["token"], flush=True)
-    if made.get("in_use") and not inherit:
-        held = Holdings.model_validate(made["in_use"])
-        _say(f"the name {name} is already in use ({held.in_words()}), and the new token reaches all that it has")
-        _say(f"if this is someone else, run `runtend token revoke {made['id']}` and choose another name")
-    url = made["public_url"] or client.target.address()[0]
-    steps = f"  runtend login {url}    # asks for the token\n  runtend install dsh    # or claude-code, or codex"
+    made = client.create_token(name, admin=admin, label=label)
+    print(made.token, flush=True)
+    if made.in_use and not inherit:
+        _say(f"the name {name} is already in use ({made.in_use.in_words()}), and the new token reaches all that it has")
+        _say(f"if this is someone else, run `runtend token revoke {made.id}` and choose another name")
+
+    first, *others = host_names()
+    url = made.public_url or client.target.address()[0]
+    steps = f"  runtend login {url}    # asks for the token\n  runtend install {first}    # or {', or '.join(others)}"
     _say(f"give {name} that token, which cannot be shown again. To join, they run:\n{steps}")
-    if not made["public_url"]:
+    if not made.public_url:
         _say("if they reach the monitor by another address, set public_url to it")
 
 
@@ -48,9 +49,8 @@ def create(
 def list_tokens() -> None:
     """List each token's id, user and label, and when and where it was last used."""
     from runtend.cli.connect import connect
-    from runtend.protocol.members import ListedToken
 
-    for token in map(ListedToken.model_validate, connect().call("GET", "/v1/tokens")):
+    for token in connect().tokens():
         if token.admin:
             role = "admin"
         else:
@@ -62,10 +62,9 @@ def list_tokens() -> None:
 def revoke(name: Annotated[str, typer.Argument(help="A user, or one token's id.")]) -> None:
     """Revoke all of a user's tokens, or one by its id. The user's data is kept."""
     from runtend.cli.connect import connect
-    from runtend.protocol.members import ListedToken
 
-    path = f"/v1/tokens/{_in_path(name)}"
-    for token in map(ListedToken.model_validate, connect().call("DELETE", path)):
+    _check_name(name)
+    for token in connect().revoke_tokens(name):
         _say(f"revoked {token.id} of {token.name}: {_particulars(token)}")
 
 
@@ -76,27 +75,25 @@ def start_afresh(
 ) -> None:
     """Free a name for someone else: revoke its tokens, and delete its jobs, sessions and settings."""
     from runtend.cli.connect import connect
-    from runtend.protocol.members import Holdings
 
-    path = f"/v1/members/{_in_path(name)}"
+    _check_name(name)
     client = connect()
     if not confirm:
-        held = Holdings.model_validate(client.call("GET", path))
+        held = client.holdings(name)
         _say(f"{name} has {held.in_words()}. Lessons move to another name, and the rest is deleted for good")
         if not sys.stdin.isatty():
             raise RuntendError(f"nothing was deleted; to go ahead, add --confirm {name}")
         confirm = typer.prompt("Type the name again to go ahead", err=True)
-    done = client.call("DELETE", f"{path}?{urlencode({'confirm': confirm})}")
-    _say(f"the name {name} is free; it had {Holdings.model_validate(done['had']).in_words()}")
-    if done["lessons_moved_to"]:
-        _say(f"its lessons have moved to {done['lessons_moved_to']}")
+    done = client.start_afresh(name, confirm)
+    _say(f"the name {name} is free; it had {done.had.in_words()}")
+    if done.lessons_moved_to:
+        _say(f"its lessons have moved to {done.lessons_moved_to}")
 
 
-def _in_path(name: str) -> str:
-    """An empty name, dots or a slash would lead to another of the monitor's addresses."""
+def _check_name(name: str) -> None:
+    """Refuse an empty name, dots or a slash, which would lead to another of the monitor's addresses."""
     if not name[:1].isalnum() or "/" in name:
         raise UsageError(f"{name!r} is not a name or an id; `runtend token list` shows them")
-    return quote(name, safe="")
 
 
 def _particulars(token: "ListedToken") -> str:

@@ -3,7 +3,7 @@
 from runtend.cli.replay.log import Checker
 from runtend.detect.jobs.state import Watch
 from runtend.errors import SettingsError
-from runtend.hosts.models import ask_installed
+from runtend.hosts.judging.installed import ask_installed
 from runtend.link.sessions.host_judge import HostCallError, put_question
 from runtend.monitor.judges import configured_judge
 from runtend.monitor.judges.host import Asking, HostJudge

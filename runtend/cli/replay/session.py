@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from runtend.cli.replay.transcripts import Row, Skipped, say_skipped
+from runtend.cli.replay.transcripts import Skipped, TranscriptEvent, describe_invalid, say_skipped
 from runtend.detect.sessions.decide import decide
 from runtend.detect.sessions.fold import apply
 from runtend.detect.sessions.state import Session
@@ -33,7 +33,11 @@ class SavedEvent(NamedTuple):
 
 
 def replay_session(
-    rows: Iterable[Row], session: Session, settings: Settings, redactor: Redactor, skipped: Skipped = say_skipped
+    rows: Iterable[TranscriptEvent],
+    session: Session,
+    settings: Settings,
+    redactor: Redactor,
+    skipped: Skipped = say_skipped,
 ) -> Iterator[Steered]:
     """Yield the messages that the session would have been sent. `skipped` hears of events that a link would refuse."""
     for saved in session_events(rows, session, redactor, skipped):
@@ -42,19 +46,15 @@ def replay_session(
             yield Steered(message, saved.line)
 
 
-def session_events(rows: Iterable[Row], session: Session, redactor: Redactor, skipped: Skipped) -> Iterator[SavedEvent]:
+def session_events(
+    rows: Iterable[TranscriptEvent], session: Session, redactor: Redactor, skipped: Skipped
+) -> Iterator[SavedEvent]:
     """Yield each row's event as a link would send it."""
     for row in rows:
         at = row.at or session.now + SECONDS_PER_EVENT
         try:
             event = outgoing(row.event, session.id, at, redactor)
         except ValidationError as error:
-            skipped(row.line + 1, _first_problem(error))
+            skipped(row.line + 1, describe_invalid(error))
         else:
             yield SavedEvent(event, row.line, row.began)
-
-
-def _first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    field = ".".join(map(str, problem["loc"][1:]))  # The first part of its place is only the event's type.
-    return f"{field}: {problem['msg']}"

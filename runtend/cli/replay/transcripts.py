@@ -4,106 +4,159 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import webencodings
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic.types import AwareDatetime, NaiveDatetime
 
 from runtend.errors import RuntendError
-from runtend.hosts.claude_code.transcript import ClaudeTranscript
-from runtend.hosts.codex.transcript import CodexTranscript
-from runtend.hosts.dsh.transcript import DshTranscript
+from runtend.hosts.registry import HOSTS
+from runtend.hosts.transcripts.reader import Row, TranscriptReader
 from runtend.link.reading.packed import DamagedError, unpacked
-from runtend.protocol.events import SESSION_EVENT_TYPES
+from runtend.link.sessions.raw_events import RawEvent, parse_event
+from runtend.protocol.events import SESSION_EVENT_TYPES, Timestamp
 
 MAX_LINE_MB = 64
 _MOMENT: TypeAdapter[AwareDatetime | NaiveDatetime] = TypeAdapter(AwareDatetime | NaiveDatetime)
 
-Event = dict[str, Any]
-Translator = Callable[[dict[str, Any]], list[Event]]  # From one row. An event's `at` is in any usual form.
-Skipped = Callable[[int, str], None]  # A line's number, from 1, and what is wrong with it.
+Skipped = Callable[[int, str], None]  # It is given a line's number, from 1, and what is wrong with the line.
 
 
 @dataclass(frozen=True)
-class Row:
-    line: int  # From 0.
-    at: float | None
-    event: Event
-    began: float | None = None  # Of a result: when the call was made, or the call before it ended.
+class TranscriptEvent:
+    line: int  # It counts from 0.
+    at: Timestamp | None
+    event: RawEvent
+    began: Timestamp | None = None  # For a result, this is when its call was made, or the call before it ended.
+
+
+class NeutralReader(TranscriptReader):
+    """Reads our own form, in which each row is an event."""
+
+    def recognises(self, row: Row) -> bool:
+        return row.get("type") in SESSION_EVENT_TYPES
+
+    def translate(self, row: Row) -> list[RawEvent]:
+        if not self.recognises(row):
+            return []
+        return [parse_event(row)]
+
+    def is_call(self, row: Row) -> bool:
+        return False
+
+    def time_of(self, row: Row) -> object:
+        return row.get("at")
 
 
 def say_skipped(line: int, reason: str) -> None:
     print(f"runtend: skipped line {line}: {reason}", file=sys.stderr)
 
 
-def read_transcript(source: Path | BinaryIO, skipped: Skipped = say_skipped) -> Iterator[Row]:
-    """Broken lines are skipped. A file with nothing else in it is refused, and one given open is left open."""
-    broken: list[tuple[int, str]] = []  # Held back until the file proves to be a transcript.
-    known = unknown = False
-    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
-        for rows in _rows_by_line(file, lambda line, reason: broken.append((line, reason))):
-            known = known or bool(rows)
-            unknown = True
-            while known and broken:
-                skipped(*broken.pop(0))
-            yield from rows
-    if not known and (broken or unknown):
-        if broken:
-            cause = "; line {}: {}".format(*broken[0])
-        else:
-            cause = ""
-        raise RuntendError(f"it has no event in a form that runtend knows{cause}")
-    for line, reason in broken:
-        skipped(line, reason)
+def describe_invalid(error: ValidationError) -> str:
+    """Return which field of an event is wrong, and how, without quoting it."""
+    problem = error.errors()[0]
+    path = [str(part) for part in problem["loc"]]
+    if path and path[0] in SESSION_EVENT_TYPES:
+        del path[0]
+    return f"{'.'.join(path)}: {problem['msg']}"
 
 
-def _rows_by_line(file: BinaryIO, skipped: Skipped) -> Iterator[list[Row]]:
-    translate = began = None
-    for line, row in _json_rows(file, skipped):
-        translate = translate or _translator(row)
-        try:
-            if translate:
-                events = translate(row)
+def read_transcript(source: Path | BinaryIO, skipped: Skipped = say_skipped) -> Iterator[TranscriptEvent]:
+    """Yield the events, and skip broken lines. A file with nothing else is refused, and one given open is left open."""
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            yield from _Reading(skipped).events(file)
+    else:
+        yield from _Reading(skipped).events(source)
+
+
+class _Reading:
+    def __init__(self, skipped: Skipped) -> None:
+        self._skipped = skipped
+        self._reader: TranscriptReader | None = None
+        self._began: Timestamp | None = None
+        self._is_transcript = False
+        self._held_back: list[tuple[int, str]] = []  # Broken lines, until the file proves to be a transcript.
+
+    def events(self, file: BinaryIO) -> Iterator[TranscriptEvent]:
+        has_rows = False
+        for line, row in _json_rows(file, self._skip):
+            has_rows = True
+            try:
+                events = self._translate(line, row)
+            except ValidationError as error:
+                self._confirm_transcript()
+                self._skip(line + 1, describe_invalid(error))
+            except KeyError as error:
+                self._skip(line + 1, f"it has no {error}")
+            except (IndexError, TypeError, AttributeError, ValueError):
+                self._skip(line + 1, "a field has the wrong form")
             else:
-                events = []
-            yield [Row(line, _time(e.get("at")), e, began) for e in events if e.get("type") in SESSION_EVENT_TYPES]
-            if events or _is_call(row):
-                began = _time(row.get("timestamp") or row.get("time") or row.get("at"))
-        except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
-            skipped(line + 1, f"it has no {error}" if isinstance(error, KeyError) else "a field has the wrong form")
+                if events:
+                    self._confirm_transcript()
+                yield from events
+
+        if self._held_back:
+            line, reason = self._held_back[0]
+            raise RuntendError(f"it has no event in a form that runtend knows; line {line}: {reason}")
+        if has_rows and not self._is_transcript:
+            raise RuntendError("it has no event in a form that runtend knows")
+
+    def _translate(self, line: int, row: Row) -> list[TranscriptEvent]:
+        self._reader = self._reader or _reader_for(row)
+        if not self._reader:
+            return []
+        events = self._reader.translate(row)
+        if not events and not self._reader.is_call(row):
+            return []
+
+        at = _parse_time(self._reader.time_of(row))
+        saved = [TranscriptEvent(line, at, event, self._began) for event in events if isinstance(event, RawEvent)]
+        self._began = at
+        return saved
+
+    def _confirm_transcript(self) -> None:
+        self._is_transcript = True
+        for line, reason in self._held_back:
+            self._skipped(line, reason)
+        self._held_back = []
+
+    def _skip(self, line: int, reason: str) -> None:
+        if self._is_transcript:
+            self._skipped(line, reason)
+        else:
+            self._held_back.append((line, reason))
 
 
-def _time(at: object) -> float | None:
-    if at:
-        return _MOMENT.validate_python(at).timestamp()
+def _reader_for(first_row: Row) -> TranscriptReader | None:
+    readers = [NeutralReader(), *(host.transcript_reader() for host in HOSTS)]
+    for reader in readers:
+        if reader.recognises(first_row):
+            return reader
     return None
 
 
-def _is_call(row: dict[str, Any]) -> bool:
-    return row.get("type") in ("assistant", "tool/call", "response_item")
+def _parse_time(written: object) -> Timestamp | None:
+    if not written:
+        return None
+    try:
+        return _MOMENT.validate_python(written).timestamp()
+    except ValidationError:
+        raise ValueError("it is not a time") from None
 
 
-def _translator(row: dict[str, Any]) -> Translator | None:
-    if row.get("type") in SESSION_EVENT_TYPES:
-        return lambda row: [row]
-    forms = (DshTranscript, CodexTranscript, ClaudeTranscript)
-    return next((form().translate for form in forms if form.begins_with(row)), None)
-
-
-def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, dict[str, Any]]]:
+def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, Row]]:
     for number, line in enumerate(_lines(file)):
         if line is None:
             skipped(number + 1, f"it is over the limit of {MAX_LINE_MB} MB")
             continue
+        if not line.strip():
+            continue
         try:
-            if line.strip():
-                row = json.loads(line)
-            else:
-                row = None
+            row = json.loads(line)
         except (ValueError, RecursionError):
             skipped(number + 1, "it is not valid JSON in UTF-8, or in UTF-16 with a byte order mark")
             continue
@@ -112,16 +165,19 @@ def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, dict[str
 
 
 def _lines(file: BinaryIO) -> Iterator[str | None]:
-    """None stands for a line that is too long to hold."""
+    """Yield each line, or None for one that is too long to hold."""
     stream = unpacked(file)
+    limit = MAX_LINE_MB * 1024 * 1024
     count = 0
-    limit = MAX_LINE_MB << 20
     text = None
     try:
         _, encoding = webencodings.decode(stream.peek(), "utf-8")
         text = io.TextIOWrapper(stream, encoding=encoding.codec_info.name, errors="replace")
         while line := text.readline(limit):
-            yield line.removeprefix("\ufeff") if len(line) < limit else None
+            if len(line) < limit:
+                yield line.removeprefix("\ufeff")
+            else:
+                yield None
             while len(line) == limit and not line.endswith("\n"):
                 line = text.readline(limit)
             count += 1

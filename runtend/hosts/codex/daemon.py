@@ -1,11 +1,11 @@
-"""A client of Codex's local daemon. Its API is experimental, so every failure just means that there is none."""
+"""A client of Codex's local daemon. Its API is experimental, so every failure just means that there is no daemon."""
 
 import itertools
 import json
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +15,28 @@ from websockets.sync.client import unix_connect
 from runtend import __version__
 from runtend.compat import FutureTimeoutError
 
+log = logging.getLogger(__name__)
+
 ANSWER_S = 3
-UNWANTED = [
-    *("hook/started", "hook/completed", "thread/tokenUsage/updated", "account/rateLimits/updated"),
-    *("item/agentMessage/delta", "item/reasoning/textDelta", "item/reasoning/summaryTextDelta", "turn/diff/updated"),
+UNWANTED_NOTIFICATIONS = [
+    "hook/started",
+    "hook/completed",
+    "thread/tokenUsage/updated",
+    "account/rateLimits/updated",
+    "item/agentMessage/delta",
+    "item/reasoning/textDelta",
+    "item/reasoning/summaryTextDelta",
+    "turn/diff/updated",
 ]
 
 
 class DaemonError(Exception):
-    pass
+    """The daemon is not there, or did not do what was asked."""
 
 
 class Daemon:
     def __init__(self, codex_home: Path, notified: Callable[[str, dict[str, Any]], None]) -> None:
+        """`notified` is given the method and the parameters of each notification, on a thread of its own."""
         path = (codex_home / "app-server-control/app-server-control.sock").resolve()
         try:
             self._socket = unix_connect(str(path), compression=None, max_size=None, open_timeout=ANSWER_S).__enter__()
@@ -38,11 +47,11 @@ class Daemon:
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
-        client = {"name": "runtend", "version": __version__}
+
         self.ask(
             "initialize",
-            clientInfo=client,
-            capabilities={"experimentalApi": True, "optOutNotificationMethods": UNWANTED},
+            clientInfo={"name": "runtend", "version": __version__},
+            capabilities={"experimentalApi": True, "optOutNotificationMethods": UNWANTED_NOTIFICATIONS},
         )
         self._socket.send(json.dumps({"method": "initialized"}))
 
@@ -52,12 +61,12 @@ class Daemon:
 
     def ask(self, method: str, **parameters: Any) -> Any:
         number = next(self._numbers)
-        answer = self._answers[number] = Future()
+        self._answers[number] = Future()
         try:
             self._socket.send(json.dumps({"id": number, "method": method, "params": parameters}))
-            return answer.result(ANSWER_S)["result"]
-        except (FutureTimeoutError, KeyError, OSError, WebSocketException):
-            raise DaemonError(f"{method} failed") from None
+            return self._answers[number].result(ANSWER_S)["result"]
+        except (FutureTimeoutError, KeyError, OSError, WebSocketException) as error:
+            raise DaemonError(f"{method} failed") from error
         finally:
             del self._answers[number]
 
@@ -65,10 +74,16 @@ class Daemon:
         self._socket.close()
 
     def _listen(self) -> None:
-        with suppress(OSError, WebSocketException):
+        try:
             for frame in self._socket:
-                message = json.loads(frame)
-                if "method" not in message:
-                    self._answers.get(message.get("id"), Future()).set_result(message)
-                elif "id" not in message:  # One with an id is a question, such as an approval, and is the user's.
-                    self._notified(message["method"], message.get("params") or {})
+                self._take(json.loads(frame))
+        except (OSError, WebSocketException):
+            log.debug("the connection to Codex's daemon has ended", exc_info=True)
+
+    def _take(self, message: dict[str, Any]) -> None:
+        if "method" not in message:
+            answer = self._answers.get(message.get("id", 0))
+            if answer:
+                answer.set_result(message)
+        elif "id" not in message:  # One with an id is a question, such as an approval, and is the user's to answer.
+            self._notified(message["method"], message.get("params") or {})

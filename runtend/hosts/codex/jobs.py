@@ -1,118 +1,140 @@
-"""A thread's commands, as Codex's daemon reports them, or else as far as the model has been told."""
+"""A thread's commands, as Codex's daemon reports them, or else as far as the model has been told of them."""
 
 import shlex
 import threading
-from contextlib import suppress
+import time
 from dataclasses import dataclass
 from typing import Any
 
-from runtend.hosts.sidecar.host import Event, Output, Report
+from runtend.hosts.codex.tool_results import SHELL_OPTIONS, JobPolled
+from runtend.hosts.sidecar.reports import JobAwaited, JobFinished, NewOutput, Reporter
+from runtend.link.bridge.protocol import HostJob
 
 KEPT_CHARS = 256 * 1024
 KEPT_ENDED = 20  # Their last output may still be wanted.
+KILLED = -1  # Codex gives this exit code to a command that it has ended.
 
 
 @dataclass
-class Command:
-    process: str  # The session id that the model is told.
-    text: str = ""
-    dropped: int = 0
+class Execution:
+    job: str  # The session ID that the model is told.
+    text: str = ""  # The end of its output.
+    dropped: int = 0  # How many characters came before that.
     has_start: bool = False
     ended: bool = False
     awaited: bool = False
 
     def add(self, more: str) -> None:
         text = self.text + more
-        self.text, self.dropped = text[-KEPT_CHARS:], self.dropped + max(len(text) - KEPT_CHARS, 0)
+        self.dropped += max(len(text) - KEPT_CHARS, 0)
+        self.text = text[-KEPT_CHARS:]
 
 
 class Jobs:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Reporter) -> None:
         self._report = report
         self._lock = threading.RLock()
-        self._jobs: dict[str, Command] = {}  # By item id.
+        self._executions: dict[str, Execution] = {}  # By the id of the item, which is that of the call.
 
     def notified(self, method: str, about: dict[str, Any]) -> None:
+        """Take a notification of the daemon's."""
         item = about.get("item") or {}
         with self._lock:
-            job = self._jobs.get(item.get("id") or about.get("itemId", ""))
+            execution = self._executions.get(item.get("id") or about.get("itemId", ""))
             if method == "item/started" and item.get("type") == "commandExecution" and item.get("processId"):
-                self._began(item["id"], item)
-            elif job and method == "item/commandExecution/outputDelta":
-                job.add(about["delta"])
-            elif job and method == "item/completed":
-                self._ended(job, item.get("exitCode"))
+                self._began(item["id"], item["processId"], item["command"], item["cwd"])
+            elif execution and method == "item/commandExecution/outputDelta":
+                execution.add(about["delta"])
+            elif execution and method == "item/completed":
+                self._ended(execution, item.get("exitCode"))
 
-    def polled(self, result: Event) -> None:
-        """With no daemon, a job is known from the results of its start and its polls."""
+    def polled(self, poll: JobPolled) -> None:
+        """Take what the model was told of a job, which with no daemon is all that can be known."""
         with self._lock:
-            if result.get("command"):
-                started = {"processId": result["job"], "command": result["command"], "cwd": result["workdir"]}
-                self._began(result["call"], started)
-            if (job := self._find(result["job"])) and not job.ended:
-                job.add(result["text"])
-                if result["type"] == "job_end":
-                    self._ended(job, result["exit_code"])
+            if poll.command:
+                self._began(poll.call, poll.job, poll.command, poll.workdir)
+            execution = self._find(poll.job)
+            if execution and not execution.ended:
+                execution.add(poll.text)
+                if poll.exit_code is not None:
+                    self._ended(execution, poll.exit_code)
 
-    def note_waits(self, processes: set[str]) -> None:
-        """Codex returns from every command in time. Only a model that then waits for one has it in the foreground."""
+    def note_waits(self, awaited: set[str]) -> None:
+        """Note which jobs the model is polling. Every command returns in time, so only those are in the foreground."""
         with self._lock:
-            for job in self._jobs.values():
-                if not job.ended and job.awaited != (job.process in processes):
-                    job.awaited = not job.awaited
-                    self._report({"type": "job", "job": job.process, "foreground": job.awaited})
+            for execution in self._executions.values():
+                is_awaited = execution.job in awaited
+                if not execution.ended and execution.awaited != is_awaited:
+                    execution.awaited = is_awaited
+                    self._report(JobAwaited(execution.job, is_awaited))
 
     def running(self) -> set[str]:
         with self._lock:
-            return {name for name, job in self._jobs.items() if not job.ended}
+            return {name for name, execution in self._executions.items() if not execution.ended}
 
     def catch_up(self, known_before: set[str], listed: list[dict[str, Any]]) -> None:
-        """After a time with no connection."""
+        """Take the daemon's list of running commands. Only those known before it was asked can be missing from it."""
+        listed_names = {item["itemId"] for item in listed}
         with self._lock:
-            for name in (known_before & self.running()) - {item["itemId"] for item in listed}:
-                self._ended(self._jobs[name], None)
+            for name in known_before & self.running():
+                if name not in listed_names:
+                    self._ended(self._executions[name], None)
             for item in listed:
-                self._began(item["itemId"], item)
+                self._began(item["itemId"], item["processId"], item["command"], item["cwd"])
 
-    def add_start(self, process: str, first_result: str) -> None:
-        """What a job prints as it starts is missing from the daemon's stream."""
+    def add_start(self, job: str, first_result: str) -> None:
+        """Add what a job printed as it started, which is missing from the daemon's stream."""
         with self._lock:
-            if (job := self._find(process)) and not job.has_start and not job.dropped:
-                streamed_first = job.text.lstrip().partition("\n")[0].strip()
-                if streamed_first:
-                    start = first_result.partition(streamed_first)[0]
-                else:
-                    start = first_result
-                job.text = start + job.text
-                job.has_start = True
+            execution = self._find(job)
+            if not execution or execution.has_start or execution.dropped:
+                return
+            start = first_result
+            first_streamed_line = execution.text.lstrip().partition("\n")[0].strip()
+            if first_streamed_line:
+                start = first_result.partition(first_streamed_line)[0]
+            execution.text = start + execution.text
+            execution.has_start = True
 
-    def read(self, process: str, cursor: int) -> Output:
+    def read(self, job: str, cursor: int) -> NewOutput:
         with self._lock:
-            if not (job := self._find(process)):
-                return Output("", cursor)
-            job.has_start |= bool(job.text)  # Nothing can be put in front of what has been read.
-            lost = max(job.dropped - cursor, 0)
-            return Output(job.text[cursor + lost - job.dropped :], job.dropped + len(job.text), lost or None)
+            execution = self._find(job)
+            if not execution:
+                return NewOutput("", cursor)
+            if execution.text:  # Nothing can be put in front of what has been read.
+                execution.has_start = True
+            lost = max(execution.dropped - cursor, 0)
+            start = max(cursor - execution.dropped, 0)
+            return NewOutput(execution.text[start:], next=execution.dropped + len(execution.text), lost=lost or None)
 
-    def _find(self, process: str) -> Command | None:
-        return next((job for job in reversed(self._jobs.values()) if job.process == process), None)
+    def _find(self, job: str) -> Execution | None:
+        """Return the latest with that id, since Codex uses an id again."""
+        for execution in reversed(self._executions.values()):
+            if execution.job == job:
+                return execution
+        return None
 
-    def _began(self, name: str, item: dict[str, Any]) -> None:
-        if name not in self._jobs:
-            self._jobs[name] = Command(item["processId"])
-            job = {"job": item["processId"], "command": _inner(item), "workdir": item["cwd"]}
-            self._report({"type": "job", "mark": ("CODEX_TOOL_CALL_ID", name)} | job)
+    def _began(self, name: str, job: str, command: str, workdir: str) -> None:
+        if name in self._executions:
+            return
+        mark = ("CODEX_TOOL_CALL_ID", name)
+        self._report(HostJob(job=job, command=_unwrapped(command), workdir=workdir, started_at=time.time(), mark=mark))
+        self._executions[name] = Execution(job)
 
-    def _ended(self, job: Command, exit_code: int | None) -> None:
-        for old in [name for name, other in self._jobs.items() if other.ended][:-KEPT_ENDED]:
-            del self._jobs[old]
-        job.ended = True
-        self._report({"type": "job_end", "job": job.process, "exit_code": exit_code, "killed": exit_code == -1})
+    def _ended(self, execution: Execution, exit_code: int | None) -> None:
+        ended_before = [name for name, other in self._executions.items() if other.ended]
+        for name in ended_before[:-KEPT_ENDED]:
+            del self._executions[name]
+        execution.ended = True
+        self._report(JobFinished(execution.job, exit_code, killed=exit_code == KILLED))
 
 
-def _inner(item: dict[str, Any]) -> str:
-    """The command without the shell that Codex wraps it in."""
-    with suppress(ValueError):
-        if len(words := shlex.split(item["command"])) == 3 and words[1] in ("-lc", "-c"):
-            return words[2]
-    return str(item["command"])
+def _unwrapped(command: str) -> str:
+    """Return the command without the shell that Codex wraps it in."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    match words:
+        case [_, option, script] if option in SHELL_OPTIONS:
+            return script
+    return command

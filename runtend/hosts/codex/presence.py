@@ -1,4 +1,4 @@
-"""Whether a thread's user is still there. The daemon runs a thread after they have quit, and does not say."""
+"""Tells whether a thread's user is still there. The daemon runs a thread after they have quit, and does not say so."""
 
 import os
 import subprocess
@@ -13,85 +13,117 @@ from runtend.system.home import Home, write_private
 from runtend.system.process import PSUTIL_ERRORS, ProcessId
 
 JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
+PS_TIMEOUT_S = 1
+_WITHOUT_THE_DAEMON = {"app-server", "--no-daemon", "exec"}
 
 
 class Presence:
-    """Made as the user types a prompt. When it cannot tell which terminal is theirs, all that might be must stay."""
+    """Make one as the user types a prompt, from the terminals that may be theirs.
+
+    A terminal shows one thread. So a thread claims its terminal in a file, and has been left once another claims it.
+    """
 
     def __init__(self, thread: str, terminals: list[psutil.Process], *, shows_one: bool = True) -> None:
+        self.disabled = any(_disables_runtend(terminal) for terminal in terminals)
         self._thread = thread
-        self._claims = Home.from_environment().folder("codex-terminals")
-        self._theirs = [name for terminal in terminals if (name := ProcessId.of(terminal.pid))]
-        self.disabled = any(map(_disables_runtend, terminals))
-        # A terminal shows one thread, so an earlier one has been left.
-        self._claimed = shows_one and len(self._theirs) == 1 and _just_typed_in(terminals[0])
-        if self._claimed:
-            write_private(self._claim(self._theirs[0]), thread)
-        for claim in self._claims.iterdir():
-            if claim.name.isdecimal() and not psutil.pid_exists(int(claim.name)):
-                claim.unlink(missing_ok=True)
+        self._terminals = []
+        for terminal in terminals:
+            process = ProcessId.of(terminal.pid)
+            if process:
+                self._terminals.append(process)
+
+        claims = Home.from_environment().folder("codex-terminals")
+        self._claim: Path | None = None
+        if shows_one and len(self._terminals) == 1 and _just_typed_in(terminals[0]):
+            self._claim = claims / str(self._terminals[0].pid)
+            write_private(self._claim, thread)
+        _remove_stale(claims)
 
     @property
     def certain(self) -> bool:
-        return bool(self._theirs) and all(map(ProcessId.find, self._theirs)) and not self._left()
-
-    @property
-    def ambiguous(self) -> bool:
-        return len(self._theirs) > 1
+        """Whether the user is surely there, which needs every terminal that may be theirs to be open."""
+        if not self._terminals or self._has_been_left():
+            return False
+        return all(terminal.find() for terminal in self._terminals)
 
     @property
     def gone(self) -> bool:
-        return bool(self._theirs) and (not any(map(ProcessId.find, self._theirs)) or self._left())
+        """Whether the user has surely gone."""
+        if not self._terminals:
+            return False
+        return not any(terminal.find() for terminal in self._terminals) or self._has_been_left()
 
-    def _left(self) -> bool:
-        with suppress(OSError):
-            return self._claimed and self._claim(self._theirs[0]).read_text() != self._thread
-        return False
+    @property
+    def ambiguous(self) -> bool:
+        return len(self._terminals) > 1
 
-    def _claim(self, terminal: ProcessId) -> Path:
-        return self._claims / str(terminal.pid)
+    def _has_been_left(self) -> bool:
+        if not self._claim:
+            return False
+        try:
+            return self._claim.read_text() != self._thread
+        except OSError:
+            return False
 
 
 def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
-    """Of the daemon's terminals, those just typed in; and of those, the ones in that folder."""
-    found = {}
+    """Return the daemon's terminals that fit best. To have just been typed in counts first, and then the folder."""
+    fits = {}
     for process in psutil.process_iter():
         with suppress(*PSUTIL_ERRORS):
-            if process.name() == "codex" and _uses(process, codex_home) and _device(process):
-                found[process] = _just_typed_in(process), process.cwd() == os.path.realpath(cwd)
-    return [process for process, likeness in found.items() if any(likeness) and likeness == max(found.values())]
+            if process.name() == "codex" and _uses_daemon(process, codex_home) and _device(process):
+                is_in_folder = process.cwd() == os.path.realpath(cwd)
+                fits[process] = (_just_typed_in(process), is_in_folder)
+
+    best = max(fits.values(), default=())
+    if not any(best):
+        return []
+    return [process for process, fit in fits.items() if fit == best]
+
+
+def _remove_stale(claims: Path) -> None:
+    for claim in claims.iterdir():
+        if claim.name.isdecimal() and not psutil.pid_exists(int(claim.name)):
+            claim.unlink(missing_ok=True)
 
 
 def _just_typed_in(terminal: psutil.Process) -> bool:
-    with suppress(OSError):
-        if device := _device(terminal):
-            return time.time() - device.stat().st_atime < JUST_TYPED_S
-    return False
+    device = _device(terminal)
+    if not device:
+        return False
+    try:
+        return time.time() - device.stat().st_atime < JUST_TYPED_S
+    except OSError:
+        return False
 
 
 def _device(process: psutil.Process) -> Path | None:
-    """Its terminal. psutil lists the terminals once, so `Process.terminal` misses any that was opened since."""
-    with suppress(OSError, subprocess.TimeoutExpired):
-        if psutil.LINUX:  # Where `ps` may not be installed.
+    """Return its terminal. psutil lists the terminals once, so `Process.terminal` misses any that was opened since."""
+    try:
+        if psutil.LINUX:  # There `ps` may not be installed.
             device = Path(f"/proc/{process.pid}/fd/0").readlink()
         else:
             command = ["ps", "-o", "tty=", "-p", str(process.pid)]
-            device = Path("/dev", subprocess.run(command, capture_output=True, text=True, timeout=1).stdout.strip())
-        if str(device).startswith(("/dev/pts/", "/dev/tty")):
-            return device
+            done = subprocess.run(command, capture_output=True, text=True, timeout=PS_TIMEOUT_S)
+            device = Path("/dev", done.stdout.strip())
+    except (OSError, subprocess.TimeoutExpired):
         return None
-    return None
+    if not str(device).startswith(("/dev/pts/", "/dev/tty")):
+        return None
+    return device
 
 
-def _uses(process: psutil.Process, codex_home: Path) -> bool:
+def _uses_daemon(process: psutil.Process, codex_home: Path) -> bool:
+    if _WITHOUT_THE_DAEMON.intersection(process.cmdline()):
+        return False
     environ = process.environ()
     home = environ.get("CODEX_HOME") or Path(environ.get("HOME", ""), ".codex")
-    alone = {"app-server", "--no-daemon", "exec"} & set(process.cmdline())
-    return not alone and os.path.realpath(home) == os.path.realpath(codex_home)
+    return os.path.realpath(home) == os.path.realpath(codex_home)
 
 
 def _disables_runtend(terminal: psutil.Process) -> bool:
-    """Our own environment is the daemon's, which another terminal may have started."""
-    with suppress(*PSUTIL_ERRORS):
+    """Read the terminal's own environment, since ours is the daemon's, which another terminal may have started."""
+    try:
         return is_disabled(terminal.environ())
-    return False
+    except PSUTIL_ERRORS:
+        return False

@@ -20,7 +20,7 @@ class TapVariables:
         self._wanted = loading_variables(plugin)
 
     def add(self) -> None:
-        """Both or neither: a shell that loads nothing of ours would pass the other's variable on to its commands."""
+        """Add both variables or neither. A shell that loads nothing of ours would pass the other's on to commands."""
         config = self._read()
         if config is None:
             return
@@ -46,9 +46,10 @@ class TapVariables:
         write_private(self._file, tomlkit.dumps(config))
 
     def limits(self) -> list[str]:
-        """Where output behind a filter is not seen, and why."""
+        """Return where output behind a filter is not seen, and why."""
         config = self._read() or tomlkit.document()
-        if not self._wanted.items() <= _variables(config).items():
+        variables = _variables(config)
+        if any(variables.get(name) != value for name, value in self._wanted.items()):
             return ["nothing behind a filter is seen, because that needs BASH_ENV and ZDOTDIR and you set one yourself"]
         for name in self._wanted:
             if self._person_sets(name):

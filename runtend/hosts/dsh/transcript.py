@@ -5,24 +5,33 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from runtend.hosts.usage import Usage
+from runtend.hosts.transcripts.reader import Row, TranscriptReader
+from runtend.hosts.transcripts.usage import Usage
+from runtend.link.sessions.raw_events import RawEvent, parse_event
 
 _EXIT_CODE = re.compile(r"\[(?:exit code: |Command finished with exit code )(-?\d+)\]\s*$")
 
 
-class DshTranscript:
+class DshTranscript(TranscriptReader):
     def __init__(self) -> None:
         self._calls: dict[str, dict[str, Any]] = {}
         self._replies = 0
         self._usage = Usage()
 
-    @staticmethod
-    def begins_with(row: dict[str, Any]) -> bool:
+    def recognises(self, row: Row) -> bool:
         return (row.get("type") == "session" and "version" in row) or "/" in str(row.get("type"))
 
-    def translate(self, row: dict[str, Any]) -> list[dict[str, Any]]:
+    def is_call(self, row: Row) -> bool:
+        return row.get("type") == "tool/call"
+
+    def time_of(self, row: Row) -> object:
+        return row.get("time")
+
+    def translate(self, row: Row) -> list[RawEvent]:
         event = self._event(row.get("type"), row.get("data") or {})
-        return self._usage.attach([event | {"at": row.get("time")}] if event else [])
+        if not event:
+            return []
+        return self._usage.attach([parse_event(event)])
 
     def _event(self, kind: object, data: dict[str, Any]) -> dict[str, Any] | None:
         match kind:

@@ -1,1 +1,4 @@
-"""One resident MCP server per session, for hosts that have hooks and a transcript but no plugin API to live in."""
+"""The adapter for a host that cannot load our code: an MCP server that follows the host's transcripts.
+
+Such a host subclasses `Sidecar` and `HostSession` in its own folder.
+"""

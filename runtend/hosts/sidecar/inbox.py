@@ -7,19 +7,21 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from runtend.hosts.sidecar.host import Progress
+from runtend.hosts.transcripts.reader import Progress
 
 _ID = re.compile(r"\[runtend\] (?:reminder|steer|notice|stop) ([\w-]+\.\d+):")
 # If a host has not taken a message in that time, or not shown one in that many steps, the route is gone.
 TAKING_S = 2
 STEPS_TO_SHOW = 3
-CONTEXT_CHARS = 8000  # Both hosts cut hook context at about 10,000.
+CONTEXT_CHARS = 8000  # A host cuts a hook's context at about 10,000.
+KEPT_NOTICES = 5
+KEPT_SHOWN = 1000
 
 
 @dataclass
 class Pending:
     text: str
-    unwoken: bool  # It should wake the agent, and no route has had it yet.
+    should_wake: bool  # This turns False once any route has had the message.
     offered_at: float = -math.inf
     taken_at_step: float = -math.inf
     in_context: bool = False
@@ -30,36 +32,41 @@ class Inbox:
         self._receipt = receipt
         self._pending: dict[str, Pending] = {}
         self._notices: dict[str, str] = {}
-        self._shown: deque[str] = deque(maxlen=1000)
+        self._shown: deque[str] = deque(maxlen=KEPT_SHOWN)
         self._steps = 0
 
     def add(self, name: str, text: str, *, wakes: bool) -> None:
-        if name in self._shown:  # Before a resume, with the receipt lost.
+        if name in self._shown:  # The model saw it before a resume, and the receipt was lost.
             self._receipt(name, "seen")
         else:
-            self._pending[name] = Pending(text, unwoken=wakes)
+            self._pending[name] = Pending(text, should_wake=wakes)
 
     def to_wake_with(self) -> dict[str, str]:
-        return {name: pending.text for name, pending in self._pending.items() if pending.unwoken}
+        return {name: pending.text for name, pending in self._pending.items() if pending.should_wake}
 
     def tell(self, text: str) -> None:
-        self._notices = dict([*self._notices.items(), (secrets.token_hex(4), text)][-5:])
+        """Add a notice of the link's own, which wakes nobody and needs no receipt."""
+        self._notices[secrets.token_hex(4)] = text
+        if len(self._notices) > KEPT_NOTICES:
+            oldest = next(iter(self._notices))
+            del self._notices[oldest]
 
     def withdraw(self, name: str) -> None:
         self._pending.pop(name, None)
 
     def offered(self, name: str, now: float) -> None:
         self._pending[name].offered_at = now
-        self._pending[name].unwoken = False
+        self._pending[name].should_wake = False
 
     def note(self, text: str, progress: Progress) -> None:
-        """The host has got that far with the messages in this text."""
+        """Record that the host has got that far with the messages in this text."""
         for name in _ID.findall(text):
             if progress == "seen":
                 self._shown.append(name)
-            if pending := self._pending.get(name):
+            pending = self._pending.get(name)
+            if pending:
                 pending.taken_at_step = self._steps
-                pending.unwoken = False
+                pending.should_wake = False
                 self._receipt(name, progress)
                 if progress == "seen":
                     del self._pending[name]
@@ -68,7 +75,7 @@ class Inbox:
         self._steps += 1
 
     def waiting(self, now: float) -> dict[str, str]:
-        """What should go as context at the model's next step: all that is not on its way by another route."""
+        """Return what should go as context at the model's next step: all that is not on its way by another route."""
         texts = dict(self._notices)
         for name, pending in self._pending.items():
             on_its_way = now - pending.offered_at < TAKING_S or self._steps - pending.taken_at_step < STEPS_TO_SHOW
@@ -80,7 +87,8 @@ class Inbox:
     def went_as_context(self, names: Iterable[str]) -> None:
         for name in names:
             self._notices.pop(name, None)
-            if pending := self._pending.get(name):
+            pending = self._pending.get(name)
+            if pending:
                 pending.in_context = True
-                pending.unwoken = False
+                pending.should_wake = False
                 self._receipt(name, "delivered")

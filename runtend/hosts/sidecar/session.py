@@ -1,195 +1,282 @@
-"""One session in a sidecar: its transcript and jobs go to the link, and its messages to the host."""
+"""One session in a sidecar. Its transcript and its jobs go to the link, and the link's messages go to the host."""
 
 import logging
 import threading
 import time
+import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import cast
 
-from runtend.hosts.sidecar.following import Following
-from runtend.hosts.sidecar.host import Event, Hook, Host
+from runtend.hosts.sidecar.following import FollowedRow, Following
+from runtend.hosts.sidecar.hook import Hook
 from runtend.hosts.sidecar.inbox import Inbox
-from runtend.hosts.sidecar.pending_file import PendingFile
+from runtend.hosts.sidecar.reports import JobAwaited, JobFinished, NewOutput, Notice, Report
+from runtend.hosts.transcripts.reader import HostEvent, LiveReader, Progress
+from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
+from runtend.link.bridge.protocol import HostJob
 from runtend.link.desktop import notify_desktop
-from runtend.protocol.events import SESSION_EVENT_TYPES
+from runtend.link.sessions.raw_events import AnyRawEvent, RawEvent, RawMissed, RawToolResult, RawTurnEnd
+from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
 
-SHOWN_WITHIN_S = 10
+Later = Callable[[Callable[[], None]], None]  # It has a function called soon, under the sidecar's lock.
 
 
-class HostSession:
-    """Hold the sidecar's lock around every use."""
+class Waking(Enum):
+    """What came of trying to wake the agent with a message."""
 
-    def __init__(self, kind: type[Host], bridge: Bridge, later: Callable[[Callable[[], None]], None]) -> None:
-        self.host = kind(lambda event: later(lambda: self._reported(event)))
-        self.id: str = ""
-        self.parent: str | None = None  # Of a subagent.
-        self.jobs: dict[str, Event] = {}
-        self.yielded_at: float | None = None  # When its turn ended, while no other has begun.
-        self.for_person: dict[str, tuple[str, float]] = {}  # Lines to show, by message, each with when it came.
-        self._halted_at: float | None = None
+    TAKEN = auto()
+    OFFERED = auto()  # Only the transcript can tell whether the host took it.
+    NOT_SENT = auto()
+
+
+@dataclass(frozen=True)
+class LineForPerson:
+    text: str
+    at: Timestamp
+
+
+class HostSession(ABC):
+    """Hold the sidecar's lock around every use, except of `report`."""
+
+    def __init__(self, bridge: Bridge, later: Later) -> None:
+        self.id = ""
+        self.parent: str | None = None  # Only a subagent has one.
+        self.jobs: dict[str, HostJob] = {}
+        self.idle_since: float | None = None  # On the monotonic clock. It is None during a turn.
+        self.for_person: dict[str, LineForPerson] = {}  # By message.
         self._bridge = bridge
-        self._stop_orders: dict[str, Event] = {}  # By job.
+        self._later = later
+        self._stop_orders: dict[str, orders.StopJob] = {}  # By job.
         self._batch: int | None = None
 
-    def open(self, hook: Hook, since: float, pending_folder: Path) -> bool:
-        """If it was open before under another id, its jobs and watches carry on."""
-        if not (transcript := self.host.attach(hook)):
+    # What each host supplies.
+
+    @abstractmethod
+    def attach(self, hook: Hook) -> LiveReader | None:
+        """Take up the hook's session, and return a reader for it, or None if its user has disabled runtend."""
+
+    @abstractmethod
+    def hear(self, event: HostEvent) -> None:
+        """Act on an event of the transcript's that is not host-neutral."""
+
+    @abstractmethod
+    def look_at_jobs(self) -> None:
+        """Report what the calls that are still open say about jobs. This comes after each reading of the transcript."""
+
+    @abstractmethod
+    def read_job(self, job: str, cursor: int) -> NewOutput: ...
+
+    @abstractmethod
+    def stop_job(self, job: str) -> None:
+        """End a job. This runs on a thread of its own."""
+
+    @abstractmethod
+    def wake(self, text: str) -> Waking:
+        """Get a reminder to the agent, whether it is busy or idle."""
+
+    @abstractmethod
+    def halt(self) -> None:
+        """End the agent's turn."""
+
+    def has_ended(self) -> bool:
+        """Return whether the session is over. A host need not say so if it ends the sidecar with the session."""
+        return False
+
+    def leave(self) -> None:  # noqa: B027 - A host need not hold anything.
+        """Let go of all that is held for the session, which is over."""
+
+    # What the sidecar calls.
+
+    def open(self, hook: Hook, since: Timestamp) -> bool:
+        """Begin to follow the hook's session. If this was open before under another id, its watches carry on."""
+        reader = self.attach(hook)
+        if not reader:
             return False
-        earlier = self.id
+
+        earlier_id = self.id or None
         self.id = hook.caller
         if hook.agent:
             self.parent = hook.session
         else:
             self.parent = None
-        self._transcript, self._following = transcript, Following(hook.transcript, since)
-        self._pending = PendingFile(pending_folder, self.id)
-        self._cursors: dict[str, int] = {}
-        self._inbox = Inbox(lambda message, receipt: self._bridge.hear({"op": receipt, "message": message}))
-        self.tell("open", cwd=hook.cwd, jobs=list(self.jobs.values()), succeeds=earlier or None, parent=self.parent)
+        self.reader = reader
+        self.inbox = Inbox(self._send_receipt)
+        self._following = Following(hook.transcript, since)
+        self._cursors: dict[str, int] = {}  # Of the jobs whose output the link wants.
+
+        jobs = list(self.jobs.values())
+        self._bridge.hear(
+            protocol.Open(session=self.id, cwd=hook.cwd, jobs=jobs, succeeds=earlier_id, parent=self.parent)
+        )
         return True
 
     def close(self, *, with_jobs: bool) -> None:
         self.step()
-        for job in self.jobs if with_jobs else ():
-            self.tell("job_end", job=job, killed=True, handed_on=self.parent is not None)
-        self.tell("close")
-        self.clear_pending_file()
+        if with_jobs:
+            handed_on = self.parent is not None
+            for job in self.jobs:
+                self._bridge.hear(protocol.JobEnded(session=self.id, job=job, killed=True, handed_on=handed_on))
+        self._bridge.hear(protocol.Close(session=self.id))
+        self.leave()
 
-    def clear_pending_file(self) -> None:
-        self._pending.hold({})
-        self._pending.tell()
+    def step(self) -> None:
+        """Pass on what is new in the transcript and in the jobs' output."""
+        for followed in self._following.rows():
+            try:
+                self._read_row(followed)
+            except Exception as error:  # The rows after it must be read now, since this may be the last step.
+                _log_bad_row(error)
+                if followed.is_news:
+                    self._happened(RawMissed(count=1))
+        self.look_at_jobs()
+        for job in list(self._cursors):
+            self._send_output(job)
 
-    def on_hook(self, hook: Hook) -> str:
-        self.host.on_hook(hook)
-        self._inbox.went_as_context(self._pending.taken())
-        self._inbox.went_as_context(texts := self._inbox.waiting(time.monotonic()))
-        self._update_pending_file()
+    def take_for_model(self, hook: Hook) -> str:
+        """Return the messages that this hook's answer should carry to the model."""
+        texts = self.inbox.waiting(time.monotonic())
+        self.inbox.went_as_context(texts)
         return "\n\n".join(texts.values())
 
     def take_for_person(self) -> str:
-        """For a hook's answer, where the host has no code of ours that shows them at once."""
-        if self.host.reads_pending_file:
-            return ""
-        lines = self.for_person
+        """Return the lines that a hook's answer should show to the person."""
+        lines = self.for_person.values()
         self.for_person = {}
-        return "\n".join(line for line, _ in lines.values())
+        return "\n".join(line.text for line in lines)
 
-    def step(self) -> None:
-        for row, text, is_news in self._following.rows():
-            try:
-                self._read_row(row, text, is_news)
-            except Exception as error:  # The rows after it must be read now: this may be the session's last step.
-                log.error("a transcript row is not understood: %s", type(error).__name__)  # Its text is not redacted.
-                if is_news:
-                    self._happened({"type": "missed", "count": 1})
-        self.host.step()
-        for job in list(self._cursors):
-            self._read_job(job)
-        self._update_pending_file()
-
-    def obey(self, order: Event) -> None:
-        match order["op"]:
-            case "deliver":
-                self._deliver(order, wakes=order["wakes"])
-                if order["shown"]:
+    def obey(self, order: orders.SessionOrder) -> None:
+        match order:
+            case orders.Deliver():
+                self._deliver(order.id, order.text, wakes=order.wakes)
+                if order.shown:
                     self._show(order)
-            case "halt":
-                self._halted_at = time.time()
-                self.host.halt()
-            case "withdraw":
-                self._inbox.withdraw(order["id"])
-            case "tell":
-                self._inbox.tell(order["text"])
-            case "follow" if order["job"] in self.jobs:
-                self._cursors[order["job"]] = order["from"]
-            case "follow":
-                self.tell("job_end", job=order["job"])
-            case "unfollow":
-                self._cursors.pop(order["job"], None)
-            case "stop":
-                self._stop_orders[order["job"]] = order  # Neither host gives a reason, so we do once the job has ended.
-                threading.Thread(target=self.host.stop_job, args=(order["job"],), daemon=True).start()
-        self._update_pending_file()
+            case orders.Halt():
+                self.halt()
+            case orders.Withdraw():
+                self.inbox.withdraw(order.id)
+            case orders.Tell():
+                self.inbox.tell(order.text)
+            case orders.Follow() if order.job in self.jobs:
+                self._cursors[order.job] = order.cursor
+            case orders.Follow():
+                self._bridge.hear(protocol.JobEnded(session=self.id, job=order.job))
+            case orders.Unfollow():
+                self._cursors.pop(order.job, None)
+            case orders.StopJob():
+                self._stop_orders[order.job] = order  # The agent is told why once the job has ended.
+                threading.Thread(target=self.stop_job, args=(order.job,), daemon=True).start()
 
-    def tell(self, op: str, **fields: Any) -> None:
-        self._bridge.hear(fields | {"op": op, "session": self.id})
+    def report(self, news: Report) -> None:
+        """Take news from the host's own code, on any thread."""
+        self._later(lambda: self._take_report(news))
 
-    def _read_row(self, row: dict[str, Any], text: str, is_news: bool) -> None:
-        if "[runtend]" in text and (progress := self._transcript.progress(row)):
-            self._inbox.note(text, progress)
-        events = self._transcript.translate(row)
-        for event in events if is_news else ():
-            if event["type"] in SESSION_EVENT_TYPES:
+    # The transcript.
+
+    def _read_row(self, followed: FollowedRow) -> None:
+        if "[runtend]" in followed.text:
+            progress = self.reader.progress(followed.row)
+            if progress:
+                self.inbox.note(followed.text, progress)
+
+        events = self.reader.translate(followed.row)  # The past is read too, since later rows refer to it.
+        if not followed.is_news:
+            return
+        for event in events:
+            if isinstance(event, HostEvent):
+                self.hear(event)
+            else:
                 self._happened(event)
-            else:
-                self.host.hear(event)
 
-    def _update_pending_file(self) -> None:
-        if self.host.reads_pending_file:
-            self._inbox.went_as_context(self._pending.taken())
-            self._pending.hold(self._inbox.waiting(time.monotonic()))
-            now = time.time()
-            self.for_person = {name: told for name, told in self.for_person.items() if now - told[1] < SHOWN_WITHIN_S}
-            if self._halted_at and now - self._halted_at < SHOWN_WITHIN_S:
-                halt = self._halted_at
-            else:
-                halt = None
-            if not self.parent:
-                lines = {name: line for name, (line, _) in self.for_person.items()}
-                self._pending.tell(show=lines, mayRelease=self.host.may_release, halt=halt)
+    def _happened(self, event: RawEvent) -> None:
+        self._bridge.hear(protocol.Happened(session=self.id, event=cast(AnyRawEvent, event)))
+        if isinstance(event, RawTurnEnd):
+            self.idle_since = time.monotonic()
+            if not event.cancelled:  # No hook is coming that could carry a reminder.
+                self._wake()
+        elif isinstance(event, RawToolResult):
+            if not event.cancelled:  # A cancelled call's result may follow the end of its turn.
+                self.idle_since = None
+            if event.batch != self._batch:
+                self._batch = event.batch
+                self.inbox.model_stepped()
+        else:
+            self.idle_since = None
 
-    def _show(self, message: Event) -> None:
-        line = message["text"].partition("\n")[0] + (f" (subagent {self.id})" if self.parent else "")
-        self.for_person[message["id"]] = line, time.time()
-        # Nothing can reach the agent before its command ends, so only the person can cut that short.
-        if message["id"] in self._inbox.to_wake_with() and self._transcript.calls:
-            notify_desktop(line)
+    # Messages.
 
-    def _deliver(self, message: Event, *, wakes: bool) -> None:
-        self._inbox.add(message["id"], message["text"], wakes=wakes)
+    def _deliver(self, name: str, text: str, *, wakes: bool) -> None:
+        self.inbox.add(name, text, wakes=wakes)
         self._wake()
 
     def _wake(self) -> None:
-        for name, text in self._inbox.to_wake_with().items():
-            match self.host.wake(text):
-                case "taken":
-                    self._inbox.note(text, "delivered")
-                case "offered":
-                    self._inbox.offered(name, time.monotonic())
+        for name, text in self.inbox.to_wake_with().items():
+            match self.wake(text):
+                case Waking.TAKEN:
+                    self.inbox.note(text, "delivered")
+                case Waking.OFFERED:
+                    self.inbox.offered(name, time.monotonic())
 
-    def _happened(self, event: Event) -> None:
-        if event["type"] == "turn_end":
-            self.yielded_at = time.monotonic()
-        elif not event.get("cancelled"):  # A cancelled call's result may follow the end of its turn.
-            self.yielded_at = None
-        if event["type"] == "tool_result" and event["batch"] != self._batch:
-            self._batch = event["batch"]
-            self._inbox.model_stepped()
-        self.tell("event", event=event)
-        if event["type"] == "turn_end" and not event["cancelled"]:  # No hook is coming to carry a reminder.
-            self._wake()
+    def _show(self, message: orders.Deliver) -> None:
+        line = message.text.partition("\n")[0]
+        if self.parent:
+            line += f" (subagent {self.id})"
+        self.for_person[message.id] = LineForPerson(line, time.time())
+        # Nothing can reach the agent before its command ends, so only the person can cut that short.
+        if message.id in self.inbox.to_wake_with() and self.reader.calls:
+            notify_desktop(line)
 
-    def _read_job(self, job: str) -> None:
-        output = self.host.read_job(job, self._cursors[job])
-        if output.text:
-            self._cursors[job] = output.next
-            pieces = [{"source": "stdout", "text": output.text, "lost": output.lost}]
-            self.tell("output", job=job, pieces=pieces, next=output.next)
+    def _send_receipt(self, message: str, progress: Progress) -> None:
+        self._bridge.hear(protocol.Receipt(op=progress, message=message))
 
-    def _reported(self, event: Event) -> None:
-        job = event.get("job", "")
-        if event["type"] == "notice":
-            self._inbox.tell(f"[runtend] notice: {event['text']}")
-        elif event["type"] == "job":
-            self.jobs[job] = {"started_at": time.time()} | self.jobs.get(job, {}) | event
-            self.tell("job", **self.jobs[job])
-        elif self.jobs.pop(job, None):
-            if job in self._cursors:
-                self._read_job(job)
-            self.tell("job_end", **event, reason_shown=False)
-            if order := self._stop_orders.pop(job, None):
-                self._deliver(order, wakes=True)
+    # Jobs.
+
+    def _take_report(self, news: Report) -> None:
+        match news:
+            case Notice():
+                self.inbox.tell(f"[runtend] notice: {news.text}")
+            case HostJob():
+                self._job_began(news)
+            case JobAwaited() if news.job in self.jobs:
+                self._job_began(self.jobs[news.job].model_copy(update={"foreground": news.awaited}))
+            case JobFinished() if news.job in self.jobs:
+                self._job_finished(news)
+
+    def _job_began(self, job: HostJob) -> None:
+        earlier = self.jobs.get(job.job)
+        if earlier:  # It has only moved to the background, or back.
+            job = job.model_copy(update={"started_at": earlier.started_at, "workdir": job.workdir or earlier.workdir})
+        self.jobs[job.job] = job
+        self._bridge.hear(protocol.JobBegan(session=self.id, **dict(job)))
+
+    def _job_finished(self, end: JobFinished) -> None:
+        del self.jobs[end.job]
+        if end.job in self._cursors:
+            self._send_output(end.job)
+        self._bridge.hear(
+            protocol.JobEnded(
+                session=self.id, job=end.job, exit_code=end.exit_code, killed=end.killed, reason_shown=False
+            )
+        )
+        order = self._stop_orders.pop(end.job, None)
+        if order:
+            self._deliver(order.id, order.text, wakes=True)
+
+    def _send_output(self, job: str) -> None:
+        output = self.read_job(job, self._cursors[job])
+        if not output.text:
+            return
+        self._cursors[job] = output.next
+        piece = protocol.Piece(source="stdout", text=output.text, lost=output.lost)
+        self._bridge.hear(protocol.JobOutput(session=self.id, job=job, pieces=[piece], next=output.next))
+
+
+def _log_bad_row(error: Exception) -> None:
+    """Log where the error arose, but not its words, which may quote a private conversation."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("a transcript's row is not understood: %s\n%s", type(error).__name__, frames)

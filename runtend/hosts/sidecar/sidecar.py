@@ -1,52 +1,84 @@
-"""The adapter: between a host's hooks and tool calls, its sessions, and the link."""
+"""Keeps a host's sessions, and passes its hooks and tool calls on to them and to the link."""
 
 import itertools
 import logging
 import queue
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from runtend.compat import FutureTimeoutError
-from runtend.hosts.sidecar.following import Following
-from runtend.hosts.sidecar.host import Event, Hook, Host, Report
+from runtend.hosts.host import Host
+from runtend.hosts.sidecar.hook import BEFORE_TOOL, END_OF_TURN, PROMPT, Hook, HookAnswer
 from runtend.hosts.sidecar.session import HostSession
+from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
+from runtend.link.sessions.host_judge import Written
+from runtend.link.tools.refusals import ToolError
+from runtend.link.tools.tool import AnyTool
+from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.system.home import Home
+from runtend.system.settings_file import LiveSettings
 from runtend.system.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
 STEP_S = 0.2
 HOOK_PATIENCE_S = 0.05
+FIRST_HOOK_PATIENCE_S = 2  # The first hook opens its session, and there may never be another.
 CALL_PATIENCE_S = 8
+JOB_PATIENCE_S = 1.5  # A job that has just been started takes a moment to appear in the transcript.
 JUST_NOW_S = 0.5
-FINISHED_S = 3
 LATE_HOOK_S = 30  # A session's first hooks miss us if we are still starting.
-JOB_PATIENCE_S = 1.5  # For a job that has just been started to appear in the transcript.
+SUBAGENT_IDLE_S = 3
+
+Session = TypeVar("Session", bound=HostSession)
 
 
-class Sidecar:
-    """Claude Code starts one for each session. Codex's daemon shares one among a folder's sessions."""
+class Sidecar(ABC, Generic[Session]):
+    """Serves any number of sessions at once, each from its first hook until it ends."""
 
-    def __init__(
-        self, kind: type[Host], make_bridge: Callable[[Report], Bridge], since: float, pending_folder: Path
-    ) -> None:
-        # What other threads have to say waits here, so that none of them ever needs our lock.
-        self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._kind = kind
+    job_name: str  # What the model is told to give `watch_job`, such as "its task id".
+
+    def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
+        """`plugin` is the folder that it was installed in. Rows of a transcript from before `since` are no news."""
+        self.host = host
+        self.settings = LiveSettings(home)
+        self._plugin = plugin
         self._since = since
-        self._pending_folder = pending_folder
-        self._bridge = make_bridge(self._from_link)
+
         self._lock = threading.RLock()
-        self._sessions: dict[str, HostSession] = {}
+        # What other threads have to say waits here, so that none of them ever needs the lock.
+        self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._sessions: dict[str, Session] = {}
         self._left: set[str] = set()  # Sessions that have been closed or refused.
-        self._calling = ""
-        self._rested: dict[str, float] = {}  # Subagents that were closed for being idle, and when.
-        self._calls: dict[int, Future[Event]] = {}
-        self._numbers = itertools.count()
+        self._rested: dict[str, Timestamp] = {}  # Subagents that were closed for being idle, and when.
+        self._about_to_call = ""  # The session whose hook last announced a call of one of our tools.
+        self._answers: dict[int, Future[orders.ToolAnswer]] = {}
+        self._call_numbers = itertools.count()
+
+        client = Client(choose_target(home))
+        self._bridge = Bridge(host.name, mode, home, self.settings, client, self._take_order, ask_model=self.ask_model)
+
+    @abstractmethod
+    def new_session(self) -> Session: ...
+
+    @abstractmethod
+    def ask_model(self, system: str, text: str, timeout_s: Seconds) -> Written:
+        """Ask the model of the host that started this process."""
+
+    def caller_in(self, meta: dict[str, Any]) -> str:
+        """Return the session or subagent that an MCP request's `_meta` names, if this host names one there."""
+        return ""
+
+    def connected(self) -> None:
+        """Learn that the host has listed our tools, and that its hooks reach us from now on."""
 
     def start(self) -> None:
         self._bridge.start()
@@ -57,115 +89,111 @@ class Sidecar:
             self._step()
             self._bridge.close(with_host=True)
             for session in self._sessions.values():
-                session.clear_pending_file()
+                session.leave()
 
-    def connected(self) -> None:
-        """Hooks reach us from now on. A prompt that came sooner began a turn that may never bring another."""
-        self._work.put(self._catch_up)
-
-    def hook(self, hook: Hook) -> tuple[str, str]:
-        """Context for the model, and lines for the person. The host is waiting, so if we are busy they go next time."""
-        if not self._lock.acquire(timeout=HOOK_PATIENCE_S if hook.caller in self._sessions else 2):
-            return "", ""
+    def hook(self, hook: Hook) -> HookAnswer:
+        """Answer a hook. The host is waiting, so if we are busy, the messages go with a later one."""
+        if hook.caller in self._sessions:
+            patience_s = HOOK_PATIENCE_S
+        else:
+            patience_s = FIRST_HOOK_PATIENCE_S
+        if not self._lock.acquire(timeout=patience_s):
+            return HookAnswer()
         try:
-            if hook.event == "PreToolUse":
-                self._calling = hook.caller
-            if not (session := self._sessions.get(hook.caller) or self._open(hook)):
-                return "", ""
-            self._gather_for_person()
-            return session.on_hook(hook) if hook.event != "Stop" else "", session.take_for_person()
+            return self._answer_hook(hook)
         finally:
             self._lock.release()
 
-    def call(self, caller: str, tool: str, arguments: dict[str, Any]) -> Event:
-        """`text` or `error`. With no `caller`, it is the one whose hook has just announced a call."""
-        session = self._sessions.get(caller or self._calling) or (self._main() if self._kind.one_session else None)
+    def call(self, caller: str, tool: AnyTool, arguments: dict[str, Any]) -> orders.ToolAnswer:
+        """Have the link answer a tool call. Raise `ToolError` if it cannot be asked, or does not answer."""
+        session = self._calling_session(caller)
         if not session:
-            return {"error": "NOT_MONITORED: runtend is disabled here, or your user has not trusted its hooks"}
-        if isinstance(job := arguments.get("job_id"), int | str):
+            raise ToolError("NOT_MONITORED", "runtend is disabled here, or your user has not trusted its hooks")
+
+        job = arguments.get("job_id")
+        if isinstance(job, int | str):  # A model gives an id that looks like a number as a number.
             arguments = arguments | {"job_id": str(job)}
-            wait_until(lambda: tool != "watch_job" or str(job) in session.jobs, JOB_PATIENCE_S)
-        number = next(self._numbers)
-        answer = Future[Event]()
-        self._calls[number] = answer
-        with self._lock:
-            session.step()
-            session.tell("call", id=number, tool=tool, arguments=arguments)
+            if tool.needs_running_job:
+                wait_until(lambda: str(job) in session.jobs, JOB_PATIENCE_S)
+
+        number = next(self._call_numbers)
+        self._answers[number] = Future()
         try:
-            return answer.result(CALL_PATIENCE_S)
+            with self._lock:
+                session.step()
+                self._bridge.hear(protocol.ToolCall(session=session.id, id=number, tool=tool.name, arguments=arguments))
+            return self._answers[number].result(CALL_PATIENCE_S)
         except FutureTimeoutError:
-            return {"error": "MONITOR_UNAVAILABLE: no answer"}
+            log.warning("the link did not answer a call of %s in time", tool.name)
+            raise ToolError("MONITOR_UNAVAILABLE", "no answer") from None
         finally:
-            del self._calls[number]
+            del self._answers[number]
 
-    def _main(self) -> HostSession | None:
-        return next((session for session in self._sessions.values() if not session.parent), None)
+    def _answer_hook(self, hook: Hook) -> HookAnswer:
+        if hook.event == BEFORE_TOOL:
+            self._about_to_call = hook.caller
+        session = self._sessions.get(hook.caller) or self._open(hook)
+        if not session:
+            return HookAnswer()
 
-    def _catch_up(self) -> None:
-        if self._sessions or self._left or not (hook := self._kind.first_hook()):
-            return
-        # A resumed session has a transcript before its user has said anything.
-        if any(is_news for _, _, is_news in Following(hook.transcript, self._since).rows()):
-            self._open(hook)
+        self._gather_for_person()
+        if hook.event == END_OF_TURN:  # The model takes no further step, so it would not read anything.
+            return HookAnswer(for_person=session.take_for_person())
+        return HookAnswer(session.take_for_model(hook), session.take_for_person())
 
-    def _open(self, hook: Hook) -> HostSession | None:
-        if hook.agent:  # Claude Code's hooks name the parent's transcript, so its subagents are found by theirs.
-            if self._kind.one_session:
-                return None
+    def _calling_session(self, caller: str) -> Session | None:
+        return self._sessions.get(caller or self._about_to_call)
+
+    def _open(self, hook: Hook) -> Session | None:
+        if hook.agent:
             return self._open_subagent(hook)
-        if hook.session in self._left and hook.event != "UserPromptSubmit":
-            return None  # A turn that runs on after its user has gone, or one that they keep from us.
-        if self._kind.one_session and (session := self._main()):  # After /clear.
-            self._close(session, with_jobs=False)
-        else:
-            session = HostSession(self._kind, self._bridge, self._work.put)
+        if hook.session not in self._left:
+            return self._begin(self._session_to_open(), hook, time.time() - LATE_HOOK_S)
+        if hook.event != PROMPT:  # The turn runs on after its user has gone, or they keep it from us.
+            return None
         # What it did while we were not following it is no news, and may have been private.
-        since = time.time() - (JUST_NOW_S if hook.session in self._left else LATE_HOOK_S)
-        return self._begin(session, hook, since)
+        return self._begin(self._session_to_open(), hook, time.time() - JUST_NOW_S)
 
-    def _open_subagent(self, hook: Hook) -> HostSession | None:
-        if hook.agent in self._left or (hook.session in self._left and hook.session not in self._sessions):
+    def _session_to_open(self) -> Session:
+        return self.new_session()
+
+    def _open_subagent(self, hook: Hook) -> Session | None:
+        parent_has_left = hook.session in self._left and hook.session not in self._sessions
+        if parent_has_left or hook.agent in self._left:
             return None
         since = self._rested.pop(hook.agent, time.time() - LATE_HOOK_S)
-        return self._begin(HostSession(self._kind, self._bridge, self._work.put), hook, since)
+        return self._begin(self.new_session(), hook, since)
 
-    def _begin(self, session: HostSession, hook: Hook, since: float) -> HostSession | None:
-        if not session.open(hook, max(since, self._since), self._pending_folder):
+    def _begin(self, session: Session, hook: Hook, since: Timestamp) -> Session | None:
+        if not session.open(hook, max(since, self._since)):
             self._left.add(hook.caller)
             return None
         self._sessions[session.id] = session
         return session
 
-    def _close(self, session: HostSession, *, with_jobs: bool) -> None:
+    def _close(self, session: Session, *, with_jobs: bool) -> None:
         del self._sessions[session.id]
         session.close(with_jobs=with_jobs)
         self._left.add(session.id)
 
-    def _rest(self, subagent: HostSession) -> None:
-        """It has finished, though its parent may give it more to do."""
+    def _rest(self, subagent: Session) -> None:
+        """Close a subagent that has finished, in such a way that it opens again if its parent gives it more to do."""
         self._gather_for_person()
         self._rested[subagent.id] = time.time()
         del self._sessions[subagent.id]
         subagent.close(with_jobs=True)
-        subagent.host.leave()
-        if self._kind.one_session and (parent := self._main()):  # There its jobs outlive it, and someone must hear.
-            for job in subagent.jobs.values():
-                parent.host.hear(job | {"foreground": False})
 
     def _gather_for_person(self) -> None:
-        """The person looks at the parent."""
+        """Move each subagent's lines to its parent, which is what the person looks at."""
         for session in self._sessions.values():
-            if session.parent and (parent := self._sessions.get(session.parent)):
-                parent.for_person = parent.for_person | session.for_person
+            if session.parent in self._sessions:
+                self._sessions[session.parent].for_person |= session.for_person
                 session.for_person = {}
 
     def _run(self) -> None:
         next_step = 0.0
         while True:
-            try:
-                work = self._work.get(timeout=max(next_step - time.monotonic(), 0))
-            except queue.Empty:
-                work = None
+            work = self._next_work(until=next_step)
             try:
                 with self._lock:
                     if work:
@@ -174,28 +202,35 @@ class Sidecar:
                         next_step = time.monotonic() + STEP_S
                         self._step()
                         self._bridge.tick()
-            except Exception:  # A row of a form that we do not know must not end the watching.
+            except Exception:  # Nothing that a host writes may end the watching.
                 log.exception("a step failed")
+
+    def _next_work(self, until: float) -> Callable[[], None] | None:
+        try:
+            return self._work.get(timeout=max(until - time.monotonic(), 0))
+        except queue.Empty:
+            return None
 
     def _step(self) -> None:
         self._gather_for_person()
         for session in list(self._sessions.values()):
-            if session.host.has_ended():
+            if session.has_ended():
                 self._close(session, with_jobs=True)
                 continue
             session.step()
-            if session.parent and session.yielded_at and time.monotonic() - session.yielded_at > FINISHED_S:
+            if session.parent and session.idle_since and time.monotonic() - session.idle_since > SUBAGENT_IDLE_S:
                 self._rest(session)
-            for hook in session.host.subagents():
-                if hook.agent not in self._sessions:
-                    self._open_subagent(hook)
 
-    def _from_link(self, message: Event) -> None:
-        if message["op"] != "result":
-            self._work.put(lambda: self._pass_on(message))
-        elif answer := self._calls.get(message["id"]):
-            answer.set_result(message)
+    def _take_order(self, order: orders.Order) -> None:
+        """Take an order of the link's, on any thread."""
+        if isinstance(order, orders.SessionOrder):
+            self._work.put(lambda: self._pass_on(order))
+        elif isinstance(order, orders.ToolAnswer):
+            answer = self._answers.get(order.id)
+            if answer:
+                answer.set_result(order)
 
-    def _pass_on(self, message: Event) -> None:
-        if session := self._sessions.get(message.get("session", "")):
-            session.obey(message)
+    def _pass_on(self, order: orders.SessionOrder) -> None:
+        session = self._sessions.get(order.session)
+        if session:
+            session.obey(order)

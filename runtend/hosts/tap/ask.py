@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from runtend.hosts.registry import HOSTS
 from runtend.hosts.tap.decide import Tap, decide
 from runtend.hosts.tap.definitions import COPIER_PATH, define
 from runtend.hosts.tap.shell import Shell
-from runtend.hosts.tap.unwrap import unwrap
 
 # More than all the copies together can take.
 MIN_FREE_BYTES = 1 << 30
@@ -19,15 +19,16 @@ SHARED_FOLDERS = ("/dev/shm", "/tmp")
 
 
 def main() -> None:
-    """Installed preludes outlive an upgrade, so this function's name and arguments must keep working."""
     folder, prelude, script = sys.argv[1:]
     shell = Shell.described(sys.stdin.buffer.read().decode(errors="replace"))
-    command = unwrap(script, prelude)
+    command = _agents_command(script, prelude)
     if command is None:
         return
+
     taps = decide(command, shell, _read)
     if not taps or not all(map(filters_start, taps)) or not _has_copier():
         return
+
     if _is_writable(folder):
         if _has_room(folder):
             _answer(define(taps, shell, f"{folder}/runtend-tap.", unlinked=False))
@@ -39,8 +40,19 @@ def main() -> None:
             return
 
 
+def _agents_command(script: str, prelude: str) -> str | None:
+    """Return what the shell will run after the prelude, or None for a script of an unknown form."""
+    if prelude not in script:  # The environment loaded the prelude, so the script is the command itself.
+        return script
+    for host in HOSTS:
+        command = host.unwrap_command(script, prelude)
+        if command is not None:
+            return command
+    return None
+
+
 def filters_start(tap: Tap) -> bool:
-    """Only this machine's own grep can say whether it takes a pattern. One that it refuses ends it at once."""
+    """Return whether this machine's own filters accept their arguments. One that refuses would end at once."""
     for words in tap.filters:
         if words[0] == "grep" and os.environ.get("GREP_OPTIONS"):
             return False
@@ -51,7 +63,7 @@ def filters_start(tap: Tap) -> bool:
 
 
 def _is_writable(folder: str) -> bool:
-    """By trying, because `os.access` does not know of every sandbox."""
+    """Find out by trying, because `os.access` does not know of every sandbox."""
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:

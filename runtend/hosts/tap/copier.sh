@@ -21,7 +21,7 @@ fi
 trap '' XFSZ
 ulimit -f 65536
 
-# Codex's Linux sandbox ignores SIGPIPE, and tee would then outlive a filter that was killed.
+# A host's sandbox may ignore SIGPIPE, and tee would then outlive a filter that was killed.
 tee="tee -a"
 if env --default-signal=PIPE true; then
   tee="env --default-signal=PIPE $tee"

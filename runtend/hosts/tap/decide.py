@@ -31,20 +31,25 @@ def decide(command: str, shell: Shell, read: ReadFile) -> list[Tap]:
     if len(command) > MAX_CHARS:
         return []
     root = parse(command)
-    taps = [tap for stages in pipelines(root) if (tap := _tap_in(stages, shell))]
+    taps = []
+    for stages in pipelines(root):
+        tap = _tap_in(stages, shell)
+        if tap:
+            taps.append(tap)
+
     if not taps or could_observe(root, shell, read):
         return []
     return [tap for tap in taps if _is_every_use_approved(tap.name, command, taps) and _copies_once(tap, taps)]
 
 
 def _is_every_use_approved(name: str, command: str, taps: list[Tap]) -> bool:
-    """The name is redefined for the whole command, so it may stand nowhere but among the filters that were checked."""
+    """Return whether the name stands only among the checked filters, since it is redefined for the whole command."""
     approved = [words[0] for tap in taps for words in tap.filters]
     return mentions(command, name) == approved.count(name)
 
 
 def _copies_once(tap: Tap, taps: list[Tap]) -> bool:
-    """The same filter further down another pipeline would make a second copy there."""
+    """Return False if the same filter stands further down another pipeline, where it would make a second copy."""
     return not any(tap.filters[0] in other.filters[1:] for other in taps)
 
 
@@ -57,7 +62,7 @@ def _tap_in(stages: list[Stage], shell: Shell) -> Tap | None:
 
 
 def _reading_to_the_end(stages: list[Stage], shell: Shell) -> list[list[str]]:
-    """Empty if any of them could close the job's pipe before the job does."""
+    """Return the words of each filter, or nothing if one of them could close the job's pipe before the job does."""
     filters = []
     for stage in stages:
         words = literal_words(stage.node)

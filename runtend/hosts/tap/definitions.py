@@ -23,7 +23,7 @@ _ALIAS = "\\builtin alias {name}={stand_in}\n"
 
 
 def define(taps: list[Tap], shell: Shell, prefix: str, *, unlinked: bool) -> str:
-    """All its text is in the definitions, so an upgrade or an uninstall cannot take it from a running command."""
+    """Return the definitions. They hold all their code, so an uninstall cannot take it from a running command."""
     copier = _copier(prefix, unlinked=unlinked)
     definitions = []
     for name in sorted({tap.name for tap in taps}):

@@ -12,16 +12,18 @@ _GREP_OPTION = re.compile(r"-[EFacinovwx]+|-[ABC]\d{1,4}|--line-buffered|--colou
 
 
 def is_silent_until_the_end(words: Sequence[str]) -> bool:
-    """Then nothing that follows it can make it leave early."""
+    """Return whether it prints nothing before its input ends, so that nothing after it can make it leave early."""
     if any(len(word.split()) != 1 for word in words):
         return False
     return bool(_SILENT_UNTIL_THE_END.fullmatch(" ".join(words)))
 
 
 def is_grep_of_everything(words: Sequence[str]) -> bool:
-    """It reads on for as long as its own output is read. Options come first, as not every grep takes them later."""
+    """Return whether it is a grep that reads on for as long as its own output is read."""
     if words[0] != "grep":
         return False
+
+    # Options must come first, as not every grep takes them later.
     rest = list(words[1:])
     patterns = []
     while rest and rest[0].startswith("-"):
@@ -34,5 +36,8 @@ def is_grep_of_everything(words: Sequence[str]) -> bool:
             return False
     if rest and not patterns:
         patterns.append(rest.pop(0))
+
+    if rest or not patterns:
+        return False
     # With `-v ''`, GNU grep knows the answer without reading.
-    return not rest and bool(patterns) and all(pattern and "\n" not in pattern for pattern in patterns)
+    return all(pattern and "\n" not in pattern for pattern in patterns)

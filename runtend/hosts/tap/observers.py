@@ -38,7 +38,7 @@ MAX_FOLDERS = 64
 
 
 def mentions(command: str, name: str) -> int:
-    """By the text, so that it counts too where the grammar and the shell might disagree."""
+    """Count the name in the text itself, so that it counts too where the grammar and the shell might disagree."""
     return len(re.findall(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])", command))
 
 
@@ -76,7 +76,7 @@ def _is_plain_export(node: Node) -> bool:
 
 
 def _is_for_one_program(name: Node) -> bool:
-    """As in `LANG=C make`."""
+    """Return whether the variable is set for one program alone, as in `LANG=C make`."""
     assignment = name.parent
     if not assignment or assignment.type != "variable_assignment" or not assignment.parent:
         return False
@@ -92,7 +92,8 @@ def _is_plain_command(command: Node, shell: Shell) -> bool:
         return bool(_A_PATH.fullmatch(text(word)))
     if name in WRAPPED:  # Each use is counted later, by this spelling.
         return text(word) == name and not shell.redefines(name)
-    if program := shell.program_for(name):
+    program = shell.program_for(name)
+    if program:
         return program not in WRAPPED
     if shell.redefines(name):
         return False
@@ -102,17 +103,16 @@ def _is_plain_command(command: Node, shell: Shell) -> bool:
 
 
 def _only_prints(printf: Node) -> bool:
-    """With -v, it sets a variable."""
+    """Return whether it has no option. With -v, it sets a variable."""
     arguments = printf.children_by_field_name("argument")
-    if arguments:
-        form = literal(arguments[0])
-    else:
-        form = None
+    if not arguments:
+        return False
+    form = literal(arguments[0])
     return form is not None and not form.startswith("-")
 
 
 def _enters_a_venv(command: Node, root: Node, read: ReadFile) -> bool:
-    """The one script that may be sourced, once it has been read in every folder that the command may be in."""
+    """Return whether it sources a venv's script, which is harmless in every folder that the command may be in."""
     if len(command.children) != 2 or text(command.children[0]) not in ("source", "."):
         return False
     script = _path(command.children[1])
@@ -132,16 +132,16 @@ def _enters_a_venv(command: Node, root: Node, read: ReadFile) -> bool:
 
 
 def _folders(root: Node) -> list[Path]:
-    """Each `cd` may or may not have happened. Empty if one leads who knows where."""
+    """Return every folder that the command may be in, or nothing if a `cd` has a target that cannot be known."""
     folders = [Path()]
     for node in descendants(root):
         if node.type == "command" and text(node.child_by_field_name("name") or node) == "cd":
-            if len(node.children) == 2:
-                target = _path(node.children[1])
-            else:
-                target = None
+            if len(node.children) != 2:
+                return []
+            target = _path(node.children[1])
             if target is None or len(folders) > MAX_FOLDERS:
                 return []
+            # Each `cd` may or may not have happened.
             folders += [folder / target for folder in folders]
     return folders
 

@@ -1,8 +1,8 @@
 # runtend's tap, which bash or zsh reads before an agent's command. `auto_watch.tap = false` turns it off.
 
-# Codex first runs a shell that restores its snapshot, and then the command's own.
+# A host may first run a shell that only sets things up, and then the command's own.
 case ${BASH_EXECUTION_STRING-} in
-  __CODEX_SNAPSHOT*) return 0 ;;
+  @setup_scripts@) return 0 ;;
 esac
 
 # The command gets the variables that led here as the person had them, and the person's own file is read.
@@ -32,7 +32,7 @@ fi
   if
     case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
       *'| tail'* | *'|tail'* | *'|& tail'*) \builtin true ;;
-      # Claude Code's grep is always a function, and so not worth the time that asking takes.
+      # Some hosts always make grep a function. That is never tapped, and so not worth the time that asking takes.
       *'| grep'* | *'|grep'* | *'|& grep'*) ! \builtin typeset -f grep >/dev/null ;;
       *) \builtin false ;;
     esac && case ${RUNTEND_DISABLE-} in

@@ -6,6 +6,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
+from runtend.hosts.registry import HOSTS
 from runtend.link.processes.taps import copies_folder, switch_file
 from runtend.system.home import Home
 
@@ -30,7 +31,7 @@ _ASK = "; ".join(
 
 
 def scripts(home: Home, python: str, folder: Path) -> dict[str, bytes]:
-    """By their names in that folder."""
+    """Return the content of each script that belongs in that folder, by its name."""
     # Nothing of the job's Python settings, its folder or `site` applies, and so the import path is spelt out.
     ask = [python, "-I", "-S", "-c", _ASK.format(_import_path()), str(copies_folder(home)), str(folder / PRELUDE)]
     values = {
@@ -38,19 +39,14 @@ def scripts(home: Home, python: str, folder: Path) -> dict[str, bytes]:
         "switch": shlex.quote(str(switch_file(home))),
         "folder": shlex.quote(str(folder)),
         "prelude": shlex.quote(str(folder / PRELUDE)),
+        "setup_scripts": " | ".join(pattern for host in HOSTS for pattern in host.setup_scripts),
     }
     return {PRELUDE: _filled("prelude.sh", values), ZSHENV: _filled("zshenv.sh", values)}
 
 
 def loading_variables(folder: Path) -> dict[str, str]:
-    """With these in its environment, bash or zsh loads the scripts in that folder."""
+    """Return the environment variables that make bash or zsh load the scripts in that folder."""
     return {"BASH_ENV": str(folder / PRELUDE), "ZDOTDIR": str(folder)}
-
-
-def loading_line(folder: Path) -> str:
-    """For Claude Code, which puts it before each command."""
-    prelude = shlex.quote(str(folder / PRELUDE))
-    return f"if [ -r {prelude} ]; then . {prelude}; fi"
 
 
 def _import_path() -> list[str]:

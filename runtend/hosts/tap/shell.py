@@ -17,7 +17,7 @@ class Shell:
 
     @classmethod
     def described(cls, description: str) -> "Shell":
-        """From the lines that `prelude.sh` prints."""
+        """Read the lines that `prelude.sh` prints."""
         shell = cls()
         for line in description.splitlines():
             kind, _, name = line.partition(" ")
@@ -41,7 +41,7 @@ class Shell:
         return name in self.functions or name in self.aliases
 
     def program_for(self, name: str) -> str | None:
-        """The program that a name starts, also through an alias such as `python=python3`. None for shell code."""
+        """Return the program that a name starts, also through an alias, or None if it runs shell code."""
         if name in self.aliases:
             words = _PLAIN_WORDS.fullmatch(self.aliases[name])
             if not words or (words["first"] != name and words["first"] in self.aliases):

@@ -1,4 +1,4 @@
-"""A command's exact form. `core.shell` makes the best of any text; here, whatever is in doubt is refused."""
+"""A command's exact form. `text.shell` makes the best of any text; here, whatever is in doubt is refused."""
 
 import re
 import shlex
@@ -30,7 +30,7 @@ def text(node: Node) -> str:
 
 
 def descendants(node: Node) -> Iterator[Node]:
-    """In the order written."""
+    """Yield the node and all that it holds, in the order written."""
     pending = [node]
     while pending:
         node = pending.pop()
@@ -39,14 +39,14 @@ def descendants(node: Node) -> Iterator[Node]:
 
 
 def literal(node: Node) -> str | None:
-    """A word's value, unless the shell would expand it."""
+    """Return a word's value, or None if the shell would expand it."""
     if not _LITERAL.fullmatch(text(node)):
         return None
     return shlex.split(text(node))[0]
 
 
 def literal_words(command: Node) -> list[str] | None:
-    """Of a simple command that is nothing but such words."""
+    """Return the words of a simple command, or None unless all of them are literal."""
     if command.type != "command":
         return None
     words = []
@@ -59,7 +59,7 @@ def literal_words(command: Node) -> list[str] | None:
 
 
 def pipelines(root: Node) -> list[list[Stage]]:
-    """Those at the top: outside any group, loop, condition or substitution."""
+    """Return the pipelines that stand outside any group, loop, condition or substitution."""
     found: list[list[Stage]] = [[]]
     piped = False
     for node in _in_order(root):

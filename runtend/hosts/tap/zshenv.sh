@@ -15,8 +15,8 @@ fi
 # A login shell has more files to read, and they might call or look up a filter.
 if [[ ! -o login ]]; then
   case ${ZSH_EXECUTION_STRING-} in
-    # Codex first runs a shell that restores its snapshot, and then the command's own, which must come here too.
-    __CODEX_SNAPSHOT*)
+    # A host may first run a shell that only sets things up, and then the command's own, which must come here too.
+    @setup_scripts@)
       if [[ ${(t)ZDOTDIR-} == *export* ]]; then
         \builtin export RUNTEND_ZDOTDIR="$ZDOTDIR"
       fi

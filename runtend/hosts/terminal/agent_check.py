@@ -5,7 +5,7 @@ import time
 
 from runtend.errors import NotFoundError, RuntendError
 from runtend.link.connection.client import Client
-from runtend.link.sessions.agent_shell import opened_here_at
+from runtend.link.sessions.open_sessions import opened_here_at
 from runtend.system.home import Home
 from runtend.system.waiting import wait_until
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from runtend.errors import RuntendError, UsageError
+from runtend.hosts.agent_shell import sandbox_has_no_network
 from runtend.hosts.terminal.relay.order import Options
 from runtend.link.connection.target import Target
 from runtend.link.privacy import reason_not_to_watch
-from runtend.link.sessions.agent_shell import sandbox_has_no_network
 from runtend.protocol.settings import Settings
 from runtend.text.commands import runs_elsewhere
 

@@ -7,7 +7,8 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from runtend.hosts.terminal.relay.clearance import FOLDER, Clearance
+from runtend.hosts.agent_shell import shell_variables
+from runtend.hosts.terminal.relay.clearance import FOLDER, SHELL_VARIABLES_FILE, Clearance, name_ending
 from runtend.hosts.terminal.relay.frames import NOTE, FrameReader, Note, note
 from runtend.hosts.terminal.relay.order import STDERR, Options, RunOrder
 from runtend.hosts.terminal.screen import has_a_reader
@@ -65,9 +66,11 @@ class Relayed:
             name = self._clearance.here
 
         folder = home.root / FOLDER
+        variables = shell_variables()
         try:
             folder.mkdir(mode=0o700, exist_ok=True)
-            write_private(folder / name, monitor)
+            write_private(folder / (name + name_ending(variables)), monitor)
+            write_private(folder / SHELL_VARIABLES_FILE, " ".join(variables))
             for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_CLEARANCES]:
                 old.unlink()
         except OSError:

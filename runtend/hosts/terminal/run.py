@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from runtend.errors import SettingsError, UsageError
+from runtend.hosts.agent_shell import agent_session_id
 from runtend.hosts.terminal.refusals import LeftOutError, refuse_remote_stop
 from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, unwatched
@@ -23,7 +24,6 @@ from runtend.link.processes.files.recognising import is_plainly_a_log
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
 from runtend.link.reading.shared_file import SharedFile
-from runtend.link.sessions.agent_shell import agent_session_id
 from runtend.link.sources.submissions import sources_used_by
 from runtend.protocol.events import Ended
 from runtend.system.home import Home

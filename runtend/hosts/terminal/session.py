@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from runtend.hosts.agent_shell import agent_session_id
 from runtend.hosts.terminal.agent_check import stays_unknown
 from runtend.hosts.terminal.bell import Bell
 from runtend.hosts.terminal.refusals import check_monitor, check_place
@@ -22,7 +23,6 @@ from runtend.link.privacy import is_disabled, person_may_read
 from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
-from runtend.link.sessions.agent_shell import agent_session_id
 from runtend.link.sessions.project import project_of, repository_of
 from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, started_event
@@ -156,7 +156,7 @@ class Terminal:
         return intake
 
     def _answer_as_judge(self) -> None:
-        from runtend.hosts.models import ask_installed  # Most runs never need these.
+        from runtend.hosts.judging.installed import ask_installed  # Most runs never need these.
         from runtend.link.sessions.host_judge import Answerer
 
         answerer = Answerer(ask_installed, self.link.client, self._home, lambda: self.settings, self._redactor)

@@ -13,12 +13,12 @@ from pathlib import Path
 import psutil
 
 from runtend.errors import RefusedError, UsageError
+from runtend.hosts.agent_shell import agent_session_id
 from runtend.hosts.terminal.giving_up import GivingUp, LinkSituation
 from runtend.hosts.terminal.refusals import refuse_remote_stop
 from runtend.hosts.terminal.relay.order import Options
 from runtend.hosts.terminal.screen import OwnScreen, Screen
 from runtend.hosts.terminal.session import Terminal, current_folder
-from runtend.link.sessions.agent_shell import agent_session_id
 from runtend.link.sources import SOURCES, source_named
 from runtend.link.sources.job import RemoteJob
 from runtend.link.sources.submissions import JobAddress

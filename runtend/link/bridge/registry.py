@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from runtend.link.reading.log_file import Cursor
-from runtend.link.sessions.agent_shell import SESSIONS, open_session_file
+from runtend.link.sessions.open_sessions import SESSIONS, open_session_file
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.checks import ABANDON_AFTER_S
 from runtend.protocol.events import Started, Timestamp

@@ -14,28 +14,41 @@ from runtend import __version__
 
 FOLDER = "cleared"
 _FILES = ("runtend.toml", "login.json")
-_VARIABLES = ("RUNTEND_", "DSH_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SANDBOX")
+# The answer also depends on the variables of an agent's shell. The list of hosts is too slow to load here, so the link
+# leaves their names in this file.
+SHELL_VARIABLES_FILE = "variables"
 
 
 class Clearance(NamedTuple):
     home: str
-    anywhere: str  # The file's name.
-    here: str  # Its name if the settings exclude some folders, so that the answer holds for this one alone.
+    anywhere: str  # The start of the file's name.
+    here: str  # The same if the settings exclude some folders, so that the answer holds for this one alone.
 
     @classmethod
     def for_this_shell(cls, session: str | None) -> "Clearance":
         home = _home()
-        variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+        variables = sorted(item for item in os.environ.items() if item[0].startswith("RUNTEND_"))
         stamps = [_stamp(os.path.join(home, name)) for name in _FILES]
         facts = [__version__, sys.executable, session, variables, stamps]
         return cls(home, _name(facts), _name([facts, _folder()]))
 
     def monitor(self) -> str | None:
         """Return the words with which a link named the monitor, if one found nothing wrong with the same facts."""
-        for name in (self.anywhere, self.here):
-            with suppress(OSError, ValueError), open(os.path.join(self.home, FOLDER, name), encoding="utf-8") as file:
-                return file.read()
+        variables = self._read(SHELL_VARIABLES_FILE)
+        if variables is None:
+            return None
+        ending = name_ending(variables.split())
+        return self._read(self.anywhere + ending) or self._read(self.here + ending)
+
+    def _read(self, name: str) -> str | None:
+        with suppress(OSError, ValueError), open(os.path.join(self.home, FOLDER, name), encoding="utf-8") as file:
+            return file.read()
         return None
+
+
+def name_ending(shell_variables: list[str]) -> str:
+    """Return the rest of a clearance's name, which stands for the values of these variables."""
+    return _name([(name, os.environ.get(name)) for name in shell_variables])
 
 
 def _home() -> str:

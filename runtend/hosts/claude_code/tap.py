@@ -1,6 +1,8 @@
-"""The agent's command, out of the script in which Claude Code runs it. Other hosts give a shell the command alone."""
+"""How Claude Code's shell loads the tap, and how the tap finds the agent's command in the script around it."""
 
 import re
+import shlex
+from pathlib import Path
 
 from runtend.hosts.tap.syntax import descendants, literal_words, parse
 
@@ -9,10 +11,14 @@ _REST = re.compile(r"; fi\n(?P<hooks>(?:.*\n)*?)(?P<own>: && (?s:.*))")
 _LAST_WORDS = re.compile(rb"(?: < /dev/null)? && pwd -P >\| \S+")
 
 
+def loading_line(prelude: Path) -> str:
+    """Return the line that Claude Code puts before each command."""
+    quoted = shlex.quote(str(prelude))
+    return f"if [ -r {quoted} ]; then . {quoted}; fi"
+
+
 def unwrap(script: str, prelude: str) -> str | None:
-    """All that will run after the prelude and is not Claude Code's own. None for a script of an unknown form."""
-    if prelude not in script:
-        return script
+    """Return all that will run after the prelude and is not Claude Code's own, or None for an unknown form."""
     rest = _REST.search(script, script.index(prelude))
     if not rest:
         return None

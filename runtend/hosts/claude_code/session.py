@@ -1,0 +1,161 @@
+"""One Claude Code session: its jobs, its subagents, and the ways in which a message reaches it."""
+
+import json
+import logging
+import os
+import socket
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from runtend.hosts.claude_code.foreground import Foreground
+from runtend.hosts.claude_code.mod_files import ModFiles
+from runtend.hosts.claude_code.tool_results import BackgroundJob, CommandEnded
+from runtend.hosts.claude_code.transcript import ClaudeTranscript, subagent_transcripts
+from runtend.hosts.sidecar.hook import Hook
+from runtend.hosts.sidecar.reports import JobFinished, NewOutput
+from runtend.hosts.sidecar.session import HostSession, Later, Waking
+from runtend.hosts.transcripts.reader import HostEvent
+from runtend.link.bridge.bridge import Bridge
+from runtend.link.bridge.job_process import find_root
+from runtend.link.bridge.orders import SessionOrder
+from runtend.link.bridge.protocol import HostJob
+from runtend.link.processes.stopper import stop_tree
+from runtend.protocol.events import Timestamp
+
+log = logging.getLogger(__name__)
+
+READ_BYTES = 1024 * 1024
+SUBAGENTS_EVERY_S = 0.5
+FILE_CLOCK_LAG_S = 0.1  # A file's clock is coarser than ours.
+MOD_ACTS_WITHIN_S = 10
+INBOX_TIMEOUT_S = 1
+
+
+class ClaudeCodeSession(HostSession):
+    def __init__(self, bridge: Bridge, later: Later, mod_folder: Path) -> None:
+        super().__init__(bridge, later)
+        self._mod_folder = mod_folder
+        self._outputs: dict[str, Path] = {}  # By job.
+        self._foreground = Foreground()
+        self._halted_at: Timestamp | None = None
+
+    def attach(self, hook: Hook) -> ClaudeTranscript:
+        self._first_hook = hook
+        self._mod = ModFiles(self._mod_folder, hook.caller)
+        self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
+        return ClaudeTranscript()
+
+    def active_subagents(self) -> list[Hook]:
+        """Return a hook for each subagent whose transcript has grown since the last look."""
+        last_look = self._looked_for_subagents_at
+        if time.time() - last_look < SUBAGENTS_EVERY_S:
+            return []
+        self._looked_for_subagents_at = time.time()
+
+        hooks = []
+        for file in subagent_transcripts(self._first_hook.transcript):
+            if file.stat().st_mtime > last_look - FILE_CLOCK_LAG_S:
+                hooks.append(replace(self._first_hook, transcript=file, agent=file.stem.removeprefix("agent-")))
+        return hooks
+
+    # Jobs.
+
+    def add_job(self, job: HostJob) -> None:
+        self._outputs[job.job] = Path(job.path)
+        self.report(job)
+
+    def hear(self, event: HostEvent) -> None:
+        match event:
+            case BackgroundJob():
+                self.add_job(HostJob(started_at=time.time(), **vars(event)))
+            case JobFinished():
+                self.report(event)
+            case CommandEnded() if event.call in self._foreground.jobs:
+                job = self._foreground.jobs[event.call]
+                self.report(JobFinished(job, event.exit_code, killed=event.exit_code is None))
+
+    def look_at_jobs(self) -> None:
+        for job in self._foreground.find(self.reader.calls):
+            self.add_job(job)
+
+    def read_job(self, job: str, cursor: int) -> NewOutput:
+        try:
+            with self._outputs[job].open("rb") as file:
+                size = file.seek(0, os.SEEK_END)
+                start = file.seek(max(size - READ_BYTES, cursor))
+                data = file.read(READ_BYTES)
+        except OSError:  # Claude Code deletes the file of a command that has ended.
+            return NewOutput("", cursor)
+        # The link decodes, so that a character that is split between two reads stays whole.
+        text = data.decode(errors="surrogateescape")
+        skipped = start - cursor
+        return NewOutput(text, next=start + len(data), lost=skipped or None)
+
+    def stop_job(self, job: str) -> None:
+        root = find_root(HostJob(job=job, command="", started_at=0, path=str(self._outputs[job])))
+        if root:
+            stop_tree(root, mark=None)
+
+    # Messages.
+
+    def wake(self, text: str) -> Waking:
+        """Write to the session's inbox socket, which gives no answer, and which the user may have set to refuse."""
+        address = os.environ.get("CLAUDE_CODE_MESSAGING_SOCKET")
+        if self.parent:  # The inbox is its parent's.
+            return Waking.NOT_SENT
+        if not address or not hasattr(socket, "AF_UNIX"):
+            return Waking.NOT_SENT
+
+        lines = [
+            {"type": "auth", "token": os.environ.get("CLAUDE_CODE_MESSAGING_TOKEN")},
+            {"type": "user", "message": {"role": "user", "content": text}},
+        ]
+        try:
+            with socket.socket(socket.AF_UNIX) as inbox:
+                inbox.settimeout(INBOX_TIMEOUT_S)
+                inbox.connect(address)
+                inbox.sendall("".join(f"{json.dumps(line)}\n" for line in lines).encode())
+        except OSError:
+            log.warning("Claude Code's inbox did not take a message", exc_info=True)
+            return Waking.NOT_SENT
+        return Waking.OFFERED
+
+    def halt(self) -> None:
+        self._halted_at = time.time()  # The mod reads this, and ends the turn.
+
+    def step(self) -> None:
+        super().step()
+        self._update_mod()
+
+    def obey(self, order: SessionOrder) -> None:
+        super().obey(order)
+        self._update_mod()
+
+    def take_for_model(self, hook: Hook) -> str:
+        self.inbox.went_as_context(self._mod.taken())
+        texts = super().take_for_model(hook)
+        self._update_mod()
+        return texts
+
+    def take_for_person(self) -> str:
+        return ""  # The mod shows the lines at once, with no need of a hook.
+
+    def leave(self) -> None:
+        self._mod.clear()
+
+    def _update_mod(self) -> None:
+        self.inbox.went_as_context(self._mod.taken())
+        self._mod.offer(self.inbox.waiting(time.monotonic()))
+
+        oldest = time.time() - MOD_ACTS_WITHIN_S
+        self.for_person = {name: line for name, line in self.for_person.items() if line.at > oldest}
+        if self._halted_at and self._halted_at <= oldest:
+            self._halted_at = None
+        if not self.parent:
+            lines = {name: line.text for name, line in self.for_person.items()}
+            self._mod.set_status(show=lines, may_release=self._may_release(), halted_at=self._halted_at)
+
+    def _may_release(self) -> bool:
+        """Return whether the agent waits only for commands. To end the turn would kill a subagent that it waits for."""
+        return bool(self._foreground.jobs) and all(call.tool == "Bash" for call in self.reader.calls.values())

@@ -1,0 +1,25 @@
+"""Codex's daemon starts one sidecar for all the sessions in a folder. Without the daemon, each terminal has one."""
+
+import os
+from typing import Any
+
+import psutil
+
+from runtend.hosts.codex.session import CodexSession
+from runtend.hosts.sidecar.sidecar import Sidecar
+from runtend.link.sessions.host_judge import Written
+from runtend.protocol.events import Seconds
+
+
+class CodexSidecar(Sidecar[CodexSession]):
+    job_name = "the session ID that exec_command gave, or else with a log file"
+
+    def new_session(self) -> CodexSession:
+        return CodexSession(self._bridge, self._work.put)
+
+    def ask_model(self, system: str, text: str, timeout_s: Seconds) -> Written:
+        codex = psutil.Process(os.getppid())  # It keeps its home and its provider's key out of our own environment.
+        return self.host.own_model(codex.exe(), codex.environ())(system, text, timeout_s)
+
+    def caller_in(self, meta: dict[str, Any]) -> str:
+        return str(meta.get("threadId", ""))

@@ -1,0 +1,27 @@
+"""A host's call to the sidecar, which it makes at certain points of a session."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+PROMPT = "UserPromptSubmit"
+BEFORE_TOOL = "PreToolUse"
+END_OF_TURN = "Stop"
+
+
+@dataclass(frozen=True)
+class Hook:
+    event: str
+    session: str
+    transcript: Path
+    cwd: str
+    agent: str = ""  # It is set inside a subagent, where `session` is the parent's.
+
+    @property
+    def caller(self) -> str:
+        return self.agent or self.session
+
+
+@dataclass(frozen=True)
+class HookAnswer:
+    for_model: str = ""
+    for_person: str = ""
