@@ -50,7 +50,8 @@ def podman_death(status):
 
 class Engine:
     def __init__(self, folder):
-        self._folder, self.env = folder, {"PATH": str(folder)}
+        self._folder = folder
+        self.env = {"PATH": str(folder)}
         (folder / "podman").write_text(ENGINE)
         (folder / "podman").chmod(0o755)
         self.logs("starting")

@@ -1,8 +1,8 @@
 import json
 import sys
 
-from tests.processes.conftest import linux_only
-from tests.processes.test_hangs import DEADLOCK
+from tests.link.processes.conftest import linux_only
+from tests.link.processes.test_hangs import DEADLOCK
 from tests.support.machine import python
 from tests.support.waiting import eventually
 

@@ -59,7 +59,8 @@ def test_a_link_starts_no_monitor_in_a_home_that_was_deleted(machine):
 
 
 def test_a_detached_link_ends_with_its_home_and_does_not_bring_that_back(machine):
-    (log := machine.folder / "job.log").write_text("working\n")
+    log = machine.folder / "job.log"
+    log.write_text("working\n")
     name = re.search(r"w-\w+", machine.call("watch", "--detach", "--log", str(log)).stderr)[0]
     machine.watch_when(name, lambda watch: watch["health"] == "ok")
     record = machine.local.running()

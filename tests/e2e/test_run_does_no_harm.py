@@ -135,7 +135,8 @@ def test_a_link_that_has_died_is_told_of_once(machine):
 
 def test_a_job_starts_before_its_link_is_up_once_the_same_settings_have_passed(machine):
     # Each Python waits here, unless it is the relay.
-    (gate := machine.folder / "gate").mkdir()
+    gate = machine.folder / "gate"
+    gate.mkdir()
     (gate / "sitecustomize.py").write_text("import sys\nif '-m' in sys.orig_argv: open('never').read()")
     os.mkfifo(machine.folder / "never")
     machine.call("run", "--", "true")

@@ -89,9 +89,11 @@ def in_session(leader):
 
 def outcome(machine, starter, script, place):
     with tempfile.TemporaryDirectory(dir=machine.folder) as scratch:
-        (folder := Path(scratch, "work")).mkdir()
+        folder = Path(scratch, "work")
+        folder.mkdir()
         (folder / "data").write_text("a row of data\n" * 5000)
-        (left := Path(scratch, "left")).touch()
+        left = Path(scratch, "left")
+        left.touch()
         line = place.replace("JOB", f"2>&9 9>&- {starter} sh -c {shlex.quote(script)}")
         line += '; echo "${PIPESTATUS[@]}" > status'
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -75,7 +75,8 @@ def test_exit_0_without_the_success_pattern_is_unconfirmed(machine):
 
 
 def test_watch_reports_a_processs_end_once_though_a_waiter_survives(machine):
-    job, log = machine.spawn(["cat"]), machine.folder / "existing.log"
+    job = machine.spawn(["cat"])
+    log = machine.folder / "existing.log"
     waiter = machine.spawn(["cat"])
     log.write_text("epoch 1 done\n")
     watch = machine.start("watch", "--log", "existing.log", "--pid", str(job.process.pid))

@@ -66,7 +66,8 @@ def test_the_relay_finds_the_same_home_as_the_link(monkeypatch, variables):
 
 
 def test_a_full_backlog_keeps_the_oldest_and_the_newest_and_counts_the_rest():
-    backlog, reader = Backlog(3 * NEWEST_BYTES), FrameReader()
+    backlog = Backlog(3 * NEWEST_BYTES)
+    reader = FrameReader()
     for number in range(100):
         backlog.add_output(1, bytes([number]) * 100_000)
     backlog.add_note(note("ended"))
@@ -111,7 +112,9 @@ def test_only_a_command_that_leads_straight_to_python_gets_the_module(
 @pytest.mark.parametrize("own", [False, True])
 def test_line_buffering_is_all_that_a_python_job_can_find_of_it(tmp_path, own):
     (tmp_path / "sitecustomize.py").write_text("print('its own')")
-    environ = {"PYTHONPATH": str(tmp_path)} if own else {}
+    environ = {}
+    if own:
+        environ["PYTHONPATH"] = str(tmp_path)
     look = "import os, sys, _thread; print(dict(os.environ), sys.path, vars(sys.stdout), _thread._count())"
     command = [sys.executable, "-Bc", f"{look}; print(sys.stdout.write_through, sys.stdout.line_buffering)"]
     plain = subprocess.check_output(command, env=environ, text=True)

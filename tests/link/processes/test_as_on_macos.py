@@ -22,8 +22,8 @@ from runtend.link.processes.resources import darwin
 from runtend.link.processes.stopper import stop_tree
 from runtend.system.process import ProcessId
 from runtend.system.relayed_job import MARK_VARIABLE
-from tests.processes.conftest import linux_only
-from tests.processes.test_never_returns import LISTEN, SLEEP
+from tests.link.processes.conftest import linux_only
+from tests.link.processes.test_never_returns import LISTEN, SLEEP
 from tests.support.machine import RUNTEND
 from tests.support.waiting import eventually
 
@@ -41,7 +41,13 @@ def _macos(monkeypatch):
     psutil's _psosx.py gives 0 for children's time. `proc_pid_rusage` has it, in the ticks of `mach_timebase_info`, at
     the place that `rusage_info_v1` in <sys/resource.h> gives.
     """
-    environ, cpu_times = Kernel.environ, Kernel.cpu_times
+    environ = Kernel.environ
+    cpu_times = Kernel.cpu_times
+
+    def visible_environ(process):
+        if process.name() in SYSTEMS_OWN:
+            return {}
+        return environ(process)
 
     def proc_pid_rusage(pid, flavor, buffer):
         with suppress(psutil.Error):
@@ -59,7 +65,7 @@ def _macos(monkeypatch):
     monkeypatch.setattr(darwin, "library", lambda: library)
     monkeypatch.setattr(psutil, "MACOS", True)
     monkeypatch.setattr("runtend.link.processes.waits.reader.HAS_PROC", False)
-    monkeypatch.setattr(Kernel, "environ", lambda self: {} if self.name() in SYSTEMS_OWN else environ(self))
+    monkeypatch.setattr(Kernel, "environ", visible_environ)
     monkeypatch.setattr(Kernel, "cpu_times", lambda self: cpu_times(self)._replace(children_user=0, children_system=0))
 
 
@@ -97,7 +103,8 @@ def test_a_server_or_a_watch_mode_is_still_told(job, source, command):
 
 def test_a_wait_on_a_unix_socket_is_no_hang(job, tmp_path):
     with socket.socket(socket.AF_UNIX) as server:
-        server.bind(name := f"\0runtend-test-{os.getpid()}")
+        name = f"\0runtend-test-{os.getpid()}"
+        server.bind(name)
         server.listen()
         watched = job(
             f"import socket; client = socket.socket(socket.AF_UNIX); client.connect({name!r}); client.recv(1)"
@@ -153,7 +160,8 @@ def test_a_job_is_found_from_its_shell_although_that_hides_the_mark(host, comman
 
 
 def test_twins_are_told_apart_by_their_start_or_else_not_at_all(host, monkeypatch):
-    (first, job), (second, _) = host("sleep 900; true", 2), host("sleep 900; true", 2, call="call-2")
+    first, job = host("sleep 900; true", 2)
+    second, _ = host("sleep 900; true", 2, call="call-2")
     starts = {first.pid: job.started_at, second.pid: job.started_at}
     monkeypatch.setattr("runtend.link.bridge.job_process.started_at", lambda process: starts.get(process.pid, 0))
     assert find_root(job) is None
@@ -186,14 +194,17 @@ def test_a_stop_under_run_ends_the_jobs_orphan_in_the_relays_group(spawn, machin
     script = shlex.quote(f"echo $$; {ORPHAN}; echo $$; sleep 900; true")
     with machine.refused():
         relay = spawn(f"exec {RUNTEND} run -- sh -c {script}", env=machine.env)
-        root, orphan, _ = announced(relay), announced(relay), announced(relay)
+        root = announced(relay)
+        orphan = announced(relay)
+        announced(relay)
         assert stop_tree(root, "w-unused") == 0
         assert not orphan.find()
 
 
 def test_a_stop_spares_what_the_calling_script_has_started(spawn):
     script = spawn(f"sleep 900 & echo $!; {ORPHAN}; echo $$; sleep 900; true")
-    root, *others = announced(script), announced(script), announced(script)
+    root = announced(script)
+    others = [announced(script), announced(script)]
     assert stop_tree(root, "w-unused") == 0
     assert all(other.find() for other in others)
 
@@ -240,7 +251,10 @@ def breaking(monkeypatch, call, error):
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr(psutil if call in OF_THE_MACHINE else Kernel, call, fail)
+    if call in OF_THE_MACHINE:
+        monkeypatch.setattr(psutil, call, fail)
+    else:
+        monkeypatch.setattr(Kernel, call, fail)
 
 
 @pytest.mark.parametrize("error", ERRORS, ids=repr)

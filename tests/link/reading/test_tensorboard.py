@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from runtend.link.reading.tensorboard import EventReader
 from runtend.text.secrets import Redactor
-from tests.link.test_sources import Follower
+from tests.link.reading.test_following import Follower
 from tests.support.tensorboard import event, record
 
-REAL = sorted((Path(__file__).parents[1] / "data/tfevents").iterdir())
+REAL = sorted((Path(__file__).parents[2] / "data/tfevents").iterdir())
 
 
 @pytest.mark.parametrize("path", REAL, ids=lambda path: path.suffix)
@@ -31,6 +31,7 @@ def test_a_damaged_part_costs_only_itself(junk):
 
 
 def test_a_long_file_is_read_from_near_its_end(tmp_path):
-    (path := tmp_path / "events.out.tfevents.1.box").write_bytes(b"".join(event(n, loss=1) for n in range(9000)))
+    path = tmp_path / "events.out.tfevents.1.box"
+    path.write_bytes(b"".join(event(n, loss=1) for n in range(9000)))
     lines = Follower(path).lines()
     assert (100 < len(lines) < 1000, lines[-1]) == (True, "step=8999 loss=1")

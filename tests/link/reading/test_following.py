@@ -14,11 +14,13 @@ from runtend.protocol.events import Ended, Gap, Heartbeat, Output, SourceChanged
 from runtend.protocol.limits import MAX_FILES
 from runtend.system.process import ProcessId
 from runtend.text.secrets import Redactor
+from tests.support.tensorboard import event as scalar_event
 
 
 class Follower:
     def __init__(self, *patterns, before_job=False, process=None, cursors=None, redactor=None, **intake):
-        self.now, self.events = 0, []
+        self.now = 0
+        self.events = []
         self.watch = LinkWatch(Intake("w", redactor or Redactor(), **intake), self.now, process)
         self.logs = self.watch.add_logs([str(pattern) for pattern in patterns], cursors, before_job=before_job)
 
@@ -43,6 +45,13 @@ def log(tmp_path):
 def append(path, text):
     with path.open("a") as file:
         file.write(text)
+
+
+def write_through(way, log, pipe, text):
+    if way == "file":
+        append(log, text)
+    else:
+        pipe.write(text.encode())
 
 
 def test_a_file_is_missing_until_it_appears_and_is_then_read_from_its_start(log):
@@ -117,10 +126,11 @@ def test_a_flood_is_thinned_to_the_newest_output_with_the_gap_counted(log, throu
     follower = Follower(log)
     pipe = follower.watch.add_pipe("stdout")
     for chunk in ["x" * 99 + "\n"] * 100:
-        append(log, chunk * 1000) if through == "file" else pipe.write(chunk.encode() * 1000)
-    append(log, "the end\n") if through == "file" else pipe.write(b"the end\n")
+        write_through(through, log, pipe, chunk * 1000)
+    write_through(through, log, pipe, "the end\n")
     lines = follower.lines()
-    read, skipped = sum(len(line) + 1 for line in lines), sum(gap.bytes for gap in follower.of(Gap))
+    read = sum(len(line) + 1 for line in lines)
+    skipped = sum(gap.bytes for gap in follower.of(Gap))
     assert lines[-1] == "the end"
     assert read <= BURST_BYTES
     assert read + skipped == pytest.approx(10_000_008, abs=100)  # The line that the gap cut is dropped.
@@ -143,7 +153,8 @@ def test_a_reused_process_id_is_not_the_job():
 @pytest.fixture
 def old_logs(tmp_path):
     for number in range(200):
-        (path := tmp_path / f"{number:03}.log").write_text("an old run\n")
+        path = tmp_path / f"{number:03}.log"
+        path.write_text("an old run\n")
         os.utime(path, (number, number))
     return tmp_path / "*.log"
 
@@ -182,6 +193,21 @@ class FailingRedactor(Redactor):
         return text
 
 
+def test_a_readers_failure_is_logged_with_its_traceback_and_without_the_jobs_words(log, caplog):
+    class QuotingRedactor(Redactor):
+        def label(self, text, *limit):
+            if "loss" in text:
+                raise ValueError(text)
+            return super().label(text, *limit)
+
+    events = log.with_name("events.out.tfevents.1.box")
+    events.write_bytes(scalar_event(1, loss=0.125))
+    assert "unreadable" in Follower(events, redactor=QuotingRedactor()).conditions()
+    assert "failed with ValueError" in caplog.text
+    assert "in label" in caplog.text
+    assert "0.125" not in caplog.text
+
+
 @pytest.mark.parametrize("through", ["file", "pipe"])
 def test_a_source_that_raises_is_named_with_its_gap_and_the_others_are_read(log, through):
     other = log.with_name("other.log")
@@ -189,7 +215,7 @@ def test_a_source_that_raises_is_named_with_its_gap_and_the_others_are_read(log,
     follower = Follower(log, redactor=FailingRedactor())
     pipe = follower.watch.add_pipe("stdout")
     follower.watch.add_logs([str(other)])
-    append(log, "poison\n") if through == "file" else pipe.write(b"poison\n")
+    write_through(through, log, pipe, "poison\n")
     other.write_text("fine\n")
     assert follower.lines() == ["fine"]
     assert [gap.bytes for gap in follower.of(Gap)] == [7]
@@ -260,10 +286,14 @@ def test_the_packed_copy_that_a_rotation_leaves_is_not_read_again(log):
 @pytest.mark.parametrize("entered", ["near its end", "at a stored cursor", "after a gap"])
 def test_a_long_csv_keeps_its_header_wherever_it_is_entered(log, entered, encoding):
     follower = Follower(log)
-    rows = 6000 if entered == "after a gap" else 200
+    rows = 200
+    if entered == "after a gap":
+        rows = 6000
     log.write_text("step,lr,loss\n" + f"1,0.{'1' * 200},0.5\n" * rows, encoding=encoding)
-    if entered != "after a gap":
-        follower = Follower(log, cursors=Follower(log).logs.cursors() if entered == "at a stored cursor" else None)
+    if entered == "near its end":
+        follower = Follower(log)
+    elif entered == "at a stored cursor":
+        follower = Follower(log, cursors=Follower(log).logs.cursors())
     with log.open("a", encoding=encoding) as file:
         file.write("30,,nan\n")
     assert follower.lines()[-1] == "step=30 loss=nan"

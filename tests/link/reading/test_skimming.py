@@ -31,7 +31,8 @@ class Flood:
         self.log.touch()
         self.link.add_logs([str(self.log)])
         self.pipe = self.link.add_pipe("stdout")
-        self.through, self.encoding = through, encoding
+        self.through = through
+        self.encoding = encoding
         self.events = []
 
     def pour(self, text):
@@ -47,7 +48,8 @@ class Flood:
         watch = Watch.begin(Started(at=0, watch="w", session="s"))
         sent = []
         for now in range(1, 30):
-            self.events += (events := self.link.poll(now))
+            events = self.link.poll(now)
+            self.events += events
             for event in events:
                 apply(watch, event, self.settings)
             sent += decide(watch, self.settings, "act").send

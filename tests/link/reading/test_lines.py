@@ -49,7 +49,10 @@ def test_a_100_mb_line_keeps_both_ends_in_little_memory():
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16-le", "utf-32"])
 def test_another_encoding_is_unreadable_until_it_is_named(encoding):
-    data = ("训练开始，正在读取数据 step 1\n" if encoding == "gbk" else "step 1 of the run\n").encode(encoding) * 5
+    line = "step 1 of the run\n"
+    if encoding == "gbk":
+        line = "训练开始，正在读取数据 step 1\n"
+    data = line.encode(encoding) * 5
     reader = LineReader(Redactor())
     reader.feed(data)
     assert not reader.readable

@@ -9,7 +9,7 @@ from runtend.link.processes import sampler
 from runtend.link.processes.resources import gpus, memory
 from runtend.link.processes.resources.disk import Disk
 from runtend.protocol.events import Ended
-from tests.processes.conftest import linux_only
+from tests.link.processes.conftest import linux_only
 
 MB = 1 << 20
 

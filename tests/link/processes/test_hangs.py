@@ -10,7 +10,7 @@ import pytest
 
 from runtend.link.processes.waits import threads
 from runtend.protocol.samples import MAX_PROCESSES
-from tests.processes.conftest import linux_only
+from tests.link.processes.conftest import linux_only
 from tests.support.waiting import eventually
 
 pytestmark = linux_only
@@ -97,7 +97,8 @@ def test_a_lock_whose_taker_has_exited_is_put_down_to_the_process_that_keeps_it(
 
 def test_waiting_for_a_lock_whose_holder_works_is_no_hang(job, spawn):
     spawn("exec flock a.lock sh -c 'echo; while :; do :; done'").stdout.readline()
-    watched, root = job(command="flock a.lock true").settle(), psutil.Process()
+    watched = job(command="flock a.lock true").settle()
+    root = psutil.Process()
 
     def holder_works():
         before = sum(child.cpu_times().user for child in root.children(recursive=True))
@@ -181,7 +182,8 @@ def test_where_system_calls_cannot_be_read_the_kernels_function_still_tells(job,
 
 
 def test_without_proc_an_idle_tree_is_suspect_after_two_minutes(job, monkeypatch):
-    hung, asleep = job(DEADLOCK).settle(), job(command="sleep 900; true").settle(2)
+    hung = job(DEADLOCK).settle()
+    asleep = job(command="sleep 900; true").settle(2)
     monkeypatch.setattr("runtend.link.processes.waits.reader.HAS_PROC", False)
     assert hung.advance(110).watch.suspicions() == []
     assert (len(hung.advance(30).watch.suspicions()), hung.messages) == (1, [])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.processes.conftest import linux_only
+from tests.link.processes.conftest import linux_only
 
 pytestmark = linux_only
 

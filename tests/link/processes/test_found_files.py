@@ -26,7 +26,9 @@ def step(process):
 
 
 def writer(name, content, *, closes=False):
-    data = content if isinstance(content, bytes) else content.encode()
+    data = content
+    if isinstance(content, str):
+        data = content.encode()
     return f"""
         import os
         os.makedirs("runs/a", exist_ok=True)
