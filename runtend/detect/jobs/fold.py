@@ -5,7 +5,7 @@ from runtend.detect.jobs.detection import VERSION, JobDetection
 from runtend.detect.jobs.history.baselines import KEPT_COMPLAINTS
 from runtend.detect.jobs.judge.advice import concern
 from runtend.detect.jobs.observations.line import LineParser
-from runtend.detect.jobs.state import Incident, Source, Watch
+from runtend.detect.jobs.state import Incident, SourceState, Watch
 from runtend.protocol.checks import ABANDON_AFTER_S, LOST_AFTER_S, Asked, ContactLost, StreamEvent, Verdict
 from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, Seconds, SourceChanged, Started, Timestamp
 from runtend.protocol.feedback import Rated
@@ -141,12 +141,12 @@ def _pause(watch: Watch, length_s: Seconds) -> None:
     watch.pauses = pauses
 
 
-def _source(watch: Watch, name: str) -> tuple[str, Source]:
+def _source(watch: Watch, name: str) -> tuple[str, SourceState]:
     """Return the name under which a source is kept, and its state."""
     if name not in watch.sources and len(watch.sources) >= MAX_SOURCES:
         name = OTHER_SOURCES
     if name not in watch.sources:
-        watch.sources[name] = Source()
+        watch.sources[name] = SourceState()
     return name, watch.sources[name]
 
 

@@ -28,7 +28,7 @@ CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only
 
 
 @dataclass
-class Source:
+class SourceState:
     condition: SourceCondition = "ok"
     detail: str = ""
     changed: Seconds = 0
@@ -65,7 +65,7 @@ class Watch:
     link_time: Timestamp = 0
     pauses: list[tuple[Seconds, Seconds]] = field(default_factory=list)  # When the clock stood still, and how long.
     last_output: Seconds | None = None
-    sources: dict[str, Source] = field(default_factory=dict)
+    sources: dict[str, SourceState] = field(default_factory=dict)
     gaps: int = 0
     skipped_bytes: int = 0
     tail: Tail = field(default_factory=Tail)
@@ -105,7 +105,7 @@ class Watch:
         return cls(spec, link_time=spec.at, detection=JobDetection(VERSION), messages_made=spec.first_message - 1)
 
     @property
-    def failing_sources(self) -> dict[str, Source]:
+    def failing_sources(self) -> dict[str, SourceState]:
         return {name: source for name, source in self.sources.items() if source.failing}
 
     @property

@@ -1,6 +1,6 @@
 """Tells a session when the monitor cannot see its job: once per cause, and once when that is over."""
 
-from runtend.detect.jobs.state import Source, Watch
+from runtend.detect.jobs.state import SourceState, Watch
 from runtend.detect.jobs.telling.outgoing import Outgoing
 from runtend.protocol.events import Seconds
 from runtend.text.display import brief
@@ -73,13 +73,13 @@ def _causes(watch: Watch) -> dict[str, str]:
     return causes
 
 
-def _missing_s(watch: Watch, source: Source) -> Seconds:
+def _missing_s(watch: Watch, source: SourceState) -> Seconds:
     if watch.waiting:
         return 0
     return watch.clock - max(source.changed, watch.waited_until)
 
 
-def _grace_s(watch: Watch, source: Source) -> Seconds:
+def _grace_s(watch: Watch, source: SourceState) -> Seconds:
     # Someone who gives `watch` nothing but a path expects the file to be there, and is waiting to hear.
     only_a_path = not (watch.spec.command or watch.spec.pid or watch.spec.resumable or watch.spec.scheduler)
     if source.lines or only_a_path:
@@ -87,7 +87,7 @@ def _grace_s(watch: Watch, source: Source) -> Seconds:
     return FIRST_LOG_GRACE_S
 
 
-def _name_sources(failing: dict[str, Source]) -> str:
+def _name_sources(failing: dict[str, SourceState]) -> str:
     name, source = next(iter(failing.items()))
     words = f"{brief(name, 140)} is {source.condition}"
     if source.detail:
