@@ -1,16 +1,19 @@
 """The Python half of DSH's adapter. It does what only DSH needs, and hands the rest to the bridge."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 
 from runtend.hosts.dsh.families import Families
-from runtend.hosts.dsh.protocol import FromPlugin, NotHatched, PlanAnswer, PlanWanted, SurfaceSwitched, parse_line
+from runtend.hosts.dsh.protocol import FromPlugin, Logged, NotHatched, PlanAnswer, PlanWanted, SurfaceSwitched, parse_line
 from runtend.hosts.dsh.surface.cache import SurfaceCache
 from runtend.hosts.dsh.surface.planner import Planner
 from runtend.hosts.dsh.tools.registry import DISCOVERY_TOOLS, DSH_TOOLS
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.orders import WriteOrder
-from runtend.link.bridge.protocol import Close, Open
+from runtend.link.bridge.protocol import Close, Happened, Open
+from runtend.link.sessions.raw_events import RawEvent, RawMissed
+from runtend.hosts.dsh.transcript import DshTranscript
 from runtend.link.connection.client import Client
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
@@ -28,6 +31,7 @@ class DshAdapter:
         self._surface = SurfaceCache(client.target, settings)
         self._surface_is_on: bool | None = None
         self._planner = Planner()
+        self._transcripts: defaultdict[str, DshTranscript] = defaultdict(DshTranscript)
         tools = [*DSH_TOOLS, *DISCOVERY_TOOLS]
         self.bridge = Bridge("dsh", mode, home, settings, client, write, host_tools=tools, choices_keeper=self._surface)
 
@@ -54,6 +58,8 @@ class DshAdapter:
 
     def _dispatch(self, message: FromPlugin) -> None:
         match message:
+            case Logged():
+                self._hear_rows(message)
             case PlanWanted():
                 self._answer_with_plan(message)
             case NotHatched():
@@ -63,9 +69,26 @@ class DshAdapter:
                 self.bridge.hear(message.model_copy(update={"started_by": hatched_by}))
             case Close():
                 self._planner.forget(message.session)
+                self._transcripts.pop(message.session, None)
                 self.bridge.hear(message)
             case _:
                 self.bridge.hear(message)
+
+    def _hear_rows(self, logged: Logged) -> None:
+        if not self.bridge.is_watching(logged.session):
+            return
+        events: list[RawEvent] = []
+        if logged.missed:
+            events.append(RawMissed(count=logged.missed))
+        for row in logged.rows:
+            try:
+                events += self._transcripts[logged.session].translate(row)
+            except Exception:  # A newer DSH may have changed a row's form, which impairs no watch.
+                log.exception("a row of a session's log is not understood")
+                events.append(RawMissed(count=1))
+
+        for event in events:
+            self.bridge.hear(Happened(session=logged.session, event=event))
 
     def _answer_with_plan(self, wanted: PlanWanted) -> None:
         plan = None

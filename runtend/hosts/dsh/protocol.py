@@ -1,7 +1,7 @@
 """What the plugin and its link say to each other, beyond what every adapter does (`link/bridge/protocol.py`)."""
 
 import json
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
@@ -9,6 +9,14 @@ from runtend.hosts.dsh.surface.plan import Offered, Plan
 from runtend.hosts.dsh.surface.signals import Signal
 from runtend.link.bridge.orders import Order
 from runtend.link.bridge.protocol import AboutSession, Incoming
+
+
+class Logged(AboutSession):
+    """DSH has added these rows to the session's log."""
+
+    op: Literal["rows"] = "rows"
+    rows: list[Any]
+    missed: int = Field(default=0, description="Messages that the plugin had to drop before this")
 
 
 class PlanWanted(AboutSession):
@@ -39,7 +47,7 @@ class SurfaceSwitched(Order):
     enabled: bool
 
 
-FromPlugin = Incoming | PlanWanted | NotHatched
+FromPlugin = Incoming | Logged | PlanWanted | NotHatched
 _FROM_PLUGIN: TypeAdapter[FromPlugin] = TypeAdapter(Annotated[FromPlugin, Field(discriminator="op")])
 
 

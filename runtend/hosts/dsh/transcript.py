@@ -1,25 +1,54 @@
-"""DSH's session logs as host-neutral events. The plugin does the same for live ones, where it also has exit codes."""
+"""Translates the rows of a DSH session's log into host-neutral events.
+
+The plugin forwards the same rows while they are written, so a live session and `replay` cannot differ.
+"""
 
 import json
-import re
-from contextlib import suppress
 from typing import Any
 
+from runtend.hosts.dsh.exit_status import ExitStatus, read_exit_status
 from runtend.hosts.transcripts.reader import Row, TranscriptReader
 from runtend.hosts.transcripts.usage import Usage
-from runtend.link.sessions.raw_events import RawEvent, parse_event
+from runtend.link.sessions.raw_events import (
+    RawAssistantMessage,
+    RawCompaction,
+    RawEvent,
+    RawHostNotice,
+    RawTodo,
+    RawTodoItem,
+    RawToolResult,
+    RawTurnEnd,
+    RawUserMessage,
+)
 
-_EXIT_CODE = re.compile(r"\[(?:exit code: |Command finished with exit code )(-?\d+)\]\s*$")
+# The plugin forwards only these, and with each result the row of its call.
+FORWARDED_ROWS = (
+    "user/message",
+    "assistant/message",
+    "tool/result",
+    "tool/ptc-dispatch",
+    "todo/write",
+    "turn/end",
+    "compaction/end",
+)
+PAID_TOKENS = ("inputTokens", "cacheWriteTokens", "outputTokens")
+SHELL_TOOLS = ("bash", "pwsh")
+# These errors say that the turn was cut short, and not that the call was wrong.
+CANCELLED_CODES = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED", "TOOL_OUTCOME_UNKNOWN")
+REPEAT_REMINDER = "repeat-tool-reminder"
+
+Fields = dict[str, Any]
 
 
 class DshTranscript(TranscriptReader):
     def __init__(self) -> None:
-        self._calls: dict[str, dict[str, Any]] = {}
-        self._replies = 0
+        self._calls: dict[str, Fields] = {}  # Those with no result yet, by id.
+        self._reply = 0  # Identifies the model's latest reply. The calls that it makes at once are one batch.
         self._usage = Usage()
 
     def recognises(self, row: Row) -> bool:
-        return (row.get("type") == "session" and "version" in row) or "/" in str(row.get("type"))
+        is_header = row.get("type") == "session" and "version" in row
+        return is_header or "/" in str(row.get("type"))
 
     def is_call(self, row: Row) -> bool:
         return row.get("type") == "tool/call"
@@ -28,73 +57,110 @@ class DshTranscript(TranscriptReader):
         return row.get("time")
 
     def translate(self, row: Row) -> list[RawEvent]:
-        event = self._event(row.get("type"), row.get("data") or {})
+        if _is_rewrite(row):
+            return []
+        if self.is_call(row):
+            self._calls[row["data"]["callId"]] = row["data"]
+            return []
+
+        event = self._event(row)
         if not event:
             return []
-        return self._usage.attach([parse_event(event)])
+        return self._usage.attach([event])
 
-    def _event(self, kind: object, data: dict[str, Any]) -> dict[str, Any] | None:
-        match kind:
+    def _event(self, row: Row) -> RawEvent | None:
+        data = row.get("data") or {}
+        match row.get("type"):
             case "user/message":
                 return _user_message(data)
             case "assistant/message":
-                self._replies += 1
-                self._usage.note(self._replies, data.get("usage"), ("inputTokens", "cacheWriteTokens", "outputTokens"))
-                text = _text(blocks := data["message"]["content"])
-                only_calls = not text and any(block.get("type") == "tool-call" for block in blocks)
-                if only_calls:
-                    return None
-                return {"type": "assistant_message", "text": text}
-            case "tool/call":
-                self._calls[data["callId"]] = data
+                # The row's own number is the same for a link that has started in the middle of the session.
+                self._reply = int(row.get("seq", self._reply + 1))
+                self._usage.note(self._reply, data.get("usage"), PAID_TOKENS)
+                return _assistant_message(data["message"].get("content"))
             case "tool/result":
-                message = data["message"]
-                # As before format 4.
-                if "toolCallId" in message:
-                    result = message
-                else:
-                    result = message["content"][0]
-                return self._result(self._calls.pop(result["toolCallId"], {}), result, data.get("error") or {})
-            case "tool/ptc-dispatch":
-                return self._result(data, data, {})
+                result = _result_in(data["message"])
+                call = self._calls.pop(result["toolCallId"], {})
+                return _tool_result(call, data | result, self._reply)
+            case "tool/ptc-dispatch":  # A call from inside `run_code` has one row, which holds its result too.
+                return _tool_result(data, data, self._reply)
             case "todo/write":
-                items = [{"text": item["content"], "status": item["status"]} for item in data["todos"]]
-                return {"type": "todo", "items": items}
+                items = [RawTodoItem(text=item["content"], status=item["status"]) for item in data["todos"]]
+                return RawTodo(items=items)
             case "turn/end":
-                return {"type": "turn_end", "cancelled": data.get("reason", {}).get("kind") == "aborted"}
+                reason = data.get("reason") or {}
+                return RawTurnEnd(cancelled=reason.get("kind") == "aborted")
             case "compaction/end":
-                return {"type": "compaction"}
+                return RawCompaction()
         return None
 
-    def _result(self, call: dict[str, Any], result: dict[str, Any], error: dict[str, Any]) -> dict[str, Any]:
-        arguments = call.get("arguments")
-        output = _text(result["content"])
-        with suppress(ValueError, TypeError, RecursionError):  # A model's arguments need not be JSON.
-            arguments = json.loads(call.get("arguments", ""))
-        if found := _EXIT_CODE.search(output):
-            exit_code = int(found[1])
-        else:
-            exit_code = None
-        return {
-            "type": "tool_result",
-            "tool": call.get("name", "unknown"),
-            "input": arguments,
-            "ok": not result.get("isError") and not exit_code,
-            "exit_code": exit_code,
-            "cancelled": error.get("code") == "ABORTED",
-            "output": output,
-            "batch": self._replies,
-        }
+
+def _is_rewrite(row: Row) -> bool:
+    """Return whether the row only replaces an earlier one in the model's context, as when a long result is pruned."""
+    operation = row.get("surfaceOp")
+    return isinstance(operation, dict) and operation.get("op") == "replace"
 
 
-def _user_message(data: dict[str, Any]) -> dict[str, Any] | None:
-    source = data.get("source", {})
-    if source.get("kind") == "user":
-        return {"type": "user_message", "text": _text(data["content"])}
-    if "repeat-tool-reminder" in f"{source.get('kind')} {source.get('plugin')}":
-        return {"type": "host_notice", "about_repeats": True}
+def _user_message(data: Fields) -> RawEvent | None:
+    """Translate a row of the user's role, which DSH also gives to whatever it or a plugin injects."""
+    source = data.get("source") or {}
+    kind = source.get("kind")
+    starts_hatched_session = kind == "runtend-hatch" and source.get("prompt")
+    if kind == "user" or starts_hatched_session:
+        return RawUserMessage(text=_text(data["content"]))
+    if REPEAT_REMINDER in f"{kind} {source.get('plugin')}":  # Older logs have the kind `plugin`, and its name apart.
+        return RawHostNotice(about_repeats=True)
+    if source.get("form") == "notice" and kind != "runtend":
+        return RawHostNotice()
     return None
 
 
-def _text(blocks: list[dict[str, Any]]) -> str:
-    return "\n".join(block["text"] for block in blocks if block.get("type") == "text")
+def _assistant_message(blocks: list[Fields] | None) -> RawEvent | None:
+    text = _text(blocks)
+    makes_calls = any(block.get("type") == "tool-call" for block in blocks or [])
+    if makes_calls and not text:
+        return None
+    return RawAssistantMessage(text=text)
+
+
+def _result_in(message: Fields) -> Fields:
+    if "toolCallId" in message:
+        return message
+    return dict(message["content"][0])  # Before format 4 of the log, the result was the message's one block.
+
+
+def _tool_result(call: Fields, result: Fields, batch: int) -> RawToolResult:
+    tool = call.get("name", "unknown")
+    given = _arguments(call)
+    output = _text(result["content"])
+    error = result.get("error") or {}
+
+    if result.get("isError"):
+        status = ExitStatus(ok=False)
+    elif tool in SHELL_TOOLS:
+        status = read_exit_status(given, output, result.get("meta"))
+    else:
+        status = ExitStatus(ok=True)
+    return RawToolResult(
+        tool=tool,
+        input=given,
+        ok=status.ok,
+        exit_code=status.code,
+        cancelled=error.get("code") in CANCELLED_CODES,
+        output=output,
+        batch=batch,
+    )
+
+
+def _arguments(call: Fields) -> Any:
+    given = call.get("arguments")
+    if not isinstance(given, str):
+        return given
+    try:
+        return json.loads(given)
+    except (ValueError, RecursionError):  # A model's arguments need not be JSON.
+        return given
+
+
+def _text(blocks: list[Fields] | None) -> str:
+    return "\n".join(block["text"] for block in blocks or [] if block.get("type") == "text")

@@ -1,14 +1,14 @@
-// One call to DSH's model, with no tools and outside any session. It is also a plugin of its own, for a terminal.
+// Calls DSH's model once, with no tools and outside any session. It is also a plugin of its own, for a terminal.
 
 import { readFileSync } from "node:fs";
 
 const SMALL = { provider: "deepseek-official", model: "deepseek-flash" };
 const MAX_TOKENS = 300;
+const DEFAULT_TIMEOUT_S = 600;
 
 /** Resolves to `{text, tokens, model}` or `{error}`. */
-export async function askModel(llm, { system, text, timeout_s = 600 }, { provider, model } = SMALL) {
-  const isDeepSeek = provider.startsWith("deepseek");
-  const route = isDeepSeek ? { provider, model: SMALL.model, reasoningEffort: "off" } : { provider, model };
+export async function askModel(llm, { system, text, timeout_s = DEFAULT_TIMEOUT_S }, sessionRoute = SMALL) {
+  const route = cheapestRoute(sessionRoute);
   const messages = [{ id: "runtend", role: "user", content: [{ type: "text", text }], source: { kind: "runtend" } }];
   const answer = { text: "", tokens: 0, model: route.model };
   try {
@@ -24,8 +24,15 @@ export async function askModel(llm, { system, text, timeout_s = 600 }, { provide
   }
 }
 
+/** Only DeepSeek's small model is known to us. With another provider, the session's own model is used. */
+function cheapestRoute({ provider, model }) {
+  if (provider.startsWith("deepseek")) return { provider, model: SMALL.model, reasoningEffort: "off" };
+  return { provider, model };
+}
+
 export const inject = ["llm"];
 
+/** As a plugin, it prints the answer to the question in a file, and ends DSH. */
 export function apply(ctx, config) {
   const ask = async () => {
     await ctx.get("loader")?.await?.(); // Providers are plugins too.

@@ -4,10 +4,12 @@ import { randomUUID } from "node:crypto";
 
 import { report } from "./safely.js";
 
-const HATCH_KIND = "runtend-hatch";
+export const HATCH_KIND = "runtend-hatch";
+const HEADLESS = /^(--profile=)?headless$/;
+const PERMISSION_ROWS = ["permission/preset", "approval/policy"];
 
 export class Hatchery {
-  #underWay = new Map(); // By session id.
+  #underWay = new Map(); // The promise of each child that is being made, by its session id.
 
   /** `open(agent)` puts a session under supervision. */
   constructor(ctx, link, open) {
@@ -22,23 +24,22 @@ export class Hatchery {
 
   /** Throws if this parent cannot have a child here. */
   check(parent) {
-    if (
-      typeof this.ctx.agents.create !== "function" ||
-      process.argv.some((word) => /^(--profile=)?headless$/.test(word))
-    ) {
+    const isHeadless = process.argv.some((word) => HEADLESS.test(word));
+    if (isHeadless || typeof this.ctx.agents.create !== "function") {
       throw new Error("HATCH_UNSUPPORTED: this DSH profile cannot keep a second session running");
     }
     if (parent.session.header.origin === "subagent") throw new Error("HATCH_UNSUPPORTED: a subagent cannot hatch");
   }
 
+  /** Resolves to the text for the parent. A call that DSH repeats has the same plan, and makes no second child. */
   async hatch(parent, plan) {
     const { session } = plan;
-    if (!this.#underWay.has(session) && !this.ctx.agents.get(session)) {
-      const made = Promise.resolve().then(() => this.#make(parent, plan));
-      this.#underWay.set(
-        session,
-        made.finally(() => this.#underWay.delete(session)),
-      );
+    if (!this.isHatching(session) && !this.ctx.agents.get(session)) {
+      // The work starts a moment later, so that `isHatching` is true by the time that DSH announces the child.
+      const made = Promise.resolve()
+        .then(() => this.#make(parent, plan))
+        .finally(() => this.#underWay.delete(session));
+      this.#underWay.set(session, made);
     }
     await this.#underWay.get(session);
     return `Session ${session} is at work in ${plan.cwd}. observer_status shows how it is doing.`;
@@ -49,18 +50,22 @@ export class Hatchery {
     let stage = "create";
     let handle;
     try {
-      // On the root, so that it outlives this plugin.
+      // It is made on the root, so that it outlives this plugin.
       handle = await this.ctx.root.agents.create(this.#options(parent, plan));
+
       stage = "permissions";
       this.#copyPermissions(parent.session, handle.agent.session);
+
       stage = "workspace";
-      await (await workspaces?.create(plan.cwd))?.attachSession(plan.session);
+      const workspace = await workspaces?.create(plan.cwd);
+      await workspace?.attachSession(plan.session);
+
       stage = "items";
-      for (const item of plan.items) handle.agent.inject(message(item));
+      for (const item of plan.items) handle.agent.inject(buildMessage(item, { kind: HATCH_KIND }));
+
       stage = "trigger";
       this.open(handle.agent);
-      handle.agent.followup(message(plan.prompt));
-      this.link.sendSoon({ op: "event", session: plan.session, event: { type: "user_message", text: plan.prompt } });
+      handle.agent.followup(buildMessage(plan.prompt, { kind: HATCH_KIND, prompt: true }));
     } catch (error) {
       this.link.send({ op: "not_hatched", session: plan.session });
       if (handle) {
@@ -72,29 +77,41 @@ export class Hatchery {
   }
 
   #options(parent, { session, cwd, inherit }) {
+    const { provider, model, reasoningEffort } = this.#route(parent, inherit);
+    const agentOptions = { provider, model };
+    if (reasoningEffort) agentOptions.reasoningEffort = reasoningEffort;
+
     const presets = this.ctx.get("agentPresets");
-    const agentPreset = inherit ? presets?.composedPreset(parent.ctx) : presets?.defaultId;
-    const route =
-      (!inherit && this.ctx.get("agentDefaultModel")?.currentSelection()) || parent.session.requestHeader().config;
-    const { provider, model, reasoningEffort } = route;
-    return {
-      sessionId: session,
-      agentOptions: { provider, model, ...(reasoningEffort && { reasoningEffort }) },
-      meta: { cwd, ...(agentPreset && { agentPreset }) },
-      setup: async (agentCtx) => void (agentPreset && (await presets.mount(agentCtx, agentPreset))),
-    };
+    const preset = inherit ? presets?.composedPreset(parent.ctx) : presets?.defaultId;
+    const meta = { cwd };
+    if (preset) meta.agentPreset = preset;
+
+    async function setup(agentCtx) {
+      if (preset) await presets.mount(agentCtx, preset);
+    }
+    return { sessionId: session, agentOptions, meta, setup };
   }
 
-  /** Whatever `inherit` says: DSH's defaults may allow more than the user has left this parent. */
+  /** Returns the child's provider and model. */
+  #route(parent, inherit) {
+    if (!inherit) {
+      const byDefault = this.ctx.get("agentDefaultModel")?.currentSelection();
+      if (byDefault) return byDefault;
+    }
+    return parent.session.requestHeader().config;
+  }
+
+  /** This is done whatever `inherit` says, since DSH's defaults may allow more than the user has left the parent. */
   #copyPermissions(parent, child) {
-    const latest = (type) => parent.snapshotEvents().findLast((event) => event.type === type);
-    for (const event of ["permission/preset", "approval/policy"].map(latest))
-      if (event) child.append(event.type, event.data);
+    for (const type of PERMISSION_ROWS) {
+      const latest = parent.snapshotEvents().findLast((row) => row.type === type);
+      if (latest) child.append(type, latest.data);
+    }
     const sandbox = this.ctx.get("sandboxPolicy")?.resolve({ session: parent });
     if (sandbox) child.append("sandbox/mode", { mode: sandbox.mode });
   }
 }
 
-function message(text) {
-  return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: HATCH_KIND } };
+function buildMessage(text, source) {
+  return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
 }

@@ -2,51 +2,47 @@
 
 import { safely } from "./safely.js";
 
-const MARK = "DSH_RUNTEND_CALL"; // DSH tells nobody a job's process id, so the link finds it by this.
+const MARK = "DSH_RUNTEND_CALL"; // DSH tells nobody a job's process id, so the link finds it by this variable.
+const KEPT_CALLS = 200;
 
 export class Jobs {
   #cursors = new Map(); // By job id: {session, next}.
-  #descriptions = new Map(); // By session and command, from the calls that start jobs.
+  #calls = new Map(); // The latest calls that start jobs, by session and command.
 
   constructor(ctx, link) {
     this.ctx = ctx;
     this.link = link;
+    const noteCall = safely((exec) => this.#noteCall(exec));
     ctx.on("tools/execute", (exec, next) => {
-      safely(() => this.#describe(exec))();
+      noteCall(exec);
       return next();
     });
     ctx.inject(["shellEnv"], ({ shellEnv }) => {
       const variables = { [MARK]: { description: "The tool call that started this process" } };
       shellEnv.register({ name: "runtend", variables, resolve: (exec) => ({ [MARK]: String(exec.callId) }) });
     });
-    ctx.effect(() =>
-      ctx.jobs.events.subscribe(
-        { owners: "all" },
-        safely((event) => this.#onEvent(event)),
-      ),
-    );
+    const onEvent = safely((event) => this.#onEvent(event));
+    ctx.effect(() => ctx.jobs.events.subscribe({ owners: "all" }, onEvent));
   }
 
-  /** The session's jobs, as the link wants them when a session opens. */
+  /** Returns the session's jobs, as the link wants them when a session opens. */
   list(session) {
-    return this.ctx.jobs
-      .list(session)
-      .filter((job) => job.owner === session)
-      .map((job) => this.#view(job));
+    const own = this.ctx.jobs.list(session).filter((job) => job.owner === session);
+    return own.map((job) => this.#describe(job));
   }
 
   isForeground(job) {
-    return Boolean(this.#descriptions.get(`${job.owner} ${job.label}`)?.waits);
+    return Boolean(this.#callOf(job)?.waits);
   }
 
-  /** Its call has returned, and it goes on. */
-  promoted(job) {
-    const described = this.#descriptions.get(`${job.owner} ${job.label}`);
-    if (described) described.waits = false;
-    this.link.send({ op: "job", session: job.owner, ...this.#view(job) });
+  /** Notes that the job's call has returned while the job goes on. */
+  movedToBackground(job) {
+    const call = this.#callOf(job);
+    if (call) call.waits = false;
+    this.#announce(job);
   }
 
-  /** A new link will say what it follows. */
+  /** Follows nothing, until a new link says what it wants. */
   reset() {
     this.#cursors.clear();
   }
@@ -55,11 +51,12 @@ export class Jobs {
     this.#cursors.set(job, { session, next: cursor });
     try {
       this.#read(job);
-      const now = this.ctx.jobs.get(job, session);
-      if (now.finishedAt) this.#settled(now);
+      const current = this.ctx.jobs.get(job, session);
+      if (current.finishedAt) this.#settled(current);
     } catch {
+      // DSH has dropped the job meanwhile.
       this.#cursors.delete(job);
-      this.link.send({ op: "job_end", session, job }); // DSH has dropped it meanwhile.
+      this.link.send({ op: "job_end", session, job });
     }
   }
 
@@ -72,64 +69,83 @@ export class Jobs {
     this.ctx.jobs.kill(job, session, reason);
   }
 
-  #describe({ agent, arguments: args, callId }) {
+  #noteCall({ agent, arguments: args, callId }) {
     if (typeof args?.command !== "string") return;
     const { description, workdir } = args;
-    this.#descriptions.set(`${agent?.id} ${args.command}`, {
-      description,
-      workdir,
-      callId,
-      waits: !args.run_in_background,
-    });
-    if (this.#descriptions.size > 200) this.#descriptions.delete(this.#descriptions.keys().next().value);
+    this.#calls.set(callKey(agent?.id, args.command), { description, workdir, callId, waits: !args.run_in_background });
+    if (this.#calls.size > KEPT_CALLS) {
+      const [oldest] = this.#calls.keys();
+      this.#calls.delete(oldest);
+    }
+  }
+
+  #callOf(job) {
+    return this.#calls.get(callKey(job.owner, job.label));
   }
 
   #onEvent({ type, job, id }) {
-    // While the link is behind, the cursor stays, and DSH's window decides what is lost.
-    if (type === "output" && this.#cursors.has(id) && !this.link.full) this.#read(id);
-    else if (type === "registered" && job.owner) this.link.send({ op: "job", session: job.owner, ...this.#view(job) });
-    else if (type === "settled" && job.owner) this.#settled(job);
+    if (type === "output") {
+      // While the link is behind, the cursor stays, and DSH's window decides what is lost.
+      if (this.#cursors.has(id) && !this.link.full) this.#read(id);
+    } else if (type === "registered" && job.owner) {
+      this.#announce(job);
+    } else if (type === "settled" && job.owner) {
+      this.#settled(job);
+    }
   }
 
-  #view(job) {
-    const described = this.#descriptions.get(`${job.owner} ${job.label}`);
-    return {
+  #announce(job) {
+    this.link.send({ op: "job", session: job.owner, ...this.#describe(job) });
+  }
+
+  #describe(job) {
+    const call = this.#callOf(job);
+    const described = {
       job: job.id,
       kind: job.kind,
       command: job.label,
-      description: String(described?.description ?? ""),
-      workdir: String(described?.workdir ?? ""),
+      description: String(call?.description ?? ""),
+      workdir: String(call?.workdir ?? ""),
       started_at: job.startedAt / 1000,
       running: !job.finishedAt,
       foreground: this.isForeground(job),
-      mark: described ? [MARK, String(described.callId)] : null,
     };
+    if (call) described.mark = [MARK, String(call.callId)];
+    return described;
   }
 
   #read(job) {
     const cursor = this.#cursors.get(job);
     const { chunks, next, lossy } = this.ctx.jobs.readAt(job, cursor.next, cursor.session);
     if (!chunks.length) return;
+
+    const pieces = chunks.map(pieceOf);
     // DSH keeps a bounded window, and has two ways of saying that something fell out of it.
-    const pieces = chunks.map(({ at, text, channel, gapBefore }, index) => ({
-      source: channel ?? "stdout",
-      text,
-      lost: gapBefore || (lossy && index === 0) ? Math.max(index === 0 ? at - cursor.next : 0, 0) : null,
-    }));
-    if (this.link.send({ op: "output", session: cursor.session, job, pieces, next })) cursor.next = next;
+    if (lossy || chunks[0].gapBefore) pieces[0].lost = Math.max(chunks[0].at - cursor.next, 0);
+    const sent = this.link.send({ op: "output", session: cursor.session, job, pieces, next });
+    if (sent) cursor.next = next;
   }
 
   #settled(job) {
     if (this.#cursors.has(job.id)) safely(() => this.#read(job.id))();
     this.#cursors.delete(job.id);
-    const exitCode = /exit code: (-?\d+)/.exec(job.detail ?? "")?.[1];
-    this.link.send({
-      op: "job_end",
-      session: job.owner,
-      job: job.id,
-      exit_code: exitCode === undefined ? null : Number(exitCode),
-      signal: /signal: (SIG[A-Z0-9]+)/.exec(job.detail ?? "")?.[1] ?? null,
-      killed: job.status === "killed",
-    });
+
+    const end = { op: "job_end", session: job.owner, job: job.id, killed: job.status === "killed" };
+    const detail = job.detail ?? "";
+    const exitCode = /exit code: (-?\d+)/.exec(detail);
+    if (exitCode) end.exit_code = Number(exitCode[1]);
+    const signal = /signal: (SIG[A-Z0-9]+)/.exec(detail);
+    if (signal) end.signal = signal[1];
+    this.link.send(end);
   }
+}
+
+function callKey(session, command) {
+  return `${session} ${command}`;
+}
+
+function pieceOf({ text, channel, gapBefore }) {
+  const piece = { source: channel ?? "stdout", text };
+  if (gapBefore) piece.lost = 0; // To the link, that is a loss of unknown size.
+  return piece;
 }

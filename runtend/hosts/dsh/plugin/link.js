@@ -7,112 +7,96 @@ import { fileURLToPath } from "node:url";
 
 import { later, safely } from "./safely.js";
 
-const HERE = fileURLToPath(import.meta.url);
-const MAX_BUFFERED_BYTES = 8 << 20;
+const THIS_FILE = fileURLToPath(import.meta.url);
+const MAX_BUFFERED_BYTES = 8 * 1024 * 1024;
 const MAX_WAITING_EVENTS = 500;
+const MAX_REASON_CHARS = 300;
 const CALL_TIMEOUT_MS = 8000;
 const LOST_AFTER_MS = 4000;
+const MIN_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 60_000;
 const FLUSH_MS = 2000;
 
 export class Link {
   #child = null;
   #closed = false;
-  #backoffMs = 250;
-  #waiting = [];
-  #calls = new Map();
-  #nextCall = 0;
+  #backoffMs = MIN_BACKOFF_MS;
+  #waiting = []; // Messages for a link that is down or behind.
+  #questions = new Map(); // The function that takes each answer, by the question's id.
+  #lastId = 0;
   #lostTimer = null;
-  #lastWords = "";
+  #lastError = "";
+  #onFlushed = () => {};
 
-  /** `handlers` has a function per message of the link's, and `started` and `lost(reason)`. */
+  /** `handlers` has a function for each order of the link's, and also `started()` and `lost(reason)`. */
   constructor(config, handlers) {
     this.config = config;
-    this.handlers = {
-      ...handlers,
-      result: (message) => this.#calls.get(message.id)?.(message),
-      ready: () => {
-        clearTimeout(this.#lostTimer);
-        this.#lostTimer = null;
-        handlers.ready();
-      },
-    };
+    this.handlers = handlers;
   }
 
   start() {
-    if (this.#closed || !existsSync(HERE)) return; // Uninstalled while DSH runs.
-    const { python, mode } = this.config;
-    const args = [...this.config.args, `--while-exists=${HERE}`];
-    const child = spawn(python, mode ? [...args, `--mode=${mode}`] : args, { windowsHide: true });
-    const startedAt = Date.now();
-    this.#child = child;
-    child.on("error", (error) => (this.#lastWords = error.message));
-    child.on(
-      "close",
-      safely(() => this.#exited(Date.now() - startedAt)),
-    );
-    child.unref();
-    for (const pipe of [child.stdin, child.stdout, child.stderr]) {
-      pipe.on("error", () => {}); // `close` follows, and deals with it.
-      pipe.unref();
-    }
-    createInterface(child.stderr).on("line", (line) => (this.#lastWords = line));
-    createInterface(child.stdout).on(
-      "line",
-      safely((line) => this.#receive(JSON.parse(line))),
-    );
+    const isUninstalled = !existsSync(THIS_FILE);
+    if (this.#closed || isUninstalled) return;
+
+    const args = [...this.config.args, `--while-exists=${THIS_FILE}`];
+    if (this.config.mode) args.push(`--mode=${this.config.mode}`);
+    this.#child = spawn(this.config.python, args, { windowsHide: true });
+    this.#listenTo(this.#child);
+
     this.handlers.started();
-    child.stdin.on(
-      "drain",
-      safely(() => this.#catchUp()),
-    );
-    this.#catchUp();
+    this.#sendWaiting();
   }
 
-  /** Whether it is down, or so far behind that bulk must wait. */
+  /** Whether the link is down, or so far behind that bulk must wait. */
   get full() {
     const input = this.#child?.stdin;
     return !input?.writable || input.writableLength > MAX_BUFFERED_BYTES;
   }
 
-  /** False if the link is down. Its successor is then told afresh how things stand. */
+  /** Returns false if the link is down. Its successor is then told afresh how things stand. */
   send(message) {
     const input = this.#child?.stdin;
-    if (input?.writable) input.write(`${JSON.stringify(message)}\n`);
-    return Boolean(input?.writable);
+    if (!input?.writable) return false;
+    input.write(`${JSON.stringify(message)}\n`);
+    return true;
   }
 
-  /** For what a restarted link cannot ask for again. */
+  /** Sends what a restarted link cannot ask for again: at once, or when the link can take it. */
   sendSoon(message) {
-    if (!this.full && !this.#waiting.length) return this.send(message);
-    if (this.#waiting.push(message) <= MAX_WAITING_EVENTS) return;
-    this.#waiting.at(1).missed = (this.#waiting.shift().missed ?? 0) + 1;
+    if (!this.full && !this.#waiting.length) {
+      this.send(message);
+      return;
+    }
+    this.#waiting.push(message);
+    if (this.#waiting.length > MAX_WAITING_EVENTS) {
+      const dropped = this.#waiting.shift();
+      this.#waiting[0].missed = (dropped.missed ?? 0) + 1;
+    }
   }
 
-  #catchUp() {
-    for (const message of this.#waiting.splice(0)) this.send(message);
-  }
-
-  /** A tool call. Resolves to its answer or to `{error}`, whatever happens to the link. */
+  /** Makes a tool call. It resolves to the answer or to `{error}`, whatever happens to the link. */
   async call(message) {
     const answer = await this.ask({ op: "call", ...message }, CALL_TIMEOUT_MS);
-    if (!answer) this.#child?.kill("SIGKILL"); // It bounds its own waits, so it must be stuck.
-    return answer ?? this.#unavailable();
+    if (answer) return answer;
+    this.#child?.kill("SIGKILL"); // It bounds its own waits, so it must be stuck.
+    return this.#unavailable();
   }
 
-  /** Resolves to null if there is no answer in time. */
+  /** Resolves to the answer, or to null if there is none in time. */
   ask(message, timeoutMs) {
-    const id = this.#nextCall++;
+    this.#lastId += 1;
+    const id = this.#lastId;
     return new Promise((resolve) => {
       // If DSH itself was busy, the answer is already waiting, and is read before an immediate runs.
       const timer = later(() => setImmediate(finish, null), timeoutMs);
-      const finish = (result) => {
+      const finish = (answer) => {
         clearTimeout(timer);
-        this.#calls.delete(id);
-        resolve(result);
+        this.#questions.delete(id);
+        resolve(answer);
       };
-      this.#calls.set(id, finish);
-      if (!this.send({ id, ...message })) finish(this.#unavailable());
+      this.#questions.set(id, finish);
+      const sent = this.send({ id, ...message });
+      if (!sent) finish(this.#unavailable());
     });
   }
 
@@ -122,16 +106,64 @@ export class Link {
     clearTimeout(this.#lostTimer);
     const child = this.#child;
     if (!child) return Promise.resolve();
+
     child.stdin.end();
     return new Promise((resolve) => {
-      const timer = setTimeout(() => resolve(child.kill("SIGKILL")), FLUSH_MS);
-      this.handlers.closed = () => resolve(clearTimeout(timer));
-      child.on("exit", this.handlers.closed);
+      const timer = setTimeout(() => {
+        child.kill("SIGKILL");
+        resolve();
+      }, FLUSH_MS);
+      this.#onFlushed = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      child.on("exit", this.#onFlushed);
     });
   }
 
-  #receive(message) {
-    this.handlers[message.op]?.(message);
+  #listenTo(child) {
+    const startedAt = Date.now();
+    const onClose = safely(() => this.#exited(Date.now() - startedAt));
+    const onOrder = safely((line) => this.#receive(JSON.parse(line)));
+    const onDrain = safely(() => this.#sendWaiting());
+
+    child.on("error", (error) => {
+      this.#lastError = error.message;
+    });
+    child.on("close", onClose);
+    child.unref();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) {
+      pipe.on("error", () => {}); // `close` follows, and deals with it.
+      pipe.unref();
+    }
+
+    createInterface(child.stderr).on("line", (line) => {
+      this.#lastError = line;
+    });
+    createInterface(child.stdout).on("line", onOrder);
+    child.stdin.on("drain", onDrain);
+  }
+
+  #sendWaiting() {
+    for (const message of this.#waiting.splice(0)) this.send(message);
+  }
+
+  #receive(order) {
+    switch (order.op) {
+      case "result":
+        this.#questions.get(order.id)?.(order);
+        break;
+      case "closed":
+        this.#onFlushed();
+        break;
+      case "ready":
+        clearTimeout(this.#lostTimer);
+        this.#lostTimer = null;
+        this.handlers.ready();
+        break;
+      default:
+        this.handlers[order.op]?.(order);
+    }
   }
 
   #unavailable() {
@@ -139,15 +171,20 @@ export class Link {
   }
 
   #reason() {
-    return this.#lastWords.slice(0, 300);
+    return this.#lastError.slice(0, MAX_REASON_CHARS);
   }
 
   #exited(livedMs) {
     this.#child = null;
-    for (const finish of [...this.#calls.values()]) finish(this.#unavailable());
+    for (const finish of [...this.#questions.values()]) finish(this.#unavailable());
     if (this.#closed) return;
+
     this.#lostTimer ??= later(() => this.handlers.lost(this.#reason()), LOST_AFTER_MS);
-    this.#backoffMs = livedMs > MAX_BACKOFF_MS ? 250 : Math.min(this.#backoffMs * 2, MAX_BACKOFF_MS);
+    if (livedMs > MAX_BACKOFF_MS) {
+      this.#backoffMs = MIN_BACKOFF_MS;
+    } else {
+      this.#backoffMs = Math.min(this.#backoffMs * 2, MAX_BACKOFF_MS);
+    }
     later(() => this.start(), this.#backoffMs);
   }
 }

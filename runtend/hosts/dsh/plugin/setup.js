@@ -1,4 +1,4 @@
-// What `runtend install` puts beside this file. Added with `dsh plugin add`, the plugin has runtend write it elsewhere.
+// Reads what `runtend install` puts beside this file. Added with `dsh plugin add`, we have runtend write it elsewhere.
 
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -7,12 +7,16 @@ import { fileURLToPath } from "node:url";
 
 const SETUP_MS = 20_000;
 
-/** `config` with `python`, `home`, the link's `args`, the tools' `manifest` and the path of the `tap`. */
-export function completed(config) {
+/** Returns `config` with `python`, `home`, the link's `args`, its `rowTypes`, the tools' `manifest` and the `tap`. */
+export function completeConfig(config) {
+  const found = findSetup(config);
+  const { args, rowTypes, ...manifest } = JSON.parse(readFileSync(join(found.folder, "tools.json"), "utf8"));
+  return { ...found, ...config, args, rowTypes, manifest, tap: join(found.folder, "tap.sh") };
+}
+
+function findSetup(config) {
+  if (config?.python) return { folder: dirname(fileURLToPath(import.meta.url)) };
+
   const options = { encoding: "utf8", timeout: SETUP_MS, windowsHide: true };
-  const found = config?.python
-    ? { folder: dirname(fileURLToPath(import.meta.url)) }
-    : JSON.parse(execFileSync(config?.command ?? "runtend", ["dsh-setup"], options));
-  const { args, ...manifest } = JSON.parse(readFileSync(join(found.folder, "tools.json"), "utf8"));
-  return { ...found, ...config, args, manifest, tap: join(found.folder, "tap.sh") };
+  return JSON.parse(execFileSync(config?.command ?? "runtend", ["dsh-setup"], options));
 }

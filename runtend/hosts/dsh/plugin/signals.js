@@ -1,9 +1,13 @@
-// The events of a session's log that bear on its tool surface. The link decides what they mean.
+// Picks out the rows of a session's log that bear on its tool surface. The link decides what they mean.
 
 import { SOURCE_KIND } from "./delivery.js";
-import { textOf } from "./events.js";
+import { HATCH_KIND } from "./hatch.js";
 
 export const LOCKED = "is locked in this session";
+const KEPT_AT_EACH_END = 16_000; // A model request waits while the link reads these.
+const SIGNAL_OF_SOURCE = { user: "user", [HATCH_KIND]: "user", [SOURCE_KIND]: "ours" };
+const NOT_A_FUNCTION = /tools\W+(\w+)\W* is not a function/;
+const QUOTED_NAME = /"([\w-]+)"/;
 
 export function signalsOf({ type, data }) {
   switch (type) {
@@ -13,32 +17,56 @@ export function signalsOf({ type, data }) {
       return [{ kind: "reply" }];
     case "tool/call":
     case "tool/ptc-dispatch":
-      return [{ kind: "call" }, ...unlocking(data), ...refusal(data.isError, data)];
+      return [{ kind: "call" }, ...signalsOfUnlocking(data), ...signalsOfResult(data)];
     case "tool/result":
-      return refusal(data.message.isError, data.message, data.error?.code);
+      return signalsOfResult(data.message, data.error?.code);
     default:
       return [];
   }
 }
 
 export function signalsOfMessage({ source, content }) {
-  const kind = { user: "user", "runtend-hatch": "user", [SOURCE_KIND]: "ours" }[source?.kind];
-  return kind ? [{ kind, text: textOf(content) }] : [];
+  const kind = SIGNAL_OF_SOURCE[source?.kind];
+  if (!kind) return [];
+  return [{ kind, text: textOf(content) }];
 }
 
-function unlocking({ name, arguments: args }) {
+function signalsOfUnlocking(call) {
+  if (call.name !== "dev_tool_search") return [];
+  const unlock = argumentsOf(call)?.unlock;
+  if (!Array.isArray(unlock)) return [];
+  return [{ kind: "unlock", text: unlock.join(" ") }];
+}
+
+function argumentsOf(call) {
+  if (typeof call.arguments !== "string") return call.arguments;
   try {
-    const { unlock } = name === "dev_tool_search" ? (typeof args === "string" ? JSON.parse(args) : args) : {};
-    return Array.isArray(unlock) ? [{ kind: "unlock", text: unlock.join(" ") }] : [];
+    return JSON.parse(call.arguments);
   } catch {
-    return []; // The model's arguments were not JSON, and DSH has told it so.
+    return null; // The model's arguments were not JSON, and DSH has told it so.
   }
 }
 
-function refusal(isError, { content }, code) {
+function signalsOfResult({ isError, content }, errorCode) {
   if (!isError) return [];
-  const text = textOf(content);
-  const inCode = code === "CODE_RUN_FAILED" && /tools\W+(\w+)\W* is not a function/.exec(text)?.[1];
-  const name = inCode || ((code === "UNKNOWN_TOOL" || text.includes(LOCKED)) && /"([\w-]+)"/.exec(text)?.[1]);
-  return name ? [{ kind: "unknown_tool", text: name }] : [];
+  const name = missingTool(textOf(content), errorCode);
+  if (!name) return [];
+  return [{ kind: "unknown_tool", text: name }];
+}
+
+/** Returns the name of the tool, if this error says that the model has called one that it does not have. */
+function missingTool(error, code) {
+  const calledInCode = NOT_A_FUNCTION.exec(error);
+  if (code === "CODE_RUN_FAILED" && calledInCode) return calledInCode[1];
+  if (code === "UNKNOWN_TOOL" || error.includes(LOCKED)) return QUOTED_NAME.exec(error)?.[1];
+  return null;
+}
+
+function textOf(blocks) {
+  const textBlocks = (blocks ?? []).filter((block) => block.type === "text");
+  let text = textBlocks.map((block) => block.text).join("\n");
+  if (text.length > 2 * KEPT_AT_EACH_END) {
+    text = `${text.slice(0, KEPT_AT_EACH_END)}\n${text.slice(-KEPT_AT_EACH_END)}`;
+  }
+  return text.toWellFormed();
 }

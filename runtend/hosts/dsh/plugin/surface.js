@@ -9,12 +9,13 @@ const PLAN_WITHIN_MS = 300;
 const PLAN_WITHIN_MS_AT_START = 2000;
 const EDITOR_TOOL = "str_replace_editor";
 const EDITOR_PLUGIN = "@deepseek-ai/dsh-tool-str-replace-editor";
-const SHAPED = Symbol("shaped");
+const PLANNED = Symbol("planned"); // Marks an assembly of the prompt that we have asked for ourselves.
 
+/** What all the sessions share. */
 export class Surface {
-  enabled = null; // Not known while the link starts.
-  #sessions = new Map(); // By id: {agent, shaping, signals, ...}.
-  #minimal = null;
+  enabled = null; // It is not known while the link starts.
+  #sessions = new Map(); // Each SessionSurface, by its session's id.
+  #minimalScope = null;
 
   constructor(ctx, link) {
     this.ctx = ctx;
@@ -22,11 +23,11 @@ export class Surface {
     this.discovery = discoveryTools(ctx, link, (agent) => this.#sessions.get(agent.id).shaping.catalogue().tools);
     ctx.on(
       "session/event",
-      safely((session, event) => this.#hear(this.#sessions.get(session.id), event)),
+      safely((session, row) => this.#sessions.get(session.id)?.hearRow(row)),
     );
     ctx.on(
       "agent/inbox/claimed",
-      safely(({ agent, message }) => this.#sessions.get(agent.id)?.signals.push(...signalsOfMessage(message))),
+      safely(({ agent, message }) => this.#sessions.get(agent.id)?.hearMessage(message)),
     );
     ctx.on(
       "agent/disposed",
@@ -38,76 +39,23 @@ export class Surface {
   /** A new link knows nothing of any session's past. */
   linkStarted() {
     this.enabled = null;
-    for (const state of this.#sessions.values()) state.informed = false;
+    for (const session of this.#sessions.values()) session.linkKnowsPast = false;
+  }
+
+  switched({ enabled }) {
+    this.enabled = enabled;
   }
 
   adopt(agent) {
-    if (this.#sessions.has(agent.id)) return;
-    const shaping = new Shaping(this.ctx, agent, this.discovery);
-    const state = { agent, shaping, signals: [], informed: false, inStep: false, unloaded: false };
-    const assemble = async (assembly, context, next) => {
-      if (context[SHAPED]) return shaping.trimPrompt(await next());
-      const before = shaping.plan;
-      // Never between a model's reply and its tools, which must be the ones that it was shown.
-      if (!state.inStep) await this.#replan(state, assembly).catch((error) => (report(error), shaping.clear()));
-      // The assembly was built before the plan, so it is built again.
-      return before || shaping.plan ? this.ctx.systemPrompt.assemble({ ...context, [SHAPED]: true }) : next();
-    };
-    state.listeners = [
-      agent.ctx.on("system-prompt/assemble", assemble, { prepend: true }),
-      agent.ctx.on("agent/pre-step", async (_, next) => shaping.trimStep(await next()), { prepend: true }),
-    ];
-    capTokens(state);
-    this.#sessions.set(agent.id, state);
+    if (!this.#sessions.has(agent.id)) this.#sessions.set(agent.id, new SessionSurface(this, agent));
   }
 
-  #hear(state, event) {
-    if (!state) return;
-    if (event.type === "assistant/message") state.inStep = true;
-    if (event.type === "step/end" || event.type === "turn/end") state.inStep = false;
-    if (state.informed) state.signals.push(...signalsOf(event));
-  }
-
-  async #replan(state, assembly) {
-    const { agent, shaping } = state;
-    const recent = state.signals.splice(0);
-    if (this.enabled === false || this.link.full) {
-      state.informed = false;
-      await this.#offerEditor(state, false);
-      return shaping.clear();
-    }
-    const past = state.informed ? [] : agent.session.snapshotEvents().flatMap(signalsOf);
-    state.informed = true;
-    const { tools, own } = shaping.catalogue();
-    const host = {
-      preset: this.ctx.get("agentPresets")?.composedPreset(agent.ctx) ?? null,
-      tools: tools.map(({ name }) => name),
-      sections: assembly.sections.map(({ name }) => name),
-      own_tools: agent.session.header.origin === "subagent" ? own : [],
-      planning: assembly.sections.some(({ name, text }) => name.startsWith("plan:") && text),
-    };
-    const patience = this.enabled === null ? PLAN_WITHIN_MS_AT_START : PLAN_WITHIN_MS;
-    const { plan } =
-      (await this.link.ask({ op: "plan", session: agent.id, host, signals: [...past, ...recent] }, patience)) ?? {};
-    const realTools = plan?.real_tools.length ? await this.#realTools(plan.real_tools) : [];
-    await this.#offerEditor(state, Boolean(plan?.editor) && !state.unloaded).catch(report);
-    if (!state.unloaded) shaping.apply(plan, realTools);
-  }
-
-  async #offerEditor(state, wanted) {
-    if (!wanted) {
-      state.editor?.dispose();
-      state.editor = null;
-    } else if (!state.editor && !this.ctx.tools.get(EDITOR_TOOL, state.agent)) {
-      state.editor = state.agent.ctx.plugin(await this.ctx.get("loader").import(EDITOR_PLUGIN), {});
-      await state.editor;
-    }
-  }
-
-  /** Those that the minimal preset has in a form of its own. DSH runs them in the calling session's sandbox. */
-  async #realTools(names) {
+  /** Resolves to the minimal preset's own form of these tools. DSH runs them in the calling session's sandbox. */
+  async minimalTools(names) {
+    if (!names.length) return [];
     try {
-      const { key } = await (this.#minimal ??= this.ctx.get("agentPresets").acquireScope("minimal"));
+      this.#minimalScope ??= this.ctx.get("agentPresets").acquireScope("minimal");
+      const { key } = await this.#minimalScope;
       return names.map((name) => this.ctx.tools.get(name, key)).filter(Boolean);
     } catch (error) {
       report(`the minimal preset's tools are unavailable, so the catalogue is only narrowed: ${error}`);
@@ -116,25 +64,141 @@ export class Surface {
   }
 
   #unload() {
-    for (const state of this.#sessions.values()) {
-      state.unloaded = true;
-      state.shaping.clear();
-      state.editor?.dispose();
-      for (const remove of state.listeners) remove();
-    }
-    this.#minimal?.then((scope) => scope[Symbol.asyncDispose]()).catch(() => {});
+    for (const session of this.#sessions.values()) session.unload();
+    this.#minimalScope?.then((scope) => scope[Symbol.asyncDispose]()).catch(() => {});
   }
 }
 
-/** DSH remembers a cap, so this listener outlives the plugin until it has taken ours off. */
-function capTokens(state) {
-  let ours = 0;
-  const remove = state.agent.ctx.on("agent/request", async (_, next) => {
-    const config = await next();
-    const { max_tokens: cap, lift_max_tokens: earlier } = state.shaping.plan ?? {};
-    if (state.unloaded) remove();
-    if (cap) return { ...config, maxTokens: (ours = cap) };
-    const { maxTokens, ...uncapped } = config;
-    return maxTokens && [ours, earlier].includes(maxTokens) ? uncapped : config;
-  });
+class SessionSurface {
+  linkKnowsPast = false;
+  #signals = []; // Those since the last plan.
+  #awaitsTools = false; // The model has replied, and the tools that it called are still to run.
+  #unloaded = false;
+  #editor = null;
+  #ourTokenCap = 0;
+  #removeListeners;
+  #removeCapListener;
+
+  constructor(surface, agent) {
+    this.surface = surface;
+    this.ctx = surface.ctx;
+    this.agent = agent;
+    this.shaping = new Shaping(this.ctx, agent, surface.discovery);
+
+    const first = { prepend: true };
+    this.#removeListeners = [
+      agent.ctx.on("system-prompt/assemble", (...args) => this.#assemble(...args), first),
+      agent.ctx.on("agent/pre-step", async (_, next) => this.shaping.trimStep(await next()), first),
+    ];
+    this.#removeCapListener = agent.ctx.on("agent/request", async (_, next) => this.#capTokens(await next()));
+  }
+
+  hearRow(row) {
+    if (row.type === "assistant/message") this.#awaitsTools = true;
+    if (row.type === "step/end" || row.type === "turn/end") this.#awaitsTools = false;
+    if (this.linkKnowsPast) this.#signals.push(...signalsOf(row));
+  }
+
+  /** Takes in a message that is for the next request, and is not in the log yet. */
+  hearMessage(message) {
+    this.#signals.push(...signalsOfMessage(message));
+  }
+
+  unload() {
+    this.#unloaded = true;
+    this.shaping.clear();
+    this.#editor?.dispose();
+    for (const remove of this.#removeListeners) remove();
+  }
+
+  async #assemble(assembly, context, next) {
+    if (context[PLANNED]) return this.shaping.trimPrompt(await next());
+
+    const earlierPlan = this.shaping.plan;
+    // The tools that a reply calls must be the ones that the model was shown.
+    if (!this.#awaitsTools) {
+      try {
+        await this.#replan(assembly);
+      } catch (error) {
+        report(error);
+        this.shaping.clear();
+      }
+    }
+    if (!earlierPlan && !this.shaping.plan) return next();
+    // This assembly was built before the plan, so it is built again.
+    return this.ctx.systemPrompt.assemble({ ...context, [PLANNED]: true });
+  }
+
+  async #replan(assembly) {
+    if (this.surface.enabled === false || this.surface.link.full) {
+      this.linkKnowsPast = false;
+      this.#signals = [];
+      this.#removeEditor();
+      this.shaping.clear();
+      return;
+    }
+
+    const plan = await this.#askForPlan(assembly);
+    const realTools = await this.surface.minimalTools(plan?.real_tools ?? []);
+    if (plan?.editor && !this.#unloaded) {
+      await this.#addEditor().catch(report);
+    } else {
+      this.#removeEditor();
+    }
+    if (!this.#unloaded) this.shaping.apply(plan, realTools);
+  }
+
+  async #askForPlan(assembly) {
+    let signals = this.#signals.splice(0);
+    if (!this.linkKnowsPast) {
+      signals = [...this.agent.session.snapshotEvents().flatMap(signalsOf), ...signals];
+      this.linkKnowsPast = true;
+    }
+
+    const linkIsStarting = this.surface.enabled === null;
+    const timeoutMs = linkIsStarting ? PLAN_WITHIN_MS_AT_START : PLAN_WITHIN_MS;
+    const question = { op: "plan", session: this.agent.id, host: this.#offered(assembly), signals };
+    const answer = await this.surface.link.ask(question, timeoutMs);
+    return answer?.plan;
+  }
+
+  /** Returns what the session would have without us. */
+  #offered({ sections }) {
+    const { tools, own } = this.shaping.catalogue();
+    const offered = {
+      preset: this.ctx.get("agentPresets")?.composedPreset(this.agent.ctx) ?? null,
+      tools: tools.map(({ name }) => name),
+      sections: sections.map(({ name }) => name),
+      planning: sections.some(({ name, text }) => name.startsWith("plan:") && text),
+    };
+    if (this.agent.session.header.origin === "subagent") offered.own_tools = own;
+    return offered;
+  }
+
+  async #addEditor() {
+    if (this.#editor || this.ctx.tools.get(EDITOR_TOOL, this.agent)) return;
+    const plugin = await this.ctx.get("loader").import(EDITOR_PLUGIN);
+    this.#editor = this.agent.ctx.plugin(plugin, {});
+    await this.#editor;
+  }
+
+  #removeEditor() {
+    this.#editor?.dispose();
+    this.#editor = null;
+  }
+
+  /** DSH remembers a cap, so this listener outlives the plugin until it has taken ours off. */
+  #capTokens(request) {
+    if (this.#unloaded) this.#removeCapListener();
+    const { plan } = this.shaping;
+    if (plan?.max_tokens) {
+      this.#ourTokenCap = plan.max_tokens;
+      return { ...request, maxTokens: plan.max_tokens };
+    }
+
+    const { maxTokens, ...uncapped } = request;
+    const isOurs = maxTokens === this.#ourTokenCap || maxTokens === plan?.lift_max_tokens;
+    if (maxTokens && isOurs) return uncapped;
+    return request;
+  }
 }

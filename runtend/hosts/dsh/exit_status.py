@@ -1,0 +1,35 @@
+"""Reads how a command has ended from the lines that DSH adds to its output. A session's log has nothing else."""
+
+import re
+from typing import Any, NamedTuple
+
+MARKERS_CHARS = 1000  # They are all within this much of the output's end.
+# DSH's usual shell writes the first form unless the code is 0. Its persistent shell always writes the second.
+_EXIT_CODE = re.compile(r"^\[(?:exit code: |Command finished with exit code )(-?\d+)\]\Z", re.MULTILINE)
+_KILLED = re.compile(r"^\[(?:killed by signal: \w+|exit code: null)\]\Z", re.MULTILINE)
+_TIMED_OUT = re.compile(r"^\[timed out after \d+ms\]\Z", re.MULTILINE)
+_MOVED_TO_BACKGROUND = re.compile(r"^\[still running after \d+ms; moved to background job ", re.MULTILINE)
+
+
+class ExitStatus(NamedTuple):
+    ok: bool
+    code: int | None = None
+
+
+def read_exit_status(arguments: Any, output: str, meta: Any) -> ExitStatus:
+    """Return the status of a call to a shell tool. `meta` is that of its result."""
+    end = output[-MARKERS_CHARS:]
+    found = _EXIT_CODE.search(end)
+    if found:
+        code = int(found[1])
+        return ExitStatus(ok=code == 0, code=code)
+    if _KILLED.search(end) or _TIMED_OUT.search(end):
+        return ExitStatus(ok=False)
+
+    began_in_background = isinstance(arguments, dict) and arguments.get("run_in_background")
+    if began_in_background or _MOVED_TO_BACKGROUND.search(end):
+        return ExitStatus(ok=True)
+    # Only the usual shell gives its folder. The persistent one adds no line when a command waits for input.
+    if isinstance(meta, dict) and "cwd" in meta:
+        return ExitStatus(ok=True, code=0)
+    return ExitStatus(ok=True)
