@@ -1,6 +1,6 @@
 """Sends sessions' events in order, on a thread of their own.
 
-To look at a working tree takes too long under the bridge's lock.
+Each tool result needs a look at the working tree, which would hold the bridge's lock for too long.
 """
 
 import logging

@@ -1,4 +1,4 @@
-"""Finds the processes of a host's job among the host's descendants. In a sandbox the job itself sees other ids."""
+"""Finds the processes of a host's job among the host's descendants. A job in a sandbox could not tell us their ids."""
 
 import os
 from collections.abc import Iterator
@@ -20,17 +20,18 @@ from runtend.link.processes.marks import (
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, started_at
 from runtend.text.shell import simple_commands
 
-SAME_START_S = 2  # Between a process's start and its host's word of it.
+SAME_START_S = 2  # A host tells a job's start this closely.
+STDOUT_AND_STDERR = (1, 2)
+ANCESTORS_CHECKED = 6
 
 
 def find_root(job: HostJob) -> ProcessId | None:
-    """The outermost of its processes."""
+    """Return the outermost of the job's processes, if they can be found."""
     root = None
     if job.mark:
         root = _by_mark(job.mark) or _by_command(job, job.mark)
     if job.path and not root:
-        output = os.path.realpath(job.path)
-        root = next((process for process in _under_host() if output in output_files(process)), None)
+        root = _by_output_file(job.path)
     if root:
         return ProcessId.of(root.pid)
     return None
@@ -38,15 +39,15 @@ def find_root(job: HostJob) -> ProcessId | None:
 
 def output_files(process: psutil.Process) -> list[str]:
     with suppress(*PSUTIL_ERRORS):
-        return [file.path for file in process.open_files() if file.fd in (1, 2)]
+        return [file.path for file in process.open_files() if file.fd in STDOUT_AND_STDERR]
     return []
 
 
 def is_watched_inside(job: HostJob) -> bool:
-    """By a `runtend run` in the agent's shell. Told from the processes, which a job's output cannot imitate."""
+    """Return whether the job is a `runtend run`. The processes tell that, since a job's output could imitate it."""
     for process in filter(is_relay, _under_host()):
         with suppress(*PSUTIL_ERRORS):
-            if process.create_time() > job.started_at - SAME_START_S and _is_of(process, job):
+            if process.create_time() > job.started_at - SAME_START_S and _is_relay_of(process, job):
                 return True
     return False
 
@@ -55,66 +56,96 @@ def _by_mark(mark: Mark) -> psutil.Process | None:
     candidates = _under_host()
     for process in candidates:
         if has_mark(process, mark):
+            # The shells above it may be the job's too, with an environment that cannot be read.
             shells = [ancestor for ancestor in hidden_ancestors(process) if ancestor in candidates]
-            return [process, *shells][-1]
+            if shells:
+                return shells[-1]
+            return process
+    return None
+
+
+def _by_output_file(path: str) -> psutil.Process | None:
+    real_path = os.path.realpath(path)
+    for process in _under_host():
+        if real_path in output_files(process):
+            return process
     return None
 
 
 def _by_command(job: HostJob, mark: Mark) -> psutil.Process | None:
-    """Finds a job whose programs all hide their environment. Of twins that cannot be told apart, it picks none."""
-    same = []
-    alike = []
-    for process in _unmarked_jobs(mark[0]):
+    """Find a job whose programs all hide their environment. Of twins that cannot be told apart, it picks none."""
+    variable, _ = mark
+    same_command = []
+    same_program_and_time = []
+    for process in _unmarked_jobs(variable):
         with suppress(*PSUTIL_ERRORS):
             words = command_line(process)
             late_s = started_at(process) - job.started_at
             # A host may tell of a job long after its start, but never long before.
-            if late_s < SAME_START_S and _is_exactly(words, job.command):
-                same.append(process)
-            if abs(late_s) < SAME_START_S and _is_its_program(words, job.command):
-                alike.append(process)
-    in_time = [process for process in same if process in alike]
-    for found in (in_time, same, alike):
-        if found:
-            if len(found) == 1:
-                return found[0]
-            return None
+            if late_s < SAME_START_S and _runs_command(words, job.command):
+                same_command.append(process)
+            if abs(late_s) < SAME_START_S and _runs_program_of(words, job.command):
+                same_program_and_time.append(process)
+
+    both = [process for process in same_command if process in same_program_and_time]
+    best_matches = both or same_command or same_program_and_time
+    if len(best_matches) == 1:
+        return best_matches[0]
     return None
 
 
 def _unmarked_jobs(variable: str) -> Iterator[psutil.Process]:
-    """Gives the outermost process of each job in which no process shows that variable."""
+    """Yield the outermost process of each job in which no process shows that variable."""
     candidates = _under_host()
     for process in filter(hides_its_environment, candidates):
         with suppress(*PSUTIL_ERRORS):
             parent = process.parent()
             if parent and parent in candidates and hides_its_environment(parent):
                 continue
-            relatives = [*filter(candidates.__contains__, process.parents()), *process.children(recursive=True)]
+            ancestors = [ancestor for ancestor in process.parents() if ancestor in candidates]
+            relatives = ancestors + process.children(recursive=True)
             if not any(variable in environment_of(relative) for relative in relatives):
                 yield process
 
 
-def _is_exactly(words: list[str], command: str) -> bool:
-    """Whether this is a shell that was given the command, or the last program in it, to which a shell gives way."""
-    return command in words[2:] or any(list(part.words) == words for part in simple_commands(command)[-1:])
+def _runs_command(words: list[str], command: str) -> bool:
+    """Return whether this is a shell that was given the command, or its last program, to which a shell gives way."""
+    if _is_shell_with(words, command):
+        return True
+    parts = simple_commands(command)
+    return bool(parts) and list(parts[-1].words) == words
 
 
-def _is_its_program(words: list[str], command: str) -> bool:
-    """The shell may have expanded its arguments, and a script's name comes after its interpreter's."""
-    names = [PurePath(word).name for word in words[:2]]
-    return command in words[2:] or any(part.program in names for part in simple_commands(command)[-1:])
+def _runs_program_of(words: list[str], command: str) -> bool:
+    """Return whether this is the command's shell or its last program, whose arguments may have been expanded."""
+    if _is_shell_with(words, command):
+        return True
+    names = [PurePath(word).name for word in words[:2]]  # A script's name comes after its interpreter's.
+    parts = simple_commands(command)
+    return bool(parts) and parts[-1].program in names
+
+
+def _is_shell_with(words: list[str], command: str) -> bool:
+    return command in words[2:]  # As in `bash -c COMMAND`.
 
 
 def _under_host() -> list[psutil.Process]:
-    """Parents first."""
+    """Return the host's descendants but for this link, with each parent before its children."""
     with suppress(*PSUTIL_ERRORS):
-        return [process for process in psutil.Process(os.getppid()).children(True) if process.pid != os.getpid()]
+        descendants = psutil.Process(os.getppid()).children(recursive=True)
+        return [process for process in descendants if process.pid != os.getpid()]
     return []
 
 
-def _is_of(process: psutil.Process, job: HostJob) -> bool:
-    # A shell hands its own process to its last command, and its command line goes with it.
-    script = job.command.split()[-1:] or [""]
-    lines = (" ".join(command_line(parent)) for parent in process.parents()[:6])
-    return "runtend run" in job.command or any(job.command in line or line.endswith(f" {script[0]}") for line in lines)
+def _is_relay_of(relay: psutil.Process, job: HostJob) -> bool:
+    if "runtend run" in job.command:
+        return True
+    # A shell hands its own process to its last command, so an ancestor may show only the script that the job runs.
+    last_word = ""
+    if job.command.strip():
+        last_word = job.command.split()[-1]
+    for ancestor in relay.parents()[:ANCESTORS_CHECKED]:
+        line = " ".join(command_line(ancestor))
+        if job.command in line or line.endswith(f" {last_word}"):
+            return True
+    return False
