@@ -5,16 +5,24 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from runtend.hosts.dsh.families import Families
-from runtend.hosts.dsh.protocol import FromPlugin, Logged, NotHatched, PlanAnswer, PlanWanted, SurfaceSwitched, parse_line
+from runtend.hosts.dsh.protocol import (
+    FromPlugin,
+    Logged,
+    NotHatched,
+    PlanAnswer,
+    PlanWanted,
+    SurfaceSwitched,
+    parse_line,
+)
 from runtend.hosts.dsh.surface.cache import SurfaceCache
 from runtend.hosts.dsh.surface.planner import Planner
 from runtend.hosts.dsh.tools.registry import DISCOVERY_TOOLS, DSH_TOOLS
+from runtend.hosts.dsh.transcript import DshTranscript
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.orders import WriteOrder
 from runtend.link.bridge.protocol import Close, Happened, Open
-from runtend.link.sessions.raw_events import RawEvent, RawMissed
-from runtend.hosts.dsh.transcript import DshTranscript
 from runtend.link.connection.client import Client
+from runtend.link.sessions.raw_events import RawEvent, RawMissed
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home

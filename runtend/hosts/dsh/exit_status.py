@@ -3,7 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-MARKERS_CHARS = 1000  # They are all within this much of the output's end.
+MARKERS_CHARS = 2000  # They are all within this much of the output's end.
+# This follows the other lines when DSH has shortened a long result.
+_SPILL_NOTE = re.compile(r"\n\n\(.* Full formatted result stored at: .*\)\Z")
 # DSH's usual shell writes the first form unless the code is 0. Its persistent shell always writes the second.
 _EXIT_CODE = re.compile(r"^\[(?:exit code: |Command finished with exit code )(-?\d+)\]\Z", re.MULTILINE)
 _KILLED = re.compile(r"^\[(?:killed by signal: \w+|exit code: null)\]\Z", re.MULTILINE)
@@ -18,7 +20,7 @@ class ExitStatus(NamedTuple):
 
 def read_exit_status(arguments: Any, output: str, meta: Any) -> ExitStatus:
     """Return the status of a call to a shell tool. `meta` is that of its result."""
-    end = output[-MARKERS_CHARS:]
+    end = _SPILL_NOTE.sub("", output[-MARKERS_CHARS:])
     found = _EXIT_CODE.search(end)
     if found:
         code = int(found[1])

@@ -15,6 +15,7 @@ import platformdirs
 from runtend.errors import RuntendError
 from runtend.hosts.dsh import patch_file
 from runtend.hosts.dsh.tools.registry import manifest
+from runtend.hosts.dsh.transcript import FORWARDED_ROWS
 from runtend.hosts.host import Host
 from runtend.hosts.installing.installation import Installation
 from runtend.hosts.installing.programs import find_also_beside_python
@@ -159,5 +160,5 @@ def _plugin_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
 
 def _made_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
     _, *arguments = module_command("runtend.hosts.dsh")
-    tools = manifest() | {"args": arguments}
+    tools = manifest() | {"args": arguments, "rowTypes": FORWARDED_ROWS}
     return {"tools.json": json.dumps(tools, indent=2).encode()} | scripts(home, python, folder)

@@ -6,10 +6,8 @@ import subprocess
 import time
 import zlib
 from contextlib import suppress
-from itertools import islice
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from runtend.detect.bounded import touch
 from runtend.link.sessions.project import is_repository
