@@ -96,7 +96,8 @@ class Dsh:
         found = set()
         for child in psutil.Process(self.running.process.pid).children():
             with suppress(psutil.Error):
-                found |= {child} if "runtend.hosts.dsh" in child.cmdline() else set()
+                if "runtend.hosts.dsh" in child.cmdline():
+                    found.add(child)
         return found
 
     def said(self):
@@ -126,7 +127,9 @@ class Agent(Player):
     @property
     def result(self):
         content = [block for block in self.blocks if block["type"] == "tool_result"][-1]["content"]
-        return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+        if isinstance(content, str):
+            return content
+        return "".join(block.get("text", "") for block in content)
 
     def bash(self, command, **more):
         return self.call("bash", command=command, **{"description": "run a command"} | more)

@@ -11,7 +11,7 @@ from tests.support.dsh import Agent
 from tests.support.programs import require
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("dsh-surface")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-surface")]
 
 SETTINGS = "surface.enabled = true\nauto_watch.after_s = 1"
 FIRST = ["bash", "read_image", "working_directory"]
@@ -34,8 +34,9 @@ def wait_for_plans(dsh):
 
 @contextmanager
 def settings(dsh, **changes):
-    """Through the settings page's route, and once the link has them."""
-    record, cache = dsh.machine.local.running(), next(dsh.machine.home.glob("machines/*/spool-local")) / "surface.json"
+    """Change settings as the settings page does, and wait until the link has them."""
+    record = dsh.machine.local.running()
+    cache = next(dsh.machine.home.glob("machines/*/spool-local")) / "surface.json"
 
     def change(values):
         values = {f"surface.{name}": value for name, value in values.items()}
@@ -171,7 +172,8 @@ def test_the_nan_reminder_still_arrives_for_a_job_nobody_asked_to_watch(dsh):
 
 
 def test_with_the_link_frozen_a_session_has_everything(dsh):
-    (link,) = eventually(lambda: len(links := dsh.links()) == 1 and links)
+    eventually(lambda: len(dsh.links()) == 1)
+    (link,) = dsh.links()
     link.suspend()
     try:
         agent = dsh.session()
@@ -192,7 +194,8 @@ def test_minimals_bash_stays_in_the_sessions_sandbox(dsh):
 
 
 def test_the_editor_comes_with_promotion_and_edits(dsh):
-    agent, file = dsh.session(), dsh.project / "made.txt"
+    agent = dsh.session()
+    file = dsh.project / "made.txt"
     assert "str_replace_editor" not in agent.tools
     agent.call("bash", command="true")
     agent.call("str_replace_editor", command="create", path=str(file), file_text="ahoy")

@@ -1,3 +1,5 @@
+"""The policy of the tool surface, without DSH."""
+
 import pytest
 
 from runtend.hosts.dsh.surface.plan import Offered, plan
@@ -9,8 +11,10 @@ SECTIONS = ["harness:identity", "tool:read", "tool:jobs", "tool:goal", "plan:pol
 
 
 def planned(*signals, history=None, preset="standard", **settings):
-    settings, history = SurfaceSettings.model_validate({"enabled": True} | settings), history or History()
-    for kind, _, text in (signal.partition(":") for signal in signals):
+    settings = SurfaceSettings.model_validate({"enabled": True} | settings)
+    history = history or History()
+    for signal in signals:
+        kind, _, text = signal.partition(":")
         history.hear(Signal(kind=kind, text=text), TOOLS, settings)
     return plan(Offered(preset=preset, tools=TOOLS, sections=SECTIONS), history, settings)
 
@@ -50,7 +54,8 @@ def test_a_keyword_unlocks_its_family(text, unlocked):
 
 
 def test_unlocking_only_adds():
-    history, lean = History(), {"lean": True, "start_minimal": False}
+    history = History()
+    lean = {"lean": True, "start_minimal": False}
     assert "get_goal" in visible("unknown_tool:create_goal", history=history, **lean)
     assert "workflow" in visible(history=history, families={"workflow": {"hidden": False}}, **lean)
     assert visible(history=history, **lean) == TOOLS

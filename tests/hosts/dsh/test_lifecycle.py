@@ -8,7 +8,7 @@ from tests.support.dsh import DSH, Dsh
 from tests.support.programs import require
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.slow, pytest.mark.host]
 
 
 def test_observe_mode_sends_no_reminder_and_says_so(machine):
@@ -61,7 +61,8 @@ def test_a_watch_outlives_a_killed_link_and_a_reload_and_uninstall_ends_no_job(m
 
 def test_a_resumed_session_hears_what_happened_while_dsh_was_down(machine):
     with Dsh(machine) as dsh:
-        agent, log = dsh.session(), dsh.project / "train.log"
+        agent = dsh.session()
+        log = dsh.project / "train.log"
         log.write_text("starting\n")
         agent.call("watch_job", purpose="train", log_paths=[str(log)])
         agent.watch_when(lambda watch: watch["tail"])

@@ -11,7 +11,7 @@ from tests.support.machine import Machine
 from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("dsh-events")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-events")]
 
 # Only a live link knows these.
 LIVE_FIELDS = ("seq", "at", "tree_changed")

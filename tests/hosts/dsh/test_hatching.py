@@ -8,7 +8,7 @@ import pytest
 from tests.support.dsh import Agent
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("dsh-hatching")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-hatching")]
 
 SETTINGS = "hatch = { max_depth = 1, max_children = 2 }"
 

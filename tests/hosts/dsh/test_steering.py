@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("dsh-steering")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-steering")]
 
 
 def steers(agent):

@@ -8,7 +8,7 @@ from tests.support.dsh import Agent
 from tests.support.machine import RUNTEND
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("dsh-watching")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-watching")]
 
 SETTINGS = """
 [auto_watch]
@@ -56,7 +56,8 @@ def test_a_wait_that_begins_after_the_reminder_is_released_too(dsh):
 
 
 def test_a_job_nobody_asked_to_watch_wakes_its_idle_agent_and_no_other(dsh):
-    agent, neighbour = dsh.session(), dsh.session()
+    agent = dsh.session()
+    neighbour = dsh.session()
     neighbour.finish_turn()
     ignored = agent.background("python3 -c 'import time; time.sleep(60)' # unwatched")
     waiter = agent.background("tail train.py; sleep 60")
@@ -134,7 +135,8 @@ def test_bad_arguments_are_refused_by_name(dsh):
 
 
 def test_a_log_that_becomes_a_link_out_of_the_folder_is_not_read(dsh):
-    agent, log = dsh.session(), dsh.project / "later.log"
+    agent = dsh.session()
+    log = dsh.project / "later.log"
     agent.call("watch_job", purpose="x", log_paths=[str(log)])
     log.symlink_to("/etc/passwd")
     watch = agent.watch_when(lambda watch: watch["sources"][0]["condition"] == "unreadable")
@@ -180,12 +182,14 @@ def test_an_excluded_folder_sends_nothing(dsh):
     job = visitor.background("ls; sleep 60", workdir="/usr/share")
     assert "link.exclude" in visitor.call("watch_job", purpose="x", job_id=job)
     visitor.call("job_kill", job_id=job)
-    steps = eventually(lambda: (steps := visitor.status()["supervision"]["steps"])[1:] and steps)
+    eventually(lambda: len(visitor.status()["supervision"]["steps"]) > 1)
+    steps = visitor.status()["supervision"]["steps"]
     assert not any("ls; sleep" in step["text"] for step in steps)
 
 
 def test_a_launchers_log_is_watched_after_it_exits_and_even_after_forget(dsh):
-    agent, log = dsh.session(), dsh.project / "launched.log"
+    agent = dsh.session()
+    log = dsh.project / "launched.log"
     job = agent.background("touch launched.log & while [ ! -e launched ]; do sleep 0.1; done")
     agent.call("watch_job", job_id=job, purpose="train", log_paths=[str(log)])
     (dsh.project / "launched").touch()
