@@ -7,18 +7,21 @@ from runtend.protocol.events import Seconds
 
 
 class Strength(IntEnum):
-    SUSPECT = 1
+    SUSPECT = 1  # It is only a question for the judge.
     PERSISTENT = 2  # A suspicion that has lasted long enough to count without a judge.
-    CERTAIN = 3
+    CERTAIN = 3  # It is told at once.
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One kind of trouble that stands now, with the lines that show it."""
+
     kind: str
     strength: Strength
     summary: str
     evidence: list[str]
-    # The rest is a job's.
+
+    # Only a job's findings have the fields below.
     since: Seconds = 0
     source: str = ""
     subject: int = 0  # Tells one failure from another of the same kind.
@@ -27,12 +30,14 @@ class Finding:
 
     @property
     def key(self) -> str:
+        """What an incident knows this finding by."""
         if self.subject:
             return f"{self.kind} {self.subject}"
         return self.kind
 
 
 def strength(amount: float, persistent_at: float) -> Strength:
+    """Return how firm a suspicion is that has lasted for this count or this time."""
     if amount >= persistent_at:
         return Strength.PERSISTENT
     return Strength.SUSPECT

@@ -22,6 +22,8 @@ S = TypeVar("S", bound=RuleSettings)
 
 
 class NamedRule(Generic[S]):
+    """A rule of either engine, as the settings and their page see it."""
+
     NAME: ClassVar[str]  # Its settings are `watch.NAME` for a job rule, and `supervisor.NAME` for a session rule.
     FINDS: ClassVar[str]  # For the settings page, where it follows "Report" or "Steer on".
     DEFAULTS: S

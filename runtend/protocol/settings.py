@@ -1,4 +1,7 @@
-"""Every setting, with its default and its bounds. Only a rule's own settings are elsewhere, in the rule's file."""
+"""Every setting, with its default and its bounds. `config/runtend.toml` says what each one does.
+
+Only a rule's own settings are elsewhere, in the rule's file.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -110,6 +113,8 @@ class HatchSettings(Section):
 
 
 class Family(Section):
+    """Tools that are hidden together, until a request has one of the keywords."""
+
     hidden: bool = True
     tools: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ class JobDetection:
     novelty: Novelty = field(default_factory=Novelty)
     rules: JobRules = field(default_factory=JobRules)
     alert: bool = False  # A rule may have something to say after the last line.
-    rebuilt_at_work: int | None = None
+    rebuilt_at_work: int | None = None  # How much work it had counted just after a rebuild, if there was one.
 
     @property
     def current(self) -> bool:

@@ -1,7 +1,7 @@
 """The kinds of trouble that a job can be in, and what each means for incidents, outcomes and baselines."""
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 
 from runtend.detect.findings import Finding
 
@@ -9,9 +9,9 @@ from runtend.detect.findings import Finding
 class Relation(Enum):
     """How a finding relates to an incident that is already open."""
 
-    CAUSE = "A second cause is news."
-    SYMPTOM = "It can follow from any failure, so it joins that failure's incident."
-    TRAINING = "One training run going wrong shows in several of these, so they share an incident."
+    CAUSE = auto()  # A second cause is news.
+    SYMPTOM = auto()  # It can follow from any failure, so it joins that failure's incident.
+    TRAINING = auto()  # One training run that goes wrong shows in several of these, so they share an incident.
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,10 @@ def is_symptom(kind: str) -> bool:
 
 
 def names_no_cause(kind: str) -> bool:
-    """Whether it is a crash that could have come of anything."""
+    """Return whether it is a crash that could have come of anything."""
     return meaning_of(kind).crash and is_symptom(kind)
 
 
 def spoils_the_run(finding: Finding) -> bool:
-    """For a finding that stands at the job's end."""
+    """Return whether a finding that stands at the job's end keeps the run from being a success."""
     return meaning_of(finding.kind).spoils and not finding.outlived

@@ -16,8 +16,8 @@ class SessionDetection:
     progress: SessionProgress = field(default_factory=SessionProgress)
     polls: Polls = field(default_factory=Polls)
     rules: SessionRules = field(default_factory=SessionRules)
-    bookkeeping: int = 0  # A hash of the last such call, which counts as a step only if it is made again.
-    requests: list[int] = field(default_factory=list)  # Hashes of the latest.
+    bookkeeping: int = 0  # A hash of the last call that only kept notes. It is a step only if it is made again.
+    requests: list[int] = field(default_factory=list)  # Hashes of the person's latest requests.
 
     @property
     def current(self) -> bool:
@@ -25,6 +25,7 @@ class SessionDetection:
 
     @classmethod
     def rebuilt(cls, records: list[StepRecord]) -> "SessionDetection":
+        """Return as much as the stored steps can tell."""
         detection = cls(VERSION)
         for record in records:
             detection.progress.read(rebuilt_step(record))

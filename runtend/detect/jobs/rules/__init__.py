@@ -1,4 +1,4 @@
-"""The rules for jobs. Each is one file, and one row here."""
+"""The rules for jobs. Each is one module, and one row here."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -11,7 +11,7 @@ DEATHS: tuple[Weight, ...] = ("certain", "fatal")
 SLIGHT: tuple[Weight, ...] = ("hint", "mention")
 
 
-class Allowance(NamedTuple):
+class FailureAllowance(NamedTuple):
     # After this much silence, the failure is reported.
     silence_s: Seconds
     # After this many ordinary lines, a death is confirmed, and any other failure has been survived.
@@ -21,12 +21,12 @@ class Allowance(NamedTuple):
 
 
 # A failure that is "certain" has no allowance, because it is never pending.
-ALLOWANCES: dict[Weight, Allowance] = {
-    "fatal": Allowance(silence_s=PAUSE_S, last_words=5, details=math.inf),
-    "failed": Allowance(silence_s=20, last_words=60, details=400),
-    "error": Allowance(silence_s=10, last_words=12, details=200),
-    "hint": Allowance(silence_s=45, last_words=4, details=20),
-    "mention": Allowance(silence_s=45, last_words=2, details=20),
+ALLOWANCES: dict[Weight, FailureAllowance] = {
+    "fatal": FailureAllowance(silence_s=PAUSE_S, last_words=5, details=math.inf),
+    "failed": FailureAllowance(silence_s=20, last_words=60, details=400),
+    "error": FailureAllowance(silence_s=10, last_words=12, details=200),
+    "hint": FailureAllowance(silence_s=45, last_words=4, details=20),
+    "mention": FailureAllowance(silence_s=45, last_words=2, details=20),
 }
 
 
