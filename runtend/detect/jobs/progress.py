@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from statistics import median_high
 
-from runtend.detect.jobs.observations.line import Line, Position
+from runtend.detect.jobs.observations.line import CounterPosition, Line
 from runtend.protocol.events import Seconds
 
 KEPT_COUNTERS = 24
@@ -49,7 +49,7 @@ class Counter:
     def unfinished(self) -> bool:
         return self.done is None or self.done < 1
 
-    def follow(self, position: Position, line: Line) -> Move:
+    def follow(self, position: CounterPosition, line: Line) -> Move:
         if position.values <= self.values:
             move = self._move_back(position)
             if move is Move.STILL:
@@ -68,14 +68,14 @@ class Counter:
         self.moved_at = line.now
         return move
 
-    def _move_back(self, position: Position) -> Move:
+    def _move_back(self, position: CounterPosition) -> Move:
         if not self._has_fallen_to(position):
             return Move.STILL
         if self.done is not None and self.done >= FINISHED_FROM:
             return Move.WRAPPED
         return Move.RESTARTED
 
-    def _has_fallen_to(self, position: Position) -> bool:
+    def _has_fallen_to(self, position: CounterPosition) -> bool:
         """Return whether the first value that differs has fallen by more than such a counter wavers."""
         for value, before in zip(position.values, self.values, strict=False):
             if value == before:
@@ -164,7 +164,7 @@ class JobProgress:
         starts_over = self._starts_over(line, move)
         return LineEffect(move, moved, new, substance, line.now - self.new_at, self.work, starts_over)
 
-    def _count(self, position: Position, line: Line) -> Move:
+    def _count(self, position: CounterPosition, line: Line) -> Move:
         counter = self.counters.pop(position.key, None)
         if counter:
             self.counters[position.key] = counter

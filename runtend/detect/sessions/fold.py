@@ -9,7 +9,7 @@ from pydantic import Field
 from runtend.detect.job_summary import JobSummary
 from runtend.detect.memory.harvest import Harvested
 from runtend.detect.sessions.observations.reading import read_step
-from runtend.detect.sessions.observations.replies import Request, read_reply
+from runtend.detect.sessions.observations.replies import UserRequest, read_reply
 from runtend.detect.sessions.observations.steps import text_hash
 from runtend.detect.sessions.rules.rule import Boundary, Observation
 from runtend.detect.sessions.rules.stalled_list import StalledList
@@ -143,7 +143,7 @@ def _turn_end(session: Session, event: TurnEnd) -> Boundary:
     return Boundary.TURN_ENDED
 
 
-def _request(session: Session, text: str) -> Request:
+def _request(session: Session, text: str) -> UserRequest:
     """Start on what the person has just asked."""
     is_brief = len(text) < BRIEF_REQUEST
     wording = _wording(text, is_brief)
@@ -160,7 +160,7 @@ def _request(session: Session, text: str) -> Request:
     session.spoken_to = (session.now, session.tokens)
     session.over_budget = False
     session.waiting.restart()
-    return Request(is_new, is_brief)
+    return UserRequest(is_new, is_brief)
 
 
 def _wording(request: str, is_brief: bool) -> int:

@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     printed: str
 
 
-class Position(NamedTuple):
+class CounterPosition(NamedTuple):
     """Where a line says that a counter stands."""
 
     key: str
@@ -54,7 +54,7 @@ class Line:
     body: str  # It has no timestamps or tags.
     kind: Kind
     matches: Matches
-    position: Position | None
+    position: CounterPosition | None
     readings: list[Reading]
     loss: str | None  # This is the loss as printed, if one of the readings is the loss.
     layout: Layout
@@ -133,7 +133,9 @@ class LineParser:
             return row_under(self.headers[source], layout.cells)
         return layout.readings
 
-    def _position(self, counter: CounterLayout, writer: str, numbers: list[str], matches: Matches) -> Position | None:
+    def _position(
+        self, counter: CounterLayout, writer: str, numbers: list[str], matches: Matches
+    ) -> CounterPosition | None:
         if matches.waits:
             return None  # "Attempt 3/10" counts failures, not work.
         position = _read_position(counter, writer, numbers)
@@ -141,7 +143,7 @@ class LineParser:
             return None
         return position
 
-    def _is_running_total(self, position: Position) -> bool:
+    def _is_running_total(self, position: CounterPosition) -> bool:
         values = touch(self.tallies, position.key, list, KEPT_TALLIES)
         value = position.values[0]
         if values and value == values[-1]:
@@ -169,7 +171,7 @@ def _float(printed: str) -> float:
         return float(printed.replace(".", "", 1))
 
 
-def _read_position(counter: CounterLayout, writer: str, numbers: list[str]) -> Position:
+def _read_position(counter: CounterLayout, writer: str, numbers: list[str]) -> CounterPosition:
     done = None
     total = 0.0
     if counter.share:
@@ -180,4 +182,4 @@ def _read_position(counter: CounterLayout, writer: str, numbers: list[str]) -> P
         if total:
             done = part.among(numbers) / total
     values = [place.among(numbers) for place in counter.places]
-    return Position(f"{writer} {counter.name}", values, done, total, counter)
+    return CounterPosition(f"{writer} {counter.name}", values, done, total, counter)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
-from runtend.detect.jobs.observations.line import Line, Position
+from runtend.detect.jobs.observations.line import CounterPosition, Line
 from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 
@@ -49,7 +49,7 @@ class Laps:
         if line.matches.recovery and line.matches.recovery.name == "finished":
             self.done = 1  # A run that stops early and says so was not cut short.
 
-    def restart(self, position: Position, line: Line, news: int) -> None:
+    def restart(self, position: CounterPosition, line: Line, news: int) -> None:
         if self._was_cut_short(position):
             if not self._was_like_the_last(news):
                 self.restarts.end()
@@ -59,7 +59,7 @@ class Laps:
         self.peak = self.value
         self.news = news
 
-    def _was_cut_short(self, position: Position) -> bool:
+    def _was_cut_short(self, position: CounterPosition) -> bool:
         # Parallel downloads share one counter, which goes back and forth with nothing in between.
         if not self.interrupted or position.total != self.total:
             return False
@@ -76,10 +76,10 @@ class Laps:
     def _margin(self) -> float:
         return SAME_POINT_WITHIN * self.peak + 1
 
-    def gets_further_at(self, position: Position) -> bool:
+    def gets_further_at(self, position: CounterPosition) -> bool:
         return position.values[0] > self.peak + self._margin
 
-    def move_to(self, position: Position) -> None:
+    def move_to(self, position: CounterPosition) -> None:
         self.value = position.values[0]
         self.done = position.done
         self.total = position.total
@@ -108,7 +108,7 @@ class RestartLoop(JobRule):
             self.counters[self.latest].interrupt(line)
         return False
 
-    def _count(self, position: Position, line: Line, move: Move) -> None:
+    def _count(self, position: CounterPosition, line: Line, move: Move) -> None:
         laps = touch(self.counters, position.key, Laps, KEPT_COUNTERS)
         self.latest = position.key
         if move is Move.STILL:

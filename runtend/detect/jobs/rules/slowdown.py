@@ -14,7 +14,7 @@ from statistics import median
 from runtend.detect.bounded import touch
 from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
-from runtend.detect.jobs.observations.line import Line, Position
+from runtend.detect.jobs.observations.line import CounterPosition, Line
 from runtend.detect.jobs.progress import LineEffect, Move
 from runtend.detect.jobs.rules.rule import JobRule, JobView, Streak, first_to_fail
 from runtend.protocol.events import Seconds
@@ -40,7 +40,7 @@ class Speed:
     value: float = 0
     at: Seconds = 0
 
-    def follow(self, position: Position, line: Line) -> None:
+    def follow(self, position: CounterPosition, line: Line) -> None:
         rate = self._rate(position, line)
         self.value = position.values[0]
         self.at = line.now
@@ -53,7 +53,7 @@ class Speed:
             if self.readings <= SAMPLES or self.readings % SAMPLE_EVERY == 0:
                 self._add_sample(rate)
 
-    def _rate(self, position: Position, line: Line) -> float:
+    def _rate(self, position: CounterPosition, line: Line) -> float:
         """Return the rate that the line gives, or else the one that the clock does. It is 0 if neither can tell."""
         if line.layout.rates:
             printed = line.rates[0]

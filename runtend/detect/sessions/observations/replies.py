@@ -15,7 +15,7 @@ _QUOTED = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class AgentReply:
     number: int
     shown: str
     words: list[str]
@@ -23,7 +23,7 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class UserRequest:
     """A message in the person's name. A script that keeps the agent going sends the same one again and again."""
 
     is_new: bool
@@ -34,6 +34,6 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def read_reply(text: str, number: int) -> Reply:
+def read_reply(text: str, number: int) -> AgentReply:
     prose = _QUOTED.sub(" ", text).replace("*", "").replace("’", "'")
-    return Reply(number=number, shown=brief(text, 200), words=words_of(text), prose=prose)
+    return AgentReply(number=number, shown=brief(text, 200), words=words_of(text), prose=prose)

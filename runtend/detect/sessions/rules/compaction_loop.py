@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.replies import Request
+from runtend.detect.sessions.observations.replies import UserRequest
 from runtend.detect.sessions.observations.steps import Change, Step
 from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -47,7 +47,7 @@ class CompactionLoop(SessionRule[RepeatSettings]):
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
-            case Step(change=Change.FILES) | Request(is_new=True) | Boundary.LIST_ADVANCED:
+            case Step(change=Change.FILES) | UserRequest(is_new=True) | Boundary.LIST_ADVANCED:
                 self._start_again()
             case Step(is_poll=False):
                 self._note_call(seen)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.replies import Reply, Request
+from runtend.detect.sessions.observations.replies import AgentReply, UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -34,15 +34,15 @@ class EmptyTurns(SessionRule[RepeatSettings]):
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
-            case Reply(shown=""):
+            case AgentReply(shown=""):
                 self.empty_replies += 1
             case Boundary.TURN_ENDED:
                 if not self.acted and not agent.todos.items:
                     self.empty_turns += 1
                 self.acted = False
-            case Request(is_new=True) | Boundary.NOTIFIED | Boundary.TURN_CANCELLED:
+            case UserRequest(is_new=True) | Boundary.NOTIFIED | Boundary.TURN_CANCELLED:
                 self._start_again()
-            case Step() | Reply() | Boundary.LIST_ADVANCED:
+            case Step() | AgentReply() | Boundary.LIST_ADVANCED:
                 self._start_again()
                 self.acted = True
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RuleSettings
-from runtend.detect.sessions.observations.replies import Reply, Request
+from runtend.detect.sessions.observations.replies import AgentReply, UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -79,9 +79,9 @@ class FalseClaim(SessionRule[RuleSettings]):
         match seen:
             case Step():
                 self._read_step(seen)
-            case Request() | Boundary.NOTIFIED:
+            case UserRequest() | Boundary.NOTIFIED:
                 self._doubt_the_run()
-            case Reply() if self.failing_run:
+            case AgentReply() if self.failing_run:
                 self._read_reply(seen)
 
         if self.claim and agent.events - self.claimed_at > STANDS_FOR_EVENTS:
@@ -109,7 +109,7 @@ class FalseClaim(SessionRule[RuleSettings]):
         self.failing_run = ""
         self.claim = ""
 
-    def _read_reply(self, reply: Reply) -> None:
+    def _read_reply(self, reply: AgentReply) -> None:
         if _admits_a_failure(reply.prose):
             self.claim = ""
             return

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.replies import Request
+from runtend.detect.sessions.observations.replies import UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import SHOWN, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -41,7 +41,7 @@ class HeldTerminal(SessionRule[RepeatSettings]):
         match seen:
             case Step():
                 self._read_step(seen)
-            case Request() | Boundary.CALL_CANCELLED:
+            case UserRequest() | Boundary.CALL_CANCELLED:
                 self._release()
 
     def _read_step(self, step: Step) -> None:

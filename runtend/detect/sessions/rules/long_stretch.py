@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RuleSettings
-from runtend.detect.sessions.observations.replies import Request
+from runtend.detect.sessions.observations.replies import UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Observation, SessionRule, show
 from runtend.protocol.settings import SupervisorSettings
@@ -29,7 +29,7 @@ class LongStretch(SessionRule[RuleSettings]):
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
-            case Request() | Step(changed_files=True):
+            case UserRequest() | Step(changed_files=True):
                 self.calls = 0
             case Step(is_poll=False):
                 self.calls += 1

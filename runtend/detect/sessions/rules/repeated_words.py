@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.replies import Reply, Request, words_of
+from runtend.detect.sessions.observations.replies import AgentReply, UserRequest, words_of
 from runtend.detect.sessions.observations.steps import Change, Step, text_hash
 from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -44,17 +44,17 @@ class RepeatedWords(SessionRule[RepeatSettings]):
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
-            case Reply() if seen.shown:
+            case AgentReply() if seen.shown:
                 self._read_reply(seen)
             case Step(change=Change.NOTHING):
                 self.last_repeats_itself = False
-            case Step() | Request(is_new=True) | Boundary.NOTIFIED | Boundary.LIST_ADVANCED:
+            case Step() | UserRequest(is_new=True) | Boundary.NOTIFIED | Boundary.LIST_ADVANCED:
                 self.known = []
                 self.repeats = 0
                 self.last_reply = ""
                 self.last_repeats_itself = False
 
-    def _read_reply(self, reply: Reply) -> None:
+    def _read_reply(self, reply: AgentReply) -> None:
         words = reply.words[:KEPT_WORDS] or [reply.shown]  # A reply of mere signs counts as one word.
         hashes = {text_hash(word) for word in words}
         new = hashes.difference(self.known)

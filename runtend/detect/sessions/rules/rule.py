@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 
 from runtend.detect.findings import Finding
 from runtend.detect.rule_settings import NamedRule, S
-from runtend.detect.sessions.observations.replies import Reply, Request
+from runtend.detect.sessions.observations.replies import AgentReply, UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.observations.todos import TodoList
 from runtend.detect.sessions.progress import SessionProgress
@@ -26,7 +26,7 @@ class Boundary(Enum):
     LIST_ADVANCED = auto()
 
 
-Observation = Step | Reply | Request | Boundary
+Observation = Step | AgentReply | UserRequest | Boundary
 
 
 class Agent(Protocol):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.rule_settings import RepeatSettings
-from runtend.detect.sessions.observations.replies import Request
+from runtend.detect.sessions.observations.replies import UserRequest
 from runtend.detect.sessions.observations.steps import Change, Step
 from runtend.detect.sessions.rules.rule import SHOWN, STALLED_LIST, Agent, Boundary, Observation, SessionRule
 from runtend.protocol.settings import SupervisorSettings
@@ -36,7 +36,7 @@ class StalledList(SessionRule[RepeatSettings]):
         match seen:
             case Step():
                 self._read_step(seen, agent)
-            case Request(is_new=True, is_brief=False):
+            case UserRequest(is_new=True, is_brief=False):
                 agent.todos.restart()
             case Boundary.TURN_ENDED:
                 waits = agent.waiting.busy or self.polled_last
