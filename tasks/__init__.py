@@ -1,1 +1,1 @@
-"""Celery tasks, one per file: load, call the core, commit, schedule. Each is safe to run twice."""
+"""Celery tasks, one to a file. Each loads, decides, commits and schedules, and is safe to run twice."""

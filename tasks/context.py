@@ -15,7 +15,7 @@ from runtend.system.settings_file import LiveSettings
 
 log = logging.getLogger(__name__)
 
-LEASE_MARGIN_S = 12  # Beyond the judge's time limit.
+LEASE_MARGIN_S = 12  # A lease lasts this much longer than the judge's time limit.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Context:
 
 
 class TaskError(Exception):
-    """Flower shows an exception's text, which may quote a log. This has only the real one's name."""
+    """Stands in for a task's real error, and has only its name. Flower shows an error's text, which may quote a log."""
 
 
 @cache
@@ -37,6 +37,8 @@ def worker_context() -> Context:
 
 
 def task(name: str) -> Callable[[Callable[..., None]], Any]:
+    """Return a decorator that makes a function the Celery task of this name."""
+
     def register(work: Callable[..., None]) -> Any:
         @wraps(work)
         def without_error_text(*ids: str | int) -> None:

@@ -12,44 +12,55 @@ from runtend.detect.sessions.outgoing import tell_parent
 from runtend.detect.sessions.state import Session
 from runtend.detect.sessions.status import card
 from runtend.monitor.store.codec import dump_session, load_session
-from runtend.monitor.store.work.streams import Digested, StreamLease
+from runtend.monitor.store.work.digested import Digested, StreamLease
 from runtend.protocol.events import Mode, SessionOpened, Timestamp
 from runtend.protocol.settings import Settings
 
 log = logging.getLogger(__name__)
+
+STEPS_WITH_CLUES = 4  # A lesson is looked up by the errors of this many of the latest steps.
 
 _EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
 
 
 def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Timestamp) -> Digested:
     session = load_session(lease.spec, lease.state)
-    out = Steering()
     opened = SessionOpened.model_validate_json(lease.spec)
-    missed = session.missed
+    missed_before = session.missed
     for event in lease.events:
         with _surviving(session):
             apply(session, _EVENT.validate_json(event), settings.supervisor)
+
+    out = Steering()
     if lease.caught_up:
         with _surviving(session):
             out = decide(session, settings, mode, lease.mutes, host_judges=opened.host_judges)
-    # In observe mode a subagent has seen no steer, so it has ignored none.
-    if lease.caught_up and opened.parent and (mode == "act" or not opened.subagent):
-        out.send += tell_parent(session, opened, settings.supervisor)
+        # In observe mode a subagent has seen no steer, so it has ignored none.
+        if opened.parent and (mode == "act" or not opened.subagent):
+            out.send += tell_parent(session, opened, settings.supervisor)
+
+    check_in_s = None
+    if out.ask_judge:
+        check_in_s = 0
+    counts = {}
+    if session.missed > missed_before:
+        counts["dropped_events"] = session.missed - missed_before
     return Digested(
         state=dump_session(session),
         card=card(session),
         mode=mode,
         send=out.send,
         withdraw=out.withdraw,
-        check_in_s=0 if out.ask_judge else None,
+        check_in_s=check_in_s,
         harvest_in_s=session.memory.due_in(settings, now, idle=session.yielded, ended=session.ended),
-        clues=[step.clue for step in reversed(session.steps[-4:]) if step.clue],
-        counts={"dropped_events": session.missed - missed} if session.missed > missed else {},
+        clues=[step.clue for step in reversed(session.steps[-STEPS_WITH_CLUES:]) if step.clue],
+        counts=counts,
     )
 
 
 @contextmanager
 def _surviving(session: Session) -> Iterator[None]:
+    """Keep a bug of ours from stopping the digest. The session notes the fault, and goes on."""
     try:
         yield
     except Exception as error:

@@ -23,33 +23,41 @@ def escalate(alarm: str) -> None:
 def run_escalation(context: Context, ref: str) -> None:
     store = context.store
     settings = context.settings()
-    if lease := store.alarms.claim(ref):
+    lease = store.alarms.claim(ref)
+    if lease:
         store.alarms.commit(lease, _act(store, settings, lease))
 
 
 def _act(store: Store, settings: Settings, lease: AlarmLease) -> Escalated:
+    """Send the alarm or its all-clear if that is due, and return how far the alarm has got."""
     alarm = lease.alarm
     told = lease.so_far.told
     if lease.recovered:
-        return _send(store, settings, lease, None, [name for name in told if name in settings.escalation.destinations])
+        owed = [name for name in told if name in settings.escalation.destinations]
+        return _send(store, settings, lease, owed, reason=None)
+
     muted = store.mutes.active(lease.user).cover(alarm.cause, alarm.watch, alarm.session)
     outcome = review(alarm, Situation(lease.age_s, lease.receipt, lease.polled_after_s, muted), settings.escalation)
-    if not isinstance(outcome, str):
+    if not isinstance(outcome, str):  # There is no reason to tell anyone yet, and this is when to look again.
         return replace(lease.so_far, again_in_s=outcome)
+
     picked = store.overrides.preferences(lease.user).destinations(settings)
-    return _send(store, settings, lease, outcome, [name for name in picked if name not in told])
+    owed = [name for name in picked if name not in told]
+    return _send(store, settings, lease, owed, reason=outcome)
 
 
-def _send(store: Store, settings: Settings, lease: AlarmLease, reason: str | None, owed: list[str]) -> Escalated:
-    """With no reason, the all-clear."""
+def _send(store: Store, settings: Settings, lease: AlarmLease, owed: list[str], reason: str | None) -> Escalated:
+    """Send the alarm to these destinations, or with no reason send its all-clear."""
     from runtend.monitor.notify import notify  # Apprise is large, and most monitors never tell anyone.
 
     title, body = notification(lease.alarm, lease.user, reason, settings.public_url)
     reached = []
     for name in owed:
-        if problem := notify(settings.escalation.destinations[name], title, body):
+        problem = notify(settings.escalation.destinations[name], title, body)
+        if problem:
             log.warning("could not escalate %s to %s: %s", lease.ref, name, problem)
+            store.metrics.count("escalation_errors")
         else:
             reached.append(name)
-        store.metrics.count("escalation_errors" if problem else "escalations")
+            store.metrics.count("escalations")
     return after_sending(lease.so_far, reached, all_clear=reason is None, failed=reached != owed)

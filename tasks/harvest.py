@@ -12,7 +12,7 @@ from runtend.monitor.judges.failures import JudgeError
 from runtend.monitor.store import Store
 from runtend.monitor.store.codec import load_session
 from runtend.monitor.store.connection.dispatch import HARVEST_TASK
-from runtend.monitor.store.keys import owner
+from runtend.monitor.store.refs import owner_of
 from runtend.protocol.events import SessionOpened
 from runtend.protocol.lessons import Lesson
 from runtend.protocol.settings import JudgeSettings
@@ -20,6 +20,8 @@ from runtend.protocol.settings import JudgeSettings
 from .context import LEASE_MARGIN_S, Context, task, worker_context
 
 log = logging.getLogger(__name__)
+
+LESSON_ID_CHARS = 10
 
 
 @task(HARVEST_TASK)
@@ -30,23 +32,25 @@ def harvest(session: str) -> None:
 def run_harvest(context: Context, ref: str) -> None:
     store = context.store
     judge = context.settings().judge
-    user = owner(ref)
-    if not (claimed := store.lessons.claim_harvest(ref, judge.timeout_s + LEASE_MARGIN_S)):
+    user = owner_of(ref)
+    claimed = store.lessons.claim_harvest(ref, judge.timeout_s + LEASE_MARGIN_S)
+    if not claimed:
         return
-    opened = SessionOpened.model_validate_json(claimed[0])
-    memory = load_session(*claimed).memory
+    spec, state = claimed
+    opened = SessionOpened.model_validate_json(spec)
+    memory = load_session(spec, state).memory
+
     lessons, tokens = _summarise(store, judge, user, memory.found.lessons, memory.talk)
     stored = store.lessons.add(user, [_filed(lesson, user, opened) for lesson in lessons])
     taken = [lesson.id for lesson in memory.found.lessons]
-    store.lessons.commit_harvest(
-        ref, Harvested(at=store.now(), lessons=taken, talk=len(memory.talk), stored=stored, tokens=tokens)
-    )
+    harvested = Harvested(at=store.now(), lessons=taken, talk=len(memory.talk), stored=stored, tokens=tokens)
+    store.lessons.commit_harvest(ref, harvested)
 
 
 def _filed(lesson: Lesson, user: str, opened: SessionOpened) -> Lesson:
-    """The same lesson in the same project has the same id, so it is stored once."""
+    """Return a lesson with its origin. The same lesson in the same project gets the same id, so it is stored once."""
     folder = folder_of(opened)
-    name = hashlib.sha256(f"{user} {folder.repository} {lesson.id}".encode()).hexdigest()[:10]
+    name = hashlib.sha256(f"{user} {folder.repository} {lesson.id}".encode()).hexdigest()[:LESSON_ID_CHARS]
     origin = {"owner": user, "project": folder.name, "repository": folder.repository, "session": opened.session}
     return lesson.model_copy(update={"id": name, **origin})
 
@@ -54,13 +58,20 @@ def _filed(lesson: Lesson, user: str, opened: SessionOpened) -> Lesson:
 def _summarise(
     store: Store, settings: JudgeSettings, user: str, lessons: list[Lesson], talk: list[str]
 ) -> tuple[list[Lesson], int]:
+    """Return the lessons as a chat judge has summarised them, or else as they are, and the tokens used."""
     judge = configured_judge(settings)
-    if not judge or not judge.chats or not (lessons or talk):
+    if not judge or not judge.chats:
         return lessons, 0
+    if not lessons and not talk:
+        return lessons, 0
+
     allowance = store.spending.allowance(user, settings, judge.fingerprint)
     try:
         summary, tokens = compose(judge, allowance, INSTRUCTIONS, material(lessons, talk), Summary)
-    except (JudgeError, BusyError) as error:
-        log.warning("storing lessons without a summary: %s", getattr(error, "cause", "the judge is busy"))
+    except BusyError:
+        log.warning("storing lessons without a summary: the judge is busy")
+        return lessons, 0
+    except JudgeError as error:
+        log.warning("storing lessons without a summary: %s", error.cause)
         return lessons, 0
     return summarised(lessons, talk, summary, store.now()), tokens

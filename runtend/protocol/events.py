@@ -53,6 +53,11 @@ class SessionOpened(Event):
     host_judges: bool = Field(default=False, description="Its link answers questions with the host's model")
     supervised: bool = Field(default=False, description="Its events follow")
 
+    @property
+    def has_agent(self) -> bool:
+        """A session with no agent is one job that a person runs or watches."""
+        return self.host != NO_AGENT
+
 
 class Acknowledged(Event):
     type: Literal["receipt"] = "receipt"

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from runtend.protocol.events import NO_AGENT, Mode, SessionOpened
+from runtend.protocol.events import Mode, SessionOpened
 from runtend.protocol.model import Model
 from runtend.protocol.settings import Settings, SurfaceSettings
 
@@ -24,7 +24,7 @@ class Preferences(Model):
 
     def mode_of(self, session: SessionOpened | None) -> Mode | None:
         """Return the mode that was chosen for this session, or None if the deployment's applies."""
-        if session and session.host == NO_AGENT:
+        if session and not session.has_agent:
             return session.mode
         if self.mode:
             return self.mode

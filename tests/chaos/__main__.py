@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.guard import guarded
 from runtend.detect.jobs.history.baselines import KEPT_RUNS
-from runtend.monitor.store import keys
+from runtend.monitor.store.refs import make_ref
 from tests.chaos import invariants
 from tests.chaos.developer import Developer
 from tests.chaos.faults import APIS, JUDGE_TIMEOUT_S, WORKERS, Faults
@@ -117,7 +117,7 @@ class Chaos:
     def _check_after_mending(self):
         jobs = {}
         for developer in self.everyone:
-            jobs |= {keys.ref(developer.name, job.watch): job for job in developer.jobs}
+            jobs |= {make_ref(developer.name, job.watch): job for job in developer.jobs}
         still_to_fail = [developer.a_healthy_job() for developer in self.team]
         printing = {ref for ref, job in jobs.items() if not job.failed and job not in still_to_fail}
         still_checked = invariants.every_watch_is_still_checked(AdminsView(self.deployment, jobs), list(jobs), printing)

@@ -1,12 +1,14 @@
 """A copy of the monitor that trusts every worker and every task, to show that the invariants can fail."""
 
-import re
 import shutil
 
 from tests.support.deployment import CHECKOUT
 
-FENCED = ("claim_check", "common")  # The test of a generation, and that of a token which all commits share.
-_FENCE = re.compile(r"^ *if .* ~= ARGV\[\d\].* then return false end$", re.MULTILINE)
+# The line that tests a check's generation and lease, and the one with which every commit tests its token.
+FENCES = {
+    "claim_check": "if generation ~= sent_for or is_leased then return false end",
+    "common": "if redis.call('HGET', lease.record .. ref, lease.token) ~= token then return false end",
+}
 
 
 def unfenced_copy(folder):
@@ -14,8 +16,9 @@ def unfenced_copy(folder):
     package = shutil.copytree(CHECKOUT / "runtend", folder / "unfenced/runtend")
     for part in ("tasks", "workers"):
         shutil.copytree(CHECKOUT / part, package / part)
-    for script in (package / f"monitor/store/lua/{name}.lua" for name in FENCED):
-        text, fences = _FENCE.subn("", script.read_text())
-        assert fences == 1, script
-        script.write_text(text)
+    for name, fence in FENCES.items():
+        script = package / f"monitor/store/lua/{name}.lua"
+        text = script.read_text()
+        assert text.count(fence) == 1, script
+        script.write_text(text.replace(fence, ""))
     return str(package.parent)

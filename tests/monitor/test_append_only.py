@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from runtend.workers.startup.append_only import looks_damaged, repair
 
-from runtend.monitor.api.routes.lessons import MAX_PROJECT
+from runtend.protocol.lessons import MAX_PROJECT
 from tests.support.redis_server import RedisServer
 
 COMMANDS = "appendonlydir/appendonly.aof.1.incr.aof"

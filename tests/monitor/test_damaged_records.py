@@ -7,10 +7,11 @@ from runtend.tasks.digest import drain
 from runtend.workers.services import reconciler
 
 from runtend.monitor.store import keys
+from runtend.monitor.store.refs import make_ref, session_stream
 
 
 def overdue_session(monitor):
-    ref = keys.session_stream("ada", monitor.session(name="old").id)
+    ref = session_stream("ada", monitor.session(name="old").id)
     for due in (keys.DUE, keys.DUE_SINCE):
         monitor.redis.zadd(due, {ref: monitor.now - 100})
     monitor.redis.delete(keys.WATCH + ref)
@@ -67,7 +68,7 @@ def test_a_watch_that_cannot_be_leased_leaves_the_head_of_the_queue(monitor):
 def test_a_damaged_mute_preference_or_message_costs_no_other_message(monitor):
     session = monitor.session()
     session.watch().go_nan()
-    monitor.redis.hset(keys.MESSAGE + keys.ref("ada", session.pending()[0].id), "body", "?")
+    monitor.redis.hset(keys.MESSAGE + make_ref("ada", session.pending()[0].id), "body", "?")
     monitor.redis.zadd(keys.MUTES + "ada", {"?": monitor.now + 60})
     monitor.redis.set(keys.PREFERENCES + "ada", "?")
     job = session.watch()

@@ -5,7 +5,7 @@ from runtend.tasks.check import run_check
 from runtend.monitor.store import keys
 from runtend.monitor.store.connection.dispatch import CHECK_QUEUE
 from runtend.monitor.store.limits import LONG_QUEUE
-from runtend.monitor.store.work.streams import Digested
+from runtend.monitor.store.work.digested import Digested
 from runtend.protocol.checks import Check, Verdict
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from runtend.errors import RuntendError
 from runtend.monitor.store import keys, limits
-from runtend.monitor.store.work.streams import StreamFullError
+from runtend.monitor.store.work.ingest import StreamFullError
 from runtend.protocol.events import Acknowledged, Said, SourceChanged
 from runtend.protocol.messages import Poll
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runtend.monitor.store.work.streams import Digested
+from runtend.monitor.store.work.digested import Digested
 from runtend.protocol.events import Heartbeat
 
 

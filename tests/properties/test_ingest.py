@@ -5,6 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from runtend.monitor.store import keys
+from runtend.monitor.store.refs import subject_of
 from runtend.protocol.events import Batch
 from runtend.text.display import printable
 from tests.properties.strategies import ODD, changed, json_values, mutations, places
@@ -44,8 +45,8 @@ def assert_digested(monitor):
     assert not monitor.redis.zcard(keys.DIRTY)
     for key in monitor.redis.keys(keys.WATCH + "*"):
         assert json.loads(monitor.redis.hget(key, "state") or "{}").get("fault") is None
-        ref = key.removeprefix(keys.WATCH)
-        assert get(monitor, f"{'sessions' if keys.is_session(ref) else 'watches'}/{keys.name(ref)}")
+        subject = subject_of(key.removeprefix(keys.WATCH))
+        assert get(monitor, f"{'sessions' if subject.is_session else 'watches'}/{subject.id}")
 
 
 def is_valid(batch):

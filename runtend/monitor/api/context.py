@@ -10,22 +10,24 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from runtend.monitor.api.group_commit import GroupCommit
-from runtend.monitor.api.limits import BatchInterval
+from runtend.monitor.api.limits.batch_interval import BatchInterval
 from runtend.monitor.api.long_polls import LongPolls
 from runtend.monitor.store import Store
 from runtend.protocol.settings import Settings
 from runtend.protocol.status import TokenInfo
 from runtend.system.home import Home
 
+MAX_MACHINE_CHARS = 100
+
 
 @dataclass
 class Monitor:
     store: Store
-    base_settings: Callable[[], Settings]  # From the file and the environment.
+    base_settings: Callable[[], Settings]  # They come from the file and the environment.
     home: Home
     long_polls: LongPolls = field(default_factory=LongPolls)
     batch_interval: BatchInterval = field(default_factory=BatchInterval)
-    flower_url: str | None = None  # Of one that was started with this monitor.
+    flower_url: str | None = None  # It is set if a Flower was started with this monitor.
     last_used: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
@@ -47,16 +49,23 @@ def unknown_token() -> HTTPException:
 
 
 def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
-    if not bearer or not (caller := monitor.store.tokens.find(bearer.credentials)):
+    if not bearer:
+        raise unknown_token()
+    caller = monitor.store.tokens.find(bearer.credentials)
+    if not caller:
         raise unknown_token()
     monitor.last_used = time.monotonic()
     return caller
 
 
+def machine_of(request: Request) -> str:
+    """Return the name of the caller's machine, or an empty string if the request does not say."""
+    return unquote(request.headers.get("runtend-machine", ""))[:MAX_MACHINE_CHARS]
+
+
 def note_use(token: TokenInfo, request: Request, monitor: Monitor) -> None:
-    """An admin tells a lost laptop's token from the others by where and when it was used."""
-    machine = unquote(request.headers.get("runtend-machine", ""))[:100]
-    monitor.store.tokens.note_use(token.id, machine)
+    """Note where and when a token was used, by which an admin tells a lost laptop's token from the others."""
+    monitor.store.tokens.note_use(token.id, machine_of(request))
 
 
 def _caller(request: Request, monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
@@ -69,6 +78,7 @@ Caller = Annotated[TokenInfo, Depends(_caller)]
 
 
 def reachable_user(caller: TokenInfo, user: str | None) -> str:
+    """Return the user whose data a request is about, who is the caller unless an admin names another."""
     if user not in (None, caller.name) and not caller.admin:
         raise HTTPException(403, "only an admin can reach another member's watches and sessions")
     return user or caller.name

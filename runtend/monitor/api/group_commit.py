@@ -8,25 +8,30 @@ from runtend.protocol.events import Accepted, Batch
 
 MOST_AT_ONCE = 100
 
-Stored = tuple[str, Accepted] | None  # With the sender's name. None for a token that is unknown.
+
+class Stored(NamedTuple):
+    user: str
+    accepted: Accepted
 
 
 class _Waiting(NamedTuple):
     token: str
     batch: Batch
-    stored: asyncio.Future[Stored]
+    stored: asyncio.Future[Stored | None]
 
 
 class GroupCommit:
-    """Used from the event loop alone. A batch that comes to an idle process waits for no other."""
+    """Only the event loop may use this. A batch that comes to an idle process waits for no other."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._waiting: list[_Waiting] = []
         self._storing: asyncio.Task[None] | None = None
 
-    def store(self, token: str, batch: Batch) -> asyncio.Future[Stored]:
-        self._waiting.append(waiting := _Waiting(token, batch, asyncio.get_running_loop().create_future()))
+    def store(self, token: str, batch: Batch) -> asyncio.Future[Stored | None]:
+        """Store a batch with the next group. The result is None if the token is unknown."""
+        waiting = _Waiting(token, batch, asyncio.get_running_loop().create_future())
+        self._waiting.append(waiting)
         if not self._storing or self._storing.done():
             self._storing = asyncio.create_task(self._store_all())
         return waiting.stored
@@ -38,7 +43,7 @@ class GroupCommit:
             try:
                 results = await asyncio.to_thread(self._store_group, group)
             except Exception as error:
-                # Or each group would wait out its own timeout.
+                # All that wait fail with this group, or each later group would wait out its own timeout.
                 group = group + self._waiting
                 self._waiting = []
                 results = [error] * len(group)
@@ -50,14 +55,15 @@ class GroupCommit:
                 else:
                     waiting.stored.set_result(result)
 
-    def _store_group(self, group: list[_Waiting]) -> list[Stored | Exception]:
+    def _store_group(self, group: list[_Waiting]) -> list[Stored | Exception | None]:
         callers = self._store.tokens.find_each([waiting.token for waiting in group])
-        known = {at: caller.name for at, caller in enumerate(callers) if caller}
-        answers = self._store.streams.ingest([(user, group[at].batch) for at, user in known.items()])
-        results: list[Stored | Exception] = [None] * len(group)
-        for (at, user), answer in zip(known.items(), answers, strict=True):
+        users = {index: caller.name for index, caller in enumerate(callers) if caller}
+        answers = self._store.streams.ingest([(user, group[index].batch) for index, user in users.items()])
+
+        results: list[Stored | Exception | None] = [None] * len(group)
+        for index, answer in zip(users, answers, strict=True):
             if isinstance(answer, Exception):
-                results[at] = answer
+                results[index] = answer
             else:
-                results[at] = (user, answer)
+                results[index] = Stored(users[index], answer)
         return results

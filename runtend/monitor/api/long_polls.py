@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 from runtend.monitor.store.work.outbox import Outbox
 
+EVERY_SESSION = ("", "")  # The outbox reports this user and session when any may have changed.
+
 
 class LongPolls:
-    """Used from the event loop alone."""
+    """Only the event loop may use this."""
 
     def __init__(self) -> None:
         self._waiting: defaultdict[tuple[str, str], set[asyncio.Event]] = defaultdict(set)
@@ -32,8 +34,9 @@ class LongPolls:
 
     @contextmanager
     def waiting(self, user: str, sessions: Sequence[str]) -> Iterator[asyncio.Event]:
+        """Yield an event that is set whenever there may be news for one of these sessions."""
         changed = asyncio.Event()
-        names = {(user, session) for session in sessions} | {("", "")}
+        names = {(user, session) for session in sessions} | {EVERY_SESSION}
         for name in names:
             self._waiting[name].add(changed)
         try:
@@ -45,6 +48,5 @@ class LongPolls:
                     del self._waiting[name]
 
     def _wake(self, user: str, session: str) -> None:
-        """With no user, it wakes every poll."""
         for changed in self._waiting.get((user, session), ()):
             changed.set()

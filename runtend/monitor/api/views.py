@@ -1,7 +1,7 @@
-"""Stored records as status shows them."""
+"""Turns stored records into what status shows."""
 
 from runtend.detect.jobs.history.earlier_runs import compare
-from runtend.detect.jobs.state import Watch
+from runtend.detect.jobs.state import Incident, Watch
 from runtend.monitor.store.watches.records import SessionRecord, WatchRecord
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, Timestamp
@@ -11,6 +11,7 @@ from runtend.protocol.status import (
     Series,
     SessionSummary,
     SourceStatus,
+    TeamWatch,
     WatchStatus,
     WatchSummary,
 )
@@ -48,40 +49,30 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
     )
 
 
+def team_watch(summary: WatchSummary) -> TeamWatch:
+    """Return the few fields of a watch that every member may see."""
+    return TeamWatch.model_validate(summary, from_attributes=True)
+
+
 def watch_status(
     summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus], now: Timestamp
 ) -> WatchStatus:
-    incidents = [*watch.incidents, *filter(None, [watch.last_incident])]
+    incidents = list(watch.incidents)
+    if watch.last_incident:
+        incidents.append(watch.last_incident)
+    sampled_at = None
+    if watch.current_sample:
+        sampled_at = watch.wall_time(watch.sampled)
+
     return WatchStatus(
         **dict(summary),
-        sources=[
-            SourceStatus(
-                name=name, condition=s.condition, detail=s.detail, lines=s.lines, skipped_bytes=s.skipped_bytes
-            )
-            for name, s in watch.sources.items()
-        ],
+        sources=_sources(watch),
         gaps=watch.gaps,
         skipped_bytes=watch.skipped_bytes,
-        incidents=[
-            IncidentStatus(
-                kind=incident.finding.kind,
-                summary=incident.finding.summary,
-                since=watch.wall_time(incident.finding.since),
-                until=None if incident.closed is None else watch.wall_time(incident.closed),
-                open=incident.closed is None,
-                closed_by=None if incident.closed is None else incident.closed_by,
-                evidence=incident.finding.evidence,
-                message=incident.message,
-            )
-            for incident in incidents
-        ],
-        series=Series(
-            name=watch.chart.name,
-            points=[(watch.wall_time(at), y) for at, y in watch.chart.points],
-            non_finite=list(map(watch.wall_time, watch.chart.non_finite)),
-        ),
+        incidents=[_incident(watch, incident) for incident in incidents],
+        series=_series(watch),
         sample=watch.current_sample,
-        sampled_at=watch.wall_time(watch.sampled) if watch.current_sample else None,
+        sampled_at=sampled_at,
         scheduler=watch.spec.scheduler,
         scheduled=watch.scheduled,
         baseline=compare(watch, now),
@@ -92,6 +83,45 @@ def watch_status(
         checks=checks,
         messages=messages,
         tail=watch.tail.lines[-SHOWN_LINES:],
+    )
+
+
+def _sources(watch: Watch) -> list[SourceStatus]:
+    return [
+        SourceStatus(
+            name=name,
+            condition=source.condition,
+            detail=source.detail,
+            lines=source.lines,
+            skipped_bytes=source.skipped_bytes,
+        )
+        for name, source in watch.sources.items()
+    ]
+
+
+def _incident(watch: Watch, incident: Incident) -> IncidentStatus:
+    until = None
+    closed_by = None
+    if incident.closed is not None:
+        until = watch.wall_time(incident.closed)
+        closed_by = incident.closed_by
+    return IncidentStatus(
+        kind=incident.finding.kind,
+        summary=incident.finding.summary,
+        since=watch.wall_time(incident.finding.since),
+        until=until,
+        open=incident.closed is None,
+        closed_by=closed_by,
+        evidence=incident.finding.evidence,
+        message=incident.message,
+    )
+
+
+def _series(watch: Watch) -> Series:
+    return Series(
+        name=watch.chart.name,
+        points=[(watch.wall_time(at), value) for at, value in watch.chart.points],
+        non_finite=[watch.wall_time(at) for at in watch.chart.non_finite],
     )
 
 

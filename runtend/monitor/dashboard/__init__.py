@@ -1,11 +1,29 @@
-"""Server-rendered pages over the same functions as the API."""
+"""The dashboard. Its pages are rendered on the server, by calling the API's own routes."""
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from runtend.monitor.dashboard import lists, login, memory_page, pages, settings_page, team_page, week_page
+from runtend.monitor.dashboard import (
+    detail_pages,
+    list_page,
+    login,
+    memory_page,
+    overview_page,
+    settings_page,
+    team_page,
+    week_page,
+)
 
-PAGES = [part.router for part in (login, lists, pages, week_page, memory_page, settings_page, team_page)]
+PAGES = [
+    login.router,
+    overview_page.router,
+    list_page.router,
+    detail_pages.router,
+    week_page.router,
+    memory_page.router,
+    settings_page.router,
+    team_page.router,
+]
 
 
 def add_dashboard(app: FastAPI) -> None:

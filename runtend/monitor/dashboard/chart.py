@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from runtend.protocol.events import Timestamp
-from runtend.protocol.status import WatchStatus
+from runtend.protocol.status import IncidentStatus, WatchStatus
 
 LOG_FROM_RATIO = 100
+WIDTH = 100
+NARROWEST_BAND = 1
+# The page draws its grid lines at these heights.
+TOP = 3
+MIDDLE = 50
+BOTTOM = 97
+SPREAD_OVER_S = 1
+
+Point = tuple[Timestamp, float]
 
 
 @dataclass(frozen=True)
@@ -21,71 +30,115 @@ class Band:
 class Plot:
     name: str
     line: str
-    ticks: list[str]  # From the top down.
+    ticks: list[str]  # They run from the top down.
     start: Timestamp
     end: Timestamp
     bands: list[Band]
     non_finite: list[float]
-    usual: float | None  # Where the last good run ended.
+    usual: float | None  # This is the height at which the last good run ended.
+
+
+@dataclass(frozen=True)
+class _TimeAxis:
+    start: Timestamp
+    end: Timestamp
+
+    def position(self, at: Timestamp) -> float:
+        percent = (at - self.start) / (self.end - self.start) * WIDTH
+        return round(min(max(percent, 0), WIDTH), 2)
+
+    def band(self, incident: IncidentStatus) -> Band:
+        left = min(self.position(incident.since), WIDTH - NARROWEST_BAND)
+        right = self.position(incident.until or self.end)
+        return Band(left, max(round(right - left, 2), NARROWEST_BAND), incident.kind)
+
+
+@dataclass(frozen=True)
+class _ValueAxis:
+    """Its arithmetic takes halves and roots first, so that even the largest floats do not overflow."""
+
+    low: float
+    high: float
+
+    @property
+    def is_logarithmic(self) -> bool:
+        return self.low > 0 and self.high / self.low > LOG_FROM_RATIO
+
+    def position(self, value: float) -> float:
+        if self.high <= self.low:
+            return MIDDLE
+        above_low = self._scaled(value) - self._scaled(self.low)
+        span = self._scaled(self.high) - self._scaled(self.low)
+        return round(BOTTOM - (BOTTOM - TOP) * above_low / span, 2)
+
+    def ticks(self) -> list[str]:
+        if self.is_logarithmic:
+            middle = math.sqrt(self.low) * math.sqrt(self.high)
+        else:
+            middle = self.low / 2 + self.high / 2
+        return [f"{value:.3g}" for value in (self.high, middle, self.low)]
+
+    def _scaled(self, value: float) -> float:
+        if self.is_logarithmic:
+            return math.log10(value)
+        return value / 2
 
 
 def plot(watch: WatchStatus) -> Plot | None:
     series = watch.series
-    if not (series.points or series.non_finite):
+    if not series.points and not series.non_finite:
         return None
     points = _spread(series.points)
-    if watch.baseline:
-        usual = watch.baseline.usual_metrics.get(series.name)
-    else:
-        usual = None
-    values = [*(value for _, value in points), *([] if usual is None else [usual])] or [0.0]
-    low = min(values)
-    high = max(values)
-    logarithmic = low > 0 and high / low > LOG_FROM_RATIO
-    # Halved, so that no difference overflows.
-    if logarithmic:
-        scale = math.log10
-    else:
-        scale = lambda value: value / 2
-    times = [*(at for at, _ in points), *series.non_finite]
+
+    times = [at for at, _ in points] + list(series.non_finite)
     start = min(times)
-    end = max(*times, watch.last_output_at or 0, min(times) + 1)
+    across = _TimeAxis(start, end=max(*times, watch.last_output_at or 0, start + 1))
 
-    def x(at: Timestamp) -> float:
-        return round(min(max((at - start) / (end - start) * 100, 0), 100), 2)
+    values = [value for _, value in points]
+    usual = _usual_value(watch)
+    if usual is not None:
+        values.append(usual)
+    upward = _ValueAxis(low=min(values, default=0.0), high=max(values, default=0.0))
 
-    def y(value: float) -> float:
-        if high > low:
-            return round(97 - 94 * (scale(value) - scale(low)) / (scale(high) - scale(low)), 2)
-        return 50
+    name = series.name
+    if upward.is_logarithmic:
+        name += ", log scale"
+    ticks = []
+    if points:
+        ticks = upward.ticks()
+    usual_height = None
+    if usual is not None:
+        usual_height = upward.position(usual)
 
-    if logarithmic:
-        middle = math.sqrt(low) * math.sqrt(high)
-    else:
-        middle = low / 2 + high / 2
-    bands = [(min(x(i.since), 99), x(i.until or end), i.kind) for i in watch.incidents]
+    drawn = points + points[-1:]  # The last point comes twice, so that a series of one point shows.
     return Plot(
-        name=watch.series.name + ", log scale" * logarithmic,
-        line=" ".join(
-            f"{x(at)},{y(value)}" for at, value in (*points, *points[-1:])
-        ),  # Twice, so that one point shows.
-        ticks=[f"{value:.3g}" for value in (high, middle, low)] if points else [],
-        non_finite=sorted(set(map(x, series.non_finite))),
-        usual=None if usual is None else y(usual),
-        start=start,
-        end=end,
-        bands=[Band(left, max(round(right - left, 2), 1), kind) for left, right, kind in bands],
+        name=name,
+        line=" ".join(f"{across.position(at)},{upward.position(value)}" for at, value in drawn),
+        ticks=ticks,
+        start=across.start,
+        end=across.end,
+        bands=[across.band(incident) for incident in watch.incidents],
+        non_finite=sorted({across.position(at) for at in series.non_finite}),
+        usual=usual_height,
     )
 
 
-def _spread(points: list[tuple[Timestamp, float]]) -> list[tuple[Timestamp, float]]:
+def _usual_value(watch: WatchStatus) -> float | None:
+    if not watch.baseline:
+        return None
+    return watch.baseline.usual_metrics.get(watch.series.name)
+
+
+def _spread(points: list[Point]) -> list[Point]:
     """Readings that came in one batch share its time, so they are laid out over the second before it."""
-    spread: list[tuple[Timestamp, float]] = []
+    spread: list[Point] = []
     for at, group in groupby(points, key=lambda point: point[0]):
-        values = [value for _, value in group]
+        room_s: float = SPREAD_OVER_S
         if spread:
-            room = min(at - spread[-1][0], 1)
-        else:
-            room = 1
-        spread += [(at - room * (1 - place / len(values)), value) for place, value in enumerate(values, 1)]
+            previous_at, _ = spread[-1]
+            room_s = min(at - previous_at, SPREAD_OVER_S)
+        values = [value for _, value in group]
+        for place, value in enumerate(values, 1):
+            earlier_s = room_s * (1 - place / len(values))
+            spread.append((at - earlier_s, value))
     return spread

@@ -1,4 +1,4 @@
-"""Who is looking, and that a form really came from our page."""
+"""Logging in and out, and the checks of who is looking and of whether a form came from our own page."""
 
 import hashlib
 import hmac
@@ -15,6 +15,9 @@ from runtend.monitor.store.team.tokens import LOGIN_S
 from runtend.protocol.status import TokenInfo
 
 router = APIRouter(route_class=PageRoute)
+
+# After a login the browser goes only to a path of ours, never to another site.
+_OUR_PATH = re.compile(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ def _cookie_name(request: Request) -> str:
 
 def _visitor(request: Request, monitor: TheMonitor) -> Visitor:
     cookie = request.cookies.get(_cookie_name(request), "")
-    if not (caller := monitor.store.logins.find(cookie)):
+    caller = monitor.store.logins.find(cookie)
+    if not caller:
         raise HTTPException(401)
     monitor.last_used = time.monotonic()
     note_use(caller, request, monitor)
@@ -54,9 +58,12 @@ CsrfChecked = Annotated[Visitor, Depends(_check_csrf)]
 
 @router.get("/login")
 def login_page(request: Request, monitor: TheMonitor, code: str = "", then: str = "/") -> Response:
-    if code and (cookie := monitor.store.logins.with_code(code)):
-        return _logged_in(request, cookie, then)
-    return page("login.html", then=then, problem="That link has been used, or is too old." if code else None)
+    if not code:
+        return page("login.html", then=then, problem=None)
+    cookie = monitor.store.logins.with_code(code)
+    if not cookie:
+        return page("login.html", then=then, problem="That link has been used, or is too old.")
+    return _logged_in(request, cookie, then)
 
 
 @router.post("/login")
@@ -65,9 +72,10 @@ def log_in(
 ) -> Response:
     if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise HTTPException(403, "this form came from another site")
-    if cookie := monitor.store.logins.with_token(token.strip()):
-        return _logged_in(request, cookie, then)
-    return page("login.html", 401, then=then, problem="That token is unknown or revoked.")
+    cookie = monitor.store.logins.with_token(token.strip())
+    if not cookie:
+        return page("login.html", 401, then=then, problem="That token is unknown or revoked.")
+    return _logged_in(request, cookie, then)
 
 
 @router.post("/logout")
@@ -81,7 +89,9 @@ def is_secure(request: Request) -> bool:
 
 
 def _logged_in(request: Request, cookie: str, then: str) -> Response:
-    response = redirect(then if re.fullmatch(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?", then) else "/")
+    if not _OUR_PATH.fullmatch(then):
+        then = "/"
+    response = redirect(then)
     response.set_cookie(
         _cookie_name(request), cookie, LOGIN_S, secure=is_secure(request), httponly=True, samesite="lax"
     )

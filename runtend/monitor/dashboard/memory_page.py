@@ -4,11 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Response
 
+from runtend.monitor.api.bodies import SharingBody
 from runtend.monitor.api.context import TheMonitor, reachable_user
 from runtend.monitor.api.routes import lessons as routes
 from runtend.monitor.dashboard.login import CsrfChecked, LoggedIn
 from runtend.monitor.dashboard.render import PageRoute, page, redirect
 from runtend.protocol.filters import Filter
+from runtend.protocol.lessons import MAX_PROJECT
 
 router = APIRouter(prefix="/memory", route_class=PageRoute)
 
@@ -26,12 +28,12 @@ def memory_page(wanted: Annotated[Filter, Query()], visitor: LoggedIn, monitor: 
 
 @router.post("/share")
 def share(
-    project: Annotated[str, Form(min_length=1, max_length=routes.MAX_PROJECT)],
+    project: Annotated[str, Form(min_length=1, max_length=MAX_PROJECT)],
     shared: Annotated[bool, Form()],
     visitor: CsrfChecked,
     monitor: TheMonitor,
 ) -> Response:
-    routes.share_project(routes.Sharing(project=project, shared=shared), visitor.caller, monitor)
+    routes.share_project(SharingBody(project=project, shared=shared), visitor.caller, monitor)
     return redirect("/memory")
 
 

@@ -1,4 +1,4 @@
-"""Pages, with everything escaped and nothing loaded from elsewhere."""
+"""Renders pages, with everything escaped and nothing loaded from elsewhere."""
 
 from collections.abc import Callable, Coroutine
 from datetime import datetime, timezone
@@ -31,20 +31,20 @@ HEADERS = {
 
 
 def _time(moment: Timestamp) -> Markup:
-    """The page's script turns it into the reader's own time."""
+    """Write a time in UTC. The page's script turns it into the reader's own time."""
     when = datetime.fromtimestamp(moment, timezone.utc)
     return Markup(f'<time datetime="{when:%Y-%m-%dT%H:%M:%SZ}">{when:%Y-%m-%d %H:%M:%S} UTC</time>')
 
 
 def _address(path: str, wanted: Filter, **changes: Any) -> str:
+    """Return the address of a list with the same filter, but for these changes."""
     return f"{path}?{urlencode(wanted.model_dump(exclude_defaults=True) | changes)}"
 
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.filters |= {"duration": duration, "time": _time, "printable": printable, "zip": zip}
-_TEMPLATES.filters["count"] = "{:,}".format
+_TEMPLATES.filters |= {"duration": duration, "time": _time, "printable": printable, "count": "{:,}".format}
 _TEMPLATES.globals |= {
     "version": __version__,
     "words": status_text,
@@ -55,7 +55,8 @@ _TEMPLATES.globals |= {
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render({"visitor": None} | values), status, HEADERS)
+    values.setdefault("visitor", None)
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), status, HEADERS)
 
 
 def redirect(path: str) -> RedirectResponse:
@@ -73,8 +74,14 @@ class PageRoute(APIRoute):
                 return await handle(request)
             except HTTPException as refusal:
                 if refusal.status_code == 401:
-                    here = f"{request.url.path}?{request.url.query}".rstrip("?")
-                    return redirect(f"/login?then={quote(here if request.method == 'GET' else '/')}")
+                    return redirect(f"/login?then={quote(_way_back(request))}")
                 return page("refused.html", refusal.status_code, detail=refusal.detail)
 
         return handle_for_a_person
+
+
+def _way_back(request: Request) -> str:
+    """Return where to go after logging in. A form is not sent again."""
+    if request.method != "GET":
+        return "/"
+    return f"{request.url.path}?{request.url.query}".rstrip("?")

@@ -7,11 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import BaseModel
 
+from runtend.monitor.api.bodies import TokenBody
 from runtend.monitor.api.context import Monitor, TheMonitor
 from runtend.monitor.api.routes import tokens as routes
 from runtend.monitor.dashboard.login import CsrfChecked, LoggedIn, Visitor, is_secure
 from runtend.monitor.dashboard.render import PageRoute, page, redirect
-from runtend.protocol.members import Holdings
+from runtend.protocol.members import MAX_LABEL, NAME_PATTERN, Holdings
 
 router = APIRouter(prefix="/team", route_class=PageRoute)
 
@@ -23,13 +24,15 @@ Text = Annotated[str, Form()]
 
 
 class TeamNote(BaseModel):
+    """What a form leaves for the page that follows it."""
+
     good: str = ""
     bad: str = ""
     typed_name: str = ""
     typed_label: str = ""
     made_id: str = ""
     to_start_afresh: str = ""
-    held: Holdings | None = None  # By the name that got a token, or is to start afresh.
+    held: Holdings | None = None  # This belongs to the name that got a token, or is to start afresh.
 
 
 @router.get("")
@@ -38,10 +41,13 @@ def team_page(request: Request, visitor: LoggedIn, monitor: TheMonitor) -> Respo
     store = monitor.store
     settings = monitor.settings()
     note = store.page_notes.take(visitor.cookie, TeamNote) or TeamNote()
+
+    # A new token is shown only on the page that follows the form that made it.
     new_token = request.cookies.get(NEW_TOKEN_COOKIE, "")
     made = store.tokens.find(new_token)
     if made and made.id != note.made_id:
         made = None
+
     tokens = defaultdict(list)
     for token in store.tokens.listed():
         tokens[token.name].append(token)
@@ -55,7 +61,7 @@ def team_page(request: Request, visitor: LoggedIn, monitor: TheMonitor) -> Respo
         members=[(name, held, store.members.machines(name)) for name, held in tokens.items()],
         flower=settings.flower_url or monitor.flower_url,
         now=store.now(),
-        max_label=routes.MAX_LABEL,
+        max_label=MAX_LABEL,
     )
     if new_token:
         response.delete_cookie(NEW_TOKEN_COOKIE, path=router.prefix)
@@ -68,13 +74,13 @@ def add_token(
     visitor: CsrfChecked,
     monitor: TheMonitor,
     name: Text = "",
-    label: Annotated[str, Form(max_length=routes.MAX_LABEL)] = "",
+    label: Annotated[str, Form(max_length=MAX_LABEL)] = "",
     admin: Annotated[bool, Form()] = False,
 ) -> Response:
     _require_admin(visitor)
-    if not re.fullmatch(routes.NAME, name.strip()):
+    if not re.fullmatch(NAME_PATTERN, name.strip()):
         return _back(visitor, monitor, TeamNote(bad=NAME_RULE, typed_name=name, typed_label=label))
-    wanted = routes.TokenRequest(name=name.strip(), admin=admin, label=label)
+    wanted = TokenBody(name=name.strip(), admin=admin, label=label)
     made = routes.create_token(wanted, visitor.caller, monitor)
     response = _back(visitor, monitor, TeamNote(made_id=made.id, held=made.in_use))
     response.set_cookie(
@@ -97,7 +103,7 @@ def start_afresh(visitor: CsrfChecked, monitor: TheMonitor, name: Text = "", con
     """Without `confirm`, this only shows what would be deleted."""
     _require_admin(visitor)
     name = name.strip().lower()
-    if not re.fullmatch(routes.NAME, name):
+    if not re.fullmatch(NAME_PATTERN, name):
         return _back(visitor, monitor, TeamNote(bad=NAME_RULE))
     try:
         if not confirm:

@@ -10,8 +10,9 @@ from runtend.detect.jobs.state import Watch
 from runtend.monitor.api.context import Monitor, TheMonitor
 from runtend.monitor.dashboard.login import LoggedIn
 from runtend.monitor.dashboard.render import PageRoute, page
-from runtend.monitor.store import keys
 from runtend.monitor.store.limits import RETENTION_S
+from runtend.monitor.store.refs import Subject
+from runtend.monitor.store.watches.ratings import RATED_KINDS
 from runtend.monitor.store.watches.records import WatchRecord
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.filters import Filter
@@ -24,11 +25,13 @@ MOST_READ = 200
 
 @dataclass(frozen=True)
 class Told:
+    """One row of the page."""
+
     message: MessageStatus
     owner: str
     path: str
     rating: str
-    over_after_s: Seconds | None  # Until the job recovered or ended.
+    over_after_s: Seconds | None  # This is the time until the job recovered or ended.
 
     @property
     def seen_after_s(self) -> Seconds | None:
@@ -37,56 +40,74 @@ class Told:
         return self.message.seen_at - self.message.at
 
 
+@dataclass(frozen=True)
+class Delays:
+    count: int
+    median_s: Seconds | None
+
+
 @router.get("/week")
 def week(visitor: LoggedIn, monitor: TheMonitor) -> Response:
     found = monitor.store.catalogue.with_messages(visitor.caller, Filter(limit=MOST_READ))
     since = monitor.store.now() - RETENTION_S
-    told = [each for ref in found.refs for each in _told(monitor, ref) if each.message.at >= since]
-    seen = [each.seen_after_s for each in told if each.seen_after_s is not None]
-    over = [each.over_after_s for each in told if each.over_after_s is not None]
+    told: list[Told] = []
+    for subject in found.subjects:
+        told += [each for each in _told(monitor, subject) if each.message.at >= since]
+
     return page(
         "week.html",
         visitor=visitor,
-        told=sorted(told, key=lambda each: -each.message.at),
+        told=sorted(told, key=lambda each: each.message.at, reverse=True),
         ratings=Counter(each.rating for each in told),
-        seen=(len(seen), median(seen) if seen else None),
-        over=(len(over), median(over) if over else None),
+        seen=_delays([each.seen_after_s for each in told]),
+        over=_delays([each.over_after_s for each in told]),
         left_out=found.total - len(found.refs),
     )
 
 
-def _told(monitor: Monitor, ref: str) -> list[Told]:
+def _delays(seconds: list[Seconds | None]) -> Delays:
+    known = [delay for delay in seconds if delay is not None]
+    if not known:
+        return Delays(0, None)
+    return Delays(len(known), median(known))
+
+
+def _told(monitor: Monitor, subject: Subject) -> list[Told]:
     records = monitor.store.records
-    owner = keys.owner(ref)
-    name = keys.name(ref)
-    over: dict[str, Timestamp] = {}
-    if keys.is_session(ref):
-        path = f"/sessions/{owner}/{name}"
-        messages = records.steers(owner, name)
+    owner = subject.owner
+    if subject.is_session:
+        path = f"/sessions/{owner}/{subject.id}"
+        messages = records.steers(owner, subject.id)
+        over_at = {}
     else:
-        record = records.watch(owner, name)
+        record = records.watch(owner, subject.id)
         if not record or record.spec.is_trial:
             return []
-        path = f"/watches/{owner}/{name}"
-        messages = records.messages(owner, name)
-        over = _over_at(record, records.watch_state(owner, record))
+        path = f"/watches/{owner}/{subject.id}"
+        messages = records.messages(owner, subject.id)
+        over_at = _over_at(record, records.watch_state(owner, record))
+
     told = []
     for message in messages:
-        if message.kind in ("reminder", "steer"):
-            rated = monitor.store.ratings.get(owner, message.id)
-            if rated:
-                rating = rated.rating
-            else:
-                rating = ""
-            over_after_s = None
-            if message.id in over and rating != "wrong":
-                over_after_s = max(over[message.id] - message.at, 0)
-            told.append(Told(message, owner, path, rating, over_after_s))
+        if message.kind not in RATED_KINDS:
+            continue
+        rating = _rating(monitor, owner, message)
+        over_after_s = None
+        if message.id in over_at and rating != "wrong":
+            over_after_s = max(over_at[message.id] - message.at, 0)
+        told.append(Told(message, owner, path, rating, over_after_s))
     return told
 
 
+def _rating(monitor: Monitor, owner: str, message: MessageStatus) -> str:
+    rated = monitor.store.ratings.get(owner, message.id)
+    if rated:
+        return rated.rating
+    return ""
+
+
 def _over_at(record: WatchRecord, watch: Watch) -> dict[str, Timestamp]:
-    """By message, when its job recovered or ended. Of the closed incidents, only the latest is kept."""
+    """Return, by a message's id, when its job recovered or ended. Only the latest closed incident is known."""
     over = {}
     # A job that is merely no longer watched may be in the same trouble still.
     if record.card.outcome in ("detached", "abandoned"):

@@ -1,16 +1,12 @@
-"""Model judges: one file per wire format, and the deadline and error handling that they share."""
+"""Asks a model about a job or a session, within a deadline and a budget."""
 
-from runtend.monitor.judges.anthropic import ANTHROPIC
-from runtend.monitor.judges.chat import DEEPSEEK, OPENAI
-from runtend.monitor.judges.jev import JEV
 from runtend.monitor.judges.judge import Judge
+from runtend.monitor.judges.providers import PROVIDERS
 from runtend.protocol.settings import JudgeSettings
-
-PROVIDERS = {"anthropic": ANTHROPIC, "deepseek": DEEPSEEK, "openai": OPENAI, "jev": JEV}
 
 
 def configured_judge(settings: JudgeSettings) -> Judge | None:
-    """A key in the environment switches nothing on: only `judge.provider` does."""
+    """Return the monitor's own judge, if `judge.provider` names one. A key in the environment switches nothing on."""
     if settings.is_the_monitors:
         return Judge(PROVIDERS[settings.provider], settings)
     return None

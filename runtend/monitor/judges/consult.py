@@ -8,12 +8,15 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from runtend.monitor.judges.failures import JudgeError
-from runtend.monitor.judges.judge import WRITING_TOKENS, Form, Judge
+from runtend.monitor.judges.judge import Form, Judge
 from runtend.protocol.checks import Check, Verdict
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.judging import MAX_EVIDENCE_CHARS, Answer, Question, backoff, within_size
 
 Result = TypeVar("Result")
+
+LEAST_EVIDENCE_CHARS = 400
+SPREAD_S = 5
 
 
 class BusyError(Exception):
@@ -22,10 +25,16 @@ class BusyError(Exception):
     def __init__(self, wait_s: Seconds) -> None:
         self.wait_s = wait_s
 
+    def retry_in_s(self) -> Seconds:
+        """Return a wait with some chance in it, or all who wait would come back at once."""
+        return self.wait_s + random.uniform(0, SPREAD_S)
+
 
 class Allowance(Protocol):
+    """What a user may still spend on a judge."""
+
     def reserve(self, tokens: int) -> None:
-        """Count one call. Raises `BusyError`, or `JudgeError` during a pause or when a budget is spent."""
+        """Count one call. Raise `BusyError`, or `JudgeError` during a pause or when a budget is spent."""
 
     def correct(self, tokens: int) -> None:
         """Add to what was reserved, or give some back."""
@@ -42,26 +51,32 @@ def consult(
     failures: int,
     now: Callable[[], Timestamp],
 ) -> Check:
-    """`evidence(limit)` gives at most that many characters. `failures` is how many came before in a row."""
+    """Ask a question, and return the verdict with its evidence. Only `BusyError` is raised.
+
+    `evidence(limit)` gives at most that many characters. `failures` is how many calls in a row have failed before.
+    """
     deadline = time.monotonic() + judge.timeout_s
     shown = within_size(evidence, judge.evidence_chars)
 
     def ask(timeout_s: Seconds) -> Answer:
         return _call(judge, allowance, question, shown, timeout_s)
 
-    try:
+    def ask_within_size() -> Answer:
+        nonlocal shown
         try:
-            answer = _adapting(judge, ask, deadline)
+            return _adapting(judge, ask, deadline)
         except JudgeError as error:
             if not error.oversize:
                 raise
-            shown = evidence(max(len(shown) // 2, 400))
-            answer = _adapting(judge, ask, deadline)
+            shown = evidence(max(len(shown) // 2, LEAST_EVIDENCE_CHARS))
+            return _adapting(judge, ask, deadline)
+
+    try:
+        answer = ask_within_size()
     except JudgeError as error:
         return Check(verdict=failed(judge.name, error, failures, now()), evidence=shown)
-    return Check(
-        verdict=answered(judge.name, replace(answer, model=answer.model or judge.model), now()), evidence=shown
-    )
+    answer = replace(answer, model=answer.model or judge.model)
+    return Check(verdict=answered(judge.name, answer, now()), evidence=shown)
 
 
 def failed(by: str, error: JudgeError, failures: int, now: Timestamp) -> Verdict:
@@ -83,11 +98,11 @@ def answered(by: str, answer: Answer, now: Timestamp) -> Verdict:
 
 
 def compose(judge: Judge, allowance: Allowance, instructions: str, text: str, form: type[Form]) -> tuple[Form, int]:
-    """Raises `BusyError` or `JudgeError`."""
+    """Have the judge fill in a form. Return it and the tokens used, or raise `BusyError` or `JudgeError`."""
     text = text[:MAX_EVIDENCE_CHARS]
 
     def write(timeout_s: Seconds) -> tuple[Form, int]:
-        reserved = len((instructions + text).encode()) // 2 + WRITING_TOKENS + judge.thinking_tokens
+        reserved = judge.most_tokens_to_write(instructions, text)
         with _reserving(allowance, reserved):
             written, tokens = judge.write(instructions, text, form, timeout_s)
         allowance.correct((tokens or reserved) - reserved)
@@ -97,7 +112,7 @@ def compose(judge: Judge, allowance: Allowance, instructions: str, text: str, fo
 
 
 def _adapting(judge: Judge, call: Callable[[Seconds], Result], deadline: float) -> Result:
-    """Calls again, with the time that is left, while a failure shows what a reasoning model needs."""
+    """Call again, with the time that is left, while a failure shows what a reasoning model needs."""
     while True:
         try:
             return call(deadline - time.monotonic())
@@ -119,6 +134,7 @@ def _call(judge: Judge, allowance: Allowance | None, question: Question, evidenc
 
 @contextmanager
 def _reserving(allowance: Allowance, tokens: int) -> Iterator[None]:
+    """Hold tokens for a call. If it fails, give back what was not billed, and pause if every call would fail."""
     allowance.reserve(tokens)
     try:
         yield

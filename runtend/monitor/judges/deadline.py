@@ -24,7 +24,7 @@ IN_A_CONTAINER = "; in a container, the machine's own address is host.docker.int
 
 
 def post(url: str, headers: Mapping[str, str], body: dict[str, Any], timeout_s: Seconds) -> bytes:
-    """The body of a successful answer. Raises `JudgeError`."""
+    """Return the body of a successful answer, or raise `JudgeError`."""
     import httpx  # Most monitors have no judge of their own.
     from socksio import SOCKSError
 
@@ -57,7 +57,7 @@ def _certificates() -> ssl.SSLContext:
 async def _client(url: str) -> "AsyncClient":
     import httpx
 
-    httpx.URL(url)  # Raises `InvalidURL`, so that the proxy is not blamed for it.
+    httpx.URL(url)  # A bad URL raises `InvalidURL` here, so that the proxy is not blamed for it below.
     try:
         proxy = await asyncio.to_thread(proxy_for, url)  # On a Mac, matching the exceptions can take a DNS lookup.
         return httpx.AsyncClient(verify=_certificates(), timeout=None, proxy=proxy, trust_env=False)

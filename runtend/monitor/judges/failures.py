@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -14,6 +14,8 @@ from runtend.protocol.events import Seconds
 from runtend.protocol.judging import MAX_RETRY_AFTER_S, Outage
 
 LASTING_PAUSE_S = 300
+SEARCHED_BYTES = 4000
+
 _OVERSIZE = re.compile(r"(?i)max_tokens_exceeded|context[ _](?:length|size|window)|too (?:long|large|many tokens)")
 _MODERATED = re.compile(
     r"(?i)(?:input|prompt) was flagged|flagged_input|content_filter|content_policy_violation|prompt injection"
@@ -31,7 +33,7 @@ _LASTING = {
 
 @dataclass
 class JudgeError(Exception):
-    """Its text is ours alone. A server's own words could repeat a key, or the log that was sent."""
+    """A call has failed. `cause` is our own text, since a server's could repeat a key, or the log that was sent."""
 
     cause: str
     outage: Outage = "passing"
@@ -39,7 +41,7 @@ class JudgeError(Exception):
     shared: bool = False  # Every watch would fail alike, so all should wait.
     oversize: bool = False
     billed: bool = False  # The provider may have done the work.
-    need: Need | None = None  # What a reasoning model lacked in the request.
+    need: Need | None = None  # This is what a reasoning model lacked in the request.
 
 
 class _Error(BaseModel):
@@ -52,20 +54,24 @@ class _ErrorBody(BaseModel):
 
 def real_status(status: int, body: bytes) -> int:
     """OpenRouter sends 200 once a model has started, and then puts a failure's status in the body."""
-    with suppress(ValidationError):
-        if status == 200:
-            return _ErrorBody.model_validate_json(body).error.code
-    return status
+    if status != 200:
+        return status
+    try:
+        return _ErrorBody.model_validate_json(body).error.code
+    except ValidationError:
+        return status
 
 
 def refusal(status: int, headers: Mapping[str, str], body: bytes) -> JudgeError:
-    text = body[:4000].decode(errors="replace")
-    # First, because such a refusal quotes the job's output, which can hold any of the words below.
+    """Return the error for an answer whose status is not a success."""
+    text = body[:SEARCHED_BYTES].decode(errors="replace")
+    # This comes first, because such a refusal quotes the job's output, which can hold any of the words below.
     if status in (400, 403) and _MODERATED.search(text):
         return JudgeError(f"the provider's moderation blocked this job's output (HTTP {status})")
     if status == 413 or (status in (400, 422) and _OVERSIZE.search(text)):
         return JudgeError(f"the request is too large for the model (HTTP {status})", oversize=True)
-    if status == 403 and ("html" in headers.get("content-type", "") or text.lstrip().startswith("<")):
+    is_html = "html" in headers.get("content-type", "") or text.lstrip().startswith("<")
+    if status == 403 and is_html:
         return JudgeError("a firewall in front of the provider blocked this job's output (HTTP 403, HTML)")
     if status in _LASTING:
         return JudgeError(f"{_LASTING[status]} (HTTP {status})", "lasting", LASTING_PAUSE_S, shared=True)
@@ -84,20 +90,23 @@ def refusal(status: int, headers: Mapping[str, str], body: bytes) -> JudgeError:
 
 
 def declined() -> JudgeError:
-    """The cause lies in one job's output, so no other watch has to wait."""
+    """Return the error for a model that would not answer. The cause is one job's output, so no other watch waits."""
     return JudgeError("the model's safety filter declined to read this output", billed=True)
 
 
 def _retry_after(headers: Mapping[str, str]) -> Seconds | None:
-    readers: list[Callable[[], Seconds]] = [
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    ]
-    for read in readers:
-        with suppress(KeyError, ValueError, OverflowError):
-            seconds = read()
-            if seconds > 0:
-                return min(seconds, MAX_RETRY_AFTER_S)
-            return None
+    seconds = _asked_wait_s(headers)
+    if seconds > 0:
+        return min(seconds, MAX_RETRY_AFTER_S)
     return None
+
+
+def _asked_wait_s(headers: Mapping[str, str]) -> Seconds:
+    """Return the wait that a server asks for, in milliseconds, in seconds or by a date, or else 0."""
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError, OverflowError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return 0

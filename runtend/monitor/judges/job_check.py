@@ -1,6 +1,5 @@
 """One check of a job, by whoever should make it. The check task and `replay` both run this."""
 
-import random
 from collections.abc import Callable
 from functools import partial
 
@@ -23,12 +22,14 @@ def check_job(
     silent_s: Seconds,
     now: Callable[[], Timestamp],
 ) -> Check | Asking | Seconds:
-    """The check, a question for the host, or the seconds for which to put it off."""
+    """Return the check, a question for the host, or the seconds for which to put it off."""
     whom = whom_to_ask(watch, judge is not None, silent_s, now())
     if not isinstance(whom, Ask):
-        return whom
+        return whom  # It is too soon to ask the judge again, and this is the time to wait.
     if whom is Ask.RULES or judge is None:
         return Check(verdict=rules_verdict(watch, silent_s, now()), evidence=evidence(watch))
+
+    # The verdict notes what the judge saw, since the watch may have changed by the time that it is digested.
     seen = {"as_of": watch.clock, "fingerprint": fingerprint(watch), "saw_output": not watch.blind}
     if isinstance(judge, HostJudge):
         asking = judge.ask("job", partial(evidence, watch), now())
@@ -36,5 +37,5 @@ def check_job(
     try:
         check = consult(judge, allowance, JOB_QUESTION, partial(evidence, watch), watch.advice.failures, now)
     except BusyError as busy:
-        return busy.wait_s + random.uniform(0, 5)  # Spread out, or all who wait would come back at once.
+        return busy.retry_in_s()
     return Check(verdict=check.verdict.model_copy(update=seen), evidence=check.evidence)

@@ -21,7 +21,7 @@ class StillThinkingError(ValueError):
 
 
 def need_in(refusal: str) -> Need | None:
-    """What the body of a refused request asks for."""
+    """Return what the body of a refusal says that the request lacked, if it says."""
     if "between_tools" in refusal and "instead of" in refusal:
         return "between_tools"
     if not _UNSUPPORTED.search(refusal):
@@ -36,6 +36,7 @@ def need_in(refusal: str) -> Need | None:
 
 
 def fitted(request: dict[str, Any], needs: Set[Need]) -> dict[str, Any]:
+    """Return the request, changed to meet these needs."""
     if not needs:
         return request
     changed = {name: value for name, value in request.items() if name not in ("max_tokens", "temperature")}

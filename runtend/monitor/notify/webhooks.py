@@ -43,7 +43,7 @@ class Webhook(NotifyJSON):
             else:
                 del payload[name]
 
-        request = _request(self, self.method, self.request_url, payload, self.params)
+        request = _request(self, str(self.method), self.request_url, payload, self.params)
         request.headers.update(self.headers)
         return _deliver(self, request, _is_success, auth=self.request_auth)
 

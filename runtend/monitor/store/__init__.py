@@ -29,20 +29,24 @@ from runtend.monitor.store.work.schedule import Schedule
 from runtend.monitor.store.work.spending import Spending
 from runtend.monitor.store.work.streams import Streams
 
-# The codec upgrades each record of format 1 as it is read, and those of format 2 need no change. But code that reads
-# format 2 shares by a folder's name, so it would show the team a private repository's lessons.
+# The codec upgrades each record of format 1 as it is read, and those of format 2 need no change. The number is there to
+# keep out a release that reads format 2: it shares lessons by a folder's name, so it could show the team private ones.
 FORMAT_VERSION = 3
+EARLIER_FORMATS = ("1", "2")
 StoreError = RedisError
+
+_FULL = ("'maxmemory'", "No space left")
+_REFUSES_WRITES = ("MISCONF", "read only", "NOREPLICAS")
 
 
 def is_full(error: Exception) -> bool:
-    return any(words in str(error) for words in ("'maxmemory'", "No space left"))
+    return any(words in str(error) for words in _FULL)
 
 
 def is_outage(error: Exception) -> bool:
-    """Whether Redis fails for every record, and not just for the one at hand."""
+    """Return whether Redis fails for every record, and not just for the one at hand."""
     if isinstance(error, ResponseError):
-        return is_full(error) or any(words in str(error) for words in ("MISCONF", "read only", "NOREPLICAS"))
+        return is_full(error) or any(words in str(error) for words in _REFUSES_WRITES)
     return isinstance(error, RedisError)
 
 
@@ -83,7 +87,7 @@ class Store:
         self._redis.ping()
 
     def server_version(self) -> str:
-        """Empty if it will not say, as a managed Redis may not."""
+        """Return Redis's version, or an empty string if it will not say, as a managed Redis may not."""
         try:
             return str(self._redis.info("server").get("redis_version", ""))
         except ResponseError:
@@ -92,7 +96,7 @@ class Store:
     def check_format(self) -> None:
         """Mark an empty or older store with our format, and refuse one that a later release wrote."""
         found = self._redis.get(keys.FORMAT)
-        if found in (None, "1", "2"):
+        if found is None or found in EARLIER_FORMATS:
             with suppress(OutOfMemoryError):  # Nothing else can be written then, either.
                 self._redis.set(keys.FORMAT, FORMAT_VERSION)
         elif found != str(FORMAT_VERSION):

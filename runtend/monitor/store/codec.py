@@ -1,7 +1,8 @@
-"""Records as stored. One that is damaged must not keep the others from being read."""
+"""Reads and writes records in their stored form. One that is damaged must not keep the others from being read."""
 
 import logging
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -20,24 +21,35 @@ M = TypeVar("M", bound=BaseModel)
 _WATCH = TypeAdapter(Watch)
 _SESSION = TypeAdapter(Session)
 _FIELDS = TypeAdapter(dict[str, Any])
-_RENAMED = {"opinion": "advice", "news": "summary"}  # Since format 1.
+_RENAMED = {"opinion": "advice", "news": "summary"}  # Format 1 had the first name of each pair.
 _NO_PREFERENCES = Preferences()
+# A watch whose state is lost counts its messages on from somewhere in this range, so that their ids stay new.
+_LOST_COUNT_FROM = 1000
+_LOST_COUNT_RANGE = 1_000_000
 
 
 def load(model: type[M], stored: str | None) -> M | None:
-    """None if it is missing or damaged."""
-    try:
-        if stored:
-            return model.model_validate_json(stored)
+    """Return a record, or None if it is missing or damaged."""
+    if not stored:
         return None
+    try:
+        return model.model_validate_json(stored)
     except ValidationError:
         log.warning("skipping a stored %s that cannot be read", model.__name__)
         return None
 
 
+def load_all(model: type[M], stored: Iterable[str | None]) -> list[M]:
+    """Return the records, without those that are missing or damaged."""
+    records = [load(model, text) for text in stored]
+    return [record for record in records if record]
+
+
 def _without_cache(state: str) -> Any:
-    """A state of format 1, or with another version of the rules' cache, in today's form."""
-    return _renamed({name: value for name, value in _FIELDS.validate_json(state).items() if name != "detection"})
+    """Return a state's fields under today's names, and without the rules' cache, which may be of another version."""
+    stored = _FIELDS.validate_json(state)
+    stored.pop("detection", None)
+    return _renamed(stored)
 
 
 def _renamed(stored: dict[str, Any]) -> dict[str, Any]:
@@ -52,15 +64,16 @@ def load_watch(spec: str, state: str | None) -> Watch:
     if not state:
         return Watch.begin(Started.model_validate_json(spec))
     with suppress(ValidationError):
-        if (watch := _WATCH.validate_json(state)).detection.current:
+        watch = _WATCH.validate_json(state)
+        if watch.detection.current:
             return watch
+
     try:
         return _WATCH.validate_python(_without_cache(state))
     except ValidationError as error:
         watch = Watch.begin(Started.model_validate_json(spec))
         survive(watch, error)
-        # Message ids must not repeat, and the count went with the state.
-        watch.messages_made = 1000 + zlib.crc32(state.encode()) % 1_000_000
+        watch.messages_made = _LOST_COUNT_FROM + zlib.crc32(state.encode()) % _LOST_COUNT_RANGE
         return watch
 
 
@@ -69,15 +82,19 @@ def dump_session(session: Session) -> str:
 
 
 def load_session(spec: str, state: str | None) -> Session:
-    if state:
-        with suppress(ValidationError):
-            if (session := _SESSION.validate_json(state)).detection.current:
-                return session
-        with suppress(ValidationError, AttributeError, TypeError):  # The last two come of a field of the wrong form.
-            session = _SESSION.validate_python(_upgraded_session(state))
-            session.rebuild_detection()
+    if not state:
+        return Session(SessionOpened.model_validate_json(spec).session)
+    with suppress(ValidationError):
+        session = _SESSION.validate_json(state)
+        if session.detection.current:
             return session
-    return Session(SessionOpened.model_validate_json(spec).session, fault="ValidationError" if state else None)
+
+    try:
+        session = _SESSION.validate_python(_upgraded_session(state))
+        session.rebuild_detection()
+        return session
+    except (ValidationError, AttributeError, TypeError):  # The last two come of a field of the wrong form.
+        return Session(SessionOpened.model_validate_json(spec).session, fault="ValidationError")
 
 
 def _upgraded_session(state: str) -> Any:
@@ -94,4 +111,5 @@ def load_preferences(stored: str | None) -> Preferences:
 
 
 def chosen_mode(session: str | None, preferences: str | None) -> Mode | None:
+    """Return the mode that the user chose, given a session's opening event and their preferences as stored."""
     return load_preferences(preferences).mode_of(load(SessionOpened, session))

@@ -1,16 +1,15 @@
-"""Every Redis key. A `ref` is `user/id`, so one user's names never reach another's data.
+"""Every Redis key, with its type and what it holds. `refs.py` says what a ref is.
 
-A supervised session is digested and checked as a watch is, so it has the keys of a watch whose id is `s:` and its own.
-
-The Lua scripts get these names as constants; see `lua/__init__.py`.
+A stream ref is that of a watch or of a session's stream. The Lua scripts get these names as constants.
 """
 
+# There is one of each of these keys.
 FORMAT = "rt:format"  # string: the stored data's format version
 TOKENS = "rt:tokens"  # hash: SHA-256 of a token -> StoredToken
-DIRTY = "rt:dirty"  # sorted set: watch ref -> when a digest may next claim it
-URGENT = "rt:urgent"  # sorted set: watch ref -> since when it may go ahead of the others
-DUE = "rt:due"  # sorted set: watch ref -> when its check is due, or should be sent again
-DUE_SINCE = "rt:due-since"  # sorted set: watch ref -> when its check is due, however often it was sent again
+DIRTY = "rt:dirty"  # sorted set: stream ref -> when a digest may next claim it
+URGENT = "rt:urgent"  # sorted set: stream ref -> since when it may go ahead of the others
+DUE = "rt:due"  # sorted set: stream ref -> when its check is due, or should be sent again
+DUE_SINCE = "rt:due-since"  # sorted set: stream ref -> when its check is due, however often it was sent again
 ALARMS = "rt:alarms"  # sorted set: alarm ref -> when to look at it
 HARVESTS = "rt:harvests"  # sorted set: a session stream's ref -> when to harvest it
 SHARED = "rt:shared"  # set: `user/` and a Lesson's `filed_under`, for the lessons that the team may see
@@ -25,14 +24,15 @@ WAKE = "rt:wake"  # string with a short life: a digest task is on its way, or ke
 CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or `/` when settings or tokens have
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
+# These are prefixes. The comment says what follows the prefix.
 SPEND = "rt:spend:"  # + UTC day, hash: calls, tokens; calls, tokens, host-calls, host-tokens + :USER
 PAUSE = "rt:pause:"  # + a judge's fingerprint, string: why and until when nobody should call it
 PROBE = "rt:probe:"  # + probe ref, string: the verdict
 UNCLAIMED = "rt:unclaimed:"  # + probe ref, string: it is there until someone takes the probe
 TRIED = "rt:tried:"  # + probe ref, string: the settings that it is to try, as JSON
 SHARED_CAUSES = "rt:told:"  # + session ref, hash: a cause that its watches share -> the notice that told of it
-QUESTIONS = "rt:questions:"  # + session ref, hash: watch ref -> a HostQuestion that no link has taken yet
-QUESTION = "rt:question:"  # + question ref, string that lasts until its deadline: the watch ref
+QUESTIONS = "rt:questions:"  # + session ref, hash: stream ref -> a HostQuestion that no link has taken yet
+QUESTION = "rt:question:"  # + question ref, string that lasts until its deadline: the stream ref
 BASELINES = "rt:baselines:"  # + user, hash: a job's key -> Baseline
 RATINGS = "rt:ratings:"  # + user, hash: message id -> Rating
 MACHINES = "rt:machines:"  # + user, hash: a machine's name -> MachineInfo
@@ -40,13 +40,18 @@ MARKS = "rt:marks:"  # + SHA-256 of a token, hash with a short life: for each li
 TOKEN_USES = "rt:token-uses:"  # + a token's id, sorted set: a machine's name, or none -> when it last used the token
 SPOOL = "rt:spool:"  # + spool ref, string: the highest sequence number accepted
 BACKLOG = "rt:backlog:"  # + spool ref, set: the refs that wait for the end of its backlog
-STREAM = "rt:stream:"  # + watch ref, stream: events not digested yet, a line each and several to an entry
-# + watch ref, hash: spec, session, state, card, contact_at, unread_bytes, unread_since, backlog, held, finished,
-# calm_until, urgent_until, digest_token, generation, due_at, resends, check_token, check_lease, check_again,
-# verdict_entry, verdict_at, pulled_forward, asking, question, answer, mark, noticed
+STREAM = "rt:stream:"  # + stream ref, stream: events not digested yet, a line each and several to an entry
+# + stream ref, hash, with these fields:
+#   what it is        spec, session
+#   the digest's      state, card, mark, calm_until, finished, digest_token
+#   what has come in  contact_at, unread_bytes, unread_since, backlog, held, urgent_until
+#   its checks        generation, due_at, resends, check_token, check_lease, check_again, pulled_forward,
+#                     verdict_entry, verdict_at
+#   a host's judge    asking, question, answer
+#   after its end     noticed
 WATCH = "rt:watch:"
-CHECKS = "rt:checks:"  # + watch ref, list: the last checks, newest first
-MESSAGES = "rt:said:"  # + watch ref, list: its message refs, oldest first
+CHECKS = "rt:checks:"  # + stream ref, list: the last checks, newest first
+MESSAGES = "rt:said:"  # + stream ref, list: its message refs, oldest first
 MESSAGE = "rt:message:"  # + message ref, hash: body, receipt, at, seen_at, session, watch
 OUTBOX = "rt:outbox:"  # + session ref, list: the message refs that are not seen yet
 SESSION = "rt:session:"  # + session ref, string: its `session` event
@@ -64,30 +69,3 @@ MUTES = "rt:mutes:"  # + user, sorted set: a mute's scope as JSON -> when it end
 LIVE = "rt:live:"  # + user, sorted set: watch ref -> when it began
 FINISHED = "rt:finished:"  # + user, sorted set: watch ref -> when it finished
 SESSIONS = "rt:sessions:"  # + user, sorted set: session ref -> when it was last heard of
-
-SUPERVISED = "s:"  # No watch's id has a colon.
-
-
-def ref(user: str, name: str) -> str:
-    return f"{user}/{name}"
-
-
-def owner(ref: str) -> str:
-    return ref.partition("/")[0]
-
-
-def session_stream(user: str, session: str) -> str:
-    return stream_of(ref(user, session))
-
-
-def stream_of(session_ref: str) -> str:
-    return session_ref.replace("/", f"/{SUPERVISED}", 1)
-
-
-def is_session(ref: str) -> bool:
-    return ref.partition("/")[2].startswith(SUPERVISED)
-
-
-def name(ref: str) -> str:
-    """The watch's or session's own id."""
-    return ref.partition("/")[2].removeprefix(SUPERVISED)

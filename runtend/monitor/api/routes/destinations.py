@@ -4,17 +4,12 @@ import re
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import SecretStr
 
 from runtend.monitor.api.context import Caller, Monitor, TheMonitor
+from runtend.protocol.destinations import Destination
 
 router = APIRouter(prefix="/v1/escalation", tags=["settings"])
-
-
-class Destination(BaseModel):
-    name: str
-    scheme: str = Field(description="Of its URL, such as `ntfy`")
-    picked: bool = Field(description="Whether the caller is told there")
 
 
 @router.get("/destinations")
@@ -33,7 +28,7 @@ def try_destinations(
     send: bool = True,
     only: Annotated[str | None, Query(description="The name of one of them")] = None,
 ) -> dict[str, str | None]:
-    """Each of the caller's destinations, with what is wrong with it. Without `send`, only its address is checked."""
+    """Try each of the caller's destinations, and say what is wrong. Without `send`, only the address is checked."""
     names = [name for name in _picked(caller.name, monitor) if only in (None, name)]
     return try_these(names, caller.name, monitor, send=send)
 

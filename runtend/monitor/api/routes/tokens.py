@@ -4,10 +4,10 @@ import logging
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query
-from pydantic import BaseModel, Field
 
+from runtend.monitor.api.bodies import TokenBody
 from runtend.monitor.api.context import Bearer, Caller, Monitor, TheMonitor, require_admin
-from runtend.protocol.members import Holdings, ListedToken
+from runtend.protocol.members import NAME_PATTERN, Holdings, ListedToken, NewToken, StartedAfresh
 from runtend.protocol.status import TokenInfo
 from runtend.system.credentials import new_token
 
@@ -15,32 +15,12 @@ log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1", tags=["tokens"])
 FOR_ADMINS = [Depends(require_admin)]
 
-NAME = r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"
-MAX_LABEL = 60
-Member = Annotated[str, Path(pattern=NAME, description="Case is ignored")]
-
-
-class TokenRequest(BaseModel):
-    name: str = Field(pattern=NAME, description="The user; case is ignored")
-    admin: bool = False
-    label: str = Field(default="", max_length=MAX_LABEL, description="To tell it from the user's other tokens")
-
-
-class NewToken(BaseModel):
-    token: str = Field(description="Shown this once: only its hash is stored")
-    id: str
-    public_url: str | None
-    in_use: Holdings | None = Field(description="What the name already had, all of which the new token reaches")
-
-
-class StartedAfresh(BaseModel):
-    had: Holdings
-    lessons_moved_to: str | None
+Member = Annotated[str, Path(pattern=NAME_PATTERN, description="Case is ignored")]
 
 
 @router.post("/tokens", status_code=201, dependencies=FOR_ADMINS)
-def create_token(request: TokenRequest, caller: Caller, monitor: TheMonitor) -> NewToken:
-    """It deletes nothing, and leaves the name's other tokens as they are."""
+def create_token(request: TokenBody, caller: Caller, monitor: TheMonitor) -> NewToken:
+    """Make a token. This deletes nothing, and leaves the name's other tokens as they are."""
     name = request.name.lower()
     held = monitor.store.members.holdings(name)
     token = new_token()
@@ -73,7 +53,7 @@ def revoke_tokens(name_or_id: str, caller: Caller, monitor: TheMonitor) -> list[
 
 @router.get("/members/{name}", dependencies=FOR_ADMINS)
 def holdings(name: Member, monitor: TheMonitor) -> Holdings:
-    """What is kept under a name, whether or not it has a token."""
+    """Count what is kept under a name, whether or not it has a token."""
     held = monitor.store.members.holdings(name.lower())
     if held.is_empty:
         raise HTTPException(404, f"nothing is kept under the name {name.lower()}")
@@ -97,13 +77,13 @@ def start_afresh(
 
 @router.post("/logins", status_code=201)
 def new_login_code(_: Caller, bearer: Bearer, monitor: TheMonitor) -> dict[str, str]:
-    """A `code` for `/login?code=`. It works once, within two minutes."""
+    """Make a `code` for `/login?code=`. It works once, within two minutes."""
     assert bearer
     return {"code": monitor.store.logins.new_code(bearer.credentials)}
 
 
 def _revoke(tokens: list[ListedToken], caller: TokenInfo, monitor: Monitor) -> None:
-    """Revokes all of them or none."""
+    """Revoke all of these tokens or none."""
     for token in tokens:
         if token.own:
             raise HTTPException(409, f"nothing was changed: {token.id} is the monitor's own token, which it needs")

@@ -1,6 +1,7 @@
 // Keeps a page current by fetching it again. Everything else works without this file.
 
 const EVERY_MS = 2500;
+const TIMEOUT_MS = 10_000;
 const LOCAL_TIME = new Intl.DateTimeFormat([], {
   month: "short",
   day: "numeric",
@@ -10,51 +11,72 @@ const LOCAL_TIME = new Intl.DateTimeFormat([], {
 });
 
 function showLocalTimes(page) {
-  for (const time of page.querySelectorAll("time[datetime]"))
+  for (const time of page.querySelectorAll("time[datetime]")) {
     time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
+  }
+}
+
+/** Returns the part of a page that is kept current, or null if it has none. */
+function livePart(page) {
+  return page.querySelector("[data-live]");
 }
 
 async function refresh() {
   const response = await fetch(location.href, {
     headers: { "Runtend-Refresh": "1" },
-    signal: AbortSignal.timeout(10_000),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  if (response.redirected || response.status === 404) return location.reload();
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  const [now, next] = [document, fresh].map((page) => page.querySelector("[data-live]"));
-  if (!next) throw new Error(`status ${response.status}`);
-  for (const details of now.querySelectorAll("details[open]"))
-    fresh.getElementById(details.id)?.setAttribute("open", "");
-  showLocalTimes(fresh);
-  // Not from under someone who is selecting text or pressing a button.
-  const selecting = !getSelection().isCollapsed && getSelection().containsNode(now, true);
-  document.getElementById("paused").hidden = !selecting;
-  if (!selecting && !now.matches(":active")) morph(now, next);
-  document.title = fresh.title;
+  // The login has ended, or what the page was about is gone.
+  if (response.redirected || response.status === 404) {
+    location.reload();
+    return;
+  }
+
+  const freshPage = new DOMParser().parseFromString(await response.text(), "text/html");
+  const shown = livePart(document);
+  const fresh = livePart(freshPage);
+  if (!fresh) throw new Error(`status ${response.status}`);
+  for (const details of shown.querySelectorAll("details[open]")) {
+    freshPage.getElementById(details.id)?.setAttribute("open", "");
+  }
+  showLocalTimes(freshPage);
+
+  // The page must not change under someone who is selecting text or pressing a button.
+  const selection = getSelection();
+  const isSelecting = !selection.isCollapsed && selection.containsNode(shown, true);
+  document.getElementById("paused").hidden = !isSelecting;
+  if (!isSelecting && !shown.matches(":active")) morph(shown, fresh);
+  document.title = freshPage.title;
 }
 
 /** Changes only what differs, so that focus and scroll positions stay. */
-function morph(now, next) {
-  if (now.isEqualNode(next)) return;
-  const sameShell = now.cloneNode().isEqualNode(next.cloneNode());
-  if (!sameShell || now.childNodes.length !== next.childNodes.length) return now.replaceWith(next);
-  [...next.childNodes].forEach((child, index) => morph(now.childNodes[index], child));
+function morph(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  const sameButForChildren = shown.cloneNode().isEqualNode(fresh.cloneNode());
+  if (!sameButForChildren || shown.childNodes.length !== fresh.childNodes.length) {
+    shown.replaceWith(fresh);
+    return;
+  }
+  const freshChildren = [...fresh.childNodes]; // It is a copy, because a child that replaces another leaves its parent.
+  freshChildren.forEach((child, index) => morph(shown.childNodes[index], child));
 }
 
-// It goes on in a hidden tab, whose title says how many things need attention.
+/** This goes on in a hidden tab too, because the tab's title says how many things need attention. */
 async function keepCurrent() {
-  const stale = await refresh().then(
-    () => false,
-    () => true,
-  );
-  document.getElementById("stale").hidden = !stale;
-  document.body.classList.toggle("stale", stale);
-  if (stale) document.title = "No contact · runtend";
+  let isStale = false;
+  try {
+    await refresh();
+  } catch {
+    isStale = true;
+  }
+  document.getElementById("stale").hidden = !isStale;
+  document.body.classList.toggle("stale", isStale);
+  if (isStale) document.title = "No contact · runtend";
   setTimeout(keepCurrent, EVERY_MS);
 }
 
 showLocalTimes(document);
-if (document.querySelector("[data-live]")) setTimeout(keepCurrent, EVERY_MS);
+if (livePart(document)) setTimeout(keepCurrent, EVERY_MS);
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;

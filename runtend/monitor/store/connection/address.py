@@ -22,14 +22,14 @@ _FORM = "redis+sentinel://:PASSWORD@HOST:PORT,HOST:PORT/MASTER_NAME/0"
 class _Sentinels:
     places: list[tuple[str, int]]
     master_name: str
-    login: str  # The master's, as it stands in the URL, with its `@`.
-    master: dict[str, Any]  # How to speak to the master: its login and database.
+    login: str  # This is the master's login as it stands in the URL, with its `@`.
+    master: dict[str, Any]  # These are the client's options for the master, such as its login and database.
     tls: dict[str, Any]
-    password: str | None  # The Sentinels' own.
+    password: str | None  # The Sentinels can have a password of their own.
 
     @property
     def options(self) -> dict[str, Any]:
-        """With no retries, so that the next Sentinel is asked."""
+        """The client's options for a Sentinel. It does not retry, so that the next Sentinel is asked."""
         return {"password": self.password, "retry": None, **_TIMEOUTS, **self.tls, "ssl": bool(self.tls)}
 
 
@@ -37,52 +37,68 @@ def has_sentinels(url: str) -> bool:
     return url.partition("://")[0].endswith("+sentinel")
 
 
-def _sentinels(url: str) -> _Sentinels:
-    try:
-        scheme, _, rest = url.partition("://")
-        address, _, path = rest.partition("/")
-        login, at, hosts = address.rpartition("@")
-        name, _, database = (parts := urlsplit(f"/{path}")).path.strip("/").partition("/")
-        places = [
-            (host.hostname or "", host.port or SENTINEL_PORT)
-            for host in (urlsplit(f"//{one}") for one in hosts.split(","))
-        ]
-        master = parse_url(f"redis://{login}{at}master/{int(database or 0)}?{parts.query}")  # type: ignore[no-untyped-call]
-    except ValueError:
-        raise SettingsError(f"redis_url must look like {_FORM}") from None
-    if not name or name.isdecimal() or not all(host for host, _ in places):
-        raise SettingsError(f"redis_url must name each Sentinel, and then the master: {_FORM}")
-    del master["host"]
-    tls = {option: master.pop(option) for option in list(master) if option.startswith("ssl_")}
-    if scheme.startswith("rediss"):
-        tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED, **tls}
-    else:
-        tls = {}
-    password = master.pop("sentinel_password", None)
-    return _Sentinels(places, unquote(name), login + at, master, tls, str(password) if password else None)
-
-
 def open_redis(url: str) -> Redis:
     if not has_sentinels(url):
         return Redis(connection_pool=BlockingConnectionPool.from_url(url, **_OPTIONS))
-    given = _sentinels(url)
+    given = _read_sentinels(url)
     sentinel: Any = Sentinel(given.places, sentinel_kwargs=given.options)
-    redis: Redis = sentinel.master_for(given.master_name, ssl=bool(given.tls), **_OPTIONS | given.master | given.tls)
+    options = _OPTIONS | given.master | given.tls
+    redis: Redis = sentinel.master_for(given.master_name, ssl=bool(given.tls), **options)
     return redis
 
 
 def broker_settings(url: str) -> dict[str, Any]:
-    """For Celery. Left to itself, it would send the password to a server with any certificate."""
+    """Return Celery's settings. Left to itself, it would send the password to a server with any certificate."""
     if not has_sentinels(url):
+        settings = {"broker_url": url, "broker_use_ssl": False, "broker_transport_options": {**_BROKER}}
         if url.startswith("rediss:"):
-            tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
-        else:
-            tls = False
-        return {"broker_url": url, "broker_use_ssl": tls, "broker_transport_options": {**_BROKER}}
-    given = _sentinels(url)
-    hosts = [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in given.places]
+            settings["broker_use_ssl"] = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+        return settings
+
+    given = _read_sentinels(url)
+    urls = [f"sentinel://{given.login}{_written(host, port)}/{given.master['db']}" for host, port in given.places]
     return {
-        "broker_url": ";".join(f"sentinel://{given.login}{host}/{given.master['db']}" for host in hosts),
+        "broker_url": ";".join(urls),
         "broker_use_ssl": given.tls or False,
         "broker_transport_options": {"master_name": given.master_name, "sentinel_kwargs": given.options, **_BROKER},
     }
+
+
+def _read_sentinels(url: str) -> _Sentinels:
+    scheme, _, rest = url.partition("://")
+    address, _, path = rest.partition("/")
+    credentials, at_sign, hosts = address.rpartition("@")
+    login = credentials + at_sign
+    try:
+        parts = urlsplit(f"/{path}")
+        name, _, database = parts.path.strip("/").partition("/")
+        places = [_read_place(host) for host in hosts.split(",")]
+        # The client knows how to read the login and the query, if they come in an ordinary URL.
+        ordinary_url = f"redis://{login}master/{int(database or 0)}?{parts.query}"
+        master = parse_url(ordinary_url)  # type: ignore[no-untyped-call]
+    except ValueError:
+        raise SettingsError(f"redis_url must look like {_FORM}") from None
+    if not name or name.isdecimal() or not all(host for host, _ in places):
+        raise SettingsError(f"redis_url must name each Sentinel, and then the master: {_FORM}")
+
+    del master["host"]
+    password = str(master.pop("sentinel_password", "")) or None
+    tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+    for option in list(master):
+        if option.startswith("ssl_"):
+            tls[option] = master.pop(option)
+    if not scheme.startswith("rediss"):
+        tls = {}
+    return _Sentinels(places, unquote(name), login, master, tls, password)
+
+
+def _read_place(host_and_port: str) -> tuple[str, int]:
+    parts = urlsplit(f"//{host_and_port}")
+    return parts.hostname or "", parts.port or SENTINEL_PORT
+
+
+def _written(host: str, port: int) -> str:
+    is_ipv6 = ":" in host
+    if is_ipv6:
+        return f"[{host}]:{port}"
+    return f"{host}:{port}"

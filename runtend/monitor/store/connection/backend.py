@@ -12,22 +12,25 @@ from runtend.monitor.store.connection.failover import WAIT_FOR_A_REPLICA, Failov
 from runtend.monitor.store.lua import Arguments, run_script
 from runtend.protocol.events import Timestamp
 
+ASK_THE_TIME_EVERY_S = 10
+
 
 @dataclass
 class Backend:
-    redis: Any  # A `Redis`, whose annotations mix the results of the sync and async clients.
+    redis: Any  # It is a `Redis`, but that class's annotations mix the results of the sync and async clients.
     now: Callable[[], Timestamp]
     dispatcher: Dispatcher
     failover: Failover | None = None
 
     def run(self, script: str, *arguments: str | int | float) -> Any:
+        """Run a Lua script once, and return its result."""
         (result,) = self.run_each(script, [arguments])
         if isinstance(result, Exception):
             raise result
         return result
 
     def run_each(self, script: str, calls: Sequence[Arguments], *, replicated: bool = False) -> list[Any]:
-        """Each call's result, or its error. The tasks that a script asks for are sent once it has committed.
+        """Return each call's result, or its error. The tasks that a script asks for are sent once it has committed.
 
         What is `replicated` must outlast a failover, because whoever sent it will not keep a copy.
         """
@@ -37,6 +40,7 @@ class Backend:
         calls = [(now, *arguments) for arguments in calls]
         if not (replicated and self.failover):
             return self._results(run_script(self.redis, script, calls))
+
         master = self.failover.master
         *answers, copies = run_script(self.redis, script, calls, then=WAIT_FOR_A_REPLICA)
         results = self._results(answers)
@@ -44,9 +48,17 @@ class Backend:
         return results
 
     def _results(self, answers: list[Any]) -> list[Any]:
-        return [answer if isinstance(answer, Exception) else self._send_tasks(*answer) for answer in answers]
+        results = []
+        for answer in answers:
+            if isinstance(answer, Exception):
+                results.append(answer)
+                continue
+            result, tasks = answer
+            self._send_tasks(tasks)
+            results.append(result)
+        return results
 
-    def _send_tasks(self, result: Any, tasks: list[list[Any]]) -> Any:
+    def _send_tasks(self, tasks: list[list[Any]]) -> None:
         for task in tasks:
             match task:
                 case ["digest"]:
@@ -57,17 +69,16 @@ class Backend:
                     self.dispatcher.escalate(ref)
                 case ["harvest", ref]:
                     self.dispatcher.harvest(ref)
-        return result
 
 
 def server_clock(redis: Redis) -> Callable[[], Timestamp]:
-    """Redis's time, so that leases hold between machines whose own clocks differ."""
+    """Return a clock that keeps Redis's time, so that leases hold between machines whose own clocks differ."""
     offset = 0.0
     checked = float("-inf")
 
     def now() -> Timestamp:
         nonlocal offset, checked
-        if abs(time.time() - checked) > 10:
+        if abs(time.time() - checked) > ASK_THE_TIME_EVERY_S:
             seconds, microseconds = redis.time()
             checked = time.time()
             offset = seconds + microseconds / 1e6 - checked

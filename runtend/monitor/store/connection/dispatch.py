@@ -21,7 +21,7 @@ ESCALATE_TASK = "runtend.escalate"
 
 
 class Dispatcher(Protocol):
-    """Sends wake-ups. One may vanish or come twice: the schedule itself is in Redis."""
+    """Sends tasks. A task only wakes a worker, and may vanish or come twice, since the schedule is in Redis."""
 
     def digest(self) -> None: ...
 
@@ -46,7 +46,7 @@ def make_celery(redis_url: str) -> Celery:
         runtend_secret_url=redis_url,  # Flower shows every setting whose name does not sound secret.
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_channel_error_retry=True,  # Else a worker that connects to a full Redis exits.
+        broker_channel_error_retry=True,  # Otherwise a worker that connects to a full Redis exits.
         task_ignore_result=True,
         task_publish_retry=False,
         task_routes={DIGEST_TASK: {"queue": DIGEST_QUEUE}, "*": {"queue": CHECK_QUEUE}},

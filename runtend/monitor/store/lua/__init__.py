@@ -1,10 +1,11 @@
 """The scripts that make each change atomic.
 
-A script fences, and writes what `core` decided. It decides for itself only where another writer could change the
-answer between a read and the write, and a comment there says so.
+A script checks that its caller still holds the lease, and writes what `runtend.detect` has decided. It decides for
+itself only where another writer could change the answer between a read and the write, and a comment there says so.
 
-Each is prefixed with the constants of `keys` and `limits` and with `common.lua`. Times arrive as
-arguments, so tests can drive a real server on a fake clock.
+Each script opens with its arguments, the keys that it uses and what it returns. It builds the keys' names itself, from
+the constants of `keys`, `refs` and `limits`, which are put before it together with `common.lua`. Times arrive as
+arguments, so that tests can drive a real server on a fake clock.
 """
 
 import hashlib
@@ -17,43 +18,23 @@ from typing import Any
 from redis import Redis
 from redis.exceptions import NoScriptError
 
-from runtend.monitor.store import keys, limits
+from runtend.monitor.store import keys, limits, refs
 
 Arguments = Sequence[str | int | float]
 
-
-def _literal(value: object) -> str:
-    match value:
-        case set():
-            return _literal(dict.fromkeys(sorted(value), True))
-        case dict():
-            return "{" + ", ".join(f"[{_literal(name)}] = {_literal(item)}" for name, item in value.items()) + "}"
-        case tuple():
-            return "{" + ", ".join(map(_literal, value)) + "}"
-        case _:
-            return json.dumps(value)
-
-
-@cache
-def _source(name: str) -> str:
-    constants = [
-        f"local {constant} = {_literal(value)}"
-        for module in (keys, limits)
-        for constant, value in vars(module).items()
-        if constant.isupper()
-    ]
-    parts = [(files(__name__) / f"{part}.lua").read_text(encoding="utf-8") for part in ("common", name)]
-    body = "\n".join([*constants, *parts])
-    return f"local tasks = {{}}\nlocal function script()\n{body}\nend\nreturn {{script() or false, tasks}}"
-
-
-@cache
-def _sha(source: str) -> str:
-    return hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+# A script returns its own result together with the tasks that it asks for. A nil would cut that list short.
+_FRAME = """\
+local tasks = {{}}
+local function script()
+{constants}
+{common}
+{body}
+end
+return {{script() or false, tasks}}"""
 
 
 def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Arguments = ()) -> list[Any]:
-    """In one round trip. For each call, its result and the tasks that it asks for, or else its error.
+    """Run a script once for each call, in one round trip. Return each call's result and tasks, or else its error.
 
     The command `then` follows on the same connection, and its answer comes last.
     """
@@ -66,9 +47,46 @@ def run_script(redis: Redis, name: str, calls: Sequence[Arguments], then: Argume
                 pipeline.evalsha(_sha(_source(name)), 0, *arguments)
             if then:
                 pipeline.execute_command(*then)  # type: ignore[no-untyped-call]
-            return list(pipeline.execute(raise_on_error=False))[load:]
+            return list(pipeline.execute(raise_on_error=False))
 
     answers = send(load=False)
     if isinstance(answers[0], NoScriptError):
-        return send(load=True)
+        _, *answers = send(load=True)
     return answers
+
+
+@cache
+def _source(name: str) -> str:
+    return _FRAME.format(constants=_constants(), common=_read("common"), body=_read(name))
+
+
+@cache
+def _sha(source: str) -> str:
+    return hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+
+def _read(name: str) -> str:
+    return (files(__name__) / f"{name}.lua").read_text(encoding="utf-8")
+
+
+def _constants() -> str:
+    lines = []
+    for module in (keys, refs, limits):
+        for name, value in vars(module).items():
+            if name.isupper():
+                lines.append(f"local {name} = {_literal(value)}")
+    return "\n".join(lines)
+
+
+def _literal(value: object) -> str:
+    """Write a Python value as Lua. A set becomes a table in which each member is true."""
+    match value:
+        case set():
+            return _literal(dict.fromkeys(sorted(value), True))
+        case dict():
+            fields = [f"[{_literal(name)}] = {_literal(item)}" for name, item in value.items()]
+            return "{" + ", ".join(fields) + "}"
+        case tuple():
+            return "{" + ", ".join(map(_literal, value)) + "}"
+        case _:
+            return json.dumps(value)

@@ -1,5 +1,12 @@
--- Appends a person's request to the stream of a live watch or a session. ARGV: now, ref, event. Returns whether it is live.
-if has_expired(ARGV[2]) or redis.call('HEXISTS', WATCH .. ARGV[2], 'finished') == 1 then return false end
-append(ARGV[2], ARGV[3])
+-- Appends a person's request to the stream of a live watch or of a session.
+--
+-- ARGV: now, the stream's ref, the event as JSON
+-- Keys: WATCH, STREAM, DIRTY, WAKE
+-- Returns whether the watch or session is live.
+local ref = ARGV[2]
+local event = ARGV[3]
+
+if has_expired(ref) or redis.call('HEXISTS', WATCH .. ref, 'finished') == 1 then return false end
+append(ref, event)
 wake_digest()
 return true

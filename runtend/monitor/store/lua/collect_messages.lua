@@ -1,24 +1,43 @@
--- Lists what is pending for some sessions. ARGV: now, user, then session refs.
--- Returns {{{message ref, body, held}, ...}, questions}. A question is given out once; if lost, its deadline tells.
-local pending, questions = {}, {}
-for i = 3, #ARGV do
-  local session = ARGV[i]
-  -- A session that still polls is alive.
-  if redis.call('EXPIRE', SESSION .. session, RETENTION_S) == 1 then
-    redis.call('ZADD', SESSIONS .. ARGV[2], stamp(now), session)
-    redis.call('EXPIRE', SESSIONS .. ARGV[2], RETENTION_S)
-  end
+-- Lists the messages and the questions that wait for some sessions, and notes that those sessions are alive.
+--
+-- ARGV: now, the user, then the sessions' refs
+-- Keys: SESSION, SESSIONS, QUESTIONS, OUTBOX; it reads MESSAGE and WATCH
+-- Returns {messages, questions}. A message is {ref, body, 1 if it is held}.
+local user = ARGV[2]
+local FIRST_SESSION = 3
+
+local messages = {}
+local questions = {}
+
+local function keep_alive(session)
+  if redis.call('EXPIRE', SESSION .. session, RETENTION_S) == 0 then return end
+  redis.call('ZADD', SESSIONS .. user, stamp(now), session)
+  redis.call('EXPIRE', SESSIONS .. user, RETENTION_S)
+end
+
+-- A question is given out once. If it is lost on the way, its check goes on at the deadline.
+local function take_questions(session)
   for _, question in ipairs(redis.call('HVALS', QUESTIONS .. session)) do
     table.insert(questions, question)
     redis.call('DEL', QUESTIONS .. session)
   end
+end
+
+local function list_messages(session)
   for _, message in ipairs(redis.call('LRANGE', OUTBOX .. session, 0, -1)) do
     local body, watch = unpack(redis.call('HMGET', MESSAGE .. message, 'body', 'watch'))
     if body then
-      table.insert(pending, {message, body, redis.call('HEXISTS', WATCH .. watch, 'held')})
+      table.insert(messages, {message, body, redis.call('HEXISTS', WATCH .. watch, 'held')})
     else
       redis.call('LREM', OUTBOX .. session, 0, message) -- It expired with its watch.
     end
   end
 end
-return {pending, questions}
+
+for i = FIRST_SESSION, #ARGV do
+  local session = ARGV[i]
+  keep_alive(session)
+  take_questions(session)
+  list_messages(session)
+end
+return {messages, questions}

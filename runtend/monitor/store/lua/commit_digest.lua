@@ -1,9 +1,27 @@
--- Stores a stream's new state together with its messages and alarms. The state follows the changes in ARGV, and
--- `streams.py` lists those.
+-- Stores a stream's new state together with its messages and alarms, and drops the events that it was made from.
+--
+-- ARGV: now, the stream's ref, the lease's token, the changes as JSON, the state. The changes are:
+--   read, bytes_change       the ids of the entries that were digested, and their size as a negative number
+--   caught_up                whether those were the last entries when the stream was claimed
+--   is_session, finished     whether the stream is a session's, and whether its watch has ended
+--   card, mark               what status shows, and a checksum of the part that lists go by
+--   calm_until               until when the watch needs no heartbeats
+--   send                     new messages: {ref, to, body, receipt, starts, ends, cancels}
+--   withdraw                 the refs of messages that no longer hold
+--   raise_alarms             new alarms: {ref, body}
+--   clear_alarms             the refs of alarms whose trouble is over
+--   drop_alarms              the refs of alarms that need no all-clear
+--   job_summary              an event for the supervisor of the watch's session, if there is news
+--   check_in_s, harvest_in_s when a check or a harvest is due, if one is
+--   counts, reminder_delay   what to add to the monitor's counters and to its histogram
+-- Keys: WATCH, STREAM, DIRTY, LISTED, METRICS; for messages MESSAGE, MESSAGES, OUTBOX, SHARED_CAUSES and CHANGES; for
+--   what is due ALARM, ALARMS, DUE, DUE_SINCE and HARVESTS; at a watch's end LIVE, FINISHED and those of `delete`
+-- Returns false if the lease has passed to another worker.
 local ref, changes = end_lease(DIGEST_LEASE)
 if not ref then return false end
 local key = WATCH .. ref
 local user = owner(ref)
+local state = ARGV[5]
 local session, mark, backlog, held = unpack(redis.call('HMGET', key, 'session', 'mark', 'backlog', 'held'))
 
 local function withdraw(message)
@@ -13,7 +31,8 @@ end
 -- Tests the conditions of a `Delivery`, which another watch's digest or a link's receipt can change at any moment.
 -- Returns the receipt to store the message with, or nothing if it is dropped.
 local function admit(message)
-  local causes, cancels = SHARED_CAUSES .. message.to, message.cancels
+  local causes = SHARED_CAUSES .. message.to
+  local cancels = message.cancels
   if message.starts then
     if redis.call('HSETNX', causes, message.starts, message.ref) == 0 then return end
     redis.call('EXPIRE', causes, SHARED_CAUSE_S)
@@ -37,8 +56,11 @@ local function store(message, receipt)
     redis.call('DEL', MESSAGE .. oldest)
   end
   if not PENDING[receipt] then return end
+
   local outbox = OUTBOX .. message.to
-  if redis.call('RPUSH', outbox, message.ref) > MAX_PENDING_MESSAGES then withdraw(redis.call('LPOP', outbox)) end
+  if redis.call('RPUSH', outbox, message.ref) > MAX_PENDING_MESSAGES then
+    withdraw(redis.call('LPOP', outbox))
+  end
   redis.call('EXPIRE', outbox, RETENTION_S)
   redis.call('PUBLISH', CHANGES, message.to)
 end
@@ -50,7 +72,7 @@ local function start_retention()
   for _, prefix in ipairs({WATCH, CHECKS, MESSAGES}) do redis.call('EXPIRE', prefix .. ref, RETENTION_S) end
 end
 
--- A stop order waits in another mailbox than the session's.
+-- Wakes each poll that this stream has messages for. A stop order waits in another outbox than the session's.
 local function wake_polls()
   redis.call('PUBLISH', CHANGES, session)
   for _, message in ipairs(redis.call('LRANGE', MESSAGES .. ref, 0, -1)) do
@@ -66,6 +88,7 @@ local function finish()
   redis.call('DEL', STREAM .. ref)
   for _, set in ipairs({DIRTY, URGENT, CONTACT, LIVE .. user}) do redis.call('ZREM', set, ref) end
   start_retention()
+
   local finished = FINISHED .. user
   redis.call('ZADD', finished, stamp(now), ref)
   redis.call('EXPIRE', finished, RETENTION_S)
@@ -73,7 +96,7 @@ local function finish()
   wake_polls()
 end
 
--- Events may have come since the claim, so only this can tell whether the stream is still dirty.
+-- Events may have come since the claim, so only this script can tell whether the stream is still dirty.
 local function release_stream()
   local backlog_ended_meanwhile = not changes.caught_up and backlog ~= '1'
   if backlog_ended_meanwhile or redis.call('XLEN', STREAM .. ref) > #changes.read then
@@ -83,6 +106,7 @@ local function release_stream()
     redis.call('HSET', key, 'unread_since', stamp(now))
     return
   end
+
   redis.call('DEL', STREAM .. ref)
   redis.call('ZREM', DIRTY, ref)
   redis.call('HDEL', key, 'unread_since', 'unread_bytes')
@@ -104,7 +128,7 @@ end
 
 local function raise_alarm(alarm)
   local stored = ALARM .. alarm.ref
-  redis.call('HDEL', stored, 'recovered') -- It is back before its all-clear went out.
+  redis.call('HDEL', stored, 'recovered') -- The trouble may be back before its all-clear went out.
   if redis.call('HSETNX', stored, 'body', alarm.body) == 0 then return end
   redis.call('HSET', stored, 'at', stamp(now), 'watch', ref)
   redis.call('EXPIRE', stored, RETENTION_S)
@@ -124,22 +148,25 @@ local function clear_alarm(alarm)
   if redis.call('HEXISTS', stored, 'token') == 0 then redis.call('ZADD', ALARMS, stamp(now), alarm) end
 end
 
-redis.call('HSET', key, 'state', ARGV[5], 'card', changes.card, 'calm_until', changes.calm_until)
+redis.call('HSET', key, 'state', state, 'card', changes.card, 'calm_until', changes.calm_until)
 if changes.finished or #changes.send > 0 or mark ~= changes.mark then
   redis.call('HSET', key, 'mark', changes.mark)
   relist(ref)
 end
 count(changes.counts)
 if changes.reminder_delay then observe('reminder_delay', changes.reminder_delay) end
+
 for _, alarm in ipairs(changes.drop_alarms) do drop_alarm(alarm) end
 for _, alarm in ipairs(changes.clear_alarms) do clear_alarm(alarm) end
 for _, alarm in ipairs(changes.raise_alarms) do raise_alarm(alarm) end
+
 for _, message in ipairs(changes.withdraw) do withdraw(message) end
 for _, message in ipairs(changes.send) do
   local receipt = admit(message)
   if receipt then store(message, receipt) end
 end
 if changes.job_summary then tell_supervisor(session, changes.job_summary) end
+
 if changes.finished then
   finish()
 else

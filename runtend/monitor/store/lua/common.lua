@@ -1,58 +1,78 @@
--- Every script takes the time as its first argument, and lists in `tasks` what is to be sent once it has run.
+-- What all the scripts share. This file is put before each of them.
+--
+-- ARGV[1] is always the time. A claim's next two arguments are the lease's token and its length in seconds. A commit's
+-- next three are the ref, the lease's token and the changes as JSON.
+-- The keys are described in `keys.py`. A script lists in `tasks` the Celery tasks to send once it has run.
 local now = tonumber(ARGV[1])
 
--- Lua's own conversion keeps 14 digits, and some servers cut a number argument to an integer.
+-- Numbers go to Redis as text, because Lua's own conversion keeps only 14 digits, and some servers cut a number
+-- argument to an integer. Most times are `now`, so that one is formatted only once.
 local stamped_now = string.format('%.3f', now)
 local function stamp(time)
-  return time == now and stamped_now or string.format('%.3f', time)
+  if time == now then return stamped_now end
+  return string.format('%.3f', time)
+end
+
+local function integer(number)
+  return string.format('%d', number)
+end
+
+-- These three build and read refs as `refs.py` does.
+local function make_ref(user, name)
+  return user .. '/' .. name
 end
 
 local function owner(ref)
   return string.match(ref, '^[^/]+')
 end
 
--- The ref under which a session's own events are kept.
-local function stream_of(session)
-  return (string.gsub(session, '/', '/' .. SUPERVISED, 1))
+local function session_stream(session)
+  local user, id = string.match(session, '^([^/]*)/(.*)')
+  return make_ref(user, SESSION_STREAM_PREFIX .. id)
 end
 
--- For each kind of lease: the hash that holds its token, the token's field, and the set that says when it is due.
+-- Each kind of lease names the hash that holds its token, the token's field, and the set that says when it is due.
 local DIGEST_LEASE = {record = WATCH, token = 'digest_token', due = DIRTY}
 local CHECK_LEASE = {record = WATCH, token = 'check_token', due = DUE}
 local ALARM_LEASE = {record = ALARM, token = 'token', due = ALARMS}
 
--- Every claim's ARGV starts with now, token, lease in seconds. Returns the lease's end, when the work is due again.
+-- Returns the lease's end, which is when the work falls due again.
 local function take_lease(lease, ref)
-  local expiry = stamp(now + tonumber(ARGV[3]))
-  redis.call('ZADD', lease.due, expiry, ref) -- First, so that a damaged record holds up no other.
-  redis.call('HSET', lease.record .. ref, lease.token, ARGV[2])
+  local token = ARGV[2]
+  local lease_s = tonumber(ARGV[3])
+  local expiry = stamp(now + lease_s)
+  redis.call('ZADD', lease.due, expiry, ref) -- This comes first, so that a damaged record holds up no other.
+  redis.call('HSET', lease.record .. ref, lease.token, token)
   return expiry
 end
 
--- Every commit's ARGV starts with now, ref, token, changes as JSON. Returns the ref and the changes, or false if
--- the lease has passed to another worker.
+-- Returns the commit's ref and changes, or false if the lease has passed to another worker.
 local function end_lease(lease)
-  local record = lease.record .. ARGV[2]
-  if redis.call('HGET', record, lease.token) ~= ARGV[3] then return false end
-  redis.call('HDEL', record, lease.token)
-  return ARGV[2], cjson.decode(ARGV[4])
+  local ref = ARGV[2]
+  local token = ARGV[3]
+  if redis.call('HGET', lease.record .. ref, lease.token) ~= token then return false end
+  redis.call('HDEL', lease.record .. ref, lease.token)
+  return ref, cjson.decode(ARGV[4])
 end
 
+-- Tells each API process's catalogue to read this watch or session again.
 local function relist(ref)
   redis.call('XADD', LISTED, 'MAXLEN', KEPT_CHANGES, '*', 'ref', ref)
 end
 
+-- Adds an entry to a stream, and marks the stream as waiting for a digest.
 local function append(ref, event)
   redis.call('XADD', STREAM .. ref, '*', 'e', event)
   redis.call('HINCRBY', WATCH .. ref, 'unread_bytes', #event)
   redis.call('HSETNX', WATCH .. ref, 'unread_since', stamp(now))
-  redis.call('ZADD', DIRTY, 'NX', stamp(now), ref) -- NX: a leased stream keeps its lease.
+  redis.call('ZADD', DIRTY, 'NX', stamp(now), ref) -- With NX, a leased stream keeps its lease.
 end
 
--- True if the session is supervised, and so has been told.
+-- Appends an event to a session's own stream. Returns false if the session is not supervised, and so has none.
 local function tell_supervisor(session, event)
-  if redis.call('EXISTS', WATCH .. stream_of(session)) == 0 then return false end
-  append(stream_of(session), event)
+  local stream = session_stream(session)
+  if redis.call('EXISTS', WATCH .. stream) == 0 then return false end
+  append(stream, event)
   return true
 end
 
@@ -63,28 +83,30 @@ end
 -- Counts a time in its power-of-two bucket of a histogram.
 local function observe(name, seconds)
   seconds = math.max(seconds, 0)
-  local bucket = math.max(math.ceil(math.log(seconds + 1e-9) / math.log(2)), SMALLEST_BUCKET)
-  redis.call('HINCRBY', METRICS, name .. ':' .. string.format('%d', math.min(bucket, LARGEST_BUCKET + 1)), 1)
+  local power = math.ceil(math.log(seconds + 1e-9) / math.log(2)) -- Zero itself has no logarithm.
+  local bucket = math.min(math.max(power, SMALLEST_BUCKET), LARGEST_BUCKET + 1)
+  redis.call('HINCRBY', METRICS, name .. ':' .. integer(bucket), 1)
   redis.call('HINCRBYFLOAT', METRICS, name .. ':sum', stamp(seconds))
 end
 
--- Only the first caller of a burst sends the task.
+-- Asks for a digest task. Only the first caller of a burst sends one.
 local function wake_digest()
   if redis.call('SET', WAKE, '1', 'NX', 'EX', WAKE_S) then table.insert(tasks, {'digest'}) end
 end
 
--- A new generation voids every countdown sent before it.
+-- Schedules the next check. Its new generation voids every countdown sent before it.
 local function schedule(ref, delay)
   local due = stamp(now + delay)
   redis.call('HSET', WATCH .. ref, 'due_at', due, 'resends', 0)
   redis.call('ZADD', DUE, due, ref)
   redis.call('ZADD', DUE_SINCE, due, ref)
-  table.insert(tasks, {'check', ref, redis.call('HINCRBY', WATCH .. ref, 'generation', 1), tostring(delay)})
+  local generation = redis.call('HINCRBY', WATCH .. ref, 'generation', 1)
+  table.insert(tasks, {'check', ref, generation, tostring(delay)})
 end
 
 local function pull_check_forward(ref, delay)
   if redis.call('HEXISTS', WATCH .. ref, 'check_token') == 1 then
-    redis.call('HSET', WATCH .. ref, 'check_again', 1) -- The one in flight stands; another follows it.
+    redis.call('HSET', WATCH .. ref, 'check_again', 1) -- The check in flight stands, and another follows it.
   else
     schedule(ref, delay)
   end
@@ -97,9 +119,11 @@ local function unschedule(ref)
   redis.call('ZREM', DUE_SINCE, ref)
 end
 
--- Gives everyone in a spool's backlog their turn, though its last batch need not mention them. True if any waited.
+-- Frees each stream that waited for the end of a spool's backlog, since the last batch need not mention them all.
+-- Returns whether any waited.
 local function end_backlog(spool)
-  local refs, waited = redis.call('SMEMBERS', BACKLOG .. spool), false
+  local refs = redis.call('SMEMBERS', BACKLOG .. spool)
+  local waited = false
   for _, ref in ipairs(refs) do
     if redis.pcall('HGET', WATCH .. ref, 'backlog') == '1' then
       redis.call('HSET', WATCH .. ref, 'backlog', 0)
@@ -117,7 +141,8 @@ local function has_expired(ref)
   return redis.pcall('HEXISTS', WATCH .. ref, 'spec') == 0
 end
 
--- False if the message has a receipt that this one does not replace. Links and digests both set receipts.
+-- Returns false if the message has a receipt that this one does not replace. That is tested here because links and
+-- digests both set receipts.
 local function set_receipt(message, receipt)
   local before, session = unpack(redis.call('HMGET', MESSAGE .. message, 'receipt', 'session'))
   if not REPLACES[receipt][before] then return false end
@@ -130,12 +155,12 @@ local function set_receipt(message, receipt)
   return true
 end
 
--- The members of a sorted set that are older than its newest `limit`.
+-- Returns the members of a sorted set that are older than its newest `limit`.
 local function over_limit(set, limit)
   return redis.call('ZRANGE', set, 0, -limit - 1)
 end
 
--- Deletes a watch, or a session's supervision, with its messages.
+-- Deletes a watch, or a session's stream and state, with its checks, messages and alarms.
 local function delete(ref)
   local user = owner(ref)
   relist(ref)

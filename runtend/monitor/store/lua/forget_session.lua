@@ -1,6 +1,10 @@
--- Deletes a session with its watches and messages. ARGV: now, user, session ref.
--- Returns false if the user has no such session, else the number of watches.
-local user, session = ARGV[2], ARGV[3]
+-- Deletes a session with its watches and messages.
+--
+-- ARGV: now, the user, the session's ref
+-- Keys: LIVE, FINISHED, SESSIONS, SESSION, OUTBOX, SHARED_CAUSES, CHANGES, and those of `delete`
+-- Returns false if the user has no such session, or else the number of its watches.
+local user = ARGV[2]
+local session = ARGV[3]
 
 local watches = 0
 for _, index in ipairs({LIVE, FINISHED}) do
@@ -11,8 +15,10 @@ for _, index in ipairs({LIVE, FINISHED}) do
     end
   end
 end
-delete(stream_of(session))
+
+delete(session_stream(session))
 redis.call('ZREM', SESSIONS .. user, session)
 redis.call('PUBLISH', CHANGES, session)
-local existed = redis.call('DEL', SESSION .. session, OUTBOX .. session, SHARED_CAUSES .. session) > 0
-return (existed or watches > 0) and watches
+local deleted_keys = redis.call('DEL', SESSION .. session, OUTBOX .. session, SHARED_CAUSES .. session)
+if deleted_keys == 0 and watches == 0 then return false end
+return watches

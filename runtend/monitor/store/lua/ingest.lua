@@ -1,72 +1,101 @@
--- Accepts a batch once. ARGV: now, user, spool ref, backlog, urgent refs as a JSON set, then (seq, type, ref,
--- payload) for each event.
--- Returns false if a watch's stream is full, else {unknown refs, refused refs, finished refs, seconds that earlier
--- events have waited}.
--- Repeats and limits are tested here because a resent batch can reach two API processes at once.
-local user, spool, backlog, urgent = ARGV[2], SPOOL .. ARGV[3], ARGV[4], cjson.decode(ARGV[5])
-local FIRST = 6
-local waiting = BACKLOG .. ARGV[3]
-local accepted = tonumber(redis.call('GET', spool) or 0)
-local unknown, refused, done, open = {}, {}, {}, {}
-local appended, fresh, behind = false, 0, 0
-local stored, gathered, in_order = {}, {}, {}
+-- Accepts a batch of events once. Repeats and limits are tested here, because a batch that is sent again can reach two
+-- API processes at the same time.
+--
+-- ARGV: now, the user, the spool's ref, 1 if a backlog follows this batch, the urgent watches' refs as a JSON object,
+--   then four for each event: its sequence number, its kind, the ref of what it is about, and the event as JSON
+-- Keys: SPOOL, BACKLOG, BACKLOGS, WATCH, STREAM, DIRTY, URGENT, CONTACT, WAKE, METRICS; for a new watch LIVE and
+--   LISTED; for a new session SESSION, SESSIONS and those of `delete`; for a receipt MESSAGE, OUTBOX and CHANGES
+-- Returns false if a stream is full. Otherwise it returns {unknown refs, refused refs, finished refs, the seconds for
+-- which earlier events have waited}.
+local user = ARGV[2]
+local spool = ARGV[3]
+local backlog = ARGV[4]
+local urgent = cjson.decode(ARGV[5])
+local FIRST_EVENT = 6
+local ARGUMENTS_PER_EVENT = 4
+local has_backlog = backlog == '1'
+
+local unknown = {}
+local refused = {}
+local finished = {}
+local needs_digest = false
+
+-- Redis's work is mostly per command, so each record is read once, and a stream's events go into one entry.
+local records = {} -- By ref, the fields that have been read.
+local takes_events = {} -- By ref, true or false once that is known.
+local gathered = {} -- By ref, the events that wait for `flush`.
+local gathered_refs = {} -- In the order of their first events.
 
 local function read(ref)
-  if not stored[ref] then
-    local row = redis.call('HMGET', WATCH .. ref,
-      'unread_bytes', 'unread_since', 'contact_at', 'finished', 'urgent_until', 'calm_until', 'held', 'session')
-    stored[ref] = {
-      unread_bytes = tonumber(row[1] or 0), unread_since = row[2] and tonumber(row[2]),
-      contact_at = row[3] and tonumber(row[3]), finished = row[4], urgent_until = tonumber(row[5] or 0),
-      calm_until = tonumber(row[6] or 0), held = row[7], session = row[8],
+  if not records[ref] then
+    local unread_bytes, unread_since, contact_at, is_finished, urgent_until, calm_until, held, session =
+      unpack(redis.call('HMGET', WATCH .. ref,
+        'unread_bytes', 'unread_since', 'contact_at', 'finished', 'urgent_until', 'calm_until', 'held', 'session'))
+    records[ref] = {
+      unread_bytes = tonumber(unread_bytes or 0),
+      unread_since = unread_since and tonumber(unread_since),
+      contact_at = contact_at and tonumber(contact_at),
+      finished = is_finished,
+      urgent_until = tonumber(urgent_until or 0),
+      calm_until = tonumber(calm_until or 0),
+      held = held,
+      session = session,
     }
   end
-  return stored[ref]
+  return records[ref]
 end
 
--- A stream's events go into one entry, a line each, since Redis's work is mostly per command.
 local function flush()
-  for _, ref in ipairs(in_order) do
+  for _, ref in ipairs(gathered_refs) do
     append(ref, table.concat(gathered[ref], '\n'))
-    appended, read(ref).unread_since = true, now
+    read(ref).unread_since = now
+    needs_digest = true
   end
-  gathered, in_order = {}, {}
+  gathered = {}
+  gathered_refs = {}
 end
 
-local function gather(ref, payload)
-  if gathered[ref] and gathered[ref].bytes + #payload > ENTRY_BYTES then flush() end
+local function gather(ref, event)
+  if gathered[ref] and gathered[ref].bytes + #event > ENTRY_BYTES then flush() end
   if not gathered[ref] then
-    gathered[ref], in_order[#in_order + 1] = {bytes = 0}, ref
+    gathered[ref] = {bytes = 0}
+    table.insert(gathered_refs, ref)
   end
-  table.insert(gathered[ref], payload)
-  gathered[ref].bytes = gathered[ref].bytes + #payload
+  table.insert(gathered[ref], event)
+  gathered[ref].bytes = gathered[ref].bytes + #event
 end
 
-local function open_session(ref, payload)
-  redis.call('SET', SESSION .. ref, payload, 'EX', RETENTION_S)
-  relist(stream_of(ref))
-  if cjson.decode(payload).supervised then
-    redis.call('HSET', WATCH .. stream_of(ref), 'spec', payload, 'session', ref, 'contact_at', stamp(now))
-    redis.call('EXPIRE', WATCH .. stream_of(ref), RETENTION_S)
+local function open_session(session, event)
+  local stream = session_stream(session)
+  redis.call('SET', SESSION .. session, event, 'EX', RETENTION_S)
+  relist(stream)
+  if cjson.decode(event).supervised then
+    redis.call('HSET', WATCH .. stream, 'spec', event, 'session', session, 'contact_at', stamp(now))
+    redis.call('EXPIRE', WATCH .. stream, RETENTION_S)
   end
-  redis.call('ZADD', SESSIONS .. user, stamp(now), ref)
+
+  redis.call('ZADD', SESSIONS .. user, stamp(now), session)
   redis.call('EXPIRE', SESSIONS .. user, RETENTION_S)
   for _, old in ipairs(over_limit(SESSIONS .. user, MAX_SESSIONS)) do
     redis.call('DEL', SESSION .. old)
-    delete(stream_of(old))
+    delete(session_stream(old))
     redis.call('ZREM', SESSIONS .. user, old)
   end
+
+  -- What was read before may be out of date now.
+  records = {}
+  takes_events[stream] = nil
 end
 
 local function acknowledge(message, event)
   local receipt = cjson.decode(event).receipt
-  if set_receipt(message, receipt) and not PENDING[receipt] then
-    appended = tell_supervisor(redis.call('HGET', MESSAGE .. message, 'session'), event) or appended
-  end
+  if not set_receipt(message, receipt) or PENDING[receipt] then return end
+  local session = redis.call('HGET', MESSAGE .. message, 'session')
+  if tell_supervisor(session, event) then needs_digest = true end
 end
 
 local function begin_watch(ref, spec)
-  local session = user .. '/' .. cjson.decode(spec).session
+  local session = make_ref(user, cjson.decode(spec).session)
   relist(ref)
   if redis.call('EXISTS', WATCH .. ref) == 1 then
     redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session) -- Either may have changed.
@@ -75,27 +104,33 @@ local function begin_watch(ref, spec)
   if redis.call('ZCARD', LIVE .. user) >= MAX_LIVE_WATCHES then
     table.insert(refused, ref)
     redis.call('HINCRBY', METRICS, 'refused_watches', 1)
-    open[ref] = false
+    takes_events[ref] = false
     return
   end
+
   redis.call('HSET', WATCH .. ref, 'spec', spec, 'session', session, 'contact_at', stamp(now))
   redis.call('ZADD', LIVE .. user, stamp(now), ref)
-  open[ref], stored[ref] = nil, nil
+  records[ref] = nil
+  takes_events[ref] = nil
 end
 
--- After a gap in contact, pending messages are `held`: they may be stale until the digest has caught up.
+-- After a gap in contact, pending messages are held, since they may be stale until the digest has caught up.
 local function note_contact(ref, after_a_gap)
   redis.call('HSET', WATCH .. ref, 'contact_at', stamp(now), 'backlog', backlog)
-  if backlog == '1' then redis.call('SADD', waiting, ref) end
-  if backlog == '1' or after_a_gap then read(ref).held = redis.call('HSET', WATCH .. ref, 'held', 1) end
+  if has_backlog then redis.call('SADD', BACKLOG .. spool, ref) end
+  if has_backlog or after_a_gap then
+    redis.call('HSET', WATCH .. ref, 'held', 1)
+    read(ref).held = true
+  end
 end
 
--- Notes the contact, and says whether the watch still takes events.
-local function touch(ref)
+-- Notes the contact, and returns whether the watch still takes events.
+local function touch_watch(ref)
   local watch = read(ref)
   if not watch.contact_at then table.insert(unknown, ref) end
-  if watch.finished then table.insert(done, ref) end
+  if watch.finished then table.insert(finished, ref) end
   if not watch.contact_at or watch.finished then return false end
+
   note_contact(ref, now - watch.contact_at > LOST_AFTER_S)
   redis.call('ZADD', CONTACT, stamp(now + LOST_AFTER_S), ref)
   if urgent[ref] then redis.call('HSET', WATCH .. ref, 'urgent_until', stamp(now + URGENT_S)) end
@@ -103,57 +138,83 @@ local function touch(ref)
   return true
 end
 
--- A session has no heartbeat to miss: it is kept for as long as events come.
+-- Does the same for a session's stream. A session has no heartbeat to miss, and is kept for as long as events come.
 local function touch_session(ref)
   local session = read(ref).session
   if not session then
     table.insert(unknown, ref)
     return false
   end
-  note_contact(ref)
-  for _, key in ipairs({WATCH .. ref, SESSION .. session}) do redis.call('EXPIRE', key, RETENTION_S) end
+
+  note_contact(ref, false)
+  redis.call('EXPIRE', WATCH .. ref, RETENTION_S)
+  redis.call('EXPIRE', SESSION .. session, RETENTION_S)
   return true
 end
 
--- The digest says until when it needs no heartbeats. That holds only if nothing has come since.
+-- The digest says until when a watch needs no heartbeats. That holds only if nothing has come since.
 local function is_calm(ref)
   local watch = read(ref)
-  return not (gathered[ref] or watch.unread_since or watch.held) and watch.calm_until > now
+  local has_news = gathered[ref] or watch.unread_since or watch.held
+  return not has_news and watch.calm_until > now
 end
 
-if backlog == '1' then redis.call('ZADD', BACKLOGS, stamp(now + LOST_AFTER_S), ARGV[3]) end
+local function add_to_stream(kind, ref, event)
+  if kind == 'started' then begin_watch(ref, event) end
+  if takes_events[ref] == nil then
+    if kind == 'in_session' then
+      takes_events[ref] = touch_session(ref)
+    else
+      takes_events[ref] = touch_watch(ref)
+    end
+  end
 
-for i = FIRST, #ARGV, 4 do
+  if not takes_events[ref] then return end
+  if kind == 'heartbeat' and is_calm(ref) then return end
+  gather(ref, event)
+end
+
+-- The first two kinds write at once, so the events before them are written first.
+local function accept(kind, ref, event)
+  if kind == 'session' then
+    flush()
+    open_session(ref, event)
+  elseif kind == 'receipt' then
+    flush()
+    acknowledge(ref, event)
+  else
+    add_to_stream(kind, ref, event)
+  end
+end
+
+local last_accepted = tonumber(redis.call('GET', SPOOL .. spool) or 0)
+if has_backlog then redis.call('ZADD', BACKLOGS, stamp(now + LOST_AFTER_S), spool) end
+
+-- If any stream is full, the whole batch is refused before one of its events is stored.
+local behind_s = 0
+for i = FIRST_EVENT, #ARGV, ARGUMENTS_PER_EVENT do
   local stream = read(ARGV[i + 2])
   if stream.unread_bytes > MAX_UNREAD_BYTES then return false end
-  behind = math.max(behind, now - (stream.unread_since or now))
+  behind_s = math.max(behind_s, now - (stream.unread_since or now))
 end
 
-for i = FIRST, #ARGV, 4 do
-  local seq, kind, ref, payload = tonumber(ARGV[i]), ARGV[i + 1], ARGV[i + 2], ARGV[i + 3]
-  if seq > accepted then
-    accepted, fresh = seq, fresh + 1
-    if kind == 'session' then
-      flush()
-      open_session(ref, payload)
-      stored, open[stream_of(ref)] = {}, nil
-    elseif kind == 'receipt' then
-      flush()
-      acknowledge(ref, payload)
-    else
-      if kind == 'started' then begin_watch(ref, payload) end
-      if open[ref] == nil then open[ref] = (kind == 'in_session' and touch_session or touch)(ref) end
-      if open[ref] and not (kind == 'heartbeat' and is_calm(ref)) then gather(ref, payload) end
-    end
+local new_events = 0
+for i = FIRST_EVENT, #ARGV, ARGUMENTS_PER_EVENT do
+  local seq = tonumber(ARGV[i])
+  if seq > last_accepted then
+    last_accepted = seq
+    new_events = new_events + 1
+    accept(ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
   end
 end
 flush()
-if backlog == '1' then
-  redis.call('EXPIRE', waiting, RETENTION_S)
-elseif end_backlog(ARGV[3]) then
-  appended = true
+
+if has_backlog then
+  redis.call('EXPIRE', BACKLOG .. spool, RETENTION_S)
+elseif end_backlog(spool) then
+  needs_digest = true
 end
-redis.call('HINCRBY', METRICS, 'events', fresh)
-redis.call('SET', spool, string.format('%.0f', accepted), 'EX', SPOOL_MEMORY_S)
-if appended then wake_digest() end
-return {unknown, refused, done, stamp(behind)}
+redis.call('HINCRBY', METRICS, 'events', new_events)
+redis.call('SET', SPOOL .. spool, string.format('%.0f', last_accepted), 'EX', SPOOL_MEMORY_S)
+if needs_digest then wake_digest() end
+return {unknown, refused, finished, stamp(behind_s)}

@@ -1,28 +1,41 @@
--- Counts one judge call against the limiter and the day's budgets, or counts nothing.
--- ARGV: now, pause key, spend key, user, tokens, calls a minute, then the limits on the team's calls and
--- tokens and on the user's, each -1 for none. Returns {'ok'}, {'paused', the pause}, {'spent', which limit}
--- or {'busy', seconds}. The test and the count are one step, or many workers would each take the last call.
-local spend, user, tokens = ARGV[3], ARGV[4], tonumber(ARGV[5])
+-- Counts one call to the judge against the rate limit and the day's budgets, or counts nothing. The test and the count
+-- are one step, or many workers would each take the last call.
+--
+-- ARGV: now, the judge's PAUSE key, the day's SPEND key, the user, the call's tokens, the calls allowed a minute, then
+--   four budgets: the team's calls and tokens, and the user's. A budget of -1 is unlimited.
+-- Keys: SPEND, RATE; it reads PAUSE
+-- Returns {'ok'}, {'paused', the pause as JSON}, {'spent', which budget, from 1} or {'busy', seconds to wait}.
+local pause_key = ARGV[2]
+local spend_key = ARGV[3]
+local user = ARGV[4]
+local tokens = ARGV[5]
+local calls_per_minute = tonumber(ARGV[6])
+local budgets = {
+  {counter = 'calls', cost = 1, limit = tonumber(ARGV[7])},
+  {counter = 'tokens', cost = tonumber(tokens), limit = tonumber(ARGV[8])},
+  {counter = 'calls:' .. user, cost = 1, limit = tonumber(ARGV[9])},
+  {counter = 'tokens:' .. user, cost = tonumber(tokens), limit = tonumber(ARGV[10])},
+}
+local RATE_MARK_LIFE_S = 3600
 
-local pause = redis.call('GET', ARGV[2])
+local pause = redis.call('GET', pause_key)
 if pause and cjson.decode(pause).ends > now then return {'paused', pause} end
 
-local counters = {{'calls', 1}, {'tokens', tokens}, {'calls:' .. user, 1}, {'tokens:' .. user, tokens}}
-for i, counter in ipairs(counters) do
-  local limit = tonumber(ARGV[6 + i])
-  if limit >= 0 and tonumber(redis.call('HGET', spend, counter[1]) or 0) + counter[2] > limit then
-    return {'spent', i}
+for which, budget in ipairs(budgets) do
+  if budget.limit >= 0 then
+    local spent = tonumber(redis.call('HGET', spend_key, budget.counter) or 0)
+    if spent + budget.cost > budget.limit then return {'spent', which} end
   end
 end
 
 -- Each call pushes a mark forward by its share of the minute. The mark may run a little ahead of the clock.
 local mark = math.max(tonumber(redis.call('GET', RATE) or 0), now)
 if mark - now > BURST_S then return {'busy', stamp(mark - now - BURST_S)} end
-redis.call('SET', RATE, string.format('%.6f', mark + 60 / tonumber(ARGV[6])), 'EX', 3600)
+redis.call('SET', RATE, string.format('%.6f', mark + 60 / calls_per_minute), 'EX', RATE_MARK_LIFE_S)
 
-redis.call('HINCRBY', spend, 'calls', 1)
-redis.call('HINCRBY', spend, 'calls:' .. user, 1)
-redis.call('HINCRBY', spend, 'tokens', ARGV[5])
-redis.call('HINCRBY', spend, 'tokens:' .. user, ARGV[5])
-redis.call('EXPIRE', spend, RETENTION_S)
+redis.call('HINCRBY', spend_key, 'calls', 1)
+redis.call('HINCRBY', spend_key, 'calls:' .. user, 1)
+redis.call('HINCRBY', spend_key, 'tokens', tokens)
+redis.call('HINCRBY', spend_key, 'tokens:' .. user, tokens)
+redis.call('EXPIRE', spend_key, RETENTION_S)
 return {'ok'}

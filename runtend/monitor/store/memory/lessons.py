@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from runtend.detect.memory.harvest import Harvested
 from runtend.detect.memory.lessons import is_proven
 from runtend.detect.memory.projects import folder_of, gather
 from runtend.monitor.store import keys
-from runtend.monitor.store.codec import load
+from runtend.monitor.store.codec import load_all
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.memory.lesson_index import LessonIndex
+from runtend.monitor.store.refs import make_ref, split_ref
 from runtend.protocol.events import Seconds, SessionOpened
 from runtend.protocol.filters import Filter
 from runtend.protocol.lessons import Lesson, Project
 
-AT_ONCE = 500
+CHANGED_AT_ONCE = 500
 
 
 class Lessons:
@@ -24,7 +26,7 @@ class Lessons:
         self._index = LessonIndex(self._redis)
 
     def add(self, user: str, lessons: Sequence[Lesson]) -> int:
-        """Returns how many were new."""
+        """Store lessons, and return how many were new."""
         return self._change(user, [(lesson.id, lesson.model_dump_json()) for lesson in lessons])
 
     def forget(self, user: str, ids: Sequence[str]) -> int:
@@ -34,60 +36,63 @@ class Lessons:
         self.forget(user, [lesson.id for lesson in self.newest(user) if lesson.session == session])
 
     def newest(self, user: str, count: int = 0) -> list[Lesson]:
-        """The user's own; with no count, all of them."""
+        """Return that many of the user's own lessons, or with no count all of them."""
         ids = self._redis.zrevrange(keys.LESSON_DATES + user, 0, count - 1)
         return self._load([(user, name) for name in ids])
 
     def search(self, user: str, query: str, count: int) -> list[Lesson]:
-        if query:
-            return self.find(user, Filter(query=query, limit=count))[1]
-        return []
+        if not query:
+            return []
+        _, lessons = self.find(user, Filter(query=query, limit=count))
+        return lessons
 
     def find(self, user: str, wanted: Filter) -> tuple[int, list[Lesson]]:
-        """How many of the user's own and the shared ones there are, and one page of them."""
+        """Return how many of the user's own and the shared lessons match, and one page of them."""
         found = self._index.find(wanted, user, self._shared_by_others(user), self._backend.now())
-        return len(found), self._load(found[wanted.offset :][: wanted.limit])
+        page = found[wanted.offset : wanted.offset + wanted.limit]
+        return len(found), self._load(page)
 
     def is_shared(self, owner: str, name: str) -> bool:
         return any(lesson.filed_under in self.shared().get(owner, ()) for lesson in self._load([(owner, name)]))
 
     def about(self, user: str, clues: Sequence[str]) -> Lesson | None:
-        """The lesson for the first of these errors that has one, the user's own before a teammate's."""
+        """Return the lesson for the first of these errors that has one, the user's own before a teammate's."""
         shared = self._shared_by_others(user)
         for clue in clues:
             for owner in (user, *shared):
-                in_projects = [f"{clue} {key}" for key in shared.get(owner, ())]
-                names = self._redis.hmget(keys.CLUES + owner, [clue, *in_projects])
-                for lesson in self._load([(owner, name) for name in names if name]):
-                    if is_proven(lesson) and (owner == user or lesson.filed_under in shared[owner]):
+                for lesson in self._with_clue(owner, clue, shared.get(owner, [])):
+                    may_see = owner == user or lesson.filed_under in shared[owner]
+                    if may_see and is_proven(lesson):
                         return lesson
         return None
 
     def projects(self, user: str, sessions: Iterable[SessionOpened] = ()) -> list[Project]:
-        """Those that have lessons, are shared, or have one of these sessions."""
+        """Return the user's projects that have lessons, are shared, or have one of these sessions."""
         folders = [*self._index.folders(user), *map(folder_of, sessions)]
         return gather(folders, self.shared().get(user, ()))
 
     def share(self, user: str, key: str, *, shared: bool) -> None:
-        """`key` is what the lessons are filed under."""
+        """Share the lessons that are filed under `key`, or stop sharing them."""
         if shared:
-            self._redis.sadd(keys.SHARED, keys.ref(user, key))
+            self._redis.sadd(keys.SHARED, make_ref(user, key))
         else:
-            self._redis.srem(keys.SHARED, keys.ref(user, key))
+            self._redis.srem(keys.SHARED, make_ref(user, key))
 
     def shared(self) -> dict[str, list[str]]:
+        """Return the keys of the projects that each user shares."""
         projects = defaultdict(list)
         for ref in sorted(self._redis.smembers(keys.SHARED)):
-            user, _, project = ref.partition("/")
+            user, project = split_ref(ref)
             projects[user].append(project)
         return dict(projects)
 
     def claim_harvest(self, ref: str, lease_s: Seconds) -> tuple[str, str] | None:
-        """The session's spec and state."""
+        """Return the session's spec and state, or None if no harvest is due or another worker has it."""
         claimed = self._backend.run("claim_harvest", ref, int(lease_s) + 1)
-        if claimed:
-            return (claimed[0], claimed[1])
-        return None
+        if not claimed:
+            return None
+        spec, state = claimed
+        return spec, state
 
     def commit_harvest(self, ref: str, harvested: Harvested) -> None:
         self._backend.run("commit_harvest", ref, harvested.model_dump_json())
@@ -95,12 +100,22 @@ class Lessons:
     def _shared_by_others(self, user: str) -> dict[str, list[str]]:
         return {owner: projects for owner, projects in self.shared().items() if owner != user}
 
-    def _change(self, user: str, pairs: list[tuple[str, str]]) -> int:
-        batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
-        return sum(self._backend.run("change_lessons", user, *(f for pair in batch for f in pair)) for batch in batches)
+    def _with_clue(self, owner: str, clue: str, projects: list[str]) -> list[Lesson]:
+        """Return the owner's latest lesson about an error, and the latest in each of these projects."""
+        in_projects = [f"{clue} {project}" for project in projects]
+        names = self._redis.hmget(keys.CLUES + owner, [clue, *in_projects])
+        return self._load([(owner, name) for name in names if name])
+
+    def _change(self, user: str, changes: list[tuple[str, str]]) -> int:
+        """Apply pairs of an id and a lesson, where an empty lesson deletes. Return how many had an effect."""
+        changed = 0
+        for start in range(0, len(changes), CHANGED_AT_ONCE):
+            arguments = chain.from_iterable(changes[start : start + CHANGED_AT_ONCE])
+            changed += self._backend.run("change_lessons", user, *arguments)
+        return changed
 
     def _load(self, found: Sequence[tuple[str, str]]) -> list[Lesson]:
         with self._redis.pipeline(transaction=False) as pipeline:
             for owner, name in found:
                 pipeline.hget(keys.LESSONS + owner, name)
-            return [lesson for stored in pipeline.execute() if (lesson := load(Lesson, stored))]
+            return load_all(Lesson, pipeline.execute())

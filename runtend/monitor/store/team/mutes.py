@@ -1,5 +1,7 @@
 """Each user's mutes."""
 
+from collections.abc import Iterable
+
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load
 from runtend.monitor.store.connection.backend import Backend
@@ -7,9 +9,14 @@ from runtend.protocol.events import Seconds
 from runtend.protocol.mutes import MAX_MUTE_S, MAX_MUTES, Mute, Mutes, Scope
 
 
-def read_mutes(scopes_and_ends: list[str]) -> Mutes:
-    pairs = zip(scopes_and_ends[::2], scopes_and_ends[1::2], strict=True)
-    return Mutes(tuple(Mute(**dict(scope), until=float(end)) for text, end in pairs if (scope := load(Scope, text))))
+def read_mutes(stored: Iterable[tuple[str, str | float]]) -> Mutes:
+    """Return the mutes in a user's sorted set, given each member with its score."""
+    mutes = []
+    for text, until in stored:
+        scope = load(Scope, text)
+        if scope:
+            mutes.append(Mute(**dict(scope), until=float(until)))
+    return Mutes(tuple(mutes))
 
 
 class MuteList:
@@ -17,14 +24,16 @@ class MuteList:
         self._backend = backend
 
     def set(self, user: str, scope: Scope, seconds: Seconds) -> None:
-        """No seconds lift it."""
+        """Mute a scope for that long. Zero seconds lift its mute."""
         key = keys.MUTES + user
         now = self._backend.now()
         with self._backend.redis.pipeline() as pipeline:
             pipeline.zadd(key, {Scope(rule=scope.rule, id=scope.id).model_dump_json(): now + seconds})
-            pipeline.zremrangebyscore(key, "-inf", now).zremrangebyrank(key, 0, -MAX_MUTES - 1)
-            pipeline.expire(key, MAX_MUTE_S).execute()
+            pipeline.zremrangebyscore(key, "-inf", now)
+            pipeline.zremrangebyrank(key, 0, -MAX_MUTES - 1)
+            pipeline.expire(key, MAX_MUTE_S)
+            pipeline.execute()
 
     def active(self, user: str) -> Mutes:
         rows = self._backend.redis.zrangebyscore(keys.MUTES + user, self._backend.now(), "+inf", withscores=True)
-        return read_mutes([field for row in rows for field in row])
+        return read_mutes(rows)

@@ -1,9 +1,9 @@
-"""What the settings page has changed."""
+"""What the settings page has changed, for the team and for each member."""
 
 import json
 import logging
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -17,6 +17,14 @@ from runtend.protocol.settings import Settings
 log = logging.getLogger(__name__)
 
 
+class _Applied(NamedTuple):
+    """The last result of applying changes. It is kept because to validate the settings is slow."""
+
+    base: Settings
+    changes: dict[str, Any]
+    result: Settings
+
+
 class Overrides:
     def __init__(self, backend: Backend) -> None:
         self._redis = backend.redis
@@ -25,7 +33,10 @@ class Overrides:
         return {name: json.loads(value) for name, value in self._redis.hgetall(keys.SETTINGS).items()}
 
     def change(self, decide: Callable[[], Mapping[str, Any]]) -> None:
-        """`decide` gives the changes, where None takes one back. It is asked again if another change gets in first."""
+        """Store the changes that `decide` returns, where None takes one back.
+
+        It is called again if someone else changes the settings first.
+        """
 
         def write(pipeline: Any) -> None:
             changes = decide()
@@ -47,19 +58,25 @@ class Overrides:
         self._redis.publish(keys.CHANGES, "/")
 
     def over(self, base: Callable[[], Settings]) -> Callable[[], Settings]:
-        """The settings in force, as they change."""
-        latest: tuple[Settings, dict[str, Any], Settings] | None = None
+        """Return a function that gives the settings in force: those of `base`, with the team's changes."""
+        latest: _Applied | None = None
 
         def in_force() -> Settings:
             nonlocal latest
             settings = base()
             changes = self.team()
-            if not latest or latest[0] is not settings or latest[1] != changes:
-                try:
-                    latest = settings, changes, overridden(settings, changes) if changes else settings
-                except ValidationError:
-                    log.warning("ignoring the settings page: one of its values is no longer allowed")
-                    latest = settings, changes, settings
-            return latest[2]
+            if not latest or latest.base is not settings or latest.changes != changes:
+                latest = _Applied(settings, changes, _apply(settings, changes))
+            return latest.result
 
         return in_force
+
+
+def _apply(settings: Settings, changes: dict[str, Any]) -> Settings:
+    if not changes:
+        return settings
+    try:
+        return overridden(settings, changes)
+    except ValidationError:
+        log.warning("ignoring the settings page: one of its values is no longer allowed")
+        return settings

@@ -18,6 +18,7 @@ from runtend.protocol.status import TokenInfo
 LOGIN_S = 14 * 24 * 3600
 CODE_S = 120
 NOTE_USE_EVERY_S = 60
+ID_CHARS = 12
 
 
 def _hash(token: str) -> str:
@@ -25,19 +26,19 @@ def _hash(token: str) -> str:
 
 
 def _id(token: str) -> str:
-    return _hash(token)[:12]
+    return _hash(token)[:ID_CHARS]
 
 
 class Tokens:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        # The monitor names it at each start, so stored data needs no mark, and one that was replaced can be revoked.
+        # The monitor names its own token at each start. So no stored token is marked, and a former one can be revoked.
         self._own_id: str | None = None
         self._noted_uses: set[tuple[str, str]] = set()
         self._noted_period = 0.0
 
     def add(self, token: str, name: str, *, admin: bool = False, label: str = "") -> str:
-        """Returns the token's id."""
+        """Store a token, and return its id."""
         stored = StoredToken(id=_id(token), name=name, admin=admin, label=label, created_at=self._backend.now())
         self._backend.redis.hsetnx(keys.TOKENS, _hash(token), stored.model_dump_json())
         return stored.id
@@ -54,7 +55,7 @@ class Tokens:
             self._backend.redis.sadd(keys.SEEDED, _hash(token))
 
     def note_use(self, token_id: str, machine: str) -> None:
-        """`machine` is empty where the caller named none. Most calls do not reach Redis."""
+        """Note where and when a token was used, at most once a minute. `machine` is empty if the caller named none."""
         now = self._backend.now()
         period = now // NOTE_USE_EVERY_S
         if period != self._noted_period:
@@ -63,6 +64,7 @@ class Tokens:
         if (token_id, machine) in self._noted_uses:
             return
         self._noted_uses.add((token_id, machine))
+
         # A Redis that is full must still hand out messages.
         with suppress(ResponseError), self._backend.redis.pipeline(transaction=False) as pipeline:
             pipeline.zadd(keys.TOKEN_USES + token_id, {machine: now})
@@ -73,14 +75,16 @@ class Tokens:
         return self.by_hash(_hash(token))
 
     def find_each(self, tokens: Sequence[str]) -> list[TokenInfo | None]:
-        """For batches, so it counts as a use of each."""
-        found = [load(TokenInfo, stored) for stored in self._backend.redis.hmget(keys.TOKENS, list(map(_hash, tokens)))]
-        for info in filter(None, found):
-            self.note_use(info.id, machine="")
+        """Look up the tokens of several batches in one round trip, and note a use of each."""
+        hashes = [_hash(token) for token in tokens]
+        found = [load(TokenInfo, stored) for stored in self._backend.redis.hmget(keys.TOKENS, hashes)]
+        for info in found:
+            if info:
+                self.note_use(info.id, machine="")
         return found
 
     def charge(self, token: str, costs: Sequence[Seconds]) -> list[Seconds]:
-        """Push each of a token's marks ahead by that cost. Returns how far ahead of the clock each then is."""
+        """Push each of a token's marks ahead by that cost. Return how far ahead of the clock each then is."""
         return list(map(float, self._backend.run("charge_token", _hash(token), *costs)))
 
     def by_hash(self, token_hash: str) -> TokenInfo | None:
@@ -90,7 +94,7 @@ class Tokens:
         return sorted(self._stored().values(), key=lambda info: (info.name, info.created_at))
 
     def listed(self) -> list[ListedToken]:
-        """Every token, with what tells it from the others."""
+        """Return every token with its latest uses, by which an admin can tell it from the others."""
         tokens = self.all()
         with self._backend.redis.pipeline(transaction=False) as pipeline:
             for token in tokens:
@@ -114,8 +118,13 @@ class Tokens:
         self._backend.redis.publish(keys.CHANGES, "/")  # Their open polls wake, and find themselves refused.
 
     def _stored(self) -> dict[str, StoredToken]:
-        stored = self._backend.redis.hgetall(keys.TOKENS)
-        return {token_hash: info for token_hash, text in stored.items() if (info := load(StoredToken, text))}
+        """Return the tokens by their hashes."""
+        tokens = {}
+        for token_hash, stored in self._backend.redis.hgetall(keys.TOKENS).items():
+            info = load(StoredToken, stored)
+            if info:
+                tokens[token_hash] = info
+        return tokens
 
 
 class Logins:
@@ -126,13 +135,13 @@ class Logins:
         self._tokens = Tokens(backend)
 
     def with_token(self, token: str) -> str | None:
-        """A cookie."""
+        """Log in, and return the cookie, or None if the token is unknown."""
         if self._tokens.find(token):
             return self._new("cookie", _hash(token), LOGIN_S)
         return None
 
     def new_code(self, token: str) -> str:
-        """Good for one login, so that a link in a browser's history is worth nothing."""
+        """Return a code that is good for one login, so that a link in a browser's history is worth nothing."""
         return self._new("code", _hash(token), CODE_S)
 
     def with_code(self, code: str) -> str | None:

@@ -1,13 +1,16 @@
-"""Reading watches and sessions back, for status."""
+"""Reads watches and sessions back, for status."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from runtend.detect.jobs.health import Card
 from runtend.detect.jobs.state import Watch
 from runtend.detect.sessions.state import Session
 from runtend.monitor.store import keys
-from runtend.monitor.store.codec import chosen_mode, load, load_session, load_watch
+from runtend.monitor.store.codec import chosen_mode, load, load_all, load_session, load_watch
 from runtend.monitor.store.connection.backend import Backend
+from runtend.monitor.store.refs import make_ref, owner_of, session_stream, split_ref, subject_of
 from runtend.monitor.store.team.mutes import MuteList
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, SessionOpened, Started, Timestamp
@@ -15,7 +18,7 @@ from runtend.protocol.messages import Message
 from runtend.protocol.mutes import Mute, Mutes
 from runtend.protocol.status import MessageStatus, SessionCard
 
-_RECEIPT = ("receipt", "at", "seen_at")
+_RECEIPT_FIELDS = ("receipt", "at", "seen_at")
 
 
 @dataclass(frozen=True)
@@ -42,129 +45,205 @@ class SessionRecord:
     mutes: list[Mute]
 
 
+class _WatchFields(NamedTuple):
+    """The fields of a watch's hash that status needs, as they are stored."""
+
+    session: str
+    spec: str | None
+    card: str | None
+    contact_at: str | None
+    due_at: str | None
+    unread_since: str | None
+    noticed: str | None
+
+
+class _StoredWatch(NamedTuple):
+    owner: str
+    fields: _WatchFields
+    finished_at: Timestamp | None
+
+
+class _Choices(NamedTuple):
+    """What a user has chosen for all their watches and sessions."""
+
+    preferences: str | None
+    mutes: Mutes
+
+
 class Records:
     def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._redis = backend.redis
         self._mutes = MuteList(backend)
 
     def watches(self, user: str, finished: int) -> list[WatchRecord]:
-        """All live watches and the latest finished ones, newest first."""
+        """Return all live watches and that many finished ones, the newest first."""
         live = self._redis.zrevrange(keys.LIVE + user, 0, -1)
         latest = self._redis.zrevrange(keys.FINISHED + user, 0, finished - 1)
-        return self.watches_at(list(dict.fromkeys([*live, *latest])))
+        refs = dict.fromkeys([*live, *latest])  # A watch that finished between the two reads is in both.
+        return self.watches_at(list(refs))
 
     def watch(self, user: str, watch: str) -> WatchRecord | None:
-        ref = keys.ref(user, watch)
-        if keys.is_session(ref):
+        ref = make_ref(user, watch)
+        if subject_of(ref).is_session:
             return None
         return next(iter(self.watches_at([ref])), None)
 
     def watch_state(self, user: str, record: WatchRecord) -> Watch:
-        state = self._redis.hget(keys.WATCH + keys.ref(user, record.spec.watch), "state")
+        state = self._redis.hget(keys.WATCH + make_ref(user, record.spec.watch), "state")
         return load_watch(record.spec.model_dump_json(), state)
 
     def checks(self, user: str, watch: str) -> list[Check]:
-        stored = self._redis.lrange(keys.CHECKS + keys.ref(user, watch), 0, -1)
-        return [check for text in stored if (check := load(Check, text))]
+        return load_all(Check, self._redis.lrange(keys.CHECKS + make_ref(user, watch), 0, -1))
 
     def messages(self, user: str, watch: str) -> list[MessageStatus]:
-        return self._messages(keys.MESSAGES + keys.ref(user, watch))
+        return self._messages(keys.MESSAGES + make_ref(user, watch))
 
     def message(self, user: str, name: str) -> Message | None:
-        return load(Message, self._redis.hget(keys.MESSAGE + keys.ref(user, name), "body"))
+        return load(Message, self._redis.hget(keys.MESSAGE + make_ref(user, name), "body"))
 
     def pending(self, user: str, session: str) -> list[MessageStatus]:
-        return self._messages(keys.OUTBOX + keys.ref(user, session))
+        return self._messages(keys.OUTBOX + make_ref(user, session))
 
     def sessions(self, user: str, count: int) -> list[SessionRecord]:
-        return self.sessions_at(list(map(keys.stream_of, self._redis.zrevrange(keys.SESSIONS + user, 0, count - 1))))
+        """Return that many sessions, the one last heard of first."""
+        refs = self._redis.zrevrange(keys.SESSIONS + user, 0, count - 1)
+        return self.sessions_at([session_stream(*split_ref(ref)) for ref in refs])
 
     def session(self, user: str, session: str) -> SessionRecord | None:
-        return next(iter(self.sessions_at([keys.session_stream(user, session)])), None)
+        return next(iter(self.sessions_at([session_stream(user, session)])), None)
+
+    def in_session(self, user: str, session: str) -> tuple[list[WatchRecord], list[SessionRecord]]:
+        """Return a session's watches and its child sessions."""
+        watch_refs, children = self._backend.run("find_in_session", user, session)
+        child_streams = [session_stream(user, child) for child in children]
+        return self.watches_at(watch_refs), self.sessions_at(child_streams)
 
     def supervised(self, user: str, session: str) -> Session | None:
-        spec, state = self._redis.hmget(keys.WATCH + keys.session_stream(user, session), "spec", "state")
+        """Return a session's state, if it is supervised."""
+        spec, state = self._redis.hmget(keys.WATCH + session_stream(user, session), "spec", "state")
         if spec:
             return load_session(spec, state)
         return None
 
     def steers(self, user: str, session: str) -> list[MessageStatus]:
-        return self._messages(keys.MESSAGES + keys.session_stream(user, session))
+        return self._messages(keys.MESSAGES + session_stream(user, session))
 
-    def watches_at(self, refs: list[str]) -> list[WatchRecord]:
-        """In that order, without those that are gone."""
-        fields = ("session", "spec", "card", "contact_at", "due_at", "unread_since", "noticed")
-        with self._redis.pipeline(transaction=False) as pipeline:
-            for ref in refs:
-                pipeline.hmget(keys.WATCH + ref, *fields).zscore(keys.FINISHED + keys.owner(ref), ref)
-            stored = pipeline.execute(raise_on_error=False)
-        rows = [
-            row for row in zip(refs, stored[::2], stored[1::2], strict=True) if isinstance(row[1], list) and row[1][0]
-        ]
-        names = list({row[0] for _, row, _ in rows})
-        sessions = dict(
-            zip(names, self._redis.mget([keys.SESSION + name for name in names]) if names else (), strict=True)
-        )
-        owners = self._owners(refs)
+    def watches_at(self, refs: Sequence[str]) -> list[WatchRecord]:
+        """Return these watches in the same order, without those that are gone or damaged."""
+        watches = self._read_watches(refs)
+        opened = self._read_openings({watch.fields.session for watch in watches})
+        choices = self._read_choices(refs)
+
         records = []
-        for ref, (session, spec, card, contact_at, due_at, unread_since, noticed), finished_at in rows:
-            if contact_at and (started := load(Started, spec)):
-                (preferences, mutes), opened = owners[keys.owner(ref)], load(SessionOpened, sessions[session])
-                shown = load(Card, card) or Card()
-                record = WatchRecord(
-                    spec=started,
-                    card=shown,
-                    mode=chosen_mode(sessions[session], preferences),
-                    contact_at=float(contact_at),
-                    due_at=_time(due_at),
-                    unread_since=_time(unread_since),
-                    owner=keys.owner(ref),
-                    project=opened.project if opened else "",
-                    ended_at=_ended_at(shown, finished_at),
-                    unnoticed=shown.unnoticed and not noticed,
-                    mutes=mutes.over(started.watch, started.session),
-                )
+        for watch in watches:
+            record = _watch_record(watch, opened[watch.fields.session], choices[watch.owner])
+            if record:
                 records.append(record)
         return records
 
-    def sessions_at(self, refs: list[str]) -> list[SessionRecord]:
-        """By their streams' refs, in that order, without those that are gone."""
+    def sessions_at(self, streams: Sequence[str]) -> list[SessionRecord]:
+        """Return the sessions of these streams in the same order, without those that are gone or damaged."""
         with self._redis.pipeline(transaction=False) as pipeline:
-            for ref in refs:
-                pipeline.get(keys.SESSION + keys.ref(keys.owner(ref), keys.name(ref)))
-                pipeline.hget(keys.WATCH + ref, "card")
-            stored = pipeline.execute()
-        owners = self._owners(refs)
+            for stream in streams:
+                subject = subject_of(stream)
+                pipeline.get(keys.SESSION + make_ref(subject.owner, subject.id))
+                pipeline.hget(keys.WATCH + stream, "card")
+            answers = pipeline.execute()
+        choices = self._read_choices(streams)
+
         records = []
-        for owner, opened, card in zip(map(keys.owner, refs), stored[::2], stored[1::2], strict=True):
-            if event := load(SessionOpened, opened):
-                preferences, mutes = owners[owner]
-                mode = chosen_mode(opened, preferences)
-                records.append(SessionRecord(event, load(SessionCard, card), mode, owner, mutes.over(event.session)))
+        for stream, stored, card in zip(streams, answers[::2], answers[1::2], strict=True):
+            opened = load(SessionOpened, stored)
+            if not opened:
+                continue
+            owner = owner_of(stream)
+            record = SessionRecord(
+                opened=opened,
+                card=load(SessionCard, card),
+                mode=chosen_mode(stored, choices[owner].preferences),
+                owner=owner,
+                mutes=choices[owner].mutes.over(opened.session),
+            )
+            records.append(record)
         return records
 
-    def _owners(self, refs: list[str]) -> dict[str, tuple[str | None, Mutes]]:
-        """Each one's stored preferences, and mutes."""
-        users = set(map(keys.owner, refs))
-        return {user: (self._redis.get(keys.PREFERENCES + user), self._mutes.active(user)) for user in users}
-
-    def _messages(self, index: str) -> list[MessageStatus]:
-        return [
-            MessageStatus.model_validate(message.model_dump() | {name: fields.get(name) for name in _RECEIPT})
-            for fields in self._hashes(keys.MESSAGE, self._redis.lrange(index, 0, -1))
-            if (message := load(Message, fields.get("body")))
-        ]
-
-    def _hashes(self, prefix: str, refs: list[str]) -> list[dict[str, str]]:
+    def _read_watches(self, refs: Sequence[str]) -> list[_StoredWatch]:
         with self._redis.pipeline(transaction=False) as pipeline:
             for ref in refs:
-                pipeline.hgetall(prefix + ref)
-            return [fields for fields in pipeline.execute() if fields]
+                pipeline.hmget(keys.WATCH + ref, *_WatchFields._fields)
+                pipeline.zscore(keys.FINISHED + owner_of(ref), ref)
+            answers = pipeline.execute(raise_on_error=False)
+
+        watches = []
+        for ref, values, finished_at in zip(refs, answers[::2], answers[1::2], strict=True):
+            if isinstance(values, Exception):
+                continue
+            if isinstance(finished_at, Exception):
+                finished_at = None
+            fields = _WatchFields(*values)
+            if fields.session:
+                watches.append(_StoredWatch(owner_of(ref), fields, finished_at))
+        return watches
+
+    def _read_openings(self, sessions: set[str]) -> dict[str, str | None]:
+        """Return each session's opening event as it is stored, by the session's ref."""
+        if not sessions:
+            return {}
+        stored = self._redis.mget([keys.SESSION + session for session in sessions])
+        return dict(zip(sessions, stored, strict=True))
+
+    def _read_choices(self, refs: Iterable[str]) -> dict[str, _Choices]:
+        """Return the choices of each user who owns one of these refs."""
+        users = {owner_of(ref) for ref in refs}
+        return {user: _Choices(self._redis.get(keys.PREFERENCES + user), self._mutes.active(user)) for user in users}
+
+    def _messages(self, index: str) -> list[MessageStatus]:
+        """Return the messages whose refs are in the list at this key, with their receipts."""
+        refs = self._redis.lrange(index, 0, -1)
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for ref in refs:
+                pipeline.hgetall(keys.MESSAGE + ref)
+            hashes = pipeline.execute()
+
+        messages = []
+        for fields in hashes:
+            message = load(Message, fields.get("body"))
+            if message:
+                receipt = {name: fields.get(name) for name in _RECEIPT_FIELDS}
+                messages.append(MessageStatus.model_validate(message.model_dump() | receipt))
+        return messages
 
 
-def _ended_at(card: Card, finished_at: object) -> Timestamp | None:
-    """When the job ended, which may be long before the monitor heard of that and finished its watch."""
-    if not isinstance(finished_at, float):
+def _watch_record(watch: _StoredWatch, stored_opening: str | None, choices: _Choices) -> WatchRecord | None:
+    fields = watch.fields
+    spec = load(Started, fields.spec)
+    if not spec or not fields.contact_at:
+        return None
+
+    card = load(Card, fields.card) or Card()
+    opened = load(SessionOpened, stored_opening)
+    project = ""
+    if opened:
+        project = opened.project
+    return WatchRecord(
+        spec=spec,
+        card=card,
+        mode=chosen_mode(stored_opening, choices.preferences),
+        contact_at=float(fields.contact_at),
+        due_at=_time(fields.due_at),
+        unread_since=_time(fields.unread_since),
+        owner=watch.owner,
+        project=project,
+        ended_at=_ended_at(card, watch.finished_at),
+        unnoticed=card.unnoticed and not fields.noticed,
+        mutes=choices.mutes.over(spec.watch, spec.session),
+    )
+
+
+def _ended_at(card: Card, finished_at: Timestamp | None) -> Timestamp | None:
+    """Return when the job ended, which may be long before the monitor heard of that and finished its watch."""
+    if finished_at is None:
         return None
     return min(card.ended_at or finished_at, finished_at)
 

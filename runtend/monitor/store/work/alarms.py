@@ -27,7 +27,8 @@ class Alarms:
         self._backend = backend
 
     def claim(self, ref: str) -> AlarmLease | None:
-        if not (claimed := leases.claim(self._backend, "claim_alarm", ALARM_LEASE_S, ref)):
+        claimed = leases.claim(self._backend, "claim_alarm", ALARM_LEASE_S, ref)
+        if not claimed:
             return None
         token, (body, at, recovered, told, attempts, receipt, polled_at) = claimed
         return AlarmLease(

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from runtend.monitor.store import keys
 from runtend.monitor.store.connection.backend import Backend
+from runtend.monitor.store.refs import owner_of, subject_of
 from runtend.protocol.events import Seconds
 
 
@@ -22,28 +22,32 @@ class Lease:
 
     @property
     def user(self) -> str:
-        return keys.owner(self.ref)
+        return owner_of(self.ref)
+
+    @property
+    def is_session(self) -> bool:
+        return subject_of(self.ref).is_session
 
 
 def claim(backend: Backend, script: str, lease_s: Seconds, *arguments: str | int) -> tuple[str, list[Any]] | None:
-    """The token, and what the script read under it. None if there is nothing to claim."""
+    """Return the token and what the script read under it, or None if there is nothing to claim."""
     token = secrets.token_hex(8)
     fields = backend.run(script, token, lease_s, *arguments)
     if fields:
-        return (token, fields)
+        return token, fields
     return None
 
 
 def commit(backend: Backend, script: str, lease: Lease, changes: Mapping[str, object]) -> bool:
-    """False if the lease has passed to another worker."""
-    return bool(backend.run(script, *ending(lease, changes)))
+    """Return False if the lease has passed to another worker."""
+    return bool(backend.run(script, *commit_arguments(lease, changes)))
 
 
-def ending(lease: Lease, changes: Mapping[str, object]) -> tuple[str, str, str]:
-    """The arguments that every commit begins with."""
-    return lease.ref, lease.token, json.dumps(given(changes))
+def commit_arguments(lease: Lease, changes: Mapping[str, object]) -> tuple[str, str, str]:
+    """Return the arguments that every commit begins with."""
+    return lease.ref, lease.token, json.dumps(without_nulls(changes))
 
 
-def given(fields: Mapping[str, object]) -> dict[str, object]:
-    """Without those that are None, because in Lua JSON's null is true."""
+def without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
+    """Drop the fields that are None, because Lua takes JSON's null for true."""
     return {name: value for name, value in fields.items() if value is not None}

@@ -7,14 +7,16 @@ from collections.abc import Callable
 from redis import RedisError
 
 from runtend.monitor.store import keys
-from runtend.monitor.store.codec import load
+from runtend.monitor.store.codec import load_all
 from runtend.monitor.store.connection.backend import Backend
+from runtend.monitor.store.refs import make_ref, split_ref
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.messages import Mail, Message, Poll
 
 log = logging.getLogger(__name__)
 
 QUIET_S = 5
+RETRY_S = 1
 
 
 class Outbox:
@@ -22,16 +24,17 @@ class Outbox:
         self._backend = backend
 
     def collect(self, user: str, poll: Poll) -> Mail:
-        """What the link lacks, and what it should drop. Only a receipt takes a message out."""
-        sessions = (keys.ref(user, name) for name in poll.sessions)
-        rows, questions = self._backend.run("collect_messages", user, *sessions)
-        have = {keys.ref(user, name): name for name in poll.have}
-        pending = {ref for ref, _, _ in rows}
-        lacking = (load(Message, body) for ref, body, held in rows if not held and ref not in have)
+        """Return what the link lacks, and what it should drop. Only a receipt takes a message out of the outbox."""
+        sessions = [make_ref(user, name) for name in poll.sessions]
+        messages, questions = self._backend.run("collect_messages", user, *sessions)
+
+        have = {make_ref(user, name): name for name in poll.have}
+        pending = {ref for ref, _, _ in messages}
+        lacking = [body for ref, body, is_held in messages if not is_held and ref not in have]
         return Mail(
-            messages=list(filter(None, lacking)),
+            messages=load_all(Message, lacking),
             gone=[name for ref, name in have.items() if ref not in pending],
-            questions=[question for body in questions if (question := load(HostQuestion, body))],
+            questions=load_all(HostQuestion, questions),
         )
 
     def listen(self, on_change: Callable[[str, str], None], stop: threading.Event) -> None:
@@ -41,17 +44,26 @@ class Outbox:
         """
         while not stop.is_set():
             try:
-                with self._backend.redis.pubsub() as subscription:
-                    subscription.subscribe(keys.CHANGES)
-                    pinged = False
-                    while not stop.is_set():
-                        if not (change := subscription.get_message(timeout=QUIET_S)):
-                            if pinged:
-                                raise RedisError("it has stopped answering")
-                            subscription.ping()
-                        elif change["type"] != "pong":
-                            on_change(*(change["data"] if change["type"] == "message" else "/").split("/", 1))
-                        pinged = not change
+                self._listen_while_connected(on_change, stop)
             except RedisError as error:
-                if not stop.wait(1):
+                if not stop.wait(RETRY_S):
                     log.warning("lost the subscription to Redis: %s", error)
+
+    def _listen_while_connected(self, on_change: Callable[[str, str], None], stop: threading.Event) -> None:
+        with self._backend.redis.pubsub() as subscription:
+            subscription.subscribe(keys.CHANGES)
+            awaits_pong = False
+            while not stop.is_set():
+                received = subscription.get_message(timeout=QUIET_S)
+                if not received:
+                    if awaits_pong:
+                        raise RedisError("it has stopped answering")
+                    subscription.ping()
+                    awaits_pong = True
+                    continue
+
+                awaits_pong = False
+                if received["type"] == "message":
+                    on_change(*split_ref(received["data"]))
+                elif received["type"] != "pong":  # The subscription has just begun.
+                    on_change("", "")

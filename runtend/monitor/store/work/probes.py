@@ -6,6 +6,7 @@ from typing import Any
 
 from runtend.monitor.store import keys
 from runtend.monitor.store.connection.backend import Backend
+from runtend.monitor.store.refs import make_ref
 from runtend.protocol.checks import Verdict
 
 PROBE_LIFE_S = 900
@@ -16,8 +17,8 @@ class Probes:
         self._backend = backend
 
     def start(self, user: str, changes: dict[str, Any] | None = None) -> str:
-        """`changes` are settings to try before they are saved."""
-        ref = keys.ref(user, secrets.token_hex(8))
+        """Send a probe's task, and return its ref. `changes` are settings to try before they are saved."""
+        ref = make_ref(user, secrets.token_hex(8))
         if changes:
             self._backend.redis.set(keys.TRIED + ref, json.dumps(changes), ex=PROBE_LIFE_S)
         self._backend.redis.set(keys.UNCLAIMED + ref, "", ex=PROBE_LIFE_S)
@@ -25,7 +26,7 @@ class Probes:
         return ref
 
     def claim(self, ref: str) -> bool:
-        """True once, and only while someone may still be waiting."""
+        """Return True to the first caller, and only while someone may still be waiting."""
         return bool(self._backend.redis.delete(keys.UNCLAIMED + ref))
 
     def changes(self, ref: str) -> dict[str, Any]:

@@ -11,6 +11,11 @@ from runtend.protocol.judging import INTERVALS_S
 from runtend.protocol.settings import JudgeSettings
 from runtend.protocol.status import Spend
 
+UNLIMITED = -1
+BUDGET_RETRY_S = INTERVALS_S[-2]
+HOST_SPEND_KEPT_S = 2 * 24 * 3600
+
+# They are in the order in which `reserve_call.lua` takes them.
 _BUDGETS = ("daily_calls", "daily_tokens", "user_daily_calls", "user_daily_tokens")
 
 
@@ -19,6 +24,8 @@ def _day_key(backend: Backend) -> str:
 
 
 class UserAllowance:
+    """One user's `Allowance` for one judge."""
+
     def __init__(self, backend: Backend, user: str, settings: JudgeSettings, fingerprint: str) -> None:
         self._backend = backend
         self._user = user
@@ -27,14 +34,14 @@ class UserAllowance:
         self._day = _day_key(backend)
 
     def reserve(self, tokens: int) -> None:
-        limits = [-1 if (limit := getattr(self._settings, name)) == "unlimited" else limit for name in _BUDGETS]
+        limits = [self._limit(budget) for budget in _BUDGETS]
         rate = self._settings.calls_per_minute
         outcome, *detail = self._backend.run("reserve_call", self._pause, self._day, self._user, tokens, rate, *limits)
         if outcome == "busy":
             raise BusyError(float(detail[0]))
         if outcome == "spent":
-            cause = f"the budget judge.{_BUDGETS[detail[0] - 1]} is spent until 00:00 UTC"
-            raise JudgeError(cause, "budget", INTERVALS_S[-2])
+            budget = _BUDGETS[detail[0] - 1]  # Lua counts from 1.
+            raise JudgeError(f"the budget judge.{budget} is spent until 00:00 UTC", "budget", BUDGET_RETRY_S)
         if outcome == "paused":
             pause = json.loads(detail[0])
             raise JudgeError(pause["cause"], pause["outage"], pause["ends"] - self._backend.now())
@@ -51,6 +58,12 @@ class UserAllowance:
     def resume(self) -> None:
         self._backend.redis.delete(self._pause)
 
+    def _limit(self, budget: str) -> int:
+        limit = getattr(self._settings, budget)
+        if limit == "unlimited":
+            return UNLIMITED
+        return int(limit)
+
 
 class Spending:
     def __init__(self, backend: Backend) -> None:
@@ -62,10 +75,17 @@ class Spending:
     def note_host_call(self, user: str, tokens: int) -> None:
         day = _day_key(self._backend)
         with self._backend.redis.pipeline() as pipeline:
-            pipeline.hincrby(day, f"host-calls:{user}", 1).hincrby(day, f"host-tokens:{user}", tokens)
-            pipeline.expire(day, 2 * 24 * 3600).execute()
+            pipeline.hincrby(day, f"host-calls:{user}", 1)
+            pipeline.hincrby(day, f"host-tokens:{user}", tokens)
+            pipeline.expire(day, HOST_SPEND_KEPT_S)
+            pipeline.execute()
 
     def today(self, user: str | None = None, *, by_host: bool = False) -> Spend:
-        names = [f"{'host-' * by_host}{name}{f':{user}' if user else ''}" for name in ("calls", "tokens")]
+        """Return what a user, or else the team, has spent today on the monitor's judge or on their host's model."""
+        names = ["calls", "tokens"]
+        if by_host:
+            names = [f"host-{name}" for name in names]
+        if user:
+            names = [f"{name}:{user}" for name in names]
         calls, tokens = self._backend.redis.hmget(_day_key(self._backend), names)
         return Spend(calls=calls or 0, tokens=tokens or 0)

@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from runtend.monitor.judges.chat import chat_provider
 from runtend.monitor.judges.failures import declined
+from runtend.monitor.judges.providers.chat import chat_provider
+from runtend.monitor.judges.providers.provider import ChatFormat, Completion, Prompt
 from runtend.monitor.judges.reasoning import StillThinkingError
 from runtend.protocol.judging import unwrapped
 
@@ -28,18 +29,18 @@ class _Message(BaseModel):
     usage: _Usage | None = None
 
 
-def _compose(model: str, system: str, text: str, schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
+def _write(prompt: Prompt) -> dict[str, Any]:
     return {
-        "model": model,
-        "max_tokens": max_tokens,
+        "model": prompt.model,
+        "max_tokens": prompt.max_tokens,
         "thinking": {"type": "disabled"},  # It is on by default, and would use up the tokens and the time.
-        "system": system,
-        "messages": [{"role": "user", "content": text}],
-        "output_config": {"format": {"type": "json_schema", "schema": schema}},
+        "system": prompt.instructions,
+        "messages": [{"role": "user", "content": prompt.text}],
+        "output_config": {"format": {"type": "json_schema", "schema": prompt.schema}},
     }
 
 
-def _content(body: bytes) -> tuple[str, str, int | None]:
+def _read(body: bytes) -> Completion:
     message = _Message.model_validate_json(body)
     if message.stop_reason == "refusal":
         raise declined()
@@ -47,14 +48,25 @@ def _content(body: bytes) -> tuple[str, str, int | None]:
         raise StillThinkingError("it was cut short while the model was thinking")
     if message.stop_reason != "end_turn":
         raise ValueError(f"it was cut short, with stop_reason {message.stop_reason}")
+
     text = "".join(block.text for block in message.content).strip()
-    usage = message.usage
-    return unwrapped(text), message.model, usage.input_tokens + usage.output_tokens if usage else None
+    tokens = None
+    if message.usage:
+        tokens = message.usage.input_tokens + message.usage.output_tokens
+    return Completion(unwrapped(text), message.model, tokens)
+
+
+def _headers(key: str) -> dict[str, str]:
+    return {"x-api-key": key, "anthropic-version": "2023-06-01"}
 
 
 ANTHROPIC = replace(
     chat_provider(
-        "/v1/messages", _compose, _content, "https://api.anthropic.com", "claude-haiku-5-5", "ANTHROPIC_API_KEY"
+        "/v1/messages",
+        ChatFormat(_write, _read),
+        base_url="https://api.anthropic.com",
+        model="claude-haiku-5-5",
+        key_variable="ANTHROPIC_API_KEY",
     ),
-    headers=lambda key: {"x-api-key": key, "anthropic-version": "2023-06-01"},
+    headers=_headers,
 )

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from runtend.monitor.judges.provider import Provider
+from runtend.monitor.judges.providers.provider import Provider
 from runtend.protocol.judging import INTERVAL_GUIDE, INTERVALS_S, Action, Answer, Question
 
 
 class _Action(BaseModel):
     choice: Action
-    # Not `confidence`, which is another number.
+    # The answer also has a `confidence`, which is a different number and is not used.
     probabilities: dict[Action, Annotated[float, Field(ge=0, le=1)]]
 
 
@@ -60,5 +60,5 @@ def _answer(body: bytes) -> Answer:
     return Answer(action.choice, interval_s, response.model, tokens, scores=action.probabilities)
 
 
-# A pinned version, because a stop threshold means nothing under an alias that moves.
+# The version is pinned, because a stop threshold means nothing under an alias that moves.
 JEV = Provider("/v1/systemone", _request, _answer, "https://api.typesafe.ai", "jev-1.13.0", "TYPESAFE_API_KEY")
