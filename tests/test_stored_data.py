@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from runtend.hosts.dsh.families import Families
-from runtend.link.bridge.registry import Registry
+from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.connection.login import load_login
 from runtend.link.sending.spool import left_behind
 from runtend.system.home import Home
@@ -56,7 +56,7 @@ def test_a_links_files_open(tmp_path):
         path.write_bytes(base64.b64decode(content))
     assert load_login(home).token == "token-of-ada"
     assert Families(home).parent("child") == "s1"
-    (saved,) = Registry(home, "s1").load()
+    (saved,) = SavedWatches(home, "s1").load()
     assert (saved.spec.purpose, saved.job_cursor, saved.log_cursors["/logs/a"].mark) == ("train", 7, b"\xff\n")
     unsent = [
         json.loads(row.body) for spool in left_behind(home.machine / "spool", 1 << 20) for row in spool.next_batch()[0]

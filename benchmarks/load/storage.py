@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.guard import guarded
+from runtend.link.sessions.raw_events import parse_event
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.events import Output
 from runtend.text.secrets import Redactor
@@ -43,7 +44,7 @@ def main() -> None:
                     lines = list(itertools.islice(log, LINES))
                     events = [Output(watch=job.id, at=monitor.now, source="out", lines=lines)]
                     for step in itertools.islice(steps[job.session], EVENTS):
-                        events.append(outgoing(step, job.session.id, monitor.now, redactor))
+                        events.append(outgoing(parse_event(step), job.session.id, monitor.now, redactor))
                     job.session.send(*events)
                 monitor.advance(STEP_S, step=STEP_S)
             if hour in (1, 6, 12):

@@ -5,7 +5,7 @@ import sys
 import time
 
 from runtend.detect.sessions.decide import OUTCOME_AFTER_EVENTS
-from runtend.link.bridge.registry import Registry
+from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.sessions.open_sessions import open_session_file
 from runtend.system.home import Home
 from tests.release.agent import Agent
@@ -53,7 +53,7 @@ def test_steps_from_before_a_steer_was_seen_do_not_count_as_ignoring_it(machine)
 def train_in_a_session(machine, opened_at):
     """One that is open on this machine, and that the monitor has not heard of."""
     home = Home(machine.home)
-    Registry(home, "mine").mark_open()
+    SavedWatches(home, "mine").mark_open()
     os.utime(open_session_file(home, "mine"), (opened_at, opened_at))
     return machine.train(env={"DSH_SESSION_ID": "mine"})
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from runtend.link.sending.spool import Spool
+from runtend.link.sessions.raw_events import parse_event
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.events import Said
 from runtend.text.secrets import MASK, Redactor
@@ -12,7 +13,7 @@ KEY = "sk-" + "a1B2" * 8
 
 
 def result(**fields):
-    return outgoing({"type": "tool_result", "tool": "bash", **fields}, "s", 0, Redactor())
+    return outgoing(parse_event({"type": "tool_result", "tool": "bash", **fields}), "s", 0, Redactor())
 
 
 def test_secrets_are_masked_before_the_cut():

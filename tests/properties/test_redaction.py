@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtend.link.reading.lines import LineReader
+from runtend.link.sessions.raw_events import RawToolResult
 from runtend.link.sessions.session_events import outgoing
 from runtend.text.secrets import MASK, Redactor
 from tests.properties.strategies import cuts, split
@@ -84,7 +85,7 @@ def test_a_secret_is_masked_inside_a_json_log_line(secret):
     ),
 )
 def test_a_secret_survives_in_no_part_of_a_session_event(text, place):
-    event = outgoing({"type": "tool_result", "tool": "edit"} | place(text), "s", 0, REDACTOR)
+    event = outgoing(RawToolResult(tool="edit", **place(text)), "s", 0, REDACTOR)
     assert not leaks(event.model_dump_json())
 
 
@@ -93,5 +94,5 @@ def test_text_with_no_secret_is_unchanged(lines, cuts):
     reader, text = LineReader(REDACTOR), "\n".join(lines)
     assert [line for chunk in split(text.encode(), cuts) for line in reader.feed(chunk)] + reader.finish() == lines
     given = {"command": lines[0], "edits": [{"new": lines[0]}]}
-    event = outgoing({"type": "tool_result", "tool": "edit", "input": given, "output": lines[0]}, "s", 0, REDACTOR)
+    event = outgoing(RawToolResult(tool="edit", input=given, output=lines[0]), "s", 0, REDACTOR)
     assert (event.output, event.input["command"], json.loads(event.input["edits"])) == (lines[0], *given.values())

@@ -9,6 +9,7 @@ from runtend.detect.sessions.fold import apply
 from runtend.detect.sessions.rules import SessionRules
 from runtend.detect.sessions.state import Session
 from runtend.detect.sessions.status import supervision
+from runtend.link.sessions.raw_events import parse_event
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.settings import Settings
@@ -41,7 +42,7 @@ SUPERVISORS = st.fixed_dictionaries(
 def steers(supervisor, events):
     chosen, session, redactor = Settings.model_validate({"supervisor": supervisor}), Session("s"), Redactor()
     for number, event in enumerate(events):
-        apply(session, outgoing(event, "s", 10 * number, redactor), chosen.supervisor)
+        apply(session, outgoing(parse_event(event), "s", 10 * number, redactor), chosen.supervisor)
         decide(session, chosen, "observe", Mutes())
         supervision(session, chosen, session.now)
     return [steer.kind for steer in session.steers]

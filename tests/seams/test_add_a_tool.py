@@ -1,16 +1,15 @@
 """An agent's tool is one file and one row. This adds one, and calls it as each kind of host does."""
 
+import io
 import json
-import os
 import queue
-import threading
-from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from pydantic import Field
-from runtend.hosts.claude_code.sidecar import ClaudeCodeSidecar
 
 from runtend.hosts.claude_code.host import ClaudeCode
+from runtend.hosts.claude_code.sidecar import ClaudeCodeSidecar
 from runtend.hosts.dsh.adapter import DshAdapter
 from runtend.hosts.dsh.surface.plan import Offered, plan
 from runtend.hosts.dsh.surface.signals import History
@@ -70,29 +69,23 @@ def call_as_dsh(tmp_path):
     return call
 
 
-@contextmanager
-def pipe():
-    reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as reader, os.fdopen(writing, "wb", buffering=0) as writer:
-        yield reader, writer
-
-
 @pytest.fixture
 def ask_mcp_server(tmp_path):
     """Return a function that sends a request as Claude Code does, in a session that a hook has opened."""
     sidecar = ClaudeCodeSidecar(ClaudeCode(), Home.from_environment(), "act", tmp_path / "plugin", since=0)
     server = McpServer(sidecar, "", may_stop=False)
-    with pipe() as (server_reads, host_writes), pipe() as (host_reads, server_writes):
-        threading.Thread(target=server.serve, args=(server_reads, server_writes), daemon=True).start()
+    answers = queue.Queue()
+    stdout = SimpleNamespace(write=answers.put, flush=lambda: None)
 
-        def ask(method, **params):
-            host_writes.write(json.dumps({"id": 1, "method": method, "params": params}).encode() + b"\n")
-            return json.loads(host_reads.readline())["result"]
+    def ask(method, **params):
+        request = {"id": 1, "method": method, "params": params}
+        server.serve(io.BytesIO(json.dumps(request).encode()), stdout)
+        return json.loads(answers.get(timeout=ANSWER_S))["result"]
 
-        transcript = str(tmp_path / "s1.jsonl")
-        hook = {"event": "UserPromptSubmit", "session": "s1", "transcript": transcript, "cwd": str(tmp_path)}
-        ask("tools/call", name="hook", arguments=hook)
-        yield ask
+    transcript = str(tmp_path / "s1.jsonl")
+    hook = {"event": "UserPromptSubmit", "session": "s1", "transcript": transcript, "cwd": str(tmp_path)}
+    ask("tools/call", name="hook", arguments=hook)
+    return ask
 
 
 def test_the_mcp_server_lists_it_and_runs_it(ask_mcp_server):

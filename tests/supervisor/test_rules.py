@@ -2,6 +2,7 @@
 
 import pytest
 
+from runtend.link.sessions.raw_events import parse_event
 from runtend.link.sessions.session_events import outgoing
 from runtend.protocol.events import ToolResult
 from runtend.text.secrets import Redactor
@@ -99,7 +100,7 @@ def test_long_outputs_are_compared_whole_but_without_their_times(agent, problems
         output = f"{padding}problem {problem}, found in 0.{number}s\n{padding}"
         call = {"type": "tool_result", "tool": "bash", "input": {"command": "make lint"}, "ok": False, "exit_code": 2}
         agent.monitor.now += 2
-        agent.send(outgoing(call | {"output": output}, agent.id, agent.monitor.now, Redactor()))
+        agent.send(outgoing(parse_event(call | {"output": output}), agent.id, agent.monitor.now, Redactor()))
     assert agent.steered() == steered
 
 

@@ -13,13 +13,13 @@ def forget(
     if not (session or baselines):
         raise typer.BadParameter("give a session's id, or --baselines")
     from runtend.cli.connect import connect
-    from runtend.link.bridge.registry import Registry
+    from runtend.link.bridge.saved_watches import SavedWatches
     from runtend.system.home import Home
 
     client = connect()
     if session:
         deleted = client.forget_session(session)
-        Registry(Home.from_environment(), session).delete()
+        SavedWatches(Home.from_environment(), session).delete()
         print(f"Deleted the session and its {deleted.watches} watches.")
     if baselines:
         print(f"Deleted {client.forget_baselines()} baselines.")

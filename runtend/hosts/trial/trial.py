@@ -14,7 +14,7 @@ from subprocess import CompletedProcess
 from runtend.errors import RuntendError
 from runtend.hosts.trial.scripted_model import ScriptedModel
 from runtend.hosts.trial.wire_format import Call, Request
-from runtend.link.bridge.registry import Registry
+from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.connection.client import Client
 from runtend.protocol.events import TRIAL_PURPOSE
 from runtend.system.home import Home
@@ -76,7 +76,7 @@ class Trial(ABC):
             finally:
                 if self._session:
                     forget(self._session, client)
-                    Registry(Home.from_environment(), self._session).delete()
+                    SavedWatches(Home.from_environment(), self._session).delete()
 
         if not self._loaded:
             said = brief(done.stderr, 300)

@@ -10,7 +10,7 @@ from runtend.link.bridge.context import Context
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
-from runtend.link.bridge.registry import Registration
+from runtend.link.bridge.saved_watches import SavedWatch
 from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
@@ -28,9 +28,7 @@ MAX_PROCESS_SEARCHES = 12
 
 
 class AgentWatch:
-    def __init__(
-        self, saved: Registration, context: Context, may_read: Callable[[Path], bool], *, resumed: bool
-    ) -> None:
+    def __init__(self, saved: SavedWatch, context: Context, may_read: Callable[[Path], bool], *, resumed: bool) -> None:
         """`resumed` says that an earlier link began this watch."""
         self.id = saved.spec.watch
         self.saved = saved

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from runtend.errors import RuntendError
-from runtend.link.bridge import protocol, registry
+from runtend.link.bridge import protocol, saved_watches
 from runtend.link.bridge.adapter_model import AdapterModel
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.delivery import Courier
@@ -77,7 +77,7 @@ class Bridge:
         self._link.answer_with(answerer.take)
 
     def start(self) -> None:
-        registry.prune(self._context.home)
+        saved_watches.prune(self._context.home)
         self._link.start(resuming=True)
         self._context.write(Ready())
 

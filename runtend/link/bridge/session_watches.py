@@ -8,7 +8,7 @@ from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import Open
-from runtend.link.bridge.registry import Registration, Registry
+from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.bridge.watch_request import WatchRequest, describe_start
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Ended, Started
@@ -24,7 +24,7 @@ class SessionWatches:
         self._may_read = may_read
         self._watches: dict[str, AgentWatch] = {}
         self._commands: dict[str, str] = {}  # By watch, for a reminder that comes after its job's end.
-        self._registry = Registry(context.home, opened.session)
+        self._saved = SavedWatches(context.home, opened.session)
 
     def __iter__(self) -> Iterator[AgentWatch]:
         return iter(list(self._watches.values()))
@@ -47,13 +47,13 @@ class SessionWatches:
 
     def resume(self) -> None:
         """Carry on the watches that this session had. If a job has ended meanwhile, the adapter will say so."""
-        self._registry.mark_open()
-        for saved in self._registry.load():
+        self._saved.mark_open()
+        for saved in self._saved.load():
             self._begin(saved, resumed=True)
 
     def take_over(self, earlier_session: str) -> None:
         """Carry on the watches of a closed session as this one's."""
-        earlier = Registry(self._context.home, earlier_session)
+        earlier = SavedWatches(self._context.home, earlier_session)
         for saved in earlier.load():
             addresses = [name for name in ("session", "stop_to", "judge_to") if getattr(saved.spec, name)]
             saved.spec = saved.spec.model_copy(update=dict.fromkeys(addresses, self._session))
@@ -69,7 +69,7 @@ class SessionWatches:
             spec = spec.model_copy(update={"watch": same.id, "at": same.spec.at})
             same.change(spec, request.logs, request.process)
         else:
-            self._begin(Registration(spec, request.logs, request.process), resumed=False)
+            self._begin(SavedWatch(spec, request.logs, request.process), resumed=False)
         self.save()
         return spec
 
@@ -80,7 +80,7 @@ class SessionWatches:
         job = address.open(self._context.home, Path(self._cwd))
         request = WatchRequest(purpose=job.name, command=command, remote=job)
         spec = describe_start(request, self._session, self._cwd, self._context)
-        self._begin(Registration(spec, [], None, remote=address), resumed=False)
+        self._begin(SavedWatch(spec, [], None, remote=address), resumed=False)
         self.save()
 
     def save(self) -> None:
@@ -89,21 +89,21 @@ class SessionWatches:
         with self._context.link.settled(list(self._watches)):  # So that no cursor is ahead of the spool, or behind it.
             for watch in self:
                 watch.note_cursors()
-            self._registry.save([watch.saved for watch in self])
+            self._saved.save([watch.saved for watch in self])
 
     def close(self) -> None:
         """Stop reading. The watches stay on disk, for when the session is resumed."""
         self.save()
-        self._registry.mark_closed()
+        self._saved.mark_closed()
         for watch in self:
             self._context.link.release(watch.id)
 
     def end_with_host(self) -> list[Ended]:
         """Return the ends of the watches whose jobs have gone with the host. Call it after `close`."""
-        self._registry.save([watch.saved for watch in self if not watch.ends_with_its_job])
+        self._saved.save([watch.saved for watch in self if not watch.ends_with_its_job])
         return [_end_with_host(watch.spec) for watch in self if watch.ends_with_its_job]
 
-    def _begin(self, saved: Registration, *, resumed: bool) -> None:
+    def _begin(self, saved: SavedWatch, *, resumed: bool) -> None:
         watch = AgentWatch(saved, self._context, self._may_read, resumed=resumed)
         touch(self._commands, watch.id, lambda: saved.spec.command, KEPT_COMMANDS)
         watch.start(Path(self._cwd))

@@ -14,7 +14,6 @@ from runtend.link.sessions.raw_events import (
     RawTodo,
     RawToolResult,
     RawUserMessage,
-    parse_event,
 )
 from runtend.protocol.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestamp
 from runtend.text.display import clip
@@ -29,10 +28,8 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
 
 
-def outgoing(event: RawEvent | dict[str, Any], session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
+def outgoing(event: RawEvent, session: str, at: Timestamp, redactor: Redactor) -> SessionEvent:
     """Return the event as the monitor may see it. Raise `ValidationError` if the monitor would refuse it."""
-    if isinstance(event, dict):
-        event = parse_event(event)
     fields = vars(event) | {"session": session, "at": at}
 
     match event:

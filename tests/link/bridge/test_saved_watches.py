@@ -1,6 +1,6 @@
 import json
 
-from runtend.link.bridge.registry import Registration, Registry
+from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Started
 from runtend.system.home import Home
@@ -9,15 +9,15 @@ SPEC = Started(at=1, watch="w-1", session="s")
 
 
 def test_a_remote_job_is_saved_with_how_far_its_output_was_read(tmp_path):
-    watch = Registration(SPEC, [], None, remote=JobAddress("container", "db;docker"), streamed_until=5.0)
-    Registry(Home(tmp_path), "s").save([watch])
-    assert Registry(Home(tmp_path), "s").load() == [watch]
+    watch = SavedWatch(SPEC, [], None, remote=JobAddress("container", "db;docker"), streamed_until=5.0)
+    SavedWatches(Home(tmp_path), "s").save([watch])
+    assert SavedWatches(Home(tmp_path), "s").load() == [watch]
 
 
 def test_a_slurm_job_that_a_release_saved_is_still_followed(tmp_path):
-    Registry(Home(tmp_path), "s").save([Registration(SPEC, [], None)])
+    SavedWatches(Home(tmp_path), "s").save([SavedWatch(SPEC, [], None)])
     (file,) = tmp_path.glob("machines/*/*sessions*/*.json")
     file.write_text(json.dumps([{"spec": SPEC.model_dump(), "logs": [], "process": None, "slurm": "12"}]))
 
-    (watch,) = Registry(Home(tmp_path), "s").load()
+    (watch,) = SavedWatches(Home(tmp_path), "s").load()
     assert watch.remote == JobAddress("slurm", "12")

@@ -22,7 +22,7 @@ KEPT_FOR_S = 10 * ABANDON_AFTER_S
 
 
 @dataclass
-class Registration:
+class SavedWatch:
     """What a watch is of, and how far each of its sources has been read."""
 
     spec: Started
@@ -41,20 +41,20 @@ def _migrated(stored: Any) -> Any:
     return stored
 
 
-_STORED: TypeAdapter[list[Registration]] = TypeAdapter(
-    list[Annotated[Registration, BeforeValidator(_migrated)]],
+_STORED: TypeAdapter[list[SavedWatch]] = TypeAdapter(
+    list[Annotated[SavedWatch, BeforeValidator(_migrated)]],
     config={"ser_json_bytes": "base64", "val_json_bytes": "base64"},
 )
 
 
-class Registry:
+class SavedWatches:
     def __init__(self, home: Home, session: str) -> None:
         home.folder(SESSIONS)  # This makes the folder.
         self._open_mark = open_session_file(home, session)
         self._path = self._open_mark.with_suffix(".json")
         self._on_disk = b"[]"
 
-    def load(self) -> list[Registration]:
+    def load(self) -> list[SavedWatch]:
         try:
             self._on_disk = self._path.read_bytes()
             return _STORED.validate_json(self._on_disk)
@@ -64,12 +64,12 @@ class Registry:
             log.exception("a session's saved watches cannot be read")
             return []
 
-    def save(self, registrations: list[Registration]) -> None:
-        stored = _STORED.dump_json(registrations)
+    def save(self, watches: list[SavedWatch]) -> None:
+        stored = _STORED.dump_json(watches)
         if stored == self._on_disk:
             return
         self._on_disk = stored
-        if registrations:
+        if watches:
             write_private(self._path, stored.decode())
         else:
             self.delete()
