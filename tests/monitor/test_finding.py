@@ -132,3 +132,28 @@ class TestANameThatIsUsedAgain:
         ]
         answers = [monitor.api.delete(f"/v1/lessons/{name}?owner=ada", headers=lead) for name in ("shop", "own")]
         assert [answer.status_code for answer in answers] == [200, 404]
+
+
+def test_a_sessions_status_reads_only_its_own_watches_and_children(monitor, monkeypatch):
+    session = monitor.session()
+    finished = session.watch()
+    finished.end(exit_code=0)
+    live = session.watch()
+    child = monitor.session(parent=session.id)
+    child.watch().end(exit_code=0)
+    damaged = monitor.watch()
+    monitor.redis.set(keys.WATCH + damaged.ref, "not a hash")
+    monitor.redis.set(f"{keys.SESSION}ada/{damaged.session.id}", "?")
+
+    read = []
+    watches_at = monitor.store.records.watches_at
+
+    def noting(refs):
+        read.extend(refs)
+        return watches_at(refs)
+
+    monkeypatch.setattr(monitor.store.records, "watches_at", noting)
+    status = session.status()
+    assert [watch["id"] for watch in status["watches"]] == [live.id, finished.id]
+    assert [other["id"] for other in status["children"]] == [child.id]
+    assert read == [live.ref, finished.ref]

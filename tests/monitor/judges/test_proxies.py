@@ -11,7 +11,7 @@ import pytest
 
 from runtend.link.connection.transport import connect
 from runtend.system import proxies
-from tests.judges.test_providers import ask
+from tests.monitor.judges.test_providers import ask
 from tests.support.judge_server import JudgeServer
 
 REMOTE = "http://judge.invalid"
