@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtend.link.reading.lines import LineReader
-from runtend.link.sessions.raw_events import RawToolResult
+from runtend.link.sessions.raw_events import RawToolResult, parse_event
 from runtend.link.sessions.session_events import outgoing
 from runtend.text.secrets import MASK, Redactor
 from tests.properties.strategies import cuts, split
@@ -85,7 +85,7 @@ def test_a_secret_is_masked_inside_a_json_log_line(secret):
     ),
 )
 def test_a_secret_survives_in_no_part_of_a_session_event(text, place):
-    event = outgoing(RawToolResult(tool="edit", **place(text)), "s", 0, REDACTOR)
+    event = outgoing(parse_event({"type": "tool_result", "tool": "edit"} | place(text)), "s", 0, REDACTOR)
     assert not leaks(event.model_dump_json())
 
 
