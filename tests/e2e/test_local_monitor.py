@@ -7,7 +7,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from runtend.system.log_file import MAX_BYTES, LogFile
+from runtend.system.log_file import MAX_BYTES, RotatedLog
 from runtend.system.machine import ThisMachine
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
@@ -146,7 +146,7 @@ def test_the_monitor_and_its_data_are_found_after_the_host_name_changes(machine)
 
 def test_a_full_log_is_kept_as_its_earlier_part(machine):
     machine.status()
-    log = LogFile(machine.local.log_file)
+    log = RotatedLog(machine.local.log_file)
     with log.path.open("ab") as file:  # Redis writes to it in this way.
         file.write(b"." * MAX_BYTES + b"the last words\n")
     eventually(lambda: log.path.stat().st_size < MAX_BYTES)

@@ -67,7 +67,7 @@ class DingTalk(NotifyDingTalk):
 
         query = {}
         if self.secret:
-            timestamp, signature = self.get_signature()
+            timestamp, signature = self.get_signature()  # type: ignore[no-untyped-call]
             query = {"timestamp": timestamp, "sign": signature}
         request = _request(self, "POST", self.notify_url.format(token=self.token), payload, query)
         return _deliver(self, request, _has_no_errcode)
