@@ -12,8 +12,9 @@ import tomllib
 from redis import Redis
 
 from tests.release import saved
+from tests.release.manual import Manual
 from tests.release.monitors import Running
-from tests.release.surface import describe, probe
+from tests.release.surface import describe, pinned, probe, resolved
 from tests.release.use import PATHS, SETTINGS, use
 from tests.support.release import RELEASES, REPOSITORY, Installed
 
@@ -33,7 +34,9 @@ def save(commit, folder):
             "redis": list(dump(machine.home)),
             "now": time.time(),
         }
-        surface = {part: sorted(facts) for part, facts in describe(monitor, release.python).items()}
+        surface = describe(monitor, release.python)
+        manual = Manual(commit)
+        surface = {part: pinned(facts, manual) for part, facts in surface.items()}
         refusal = monitor.request("PUT", "/v1/mutes", {"rule": "none", "seconds": 1}).json()["detail"]
         surface["rules"] = refusal.rpartition(": ")[2].split(", ")
         surface["settings"] = list(settings_files(commit, release, machine))
@@ -42,11 +45,14 @@ def save(commit, folder):
 
 
 def dump(home):
-    """The commands that make the local monitor's data again, with nothing set to expire."""
+    """Yield the commands that make the local monitor's data again, with nothing set to expire."""
     (config,) = home.glob("machines/*/monitor/redis.conf")
     options = dict(line.split(" ", 1) for line in config.read_text().splitlines())
     redis = Redis("127.0.0.1", int(options["port"]), password=options["requirepass"], decode_responses=True)
-    for key in sorted(key for key in redis.keys("rt:*") if not 0 < redis.pttl(key) < 60_000):  # Those are leases.
+    for key in sorted(redis.keys("rt:*")):
+        is_a_lease = 0 < redis.pttl(key) < 60_000
+        if is_a_lease:
+            continue
         match redis.type(key):
             case "string":
                 yield ["SET", key, redis.get(key)]
@@ -67,16 +73,18 @@ def flat(pairs):
 
 
 def with_plain_tokens(stored):
-    """So that the repository holds nothing that looks like a secret."""
+    """Replace the tokens, so that the repository holds nothing that looks like a secret."""
     text = json.dumps(stored)
     for name, token in stored["tokens"].items():
-        old, new = (hashlib.sha256(value.encode()).hexdigest() for value in (token, f"token-of-{name}"))
-        text = text.replace(token, f"token-of-{name}").replace(old, new).replace(old[:12], new[:12])
+        plain = f"token-of-{name}"
+        old = hashlib.sha256(token.encode()).hexdigest()
+        new = hashlib.sha256(plain.encode()).hexdigest()
+        text = text.replace(token, plain).replace(old, new).replace(old[:12], new[:12])
     return json.loads(text)
 
 
 def settings_files(commit, release, machine):
-    """Between them they hold every setting, every choice, and every built-in signature."""
+    """Yield settings files that between them hold every setting, every choice, and every built-in signature."""
     listed = subprocess.check_output(["git", "-C", REPOSITORY, "show", f"{commit}:./config/runtend.toml"], text=True)
     yield re.sub(r"(?m)^#(?! )|^# .*\n", "", listed)
 
@@ -91,11 +99,12 @@ def settings_files(commit, release, machine):
 
 
 def choices(schema, forms, name=()):
-    schema = forms[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    schema = resolved(schema, forms)
     yield from ((name, choice) for choice in schema.get("enum", ()))
     for field, inner in schema.get("properties", {}).items():
         yield from choices(inner, forms, (*name, field))
-    if isinstance(entry := schema.get("additionalProperties"), dict):
+    entry = schema.get("additionalProperties")
+    if isinstance(entry, dict):
         yield from choices(entry, forms, (*name, "mine"))
 
 

@@ -13,7 +13,8 @@ class Agent:
     """It speaks to the link as DSH's plugin does."""
 
     def __init__(self, machine, python, session, env=None, cwd=None, link=LINK):
-        self._session, self._calls = session, 0
+        self._session = session
+        self._calls = 0
         self._link = machine.spawn([python, "-P", "-m", *link, "--mode=act"], env)
         self.say("open", cwd=str(cwd or machine.folder))
 
@@ -35,7 +36,7 @@ class Agent:
         return result["text"]
 
     def read(self, kind):
-        """The first message of that kind, which it then reports as seen."""
+        """Return the first message of that kind, and report it as seen."""
         message = self.hear("deliver", lambda line: line["text"].startswith(f"[runtend] {kind}"))
         self.say("seen", message=message["id"])
         return message["text"]

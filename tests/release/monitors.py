@@ -12,7 +12,8 @@ from tests.support.waiting import eventually
 
 class Monitor:
     def __init__(self, api, token, clock):
-        self.api, self.token = api, token
+        self.api = api
+        self.token = token
         self._at = clock  # The link's clock, which moves a second with each event.
 
     def request(self, method, path, body=None, token=None):
@@ -30,12 +31,12 @@ class Monitor:
         assert accepted["unknown_watches"] + accepted["unknown_sessions"] + accepted["finished_watches"] == []
 
     def log(self, watch, lines):
-        """Returns the watch once the monitor has read the lines."""
+        """Return the watch once the monitor has read the lines."""
         self.send(*({"type": "output", "watch": watch, "source": "stdout", "lines": [line]} for line in lines))
         return self.when(f"/v1/watches/{watch}", lambda status: status["tail"][-1:] == lines[-1:])
 
     def act(self, session, events):
-        """Returns the session once the monitor has read the events."""
+        """Return the session once the monitor has read the events."""
 
         def counted(status):
             return (status["supervision"] or {}).get("events", 0)
@@ -53,9 +54,15 @@ class Monitor:
         self.send({"type": "receipt", "message": message["id"], "receipt": "seen"})
 
     def when(self, path, condition):
-        return self.until(
-            lambda: (got := self.request("GET", path)).is_success and condition(got.json()) and got
-        ).json()
+        """Return what the path answers, once that meets the condition."""
+
+        def fitting_answer():
+            answer = self.request("GET", path)
+            if answer.is_success and condition(answer.json()):
+                return answer
+            return None
+
+        return self.until(fitting_answer).json()
 
     def until(self, condition):
         return eventually(condition)
@@ -68,7 +75,8 @@ class Running(Monitor):
         """Events are dated `behind_s` ago, so that a long story does not run into the future."""
         made = machine.call("token", "create", "local", "--admin")
         assert made.returncode == 0, made.stderr
-        self.machine, self.url = machine, re.search(r"http://127\.0\.0\.1:\d+", made.stderr)[0]
+        self.machine = machine
+        self.url = re.search(r"http://127\.0\.0\.1:\d+", made.stderr)[0]
         api = httpx.Client(base_url=self.url, trust_env=False, verify=False, timeout=40)
         super().__init__(api, made.stdout.strip(), time.time() - behind_s)
 
@@ -77,7 +85,8 @@ class Restored(Monitor):
     """Today's monitor on a fake clock, over a saved dump of a release's Redis."""
 
     def __init__(self, scenario, saved):
-        self._scenario, scenario.now = scenario, saved["now"]
+        self._scenario = scenario
+        scenario.now = saved["now"]
         scenario.configure(**saved["settings"])
         for command in saved["redis"]:
             scenario.redis.execute_command(*command)
@@ -86,7 +95,8 @@ class Restored(Monitor):
 
     def until(self, condition):
         for _ in range(20):
-            if value := condition():
+            value = condition()
+            if value:
                 return value
             self._scenario.advance(0.5)
         raise AssertionError("the condition never came true")

@@ -1,6 +1,6 @@
-"""Run by the Python of the release in question. One process runs many commands, since each start takes a while.
+"""A script for the Python of the release in question. It runs many commands, since each start takes a while.
 
-Reads `{"commands": [ARGUMENTS…], "settings": [TOML…]}`, and prints what they gave, the help and the agent's tools.
+It reads `{"commands": [ARGUMENTS…], "settings": [TOML…]}`, and prints what they gave, the help and the agent's tools.
 """
 
 import contextlib
@@ -13,15 +13,12 @@ from pathlib import Path
 
 import runtend
 from runtend.cli import main
-
-try:
-    from runtend.hosts.dsh.tools.registry import manifest
-except ImportError:
-    from runtend.link.tools.specs import manifest  # Where the releases have it.
+from runtend.hosts.dsh.tools.registry import manifest
 
 
 def run(*arguments):
-    sys.argv, status = ["runtend", *arguments], 0
+    sys.argv = ["runtend", *arguments]
+    status = 0
     with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
         try:
             main()
@@ -47,10 +44,13 @@ def with_settings(text):
 
 
 def tool_errors():
-    """From the source, since no command lists them."""
-    sources = (path for kind in ("py", "js") for path in Path(runtend.__file__).parent.rglob(f"*.{kind}"))
-    pattern = r"""(?:Error\(|"?error"?: )\s*f?["`]([A-Z]+(?:_[A-Z]+)+)\b"""
-    return sorted({name for path in sources for name in re.findall(pattern, path.read_text(encoding="utf-8"))})
+    """Return the names of the tools' errors. They are taken from the source, since no command lists them."""
+    pattern = r"""(?:Error\(|"?error"?: |error=)\s*f?["`]([A-Z]+(?:_[A-Z]+)+)\b"""
+    names = set()
+    for path in Path(runtend.__file__).parent.rglob("*"):
+        if path.suffix in (".py", ".js"):
+            names.update(re.findall(pattern, path.read_text(encoding="utf-8")))
+    return sorted(names)
 
 
 asked = json.load(sys.stdin)

@@ -33,7 +33,7 @@ def probe(machine, python, commands=(), settings=()):
 
 
 def describe(monitor, python):
-    """The monitor must have been used, so that its answers have all their parts."""
+    """Return the facts, by part. The monitor must have been used, so that its answers have all their parts."""
     machine = monitor.machine
     (machine.folder / "train.log").write_text("\n".join(steps(0, 10) + steps(10, 8, "nan")) + "\n")
     (machine.folder / "events.jsonl").write_text(f"{json.dumps(FAILING_CALL)}\n" * 8)
@@ -42,24 +42,40 @@ def describe(monitor, python):
     printed = {"record_path": json_lines((machine.home / "checks.jsonl").read_text().rpartition("\n")[0])}
     for name, done in zip(commands, found["commands"], strict=True):
         assert not done["status"], done["stderr"]
-        printed[name] = (json.loads if name in JSON_COMMANDS else json_lines)(done["stdout"])
+        if name in JSON_COMMANDS:
+            printed[name] = json.loads(done["stdout"])
+        else:
+            printed[name] = json_lines(done["stdout"])
     printed["GET /v1/settings"] = monitor.call("GET", "/v1/settings")
-    tools = [fact for tool in found["tools"] for fact in _schema(tool["name"], tool["parameters"], {}, given=True)]
-    return {
-        "commands": {fact for command, text in found["help"].items() for fact in _command(command, text)},
-        "json": {fact for name, value in printed.items() for fact in _fields(name, value)},
-        "routes": set(_routes(monitor.call("GET", "/openapi.json"))),
-        "tools": {*tools, *(f"error {name}" for name in found["errors"])},
-    }
+
+    facts = {"commands": set(), "json": set(), "routes": set(), "tools": set()}
+    for command, text in found["help"].items():
+        facts["commands"].update(_command(command, text))
+    for name, value in printed.items():
+        facts["json"].update(_fields(name, value))
+    facts["routes"].update(_routes(monitor.call("GET", "/openapi.json")))
+    for tool in found["tools"]:
+        facts["tools"].update(_schema(tool["name"], tool["parameters"], {}, given=True))
+    facts["tools"].update(f"error {name}" for name in found["errors"])
+    return facts
+
+
+def pinned(facts, manual):
+    """Return the facts that the manual shows, and what a caller of those already had to give."""
+    shown = set(filter(manual.shows, facts))
+    demands = {fact for fact in facts if _is_demand_of(shown, fact)}
+    return sorted(shown | demands)
 
 
 def broken(then, now):
-    """What is gone, and what is newly demanded of a caller of something that was there."""
-    demands = {fact for fact in now - then if fact.endswith(REQUIRED)}
-    return [
-        *(f"gone: {fact}" for fact in sorted(then - now) if not fact.endswith(REQUIRED)),
-        *(f"new: {fact}" for fact in sorted(demands) if fact.rpartition(" > ")[0] in then),
-    ]
+    """Return what is gone, and what is newly demanded of a caller of something that was there."""
+    gone = [f"gone: {fact}" for fact in sorted(then - now) if not fact.endswith(REQUIRED)]
+    new = [f"new: {fact}" for fact in sorted(now - then) if _is_demand_of(then, fact)]
+    return gone + new
+
+
+def _is_demand_of(facts, fact):
+    return fact.endswith(REQUIRED) and fact.rpartition(" > ")[0] in facts
 
 
 def _command(command, text):
@@ -72,7 +88,10 @@ def _command(command, text):
         usage = row.partition("  ")[0]
         for flag in re.findall(r"(?<!\S)--?[\w-]+", usage):
             yield from _parameter(f"{command} > {flag}", row)
-            yield f"{command} > {flag} takes {'no' if usage.split()[-1].startswith('-') else 'a'} value"
+            if usage.split()[-1].startswith("-"):
+                yield f"{command} > {flag} takes no value"
+            else:
+                yield f"{command} > {flag} takes a value"
 
 
 def _rows(text, heading):
@@ -82,7 +101,8 @@ def _rows(text, heading):
 
 def _parameter(place, row):
     yield place
-    if choices := re.search(r"<([\w-]+(?:\|[\w-]+)+)>", row):
+    choices = re.search(r"<([\w-]+(?:\|[\w-]+)+)>", row)
+    if choices:
         yield from (f"{place} may be {choice}" for choice in choices[1].split("|"))
     if "[required]" in row:
         yield place + REQUIRED
@@ -104,34 +124,66 @@ def _routes(api):
         for method, route in methods.items():
             place = f"{method.upper()} {re.sub(r'{.*?}', 'ID', path)}"
             yield place
-            for parameter in [parameter for parameter in route.get("parameters", ()) if parameter["in"] != "path"]:
-                yield from _schema(f"{place} > ?{parameter['name']}", parameter["schema"], forms, given=True)
-                yield from [f"{place} > ?{parameter['name']}{REQUIRED}"] * parameter["required"]
-            if body := route.get("requestBody"):
-                yield from _schema(f"{place} > body", body["content"]["application/json"]["schema"], forms, given=True)
-                yield from [f"{place} > body{REQUIRED}"] * body.get("required", False)
-            for status, answer in route["responses"].items():
-                for content in answer.get("content", {}).values() if status.startswith("2") else ():
-                    yield from _schema(f"{place} > {status}", content["schema"], forms, given=False)
+            yield from _request(place, route, forms)
+            yield from _answers(place, route, forms)
+
+
+def _request(place, route, forms):
+    for parameter in route.get("parameters", ()):
+        if parameter["in"] == "path":
+            continue
+        name = f"{place} > ?{parameter['name']}"
+        yield from _schema(name, parameter["schema"], forms, given=True)
+        if parameter["required"]:
+            yield name + REQUIRED
+
+    body = route.get("requestBody")
+    if body:
+        yield from _schema(f"{place} > body", body["content"]["application/json"]["schema"], forms, given=True)
+        if body.get("required"):
+            yield f"{place} > body{REQUIRED}"
+
+
+def _answers(place, route, forms):
+    for status, answer in route["responses"].items():
+        if status.startswith("2"):
+            for content in answer.get("content", {}).values():
+                yield from _schema(f"{place} > {status}", content["schema"], forms, given=False)
 
 
 def _schema(place, schema, forms, *, given):
-    """`given` is for what a caller gives, as against what it gets."""
-    if "$ref" in schema:
-        schema = forms[schema["$ref"].rpartition("/")[2]]
+    """Yield the facts of a JSON schema. `given` is for what a caller gives, as against what it gets."""
+    schema = resolved(schema, forms)
     yield place
-    if (kind := schema.get("type")) and (given or kind != "null"):
+    kind = schema.get("type")
+    if kind and (given or kind != "null"):
         yield f"{place} is {kind}"
-    yield from (
-        f"{place} may be {value}" for value in schema.get("enum", [schema["const"]] if "const" in schema else ())
-    )
-    inner = [(place, branch) for branch in schema.get("anyOf", ())]
-    inner += [(f"{place} > {name}", field) for name, field in schema.get("properties", {}).items()]
-    inner += [
-        (f"{place} ({tag})", {"$ref": to}) for tag, to in schema.get("discriminator", {}).get("mapping", {}).items()
-    ]
-    for key, mark in (("items", "[]"), ("additionalProperties", " > *")):
-        inner += [(place + mark, schema[key])] if isinstance(schema.get(key), dict) else []
-    for name, part in inner:
+    for value in schema.get("enum", ()):
+        yield f"{place} may be {value}"
+    if "const" in schema:
+        yield f"{place} may be {schema['const']}"
+    for name, part in _parts(place, schema):
         yield from _schema(name, part, forms, given=given)
-    yield from (f"{place} > {name}{REQUIRED}" for name in schema.get("required", ()) if given)
+    if given:
+        for name in schema.get("required", ()):
+            yield f"{place} > {name}{REQUIRED}"
+
+
+def _parts(place, schema):
+    """Yield each schema inside this one, with its place."""
+    for branch in schema.get("anyOf", ()):
+        yield place, branch
+    for name, field in schema.get("properties", {}).items():
+        yield f"{place} > {name}", field
+    for tag, form in schema.get("discriminator", {}).get("mapping", {}).items():
+        yield f"{place} ({tag})", {"$ref": form}
+    if isinstance(schema.get("items"), dict):
+        yield f"{place}[]", schema["items"]
+    if isinstance(schema.get("additionalProperties"), dict):
+        yield f"{place} > *", schema["additionalProperties"]
+
+
+def resolved(schema, forms):
+    if "$ref" in schema:
+        return forms[schema["$ref"].rpartition("/")[2]]
+    return schema

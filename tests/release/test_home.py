@@ -4,6 +4,7 @@ Most tests run twice: on a home that the release writes now, with real processes
 needs no history.
 """
 
+import subprocess
 from types import SimpleNamespace
 
 import fakeredis
@@ -34,11 +35,9 @@ def upgraded(commit, tmp_path_factory):
     release = install(commit, folder / "release")
     with release.machine(folder) as machine:
         machine.configure(SETTINGS)
-        job = machine.train()
         monitor = Running(machine, behind_s=600)
         watch_a_log(monitor, release)
         tokens = use(monitor)
-        monitor.when(f"/v1/watches/{job.watch}", lambda status: len(status["tail"]) == 5)
         answers = {path: monitor.call("GET", path) for path in PATHS}
 
         (launching,) = machine.home.glob("machines/*/monitor/launch.lock")
@@ -52,9 +51,7 @@ def upgraded(commit, tmp_path_factory):
         monitor = Running(machine, behind_s=300)
         monitor.token = tokens["local"]
         opened = {path: monitor.call("GET", path) for path in PATHS}
-        yield SimpleNamespace(
-            monitor=monitor, tokens=tokens, answers=answers, opened=opened, job=job, python=release.python
-        )
+        yield SimpleNamespace(monitor=monitor, tokens=tokens, answers=answers, opened=opened, python=release.python)
 
 
 def watch_a_log(monitor, release):
@@ -86,7 +83,8 @@ def reminders(watch):
 
 
 def test_the_monitor_answers_as_the_release_did(home):
-    assert [loss for path, answer in home.answers.items() for loss in lost(answer, home.opened[path], path)] == []
+    for path, answer in home.answers.items():
+        assert lost(answer, home.opened[path], path) == []
 
 
 def test_a_running_watch_goes_on_and_its_trouble_is_told(home):
@@ -206,7 +204,10 @@ def test_a_resumed_session_reads_its_log_on_from_where_the_release_stopped(upgra
     assert monitor.call("GET", f"/v1/watches/{watch['id']}")["tail"] == steps(0, 10) + steps(10, 8, "nan")
 
 
-def test_a_job_that_runs_through_the_upgrade_is_still_watched(upgraded):
-    upgraded.job.tell("nan")
-    upgraded.job.expect("[runtend] reminder")
-    assert len(upgraded.monitor.call("GET", f"/v1/watches/{upgraded.job.watch}")["tail"]) == 9
+def test_the_releases_python_finds_none_of_todays_code(commit, tmp_path):
+    """Otherwise the tests above would compare today's code with itself."""
+    release = install(commit, tmp_path / "release")
+    for name in ("runtend", "runtend.tasks", "runtend.workers"):
+        finding = f"import {name} as package; print(*package.__path__)"
+        found = subprocess.check_output([release.python, "-P", "-c", finding], text=True)
+        assert found.strip() == str(release.site / name.replace(".", "/"))

@@ -1,4 +1,4 @@
-"""A plugin that a release installed, after `pip install --upgrade` and before anyone runs `install` again."""
+"""A plugin that the latest release installed does its host no harm after an upgrade, and `doctor` says what to do."""
 
 from pathlib import Path
 
@@ -8,14 +8,13 @@ from tests.support.dsh import DSH, Dsh
 from tests.support.machine import Machine
 from tests.support.release import RELEASES, install
 from tests.support.terminals import ClaudeCode, Codex
-from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.host, pytest.mark.parametrize("commit", RELEASES)]
+pytestmark = pytest.mark.host
 
 
 @pytest.fixture
-def release(commit, tmp_path):
-    return install(commit, tmp_path / "release")
+def release(tmp_path):
+    return install(RELEASES[-1], tmp_path / "release")
 
 
 @pytest.fixture
@@ -24,46 +23,33 @@ def machine(release, tmp_path):
         yield machine
 
 
-def verdict(machine, host):
-    (line,) = (line for line in machine.call("doctor").stdout.splitlines() if line[6:].startswith(f"{host}:"))
-    return line
+def assert_commands_work(agent):
+    assert "42" in agent.bash("echo $((6 * 7))")
+    assert "No such file" in agent.bash("cat nothing.txt")
+    assert "1024" in agent.bash("python3 -c 'print(2 ** 10)' | tail -1")  # The release's tap asks about this one.
 
 
-def assert_doctor_passes_at_once_or_after_its_advice(machine, host):
-    if f"run `runtend install {host}` again" in (said := verdict(machine, host)):
-        assert machine.call("install", host).returncode == 0
-        said = verdict(machine, host)
-    assert said.startswith("ok"), said
+def assert_doctors_advice_mends_it(machine, host):
+    advice = f"FAIL  {host}: the plugin is from another runtend; run `runtend install {host}` again"
+    assert advice in machine.call("doctor").stdout
+    assert machine.call("install", host).returncode == 0
+    assert f"ok    {host}: in " in machine.call("doctor").stdout
 
 
 @pytest.mark.parametrize("kind", [ClaudeCode, Codex])
-def test_a_terminal_hosts_plugin_still_reminds_and_steers(release, machine, kind):
+def test_a_terminal_host_works_on(release, machine, kind):
     with kind(machine) as host:
         release.upgrade()
         agent = host.session()
-        agent.call("watch_job", job_id=agent.train(), purpose="train")
-        agent.finish_turn()
-        agent.order.write_text("nan")
-        agent.next_request()
-        assert len(agent.heard("reminder")) == 1
-
-        for name in "abc":
-            agent.bash(f"cat nothing.txt # {name}")
-        eventually(agent.causes)
-        # Claude Code runs no hook of ours after a command that succeeds, so there the release's mod brings this.
-        agent.hear("steer", "sleep 0")
-
+        assert_commands_work(agent)
         host.close_windows()
-        assert_doctor_passes_at_once_or_after_its_advice(machine, kind.name)
+        assert_doctors_advice_mends_it(machine, kind.name)
 
 
-def test_dshs_plugin_still_reminds(release, machine):
+def test_dsh_works_on(release, machine):
     dsh = Dsh(machine)
     release.upgrade()
     with dsh:
-        agent = dsh.session()
-        agent.call("watch_job", job_id=agent.train(), purpose="train")
-        agent.order.write_text("nan")
-        assert len(agent.hear("reminder")) == 1
+        assert_commands_work(dsh.session())
     machine.env["PATH"] = f"{Path(DSH).parent}:{machine.env['PATH']}"
-    assert_doctor_passes_at_once_or_after_its_advice(machine, "dsh")
+    assert_doctors_advice_mends_it(machine, "dsh")

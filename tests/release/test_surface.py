@@ -1,4 +1,4 @@
-"""All that was public in a release is still there. These read what was saved of it, so they need no history."""
+"""All that a release's manual shows is still there. These read what was saved of it, so they need no history."""
 
 import re
 import sys
@@ -6,15 +6,25 @@ import sys
 import pytest
 
 from tests.release import saved
+from tests.release.monitors import Running
 from tests.release.surface import broken, describe, probe
-from tests.release.use import use
+from tests.release.use import SETTINGS, use
+from tests.support.machine import Machine
 from tests.support.release import RELEASES
 
-pytestmark = [pytest.mark.xdist_group("release-today")]
+pytestmark = pytest.mark.xdist_group("release-today")
 each_release = pytest.mark.parametrize("release", RELEASES)
 
-# The changelog gives the upgrade step for each. A request that still has `inherit` or `on_suspicion` is accepted.
-WITHDRAWN = re.compile(r"^POST /v1/tokens > .*(inherit|lessons_moved_to)|> ask_judge may be on_suspicion$")
+# The changelog gives the upgrade step. A request that still has it is accepted.
+WITHDRAWN = re.compile(r"^POST /v1/tokens > body > inherit")
+
+
+@pytest.fixture(scope="module")
+def today(tmp_path_factory):
+    """Today's local monitor."""
+    with Machine(tmp_path_factory.mktemp("today")) as machine:
+        machine.configure(SETTINGS)
+        yield Running(machine, behind_s=600)
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +35,7 @@ def surface(today):
 
 @each_release
 @pytest.mark.parametrize("part", ["commands", "json", "routes", "tools"])
-def test_nothing_public_is_gone_or_newly_required(surface, release, part):
+def test_nothing_in_the_manual_is_gone_or_newly_required(surface, release, part):
     then = {fact for fact in saved.load(release, "surface")[part] if not WITHDRAWN.search(fact)}
     assert broken(then, surface[part]) == []
 

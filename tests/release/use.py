@@ -16,7 +16,11 @@ summary = "no licence is free"
 WATCHES = ("healthy", "failing", "unseen", "muted", "finished")
 SESSIONS = ("looping", "steered", "learning")
 PATHS = (
-    *("/v1/status", "/v1/lessons", "/v1/tokens", "/v1/settings", "/v1/preferences"),
+    "/v1/status",
+    "/v1/lessons",
+    "/v1/tokens",
+    "/v1/settings",
+    "/v1/preferences",
     *(f"/v1/watches/{watch}" for watch in WATCHES),
     *(f"/v1/sessions/{session}" for session in (*SESSIONS, "of-unseen")),
 )
@@ -36,13 +40,13 @@ FAILING_CALL = bash("make deploy", "make: *** No rule to make target 'deploy'.  
 
 
 def fixed(module):
-    """Calls that leave a lesson."""
+    """Return calls that leave a lesson."""
     failure = bash("python job.py", MISSING.format(module), 1)
     return [failure, failure, bash(f"pip install py{module}", "Successfully installed"), bash("python job.py", "done")]
 
 
 def use(monitor):
-    """Returns the tokens that it made."""
+    """Use the monitor, and return the tokens that were made."""
     opened = {"type": "session", "host": "dsh", "mode": "act", "project": "shop", "cwd": "/shop", "machine": "laptop"}
     monitor.send(
         *(opened | {"session": f"of-{watch}"} for watch in WATCHES),

@@ -1,0 +1,1 @@
+"""An example host, which only `test_add_a_host.py` uses."""
