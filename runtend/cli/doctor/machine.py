@@ -16,6 +16,7 @@ from runtend.compat import HAS_MONITOR
 from runtend.errors import RuntendError
 from runtend.link.connection.target import choose_target
 from runtend.link.processes.stopper import stop_tree
+from runtend.link.sources import source_programs
 from runtend.system.home import Home
 from runtend.system.logs import describe_logs
 from runtend.system.process import ProcessId
@@ -23,7 +24,7 @@ from runtend.system.spawning import start_detached
 from runtend.system.waiting import wait_until
 
 DETACHED_PATIENCE_S = 10
-USED_TOOLS = ("squeue", "docker", "podman", "git", "tmux", "bash", "zsh", "pwsh")
+USED_TOOLS = (*source_programs(), "git", "tmux", "bash", "zsh", "pwsh")
 _JOB_WITH_A_CHILD = """
 import subprocess, sys
 child = subprocess.Popen([sys.executable, "-Ic", "import sys; sys.stdin.read()"])

@@ -18,6 +18,7 @@ class Source(NamedTuple):
     help: str
     submit_hint: str  # A pattern that occurs in every command that submits such a job. It may occur in others too.
     job_class: str  # As `module.Class`, in this package.
+    programs: tuple[str, ...] = ()  # `runtend doctor` says which of these are installed.
     default: str | None = None  # With one, the option's value may be left out.
 
     @property
@@ -34,13 +35,34 @@ class Source(NamedTuple):
 
 
 SOURCES = (
-    Source("slurm", "JOB", "A Slurm job or array of yours.", r"sbatch", "slurm.SlurmJob"),
-    Source("container", "NAME", "A Docker or Podman container.", r"(docker|podman)\b.*\brun\b", "containers.Container"),
+    Source(
+        name="slurm",
+        metavar="JOB",
+        help="A Slurm job or array of yours.",
+        submit_hint=r"sbatch",
+        job_class="slurm.SlurmJob",
+        programs=("squeue",),
+    ),
+    Source(
+        name="container",
+        metavar="NAME",
+        help="A Docker or Podman container.",
+        submit_hint=r"(docker|podman)\b.*\brun\b",
+        job_class="containers.Container",
+        programs=("docker", "podman"),
+    ),
 )
 
 
 def source_named(name: str) -> Source:
     return {source.name: source for source in SOURCES}[name]
+
+
+def source_programs() -> list[str]:
+    programs: list[str] = []
+    for source in SOURCES:
+        programs += source.programs
+    return programs
 
 
 def may_submit(command: str) -> bool:
