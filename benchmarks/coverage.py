@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from json import JSONDecodeError, loads
@@ -28,35 +29,58 @@ SEEN = ("plain", "through the tap", "in a file")
 HOSTS_FUNCTIONS = {"claude-code": {"find", "grep", "pkill", "rg"}, "codex": set[str]()}
 
 
-def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
-    """Each with its host. By the time from call to result, which includes any wait for a person's permission."""
-    reader, asked = None, {}
+def rows_of(transcript: Path) -> list[dict]:
+    rows = []
     for line in transcript.read_bytes().splitlines():
+        with suppress(JSONDecodeError):
+            rows.append(loads(line))
+    return [row for row in rows if isinstance(row, dict)]
+
+
+def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
+    """Yield the host and text of each command that took long from call to result, any wait for permission included."""
+    rows = rows_of(transcript)
+    if rows and "payload" in rows[0]:
+        host = "codex"
+        reader = CodexTranscript()
+    else:
+        host = "claude-code"
+        reader = ClaudeTranscript()
+
+    asked_at = {}
+    for row in rows:
+        open_before = dict(reader.calls)
         try:
-            row = loads(line)
-            reader = reader or (CodexTranscript if "payload" in row else ClaudeTranscript)()
-            at, before = datetime.fromisoformat(row["timestamp"]).timestamp(), dict(reader.calls)
+            at = datetime.fromisoformat(row["timestamp"]).timestamp()
             reader.translate(row)
-        except (JSONDecodeError, KeyError, TypeError):
+        except (KeyError, TypeError):
             continue
-        asked = dict.fromkeys(reader.calls, at) | asked
-        for call, opened in before.items():
-            given = opened.given
-            command = isinstance(given, dict) and (given.get("command") or given.get("cmd"))
-            if command and call not in reader.calls and at - asked[call] >= LONG_S:
-                host = "codex" if isinstance(reader, CodexTranscript) else "claude-code"
-                yield host, command if isinstance(command, str) else command[-1]
+        for call in reader.calls:
+            asked_at.setdefault(call, at)
+        for call, opened in open_before.items():
+            command = command_in(opened.given)
+            if command and call not in reader.calls and at - asked_at[call] >= LONG_S:
+                yield host, command
+
+
+def command_in(arguments: object) -> str:
+    if not isinstance(arguments, dict):
+        return ""
+    command = arguments.get("command") or arguments.get("cmd") or ""
+    if isinstance(command, str):
+        return command
+    return command[-1]  # The script in ["bash", "-c", SCRIPT].
 
 
 @cache
 def shell_of(host: str) -> Shell:
-    """A bash with none of the person's own functions or aliases."""
+    """Return a bash with none of the person's own functions or aliases."""
     builtins = subprocess.check_output(["bash", "-c", "compgen -b -k"], text=True).split()
     return Shell(builtins=set(builtins), functions=HOSTS_FUNCTIONS[host])
 
 
 def tapped_filters(command: str, shell: Shell) -> list[tuple[str, ...]]:
-    """By the tap's own decision. The sessions' files are not here, so a command that enters a venv is not tapped."""
+    """Return what the tap would choose. The sessions' files are not here, so entering a venv prevents a tap."""
     taps = decide(command, shell, read=lambda _: None)
     if not all(map(filters_start, taps)):
         return []
@@ -64,7 +88,7 @@ def tapped_filters(command: str, shell: Shell) -> list[tuple[str, ...]]:
 
 
 def route(command: str, shell: Shell) -> str:
-    """The worst of its working parts."""
+    """Return how the output of the command's least visible working part gets out."""
     parts = simple_commands(command)
     tapped = tapped_filters(command, shell)
     routes = set()
@@ -92,10 +116,13 @@ def main(folder: Path) -> None:
         for case in find_cases(folder, Path(scratch)):
             if case.label.get("group") == "everyday":
                 for host, command in long_commands(case.file):
-                    how = route(command, shell_of(host)) if does_work(command) else "only waits or reads"
+                    how = "only waits or reads"
+                    if does_work(command):
+                        how = route(command, shell_of(host))
                     counts[case.set_aside][how] += 1
     for name, count in (("all", counts[False] + counts[True]), ("set aside", counts[True])):
-        seen, working = sum(count[how] for how in SEEN), count.total() - count["only waits or reads"]
+        seen = sum(count[how] for how in SEEN)
+        working = count.total() - count["only waits or reads"]
         print(f"{name}: {seen} of {working} long commands that do work, {seen / max(working, 1):.0%}; {dict(count)}")
 
 

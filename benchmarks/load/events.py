@@ -66,7 +66,7 @@ async def through_the_monitor(deployment, batch: int) -> tuple[float, float]:
 
 def measure(build: Installed) -> dict[str, float]:
     unlimited = "limits = { requests_per_s = 100_000, kb_per_s = 1_000_000 }"
-    with monitor(0, settings=unlimited, python=build.python) as (deployment, _):
+    with monitor(0, settings=unlimited, build=build) as (deployment, _):
         before = task_per_event(deployment)
         rates = {batch: asyncio.run(through_the_monitor(deployment, batch)) for batch in (1, 10)}
         baseline = (before + task_per_event(deployment)) / 2

@@ -76,18 +76,18 @@ async def _plant(doomed: list[SimulatedJob], rng: random.Random) -> None:
         job.plant(rng.choice(FAULTS))
 
 
-def _measure(python: str, size: int, *more: str, judge_s: float | None = JUDGE_S) -> dict[str, float]:
+def _measure(build: Installed | None, size: int, *more: str, judge_s: float | None = JUDGE_S) -> dict[str, float]:
     """Return the figures, or none if the monitor falls so far behind that some fault stays untold."""
-    with monitor(judge_s, *more, python=python) as (deployment, _):
+    with monitor(judge_s, *more, build=build) as (deployment, _):
         return {f"{name}_{size}": value for name, value in asyncio.run(_under_load(deployment, size)).items()}
 
 
 def with_1000(build: Installed) -> dict[str, float]:
-    return _measure(build.python, 1000)
+    return _measure(build, 1000)
 
 
 def with_3000(build: Installed) -> dict[str, float]:
-    return _measure(build.python, 3000)
+    return _measure(build, 3000)
 
 
 def main() -> None:
@@ -102,7 +102,7 @@ def main() -> None:
     judge_s = JUDGE_S
     if options.no_judge:
         judge_s = None
-    figures = _measure(sys.executable, options.watches, *more, judge_s=judge_s)
+    figures = _measure(None, options.watches, *more, judge_s=judge_s)
     print(figures or "falls behind")
 
 

@@ -47,7 +47,7 @@ class Desktop:
         """The member's watches, once a new link has sent what was left behind."""
         client = Client(team_target(self.home, load_login(self.home)))
         send_left_behind(client, MAX_BYTES)
-        return [watch["id"] for watch in client.call("GET", "/v1/status")["watches"]]
+        return [watch.id for watch in client.overview().watches]
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ import trustme
 from runtend.errors import UnreachableError
 from runtend.link.connection.client import Client
 from runtend.link.connection.target import Target
+from runtend.protocol.client import ApiRequest
 
 
 class Echo(BaseHTTPRequestHandler):
@@ -36,7 +37,8 @@ def listening(context=None):
 
 
 def ask(url, folder):
-    return Client(Target("the monitor", lambda: folder, lambda: (url, "token"))).call("GET", "/livez")
+    client = Client(Target("the monitor", lambda: folder, lambda: (url, "token")))
+    return client._ask(list, ApiRequest("GET", "/livez"))  # `ping` would drop the echo.
 
 
 def test_the_proxy_and_its_login_are_used_unless_the_monitor_is_on_this_machine(monkeypatch, tmp_path):

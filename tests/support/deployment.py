@@ -22,20 +22,26 @@ from tests.support.redis_server import server_binary
 from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).parents[2]
-SERVICES = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
+
+
+def services_of(checkout):
+    return yaml.safe_load((checkout / "docker-compose.yml").read_text())["services"]
+
+
+SERVICES = services_of(CHECKOUT)
 ONE_SHOTS = {name for name, service in SERVICES.items() if service["restart"] == "no"}
 
 
-def _service(name):
-    return SERVICES[name.partition("-")[0]]
-
-
 class Deployment:
-    def __init__(self, folder, settings="", python=sys.executable, redis_url=None):
-        """A `redis_url` stands for a Redis of the team's own, as .env would name it."""
+    def __init__(self, folder, settings="", python=sys.executable, redis_url=None, checkout=CHECKOUT):
+        """A `redis_url` stands for a Redis of the team's own, as .env would name it.
+
+        To run a release, give its `python` and its `checkout`, since its services have other commands.
+        """
+        self._services = services_of(checkout)
         self.folder = folder
         self._programs = {"python": python, "runtend": str(Path(python).with_name("runtend"))}
-        shutil.copytree(CHECKOUT / "config", folder / "config")
+        shutil.copytree(checkout / "config", folder / "config")
         if settings:
             (folder / "config/runtend.toml").write_text(settings)
         (folder / "data").mkdir()
@@ -66,7 +72,7 @@ class Deployment:
             self._put_the_apis_behind_the_proxy()
         if not self._own_redis:
             self.start("redis")
-        for name in names or SERVICES.keys() - {*ONE_SHOTS, "redis", "proxy"}:
+        for name in names or self._services.keys() - {*ONE_SHOTS, "redis", "proxy"}:
             self.start(name)
         eventually(lambda: self.answers("/livez"))
         return self
@@ -74,7 +80,7 @@ class Deployment:
     def start(self, name):
         """Start a service. `judge-2` is a second `judge`, as `--scale` would make."""
         self._started += 1
-        command = self._here(name, _service(name)["command"])
+        command = self._here(name, self._service(name)["command"])
         self.running[name] = Running(command, self.folder, f"{name}.{self._started}", env=self._environment(name))
         return self.running[name]
 
@@ -91,7 +97,7 @@ class Deployment:
         return subprocess.run(self._here(name, command), env=self._environment(name), capture_output=True, text=True)
 
     def healthy(self, name):
-        return self.exec(name, *SERVICES[name]["healthcheck"]["test"][1:]).returncode == 0
+        return self.exec(name, *self._service(name)["healthcheck"]["test"][1:]).returncode == 0
 
     def secret(self, name):
         return (self.folder / "secrets" / name).read_text().strip()
@@ -129,8 +135,11 @@ class Deployment:
     def log_rows(self, name):
         return [json.loads(line) for line in self.running[name].stderr.splitlines()]
 
+    def _service(self, name):
+        return self._services[name.partition("-")[0]]
+
     def _environment(self, name):
-        given = _service(name)["environment"]
+        given = self._service(name)["environment"]
         defaults = (re.sub(r"\$\{\w+:-(.*?)}", r"\1", value) for value in given.values())
         environ = self.environ | dict(zip(given, self._here(name, defaults), strict=True))
         if self._own_redis:
@@ -154,7 +163,7 @@ class Deployment:
 
     def _here(self, name, words):
         """Volumes become folders, and the network becomes loopback. A path that is not mounted stays out of reach."""
-        mounts = [volume.split(":")[:2] for volume in _service(name)["volumes"]]
+        mounts = [volume.split(":")[:2] for volume in self._service(name)["volumes"]]
         places = {inside: str(self.folder / outside) for outside, inside in mounts}
         places |= {"/tmp/alive": str(self.folder / f"{name}.alive"), "//redis": "//127.0.0.1"}
         places["0.0.0.0"] = self.address_of(name)

@@ -92,7 +92,7 @@ class Dsh:
         eventually(lambda: self.links() - before)
 
     def links(self):
-        """The plugin's Python processes."""
+        """Return the plugin's Python processes."""
         found = set()
         for child in psutil.Process(self.running.process.pid).children():
             with suppress(psutil.Error):
@@ -159,7 +159,7 @@ class Agent(Player):
         return sorted(tool["name"] for tool in self.request.body["tools"])
 
     def heard(self, kind=""):
-        """Our messages in the model's latest request."""
+        """Return our messages in the model's latest request."""
         return [text for text in self.said if text.startswith(f"[runtend] {kind}")]
 
     def job_status(self, job):

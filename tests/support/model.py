@@ -53,7 +53,7 @@ class Player:
         self._reply.put(Call(tool, arguments))
 
     def call(self, tool, **arguments):
-        """The tool's result, as the model gets it."""
+        """Call a tool, and return its result as the model gets it."""
         self.begin(tool, **arguments)
         self.next_request()
         return self.result
@@ -69,7 +69,7 @@ class Player:
         return eventually(step)
 
     def repeat_until(self, condition, command):
-        """The turn may be halted once the condition holds, so the last step need not return."""
+        """Run the command until the condition holds. The turn may then be halted, so the last run need not return."""
 
         def step():
             self.run_in_foreground(command, waits=False)
@@ -103,7 +103,7 @@ class Player:
         return not self.host.model.requests[self.id].empty()
 
     def status(self):
-        """It waits for the monitor to learn of the session."""
+        """Return the session's status, once the monitor has learnt of it."""
         return eventually(self.status_if_known)
 
     def status_if_known(self):

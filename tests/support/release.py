@@ -30,6 +30,7 @@ RELEASES = [
 REPOSITORY = Path(__file__).parents[2]
 # Where each folder of the source is installed, as `package-dir` has it.
 PACKAGES = {"runtend": "runtend", "tasks": "runtend/tasks", "workers": "runtend/workers"}
+DEPLOYMENT = ("docker-compose.yml", "config")
 
 
 def in_history(commit):
@@ -58,11 +59,12 @@ class Installed:
         self.site = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
         # Python does not read the .pth files in a folder that is added so, which leaves out today's editable install.
         (self.site / "libraries.pth").write_text("\n".join(site.getsitepackages()))
-        archive = subprocess.check_output(["git", "-C", REPOSITORY, "archive", commit, *PACKAGES])
+        archive = subprocess.check_output(["git", "-C", REPOSITORY, "archive", commit, *PACKAGES, *DEPLOYMENT])
+        self.checkout = folder / "source"
         with tarfile.open(fileobj=io.BytesIO(archive)) as source:
             source.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11.4 brought it.
-            source.extractall(folder / "source")
-        self._copy(folder / "source")
+            source.extractall(self.checkout)
+        self._copy(self.checkout)
         Path(self.runtend).write_text(f"#!{self.python}\nfrom runtend.cli import main\nmain()\n")
         Path(self.runtend).chmod(0o755)
 
@@ -79,6 +81,7 @@ class Installed:
     def upgrade(self):
         """Do what `pip install --upgrade` does: put today's code in the release's place."""
         shutil.rmtree(self.site / "runtend")
+        self.checkout = REPOSITORY
         self._copy(REPOSITORY)
 
     def _copy(self, source):

@@ -39,7 +39,8 @@ class Terminals:
     def __init__(self, machine, mode="act", environ=None):
         programs = self.npm_prefix.absolute() / "node_modules/.bin"
         require(shutil.which(self.program, path=programs) and shutil.which("tmux"), f"{self.program} or tmux")
-        self.machine, self.project = machine, machine.folder / "project"
+        self.machine = machine
+        self.project = machine.folder / "project"
         self.home = machine.folder / self.program
         for folder in (self.project, self.home):
             folder.mkdir()
@@ -49,7 +50,8 @@ class Terminals:
         temp = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), self._sockets.name)
         basics = {"PATH": f"{programs}:{os.environ['PATH']}", "LANG": "C.UTF-8", "RUNTEND_HOME": str(machine.home)}
         machine.env = basics | temp | self.prepare() | (environ or {})
-        self._windows, self.mode = [], mode
+        self._windows = []
+        self.mode = mode
         if mode:
             done = machine.call("install", self.name, "--mode", mode)
             assert done.returncode == 0, done.stderr
@@ -65,7 +67,7 @@ class Terminals:
         self._sockets.cleanup()
 
     def processes(self):
-        """Those that this host started, known by the scratch home that they inherited."""
+        """Return the processes that this host started, which are known by the scratch home that they inherited."""
         everyone = psutil.process_iter(["environ"])
         return [process for process in everyone if (process.info["environ"] or {}).get("HOME") == str(self.home)]
 
@@ -88,7 +90,8 @@ class Terminals:
         return self.converse(self.open_window(*options, **environ))
 
     def open_window(self, *options, **environ):
-        self._windows.append(window := f"w{secrets.token_hex(3)}")
+        window = f"w{secrets.token_hex(3)}"
+        self._windows.append(window)
         command = shlex.join(["env", *map("=".join, environ.items()), self.program, *options])
         self.tmux("start-server", ";", "set", "-g", "exit-empty", "off")
         self.tmux("new-session", "-d", "-s", window, "-x", "160", "-y", "50", "-c", self.project, command)
@@ -113,8 +116,12 @@ class Terminals:
             with suppress(AssertionError):
                 return eventually(lambda: not self.was_sent(window, text), timeout=2)
 
+        def is_entered():
+            self.tmux("send-keys", "-t", window, "Enter")
+            return self.was_sent(window, text)
+
         self.until(is_typed)
-        self.until(lambda: self.tmux("send-keys", "-t", window, "Enter") or self.was_sent(window, text))
+        self.until(is_entered)
 
     def was_sent(self, window, text):
         typed = [line for line in self.screen(window).splitlines() if line.startswith(("❯", "›"))]
@@ -152,7 +159,9 @@ class TerminalAgent(Player):
 
 class ClaudeAgent(TerminalAgent):
     def begin(self, tool, **arguments):
-        super().begin(f"{TOOL_PREFIX}__{tool}" if tool in OUR_TOOLS else tool, **arguments)
+        if tool in OUR_TOOLS:
+            tool = f"{TOOL_PREFIX}__{tool}"
+        super().begin(tool, **arguments)
 
     @property
     def result(self):
@@ -189,7 +198,10 @@ class ClaudeAgent(TerminalAgent):
 
 class CodexAgent(TerminalAgent):
     def begin(self, tool, **arguments):
-        self._reply.put(Call(tool, arguments, NAMESPACE if tool in OUR_TOOLS else None))
+        namespace = None
+        if tool in OUR_TOOLS:
+            namespace = NAMESPACE
+        self._reply.put(Call(tool, arguments, namespace))
 
     @property
     def result(self):
@@ -224,11 +236,14 @@ class CodexAgent(TerminalAgent):
 
 
 class ClaudeCode(Terminals):
-    name, program, agent = "claude-code", "claude", ClaudeAgent
+    name = "claude-code"
+    program = "claude"
+    agent = ClaudeAgent
     wire_format = MessagesRequest
     headers = ("x-claude-code-agent-id", "x-claude-code-session-id")
     asking = ("--settings", json.dumps({"permissions": {"ask": ["Bash(mkdir:*)"]}}))
-    _held, _dialled = False, frozenset()
+    _held = False
+    _dialled = frozenset()
 
     def prepare(self):
         seen = {
@@ -245,7 +260,8 @@ class ClaudeCode(Terminals):
     def hold_sidecars_until(self, gate):
         self._held = True
         for file in self.home.rglob(".mcp.json"):
-            server = (config := json.loads(file.read_text()))["mcpServers"]["runtend"]
+            config = json.loads(file.read_text())
+            server = config["mcpServers"]["runtend"]
             held = ["-c", 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"', str(gate)]
             server |= {"command": "sh", "args": [*held, server["command"], *server["args"]]}
             file.write_text(json.dumps(config))
@@ -264,7 +280,9 @@ class ClaudeCode(Terminals):
 
 
 class Codex(Terminals):
-    name, program, agent = "codex", "codex", CodexAgent
+    name = "codex"
+    program = "codex"
+    agent = CodexAgent
     wire_format = ResponsesRequest
     headers = ("thread-id",)
     asking = ("--ask-for-approval", "on-request", "--sandbox", "workspace-write")
@@ -280,9 +298,12 @@ class Codex(Terminals):
     def get_ready(self, window):
         if self.mode and "trusted_hash" not in (self.home / "config.toml").read_text():  # As the user would.
             choice = self.until(lambda: re.search(r"(\d)\. Trust all", self.screen(window)))
-            self.until(
-                lambda: self.tmux("send-keys", "-t", window, choice[1]) or "› " + choice[0] in self.screen(window)
-            )
+
+            def is_chosen():
+                self.tmux("send-keys", "-t", window, choice[1])
+                return f"› {choice[0]}" in self.screen(window)
+
+            self.until(is_chosen)
             self.tmux("send-keys", "-t", window, "Enter")
             self.until(lambda: "trusted_hash" in (self.home / "config.toml").read_text())
         self.until(lambda: "for shortcuts" in self.screen(window))

@@ -1,10 +1,8 @@
 """The monitor's API, joined to the network."""
 
-import json
 import logging
 import socket
 import time
-from typing import Any
 from urllib.parse import quote
 
 from runtend import __version__
@@ -27,10 +25,6 @@ class Client(MonitorApi):
         super().__init__(target.name, self._carry)
         self.target = target
         self._transport = transport
-
-    def call(self, method: str, path: str, body: dict[str, Any] | None = None, wait_s: float = 0) -> Any:
-        content = None if body is None else json.dumps(body).encode()
-        return self._ask(object, ApiRequest(method, quote(path, safe="/?=&%+"), content, wait_s))
 
     def wait_for_monitor(self) -> None:
         """Return once the monitor answers, or raise why it does not. Only a local one is worth waiting for."""
