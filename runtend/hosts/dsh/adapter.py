@@ -22,7 +22,7 @@ from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.orders import WriteOrder
 from runtend.link.bridge.protocol import Close, Happened, Open
 from runtend.link.connection.client import Client
-from runtend.link.sessions.raw_events import RawEvent, RawMissed
+from runtend.link.sessions.raw_events import AnyRawEvent, RawMissed
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
@@ -85,7 +85,7 @@ class DshAdapter:
     def _hear_rows(self, logged: Logged) -> None:
         if not self.bridge.is_watching(logged.session):
             return
-        events: list[RawEvent] = []
+        events: list[AnyRawEvent] = []
         if logged.missed:
             events.append(RawMissed(count=logged.missed))
         for row in logged.rows:

@@ -10,9 +10,9 @@ from runtend.hosts.dsh.exit_status import ExitStatus, read_exit_status
 from runtend.hosts.transcripts.reader import Row, TranscriptReader
 from runtend.hosts.transcripts.usage import Usage
 from runtend.link.sessions.raw_events import (
+    AnyRawEvent,
     RawAssistantMessage,
     RawCompaction,
-    RawEvent,
     RawHostNotice,
     RawTodo,
     RawTodoItem,
@@ -56,7 +56,7 @@ class DshTranscript(TranscriptReader):
     def time_of(self, row: Row) -> object:
         return row.get("time")
 
-    def translate(self, row: Row) -> list[RawEvent]:
+    def translate(self, row: Row) -> list[AnyRawEvent]:
         if _is_rewrite(row):
             return []
         if self.is_call(row):
@@ -68,7 +68,7 @@ class DshTranscript(TranscriptReader):
             return []
         return self._usage.attach([event])
 
-    def _event(self, row: Row) -> RawEvent | None:
+    def _event(self, row: Row) -> AnyRawEvent | None:
         data = row.get("data") or {}
         match row.get("type"):
             case "user/message":
@@ -101,7 +101,7 @@ def _is_rewrite(row: Row) -> bool:
     return isinstance(operation, dict) and operation.get("op") == "replace"
 
 
-def _user_message(data: Fields) -> RawEvent | None:
+def _user_message(data: Fields) -> AnyRawEvent | None:
     """Translate a row of the user's role, which DSH also gives to whatever it or a plugin injects."""
     source = data.get("source") or {}
     kind = source.get("kind")
@@ -115,7 +115,7 @@ def _user_message(data: Fields) -> RawEvent | None:
     return None
 
 
-def _assistant_message(blocks: list[Fields] | None) -> RawEvent | None:
+def _assistant_message(blocks: list[Fields] | None) -> AnyRawEvent | None:
     text = _text(blocks)
     makes_calls = any(block.get("type") == "tool-call" for block in blocks or [])
     if makes_calls and not text:
