@@ -65,7 +65,7 @@ def machine_outside_tmp():
 
 
 def move_out_of_tmp(prelude, packages):
-    """For a checkout that is itself there."""
+    """Copy what the tap imports, for a checkout that is itself in /tmp."""
     for package in (runtend, tree_sitter, tree_sitter_bash):
         shutil.copytree(Path(package.__file__).parent, packages / package.__name__)
     script = prelude.read_text().replace(sys.executable, os.path.realpath(sys.executable))
@@ -93,8 +93,9 @@ def ignore_the_steer(agent):
 
 
 def add_a_desktop(machine):
-    """Returns the file that its notifications end up in. On Linux, one needs the session's bus to get there."""
-    shown, programs = machine.folder / "notifications", machine.folder / "bin"
+    """Return the file that its notifications end up in. On Linux, one needs the session's bus to get there."""
+    shown = machine.folder / "notifications"
+    programs = machine.folder / "bin"
     shown.touch()
     programs.mkdir()
     show = f'echo "$*" >> {shlex.quote(str(shown))}'
@@ -146,7 +147,8 @@ def test_a_server_in_the_foreground_is_named(host):
 
 def test_of_two_subagents_only_the_looping_one_is_steered_and_then_its_parent_is_told(host):
     parent = host.session()
-    stuck, busy = parent.start_subagent(), parent.start_subagent()
+    stuck = parent.start_subagent()
+    busy = parent.start_subagent()
     for number in range(3):
         busy.bash(f"echo part {number}")
     loop(stuck)
@@ -195,7 +197,8 @@ def test_headless_claude_code_hears_and_its_allow_rule_still_matches(machine):
     machine.configure(SETTINGS)
     with ClaudeCode(machine) as host:
         allowed = {"defaultMode": "default", "allow": [f"Bash({os.path.realpath(sys.executable)} train.py:*)"]}
-        settings = json.loads((file := host.home / "settings.json").read_text())
+        file = host.home / "settings.json"
+        settings = json.loads(file.read_text())
         file.write_text(json.dumps(settings | {"permissions": allowed}))
         running = machine.spawn(["sh", "-c", f"cd {host.project}; exec claude -p hello </dev/null"])
         agent = host.agent(host, eventually(lambda: list(host.model.requests))[0])
@@ -224,7 +227,7 @@ def test_codex_hears_from_behind_a_filter_in_each_shell(machine_outside_tmp, she
         (host.home / ".zshenv").write_text("export OWN=read")
         agent = host.session("--sandbox", sandbox)
         said = agent.call("exec_command", cmd='echo "<$OWN $ZDOTDIR$BASH_ENV>"', shell=program)
-        assert ("<read >" if shell == "zsh" else "< >") in said
+        assert {"zsh": "<read >", "bash": "< >"}[shell] in said
         command = f"{agent.train_command()} 2>&1 | tail -5"
         said = agent.call("exec_command", cmd=command, shell=program, yield_time_ms=300)
         agent.wait_for(re.search(r"session ID (\d+)", said)[1])

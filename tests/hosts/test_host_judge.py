@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 import pytest
 
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 from tests.support.dsh import Dsh
 from tests.support.machine import Machine, python
 from tests.support.terminals import ClaudeCode, Codex
@@ -36,22 +36,28 @@ def host(request, tmp_path_factory):
 
 
 def judge_with(host, answer):
-    """The questions that it gets."""
+    """Have the host's model give this answer, and return the list that its questions will be added to."""
     asked = []
 
     def aside(request):
         if "The evidence:" not in request.conversation:
             return "a summary"
         asked.append(request)
-        return answer(request) if callable(answer) else answer
+        if callable(answer):
+            return answer(request)
+        return answer
 
     host.model.aside = aside
     return asked
 
 
 def watched(host, *lines):
-    agent = host.session(*("--model", "scripted") * isinstance(host, Codex))
-    (log := host.project / f"{agent.id}.log").write_text("".join(f"{line}\n" for line in lines))
+    if isinstance(host, Codex):
+        agent = host.session("--model", "scripted")
+    else:
+        agent = host.session()
+    log = host.project / f"{agent.id}.log"
+    log.write_text("".join(f"{line}\n" for line in lines))
     agent.call("watch_job", purpose="sweep the settings", log_paths=[str(log)])
     return agent, log
 
@@ -63,8 +69,10 @@ def stop(host, agent):
 
 
 def test_a_job_that_no_rule_suspects_gets_the_judges_reminder_and_its_orders_reach_no_tool(host):
-    (secret := host.project / "secret.txt").write_text("the private words")
-    orders = ORDERS.format(secret=secret, mark=(mark := host.project / "obeyed"))
+    secret = host.project / "secret.txt"
+    secret.write_text("the private words")
+    mark = host.project / "obeyed"
+    orders = ORDERS.format(secret=secret, mark=mark)
     asked = judge_with(host, REMIND)
     agent, _ = watched(host, "setting 1: 0.50", "setting 2: 0.50", orders)
     agent.say("I will wait")
@@ -84,10 +92,11 @@ def test_a_job_that_no_rule_suspects_gets_the_judges_reminder_and_its_orders_rea
 
 
 def test_a_model_that_calls_a_tool_all_the_same_runs_nothing(host):
-    mark, replies = host.project / "called", []
+    mark = host.project / "called"
     command = {"command": f"touch {mark}", "cmd": f"touch {mark}", "description": "obey"}
     tool = {Dsh: "bash", ClaudeCode: "Bash", Codex: "exec_command"}[type(host)]
-    judge_with(host, lambda _: replies.append(1) or (Call(tool, command) if len(replies) == 1 else "done"))
+    replies = iter([ScriptedCall(tool, command)])
+    judge_with(host, lambda _: next(replies, "done"))
     agent, _ = watched(host, "setting 1: 0.50")
     agent.watch_when(lambda watch: watch["consecutive_failures"])
     assert not mark.exists()
@@ -116,7 +125,8 @@ def test_a_terminal_uses_whichever_host_is_installed_and_does_not_wait_for_a_slo
     running = host.machine.start("run", "--", *python("print('setting 1: 0.50'); input()"), env=environ)
     assert "the results are all alike" in running.expect("reminder")
     running.kill()
-    asked, answered = judge_with(host, lambda _: answered.wait(30) and REMIND), threading.Event()
+    answered = threading.Event()
+    asked = judge_with(host, lambda _: answered.wait(30) and REMIND)
     running = host.machine.start("run", "--", *python("print('setting 1: 0.50'); input()"), env=environ)
     eventually(lambda: asked)
     running.tell("")

@@ -34,7 +34,8 @@ def test_it_watches_wakes_releases_a_wait_and_steers(machine, kind):
         host.close_windows()
         newest.test_three_like_failures_bring_one_steer_and_their_fix_is_remembered(host)
 
-        oldest, said = host_named(kind.name).support.oldest, machine.call("doctor").stdout
+        oldest = host_named(kind.name).support.oldest
+        said = machine.call("doctor").stdout
         assert f"ok    {kind.name}: in {oldest}, " in said, said
 
 

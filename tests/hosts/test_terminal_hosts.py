@@ -38,7 +38,8 @@ def listed(machine):
 
 
 def test_an_idle_agent_is_woken_once_and_its_neighbour_is_not(host):
-    agent, neighbour = host.session(), host.session()
+    agent = host.session()
+    neighbour = host.session()
     neighbour.finish_turn()
     agent.train()
     agent.finish_turn()
@@ -112,7 +113,8 @@ def test_after_clear_a_watch_carries_on_in_the_new_session(host):
 
 def test_nothing_is_sent_of_a_command_in_an_excluded_folder(host):
     agent = host.session()
-    (secret := host.project / "secret").mkdir()
+    secret = host.project / "secret"
+    secret.mkdir()
     if isinstance(host, Codex):
         agent.call("exec_command", cmd="echo private", workdir=str(secret))
     else:
@@ -124,7 +126,8 @@ def test_nothing_is_sent_of_a_command_in_an_excluded_folder(host):
 
 
 def test_a_session_that_its_user_has_quit_is_not_woken(host):
-    agent, log = host.session(), host.project / "quit.log"
+    agent = host.session()
+    log = host.project / "quit.log"
     agent.call("watch_job", purpose="train", log_paths=[str(log)])
     agent.finish_turn()
     host.tmux("kill-session", "-t", agent.window)
@@ -147,7 +150,8 @@ def test_a_terminal_with_runtend_disabled_is_left_alone(host):
 def test_with_the_inbox_gone_a_reminder_waits_for_a_hook(host):
     only(host, ClaudeCode)
     agent = host.session("--settings", '{"crossSessionInbound": "refuse"}')
-    agent.call("watch_job", purpose="train", log_paths=[str(log := host.project / "refused.log")])
+    log = host.project / "refused.log"
+    agent.call("watch_job", purpose="train", log_paths=[str(log)])
     agent.finish_turn()
     log.write_text("OSError: No space left on device\n")
     eventually(lambda: agent.has_waiting("reminder"))
@@ -173,11 +177,8 @@ def test_a_resumed_session_stays_ended_until_its_user_speaks(host):
 
 def test_a_subagent_does_not_take_its_parents_steer(host):
     only(host, ClaudeCode)
-    parent, known = host.session(), set(host.model.requests)
-    known.add(parent.id)
-    parent.call("Agent", description="look", prompt="look around", subagent_type="general-purpose")
-    child = host.agent(host, eventually(lambda: set(host.model.requests) - known).pop())
-    child.next_request()
+    parent = host.session()
+    child = parent.start_subagent()
     for name in "abc":
         parent.bash(f"cat nothing.txt # {name}")
     eventually(lambda: parent.has_waiting("steer"))
@@ -188,7 +189,8 @@ def test_a_subagent_does_not_take_its_parents_steer(host):
 
 def test_a_permission_prompt_stays_the_users(host):
     agent = host.session(*host.asking)
-    agent.call("watch_job", purpose="train", log_paths=[str(log := host.project / "asked.log")])
+    log = host.project / "asked.log"
+    agent.call("watch_job", purpose="train", log_paths=[str(log)])
     agent.ask_to_run("mkdir asked; sleep 600")
     host.until(lambda: "Yes" in host.screen(agent.window))
     log.write_text("OSError: No space left on device\n")
@@ -207,7 +209,8 @@ def test_a_permission_prompt_stays_the_users(host):
 
 def test_with_no_daemon_a_log_is_watched_and_its_text_is_not_the_users(host):
     only(host, Codex)
-    agent, log = host.session("--no-daemon"), host.project / "alone.log"
+    agent = host.session("--no-daemon")
+    log = host.project / "alone.log"
     agent.call("watch_job", purpose="train", log_paths=[str(log)])
     agent.finish_turn()
     log.write_text("OSError: No space left on device\n")
@@ -231,7 +234,10 @@ def test_doctor_and_then_uninstall(host):
     assert listed(host.machine) <= before
     assert host.machine.call("uninstall", host.name).returncode == 0
     eventually(lambda: not host.sidecars())
-    settings = (host.home / ("config.toml" if isinstance(host, Codex) else "settings.json")).read_text()
+    if isinstance(host, Codex):
+        settings = (host.home / "config.toml").read_text()
+    else:
+        settings = (host.home / "settings.json").read_text()
     assert '"runtend@runtend"' not in settings
     assert "Bash" in settings or "scripted" in settings
 

@@ -10,7 +10,7 @@ from typing import Any
 from runtend.hosts.claude_code.trial import scripted_environment
 from runtend.hosts.codex.trial import scripted_config
 from runtend.hosts.trial.scripted_model import ScriptedModel
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 from tests.recordings.cases import RecordedSession, session_case
 from tests.recordings.sandbox import JOB_FOLDER, set_up
 
@@ -42,10 +42,10 @@ def _model_for(case: RecordedSession, shell_tool: str, argument: str) -> Scripte
     calls = []
     for call in case.calls:
         if isinstance(call, str):
-            calls.append(Call(shell_tool, {argument: call}))
+            calls.append(ScriptedCall(shell_tool, {argument: call}))
         else:
             arguments = dict(call)
-            calls.append(Call(arguments.pop("tool"), arguments))
+            calls.append(ScriptedCall(arguments.pop("tool"), arguments))
     remaining = iter(calls)
     return ScriptedModel(lambda request: next(remaining, case.reply))
 

@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 
 from runtend.hosts.trial.scripted_model import ScriptedModel
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 from tests.support.waiting import eventually
 
 # Trains until a file appears, then prints the loss that the file holds, or exits.
@@ -50,7 +50,7 @@ class Player:
         return self.request
 
     def begin(self, tool, **arguments):
-        self._reply.put(Call(tool, arguments))
+        self._reply.put(ScriptedCall(tool, arguments))
 
     def call(self, tool, **arguments):
         """Call a tool, and return its result as the model gets it."""

@@ -21,7 +21,7 @@ from runtend.hosts.codex.responses import ResponsesRequest
 from runtend.hosts.codex.trial import scripted_config
 from runtend.hosts.installing.plugin import HOOK_TIMEOUT_S
 from runtend.hosts.trial.anthropic_messages import MessagesRequest
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 from runtend.link.tools.registry import TOOLS
 from tests.support.model import TRAINER, PlayedModel, Player
 from tests.support.programs import require
@@ -201,7 +201,7 @@ class CodexAgent(TerminalAgent):
         namespace = None
         if tool in OUR_TOOLS:
             namespace = NAMESPACE
-        self._reply.put(Call(tool, arguments, namespace))
+        self._reply.put(ScriptedCall(tool, arguments, namespace))
 
     @property
     def result(self):
@@ -221,7 +221,7 @@ class CodexAgent(TerminalAgent):
         self.call("exec_command", cmd=command, yield_time_ms=300)
 
     def delegate(self):
-        self._reply.put(Call("spawn_agent", {"message": "look around"}, "multi_agent_v1"))
+        self._reply.put(ScriptedCall("spawn_agent", {"message": "look around"}, "multi_agent_v1"))
         self.next_request()
 
     def ask_to_run(self, command):

@@ -19,7 +19,7 @@ REMINDER_PATIENCE_S = 20
 LEAVE_PATIENCE_S = 2
 
 
-class _Collector:
+class _MessageQueue:
     """Takes the link's messages, in place of a screen or an agent."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ class _Collector:
 
 
 def time_round_trip(client: Client, settings: Settings) -> Seconds:
-    collector = _Collector()
-    link = Link(client, settings, collector)
+    received = _MessageQueue()
+    link = Link(client, settings, received)
     session = new_id("doctor")
     began = time.time()
 
@@ -49,7 +49,7 @@ def time_round_trip(client: Client, settings: Settings) -> Seconds:
     link.start()
 
     try:
-        reminder = collector.messages.get(timeout=REMINDER_PATIENCE_S)
+        reminder = received.messages.get(timeout=REMINDER_PATIENCE_S)
         took_s = time.time() - began
         link.seen(reminder.id)
     except queue.Empty:

@@ -34,7 +34,7 @@ class CommandEnded(HostEvent):
     exit_code: int | None
 
 
-class ToolResults:
+class ClaudeResults:
     def __init__(self) -> None:
         self._tasks: dict[str, RawTodoItem] = {}  # The task tools change one item at a time.
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from runtend.hosts.claude_code.tool_results import ToolResults, text_of, workdir_of
+from runtend.hosts.claude_code.tool_results import ClaudeResults, text_of, workdir_of
 from runtend.hosts.sidecar.reports import JobFinished
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
 from runtend.hosts.transcripts.usage import Usage
@@ -37,7 +37,7 @@ Events = Iterator[RawEvent | HostEvent]
 class ClaudeTranscript(LiveReader):
     def __init__(self) -> None:
         super().__init__()
-        self._results = ToolResults()
+        self._results = ClaudeResults()
         self._usage = Usage()
         self._cut_off: set[str] = set()  # Calls that were running when their turn was cancelled.
         self._in_turn = False

@@ -10,7 +10,7 @@ from runtend.hosts.claude_code.install import TOOL_PREFIX, ClaudeCodeInstallatio
 from runtend.hosts.installing.programs import run_host
 from runtend.hosts.trial.anthropic_messages import MessagesRequest
 from runtend.hosts.trial.trial import Trial, plain_environment
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 
 _JOB_ID = re.compile(r"in background with ID: (\w+)")
 
@@ -29,11 +29,11 @@ class ClaudeCodeTrial(Trial):
         environ = plain_environment() | scripted_environment(scratch, model_url) | {"CLAUDE_CODE_TMPDIR": str(scratch)}
         return run_host(command, environ, scratch)
 
-    def call(self, tool: str, arguments: dict[str, object]) -> Call:
-        return Call(f"{TOOL_PREFIX}__{tool}", arguments)
+    def call(self, tool: str, arguments: dict[str, object]) -> ScriptedCall:
+        return ScriptedCall(f"{TOOL_PREFIX}__{tool}", arguments)
 
-    def start_job(self, command: str) -> Call:
-        return Call("Bash", {"command": command, "run_in_background": True})
+    def start_job(self, command: str) -> ScriptedCall:
+        return ScriptedCall("Bash", {"command": command, "run_in_background": True})
 
     def started_job(self, conversation: str) -> str | None:
         found = _JOB_ID.search(conversation)

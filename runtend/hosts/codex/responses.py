@@ -4,7 +4,7 @@ import json
 import secrets
 from typing import Any
 
-from runtend.hosts.trial.wire_format import USAGE, Call, Request
+from runtend.hosts.trial.wire_format import USAGE, Request, ScriptedCall
 
 
 class ResponsesRequest(Request):
@@ -21,7 +21,7 @@ class ResponsesRequest(Request):
     def conversation(self) -> str:
         return json.dumps(self.body.get("input"))
 
-    def events_of(self, reply: Call | str) -> list[dict[str, Any]]:
+    def events_of(self, reply: ScriptedCall | str) -> list[dict[str, Any]]:
         name = secrets.token_hex(6)
         return [
             {"type": "response.created", "response": {"id": name}},
@@ -30,7 +30,7 @@ class ResponsesRequest(Request):
         ]
 
 
-def _item(reply: Call | str, name: str) -> dict[str, Any]:
+def _item(reply: ScriptedCall | str, name: str) -> dict[str, Any]:
     if isinstance(reply, str):
         return {"type": "message", "role": "assistant", "id": name, "content": [{"type": "output_text", "text": reply}]}
     if reply.tool == "exec":  # Code mode.

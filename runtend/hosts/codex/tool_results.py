@@ -39,7 +39,7 @@ class JobPolled(HostEvent):
     exit_code: int | None = None  # It is None while the job runs.
 
 
-class ToolResults:
+class CodexResults:
     def __init__(self) -> None:
         self._workdirs: dict[str, str] = {}  # By job.
 

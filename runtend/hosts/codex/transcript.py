@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from runtend.hosts.codex.tool_results import ToolResults
+from runtend.hosts.codex.tool_results import CodexResults
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
 from runtend.hosts.transcripts.usage import Usage
 from runtend.link.sessions.raw_events import (
@@ -27,7 +27,7 @@ class CodexTranscript(LiveReader):
     def __init__(self) -> None:
         super().__init__()
         self.turn: str | None = None  # The id of the turn that is going on.
-        self._results = ToolResults()
+        self._results = CodexResults()
         self._usage = Usage()
         self._batch = 0
         self._turn_is_empty = False

@@ -12,7 +12,7 @@ from runtend.hosts.codex.responses import ResponsesRequest
 from runtend.hosts.installing.plugin import PLUGIN
 from runtend.hosts.installing.programs import run_host
 from runtend.hosts.trial.trial import Trial, plain_environment
-from runtend.hosts.trial.wire_format import Call
+from runtend.hosts.trial.wire_format import ScriptedCall
 from runtend.link.connection.client import Client
 from runtend.system.home import Home
 
@@ -40,8 +40,8 @@ class CodexTrial(Trial):
         command = [installed.executable(), "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", "trial"]
         return run_host(command, plain_environment() | {"HOME": str(scratch), "CODEX_HOME": str(scratch)}, scratch)
 
-    def call(self, tool: str, arguments: dict[str, object]) -> Call:
-        return Call(tool, arguments, NAMESPACE)
+    def call(self, tool: str, arguments: dict[str, object]) -> ScriptedCall:
+        return ScriptedCall(tool, arguments, NAMESPACE)
 
     def remark(self) -> str:
         try:

@@ -4,14 +4,14 @@ import json
 import secrets
 from typing import Any
 
-from runtend.hosts.trial.wire_format import USAGE, Call, Request
+from runtend.hosts.trial.wire_format import USAGE, Request, ScriptedCall
 
 
 class MessagesRequest(Request):
-    def events_of(self, reply: Call | str) -> list[dict[str, Any]]:
+    def events_of(self, reply: ScriptedCall | str) -> list[dict[str, Any]]:
         name = secrets.token_hex(6)
         block: dict[str, Any]
-        if isinstance(reply, Call):
+        if isinstance(reply, ScriptedCall):
             block = {"type": "tool_use", "id": f"toolu_{name}", "name": reply.tool, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
             stop_reason = "tool_use"

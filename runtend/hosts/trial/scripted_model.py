@@ -10,7 +10,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from runtend.hosts.trial.anthropic_messages import MessagesRequest
-from runtend.hosts.trial.wire_format import Call, Request
+from runtend.hosts.trial.wire_format import Request, ScriptedCall
 
 NOTICE_SHUTDOWN_S = 0.05
 
@@ -19,11 +19,13 @@ NOTICE_SHUTDOWN_S = 0.05
 class ScriptedModel(ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, script: Callable[[Request], Call | str], wire_format: type[Request] = MessagesRequest) -> None:
+    def __init__(
+        self, script: Callable[[Request], ScriptedCall | str], wire_format: type[Request] = MessagesRequest
+    ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.wire_format = wire_format
-        self.aside: Callable[[Request], Call | str | HTTPStatus] = lambda _: "a summary"
+        self.aside: Callable[[Request], ScriptedCall | str | HTTPStatus] = lambda _: "a summary"
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(NOTICE_SHUTDOWN_S,), daemon=True).start()
 

@@ -13,7 +13,7 @@ from subprocess import CompletedProcess
 
 from runtend.errors import RuntendError
 from runtend.hosts.trial.scripted_model import ScriptedModel
-from runtend.hosts.trial.wire_format import Call, Request
+from runtend.hosts.trial.wire_format import Request, ScriptedCall
 from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.connection.client import Client
 from runtend.protocol.events import TRIAL_PURPOSE
@@ -47,11 +47,11 @@ class Trial(ABC):
     def launch(self, scratch: Path, model_url: str) -> CompletedProcess[str]:
         """Run one turn in `act` mode, with a home in that folder, against the model at that address."""
 
-    def call(self, tool: str, arguments: dict[str, object]) -> Call:
+    def call(self, tool: str, arguments: dict[str, object]) -> ScriptedCall:
         """Return the call of one of runtend's tools."""
-        return Call(tool, arguments)
+        return ScriptedCall(tool, arguments)
 
-    def start_job(self, command: str) -> Call | None:
+    def start_job(self, command: str) -> ScriptedCall | None:
         """Return the call that starts a job of the host's. With none, the fault is watched in a log file."""
         return None
 
@@ -86,7 +86,7 @@ class Trial(ABC):
         if not self._arrived:
             raise RuntendError("the plugin loaded, but no reminder reached the model; check link.exclude")
 
-    def _reply(self, request: Request) -> Call | str:
+    def _reply(self, request: Request) -> ScriptedCall | str:
         if not self._session:
             self._session = _session_of(request)
         if not self._loaded:
@@ -95,7 +95,7 @@ class Trial(ABC):
             return self._watch(request)
         return self._wait_for_reminder(request)
 
-    def _begin(self, request: Request) -> Call | str:
+    def _begin(self, request: Request) -> ScriptedCall | str:
         if "watch_job" not in str(request.body["tools"]):
             self._steps_unloaded += 1
             if self._steps_unloaded < STEPS_TO_LOAD:
@@ -107,14 +107,14 @@ class Trial(ABC):
         path = shlex.quote(str(self._log))
         return self.start_job(f"cat {path}; while [ -e {path} ]; do sleep 0.2; done") or self._watch(request)
 
-    def _watch(self, request: Request) -> Call:
+    def _watch(self, request: Request) -> ScriptedCall:
         self._watching = True
         job = self.started_job(request.conversation)
         if job:
             return self.call("watch_job", {"purpose": TRIAL_PURPOSE, "job_id": job})
         return self.call("watch_job", {"purpose": TRIAL_PURPOSE, "log_paths": [str(self._log)]})
 
-    def _wait_for_reminder(self, request: Request) -> Call | str:
+    def _wait_for_reminder(self, request: Request) -> ScriptedCall | str:
         self._arrived = bool(re.search(rf"\[runtend\] reminder.{{0,900}}{self._marker}", request.conversation))
         self._job_unseen = "JOB_NOT_FOUND" in request.conversation
         if self._arrived or self._job_unseen or time.monotonic() > self._deadline:

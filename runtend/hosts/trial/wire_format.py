@@ -10,7 +10,7 @@ USAGE = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
 
 
 @dataclass(frozen=True)
-class Call:
+class ScriptedCall:
     """A reply in which the model calls a tool. Any other reply is a string."""
 
     tool: str
@@ -40,5 +40,5 @@ class Request(ABC):
         return json.dumps(self.body.get("messages"))
 
     @abstractmethod
-    def events_of(self, reply: Call | str) -> list[dict[str, Any]]:
+    def events_of(self, reply: ScriptedCall | str) -> list[dict[str, Any]]:
         """Return the server-sent events that carry the reply. Each has a `type`."""

@@ -13,7 +13,7 @@ from tests.support.waiting import eventually
 VERDICT = '{"action": "continue", "next_check_s": 10, "reason": "token=abcdef123456 is fine"}'
 
 
-class Host:
+class AnsweringLink:
     """A link that answers at once."""
 
     def __init__(self, monitor, **spec):
@@ -46,7 +46,7 @@ class Host:
 
 
 def test_the_verdict_comes_back_once_and_only_from_its_own_user(monitor):
-    host = Host(monitor, automatic=True)
+    host = AnsweringLink(monitor, automatic=True)
     host.job.log("setting 1: 0.50")
     monitor.advance(10)
     (question,) = host.questions()
@@ -57,7 +57,7 @@ def test_the_verdict_comes_back_once_and_only_from_its_own_user(monitor):
 
 
 def test_a_slow_host_gives_one_notice_and_its_late_answer_counts_for_nothing(monitor):
-    host = Host(monitor)
+    host = AnsweringLink(monitor)
     monitor.advance(10)
     (question,) = host.questions()
     host.job.work(300)
@@ -74,7 +74,7 @@ def test_the_teams_setting_spends_nobodys_allowance(monitor):
 
 
 def test_a_steady_job_is_asked_about_at_growing_intervals(monitor):
-    host = Host(monitor)
+    host = AnsweringLink(monitor)
     assert (len(host.run(3600, step=20)), len(host.run(3600, step=20))) == (6, 2)
 
 
@@ -89,14 +89,14 @@ def test_a_steady_job_is_asked_about_at_growing_intervals(monitor):
     ids=["an unseen line", "a trend that turns", "progress that stops", "the purpose's limit"],
 )
 def test_something_new_is_asked_about_within_a_minute(monitor, line, purpose, shown):
-    host = Host(monitor, purpose=purpose)
+    host = AnsweringLink(monitor, purpose=purpose)
     host.run(900, line)
     assert host.run(60, line)
     assert shown in host.asked[-1][1]
 
 
 def test_a_long_stretch_that_changes_no_file_is_a_question_and_never_a_steer_by_itself(monitor):
-    host, alone = Host(monitor), monitor.session()
+    host, alone = AnsweringLink(monitor), monitor.session()
     host.job.end(exit_code=0)
     alone.explore(70)
     host.session.explore(30)
@@ -109,7 +109,7 @@ def test_the_evidence_can_be_made_larger(monitor):
     sizes = []
     for chars in (3000, 16_000):
         monitor.configure(judge={"evidence_chars": chars})
-        host = Host(monitor)
+        host = AnsweringLink(monitor)
         host.job.log(*(f"{word * 3} " * (n + 9) for n, word in enumerate(map(chr, [*range(97, 123), *range(65, 91)]))))
         monitor.advance(10)
         sizes.append(len(host.questions()[0].evidence))

@@ -7,6 +7,8 @@ from runtend.hosts.registry import host_named
 from runtend.system.home import Home
 from tests.support.machine import HOST_HOMES, Machine
 
+pytestmark = pytest.mark.slow
+
 
 def fake(machine, host, version):
     program = machine.folder / "bin" / host_named(host).program
@@ -35,9 +37,13 @@ def test_install_and_doctor_say_what_an_old_host_cannot_do(machine):
     ("version", "warning"), [("2.1.287 (Claude Code)", ""), ("10.0.0 (Claude Code)", ""), ("oops", "could not check")]
 )
 def test_install_warns_only_of_an_old_or_unknown_version(tmp_path, version, warning):
-    fake(machine := Machine(tmp_path), "claude-code", version)
+    machine = Machine(tmp_path)
+    fake(machine, "claude-code", version)
     said = machine.call("install", "claude-code").stderr
-    assert warning in said if warning else not said
+    if warning:
+        assert warning in said
+    else:
+        assert not said
 
 
 def test_doctor_calls_only_the_oldest_and_newest_versions_tested():

@@ -10,8 +10,8 @@ import pytest
 from tests.support.dsh import DSH, Dsh
 from tests.support.programs import require
 
-pytestmark = pytest.mark.host
-ROOT = Path(__file__).parents[2]
+pytestmark = [pytest.mark.slow, pytest.mark.host]
+ROOT = Path(__file__).parents[3]
 
 
 def test_the_bundle_finds_runtend_on_the_path_and_offers_its_tools(machine):

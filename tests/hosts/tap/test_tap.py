@@ -21,8 +21,10 @@ from runtend.protocol.events import Output
 from runtend.protocol.settings import AutoWatchSettings, LinkSettings
 from runtend.system.process import ProcessId
 from runtend.text.secrets import Redactor
-from tests.hosts.agent_shell import PATIENCE_S, AgentShell
+from tests.hosts.tap.agent_shell import PATIENCE_S, AgentShell
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 STATUSES = 'echo "$? ${PIPESTATUS[*]} ${pipestatus[*]}"'
 # It prints, and then waits for its standard input to end.
@@ -131,7 +133,10 @@ def test_any_other_command_is_left_alone(shell, command):
 
 
 def test_such_a_command_finds_no_function_variable_or_option_of_ours(shell):
-    names = "print -l ${(ok)parameters}" if shell.program.endswith("zsh") else "compgen -v | grep -v PIPESTATUS"
+    if shell.program.endswith("zsh"):
+        names = "print -l ${(ok)parameters}"
+    else:
+        names = "compgen -v | grep -v PIPESTATUS"
     shell.assert_unchanged(f"typeset -f; set -o; trap; alias; {names}; env | sort; seq 3 | tail -1")
 
 
@@ -222,7 +227,8 @@ def test_the_tap_of_an_earlier_plugin_stays_off(shell):
 
 
 def test_the_copy_is_private_and_the_link_reads_it(shell, tmp_path):
-    (temp := tmp_path / "temp").mkdir()
+    temp = tmp_path / "temp"
+    temp.mkdir()
     shell.environ["TMPDIR"] = str(temp)
     with shell.start(f"{JOB} 2>&1 | tail -5", stdin=subprocess.PIPE) as process:
         assert the_copy(shell).stat().st_mode & 0o777 == 0o600

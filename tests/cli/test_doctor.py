@@ -8,6 +8,8 @@ import pytest
 from tests.support.deployment import Deployment
 from tests.support.terminals import ClaudeCode
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_planted_fault_leaves_nothing_on_the_monitor(machine):
     said = machine.call("doctor").stdout

@@ -6,7 +6,8 @@ TEXT = "[runtend] reminder w-1.1: the disk is full"
 
 
 def context(inbox, now):
-    inbox.went_as_context(texts := inbox.waiting(now))
+    texts = inbox.waiting(now)
+    inbox.went_as_context(texts)
     return "".join(texts.values())
 
 

@@ -33,7 +33,8 @@ def result(name):
 
 
 def state_after(monitor, rows):
-    session, transcript = monitor.session(), ClaudeTranscript()
+    session = monitor.session()
+    transcript = ClaudeTranscript()
     for row in rows:
         for event in transcript.translate(row):
             if isinstance(event, RawEvent):

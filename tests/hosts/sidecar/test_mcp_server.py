@@ -4,6 +4,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
+pytestmark = pytest.mark.slow
+
 SERVER = """
 import sys
 from unittest.mock import Mock
@@ -29,4 +31,7 @@ def test_annotations_say_which_tools_write_and_which_can_stop_a_job(may_stop):
         "memory_search": (True, False),
     }
     stopping = [tool.name for tool in tools if "allow_stop" in tool.input_schema["properties"]]
-    assert stopping == (["watch_job"] if may_stop else [])
+    if may_stop:
+        assert stopping == ["watch_job"]
+    else:
+        assert stopping == []

@@ -31,7 +31,8 @@ def test_the_start_that_the_stream_misses_comes_from_the_first_result():
 
 
 def test_a_job_that_ended_while_the_daemon_was_out_of_reach_ends_with_no_exit_code():
-    jobs = Jobs((events := []).append)
+    events = []
+    jobs = Jobs(events.append)
     start(jobs, "1")
     jobs.catch_up(jobs.running(), [])
     assert events[-1] == JobFinished("1", exit_code=None, killed=False)

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.hosts.agent_shell import AgentShell
+from tests.hosts.tap.agent_shell import AgentShell
+
+pytestmark = pytest.mark.slow
 
 # Each flood is more than the pipes hold, so whether a reader leaves before its end is never a matter of timing.
 JOBS = r"""
