@@ -23,7 +23,7 @@ FAILED_CALL = {"toy_ran": "make deploy", "status": 2, "printed": "make: *** No r
 MENTIONS = {
     "runtend/hosts/registry.py": r".*",
     "runtend/hosts/installing/plugin.py": r"\.claude-plugin",  # It is the name of a format that several hosts read.
-    "runtend/monitor/judges/anthropic.py": r"claude-haiku.*",  # It is a model.
+    "runtend/monitor/judges/providers/anthropic.py": r"claude-haiku.*",  # It is a model.
 }
 WORDS_FOR_PEOPLE = "runtend/monitor/dashboard/"  # The settings page says which host a setting is for, by its title.
 

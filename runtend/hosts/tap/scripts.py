@@ -18,7 +18,9 @@ EXPLANATION = (
 )
 _ASK = "; ".join(
     [
-        "import resource, signal, sys",
+        "import gc, resource, signal, sys",
+        # The command is waiting, and a process that lives for 60 ms has nothing worth collecting.
+        "gc.disable()",
         # This ends a Python that is stuck, and the command then runs untapped.
         "signal.alarm(3)",
         # Under `ulimit -f`, Python would cache half a module.

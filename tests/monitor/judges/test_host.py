@@ -128,8 +128,8 @@ def test_the_link_keeps_its_own_budget_and_returns_only_a_verdict(tmp_path, judg
     sent, settings = [], Settings.model_validate({"judge": judge})
 
     class Client:
-        def call(self, method, path, body):
-            sent.append(body)
+        def answer(self, answer):
+            sent.append(answer.model_dump())
 
     for count in range(len(failures)):  # Each is another link.
         answerer = Answerer(lambda *_: Written(text), Client(), Home(tmp_path), lambda: settings, Redactor())
