@@ -1,57 +1,45 @@
 """A Docker or Podman container: its state, and its log."""
 
-import json
 import logging
-import math
 import os
 import re
-import shlex
-import shutil
 import subprocess
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
 
 from runtend.errors import RuntendError
 from runtend.link.processes.exit_status import killing_signal
-from runtend.link.sources.job import End, RemoteJob, ask
+from runtend.link.sources.container_answers import (
+    ENGINES,
+    LastRun,
+    failing_health_check,
+    find_container,
+    inspect_if_there,
+    last_run,
+    may_restart,
+    serves,
+)
+from runtend.link.sources.job import End, RemoteJob
 from runtend.protocol.events import Scheduled
 from runtend.system.home import Home
-from runtend.text.commands import hands_off, is_service
+from runtend.text.commands import hands_off
 from runtend.text.shell import simple_commands
 
 log = logging.getLogger(__name__)
 
-ENGINES = ("docker", "podman")
+
 EARLIER_LINES = 200
-EVENTS_OF_S = 3600
 REST_OF_LOG_S = 5
 SHORT_ID_CHARS = 12
-HEALTH_CHECK_CHARS = 1000
 READ_BYTES = 64 * 1024
 STOPPED_STATUSES = (137, 143)  # What `stop` and `rm -f` leave, unless the program catches the signal.
-
-_ENDING_SIGNALS = ("2", "3", "9", "15")  # SIGINT, SIGQUIT, SIGKILL and SIGTERM. Others, such as SIGHUP, only reload.
 _ENDING_SUBCOMMANDS = ("wait", "stop", "kill", "rm")
-_TRAINERS_PORTS = {"22/tcp", "6006/tcp", "8888/tcp"}  # For SSH, TensorBoard and Jupyter, beside the training.
-_NETWORKS_OF_ONE = ("default", "bridge", "none", "pasta", "slirp4netns")  # No other container finds it by name there.
 _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
-
-Description = dict[str, Any]  # What `container inspect` prints.
-
-
-@dataclass
-class LastRun:
-    """What is known of how a container's latest run ended."""
-
-    status: int | None = None
-    out_of_memory: bool = False
-    stopped: bool = False  # By someone's command.
 
 
 class Container(RemoteJob):
@@ -100,9 +88,9 @@ class Container(RemoteJob):
     def identify(self) -> None:
         self._was_asked_for = True
         if self._engine:
-            described = _inspect_if_there(self._engine, self._container)
+            described = inspect_if_there(self._engine, self._container)
         else:
-            self._engine, described = _find(self._container)
+            self._engine, described = find_container(self._container)
         if described is None:
             self._was_removed_at_once = True
             self.is_service = False
@@ -112,7 +100,7 @@ class Container(RemoteJob):
         self._container = described["Id"]
         self.name = f"container {described['Name'].lstrip('/')}"
         self.command = " ".join([config.get("Image", ""), *(config.get("Cmd") or ())])
-        self.is_service = _serves(config, described.get("HostConfig") or {})
+        self.is_service = serves(config, described.get("HostConfig") or {})
 
     @property
     def is_gone(self) -> bool:
@@ -120,7 +108,7 @@ class Container(RemoteJob):
 
     def look(self) -> Scheduled | End:
         try:
-            described = _inspect_if_there(self._engine, self._container)
+            described = inspect_if_there(self._engine, self._container)
         except RuntendError:
             if self._was_asked_for or self._reading or self.streamed_until:
                 raise
@@ -139,12 +127,12 @@ class Container(RemoteJob):
         has_exited = status in ("exited", "stopped", "dead")
         if not has_exited:
             self._finished_at = None
-        elif _may_restart(described) and self._finished_at != state.get("FinishedAt"):
+        elif may_restart(described) and self._finished_at != state.get("FinishedAt"):
             # Podman shows a container as exited for a moment before it restarts it, so this takes a second look.
             self._finished_at = state.get("FinishedAt")
         else:
             reading.join(REST_OF_LOG_S)
-            stopped = _last_run(self._engine, self._container).stopped
+            stopped = last_run(self._engine, self._container).stopped
             return _end(LastRun(state.get("ExitCode"), bool(state.get("OOMKilled")), stopped))
 
         return Scheduled(
@@ -152,7 +140,7 @@ class Container(RemoteJob):
             waiting=status in ("created", "paused"),
             ending=has_exited or status in ("restarting", "removing", "stopping"),
             restarts=described.get("RestartCount", 0),
-            unhealthy=_failing_health_check(state),
+            unhealthy=failing_health_check(state),
         )
 
     def close(self) -> None:
@@ -205,7 +193,7 @@ class Container(RemoteJob):
             return child
 
     def _end_of_removed(self) -> End:
-        run = _last_run(self._engine, self._container)
+        run = last_run(self._engine, self._container)
         if run.status is None:
             run.status = self._waited_status()
         if run.status is None and not self._was_asked_for:
@@ -238,85 +226,6 @@ def _engine_that_detaches(command: str) -> str | None:
 def _subcommand(arguments: Sequence[str]) -> str:
     """Return `rm` for both `docker rm` and `docker container rm`."""
     return next((word for word in arguments if word != "container"), "")
-
-
-def _find(name: str) -> tuple[str, Description]:
-    """Return the first engine that has the container, and what it says of it."""
-    problems = []
-    for engine in filter(shutil.which, ENGINES):
-        try:
-            return engine, _inspect(engine, name)
-        except RuntendError as error:
-            problems.append(str(error))
-    raise RuntendError("; ".join(problems) or "found no `docker` or `podman` on PATH")
-
-
-def _inspect(engine: str, name: str) -> Description:
-    described: list[Description] = json.loads(ask([engine, "container", "inspect", "--", name]))
-    return described[0]
-
-
-def _inspect_if_there(engine: str, name: str) -> Description | None:
-    try:
-        return _inspect(engine, name)
-    except RuntendError as error:
-        # A stopped engine's socket is "no such file", which says nothing of the container.
-        if "no such container" in str(error).lower():
-            return None
-        raise
-
-
-def _may_restart(described: Description) -> bool:
-    host = described.get("HostConfig") or {}
-    policy = host.get("RestartPolicy") or {}
-    return policy.get("Name", "no") not in ("", "no")
-
-
-def _failing_health_check(state: Description) -> str | None:
-    """Return what the latest health check printed, if the engine calls the container unhealthy."""
-    health = state.get("Health") or state.get("Healthcheck") or {}
-    if health.get("Status") != "unhealthy":
-        return None
-    checks = health.get("Log") or [{}]
-    return str(checks[-1].get("Output", ""))[-HEALTH_CHECK_CHARS:]
-
-
-def _last_run(engine: str, container: str) -> LastRun:
-    """Read the engine's latest events, which it keeps after a removal too."""
-    now = math.ceil(time.time())
-    query = [f"--since={now - EVENTS_OF_S}", f"--until={now}", f"--filter=container={container}", "--format={{json .}}"]
-    run = LastRun()
-    try:
-        for line in ask([engine, "events", *query]).splitlines():
-            _note_event(run, json.loads(line))
-    except (RuntendError, ValueError, KeyError):
-        log.debug("the events of %s could not be read", engine, exc_info=True)
-    return run
-
-
-def _note_event(run: LastRun, event: dict[str, Any]) -> None:
-    action = event.get("Action") or event.get("Status")  # Docker's field, or else Podman's.
-    attributes = event.get("Actor", {}).get("Attributes", {})
-    if action == "start":
-        run.out_of_memory = False
-        run.stopped = False
-    elif action == "oom":
-        run.out_of_memory = True
-    elif action == "stop" or (action == "kill" and attributes.get("signal") in _ENDING_SIGNALS):
-        run.stopped = True
-    elif action == "die":
-        run.status = int(attributes["exitCode"])
-    elif action == "died":  # Podman's word for it.
-        run.status = event.get("ContainerExitCode")
-
-
-def _serves(config: Description, host: Description) -> bool:
-    """Return whether it is a service. An image's exposed port counts only where something could reach it."""
-    ports = set(host.get("PortBindings") or ())
-    is_reachable = host.get("PublishAllPorts") or host.get("NetworkMode", "default") not in _NETWORKS_OF_ONE
-    if is_reachable:
-        ports.update(config.get("ExposedPorts") or ())
-    return bool(ports - _TRAINERS_PORTS) or is_service(shlex.join(config.get("Cmd") or ()))
 
 
 def _end(run: LastRun) -> End:
