@@ -205,9 +205,10 @@ class MonitorApi:
         response = self._send(request)
         if response.status >= 300:
             raise self._failure(response)
+        kind: Any = expected  # mypy does not know that a class can be a cache's key.
         try:
             # Fields that only a newer monitor knows are kept, so that `--json` can show them.
-            answer: T = _parser(expected).validate_json(response.body, extra="allow")
+            answer: T = _parser(kind).validate_json(response.body, extra="allow")
         except ValidationError:
             raise UnreachableError(f"cannot use {self._name}: {NOT_OURS} ({response.status})") from None
         return answer

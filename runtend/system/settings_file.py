@@ -143,6 +143,7 @@ class LiveSettings:
 
     def __init__(self, home: Home) -> None:
         self._home = home
+        self._file = home.settings_file  # To build the path anew would slow each of a session's events.
         self._stamp = self._file_stamp()
         self._settings = load_settings(home)
 
@@ -158,7 +159,7 @@ class LiveSettings:
 
     def _file_stamp(self) -> tuple[int, int] | None:
         try:
-            status = self._home.settings_file.stat()
+            status = self._file.stat()
         except OSError:
             return None
         return status.st_ctime_ns, status.st_size  # Unlike mtime, it also moves when permissions are mended.
