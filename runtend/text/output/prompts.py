@@ -22,8 +22,9 @@ _SECRET = (
     rf"(?i:({_PASSWORD}|passcode|username|verification code|api key|access token)"
     r"( for .{1,120}| again)?:$)"  # `[sudo] password for ada:`
 )
+# These are the prompts of Python and IPython, and of the debuggers for Python, C, Ruby, Go and R.
 _INTERPRETER = (
-    r"^(\(Pdb\+*\)|ipdb>|\((i?pdb|gdb|lldb|byebug|rdbg|dlv)\)"  # `(Pdb)`
+    r"^(\(Pdb\+*\)|ipdb>|\((gdb|lldb|byebug|rdbg|dlv)\)"  # `(Pdb)`
     r"|>>>|In \[\d+\]:|Browse\[\d+\]>)$"  # `In [1]:`
     r"|\](\(Pdb\)|ipdb>)$"  # A debugger may open at the end of a progress bar: `3it/s](Pdb)`
 )
@@ -41,6 +42,7 @@ _CONFIRMATION = (
     r"(?i:(overwrite|replace|remove|continue|proceed|are you sure|do you (want|wish)|would you like)"
     r".{0,200}\?( \(\w+\))?$)"  # `Ok to proceed? (y)`
 )
+# Debian's installation scripts, `patch` and `man` ask in these words.
 _OF_ONE_PROGRAM = (
     r"^(Geographic area|Time zone|Country of origin for the keyboard|Selection|File to patch):$"
     r"|^ ?Manual page \S+ line \d"  # `Manual page ls(1) line 1`

@@ -5,13 +5,18 @@ import re
 _STILL_RUNNING = "still running"
 _IN_BACKGROUND = "(?:running in|moved to) (?:the )?background"
 
-_GOES_ON = re.compile(rf"(?i)\b{_IN_BACKGROUND}|{_STILL_RUNNING}|running with session id")
+_GOES_ON = re.compile(
+    rf"(?i)\b{_IN_BACKGROUND}|{_STILL_RUNNING}"  # Claude Code and DSH say these.
+    r"|running with session id"  # Codex says this.
+)
+# OpenHands writes these notes.
 _NOTE_ON_A_SCREEN = re.compile(
     r"(?i)(?:\[|.*\bprevious command\b)"  # The host's note is in brackets, or speaks of the command.
-    rf".*\b(?:{_STILL_RUNNING}|no new output|not executed)"  # `[The command has no new output after 30 seconds.]`
+    rf".*\b(?:{_STILL_RUNNING}|no new output)"  # `[The command has no new output after 30 seconds.]`
 )
 _STOPPED_WAITING = re.compile(
-    rf"(?i)command timed out|\[timed out after|\[{_STILL_RUNNING} after|did not complete within"
+    r"(?i)command timed out|did not complete within"  # Claude Code says these.
+    rf"|\[timed out after|\[{_STILL_RUNNING} after"  # DSH says these.
 )
 _KEPT_IN_BACKGROUND = re.compile(f"(?i){_IN_BACKGROUND}")
 _OVER = re.compile(

@@ -8,7 +8,7 @@ from runtend.text.output.running import is_still_running_note
 
 LAST_LINES = 4
 
-# Hosts wrap these lines around a command's own output.
+# Hosts, such as Claude Code, Codex and OpenHands, wrap these lines around a command's own output.
 _WRAPPING = re.compile(
     r"\[(?:stderr|stdout|exit code.*"  # `[exit code: 1]`
     r"|(?:The c|C)ommand (?:finished|completed).*"  # `[Command finished with exit code 0]`

@@ -10,6 +10,7 @@ from runtend.text.normalising.volatile import blank_incidental
 
 MAX_COUNTERS = 4
 
+# People's own scripts count in these words, as do ffmpeg (`frame=0`) and Scrapy (`Crawled 0 pages`).
 _RUNS = ("run", "trial", "fold", "seed", "experiment", "config")
 _STEPS = "epoch|global_step|step|iteration|iter|batch|update|round|episode|generation|shard|chunk|frame|page|item"
 _TALLIES = "processed|completed|done|indexed|imported|inserted|migrated|copied|converted|crawled|scanned|written|wrote"

@@ -30,7 +30,7 @@ _ROLES = [
     (Role.LEARNING_RATE, r"\b(?:lr|learning ?rate)$"),
     (
         Role.TIME_STEP,
-        r"^(?:[dδ]t(?: \w+)?|delta ?t|(?:time|system) ?step(?: size)?|tstep|dtime|h|(?:step|increment) ?size)$",
+        r"^(?:[dδ]t(?: \w+)?|delta ?t|time ?step(?: size)?|tstep|dtime|h|(?:step|increment) ?size)$",
     ),
     (
         Role.SCORE,
