@@ -67,6 +67,11 @@ def test_a_job_that_will_finish_first_is_not_told(monitor):
     assert run(monitor, 600, using(lambda t: 1000 + 10 * t), line_at=lambda t: f"shard {t // 10}/60") == (None, None)
 
 
+def test_the_end_of_an_epoch_is_not_taken_for_the_end_of_the_job(monitor):
+    reminder, _ = run(monitor, 600, using(lambda t: 1000 + 10 * t), line_at=lambda t: f"batch {t // 10 % 10 + 1}/10")
+    assert reminder.cause == "memory_running_out"
+
+
 def test_being_busy_delays_a_silence_alarm_and_never_cancels_it(monitor):
     reminder, at = run(monitor, 600, lambda t: {"cores": 1}, lambda t: "compiling" * (not t), quiet_for_s=100)
     assert (reminder.cause, at) == ("silence", 310)

@@ -30,12 +30,20 @@ def test_a_job_too_slow_for_its_time_limit_is_told_once(monitor, limit_s, causes
     assert job.session.causes() == causes
 
 
+@pytest.mark.parametrize(("loses_work", "causes"), [(True, ["requeued"]), (False, [])])
+def test_one_restart_is_news_only_where_it_loses_the_work(monitor, loses_work, causes):
+    job = scheduled(monitor, state="RUNNING")
+    job.send(Heartbeat, scheduled=Scheduled(state="RUNNING", restarts=1, restart_loses_work=loses_work))
+    assert job.session.causes() == causes
+
+
 def test_a_job_that_is_requeued_and_held_is_not_said_to_start_over(monitor):
     job = scheduled(monitor, state="RUNNING")
     reason = "requeued and held after exit status 42"
-    job.send(
-        Heartbeat, scheduled=Scheduled(state="SPECIAL_EXIT", waiting=True, hopeless=True, reason=reason, restarts=1)
+    held = Scheduled(
+        state="SPECIAL_EXIT", waiting=True, hopeless=True, reason=reason, restarts=1, restart_loses_work=True
     )
+    job.send(Heartbeat, scheduled=held)
     monitor.advance(120)
     (reminder,) = job.session.pending()
     assert f"will not start until someone releases it: {reason}" in reminder.text

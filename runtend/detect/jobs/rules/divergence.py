@@ -173,7 +173,8 @@ class Divergence(JobRule):
 
     def read(self, line: Line, effect: LineEffect) -> bool:
         if effect.move is Move.RESTARTED or effect.move is Move.WRAPPED:
-            self._note_counter_went_back(line.writer)
+            for loss in self.losses.values():
+                loss.counter_went_back = True
 
         longest = 0
         for series, name, role, value, _ in line.readings:
@@ -188,11 +189,6 @@ class Divergence(JobRule):
                 error.follow(name, value, line)
                 longest = max(longest, error.growing.count)
         return longest >= EXPLODED_READINGS
-
-    def _note_counter_went_back(self, writer: str) -> None:
-        for series, loss in self.losses.items():
-            if series.startswith(f"{writer} "):
-                loss.counter_went_back = True
 
     def findings(self, job: JobView) -> list[Finding]:
         found = [loss.finding(series) for series, loss in self.losses.items() if loss.high.count]

@@ -89,15 +89,19 @@ def _rate_between(earlier: Floor, later: Floor) -> float:
     return (later.own - earlier.own) / (later.at - earlier.at)
 
 
+def _new_climbs() -> list[Climb]:
+    return [Climb() for _ in PERIODS_S]
+
+
 @dataclass
 class Resource:
     name: str = ""
-    climbs: list[Climb] = field(default_factory=list)  # One for each length of period.
+    climbs: list[Climb] = field(default_factory=_new_climbs)
 
     def read(self, room: Room, now: Seconds) -> None:
-        if room.name != self.name or not self.climbs:
+        if room.name != self.name:
             self.name = room.name
-            self.climbs = [Climb() for _ in PERIODS_S]
+            self.climbs = _new_climbs()
         for climb, period_s in zip(self.climbs, PERIODS_S, strict=True):
             climb.read(room, now, period_s)
 

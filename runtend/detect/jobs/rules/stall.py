@@ -44,8 +44,9 @@ _GOES_ON = re.compile(
     r"|\b(?:stat(?:e|us)|phase)\W{1,4}(?!pend|wait)[a-z]+ing\b"  # `status: building`
     r"| R +[\d-]+:\d\d"  # A running job in a scheduler's queue, with its time.
     r"|[a-z] (?:completed?|finished|done|passed)\.?$"
-    r"|Warning: "
 )
+# Libraries warn from inside a loop that is at work, in the same words at each pass, as in a search over parameters.
+_WARNS = re.compile(r"(?i)warning: ")
 _BATCH = re.compile(r"(?i)\b(?:processed|indexed|imported|inserted|copied|wrote) [1-9]\d* [a-z]")
 _COUNTS_WORK = re.compile(r"(?i)progress|processed|remaining|complete|done|stage|\d%")
 _WORK_IN_HAND = ("running", "active")
@@ -157,7 +158,9 @@ class Stall(JobRule):
 def _says_it_goes_on(line: Line) -> bool:
     if has_stand_in(line.body):
         return True  # Its words stayed on the job's machine, and they may have said so.
-    return bool(_GOES_ON.search(line.body)) or _has_nothing_to_do(line)
+    if _GOES_ON.search(line.body) or _WARNS.search(line.body):
+        return True
+    return _has_nothing_to_do(line)
 
 
 def _has_nothing_to_do(line: Line) -> bool:
