@@ -18,7 +18,7 @@ from runtend.protocol.checks import Check, Verdict
 from runtend.protocol.events import Seconds, SessionOpened, Started
 from runtend.protocol.settings import Settings
 
-from .context import LEASE_MARGIN_S, Context, task, worker_context
+from .context import LEASE_MARGIN_S, TaskContext, task, worker_context
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def check(watch: str, generation: int) -> None:
     run_check(worker_context(), watch, generation)
 
 
-def run_check(context: Context, ref: str, generation: int) -> None:
+def run_check(context: TaskContext, ref: str, generation: int) -> None:
     store = context.store
     settings = context.settings()
     lease = store.schedule.claim(ref, generation, settings.judge.timeout_s + LEASE_MARGIN_S)
@@ -49,7 +49,7 @@ def run_check(context: Context, ref: str, generation: int) -> None:
         store.schedule.put_off(lease, result)
 
 
-def _commit(context: Context, settings: Settings, lease: CheckLease, result: Check) -> None:
+def _commit(context: TaskContext, settings: Settings, lease: CheckLease, result: Check) -> None:
     if not context.store.schedule.commit(lease, result):
         return
     if lease.answer and lease.answer.reply:

@@ -19,7 +19,7 @@ LEASE_MARGIN_S = 12  # A lease lasts this much longer than the judge's time limi
 
 
 @dataclass(frozen=True)
-class Context:
+class TaskContext:
     store: Store
     settings: Callable[[], Settings]
     home: Home
@@ -30,10 +30,10 @@ class TaskError(Exception):
 
 
 @cache
-def worker_context() -> Context:
+def worker_context() -> TaskContext:
     home = Home.from_environment()
     store = Store.connect(current_app.conf.runtend_secret_url)
-    return Context(store, store.overrides.over(LiveSettings(home)), home)
+    return TaskContext(store, store.overrides.over(LiveSettings(home)), home)
 
 
 def task(name: str) -> Callable[[Callable[..., None]], Any]:

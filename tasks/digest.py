@@ -11,7 +11,7 @@ from runtend.monitor.store.connection.dispatch import DIGEST_TASK
 from runtend.monitor.store.work.digested import Digested, StreamLease
 from runtend.protocol.settings import Settings
 
-from .context import Context, task, worker_context
+from .context import TaskContext, task, worker_context
 from .digest_session import digest_session
 from .digest_watch import digest_watch
 
@@ -32,7 +32,7 @@ def digest() -> None:
         _DRAINING.release()
 
 
-def drain(context: Context, linger_s: float = 0) -> None:
+def drain(context: TaskContext, linger_s: float = 0) -> None:
     """Digest streams until none waits."""
     store = context.store
     settings = context.settings()

@@ -10,7 +10,7 @@ from runtend.monitor.store.connection.dispatch import ESCALATE_TASK
 from runtend.monitor.store.work.alarms import AlarmLease
 from runtend.protocol.settings import Settings
 
-from .context import Context, task, worker_context
+from .context import TaskContext, task, worker_context
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def escalate(alarm: str) -> None:
     run_escalation(worker_context(), alarm)
 
 
-def run_escalation(context: Context, ref: str) -> None:
+def run_escalation(context: TaskContext, ref: str) -> None:
     store = context.store
     settings = context.settings()
     lease = store.alarms.claim(ref)

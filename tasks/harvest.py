@@ -17,7 +17,7 @@ from runtend.protocol.events import SessionOpened
 from runtend.protocol.lessons import Lesson
 from runtend.protocol.settings import JudgeSettings
 
-from .context import LEASE_MARGIN_S, Context, task, worker_context
+from .context import LEASE_MARGIN_S, TaskContext, task, worker_context
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def harvest(session: str) -> None:
     run_harvest(worker_context(), session)
 
 
-def run_harvest(context: Context, ref: str) -> None:
+def run_harvest(context: TaskContext, ref: str) -> None:
     store = context.store
     judge = context.settings().judge
     user = owner_of(ref)

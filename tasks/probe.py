@@ -8,7 +8,7 @@ from runtend.monitor.store.refs import owner_of
 from runtend.protocol.checks import Verdict
 from runtend.protocol.judging import JOB_QUESTION, TRIAL_EVIDENCE
 
-from .context import Context, task, worker_context
+from .context import TaskContext, task, worker_context
 
 
 @task(PROBE_TASK)
@@ -16,7 +16,7 @@ def probe(ref: str) -> None:
     run_probe(worker_context(), ref)
 
 
-def run_probe(context: Context, ref: str) -> None:
+def run_probe(context: TaskContext, ref: str) -> None:
     store = context.store
     settings = overridden(context.settings(), store.probes.changes(ref)).judge
     if not store.probes.claim(ref):

@@ -14,7 +14,7 @@ from tests.support.waiting import eventually
 
 # The workers' own follow-ups are doubled too, with redelivery on top: the countdown outlasts the timeout.
 DOUBLING_WORKER = """
-from runtend.store import dispatch
+from runtend.monitor.store.connection import dispatch
 send, make = dispatch.CeleryDispatcher._send, dispatch.make_celery
 dispatch.CeleryDispatcher._send = lambda *arguments: [send(*arguments) for _ in range(2)]
 def make_celery(url):

@@ -4,7 +4,7 @@ import itertools
 
 from fastapi.testclient import TestClient
 from runtend.tasks.check import run_check
-from runtend.tasks.context import Context
+from runtend.tasks.context import TaskContext
 from runtend.tasks.digest import drain
 from runtend.tasks.escalate import run_escalation
 from runtend.tasks.harvest import run_harvest
@@ -40,7 +40,7 @@ class Scenario:
         self.now = 1_800_000_000.0
         self.settings = Settings()
         self.store = Store(Backend(redis, lambda: self.now, self))
-        self.context = Context(self.store, self.store.overrides.over(lambda: self.settings), Home(folder))
+        self.context = TaskContext(self.store, self.store.overrides.over(lambda: self.settings), Home(folder))
         self.api = TestClient(create_app(Monitor(self.store, lambda: self.settings, Home(folder))))
         self.queue = []  # Each task's time, and a check's arguments or None for a digest.
         self.copies = 1  # How many times each task is delivered.

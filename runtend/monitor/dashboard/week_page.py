@@ -11,7 +11,7 @@ from runtend.monitor.api.context import Monitor, TheMonitor
 from runtend.monitor.dashboard.login import LoggedIn
 from runtend.monitor.dashboard.render import PageRoute, page
 from runtend.monitor.store.limits import RETENTION_S
-from runtend.monitor.store.refs import Subject
+from runtend.monitor.store.refs import StreamSubject
 from runtend.monitor.store.watches.ratings import RATED_KINDS
 from runtend.monitor.store.watches.records import WatchRecord
 from runtend.protocol.events import Seconds, Timestamp
@@ -72,7 +72,7 @@ def _delays(seconds: list[Seconds | None]) -> Delays:
     return Delays(len(known), median(known))
 
 
-def _told(monitor: Monitor, subject: Subject) -> list[Told]:
+def _told(monitor: Monitor, subject: StreamSubject) -> list[Told]:
     records = monitor.store.records
     owner = subject.owner
     if subject.is_session:

@@ -14,7 +14,7 @@ from runtend import __version__
 from runtend.monitor.judges.deadline import post
 from runtend.monitor.judges.failures import LASTING_PAUSE_S, JudgeError
 from runtend.monitor.judges.providers.chat import MAX_TOKENS
-from runtend.monitor.judges.providers.provider import Prompt, Provider
+from runtend.monitor.judges.providers.provider import ChatPrompt, Provider
 from runtend.monitor.judges.reasoning import THINKING_TOKENS, Need, StillThinkingError, fitted
 from runtend.protocol.events import Seconds
 from runtend.protocol.judging import Answer, Question
@@ -87,7 +87,7 @@ class Judge:
         """Have a chat model fill in a form. Return the form and the tokens used, or raise `JudgeError`."""
         chat = self._provider.chat
         assert chat
-        prompt = Prompt(self.model, instructions, text, form.model_json_schema(), WRITING_TOKENS)
+        prompt = ChatPrompt(self.model, instructions, text, form.model_json_schema(), WRITING_TOKENS)
         body = self._post(chat.write(prompt), timeout_s)
         with self._reading():
             completion = chat.read(body)

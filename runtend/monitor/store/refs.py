@@ -10,7 +10,7 @@ from typing import NamedTuple
 SESSION_STREAM_PREFIX = "s:"  # No watch's id has a colon.
 
 
-class Subject(NamedTuple):
+class StreamSubject(NamedTuple):
     """The watch or the session that a stream is about."""
 
     owner: str
@@ -37,7 +37,7 @@ def session_stream(user: str, session: str) -> str:
     return make_ref(user, SESSION_STREAM_PREFIX + session)
 
 
-def subject_of(stream: str) -> Subject:
+def subject_of(stream: str) -> StreamSubject:
     user, name = split_ref(stream)
     is_session = name.startswith(SESSION_STREAM_PREFIX)
-    return Subject(user, name.removeprefix(SESSION_STREAM_PREFIX), is_session)
+    return StreamSubject(user, name.removeprefix(SESSION_STREAM_PREFIX), is_session)

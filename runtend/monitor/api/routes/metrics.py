@@ -34,11 +34,11 @@ HISTOGRAMS = {
 
 @router.get("/metrics", response_class=Response)
 def metrics(monitor: TheMonitor) -> Response:
-    return Response(generate_latest(_Collector(monitor.store)), media_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(_StoreCollector(monitor.store)), media_type=CONTENT_TYPE_LATEST)
 
 
 @dataclass
-class _Collector:
+class _StoreCollector:
     store: Store
 
     def collect(self) -> Iterator[Metric]:

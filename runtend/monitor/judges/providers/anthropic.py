@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from runtend.monitor.judges.failures import declined
 from runtend.monitor.judges.providers.chat import chat_provider
-from runtend.monitor.judges.providers.provider import ChatFormat, Completion, Prompt
+from runtend.monitor.judges.providers.provider import ChatFormat, ChatPrompt, Completion
 from runtend.monitor.judges.reasoning import StillThinkingError
 from runtend.protocol.judging import unwrapped
 
@@ -17,19 +17,19 @@ class _Block(BaseModel):
     text: str = ""
 
 
-class _Usage(BaseModel):
+class _AnthropicUsage(BaseModel):
     input_tokens: int = Field(default=0, ge=0)
     output_tokens: int = Field(default=0, ge=0)
 
 
-class _Message(BaseModel):
+class _AnthropicMessage(BaseModel):
     model: str = ""
     content: list[_Block]
     stop_reason: str | None = None
-    usage: _Usage | None = None
+    usage: _AnthropicUsage | None = None
 
 
-def _write(prompt: Prompt) -> dict[str, Any]:
+def _write(prompt: ChatPrompt) -> dict[str, Any]:
     return {
         "model": prompt.model,
         "max_tokens": prompt.max_tokens,
@@ -41,7 +41,7 @@ def _write(prompt: Prompt) -> dict[str, Any]:
 
 
 def _read(body: bytes) -> Completion:
-    message = _Message.model_validate_json(body)
+    message = _AnthropicMessage.model_validate_json(body)
     if message.stop_reason == "refusal":
         raise declined()
     if message.stop_reason == "max_tokens" and any("thinking" in block.type for block in message.content):

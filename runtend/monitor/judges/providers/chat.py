@@ -5,14 +5,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from runtend.monitor.judges.failures import declined
-from runtend.monitor.judges.providers.provider import ChatFormat, Completion, Prompt, Provider
+from runtend.monitor.judges.providers.provider import ChatFormat, ChatPrompt, Completion, Provider
 from runtend.monitor.judges.reasoning import StillThinkingError
 from runtend.protocol.judging import INTERVALS_S, Answer, Question, Reply, system_prompt, unwrapped
 
 MAX_TOKENS = 300
 
 
-class _Message(BaseModel):
+class _ChatMessage(BaseModel):
     content: str | None = None
     refusal: str | None = None
     # Servers differ in where they put a model's thoughts.
@@ -21,26 +21,26 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _ChatMessage
     finish_reason: str | None = None
 
 
-class _Usage(BaseModel):
+class _ChatUsage(BaseModel):
     prompt_tokens: int = Field(default=0, ge=0)
     completion_tokens: int = Field(default=0, ge=0)
 
 
-class _Response(BaseModel):
+class _ChatResponse(BaseModel):
     model: str = ""
     choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+    usage: _ChatUsage | None = None
 
 
 def chat_provider(path: str, chat: ChatFormat, *, base_url: str, model: str, key_variable: str | None) -> Provider:
     """Return a provider that puts a question to a chat model, and reads a verdict from its JSON."""
 
     def request(model: str, question: Question, evidence: str) -> dict[str, Any]:
-        return chat.write(Prompt(model, system_prompt(question), evidence, _schema(question), MAX_TOKENS))
+        return chat.write(ChatPrompt(model, system_prompt(question), evidence, _schema(question), MAX_TOKENS))
 
     def answer(body: bytes) -> Answer:
         completion = chat.read(body)
@@ -60,7 +60,7 @@ def _schema(question: Question) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _write(prompt: Prompt) -> dict[str, Any]:
+def _write(prompt: ChatPrompt) -> dict[str, Any]:
     return {
         "model": prompt.model,
         "max_tokens": prompt.max_tokens,
@@ -70,18 +70,18 @@ def _write(prompt: Prompt) -> dict[str, Any]:
     }
 
 
-def _write_for_deepseek(prompt: Prompt) -> dict[str, Any]:
+def _write_for_deepseek(prompt: ChatPrompt) -> dict[str, Any]:
     # Thinking is on by default, and would not fit in the deadline.
     return _write(prompt) | {"thinking": {"type": "disabled"}, "response_format": {"type": "json_object"}}
 
 
-def _write_for_openai(prompt: Prompt) -> dict[str, Any]:
+def _write_for_openai(prompt: ChatPrompt) -> dict[str, Any]:
     schema = {"name": "answer", "strict": True, "schema": prompt.schema}
     return _write(prompt) | {"response_format": {"type": "json_schema", "json_schema": schema}}
 
 
 def _read(body: bytes) -> Completion:
-    response = _Response.model_validate_json(body)
+    response = _ChatResponse.model_validate_json(body)
     choice = response.choices[0]
     message = choice.message
     if message.refusal or choice.finish_reason == "content_filter":

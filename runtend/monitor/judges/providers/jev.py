@@ -23,15 +23,15 @@ class _Answers(BaseModel):
     next_check_s: _Interval
 
 
-class _Usage(BaseModel):
+class _JevUsage(BaseModel):
     input_tokens: int = Field(default=0, ge=0)
     output_tokens: int = Field(default=0, ge=0)
 
 
-class _Response(BaseModel):
+class _JevResponse(BaseModel):
     model: str = ""
     answers: _Answers
-    usage: _Usage | None = None
+    usage: _JevUsage | None = None
 
 
 def _request(model: str, question: Question, evidence: str) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def _request(model: str, question: Question, evidence: str) -> dict[str, Any]:
 
 
 def _answer(body: bytes) -> Answer:
-    response = _Response.model_validate_json(body)
+    response = _JevResponse.model_validate_json(body)
     action = response.answers.action
     usage = response.usage
     if action.choice not in action.probabilities:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from runtend.protocol.judging import Answer, Question
 
 
-class Prompt(NamedTuple):
+class ChatPrompt(NamedTuple):
     """What a chat model is asked."""
 
     model: str
@@ -29,7 +29,7 @@ class Completion(NamedTuple):
 class ChatFormat:
     """How to write a prompt for a chat model, and how to read the body of its answer."""
 
-    write: Callable[[Prompt], dict[str, Any]]
+    write: Callable[[ChatPrompt], dict[str, Any]]
     read: Callable[[bytes], Completion]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from runtend.monitor.store import keys
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.limits import RETENTION_S
-from runtend.monitor.store.refs import Subject, session_stream, split_ref, subject_of
+from runtend.monitor.store.refs import StreamSubject, session_stream, split_ref, subject_of
 from runtend.monitor.store.watches.catalogue_rows import SESSION_STATES, WATCH_STATES, session_row, watch_row
 from runtend.monitor.store.watches.records import Records
 from runtend.protocol.filters import Filter, SessionFilter, WatchFilter
@@ -39,7 +39,7 @@ class Found(NamedTuple):
     refs: list[str]  # These are the streams on the page that was asked for.
 
     @property
-    def subjects(self) -> list[Subject]:
+    def subjects(self) -> list[StreamSubject]:
         return [subject_of(ref) for ref in self.refs]
 
 
