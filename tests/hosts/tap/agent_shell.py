@@ -83,6 +83,13 @@ class AgentShell:
         return Outcome(process.returncode, stdout, re.sub(rb" +\d{3,} ", b" PID ", stderr), files, leaves_processes)
 
     def run(self, command, **options):
+        outcome = self._run_once(command, **options)
+        # With no tap at all, zsh 5.9 crashes about once in 700 runs if its process group is hung up on.
+        if outcome.status == -signal.SIGSEGV and self.program.endswith("zsh") and "HUP" in command:
+            return self._run_once(command, **options)
+        return outcome
+
+    def _run_once(self, command, **options):
         if self.copies.is_dir():
             os.utime(self.copies, (0, 0))
         with self.start(command, **options) as process:
