@@ -72,15 +72,13 @@ def test_one_failed_test_is_a_verdict_only_for_an_agent_whose_result_may_be_cut(
     assert built_in_table().match(line, line).failure is None
 
 
-@pytest.mark.parametrize("line", ["Killed", "Aborted", "** BUILD FAILED **", "KeyError: 'id'", "Execution halted"])
-def test_a_line_that_is_grave_for_a_job_ends_a_result_badly(line):
+@pytest.mark.parametrize("line", ["** BUILD FAILED **", "KeyError: 'id'", "Segmentation fault", "FAILURES!"])
+def test_an_error_that_a_job_is_reported_for_ends_a_result_badly(line):
     assert replayed([line])
     assert read_result(f"loading\n{line}", failed=False, from_tool=False).ends_badly
 
 
-@pytest.mark.parametrize(
-    "line", ["Continue? [Y/n]", "[sudo] password for ada:", "(Pdb)", "Press any key to continue", "请输入用户名:"]
-)
+@pytest.mark.parametrize("line", ["Continue? [Y/n]", "[sudo] password for ada:", "(Pdb)", "Press any key to continue"])
 def test_a_prompt_holds_both_a_job_and_an_agents_terminal(line):
     assert built_in_table().match(line, line).prompt
     assert read_screen(line).reads_keys

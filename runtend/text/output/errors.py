@@ -3,8 +3,8 @@
 One definition cannot serve every use, because a wrong guess costs more in some. From the strictest to the loosest:
 
 - `signatures.toml` weighs a job's lines, and one of them may be reported. It takes words from here as `{{name}}`.
-- `is_error_line` picks the errors out of the result of an agent's call, which counts only if it repeats. A result
-  also ends badly with any line that is grave in that table.
+- `is_error_line` picks the errors out of the result of an agent's call, which counts only if it repeats. A line
+  that only that table knows, such as `Killed`, never makes a call fail, because the agent may be reading a log.
 - `sounds_odd` decides whether a new kind of line is worth a question to the judge.
 - `hints_at_trouble` decides only how soon output is read.
 """
@@ -89,10 +89,10 @@ _FRAME = re.compile(
 
 
 def is_error_line(line: str) -> bool:
-    return bool(ERROR_LINE.search(line)) and not is_aside(line)
+    return bool(ERROR_LINE.search(line)) and not _is_aside(line)
 
 
-def is_aside(line: str) -> bool:
+def _is_aside(line: str) -> bool:
     """Return whether it is a warning or a notice, such as a banner which says that an update check failed."""
     return bool(_ASIDE.match(line))
 

@@ -1,8 +1,9 @@
 """What a prompt is: a line at which a program waits for keys.
 
-`PROMPT` has the known wordings. One of them is enough for a job, by way of `signatures.toml`, and for an agent's
-terminal. Each of those two also accepts looser forms, because it has other evidence: the job has stood at the line
-for a while, or the agent's next commands were swallowed too.
+`PROMPT` has the known wordings, and one of them is enough for a job, by way of `signatures.toml`. An agent's terminal
+leaves out those that are ordinary sentences, because a search through translations or templates prints them too.
+Both also accept looser forms, because they have other evidence: the job has stood at the line for a while, or the
+agent's next commands were swallowed too.
 """
 
 import re
@@ -48,9 +49,10 @@ _OF_ONE_PROGRAM = (
     r"|^ ?Manual page \S+ line \d"  # `Manual page ls(1) line 1`
 )
 _IN_CHINESE = r"(请输入|请选择|请确认|是否).{0,60}[:：?？\])）]$|按任意键|按回车|密码[:：]$"
-PROMPT = "|".join(
-    [_YES_OR_NO, _SECRET, _INTERPRETER, _PRESS_A_KEY, _FIELD, _CONFIRMATION, _OF_ONE_PROGRAM, _IN_CHINESE]
-)
+
+_UNMISTAKABLE = "|".join([_YES_OR_NO, _INTERPRETER, _PRESS_A_KEY])
+_SENTENCE = "|".join([_SECRET, _FIELD, _CONFIRMATION, _OF_ONE_PROGRAM, _IN_CHINESE])
+PROMPT = f"{_UNMISTAKABLE}|{_SENTENCE}"
 
 _PAGER = r"--More--\S{0,6}|\(END\)"
 _PAGER_POSITION = r"lines \d+-\d+"
@@ -78,7 +80,7 @@ _MENU = re.compile(
 
 # These looser forms count for an agent's terminal, on the last line of its screen.
 _READS_KEYS = re.compile(
-    rf"{PROMPT}|{_PAGER}|\b{_PAGER_POSITION}\S*$"
+    rf"{_UNMISTAKABLE}|{_PAGER}|\b{_PAGER_POSITION}\S*$"
     r"|^(?:[:~>]|(?:d?quote|heredoc)>|\.\.\.)$"  # A pager, an editor or an incomplete command waits: `dquote>`
     r"|^(?:(?:mysql|sqlite|irb\S*|\S+:\d{4,5}| *-)>|\w+[=-][#>])$"  # The client of a database waits: `app=#`
     r"|-- INSERT --|\^X Exit"  # Vim or nano is open.

@@ -1,8 +1,6 @@
 """What the result of an agent's call says: what went wrong, and what is left once times and ids are set aside."""
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import re2
 
@@ -11,15 +9,14 @@ from runtend.text.normalising.volatile import steady, without_line_numbers
 from runtend.text.output.errors import (
     ERROR_LINE,
     SYSTEM_ERROR,
-    is_aside,
     is_error_line,
     most_telling_cause,
     names_a_cause,
 )
 from runtend.text.output.running import says_it_is_over
 from runtend.text.output.screens import LAST_LINES, own_lines
+from runtend.text.output.verdicts import is_failed_run
 from runtend.text.shell import base_name
-from runtend.text.signatures import GRAVE, built_in, built_in_table
 
 SYSTEM_ERROR_LINES = 2  # A longer output may only mention an error of the operating system.
 
@@ -43,8 +40,8 @@ class CallResult:
     error: str  # This is the line that best says what went wrong, or else the last one.
     obstacle: str  # It is the same wherever that error comes from, and is empty if no line names a cause.
     opening: str  # This is the first line, unless that is an error.
-    ends_badly: bool  # One of the last few lines is an error.
-    error_is_last: bool
+    ends_badly: bool  # One of the last few lines is an error, or the summary of a failed run of tests.
+    error_is_last: bool  # The very last line is one of those.
     ends_well: bool  # The last few lines speak of success, and of no error.
     is_report: bool  # It goes on at length and ends with no error, as a linter's findings do.
     is_system_error: bool  # It is an error of the operating system, and nothing else.
@@ -60,8 +57,9 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> CallResult:
 
     ending = lines[-LAST_LINES:]
     ends_with_error = bool(errors) and errors[-1] in ending
-    grave = _grave_lines(ending)
-    ends_badly = ends_with_error or bool(grave)
+    # Such a summary does not say why the tests failed, so it is no part of the obstacle.
+    failed_runs = [line for line in ending if is_failed_run(line)]
+    ends_badly = ends_with_error or bool(failed_runs)
 
     error = _main_line(lines, errors, from_tool)
     obstacle = ""
@@ -80,7 +78,7 @@ def read_result(output: str, *, failed: bool, from_tool: bool) -> CallResult:
         obstacle=obstacle,
         opening=_opening(lines, errors),
         ends_badly=ends_badly,
-        error_is_last=ends_badly and (lines[-1] in errors or lines[-1] in grave),
+        error_is_last=ends_badly and (lines[-1] in errors or lines[-1] in failed_runs),
         ends_well=not ends_badly and _says_success("\n".join(ending)),
         is_report=not (from_tool or ends_with_error) and len(lines) > LAST_LINES,
         is_system_error=bool(system_error) and len(lines) <= SYSTEM_ERROR_LINES,
@@ -93,32 +91,6 @@ def _error_lines(lines: list[str], whole: str) -> list[str]:
     if not _ANY_ERROR.search(whole.encode(errors="replace")):
         return []  # One quick pass spares most outputs the slow one.
     return [line for line in lines if is_error_line(line)]
-
-
-def _grave_lines(lines: list[str]) -> list[str]:
-    """Return the lines that a job would be reported for, such as `Killed` or the summary of a failed run of tests.
-
-    Such a line says that the command failed. It often does not say why, so it is no part of the obstacle.
-    """
-    if not _any_grave().search("\n".join(lines).encode(errors="replace")):
-        return []  # Matching every result against the whole table would make sessions a tenth slower.
-    return [line for line in lines if _is_grave(line)]
-
-
-@cache
-def _any_grave() -> Any:
-    patterns = []
-    for signature in built_in().values():
-        if signature.weight in GRAVE:
-            patterns += [f"(?m:{pattern})" for pattern in signature.pattern]
-    return re2.compile("|".join(patterns).encode())
-
-
-def _is_grave(line: str) -> bool:
-    matches = built_in_table().match(line, line)
-    if not matches.failure or matches.failure.weight not in GRAVE:
-        return False
-    return not (matches.handled or matches.retry or is_aside(line))
 
 
 def _main_line(lines: list[str], errors: list[str], from_tool: bool) -> str:

@@ -63,6 +63,11 @@ _ANY_PASSED = (
 )
 
 
+def is_failed_run(line: str) -> bool:
+    """Return whether the line is the summary of a whole run in which tests failed."""
+    return bool(_compiled(RUN_FAILED).search(line.encode(errors="replace")))
+
+
 def verdict_of(output: str) -> bool | None:
     """Return whether the tests passed, or None if the output does not say."""
     encoded = output.encode(errors="replace")

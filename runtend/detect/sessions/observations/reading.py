@@ -209,7 +209,8 @@ def _held_by(event: ToolResult, call: Call) -> str | None:
         return None
 
     has_not_exited = event.exit_code == NO_EXIT_YET or (call.typed and event.exit_code is None)
-    screen_says_so = (call.shell or call.waits) and (screen.reads_keys or screen.still_running)
+    waits_for_keys = screen.reads_keys and event.exit_code is None  # A program may ask, and then exit unanswered.
+    screen_says_so = (call.shell or call.waits) and (waits_for_keys or screen.still_running)
     if has_not_exited or screen_says_so:
         return brief(screen.last_line, 80)
     return None
