@@ -13,7 +13,7 @@ from runtend.detect.sessions.observations.replies import UserRequest, read_reply
 from runtend.detect.sessions.observations.steps import text_hash
 from runtend.detect.sessions.rules.rule import Boundary, Observation
 from runtend.detect.sessions.rules.stalled_list import StalledList
-from runtend.detect.sessions.state import KEPT_STEPS, Advice, Session, Steer
+from runtend.detect.sessions.state import KEPT_STEPS, JudgedSuspicion, Session, Steer
 from runtend.protocol.checks import Verdict
 from runtend.protocol.events import (
     Acknowledged,
@@ -62,7 +62,7 @@ def apply(session: Session, event: StreamEvent, settings: SupervisorSettings) ->
     elif isinstance(event, Verdict):
         session.judge_tokens += event.tokens
         if session.suspicion:
-            session.advice = Advice(event, session.suspicion.kind, session.events)
+            session.advice = JudgedSuspicion(event, session.suspicion.kind, session.events)
             session.suspicion = None
     elif event.receipt == "seen":
         _seen(session, event, settings)

@@ -33,7 +33,7 @@ class Steer:
 
 
 @dataclass
-class Advice:
+class JudgedSuspicion:
     """The judge's latest word on a suspicion."""
 
     verdict: Verdict
@@ -70,7 +70,7 @@ class Session:
     steers: list[Steer] = field(default_factory=list)  # Those that count.
     messages_made: int = 0
     suspicion: Finding | None = None  # What the judge is being asked about.
-    advice: Advice | None = None
+    advice: JudgedSuspicion | None = None
     persisting_since: Timestamp | None = None  # Since when some suspicion has persisted.
     judge_tokens: int = 0
     stuck: str | None = None  # The firmest pattern that stands.
