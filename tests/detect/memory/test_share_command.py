@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.memory.repositories import git, repository
+from tests.detect.memory.repositories import git, repository
 from tests.release.agent import Agent
 from tests.release.use import fixed
 from tests.support.waiting import eventually

@@ -5,7 +5,7 @@ import pytest
 from runtend.monitor.store import keys
 from runtend.protocol.lessons import Lesson
 from runtend.text.normalising.words import clue
-from tests.memory.test_harvest import fix, harvest
+from tests.detect.memory.test_harvest import fix, harvest
 
 OURS = "git.example.com/acme/app"
 CLIENTS = "git.example.com/client/app"

@@ -17,7 +17,7 @@ from runtend.monitor.store.codec import dump_watch, load_watch
 from runtend.protocol.events import Started
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
-from tests.rules import test_failures, test_metrics, test_progress, test_waiting
+from tests.detect.jobs import test_failures, test_metrics, test_progress, test_waiting
 from tests.support.scenario import Scenario
 
 SPEC, SETTINGS = Started(at=0, watch="w", session="s"), Settings()

@@ -6,7 +6,7 @@ from runtend.detect.memory.proof import is_same_check
 from runtend.protocol.events import ToolResult
 from runtend.protocol.lessons import Lesson
 from runtend.text.normalising.words import clue
-from tests.memory.test_harvest import MISSING, harvest
+from tests.detect.memory.test_harvest import MISSING, harvest
 from tests.monitor.test_earlier_runs import rate
 
 TRAIN = "python train.py"

@@ -11,7 +11,7 @@ from runtend.link.sessions.project import project_of, repository_of
 from runtend.system import machine
 from runtend.system.home import Home
 from runtend.text.secrets import Redactor
-from tests.memory.repositories import git, repository
+from tests.detect.memory.repositories import git, repository
 
 APP = "git.example.com/acme/app"
 
