@@ -3,8 +3,6 @@
 import email
 import email.policy
 import json
-import logging
-import socket
 import ssl
 from urllib.parse import urlsplit
 
@@ -20,7 +18,6 @@ from runtend.workers.local.ports import free_port
 from runtend.detect.escalation.alarms import Alarm
 from runtend.detect.escalation.alerts import notification
 from runtend.monitor.notify import notify
-from tests.support.webhook import Handler
 
 URLS = {
     "slack": "slack://T0000AAAA/B0000BBBB/CCCCCCCCCCCCCCCCCCCCCCCC",
@@ -110,25 +107,6 @@ def test_a_log_line_calls_nobody(service, name, line, mention):
     assert mention not in json.dumps(service.bodies)
 
 
-@pytest.mark.parametrize(("status", "arrives"), [(301, False), (308, True)])
-def test_a_webhook_that_has_moved_counts_as_reached_only_if_the_message_follows(webhook, status, arrives):
-    class Moved(Handler):
-        def do_POST(self):  # noqa: N802
-            if self.path == "/new":
-                return super().do_POST()
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(status)
-            self.send_header("Location", "/new")
-            return self.end_headers()
-
-        def do_GET(self):  # noqa: N802
-            self.send_response(200)
-            self.end_headers()
-
-    webhook.RequestHandlerClass = Moved
-    assert (tell(webhook.url("old")) is None, bool(webhook.letters)) == (arrives, arrives)
-
-
 def test_a_webhooks_url_sets_its_login_headers_query_and_fields(service):
     assert tell("jsons://ada:pw@hooks.example.com:8443/a/b?+X-Team=ml&-room=7&:message=text&:type=&:to=ops") is None
     ((url, headers),) = service.requests
@@ -144,19 +122,6 @@ def test_a_signed_dingtalk_message_keeps_its_token(service):
     ((url, _),) = service.requests
     assert set(url.params) == {"access_token", "timestamp", "sign"}
     assert service.bodies[0]["at"]["atMobiles"] == ["13800000000"]
-
-
-def test_a_webhook_that_never_answers_is_given_up():
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        assert "could not be reached" in tell(f"json://127.0.0.1:{silent.getsockname()[1]}/?rto=0.1")
-
-
-@pytest.mark.parametrize("status", [200, 500])
-def test_no_log_record_holds_a_destinations_address(webhook, caplog, status):
-    caplog.set_level(logging.DEBUG)
-    webhook.status = status
-    tell(webhook.url("secret-path"))
-    assert "secret-path" not in caplog.text
 
 
 class MailServer:

@@ -22,8 +22,10 @@ from apprise.plugins.wecombot import NotifyWeComBot
 
 from runtend.system.proxies import proxy_for
 
+MAX_REDIRECTS = 10
 
-class Webhook(NotifyJSON):
+
+class JsonWebhook(NotifyJSON):
     def send(
         self, body: str, title: str = "", notify_type: NotifyType = NotifyType.INFO, attach: Any = None, **_: Any
     ) -> bool:
@@ -44,7 +46,9 @@ class Webhook(NotifyJSON):
                 del payload[name]
 
         request = _request(self, str(self.method), self.request_url, payload, self.params)
-        request.headers.update(self.headers)
+        request.headers.encoding = "latin-1"  # httpx would refuse a value that is not ASCII.
+        for name, value in self.headers.items():
+            request.headers[name] = value
         return _deliver(self, request, _is_success, auth=self.request_auth)
 
 
@@ -80,7 +84,7 @@ class WeCom(NotifyWeComBot):
 
 
 _SUBCLASSES: dict[type[NotifyBase], type[NotifyBase]] = {
-    NotifyJSON: Webhook,
+    NotifyJSON: JsonWebhook,
     NotifyDingTalk: DingTalk,
     NotifyWeComBot: WeCom,
 }
@@ -97,7 +101,7 @@ def service_at(url: str) -> NotifyBase | None:
 def _request(
     service: NotifyBase, method: str, url: str, payload: dict[str, Any], query: dict[str, str]
 ) -> httpx.Request:
-    headers = {"User-Agent": service.app_id, "Content-Type": "application/json"}
+    headers = {"User-Agent": service.app_id, "Accept": "*/*", "Content-Type": "application/json"}
     address = httpx.URL(url).copy_merge_params(query)
     return httpx.Request(method, address, headers=headers, content=json.dumps(payload))
 
@@ -113,25 +117,31 @@ def _deliver(
     request.extensions["timeout"] = timeout.as_dict()
     service.throttle()
     try:
-        proxy = proxy_for(str(request.url))
-        with httpx.Client(verify=_certificates(service), proxy=proxy, trust_env=False) as client:
-            client.event_hooks["response"].append(_raise_if_moved)
-            response = client.send(request, auth=auth, follow_redirects=service.redirects)
+        response = _send(service, request, auth)
+        for _ in range(MAX_REDIRECTS):
+            if not service.redirects or not response.next_request:
+                break
+            if response.status_code == HTTPStatus.MOVED_PERMANENTLY:
+                return False
+            # httpx has put the login into the next request, unless that is for another site.
+            response = _send(service, response.next_request, auth=None)
         return is_accepted(response)
     except (httpx.HTTPError, OSError, ValueError):  # The last is an unusable proxy, or an answer that is not JSON.
         return False
 
 
-def _raise_if_moved(response: httpx.Response) -> None:
-    if response.status_code == HTTPStatus.MOVED_PERMANENTLY:
-        raise httpx.HTTPError("the address has moved")
+def _send(service: NotifyBase, request: httpx.Request, auth: tuple[str, str] | None) -> httpx.Response:
+    """Make one request. It follows no redirect, because the next address may have another proxy."""
+    proxy = proxy_for(str(request.url))
+    with httpx.Client(verify=_certificates(service), proxy=proxy, trust_env=False) as client:
+        return client.send(request, auth=auth)
 
 
 def _certificates(service: NotifyBase) -> ssl.SSLContext:
-    """Trust the authorities that Apprise's other services trust, which the requests library takes from here."""
+    """Trust the same authorities as Apprise's other services, which send with the requests library."""
     bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
     if not bundle or not service.verify_certificate:
-        return httpx.create_ssl_context(verify=service.verify_certificate)
+        return httpx.create_ssl_context(verify=service.verify_certificate, trust_env=False)
     if Path(bundle).is_dir():
         return ssl.create_default_context(capath=bundle)
     return ssl.create_default_context(cafile=bundle)
