@@ -23,7 +23,9 @@ VERDICT = json.dumps({"action": "continue", "next_check_s": 10, "reason": "all i
 
 
 @dataclass
-class Job:
+class LoggingJob:
+    """A job that is only a log file, which we write and the link follows."""
+
     log: object
     lines: object
     watch: str = ""
@@ -37,10 +39,12 @@ class Job:
 
 
 @dataclass
-class Session:
+class PlayedSession:
+    """A session whose agent we play."""
+
     id: str
     events: object
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[LoggingJob] = field(default_factory=list)
     sent: int = 0
     stuck: bool = False
     parent: str | None = None
@@ -65,10 +69,12 @@ class Developer:
         self._writing = threading.Lock()
         self._results = queue.Queue()
         rng = random.Random(f"{seed} {name}")
-        self.sessions = [Session(f"{name}-s{n}", session_events(random.Random(rng.random()))) for n in range(sessions)]
+        self.sessions = [
+            PlayedSession(f"{name}-s{n}", session_events(random.Random(rng.random()))) for n in range(sessions)
+        ]
         for session in self.sessions:
             logs = (self.folder / f"{session.id}-{number}.log" for number in range(jobs_each))
-            session.jobs = [Job(log, job_lines(random.Random(rng.random()))) for log in logs]
+            session.jobs = [LoggingJob(log, job_lines(random.Random(rng.random()))) for log in logs]
         self.subagents = self.sessions[1:][-SUBAGENTS:]
         for subagent in self.subagents:
             subagent.parent = self.sessions[0].id

@@ -109,7 +109,7 @@ class Scenario:
             self.work()
 
     def session(self, user="ada", mode="act", name=None, **opened):
-        return Session(self, user, name or f"s{self.number()}", mode, {"project": "shop"} | opened)
+        return ScriptedSession(self, user, name or f"s{self.number()}", mode, {"project": "shop"} | opened)
 
     def watch(self, **spec):
         return self.session().watch(**spec)
@@ -122,7 +122,7 @@ class Scenario:
         return {"Authorization": f"Bearer token-of-{user}"}
 
 
-class Session:
+class ScriptedSession:
     """A session with its link."""
 
     def __init__(self, monitor, user, name, mode, opened):
@@ -152,7 +152,7 @@ class Session:
         self.send()
 
     def watch(self, **spec):
-        job = Job(self, f"w{self.monitor.number()}")
+        job = ScriptedJob(self, f"w{self.monitor.number()}")
         self.monitor.jobs.append(job)
         self.send(Started(at=self.monitor.now, watch=job.id, session=self.id, pid=4242, **spec))
         return job
@@ -203,7 +203,9 @@ class Session:
         return [message.cause for message in self.read(kind)]
 
 
-class Job:
+class ScriptedJob:
+    """A watched job, whose events the test sends."""
+
     def __init__(self, session, name):
         self.session = session
         self.monitor = session.monitor
