@@ -46,8 +46,16 @@ class AgentShell:
         self.environ = {"PATH": os.environ["PATH"], "HOME": str(self.person), "LANG": "C.UTF-8"}
 
     @contextmanager
-    def start(self, command, *, tapped=True, snapshot=None, **options):
+    def start(self, command, *, tapped=True, snapshot=None, preexec_fn=None, **options):
         """With a `snapshot` of the person's shell it runs as under Claude Code, and without as under the others."""
+
+        def prepare():
+            # A test run under `nohup`, or in a script's background, would hand these down as ignored.
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            if preexec_fn:
+                preexec_fn()
+
         self._make_project()
         environ = self.environ
         if snapshot is not None:
@@ -58,7 +66,7 @@ class AgentShell:
         self._alive, held = os.pipe()
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         options |= {"cwd": self.project, "env": environ, "pass_fds": [held], "start_new_session": True}
-        with subprocess.Popen([self.program, "-c", command], **options) as process:
+        with subprocess.Popen([self.program, "-c", command], preexec_fn=prepare, **options) as process:
             os.close(held)
             try:
                 yield process
@@ -83,13 +91,6 @@ class AgentShell:
         return Outcome(process.returncode, stdout, re.sub(rb" +\d{3,} ", b" PID ", stderr), files, leaves_processes)
 
     def run(self, command, **options):
-        outcome = self._run_once(command, **options)
-        # With no tap at all, zsh 5.9 crashes about once in 700 runs if its process group is hung up on.
-        if outcome.status == -signal.SIGSEGV and self.program.endswith("zsh") and "HUP" in command:
-            return self._run_once(command, **options)
-        return outcome
-
-    def _run_once(self, command, **options):
         if self.copies.is_dir():
             os.utime(self.copies, (0, 0))
         with self.start(command, **options) as process:

@@ -254,12 +254,6 @@ def test_where_the_home_cannot_be_written_the_copy_has_no_name(shell):
         assert shell.finish(process).stdout == b"step=1,loss=nan\n"
 
 
-def heed_signals():
-    """A test run under `nohup`, or in a script's background, would hand these down as ignored."""
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 def send_to_command(process, sent):
     if sent == signal.SIGHUP:
         # The shell first, as on a terminal. zsh 5.9 can crash, tapped or not, if its pipeline ends while it exits.
@@ -274,7 +268,7 @@ def test_a_signal_ends_the_command_as_it_would_and_the_copy_goes(shell, sent):
     for tapped in (False, True):
         # More than the pipes hold, so the filter has started by the time the file is there.
         command = "sh -c 'seq 99999; touch started; exec cat' | tail -5; echo went on"
-        with shell.start(command, tapped=tapped, stdin=subprocess.PIPE, preexec_fn=heed_signals) as process:
+        with shell.start(command, tapped=tapped, stdin=subprocess.PIPE) as process:
             eventually((shell.project / "started").exists)
             send_to_command(process, sent)
             assert shell.all_end()

@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,6 +16,13 @@ pytestmark = pytest.mark.slow
 
 # Each flood is more than the pipes hold, so whether a reader leaves before its end is never a matter of timing.
 JOBS = r"""
+# zsh 5.9 can crash, tapped or not, if its pipeline ends while it exits. So it is hung up on first, as on a terminal.
+hang_up_on_zsh() {
+  if [ "$1" = HUP ] && [ "$SHELL" = zsh ]; then
+    kill -HUP $PPID
+    while read -r _ _ _ parent _ </proc/$$/stat && [ "$parent" = $PPID ]; do :; done
+  fi
+}
 case $1 in
   short) echo 1 out; echo 1 err >&2; printf '12 no end of line' ;;
   fails) echo 1 out; exit 3 ;;
@@ -24,7 +32,7 @@ case $1 in
   saves) seq 99999 && echo saved >result ;;
   binary) printf '1\000\377\n\r' ;;
   dies) echo 1 out; kill -"$2" $$ ;;
-  group) yes | head -99999; yes | head -99999; kill -"$2" 0 ;;
+  group) yes | head -99999; yes | head -99999; hang_up_on_zsh "$2"; kill -"$2" 0 ;;
 esac
 """
 FLOODS = ["sh jobs flood", "sh jobs saves", "(sh jobs flood && sh jobs fails)"]
@@ -84,11 +92,12 @@ def ignore_broken_pipes():
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and /proc")
 @pytest.mark.parametrize("name", ["bash", "zsh"])
 def test_a_command_does_the_same_with_the_tap(name, tmp_path):
     shell = AgentShell(name, tmp_path)
     shell.files["jobs"] = JOBS
+    shell.environ["SHELL"] = name
     copied = []
 
     @settings(max_examples=120)
