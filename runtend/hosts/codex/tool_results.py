@@ -103,13 +103,9 @@ def _unwrap(said: str) -> tuple[str, int | None]:
     """Return the output and the exit code, which older versions wrap in JSON."""
     try:
         wrapped = json.loads(said)
-        output = wrapped["output"]
+        return wrapped["output"], wrapped["metadata"]["exit_code"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return said, None
-    try:
-        return output, wrapped["metadata"]["exit_code"]
-    except (KeyError, TypeError):
-        return output, None
 
 
 def _split_header(output: str) -> tuple[str, str]:

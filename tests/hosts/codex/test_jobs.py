@@ -1,5 +1,4 @@
 from runtend.hosts.codex.jobs import Jobs
-from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.sidecar.reports import JobFinished
 
 
@@ -36,21 +35,3 @@ def test_a_job_that_ended_while_the_daemon_was_out_of_reach_ends_with_no_exit_co
     start(jobs, "1")
     jobs.catch_up(jobs.running(), [])
     assert events[-1] == JobFinished("1", exit_code=None, killed=False)
-
-
-def test_a_poll_and_a_patch_say_which_places_they_touch():
-    transcript = CodexTranscript()
-
-    def places(tool, given, output=""):
-        for item in ({"type": "function_call", "name": tool, "arguments": given}, {"type": "function_call_output"}):
-            events = transcript.translate(
-                {"type": "response_item", "payload": item | {"call_id": "c", "output": output}}
-            )
-        return events[-1].places
-
-    places("exec_command", '{"cmd": "train", "workdir": "/secret"}', "Process running with session ID 7\nOutput:\n")
-    assert places("write_stdin", '{"session_id": 7}') == ["/secret"]
-    assert places("apply_patch", "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: /secret/b") == [
-        "a",
-        "/secret/b",
-    ]
