@@ -14,6 +14,7 @@ import typer
 
 from runtend import __version__
 from runtend.cli.command_table import COMMANDS, CommandRow
+from runtend.cli.completion import complete_from_the_first_tab
 from runtend.errors import RuntendError, UsageError
 from runtend.system.logs import start_link_log
 
@@ -29,11 +30,7 @@ def run_app() -> None:
     named = _named_command()
     start_link_log(named or "runtend")
     try:
-        if named:
-            app = make_app([named])
-        else:  # Help and completion need them all.
-            app = make_app()
-        app(prog_name="runtend")
+        _run(named)
     except ModuleNotFoundError as error:
         from runtend.compat import HAS_MONITOR
 
@@ -48,6 +45,19 @@ def run_app() -> None:
         sys.exit(1)
     finally:
         _tell_of_repairs()
+
+
+def _run(named: str | None) -> None:
+    if named:
+        app = make_app([named])
+    else:  # Help and completion need them all.
+        app = make_app()
+    try:
+        app(prog_name="runtend")
+    except SystemExit as end:  # typer always ends with this.
+        if not end.code and sys.argv[1:2] == ["--install-completion"]:
+            complete_from_the_first_tab()
+        raise
 
 
 def make_app(only: Collection[str] | None = None) -> typer.Typer:
@@ -80,8 +90,8 @@ def _named_command() -> str | None:
     return None
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(context: typer.Context, asked: bool) -> None:
+    if asked and not context.resilient_parsing:  # During completion, zsh would run what is printed.
         print(f"runtend {__version__}")
         raise typer.Exit
 

@@ -18,6 +18,12 @@ TYPED_AND_COMPLETED = [
     ("runtend dash", "runtend dashboard"),
     ("runtend memory proj", "runtend memory projects"),
     ("runtend run --quie", "runtend run --quiet-for"),
+    ("runtend install codex --mode a", "runtend install codex --mode act"),
+    ("runtend --version --he", "runtend --version --help"),
+]
+FILE_NAMES = [
+    ("runtend run -- python tra", "runtend run -- python train.py"),
+    ("runtend watch --log tra", "runtend watch --log train.py"),
 ]
 
 
@@ -36,11 +42,11 @@ def install_completion(machine, shell):
 
 
 @contextmanager
-def terminal(shell, env):
+def terminal(shell, env, folder):
     """Yield a function that types some keys, and waits until the screen shows some words."""
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
-        [shell, "-i"], stdin=theirs, stdout=theirs, stderr=theirs, env=env, start_new_session=True
+        [shell, "-i"], stdin=theirs, stdout=theirs, stderr=theirs, env=env, cwd=folder, start_new_session=True
     )
 
     def press(keys, until):
@@ -65,12 +71,11 @@ def terminal(shell, env):
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
-def test_tab_completes_commands_and_options(machine, shell):
+def test_tab_completes_commands_options_and_files(machine, shell):
     require(shutil.which(shell), shell)
-    with terminal(shell, install_completion(machine, shell)) as press:
-        if shell == "zsh":
-            press("runtend \t\x15", until="\a")  # With typer's script, a shell's first Tab only loads the completion.
-        for typed, completed in TYPED_AND_COMPLETED:
+    (machine.folder / "train.py").touch()
+    with terminal(shell, install_completion(machine, shell), machine.folder) as press:
+        for typed, completed in [*TYPED_AND_COMPLETED, *FILE_NAMES]:
             # Ctrl-A goes back to the start, so that the line is printed and not run.
             printed = "".join(f"<{word}>" for word in completed.split())
             assert press(f"{typed}\t\x01printf '<%s>' \n", until=printed)
