@@ -50,8 +50,8 @@ def run_app() -> None:
 def _run(named: str | None) -> None:
     if named:
         app = make_app([named])
-    else:  # Help and completion need them all.
-        app = make_app()
+    else:  # Help and completion need all that they show. A hidden one may be slow to import.
+        app = make_app([command.name for command in COMMANDS if not command.hidden])
     try:
         app(prog_name="runtend")
     except SystemExit as end:  # typer always ends with this.
