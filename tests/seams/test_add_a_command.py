@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-import runtend
 from runtend.cli import app, options
 from runtend.cli.command_table import COMMANDS, CommandRow
 from runtend.cli.connect import connect
 from runtend.cli.printing import show
 from tests.support.links import transport_to
+
+CHECKOUT = Path(__file__).parents[2]
 
 
 def troubled(as_json: options.Json = False) -> None:
@@ -51,10 +52,12 @@ def test_it_is_in_the_help_and_is_completed(call):
     assert call(env=asking).stdout == "troubled\n"
 
 
-def test_only_the_typed_client_knows_the_monitors_paths():
-    package = Path(runtend.__file__).parent
-    a_path = re.compile(r"""["'`}]/(?:v1/|livez)""")
-    files = [path for path in package.rglob("*") if path.suffix in (".py", ".js", ".sh")]
-    on_the_client_side = [path for path in files if not path.is_relative_to(package / "monitor")]
-    knowing = [path for path in on_the_client_side if a_path.search(path.read_text(encoding="utf-8"))]
-    assert knowing == [package / "protocol/client.py"]
+def test_only_the_typed_client_and_the_api_know_the_monitors_paths():
+    a_path = re.compile(r"""["'`}](?:/v1/|/livez)""")
+    files = [path for top in ("runtend", "tasks", "workers") for path in (CHECKOUT / top).rglob("*")]
+    sources = [path for path in files if path.suffix in (".py", ".js", ".sh", ".html")]
+    knowing = [path.relative_to(CHECKOUT) for path in sources if a_path.search(path.read_text(encoding="utf-8"))]
+
+    own_paths = ("runtend/monitor/api", "runtend/monitor/judges")  # A judge's paths are its provider's.
+    others = [path for path in knowing if not any(map(path.is_relative_to, own_paths))]
+    assert others == [Path("runtend/protocol/client.py")]
