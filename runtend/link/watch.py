@@ -11,7 +11,7 @@ from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.sampler import Sampler
 from runtend.link.processes.taps import Taps
 from runtend.link.processes.tree import Tree
-from runtend.link.reading.feed import Feed
+from runtend.link.reading.feed import Feed, log_failure
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.log_file import Cursor
 from runtend.link.reading.logs import Logs
@@ -198,6 +198,7 @@ class LinkWatch:
             try:
                 step()
             except Exception as error:
+                log_failure(self._faults.name, error)  # The watch reports only one, which would hide the others.
                 failure = error
         failing = self._faults.condition == "unreadable"
         if failure:

@@ -49,6 +49,13 @@ def test_each_kind_of_link_logs_a_traceback_and_prints_none(machine, tmp_path):
         assert stat.S_IMODE(link_log(Home(laptop.home)).stat().st_mode) == 0o600
 
 
+def test_the_link_of_a_run_logs_a_crash_before_it_exits(machine):
+    link = machine.spawn([*MODULE, "runtend.hosts.terminal.run", "not a descriptor"])
+    link.finish()
+    assert "the link has crashed" in logged(machine)
+    assert "ValueError" in logged(machine)
+
+
 def test_an_ordinary_run_logs_nothing_and_debugging_logs_each_step_but_no_output(machine):
     machine.call("status")
     job = ["run", "--", "sh", "-c", "echo own words | tr a-z A-Z; echo own errors | tr a-z A-Z >&2"]

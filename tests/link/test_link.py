@@ -1,6 +1,7 @@
 """A real link's threads, against a monitor on a fake clock."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -38,3 +39,12 @@ def test_a_step_that_fails_is_logged_with_its_traceback_and_told_once(link, told
     eventually(lambda: len(polls) >= 2)
     assert told == ["watching is impaired: KeyError: 'a bug'"]
     assert "in poll_with_a_bug" in caplog.text
+
+
+def test_one_readers_failure_hides_no_other_from_the_log(caplog):
+    watch = LinkWatch(Intake("w", Redactor()), 0)
+    watch.add_output_file(SimpleNamespace(poll=lambda: {}["a bug"]))
+    watch.add_output_file(SimpleNamespace(poll=lambda: 1 / 0))
+    watch.poll(1)
+    assert "failed with KeyError" in caplog.text
+    assert "failed with ZeroDivisionError" in caplog.text

@@ -178,5 +178,7 @@ if __name__ == "__main__":
     gc.freeze()
     try:
         main()
+    except Exception:
+        log.exception("the link has crashed")  # Python would not report it, since we exit first.
     finally:
         os._exit(0)  # Our threads may be waiting on a monitor that hangs.

@@ -63,7 +63,7 @@ class Feed:
     def failed(self, error: Exception) -> None:
         """Report the error by its kind alone, since its text may quote output that is not redacted yet."""
         if self.condition != "unreadable":
-            _log_failure(self.name, error)
+            log_failure(self.name, error)
         self.report("unreadable", getattr(error, "strerror", None) or f"reading it failed with {type(error).__name__}")
 
     def excess(self, waiting: int) -> int:
@@ -237,7 +237,7 @@ class Feed:
         self._intake.events.append(output)
 
 
-def _log_failure(source: str, error: Exception) -> None:
+def log_failure(source: str, error: Exception) -> None:
     """Log where it failed. An error's own words may quote the job's output, so only the system's are logged."""
     if isinstance(error, OSError):
         log.warning("%s could not be read", source, exc_info=error)

@@ -50,8 +50,8 @@ class Poller:
         self._failures += 1
         if self._failures == FAILURES_TOLD:
             self._feed.report("unreadable", self._intake.redactor.label(str(error), 200))
-            if not isinstance(error, RuntendError):
-                log.error("a look at the job of %s failed", self._intake.watch, exc_info=error)
+        if not isinstance(error, RuntendError):
+            log.error("a look at the job of %s failed", self._intake.watch, exc_info=error)
 
     def _note_answer(self, answer: Scheduled | End) -> None:
         self._failures = 0
