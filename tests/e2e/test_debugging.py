@@ -102,3 +102,10 @@ def test_the_local_monitor_logs_and_rotates_its_log(machine, debug):
 def test_doctor_says_where_the_logs_are(machine):
     said = machine.call("doctor", timeout=90).stdout
     assert f"{link_log(Home(machine.home))} and {machine.local.log_file}; set RUNTEND_DEBUG=1" in said
+
+
+def test_doctor_says_where_the_logs_are_though_the_settings_are_broken(machine):
+    (machine.home / "runtend.toml").write_text("mode = ")
+    lines = machine.call("doctor").stdout.splitlines()
+    assert lines[1].startswith(f"ok    logs: {link_log(Home(machine.home))}")
+    assert lines[-1].startswith("FAIL  settings:")
