@@ -46,7 +46,7 @@ class Host(ABC):
     other_session_variables: tuple[str, ...] = ()
     # Variables that are set in a sandbox with no network.
     no_network_variables: tuple[str, ...] = ()
-    # Shell patterns for the scripts with which it only sets up the shell that runs the agent's command.
+    # Shell patterns for scripts that only prepare the shell for the agent's command. The tap lets these pass.
     setup_scripts: tuple[str, ...] = ()
 
     # Outside a session, the host with the lowest rank is the first to be asked to judge.

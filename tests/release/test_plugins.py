@@ -26,7 +26,7 @@ def machine(release, tmp_path):
 def assert_commands_work(agent):
     assert "42" in agent.bash("echo $((6 * 7))")
     assert "No such file" in agent.bash("cat nothing.txt")
-    assert "1024" in agent.bash("python3 -c 'print(2 ** 10)' | tail -1")  # The release's tap asks about this one.
+    assert "1024" in agent.bash("python3 -c 'print(2 ** 10)' | tail -1")  # The release's tap wraps `tail`.
 
 
 def assert_doctors_advice_mends_it(machine, host):

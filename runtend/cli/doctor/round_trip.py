@@ -10,7 +10,7 @@ from runtend.link.connection.client import Client
 from runtend.link.link import Link
 from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch, new_id
-from runtend.protocol.events import TRIAL_PURPOSE, Ended, Seconds, SessionOpened, Started
+from runtend.protocol.events import NO_AGENT, TRIAL_PURPOSE, Ended, Seconds, SessionOpened, Started
 from runtend.protocol.messages import Message
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
@@ -44,7 +44,7 @@ def time_round_trip(client: Client, settings: Settings) -> Seconds:
     watch = LinkWatch(Intake(new_id("w"), Redactor(environ=os.environ)), began)
     watch.add_pipe("doctor").write(f"{watch.id}: OSError: No space left on device (a trial)\n".encode())
     watch.start(Started(at=began, watch=watch.id, session=session, purpose=TRIAL_PURPOSE, ask_judge="never"))
-    link.open_session(SessionOpened(at=began, session=session, host="terminal", mode="act"))
+    link.open_session(SessionOpened(at=began, session=session, host=NO_AGENT, mode="act"))
     link.add(watch)
     link.start()
 

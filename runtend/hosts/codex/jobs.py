@@ -60,7 +60,7 @@ class Jobs:
                     self._ended(execution, poll.exit_code)
 
     def note_waits(self, awaited: set[str]) -> None:
-        """Note which jobs the model is polling. Every command returns in time, so only those are in the foreground."""
+        """Mark the jobs that the model is polling as in the foreground. Codex itself never blocks on a command."""
         with self._lock:
             for execution in self._executions.values():
                 is_awaited = execution.job in awaited
@@ -73,7 +73,7 @@ class Jobs:
             return {name for name, execution in self._executions.items() if not execution.ended}
 
     def catch_up(self, known_before: set[str], listed: list[dict[str, Any]]) -> None:
-        """Take the daemon's list of running commands. Only those known before it was asked can be missing from it."""
+        """Match the daemon's list of running commands. A job that began after it was asked may be missing from it."""
         listed_names = {item["itemId"] for item in listed}
         with self._lock:
             for name in known_before & self.running():

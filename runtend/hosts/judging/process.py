@@ -63,7 +63,7 @@ def run_apart(
             env=environ,
             encoding="utf-8",
             errors="replace",
-            start_new_session=True,  # Neither the person's Ctrl-C nor their terminal is its business.
+            start_new_session=True,  # It must not get the person's Ctrl-C, or read their terminal.
         ) as process:
             try:
                 stdout, stderr = process.communicate(given, timeout_s)

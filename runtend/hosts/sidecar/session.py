@@ -24,7 +24,7 @@ from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
 
-Later = Callable[[Callable[[], None]], None]  # It has a function called soon, under the sidecar's lock.
+Later = Callable[[Callable[[], None]], None]  # Queues a function, which will run under the sidecar's lock.
 
 
 class Waking(Enum):
@@ -88,7 +88,7 @@ class HostSession(ABC):
         """Return whether the session is over. A host need not say so if it ends the sidecar with the session."""
         return False
 
-    def leave(self) -> None:  # noqa: B027 - A host need not hold anything.
+    def leave(self) -> None:  # noqa: B027 - A subclass may have nothing to release.
         """Let go of all that is held for the session, which is over."""
 
     # What the sidecar calls.

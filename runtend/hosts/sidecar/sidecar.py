@@ -47,14 +47,14 @@ class Sidecar(ABC, Generic[Session]):
     job_name: str  # What the model is told to give `watch_job`, such as "its task id".
 
     def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
-        """`plugin` is the folder that it was installed in. Rows of a transcript from before `since` are no news."""
+        """`plugin` is the folder that it was installed in. Rows from before `since` are an earlier run's."""
         self.host = host
         self.settings = LiveSettings(home)
         self._plugin = plugin
         self._since = since
 
         self._lock = threading.RLock()
-        # What other threads have to say waits here, so that none of them ever needs the lock.
+        # Other threads queue their work here, so that none of them ever needs the lock.
         self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._sessions: dict[str, Session] = {}
         self._left: set[str] = set()  # Sessions that have been closed or refused.
@@ -149,9 +149,9 @@ class Sidecar(ABC, Generic[Session]):
             return self._open_subagent(hook)
         if hook.session not in self._left:
             return self._begin(self._session_to_open(), hook, time.time() - LATE_HOOK_S)
-        if hook.event != PROMPT:  # The turn runs on after its user has gone, or they keep it from us.
+        if hook.event != PROMPT:  # Only a new prompt reopens it: its user has gone, or has disabled runtend.
             return None
-        # What it did while we were not following it is no news, and may have been private.
+        # What it did while we were not following it is not sent, since that may have been private.
         return self._begin(self._session_to_open(), hook, time.time() - JUST_NOW_S)
 
     def _session_to_open(self) -> Session:

@@ -34,7 +34,7 @@ _ASK = "; ".join(
 
 def scripts(home: Home, python: str, folder: Path) -> dict[str, bytes]:
     """Return the content of each script that belongs in that folder, by its name."""
-    # Nothing of the job's Python settings, its folder or `site` applies, and so the import path is spelt out.
+    # -I and -S keep out the job's Python settings, its folder and `site`, so the import path must be spelt out.
     ask = [python, "-I", "-S", "-c", _ASK.format(_import_path()), str(copies_folder(home)), str(folder / PRELUDE)]
     values = {
         "ask": shlex.join(ask),
