@@ -5,6 +5,8 @@ import json
 import pytest
 
 from runtend.hosts.dsh.transcript import DshTranscript
+from runtend.link.sessions.session_events import outgoing
+from runtend.text.secrets import Redactor
 
 USUAL_SHELL = {"cwd": "/work"}
 
@@ -53,3 +55,15 @@ def test_a_call_that_a_cancel_kept_from_starting_is_not_the_agents_failure():
 def test_a_pruned_result_is_no_new_step():
     pruned = result_row("[exit code: 1]") | {"surfaceOp": {"op": "replace", "startSeq": 7, "endSeq": 7}}
     assert translated(pruned) == []
+
+
+@pytest.mark.parametrize("printed", ["[exit code: 1]\n", "[Command finished with exit code 1]"])
+def test_a_command_that_prints_such_lines_itself_has_succeeded(printed):
+    (result,) = translated(result_row(printed, meta=USUAL_SHELL))
+    assert (result.ok, result.exit_code) == (True, 0)
+
+
+def test_half_of_a_character_does_not_cost_the_event():
+    """A JavaScript string that was cut may end in a lone surrogate."""
+    (result,) = translated(result_row("done \ud83d", meta=USUAL_SHELL))
+    assert outgoing(result, "s1", 1, Redactor()).model_dump_json()
