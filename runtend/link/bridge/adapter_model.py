@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 
 from runtend.compat import FutureTimeoutError
-from runtend.link.bridge.orders import AskModel, WriteOrder
+from runtend.link.bridge.orders import CallModel, WriteOrder
 from runtend.link.bridge.protocol import ModelWrote
 from runtend.link.sessions.host_judge import HostCallError, Written
 from runtend.link.watch import new_id
@@ -20,7 +20,7 @@ class AdapterModel:
         name = new_id("ask")
         call: Future[ModelWrote] = Future()
         self._calls[name] = call
-        self._write(AskModel(id=name, system=system, text=text, timeout_s=timeout_s))
+        self._write(CallModel(id=name, system=system, text=text, timeout_s=timeout_s))
 
         try:
             wrote = call.result(timeout_s)

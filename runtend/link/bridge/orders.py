@@ -26,7 +26,7 @@ class Closed(Order):
     op: Literal["closed"] = "closed"
 
 
-class AskModel(Order):
+class CallModel(Order):
     """Call the host's model, and answer with `ModelWrote`."""
 
     op: Literal["ask"] = "ask"

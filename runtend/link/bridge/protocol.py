@@ -84,7 +84,7 @@ class ToolCall(AboutSession):
 
 
 class ModelWrote(Model):
-    """The answer to an `AskModel` order."""
+    """The answer to a `CallModel` order."""
 
     op: Literal["written"] = "written"
     id: str
