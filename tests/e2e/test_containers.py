@@ -7,6 +7,7 @@ import pytest
 
 from runtend.errors import RuntendError
 from runtend.hosts.terminal.watch import find_job
+from runtend.link.sources.job import End
 from runtend.link.sources.submissions import JobAddress
 from tests.release.agent import Agent
 from tests.support.machine import Machine
@@ -22,8 +23,12 @@ if (here / "error").exists():
     sys.exit((here / "error").read_text())
 elif verb == "run":
     print("{ID}")
+elif verb == "logs" and sys.argv[3].startswith("--since"):
+    pass
 elif verb in ("logs", "events"):
     print((here / verb).read_text(), end="")
+    if verb == "events" and (here / "state-after-events").exists():
+        (here / "state-after-events").replace(here / "state")
 elif not (here / "state").exists():
     sys.exit("Error: inspecting object: no such container " + sys.argv[-1])
 elif verb == "wait":
@@ -41,6 +46,11 @@ ENGINE_IS_DOWN = (
 def docker_event(action, **attributes):
     """As `handleContainerExit` in moby's daemon/monitor.go logs it."""
     return {"Type": "container", "Action": action, "Actor": {"ID": ID, "Attributes": attributes}}
+
+
+def stop_events(status):
+    """Return the events of a `docker stop`, whose signal the program catches."""
+    return [docker_event("kill", signal="15"), docker_event("die", exitCode=str(status)), docker_event("stop")]
 
 
 def podman_death(status):
@@ -61,6 +71,9 @@ class Engine:
     def logs(self, *lines):
         (self._folder / "logs").write_text("".join(f"{line}\n" for line in lines))
 
+    def prompts(self, prompt):
+        (self._folder / "logs").write_text(prompt)
+
     def remembers(self, *events):
         (self._folder / "events").write_text("".join(f"{json.dumps(event)}\n" for event in events))
 
@@ -75,6 +88,12 @@ class Engine:
         described |= {"Config": {"Image": "lab/train", "Cmd": None} | (config or {}), "HostConfig": host}
         (self._folder / "next").write_text(json.dumps([described]))
         (self._folder / "next").replace(self._folder / "state")
+
+    def restarts_during_the_next_look(self, status):
+        """Show the container as exited, and as running again once the events have been read."""
+        (self._folder / "state-after-events").write_text((self._folder / "state").read_text())
+        self.remembers(*stop_events(status), docker_event("start"), docker_event("restart"))
+        self.shows("exited", ExitCode=status)
 
     def removes(self):
         (self._folder / "state").unlink()
@@ -156,6 +175,15 @@ def test_a_stopped_engine_is_not_the_containers_end(engine, monkeypatch):
     container.close()
 
 
+def test_a_container_that_is_caught_in_the_middle_of_a_restart_has_not_ended(engine, monkeypatch):
+    monkeypatch.setenv("PATH", engine.env["PATH"])
+    container = find_job(JobAddress("container", "trainer"))
+    engine.restarts_during_the_next_look(status=1)
+    assert not isinstance(container.look(), End)
+    assert container.look().state == "running"
+    container.close()
+
+
 NVIDIA = {"ExposedPorts": {"6006/tcp": {}, "8888/tcp": {}}, "Cmd": ["python", "train.py"]}
 POSTGRES = {"ExposedPorts": {"5432/tcp": {}}, "Cmd": ["postgres"]}
 
@@ -218,9 +246,6 @@ def test_an_agent_hears_that_its_container_has_failed(machine, engine):
     assert "no password is set" in reminder
 
 
-KILLED_WITH_A_TRACEBACK = [docker_event("kill", signal="15"), docker_event("die", exitCode="1"), docker_event("stop")]
-
-
 @pytest.mark.parametrize("removed", [False, True], ids=["stop", "rm"])
 def test_an_agent_hears_nothing_of_a_container_that_it_ends_itself(machine, engine, removed):
     session = f"ender-{removed}"
@@ -228,7 +253,7 @@ def test_an_agent_hears_nothing_of_a_container_that_it_ends_itself(machine, engi
     agent_runs(machine, engine, session)
     watch_of(machine, session, lambda status: status["tail"] and status["scheduled"])
 
-    engine.remembers(*KILLED_WITH_A_TRACEBACK)
+    engine.remembers(*stop_events(1))
     if removed:
         engine.removes()
     else:
@@ -245,3 +270,44 @@ def test_an_agent_hears_nothing_of_a_container_that_its_link_cannot_see(machine,
     status = watch_of(machine, f"blind-{trouble}", lambda status: status["outcome"])
     assert status["outcome"] == "detached"
     assert status["messages"] == []
+
+
+def agent_with_a_database(machine, engine, session):
+    """Return an agent whose link has been watching its running container."""
+    agent = agent_runs(machine, engine, session, "podman run -d postgres")
+    watch_of(machine, session, lambda status: status["tail"] and status["scheduled"])
+    return agent
+
+
+def assert_ends_in_silence(machine, session):
+    status = watch_of(machine, session, lambda status: status["outcome"] or status["messages"])
+    assert status["messages"] == []
+    assert status["outcome"] == "detached"
+
+
+def test_an_agent_hears_nothing_of_the_prompt_in_its_sandbox(machine, engine):
+    engine.prompts(">>> ")
+    engine.shows("running", config={"OpenStdin": True, "Cmd": ["python3"]})
+    agent_runs(machine, engine, "sandboxer", "podman run -dit python")
+    assert_ends_in_silence(machine, "sandboxer")
+
+
+def test_an_agent_hears_nothing_when_its_user_quits_the_engine(machine, engine):
+    agent_with_a_database(machine, engine, "quitter")
+    engine.stops()
+    assert_ends_in_silence(machine, "quitter")
+
+
+def test_a_container_that_is_left_running_is_not_awaited_after_its_session(machine, engine):
+    """If its watch stayed open, the agent and its user would be told that contact with the machine is lost."""
+    agent_with_a_database(machine, engine, "leaver").leave()
+    assert_ends_in_silence(machine, "leaver")
+
+
+def test_a_resumed_session_hears_nothing_of_a_container_that_went_down_with_its_machine(machine, engine):
+    agent = agent_with_a_database(machine, engine, "rebooted")
+    agent.crash()
+    engine.shows("exited", ExitCode=255)  # Docker gives this status to those that it finds dead at its start.
+
+    Agent(machine, sys.executable, "rebooted", engine.env)
+    assert_ends_in_silence(machine, "rebooted")

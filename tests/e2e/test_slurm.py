@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -108,6 +109,19 @@ def test_an_agents_own_sbatch_is_followed(machine, slurm):
     job = submit(slurm, TURNS_NAN + STAYS)
     call = {"type": "tool_result", "tool": "bash", "input": {"command": "cd run && sbatch train.sh"}}
     agent.say("event", event=call | {"output": f"Submitted batch job {job}\n"})
+    assert f"Slurm job {job}" in agent.read("reminder")
+
+
+def test_an_agents_sbatch_is_followed_although_the_rest_of_its_command_fails(machine, slurm):
+    agent = Agent(machine, sys.executable, "impatient")
+    job = submit(slurm, TURNS_NAN + STAYS)
+    command = "sbatch train.sh; sleep 60; grep done train.log"
+    output = f"Submitted batch job {job}\n"
+    agent.say("job", job="bash-1", command=command, started_at=time.time())
+    agent.call("watch_job", job_id="bash-1", purpose="submit")
+    agent.say("output", job="bash-1", pieces=[{"source": "stdout", "text": output}], next=len(output))
+    agent.say("job_end", job="bash-1", exit_code=1)
+    agent.say("event", event={"type": "tool_result", "tool": "bash", "input": {"command": command}, "output": output})
     assert f"Slurm job {job}" in agent.read("reminder")
 
 

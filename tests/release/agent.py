@@ -41,6 +41,9 @@ class Agent:
         self.say("seen", message=message["id"])
         return message["text"]
 
+    def crash(self):
+        self._link.kill()
+
     def leave(self):
         self._link.process.stdin.close()
         self._link.expect('"closed"', stream="stdout")

@@ -15,7 +15,6 @@ from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.pipe import Pipe
-from runtend.link.sources.job import RemoteJob
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Ended, Started, Timestamp
 from runtend.protocol.messages import Message
@@ -39,7 +38,6 @@ class AgentWatch:
         self._watch = LinkWatch(intake, time.time(), saved.process)
         self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors)]
         self._pipes: dict[str, Pipe] = {}
-        self._remote: RemoteJob | None = None
 
         self._tree: Tree | None = None
         self._process_searches = 0
@@ -63,9 +61,8 @@ class AgentWatch:
     def start(self, folder: Path) -> None:
         """Tell the monitor, and begin to read. `folder` is the session's."""
         if self.saved.remote:
-            self._remote = self.saved.remote.open(self._context.home, folder)
-            self._remote.streamed_until = self.saved.streamed_until
-            self._logs.append(self._watch.add_remote(self._remote, self.saved.log_cursors))
+            remote = self.saved.remote.open(self._context.home, folder)
+            self._logs.append(self._watch.add_remote(remote, self.saved.log_cursors))
         if self.spec.job:
             self._pipes = {name: self._watch.add_pipe(name) for name in ("stdout", "stderr")}
 
@@ -88,12 +85,10 @@ class AgentWatch:
             self._watch.start(spec)
 
     def note_cursors(self) -> None:
-        """Put into `saved` how far each source has been read. The link must not be reading meanwhile."""
+        """Put into `saved` how far each log has been read. The link must not be reading meanwhile."""
         self.saved.log_cursors = {}
         for logs in self._logs:
             self.saved.log_cursors |= logs.cursors()
-        if self._remote:
-            self.saved.streamed_until = self._remote.streamed_until
 
     def take_output(self, output: JobOutput) -> None:
         for piece in output.pieces:

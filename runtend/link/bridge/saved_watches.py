@@ -12,7 +12,7 @@ from runtend.link.reading.log_file import Cursor
 from runtend.link.sessions.open_sessions import SESSIONS, open_session_file
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.checks import ABANDON_AFTER_S
-from runtend.protocol.events import Started, Timestamp
+from runtend.protocol.events import Started
 from runtend.system.home import Home, write_private
 from runtend.system.process import ProcessId
 
@@ -31,7 +31,10 @@ class SavedWatch:
     remote: JobAddress | None = None
     job_cursor: int = 0
     log_cursors: dict[str, Cursor] = field(default_factory=dict)
-    streamed_until: Timestamp | None = None
+
+    @property
+    def outlasts_session(self) -> bool:
+        return self.remote is None or self.remote.outlasts_session
 
 
 def _migrated(stored: Any) -> Any:

@@ -107,8 +107,7 @@ class AgentSession:
 
         if job:
             submitted = self._submissions.of_ended_job(job.job, job.command)
-            if end.exit_code == 0:  # Otherwise it may have waited for its job, and has told of that job's failure.
-                self._watch_submitted(submitted, job.command)
+            self._watch_submitted(submitted, job.command)
 
     def tick(self) -> None:
         now = time.time()

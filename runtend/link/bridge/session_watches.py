@@ -48,17 +48,16 @@ class SessionWatches:
     def resume(self) -> None:
         """Carry on the watches that this session had. If a job has ended meanwhile, the adapter will say so."""
         self._saved.mark_open()
-        for saved in self._saved.load():
-            self._begin(saved, resumed=True)
+        self._carry_on(self._saved.load())
 
     def take_over(self, earlier_session: str) -> None:
         """Carry on the watches of a closed session as this one's."""
         earlier = SavedWatches(self._context.home, earlier_session)
-        for saved in earlier.load():
+        watches = earlier.load()
+        for saved in watches:
             addresses = [name for name in ("session", "stop_to", "judge_to") if getattr(saved.spec, name)]
             saved.spec = saved.spec.model_copy(update=dict.fromkeys(addresses, self._session))
-            self._begin(saved, resumed=True)
-        self.save()
+        self._carry_on(watches)
         earlier.delete()
 
     def watch(self, request: WatchRequest) -> Started:
@@ -92,7 +91,10 @@ class SessionWatches:
             self._saved.save([watch.saved for watch in self])
 
     def close(self) -> None:
-        """Stop reading. The watches stay on disk, for when the session is resumed."""
+        """Stop reading. The watches that outlast the session stay on disk, for when it is resumed."""
+        for watch in self:
+            if not watch.saved.outlasts_session and not watch.has_ended:
+                self._context.link.end(_detached(watch.spec))
         self.save()
         self._saved.mark_closed()
         for watch in self:
@@ -102,6 +104,14 @@ class SessionWatches:
         """Return the ends of the watches whose jobs have gone with the host. Call it after `close`."""
         self._saved.save([watch.saved for watch in self if not watch.ends_with_its_job])
         return [_end_with_host(watch.spec) for watch in self if watch.ends_with_its_job]
+
+    def _carry_on(self, watches: list[SavedWatch]) -> None:
+        for saved in watches:
+            if saved.outlasts_session:
+                self._begin(saved, resumed=True)
+            else:  # Its link died before it could end this watch.
+                self._context.link.append([_detached(saved.spec)])
+        self.save()
 
     def _begin(self, saved: SavedWatch, *, resumed: bool) -> None:
         watch = AgentWatch(saved, self._context, self._may_read, resumed=resumed)
@@ -121,5 +131,9 @@ class SessionWatches:
 
 def _end_with_host(spec: Started) -> Ended:
     if spec.automatic:
-        return Ended(watch=spec.watch, at=time.time(), how="detached")
+        return _detached(spec)
     return Ended(watch=spec.watch, at=time.time(), how="abandoned")
+
+
+def _detached(spec: Started) -> Ended:
+    return Ended(watch=spec.watch, at=time.time(), how="detached")

@@ -66,6 +66,12 @@ def may_restart(described: Description) -> bool:
     return policy.get("Name", "no") not in ("", "no")
 
 
+def is_interactive(described: Description) -> bool:
+    """Return whether it runs a bare shell or interpreter on an open input, as `run -dit python` does."""
+    config = described.get("Config") or {}
+    return bool(config.get("OpenStdin")) and len(config.get("Cmd") or ()) == 1
+
+
 def failing_health_check(state: Description) -> str | None:
     """Return what the latest health check printed, if the engine calls the container unhealthy."""
     health = state.get("Health") or state.get("Healthcheck") or {}

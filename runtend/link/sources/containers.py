@@ -20,24 +20,25 @@ from runtend.link.sources.container_answers import (
     failing_health_check,
     find_container,
     inspect_if_there,
+    is_interactive,
     last_run,
     may_restart,
     serves,
 )
 from runtend.link.sources.job import End, RemoteJob
-from runtend.protocol.events import Scheduled
+from runtend.protocol.events import Scheduled, Timestamp
 from runtend.system.home import Home
 from runtend.text.commands import hands_off
 from runtend.text.shell import simple_commands
 
 log = logging.getLogger(__name__)
 
-
 EARLIER_LINES = 200
 REST_OF_LOG_S = 5
 SHORT_ID_CHARS = 12
 READ_BYTES = 64 * 1024
 STOPPED_STATUSES = (137, 143)  # What `stop` and `rm -f` leave, unless the program catches the signal.
+_EXITED = ("exited", "stopped", "dead")
 _ENDING_SUBCOMMANDS = ("wait", "stop", "kill", "rm")
 _ID = re.compile(r"^[0-9a-f]{64}(?=\r?$)", re.MULTILINE)
 
@@ -46,6 +47,7 @@ class Container(RemoteJob):
     """Its id is `ID;ENGINE` if a command has just started it. A name that a person gives is sought in each engine."""
 
     STREAMS_OUTPUT = True
+    OUTLASTS_SESSION = False  # A database is left running every day, and goes down with its engine or its machine.
 
     def __init__(self, job_id: str, home: Home, folder: Path) -> None:
         super().__init__(job_id, home, folder)
@@ -53,10 +55,10 @@ class Container(RemoteJob):
         self.name = f"container {self._container[:SHORT_ID_CHARS]}"
         # What an agent starts and leaves is mostly a database or a sandbox, which need publish no port to be one.
         self.is_service = True
-        self._was_asked_for = False
-        self._was_removed_at_once = False
+        self._was_asked_for = False  # This stays false for one that an agent has started.
         self._finished_at: str | None = None
         self._reading: threading.Thread | None = None
+        self._read_until: Timestamp | None = None
         self._children: dict[str, subprocess.Popen[bytes]] = {}  # By the engine's subcommand.
         self._starting = threading.Lock()
         self._closed = False
@@ -92,7 +94,7 @@ class Container(RemoteJob):
         else:
             self._engine, described = find_container(self._container)
         if described is None:
-            self._was_removed_at_once = True
+            self.is_gone = True
             self.is_service = False
             return
 
@@ -102,21 +104,29 @@ class Container(RemoteJob):
         self.command = " ".join([config.get("Image", ""), *(config.get("Cmd") or ())])
         self.is_service = serves(config, described.get("HostConfig") or {})
 
-    @property
-    def is_gone(self) -> bool:
-        return self._was_removed_at_once
-
     def look(self) -> Scheduled | End:
         try:
-            described = inspect_if_there(self._engine, self._container)
+            return self._look()
         except RuntendError:
-            if self._was_asked_for or self._reading or self.streamed_until:
+            if self._was_asked_for:
                 raise
-            # An agent may have reached the engine in a way that we cannot, as with `sudo`. That is no news for it.
-            log.debug("%s has never been in sight", self.name, exc_info=True)
+            # The agent may have used `sudo`, or its user may have quit the engine. Neither is news for it.
+            log.debug("%s is out of sight", self.name, exc_info=True)
             return End("detached")
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        for child in self._children.values():
+            child.kill()
+            child.wait()
+
+    def _look(self) -> Scheduled | End:
+        described = inspect_if_there(self._engine, self._container)
         if described is None:
             return self._end_of_removed()
+        if not self._was_asked_for and is_interactive(described):
+            return End("detached")  # It is a sandbox for `exec`, whose prompt nobody is meant to answer.
 
         state = described["State"]
         status = state["Status"]
@@ -124,7 +134,7 @@ class Container(RemoteJob):
             self._keep_waiting()
         reading = self._keep_reading(is_running=status == "running")
 
-        has_exited = status in ("exited", "stopped", "dead")
+        has_exited = status in _EXITED
         if not has_exited:
             self._finished_at = None
         elif may_restart(described) and self._finished_at != state.get("FinishedAt"):
@@ -133,7 +143,9 @@ class Container(RemoteJob):
         else:
             reading.join(REST_OF_LOG_S)
             stopped = last_run(self._engine, self._container).stopped
-            return _end(LastRun(state.get("ExitCode"), bool(state.get("OOMKilled")), stopped))
+            # During a `restart`, the exit status would be of one run and the events of the next.
+            if not self._has_started_again():
+                return _end(LastRun(state.get("ExitCode"), bool(state.get("OOMKilled")), stopped))
 
         return Scheduled(
             state=status,
@@ -143,12 +155,9 @@ class Container(RemoteJob):
             unhealthy=failing_health_check(state),
         )
 
-    def close(self) -> None:
-        with self._starting:
-            self._closed = True
-        for child in self._children.values():
-            child.kill()
-            child.wait()
+    def _has_started_again(self) -> bool:
+        described = inspect_if_there(self._engine, self._container)
+        return described is not None and described["State"]["Status"] == "running"
 
     def _keep_waiting(self) -> None:
         """Keep a `wait` running: under --rm, it alone is sure to learn the exit status. A restart ends it."""
@@ -167,8 +176,8 @@ class Container(RemoteJob):
         return self._reading
 
     def _read_log(self) -> None:
-        if self.streamed_until:
-            since = f"--since={self.streamed_until:.3f}"
+        if self._read_until:
+            since = f"--since={self._read_until:.3f}"
         else:
             since = f"--tail={EARLIER_LINES}"
         child = self._start("logs", "--follow", since, self._container)
@@ -177,9 +186,8 @@ class Container(RemoteJob):
 
         with child:
             while data := os.read(child.stdout.fileno(), READ_BYTES):
-                self.streamed_until = time.time()
                 self.write_output(data)
-        self.streamed_until = time.time()
+        self._read_until = time.time()
 
     def _start(self, *arguments: str) -> "subprocess.Popen[bytes] | None":
         """Start one of the engine's commands, unless the watch has been closed during this look."""
@@ -197,7 +205,7 @@ class Container(RemoteJob):
         if run.status is None:
             run.status = self._waited_status()
         if run.status is None and not self._was_asked_for:
-            # It was cleared away while its session was closed, or the agent ran it on another machine's engine.
+            # It never started, or the agent ran it on another machine's engine.
             return End("detached", words="is no longer watched: the engine here does not know it")
 
         end = _end(run)

@@ -34,6 +34,7 @@ class RemoteJob(ABC):
     LOOK_EVERY_S: ClassVar[Seconds] = 3
     CAN_BE_STOPPED: ClassVar[bool] = False  # If so, the class implements `stop`.
     STREAMS_OUTPUT: ClassVar[bool] = False  # If so, it calls `write_output`. Otherwise it names files in `logs`.
+    OUTLASTS_SESSION: ClassVar[bool] = True  # If so, an agent's watch stays open for when its session is resumed.
 
     def __init__(self, job_id: str, home: Home, folder: Path = Path()) -> None:
         """Ask nothing here: an agent's link makes the job while its other sessions wait.
@@ -49,7 +50,7 @@ class RemoteJob(ABC):
         self.logs: list[str] = []  # A look may change this list in place.
         self.submitted_at: Timestamp = 0  # A log that was last written before this is an earlier job's.
         self.write_output: Callable[[bytes], None] = lambda _: None
-        self.streamed_until: Timestamp | None = None  # An agent's link stores this, so that the next one goes on there.
+        self.is_gone = False  # `identify` sets this if only the job's end is left to tell.
 
     @classmethod
     @abstractmethod
@@ -82,11 +83,6 @@ class RemoteJob(ABC):
         It may improve `name`, `command` and `is_service`. It is not called for a job that an agent has submitted.
         """
         self.look()
-
-    @property
-    def is_gone(self) -> bool:
-        """Whether `identify` has found that only the job's end is left to tell."""
-        return False
 
     @abstractmethod
     def look(self) -> Scheduled | End:

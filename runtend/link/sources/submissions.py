@@ -20,6 +20,10 @@ class JobAddress:
     source: str
     id: str
 
+    @property
+    def outlasts_session(self) -> bool:
+        return source_named(self.source).load().OUTLASTS_SESSION
+
     def open(self, home: Home, folder: Path) -> RemoteJob:
         return source_named(self.source).load()(self.id, home, folder)
 
@@ -65,4 +69,6 @@ class AgentSubmissions:
     def of_ended_job(self, host_job: str, command: str) -> list[JobAddress]:
         """Return the new jobs that a host's job has submitted."""
         whole_lines, _, _ = self._outputs.pop(host_job, "").rpartition("\n")
+        if any(source.load().submitter_waits(command) for source in sources_used_by(command)):
+            return []  # They have ended with it, and the host has told the agent so.
         return self.of_call(command, whole_lines)

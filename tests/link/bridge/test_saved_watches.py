@@ -8,8 +8,8 @@ from runtend.system.home import Home
 SPEC = Started(at=1, watch="w-1", session="s")
 
 
-def test_a_remote_job_is_saved_with_how_far_its_output_was_read(tmp_path):
-    watch = SavedWatch(SPEC, [], None, remote=JobAddress("container", "db;docker"), streamed_until=5.0)
+def test_a_remote_job_is_saved_with_its_address(tmp_path):
+    watch = SavedWatch(SPEC, [], None, remote=JobAddress("container", "db;docker"))
     SavedWatches(Home(tmp_path), "s").save([watch])
     assert SavedWatches(Home(tmp_path), "s").load() == [watch]
 

@@ -44,3 +44,9 @@ def test_a_job_is_found_once_though_its_command_is_both_a_hosts_job_and_a_call()
     submissions.note_output("job-1", "sbatch train.sh", "Submitted batch job 12\n")
     assert submissions.of_ended_job("job-1", "sbatch train.sh") == [JobAddress("slurm", "12")]
     assert submissions.of_call("sbatch train.sh", "Submitted batch job 12\n") == []
+
+
+def test_a_hosts_job_that_has_waited_for_what_it_submitted_leaves_nothing_to_follow():
+    submissions = AgentSubmissions()
+    submissions.note_output("job-1", "sbatch --wait train.sh", "Submitted batch job 12\n")
+    assert submissions.of_ended_job("job-1", "sbatch --wait train.sh") == []
