@@ -1,12 +1,7 @@
 """One session in detail, as text for a person or an agent."""
 
 from runtend.protocol.events import NO_AGENT, Timestamp
-from runtend.protocol.status import (
-    MessageStatus,
-    SessionStatus,
-    SessionSummary,
-    Supervision,
-)
+from runtend.protocol.status import MessageStatus, SessionStatus, SessionSummary, Supervision
 from runtend.protocol.status_text import (
     ago,
     fact_line,

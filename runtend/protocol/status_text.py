@@ -3,13 +3,7 @@
 from runtend.protocol.events import Timestamp
 from runtend.protocol.feedback import Rating
 from runtend.protocol.mutes import Mute
-from runtend.protocol.status import (
-    ClosedBy,
-    Comparison,
-    MessageStatus,
-    SessionSummary,
-    WatchSummary,
-)
+from runtend.protocol.status import ClosedBy, Comparison, MessageStatus, SessionSummary, WatchSummary
 from runtend.text.display import brief, duration, printable, size, time_of_day
 
 LATE_AFTER_S = 2

@@ -3,10 +3,7 @@
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, Seconds, Timestamp
 from runtend.protocol.sample_text import describe_sample
-from runtend.protocol.status import (
-    SourceStatus,
-    WatchStatus,
-)
+from runtend.protocol.status import SourceStatus, WatchStatus
 from runtend.protocol.status_text import (
     INCIDENT_TITLES,
     ago,

@@ -4,12 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from runtend.detect.memory.projects import (
-    AmbiguousProjectError,
-    UnknownProjectError,
-    to_share,
-    to_stop_sharing,
-)
+from runtend.detect.memory.projects import AmbiguousProjectError, UnknownProjectError, to_share, to_stop_sharing
 from runtend.errors import RuntendError
 from runtend.link.privacy import is_under
 from runtend.link.sessions.project import project_of, repository_of
