@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 JUDGE_TEST_WAIT_S = 620  # A little more than the longest `judge.timeout_s`.
 DESTINATION_TEST_WAIT_S = 30
+MAX_DETAIL_CHARS = 1500  # A refusal may list every kind of trouble.
 NOT_FOUND = 404
 TRY_AGAIN = (408, 429)
 NOT_OURS = "the answer is not runtend's"
@@ -218,7 +219,7 @@ class MonitorApi:
             problem = _Problem.model_validate_json(response.body)
         except ValidationError:  # Such as a proxy's page.
             problem = _Problem()
-        words = f"{brief(str(problem.detail), 400)} ({response.status})"
+        words = f"{brief(str(problem.detail), MAX_DETAIL_CHARS)} ({response.status})"
 
         if response.status == NOT_FOUND:
             return NotFoundError(f"{self._name} refused: {words}", response.status)

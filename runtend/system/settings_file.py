@@ -20,6 +20,7 @@ from runtend.system.home import Home, write_private
 log = logging.getLogger(__name__)
 PREFIX = "RUNTEND_"
 TOO_DEEP = "a value is nested too deeply"
+A_SLIP = 0.8  # Two names that are this alike differ by a typing error.
 
 
 def load_settings(home: Home, environ: Mapping[str, str] = os.environ) -> Settings:
@@ -229,12 +230,27 @@ def explain(problem: ErrorDetails) -> str:
     if problem["type"] != "extra_forbidden":
         return f"bad value for {key}: {problem['msg'].removeprefix('Value error, ')}"
 
+    advice = _advice_on_unknown(key.lower(), problem["input"])
+    if advice:
+        return f"unknown setting {key!r}; {advice}"
+    return f"unknown setting {key!r}"
+
+
+def _advice_on_unknown(key: str, value: object) -> str | None:
     from difflib import get_close_matches
 
-    guesses = get_close_matches(key.lower(), [*setting_names(), *_names_of_rule_settings()], n=1)
+    from runtend.detect.all_rules import RULES
+
+    section, _, name = key.partition(".")
+    is_a_switch = section in RULES and isinstance(value, dict) and "enabled" in value
+    # Unless it is a slip of the hand, it is most likely a kind of trouble, and a rule with a like name would mislead.
+    if is_a_switch and not get_close_matches(name, RULES[section], cutoff=A_SLIP):
+        return f"a switch takes a rule's name: {', '.join(sorted(RULES[section]))}"
+
+    guesses = get_close_matches(key, [*setting_names(), *_names_of_rule_settings()], n=1)
     if guesses:
-        return f"unknown setting {key!r}; did you mean {guesses[0]!r}?"
-    return f"unknown setting {key!r}"
+        return f"did you mean {guesses[0]!r}?"
+    return None
 
 
 def setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> Iterator[str]:

@@ -1,11 +1,14 @@
 """Values as people type them on the command line."""
 
+from typing import get_args
+
 import pytest
 from typer.testing import CliRunner
 
 from runtend.cli.app import make_app
 from runtend.cli.values import duration
 from runtend.errors import UsageError
+from runtend.protocol.filters import SessionState, WatchState
 
 
 @pytest.mark.parametrize(
@@ -32,3 +35,9 @@ def test_a_duration_that_could_mean_several_things_is_refused(text):
 def test_a_state_that_does_not_exist_is_answered_with_those_that_do(options, said):
     with pytest.raises(UsageError, match=said):
         CliRunner().invoke(make_app(), ["status", *options], catch_exceptions=False)
+
+
+@pytest.mark.parametrize(("whose", "states"), [("watches", WatchState), ("sessions", SessionState)])
+def test_the_help_of_status_names_every_state(whose, states):
+    shown = " ".join(CliRunner().invoke(make_app(), ["status", "--help"]).stdout.split())
+    assert f"For {whose}: {', '.join(state for state in get_args(states) if state)}." in shown

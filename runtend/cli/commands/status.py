@@ -11,6 +11,12 @@ from runtend.errors import RuntendError, UsageError
 if TYPE_CHECKING:
     from runtend.protocol.client import MonitorApi
 
+# These are written out because to import the filters would slow help and completion.
+_STATES = (
+    "For watches: attention, running, ok, trouble, lost_contact, finished, succeeded, failed. "
+    "For sessions: attention, working, stuck, silent, idle, ended."
+)
+
 
 def status(
     name: Annotated[
@@ -20,9 +26,7 @@ def status(
     search: Annotated[str, typer.Option(metavar="WORDS", help="Only watches with all these words.")] = "",
     owner: options.Owner = "",
     project: options.Project = "",
-    state: Annotated[
-        str, typer.Option(help="Such as attention, running or failed. For sessions: attention, working or idle.")
-    ] = "",
+    state: Annotated[str, typer.Option(help=_STATES)] = "",
     within: options.Within = None,
     page: Annotated[int | None, typer.Option(min=1, help="A page of 25.")] = None,
     sessions: Annotated[bool, typer.Option("--sessions", help="List sessions, and not watches.")] = False,

@@ -79,6 +79,8 @@ def test_a_rule_that_is_switched_on_again_knows_what_happened_meanwhile(monitor)
     ("text", "named"),
     [
         ("watch.silense.enabled = false", "did you mean 'watch.silence'?"),
+        ("watch.nan_loss.enabled = false", "a switch takes a rule's name: "),
+        ("watch.oom.enabled = false", "a switch takes a rule's name: "),
         ("watch.silence.enabled = 'soon'", "bad value for watch.silence.enabled"),
         ("watch.silence.times = 3", "unknown setting 'watch.silence.times'"),
         ("watch.silence = false", "watch.silence"),

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from runtend.detect.all_rules import kinds_to_mute
 from runtend.errors import NotFoundError, RefusedError, UnreachableError
 from runtend.protocol.client import ApiResponse, MonitorApi
 from runtend.protocol.events import Said, SessionOpened
@@ -14,6 +15,7 @@ from runtend.protocol.lessons import Lesson
 from runtend.protocol.messages import Poll
 from runtend.protocol.model import as_json
 from runtend.protocol.overrides import Preferences
+from runtend.protocol.settings import Settings
 
 
 def client_of(monitor, change=lambda answer: answer):
@@ -134,6 +136,13 @@ def test_the_monitor_names_what_is_wrong_with_a_persons_input(monitor):
         client.create_token("no spaces")
     with pytest.raises(NotFoundError, match="no watch with this id"):
         client.watch("é?#")
+
+
+def test_a_refusal_that_lists_every_kind_of_trouble_is_shown_whole():
+    detail = f"rules: {', '.join(kinds_to_mute(Settings()))}"
+    refusal = ApiResponse(404, json.dumps({"detail": detail}).encode())
+    with pytest.raises(NotFoundError, match=detail):
+        MonitorApi("the monitor", lambda _: refusal).mute(60, rule="bogus")
 
 
 @pytest.mark.parametrize(
