@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from runtend.monitor.store.refs import EVERY_SESSION, split_ref
 from runtend.monitor.store.work.outbox import Outbox
-
-EVERY_SESSION = ("", "")  # The outbox reports this user and session when any may have changed.
 
 
 class LongPolls:
@@ -36,7 +35,7 @@ class LongPolls:
     def waiting(self, user: str, sessions: Sequence[str]) -> Iterator[asyncio.Event]:
         """Yield an event that is set whenever there may be news for one of these sessions."""
         changed = asyncio.Event()
-        names = {(user, session) for session in sessions} | {EVERY_SESSION}
+        names = {(user, session) for session in sessions} | {split_ref(EVERY_SESSION)}
         for name in names:
             self._waiting[name].add(changed)
         try:

@@ -21,7 +21,7 @@ SEEDED = "rt:seeded"  # set: the hashes of tokens that were added from a file, s
 CONTACT = "rt:contact"  # sorted set: watch ref -> when contact counts as lost
 BACKLOGS = "rt:backlogs"  # sorted set: spool ref -> when to stop waiting for the rest of its backlog
 WAKE = "rt:wake"  # string with a short life: a digest task is on its way, or keeping up
-CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or `/` when settings or tokens have
+CHANGES = "rt:bell"  # channel: the session refs whose outbox has changed, or EVERY_SESSION for settings and tokens
 RATE = "rt:rate"  # string: how far ahead of the clock the judge's calls are
 
 # These are prefixes. The comment says what follows the prefix.

@@ -8,6 +8,7 @@ module knows that. The Lua scripts get the prefix from here.
 from typing import NamedTuple
 
 SESSION_STREAM_PREFIX = "s:"  # No watch's id has a colon.
+EVERY_SESSION = "/"  # A ref with no user and no id. It announces a change that may concern any session.
 
 
 class StreamSubject(NamedTuple):

@@ -94,6 +94,6 @@ def _tell(monitor: Monitor, owner: str, rating: Rating, event: Rated) -> None:
     if not rating.watch:
         store.streams.tell_session(owner, rating.session, event)
         return
-    for record in store.records.watches(owner, finished=1):
+    for record in store.records.watches(owner, finished=1):  # With 0, it would list every finished watch.
         if job_key(record.spec) == rating.job:
             store.streams.tell_watch(owner, record.spec.watch, event)

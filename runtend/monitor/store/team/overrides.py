@@ -11,6 +11,7 @@ from runtend.monitor.changeable import overridden
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load_preferences
 from runtend.monitor.store.connection.backend import Backend
+from runtend.monitor.store.refs import EVERY_SESSION
 from runtend.protocol.overrides import Preferences
 from runtend.protocol.settings import Settings
 
@@ -46,7 +47,7 @@ class Overrides:
                     pipeline.hdel(keys.SETTINGS, name)
                 else:
                     pipeline.hset(keys.SETTINGS, name, json.dumps(value))
-            pipeline.publish(keys.CHANGES, "/")
+            pipeline.publish(keys.CHANGES, EVERY_SESSION)
 
         self._redis.transaction(write, keys.SETTINGS)
 
@@ -55,7 +56,7 @@ class Overrides:
 
     def set_preferences(self, user: str, preferences: Preferences) -> None:
         self._redis.set(keys.PREFERENCES + user, preferences.model_dump_json())
-        self._redis.publish(keys.CHANGES, "/")
+        self._redis.publish(keys.CHANGES, EVERY_SESSION)
 
     def over(self, base: Callable[[], Settings]) -> Callable[[], Settings]:
         """Return a function that gives the settings in force: those of `base`, with the team's changes."""

@@ -11,6 +11,7 @@ from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.limits import MAX_MACHINES
+from runtend.monitor.store.refs import EVERY_SESSION
 from runtend.protocol.events import Seconds
 from runtend.protocol.members import ListedToken, StoredToken
 from runtend.protocol.status import TokenInfo
@@ -115,7 +116,8 @@ class Tokens:
             if info.id in ids:
                 self._backend.redis.hdel(keys.TOKENS, token_hash)
                 self._backend.redis.delete(keys.TOKEN_USES + info.id)
-        self._backend.redis.publish(keys.CHANGES, "/")  # Their open polls wake, and find themselves refused.
+        # Their open polls wake, and find themselves refused.
+        self._backend.redis.publish(keys.CHANGES, EVERY_SESSION)
 
     def _stored(self) -> dict[str, StoredToken]:
         """Return the tokens by their hashes."""

@@ -9,7 +9,7 @@ from redis import RedisError
 from runtend.monitor.store import keys
 from runtend.monitor.store.codec import load_all
 from runtend.monitor.store.connection.backend import Backend
-from runtend.monitor.store.refs import make_ref, split_ref
+from runtend.monitor.store.refs import EVERY_SESSION, make_ref, split_ref
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.messages import Mail, Message, Poll
 
@@ -66,4 +66,4 @@ class Outbox:
                 if received["type"] == "message":
                     on_change(*split_ref(received["data"]))
                 elif received["type"] != "pong":  # The subscription has just begun.
-                    on_change("", "")
+                    on_change(*split_ref(EVERY_SESSION))

@@ -59,11 +59,11 @@ class Streams:
 
     def tell_watch(self, user: str, watch: str, event: Asked | Rated) -> bool:
         """Append a person's request or rating to a watch's stream. Return whether the watch is live."""
-        return bool(self._backend.run("ask", make_ref(user, watch), event.model_dump_json()))
+        return bool(self._backend.run("tell", make_ref(user, watch), event.model_dump_json()))
 
     def tell_session(self, user: str, session: str, event: Rated) -> None:
         """Append a rating to a session's stream, if the session is supervised."""
-        self._backend.run("ask", session_stream(user, session), event.model_dump_json())
+        self._backend.run("tell", session_stream(user, session), event.model_dump_json())
 
     def mark_seen(self, user: str, watch: str) -> bool:
         """Note that someone has seen how a watch ended. Return False if it has not ended."""

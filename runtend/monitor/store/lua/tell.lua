@@ -1,4 +1,4 @@
--- Appends a person's request to the stream of a live watch or of a session.
+-- Appends a person's request or rating to the stream of a live watch or of a session.
 --
 -- ARGV: now, the stream's ref, the event as JSON
 -- Keys: WATCH, STREAM, DIRTY, WAKE
