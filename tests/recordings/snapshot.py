@@ -1,6 +1,8 @@
-"""What runtend says about each recording. To write the snapshot anew: python -m tests.recordings.snapshot"""
+"""What runtend says about each recording. To write the snapshots anew: python -m tests.recordings.snapshot"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 from runtend.cli.replay.session import replay_session
 from runtend.cli.replay.transcripts import read_transcript
@@ -8,10 +10,32 @@ from runtend.detect.sessions.state import Session
 from runtend.protocol.messages import Message
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
-from tests.recordings.cases import FOLDER, RecordedJob, RecordedSession, recorded_cases
+from tests.recordings.cases import FOLDER, RecordedJob, RecordedSession, is_set_aside, recorded_cases
 from tests.recordings.replay import JobReplay
 
-SNAPSHOT = FOLDER / "snapshot.txt"
+
+@dataclass(frozen=True)
+class Snapshot:
+    file: Path
+    cases: list[RecordedJob | RecordedSession]
+
+    def read(self) -> dict[str, str]:
+        """Return the saved entries, by the names of their cases."""
+        entries = self.file.read_text(encoding="utf-8").strip().split("\n\n")
+        return {text.partition(":")[0]: text for text in entries}
+
+    def write(self) -> None:
+        entries = [entry(case) for case in self.cases]
+        self.file.write_text("\n\n".join(entries) + "\n", encoding="utf-8")
+
+    def count_changed(self) -> int:
+        saved = self.read()
+        return len([case for case in self.cases if entry(case) != saved.get(case.name)])
+
+
+_CASES = recorded_cases()
+FOR_TUNING = Snapshot(FOLDER / "snapshot.txt", [case for case in _CASES if not is_set_aside(case.name)])
+SET_ASIDE = Snapshot(FOLDER / "set-aside.txt", [case for case in _CASES if is_set_aside(case.name)])
 
 
 def entry(case: RecordedJob | RecordedSession) -> str:
@@ -31,14 +55,9 @@ def _messages(case: RecordedJob | RecordedSession) -> Iterator[tuple[str, Messag
             yield f"line {steered.line}", steered.message
 
 
-def saved_entries() -> dict[str, str]:
-    entries = SNAPSHOT.read_text(encoding="utf-8").strip().split("\n\n")
-    return {text.partition(":")[0]: text for text in entries}
-
-
 def main() -> None:
-    entries = [entry(case) for case in recorded_cases()]
-    SNAPSHOT.write_text("\n\n".join(entries) + "\n", encoding="utf-8")
+    FOR_TUNING.write()
+    SET_ASIDE.write()
 
 
 if __name__ == "__main__":
