@@ -26,14 +26,14 @@ GATHER_S = 5  # A question waits this long for the lines that follow the new one
 @dataclass
 class Novelty:
     shapes: dict[int, int] = field(default_factory=dict)  # Its keys are the shapes seen, with the oldest first.
-    unseen_at: Seconds = 0  # A new kind of line last appeared then.
-    ordinary: int = 0  # An ordinary line has been news this often.
-    alarming: int = 0  # An alarming line has been news this often.
+    unseen_at: Seconds = 0  # When a new kind of line last appeared.
+    ordinary: int = 0  # How often an ordinary line has been news.
+    alarming: int = 0  # How often an alarming line has been news.
     alarmed_at: Seconds = -LONGEST_APART_S
-    due: Seconds | None = None  # The judge is to be asked then.
+    due: Seconds | None = None  # When the judge is to be asked.
     lines: list[tuple[Seconds, str]] = field(default_factory=list)  # The judge has not seen these new lines.
     signs: list[str] = field(default_factory=list)  # These signs of trouble stood at the last look.
-    changes: int = 0  # A new sign has appeared this often.
+    changes: int = 0  # How often a new sign has appeared.
     changed_at: Seconds = -LONGEST_APART_S
 
     def read(self, line: Line, known: Set[int]) -> None:
