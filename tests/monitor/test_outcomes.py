@@ -9,7 +9,7 @@ from runtend.detect.jobs.kinds import MEANINGS
 from runtend.monitor.store.codec import load_watch
 from runtend.protocol.events import TRIAL_PURPOSE, Ended, SourceChanged, Started
 from runtend.protocol.status import WatchStatus
-from runtend.protocol.watch_text import describe_watch
+from runtend.protocol.wording.watch import describe_watch
 from runtend.text.normalising.shapes import shape_of
 from runtend.text.signatures import FAILURES, built_in
 from tests.monitor.test_earlier_runs import CAUGHT, rate, start, succeed

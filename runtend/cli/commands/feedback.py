@@ -51,7 +51,7 @@ def feedback(
 
 
 def _describe(ratings: list["Rating"], undone: bool, case: Path | None) -> str:
-    from runtend.protocol.status_text import describe_rating
+    from runtend.protocol.wording.phrases import describe_rating
 
     lines = [describe_rating(rating, time.time()) for rating in ratings]
     if undone:

@@ -58,7 +58,7 @@ def _look_at_watch(name: str) -> "tuple[Sample, list[str]]":
 
 def _show(sample: "Sample", notes: list[str], as_json: bool) -> None:
     from runtend.protocol.hangs import diagnose
-    from runtend.protocol.sample_text import activity, describe_sample, place
+    from runtend.protocol.wording.sample import activity, describe_sample, place
     from runtend.text.display import printable
 
     summary = activity(sample) + place(sample)

@@ -26,7 +26,7 @@ def mute(
     """Silence a rule, watch or session for a time. With no name, list your mutes."""
     from runtend.cli.connect import connect
     from runtend.protocol.mutes import MAX_MUTE_S
-    from runtend.protocol.status_text import describe_mute
+    from runtend.protocol.wording.phrases import describe_mute
 
     if seconds > MAX_MUTE_S:
         raise typer.BadParameter("a mute lasts at most 30d", param_hint="--for")

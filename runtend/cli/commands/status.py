@@ -56,9 +56,9 @@ def status(
 def _show_one(client: "MonitorApi", name: str, as_json: bool) -> None:
     from runtend.cli.lookup import look_up
     from runtend.cli.printing import show
-    from runtend.protocol.session_text import describe_session
     from runtend.protocol.status import WatchStatus
-    from runtend.protocol.watch_text import describe_watch
+    from runtend.protocol.wording.session import describe_session
+    from runtend.protocol.wording.watch import describe_watch
 
     found = look_up(client, name)
     if not found:

@@ -2,10 +2,10 @@
 
 import typer
 
-from runtend.protocol import status_text as words
 from runtend.protocol.events import NO_AGENT, Timestamp
 from runtend.protocol.feedback import RuleRecord
 from runtend.protocol.status import JudgeStatus, Overview, SessionPage, SessionSummary, WatchPage, WatchSummary
+from runtend.protocol.wording import phrases as words
 from runtend.text.display import brief
 
 HEALTH_COLOURS = {"ok": "green", "trouble": "red", "ended": None}  # Any other is yellow.

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from runtend.detect.findings import Strength
-from runtend.protocol.sample_text import process_name, wait_words
 from runtend.protocol.samples import LOCAL, Process, Sample, Wait
+from runtend.protocol.wording.sample import process_name, wait_words
 from runtend.text.commands import follows_output, has_own_deadline, is_service, runs_tests
 from runtend.text.shell import SimpleCommand, simple_commands
 

@@ -27,8 +27,8 @@ from runtend.link.tools.refusals import ToolError
 from runtend.link.tools.registry import TOOLS
 from runtend.link.tools.tool import AnyTool
 from runtend.protocol.events import Mode
-from runtend.protocol.session_text import recap
 from runtend.protocol.settings import Settings
+from runtend.protocol.wording.session import recap
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
 from runtend.system.waiting import wait_until

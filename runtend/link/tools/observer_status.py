@@ -4,7 +4,7 @@ import time
 
 from runtend.link.tools.refusals import from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
-from runtend.protocol.session_text import describe_session
+from runtend.protocol.wording.session import describe_session
 
 
 def observer_status(_: Arguments, caller: Caller) -> str:

@@ -18,7 +18,7 @@ from runtend.protocol.client import MonitorApi
 from runtend.protocol.events import Started
 from runtend.protocol.limits import MAX_FILES
 from runtend.protocol.status import WatchStatus
-from runtend.protocol.watch_text import describe_new_watch
+from runtend.protocol.wording.watch import describe_new_watch
 from runtend.system.process import ProcessId
 from runtend.system.waiting import wait_until, within
 from runtend.text.commands import runs_elsewhere

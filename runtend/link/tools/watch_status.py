@@ -6,8 +6,8 @@ from pydantic import Field
 
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
-from runtend.protocol.session_text import describe_session
-from runtend.protocol.watch_text import describe_watch
+from runtend.protocol.wording.session import describe_session
+from runtend.protocol.wording.watch import describe_watch
 from runtend.text.display import brief
 
 

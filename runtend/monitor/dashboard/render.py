@@ -13,10 +13,10 @@ from markupsafe import Markup
 
 from runtend import __version__
 from runtend.detect.jobs.health import BAD_ENDS
-from runtend.protocol import status_text
 from runtend.protocol.events import Timestamp
 from runtend.protocol.filters import Filter
-from runtend.protocol.sample_text import describe_sample
+from runtend.protocol.wording import phrases
+from runtend.protocol.wording.sample import describe_sample
 from runtend.text.display import duration, printable
 
 HEADERS = {
@@ -47,7 +47,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {"duration": duration, "time": _time, "printable": printable, "count": "{:,}".format}
 _TEMPLATES.globals |= {
     "version": __version__,
-    "words": status_text,
+    "words": phrases,
     "describe_sample": describe_sample,
     "address": _address,
     "BAD_ENDS": BAD_ENDS,

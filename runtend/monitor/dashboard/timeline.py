@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from runtend.protocol.events import Timestamp
 from runtend.protocol.status import IncidentStatus, MessageStatus, StepStatus, WatchStatus
-from runtend.protocol.status_text import INCIDENT_TITLES
+from runtend.protocol.wording.phrases import INCIDENT_TITLES
 
 STEPS_AFTER_A_MESSAGE = 5
 

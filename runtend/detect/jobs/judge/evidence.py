@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from runtend.detect.jobs.observations.tail import Row
 from runtend.detect.jobs.state import Watch
 from runtend.protocol.judging import EVIDENCE_CHARS
-from runtend.protocol.sample_text import activity, stack_line, totals
+from runtend.protocol.wording.sample import activity, stack_line, totals
 from runtend.text.display import brief, clip, duration, printable
 
 WIDTH = 170

@@ -14,8 +14,8 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.rules.rule import FOREGROUND_S, JobRule, JobView, allowed_quiet_s, lines_and_stacks
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import INPUT, UNSEEN_S, Hang, diagnose
-from runtend.protocol.sample_text import place, process_name, wait_words
 from runtend.protocol.samples import Sample
+from runtend.protocol.wording.sample import place, process_name, wait_words
 from runtend.text.display import duration
 
 _NEVER_MEANT = ("stopped", "futex", "full_pipe")  # `--quiet-for` excuses every other wait.

@@ -11,8 +11,8 @@ from runtend.detect.findings import Finding, strength
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.rules.rule import FEW_LINES, JobRule, JobView, allowed_quiet_s
 from runtend.protocol.events import Seconds
-from runtend.protocol.sample_text import activity
 from runtend.protocol.samples import Sample
+from runtend.protocol.wording.sample import activity
 from runtend.text.display import duration, size
 
 IDLE_S = 1200  # This outlasts the tokenising or compiling that often follows the loading of a model.

@@ -9,8 +9,8 @@ from runtend.detect.jobs.observations.line import Line
 from runtend.detect.jobs.progress import JobProgress, LineEffect
 from runtend.detect.rule_settings import NamedRule, RuleSettings
 from runtend.protocol.events import Scheduled, Seconds, Started
-from runtend.protocol.sample_text import stack_line
 from runtend.protocol.samples import Sample
+from runtend.protocol.wording.sample import stack_line
 
 KEPT_SERIES = 96  # By each rule that follows metrics.
 PAUSE_S = 3  # A program that handles an error, or goes on by itself, has said so by then.

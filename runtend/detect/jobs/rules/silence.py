@@ -16,8 +16,8 @@ from runtend.detect.jobs.progress import LineEffect
 from runtend.detect.jobs.rules.rule import JobRule, JobView, lines_and_stacks
 from runtend.protocol.events import Seconds
 from runtend.protocol.hangs import SILENCE_S
-from runtend.protocol.sample_text import activity, place
 from runtend.protocol.samples import Sample
+from runtend.protocol.wording.sample import activity, place
 from runtend.text.display import duration
 
 USUAL_GAPS = 10

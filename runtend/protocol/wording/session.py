@@ -2,7 +2,7 @@
 
 from runtend.protocol.events import NO_AGENT, Timestamp
 from runtend.protocol.status import MessageStatus, SessionStatus, SessionSummary, Supervision
-from runtend.protocol.status_text import (
+from runtend.protocol.wording.phrases import (
     ago,
     fact_line,
     fact_lines,

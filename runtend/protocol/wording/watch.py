@@ -2,9 +2,8 @@
 
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, Seconds, Timestamp
-from runtend.protocol.sample_text import describe_sample
 from runtend.protocol.status import SourceStatus, WatchStatus
-from runtend.protocol.status_text import (
+from runtend.protocol.wording.phrases import (
     INCIDENT_TITLES,
     ago,
     describe_comparison,
@@ -14,6 +13,7 @@ from runtend.protocol.status_text import (
     next_check,
     section,
 )
+from runtend.protocol.wording.sample import describe_sample
 from runtend.text.display import UNTRUSTED, brief, duration, printable, quote, time_of_day
 
 SHOWN_LINES = 8
