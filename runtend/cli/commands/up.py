@@ -16,7 +16,7 @@ def up(
 
     It takes over from one that was started in the background.
     """
-    from runtend.hosts.terminal.relay.system import Launcher
+    from runtend.hosts.terminal.relay.system import become
     from runtend.link.connection.local import LocalMonitor, monitor_command
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings
@@ -35,4 +35,4 @@ def up(
     if flower_port:
         command.append(f"--flower-port={flower_port}")
     monitor.make_way()
-    Launcher().become(command)
+    become(command)

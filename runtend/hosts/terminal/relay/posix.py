@@ -58,6 +58,11 @@ def run(order: RunOrder) -> NoReturn:
     end_as(job.returncode)
 
 
+def become(command: Sequence[str]) -> NoReturn:
+    """Replace this process with the command."""
+    Launcher().become(command)
+
+
 def _relay_until_the_end(job: subprocess.Popen[bytes], traffic: Traffic, signals: Signals) -> None:
     stopped_by = None
     while job.returncode is None:

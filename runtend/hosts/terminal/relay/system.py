@@ -3,9 +3,8 @@
 import sys
 
 if sys.platform == "win32":
-    from runtend.hosts.terminal.relay.windows import Launcher, run
+    from runtend.hosts.terminal.relay.windows import become, run
 else:
-    from runtend.hosts.terminal.relay.launch import Launcher
-    from runtend.hosts.terminal.relay.posix import run
+    from runtend.hosts.terminal.relay.posix import become, run
 
-__all__ = ["Launcher", "run"]
+__all__ = ["become", "run"]

@@ -181,12 +181,10 @@ class Pump(threading.Thread):
         return os.read(self._reader, 1 << 16)
 
 
-class Launcher:
-    """Stands in for the `Launcher` of other systems, where `runtend up` uses that."""
-
-    def become(self, command: Sequence[str]) -> NoReturn:
-        signal.signal(signal.SIGINT, lambda *_: None)  # The console tells the job too.
-        exit_with(subprocess.call(runnable(command), close_fds=False))  # `exec` would return to the shell at once.
+def become(command: Sequence[str]) -> NoReturn:
+    """Run the command, and exit as it does. Here `exec` would return to the shell at once."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # The console tells the command too.
+    exit_with(subprocess.call(runnable(command), close_fds=False))
 
 
 def runnable(command: Sequence[str]) -> list[str]:
