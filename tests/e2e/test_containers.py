@@ -7,8 +7,10 @@ import pytest
 
 from runtend.errors import RuntendError
 from runtend.hosts.terminal.watch import find_job
+from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.sources.job import End
 from runtend.link.sources.submissions import JobAddress
+from runtend.system.home import Home
 from tests.release.agent import Agent
 from tests.support.machine import Machine
 from tests.support.waiting import eventually
@@ -302,6 +304,13 @@ def test_a_container_that_is_left_running_is_not_awaited_after_its_session(machi
     """If its watch stayed open, the agent and its user would be told that contact with the machine is lost."""
     agent_with_a_database(machine, engine, "leaver").leave()
     assert_ends_in_silence(machine, "leaver")
+
+
+def test_an_agents_container_has_an_automatic_watch(machine, engine):
+    """Otherwise its user would be alerted when the machine goes down with the database still running."""
+    agent_with_a_database(machine, engine, "unasked")
+    (watch,) = SavedWatches(Home(machine.home), "unasked").load()
+    assert watch.spec.automatic
 
 
 def test_a_resumed_session_hears_nothing_of_a_container_that_went_down_with_its_machine(machine, engine):

@@ -77,7 +77,8 @@ class SessionWatches:
         if any(watch.saved.remote == address for watch in self):
             return
         job = address.open(self._context.home, Path(self._cwd))
-        request = WatchRequest(purpose=job.name, command=command, remote=job)
+        # Nobody is alerted if contact is lost with an automatic watch, and nobody awaits a job that is left behind.
+        request = WatchRequest(purpose=job.name, command=command, remote=job, automatic=not job.OUTLASTS_SESSION)
         spec = describe_start(request, self._session, self._cwd, self._context)
         self._begin(SavedWatch(spec, [], None, remote=address), resumed=False)
         self.save()

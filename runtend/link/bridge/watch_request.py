@@ -24,7 +24,7 @@ class WatchRequest:
     allow_stop: bool = False
     quiet_for_s: Seconds | None = None
     service: bool | None = None
-    automatic: bool = False  # Nobody has asked for it, and its job has been running for a while.
+    automatic: bool = False  # Nobody has asked for it.
 
 
 def describe_start(request: WatchRequest, session: str, cwd: str, context: Context) -> Started:

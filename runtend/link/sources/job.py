@@ -34,7 +34,8 @@ class RemoteJob(ABC):
     LOOK_EVERY_S: ClassVar[Seconds] = 3
     CAN_BE_STOPPED: ClassVar[bool] = False  # If so, the class implements `stop`.
     STREAMS_OUTPUT: ClassVar[bool] = False  # If so, it calls `write_output`. Otherwise it names files in `logs`.
-    OUTLASTS_SESSION: ClassVar[bool] = True  # If so, an agent's watch stays open for when its session is resumed.
+    # If so, an agent's watch stays open for when its session is resumed. Only `logs` are then read on from their place.
+    OUTLASTS_SESSION: ClassVar[bool] = True
 
     def __init__(self, job_id: str, home: Home, folder: Path = Path()) -> None:
         """Ask nothing here: an agent's link makes the job while its other sessions wait.
