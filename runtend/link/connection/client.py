@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 START_TIMEOUT_S = 30
 ANSWER_TIMEOUT_S = 10
+MIN_SECRET_CHARS = 12  # A shorter token may be an ordinary word of the answer.
 
 
 class Client(MonitorApi):
@@ -58,4 +59,6 @@ class Client(MonitorApi):
 
         path_alone = request.path.partition("?")[0]  # A query may hold a person's words.
         log.debug("%s %s: %d after %.3f s", request.method, path_alone, status, time.monotonic() - began)
+        if status >= 300 and len(token) >= MIN_SECRET_CHARS:  # A refusal is shown and logged, and may quote the token.
+            body = body.replace(token.encode(), b"[your token]")
         return ApiResponse(status, body)

@@ -7,6 +7,9 @@ import pytest
 
 from runtend.detect.all_rules import kinds_to_mute
 from runtend.errors import NotFoundError, RefusedError, UnreachableError
+from runtend.link.connection.client import Client
+from runtend.link.connection.login import Login
+from runtend.link.connection.target import team_target
 from runtend.protocol.client import ApiResponse, MonitorApi
 from runtend.protocol.events import Said, SessionOpened
 from runtend.protocol.filters import Filter, SessionFilter, WatchFilter
@@ -16,6 +19,7 @@ from runtend.protocol.messages import Poll
 from runtend.protocol.model import as_json
 from runtend.protocol.overrides import Preferences
 from runtend.protocol.settings import Settings
+from runtend.system.home import Home
 
 
 def client_of(monitor, change=lambda answer: answer):
@@ -158,3 +162,12 @@ def test_a_refusal_that_lists_every_kind_of_trouble_is_shown_whole():
 def test_an_unusable_answer_says_whether_to_ask_again(status, body, error, words):
     with pytest.raises(error, match=words):
         MonitorApi("the monitor", lambda _: ApiResponse(status, body)).overview()
+
+
+def test_a_refusal_never_repeats_the_token(tmp_path):
+    def refuse(method, url, headers, body, timeout_s):
+        return 401, json.dumps({"detail": f"cannot accept {headers['Authorization']}"}).encode()
+
+    target = team_target(Home(tmp_path), Login("http://127.0.0.1:1", "chosen-by-an-admin"))
+    with pytest.raises(RefusedError, match=r"cannot accept Bearer \[your token\] \(401\)"):
+        Client(target, refuse).ping()
