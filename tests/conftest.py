@@ -1,5 +1,6 @@
 """The fixtures that every test may use."""
 
+import gc
 import os
 
 import fakeredis
@@ -24,6 +25,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name in WITH_REAL_PROCESSES:
             item.add_marker(pytest.mark.slow)
+    # The quick start mostly waits. If it came last, the other workers would stand idle meanwhile.
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
+def pytest_collection_finish():
+    # Each full collection would otherwise walk thousands of tests and all that they import.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -40,13 +48,19 @@ def shared_redis(tmp_path_factory):
         yield server
 
 
+@pytest.fixture
+def empty_redis(shared_redis):
+    redis = shared_redis.client()
+    redis.flushall()
+    return redis
+
+
 # fakeredis compiles a script anew at each call, which makes it the slower of the two.
 @pytest.fixture(params=[pytest.param("fakeredis", marks=pytest.mark.slow), "real"])
 def monitor(request, tmp_path):
     """A whole monitor on a fake clock, on each kind of Redis."""
     if request.param == "real":
-        redis = request.getfixturevalue("shared_redis").client()
-        redis.flushall()
+        redis = request.getfixturevalue("empty_redis")
     else:
         redis = fakeredis.FakeRedis(decode_responses=True, server=fakeredis.FakeServer())
     return Scenario(redis, tmp_path)
