@@ -205,7 +205,7 @@ class LinkWatch:
             self._failed_at = self.intake.now
         if failure and not failing:
             self._faults.gap(0)
-            self._faults.failed(failure)
+            self._faults.report_failure(failure)
         elif failing and abs(self.intake.now - self._failed_at) > MENDED_AFTER_S:
             self._faults.report("closed")
 

@@ -47,4 +47,4 @@ def test_one_readers_failure_hides_no_other_from_the_log(caplog):
     watch.add_output_file(SimpleNamespace(poll=lambda: 1 / 0))
     watch.poll(1)
     assert "failed with KeyError" in caplog.text
-    assert "failed with ZeroDivisionError" in caplog.text
+    assert caplog.text.count("failed with ZeroDivisionError") == 1

@@ -61,9 +61,13 @@ class Feed:
             self.report("ok")
 
     def failed(self, error: Exception) -> None:
-        """Report the error by its kind alone, since its text may quote output that is not redacted yet."""
+        """Report the error, and log it unless the source was already unreadable."""
         if self.condition != "unreadable":
             log_failure(self.name, error)
+        self.report_failure(error)
+
+    def report_failure(self, error: Exception) -> None:
+        """Report the error by its kind alone, since its text may quote output that is not redacted yet."""
         self.report("unreadable", getattr(error, "strerror", None) or f"reading it failed with {type(error).__name__}")
 
     def excess(self, waiting: int) -> int:
