@@ -142,7 +142,8 @@ def test_a_request_has_the_usual_accept_header_and_any_that_the_url_adds(webhook
 
 def test_a_webhook_that_never_answers_is_given_up():
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        assert not is_sent(f"json://127.0.0.1:{silent.getsockname()[1]}/?rto=0.1")
+        url = f"json://127.0.0.1:{silent.getsockname()[1]}/?rto=0.1"
+        assert "could not be reached" in notify(SecretStr(url), "a title", "a message")
 
 
 @pytest.mark.parametrize("status", [200, 500])
