@@ -213,7 +213,8 @@ def test_a_stop_spares_what_the_calling_script_has_started(spawn):
 def test_a_stop_lets_the_next_stage_of_a_pipeline_finish_after_a_logout(spawn, tmp_path, monkeypatch, hidden):
     if not hidden:
         monkeypatch.setattr(sys.modules[__name__], "SYSTEMS_OWN", ())
-    first = shlex.quote('trap "echo saved; exit" TERM; sleep 900 & echo $$ >&3; wait')
+    # Its child may be signalled first. A single `wait` would then end the script before its own signal came.
+    first = shlex.quote('trap "echo saved; exit" TERM; sleep 900 & echo $$ >&3; while :; do wait; done')
     line = shlex.quote(f"set -m; exec 3>&1; sh -c {first} | gzip > log.gz & echo $! > next")
     shell = spawn(f"exec bash -c {line}")
     root = announced(shell)
