@@ -104,6 +104,12 @@ class MonitorApi:
     def find_sessions(self, wanted: SessionFilter) -> SessionPage:
         return self._ask(SessionPage, ApiRequest("GET", "/v1/sessions" + _query(as_json(wanted))))
 
+    def mark_watch_seen(self, watch: str) -> None:
+        self._call(ApiRequest("PUT", f"/v1/watches/{_quoted(watch)}/seen"))
+
+    def mark_session_seen(self, session: str) -> None:
+        self._call(ApiRequest("PUT", f"/v1/sessions/{_quoted(session)}/seen"))
+
     def forget_session(self, session: str) -> Forgotten:
         return self._ask(Forgotten, ApiRequest("DELETE", f"/v1/sessions/{_quoted(session)}"))
 
@@ -202,10 +208,14 @@ class MonitorApi:
         path = f"/v1/members/{_quoted(name)}" + _query({"confirm": confirm})
         return self._ask(StartedAfresh, ApiRequest("DELETE", path))
 
-    def _ask(self, expected: type[T], request: ApiRequest) -> T:
+    def _call(self, request: ApiRequest) -> ApiResponse:
         response = self._send(request)
         if response.status >= 300:
             raise self._failure(response)
+        return response
+
+    def _ask(self, expected: type[T], request: ApiRequest) -> T:
+        response = self._call(request)
         kind: Any = expected  # mypy does not know that a class can be a cache's key.
         try:
             # Fields that only a newer monitor knows are kept, so that `--json` can show them.

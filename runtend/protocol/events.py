@@ -12,6 +12,7 @@ from runtend.protocol.samples import Sample
 Seconds = float
 Timestamp = float  # Seconds since the Unix epoch.
 Mode = Literal["observe", "act"]
+Need = Literal["permission", "answer", "failed"]  # Why an agent cannot go on without its person.
 
 MAX_BATCH_BYTES = 1024 * 1024
 MAX_BATCH_EVENTS = 500
@@ -35,6 +36,14 @@ class Event(Model):
     at: Timestamp = Field(ge=0, lt=2**35, description="The link's clock, in seconds since the Unix epoch")
 
 
+class Terminal(Model):
+    """Where a person sees a session."""
+
+    device: Name = Field(description="Such as `/dev/ttys004`")
+    tmux_socket: Name = ""
+    tmux_pane: Name = Field(default="", description="Such as `%3`")
+
+
 class SessionOpened(Event):
     type: Literal["session"] = "session"
     session: Id
@@ -52,6 +61,7 @@ class SessionOpened(Event):
     subagent: bool = Field(default=False, description="Its host started it, as a part of its parent's turn")
     host_judges: bool = Field(default=False, description="Its link answers questions with the host's model")
     supervised: bool = Field(default=False, description="Its events follow")
+    terminal: Terminal | None = None
 
     @property
     def has_agent(self) -> bool:
@@ -209,8 +219,17 @@ class TurnEnd(InSession):
     cancelled: bool = False
 
 
+class Needs(InSession):
+    """What an agent needs of its person from now on. To repeat it changes nothing."""
+
+    type: Literal["needs"] = "needs"
+    needs: Need | None = Field(description="Null once the person has answered")
+    asked: Text = Field(default="", description="The command to allow, the question, or the error")
+    subagent: Id | None = Field(default=None, description="The subagent that has this need, if the session has not")
+
+
 class Milestone(InSession):
-    type: Literal["compaction", "idle", "session_end", "harvest"]
+    type: Literal["compaction", "idle", "session_end", "harvest", "looked"]
 
 
 class HostNotice(InSession):
@@ -224,13 +243,14 @@ class Missed(InSession):
 
 
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
-SessionEvent = Said | ToolResult | Todo | TurnEnd | Milestone | HostNotice | Missed
+SessionEvent = Said | ToolResult | Todo | TurnEnd | Needs | Milestone | HostNotice | Missed
 SESSION_EVENT_TYPES = (
     "user_message",
     "assistant_message",
     "tool_result",
     "todo",
     "turn_end",
+    "needs",
     "compaction",
     "idle",
     "session_end",

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from runtend.protocol.checks import Check
-from runtend.protocol.events import BEHIND_AFTER_S, Mode, Scheduled, Seconds, SourceCondition, Timestamp
+from runtend.protocol.checks import LOST_AFTER_S, Check
+from runtend.protocol.events import BEHIND_AFTER_S, Mode, Need, Scheduled, Seconds, SourceCondition, Terminal, Timestamp
 from runtend.protocol.feedback import RuleRecord
 from runtend.protocol.messages import Message, Receipt
 from runtend.protocol.model import Model
@@ -18,8 +18,13 @@ Outcome = Literal[
 ]
 ClosedBy = Literal["recovery", "rating", "lapse", "end"]
 Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
+# `blocked` means that it `needs` something, and `finished` that a long turn is over and nobody has looked.
+SessionCondition = Literal[
+    "working", "blocked", "stuck", "silent", "finished", "idle", "lost_contact", "jobs_only", "ended"
+]
 
-SILENT_AFTER_S = 1800  # In mid-turn, a session with no event for this long is waiting, or its host has died.
+SILENT_AFTER_S = 1800  # In mid-turn, a session with no event for this long waits for something that we cannot see.
+LONG_TURN_S = 600  # Its person has gone to do something else, and would like to hear of its end.
 
 
 class SourceStatus(Model):
@@ -66,6 +71,8 @@ class WatchSummary(Model):
     next_check_at: Timestamp | None
     name: str = Field(default="", description="Its purpose, or else its command, its scheduler's job or its log")
     project: str = ""
+    scheduler: str = ""
+    trouble_since: Timestamp | None = None
     ended_at: Timestamp | None = None
     unnoticed: bool = Field(default=False, description="It ended badly, and nobody has marked that as seen")
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
@@ -112,7 +119,6 @@ class WatchStatus(WatchSummary):
     series: Series = Field(description="Its loss, or failing that its progress")
     sample: Sample | None = Field(default=None, description="Its processes, while it runs and they can be seen")
     sampled_at: Timestamp | None = None
-    scheduler: str = ""
     scheduled: Scheduled | None = None
     baseline: Comparison | None = None
     checks_made: int
@@ -158,6 +164,19 @@ class Supervision(Model):
     steps: list[StepStatus]
 
 
+class OpenNeed(Model):
+    kind: Need
+    since: Timestamp
+    asked: str = Field(description="The command to allow, the question, or the error. Untrusted")
+
+
+class FinishedTurn(Model):
+    at: Timestamp
+    worked_s: Seconds = Field(description="Since its person last spoke or answered a prompt")
+    reply: str = Field(description="The agent's last words. Untrusted")
+    awaited: bool = Field(description="It was long, the agent has nothing left running, and nobody has looked")
+
+
 class SessionCard(Model):
     state: Literal["working", "idle", "ended"]
     last_event_at: Timestamp | None
@@ -165,20 +184,41 @@ class SessionCard(Model):
     outcomes: list[Literal["ended", "continued"] | None] = Field(description="One for each steer")
     request: str = Field(default="", description="What its user last asked for. Untrusted")
     tokens: int = 0
+    requested_at: Timestamp | None = None
+    doing: str = Field(default="", description="Its task in progress, or else its latest call. Untrusted")
+    trouble: str = Field(default="", description="The pattern that stands now, in words")
+    stuck_since: Timestamp | None = None
+    need: OpenNeed | None = None
+    finished: FinishedTurn | None = Field(default=None, description="Its last turn, while no other has begun")
 
     @property
     def mark(self) -> str:
         """A value that changes whenever a list would find or order the session differently."""
-        return f"{self.state} {self.stuck} {(self.last_event_at or 0) // 60} {self.request}"
+        return f"{self.standing} {self.finished} {self.trouble} {(self.last_event_at or 0) // 60} {self.request}"
 
-    def condition(self, now: Timestamp) -> str:
-        """Return the session's state, or `silent` or `stuck` where `working` would mislead."""
-        if self.state != "working":
-            return self.state
-        if now - (self.last_event_at or 0) > SILENT_AFTER_S:
-            return "silent"
+    @property
+    def standing(self) -> str:
+        """A value that stays the same for as long as someone who has seen the session has nothing new to see."""
+        finished_at = self.finished and self.finished.at
+        needs_since = self.need and self.need.since
+        return f"{self.state} {self.requested_at} {needs_since} {self.stuck_since} {finished_at}"
+
+    def condition(self, now: Timestamp, unheard_s: Seconds = 0) -> SessionCondition:
+        """Return how the session stands, when its link has not been heard from for `unheard_s`."""
+        if self.state == "ended":
+            return "ended"
+        if unheard_s > LOST_AFTER_S:
+            return "lost_contact"
+        if self.need:
+            return "blocked"
+        if self.finished and self.finished.awaited:
+            return "finished"
+        if self.state == "idle":
+            return "idle"
         if self.stuck:
             return "stuck"
+        if now - (self.last_event_at or 0) > SILENT_AFTER_S:
+            return "silent"
         return "working"
 
 
@@ -196,6 +236,13 @@ class SessionSummary(Model):
     supervised: bool
     activity: SessionCard | None
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
+    state: SessionCondition = "idle"
+    needs: Need | None = Field(default=None, description="What it waits for its person to give, or a subagent does")
+    needs_since: Timestamp | None = None
+    asked: str = Field(default="", description="The command to allow, the question, or the error. Untrusted")
+    contact_at: Timestamp | None = Field(default=None, description="When its link was last heard from")
+    seen: bool = Field(default=False, description="Someone has marked it as seen, and nothing new has happened since")
+    terminal: Terminal | None = None
 
 
 class SessionStatus(SessionSummary):

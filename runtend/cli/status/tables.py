@@ -65,7 +65,7 @@ def _sessions(sessions: list[SessionSummary], now: Timestamp) -> str:
     rows = []
     for session in sessions:
         where = brief(words.place(session), 80) or "-"
-        state = words.session_state(session, now)
+        state = words.session_state(session)
         rows.append([session.id, brief(session.host, 40), session.mode, where, session.parent or "-", state])
     return _table(["SESSION", "HOST", "MODE", "WHERE", "PARENT", "STATE"], rows)
 

@@ -23,6 +23,7 @@ class Card(Model):
     exit_code: int | None = None
     ended_at: Timestamp | None = None  # By the link's clock, as the start is.
     last_output_at: Timestamp | None = None
+    trouble_since: Timestamp | None = None
     source: str = ""  # The first, which names a watch that has neither purpose nor command.
     lost: bool = False  # Whether contact with its link is lost.
     unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
@@ -50,6 +51,7 @@ def card(watch: Watch) -> Card:
         health=health,
         detail=detail,
         last_output_at=last_output_at,
+        trouble_since=min((watch.wall_time(incident.finding.since) for incident in watch.incidents), default=None),
         source=next(iter(watch.sources), ""),
         lost=watch.contact_lost,
     )

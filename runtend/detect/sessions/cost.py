@@ -1,4 +1,4 @@
-"""What a stretch of an agent's work has cost."""
+"""What a stretch of an agent's work has cost. Time at a prompt is its person's, and does not count."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,8 @@ class Cost(NamedTuple):
 
 def since_spoken_to(session: Session) -> Cost:
     at, tokens = session.spoken_to or (session.began, 0)
-    return Cost(session.now - at, session.tokens - tokens)
+    waited_s = session.person.waited_s - session.waited_by_then_s
+    return Cost(session.now - at - waited_s, session.tokens - tokens)
 
 
 def of_loop(session: Session, evidence: list[str]) -> Cost | None:
@@ -28,7 +29,8 @@ def of_loop(session: Session, evidence: list[str]) -> Cost | None:
     shown = set(evidence)
     for step in session.progress.steps:
         if step.describe() in shown:
-            return Cost(session.now - step.at, session.tokens - step.tokens)
+            waited_s = session.person.waited_s - step.waited_s
+            return Cost(session.now - step.at - waited_s, session.tokens - step.tokens)
     return None
 
 

@@ -156,8 +156,15 @@ def _answer(session: Session, finding: Finding) -> Action | None:
 
 def _record(session: Session, standing: list[Finding]) -> None:
     """Note whether the session is stuck, since when, and what has come of its earlier steers."""
-    firm = [finding.kind for finding in standing if finding.strength > Strength.SUSPECT]
-    session.stuck = next(iter(firm), None)
+    firm = [finding for finding in standing if finding.strength > Strength.SUSPECT]
+    if firm:
+        session.stuck = firm[0].kind
+        session.trouble = firm[0].summary
+        session.stuck_since = session.stuck_since or session.now
+    else:
+        session.stuck = None
+        session.trouble = ""
+        session.stuck_since = None
 
     # All patterns share one clock, which a lull does not stop: a loop may show as one pattern after another.
     if not standing:
@@ -167,7 +174,7 @@ def _record(session: Session, standing: list[Finding]) -> None:
 
     for steer in session.steers:
         if not steer.outcome:
-            steer.outcome = _outcome(session, steer, firm)
+            steer.outcome = _outcome(session, steer, [finding.kind for finding in firm])
 
 
 def _outcome(session: Session, steer: Steer, firm: list[str]) -> Outcome | None:

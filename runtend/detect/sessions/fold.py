@@ -21,7 +21,9 @@ from runtend.protocol.events import (
     InSession,
     Milestone,
     Missed,
+    Needs,
     Said,
+    Seconds,
     SessionEvent,
     Todo,
     ToolResult,
@@ -99,16 +101,31 @@ def _start_afresh(session: Session) -> None:
 
 def _happened(session: Session, event: SessionEvent, settings: SupervisorSettings) -> None:
     session.began = session.began or event.at
+    if session.person.holds_up_the_work:
+        _wait_for_person(session, max(event.at - session.now, 0))
+    session.person.hear(event, has_work_running=session.waiting.busy)
     session.now = event.at
     session.tokens += event.tokens
-    session.ended = event.type == "session_end"
-    if not isinstance(event, Milestone | Missed):
+    if not _only_ends_a_wait(event):  # Such news may trail the session's end.
+        session.ended = event.type == "session_end"
+    if not isinstance(event, Needs | Milestone | Missed):
         session.events += 1
 
     observation = _observe(session, event, settings)
     if observation:
         for rule in session.rules.values():
             rule.read(observation, session)
+
+
+def _only_ends_a_wait(event: SessionEvent) -> bool:
+    return event.type == "looked" or (isinstance(event, Needs) and not event.needs)
+
+
+def _wait_for_person(session: Session, seconds: Seconds) -> None:
+    """Keep time at a prompt from counting as time in a loop."""
+    session.person.waited_s += seconds
+    if session.persisting_since is not None:
+        session.persisting_since += seconds
 
 
 def _observe(session: Session, event: SessionEvent, settings: SupervisorSettings) -> Observation | None:
@@ -158,6 +175,7 @@ def _request(session: Session, text: str) -> UserRequest:
     session.yielded = False
     session.progress.steps = []
     session.spoken_to = (session.now, session.tokens)
+    session.waited_by_then_s = session.person.waited_s
     session.over_budget = False
     session.waiting.restart()
     return UserRequest(is_new, is_brief)
@@ -191,6 +209,7 @@ def _step(session: Session, event: ToolResult, settings: SupervisorSettings) -> 
         previous = session.steps[-1]
     step = read_step(event, call, session.events, previous)
     step.tokens = session.tokens - event.tokens
+    step.waited_s = session.person.waited_s
     step.is_poll = detection.polls.read(step, call, session.progress.steps[-3:], session.waiting)
     session.memory.found.step(step, call, event, has_exit_codes=session.exit_codes)
     if not step.is_poll:

@@ -9,11 +9,12 @@ from runtend.detect.memory.harvest import Memory
 from runtend.detect.sessions.detection import SessionDetection
 from runtend.detect.sessions.observations.steps import StepRecord
 from runtend.detect.sessions.observations.todos import TodoList
+from runtend.detect.sessions.person import Person
 from runtend.detect.sessions.progress import SessionProgress
 from runtend.detect.sessions.rules.rule import SessionRule
 from runtend.detect.sessions.waiting import Waiting
 from runtend.protocol.checks import Verdict
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.feedback import Wrong
 from runtend.protocol.settings import SupervisorSettings
 
@@ -51,6 +52,7 @@ class Session:
     tokens: int = 0
     request: str = ""
     spoken_to: tuple[Timestamp, int] | None = None  # When the person last spoke, and the tokens used by then.
+    waited_by_then_s: Seconds = 0
     over_budget: bool = False  # Since then, and that has been told.
     steps: list[StepRecord] = field(default_factory=list)
     fresh_from: int = 0  # Steps before this event do not count: the person has spoken since.
@@ -61,6 +63,7 @@ class Session:
     standing_back: int = 0  # Calls still to go, after the host's own word about repeats.
     todos: TodoList = field(default_factory=TodoList)
     waiting: Waiting = field(default_factory=Waiting)
+    person: Person = field(default_factory=Person)
     memory: Memory = field(default_factory=Memory)
     told_parent: list[str] = field(default_factory=list)
     told_person: bool = False  # That it has ignored all its steers.
@@ -74,6 +77,8 @@ class Session:
     persisting_since: Timestamp | None = None  # Since when some suspicion has persisted.
     judge_tokens: int = 0
     stuck: str | None = None  # The firmest pattern that stands.
+    stuck_since: Timestamp | None = None
+    trouble: str = ""  # That pattern, in words.
     fault: str | None = None
 
     @property

@@ -48,6 +48,9 @@ def supervision(session: Session, settings: Settings, now: Timestamp, *, host_ju
 
 def card(session: Session) -> SessionCard:
     outcomes = [steer.outcome for steer in session.steers]
+    requested_at = None
+    if session.spoken_to:
+        requested_at, _ = session.spoken_to
     return SessionCard(
         state=session.activity,
         last_event_at=session.now or None,
@@ -55,7 +58,25 @@ def card(session: Session) -> SessionCard:
         outcomes=outcomes,
         request=brief(session.request, 120),
         tokens=session.tokens,
+        requested_at=requested_at,
+        doing=brief(_doing(session), 120),
+        trouble=brief(session.trouble, 200),
+        stuck_since=session.stuck_since,
+        need=session.person.need,
+        finished=session.person.finished,
     )
+
+
+def _doing(session: Session) -> str:
+    if session.activity != "working":
+        return ""
+    for status, text in session.todos.items:
+        if status == "in_progress":
+            return text
+    if session.progress.steps:
+        latest = session.progress.steps[-1]
+        return f"{latest.tool}: {latest.shown}"
+    return ""
 
 
 def _describe(finding: Finding) -> str:

@@ -21,7 +21,7 @@ from runtend.link.privacy import reason_not_to_watch
 from runtend.link.processes.taps import TapKeeper
 from runtend.link.sending.mailbox import ChoicesKeeper
 from runtend.link.sessions.host_judge import Answerer, AskModel
-from runtend.link.sessions.raw_events import RawCompaction, RawEvent, RawSessionEnd, RawToolResult
+from runtend.link.sessions.raw_events import RawCompaction, RawEvent, RawNeeds, RawSessionEnd, RawToolResult, RawTurnEnd
 from runtend.link.tools.calling import answer_call
 from runtend.link.tools.refusals import ToolError
 from runtend.link.tools.registry import TOOLS
@@ -200,11 +200,29 @@ class Bridge:
         if isinstance(event, RawCompaction):
             threading.Thread(target=self._recap, args=(session.id,), daemon=True).start()
         if session.is_private(event):
-            return
+            if not isinstance(event, RawNeeds):
+                return
+            event = RawNeeds(needs=event.needs)  # That the agent waits gives nothing away.
         if isinstance(event, RawToolResult):
             session.note_result(event)
         if not self._context.settings.link.jobs_only:
             self._events.send_event(session, event, missed)
+            self._pass_need_up(session, event)
+
+    def _pass_need_up(self, session: AgentSession, event: RawEvent) -> None:
+        """Give a subagent's need to the session that its person sees. A turn that fails is for its parent to handle."""
+        top = session
+        while top.parent in self._sessions:
+            top = self._sessions[top.parent]
+        if top is session:
+            return
+
+        if isinstance(event, RawNeeds) and event.needs in ("permission", "answer"):
+            session.has_passed_need_up = True
+            self._events.send_event(top, event.model_copy(update={"subagent": session.id}), 0)
+        elif session.has_passed_need_up and isinstance(event, RawNeeds | RawTurnEnd | RawSessionEnd):
+            session.has_passed_need_up = False
+            self._events.send_event(top, RawNeeds(needs=None, subagent=session.id), 0)
 
     def _recap(self, session: str) -> None:
         """Tell the agent of its watches, since a compaction may have dropped all that it knew of them."""

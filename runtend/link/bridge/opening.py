@@ -7,6 +7,7 @@ from pathlib import Path
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import Open
 from runtend.link.sessions.project import project_of, repository_of
+from runtend.link.sessions.terminal import terminal_of
 from runtend.protocol.events import SessionOpened
 
 MAX_FOLDER_CHARS = 1000
@@ -29,4 +30,5 @@ def describe_opening(opened: Open, host: str, context: Context) -> SessionOpened
         subagent=opened.parent is not None,
         host_judges=settings.judge.provider == "host",
         supervised=not settings.link.jobs_only,
+        terminal=terminal_of(opened.shown_by),
     )

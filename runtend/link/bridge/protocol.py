@@ -36,6 +36,7 @@ class Open(AboutSession):
     parent: Id | None = Field(default=None, description="For a subagent")
     started_by: Id | None = Field(default=None, description="For a separate session that another one has started")
     succeeds: str | None = Field(default=None, description="A closed session whose jobs and watches are now this one's")
+    shown_by: int | None = Field(default=None, description="The process whose terminal shows it to its person, if any")
 
 
 class Close(AboutSession):

@@ -24,6 +24,8 @@ class AgentSession:
     def __init__(self, opened: Open, context: Context, lock: threading.RLock) -> None:
         self.id = opened.session
         self.cwd = opened.cwd
+        self.parent = opened.parent
+        self.has_passed_need_up = False
         self.context = context
         self.lock = lock
         self.tree = WorkingTree(Path(self.cwd))

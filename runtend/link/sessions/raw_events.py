@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation, TypeAdapter
 
+from runtend.protocol.events import Need
 from runtend.protocol.model import Model
 
 # A host's text may hold lone surrogates, which validation would refuse. Redaction copes with any JSON value.
@@ -57,6 +58,19 @@ class RawTurnEnd(RawEvent):
     cancelled: bool = False
 
 
+class RawNeeds(RawEvent):
+    """What the agent needs of its person from now on. Of several open prompts, it is the one that is shown."""
+
+    type: Literal["needs"] = "needs"
+    needs: Need | None = Field(description="None once the person has answered")
+    asked: RawText = Field(default="", description="The command to allow, the question, or the error")
+    subagent: str | None = Field(default=None, description="The link sets this on its copy for a subagent's parent")
+
+
+class RawLooked(RawEvent):
+    type: Literal["looked"] = "looked"
+
+
 class RawCompaction(RawEvent):
     type: Literal["compaction"] = "compaction"
 
@@ -85,6 +99,8 @@ AnyRawEvent = Annotated[
     | RawToolResult
     | RawTodo
     | RawTurnEnd
+    | RawNeeds
+    | RawLooked
     | RawCompaction
     | RawIdle
     | RawSessionEnd

@@ -11,6 +11,7 @@ from runtend.link.reading.lines import clean
 from runtend.link.sessions.raw_events import (
     RawAssistantMessage,
     RawEvent,
+    RawNeeds,
     RawTodo,
     RawToolResult,
     RawUserMessage,
@@ -22,6 +23,7 @@ from runtend.text.secrets import MASK, LineRedactor, Redactor
 
 KEPT_CHARS = 1300
 KEPT_TODO_CHARS = 200
+KEPT_ASKED_CHARS = 300
 KEPT_NAME_CHARS = 60
 CHECKSUM_CHARS = 16
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -35,6 +37,8 @@ def outgoing(event: RawEvent, session: str, at: Timestamp, redactor: Redactor) -
     match event:
         case RawUserMessage() | RawAssistantMessage():
             fields["text"] = clip(_redact_value(event.text or "", redactor), KEPT_CHARS)
+        case RawNeeds():
+            fields["asked"] = clip(_redact_value(event.asked or "", redactor), KEPT_ASKED_CHARS)
         case RawTodo():
             fields["items"] = [
                 {"text": clip(_redact_value(item.text, redactor), KEPT_TODO_CHARS), "status": item.status}

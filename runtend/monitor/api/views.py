@@ -43,6 +43,8 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         next_check_at=record.due_at,
         name=spec.purpose or spec.command or spec.scheduler or card.source,
         project=record.project,
+        scheduler=spec.scheduler,
+        trouble_since=card.trouble_since,
         ended_at=record.ended_at,
         unnoticed=record.unnoticed,
         mutes=record.mutes,
@@ -73,7 +75,6 @@ def watch_status(
         series=_series(watch),
         sample=watch.current_sample,
         sampled_at=sampled_at,
-        scheduler=watch.spec.scheduler,
         scheduled=watch.scheduled,
         baseline=compare(watch, now),
         checks_made=watch.checks_made,
@@ -125,9 +126,9 @@ def _series(watch: Watch) -> Series:
     )
 
 
-def session_summary(record: SessionRecord, default_mode: Mode) -> SessionSummary:
+def session_summary(record: SessionRecord, default_mode: Mode, now: Timestamp) -> SessionSummary:
     session = record.opened
-    return SessionSummary(
+    summary = SessionSummary(
         id=session.session,
         owner=record.owner,
         host=session.host,
@@ -141,4 +142,13 @@ def session_summary(record: SessionRecord, default_mode: Mode) -> SessionSummary
         supervised=session.supervised,
         activity=record.card,
         mutes=record.mutes,
+        state=record.condition(now),
+        contact_at=record.contact_at,
+        seen=record.seen,
+        terminal=session.terminal,
     )
+
+    need = record.card and record.card.need
+    if not need or summary.state != "blocked":  # With its link gone, nobody knows whether it has been answered.
+        return summary
+    return summary.model_copy(update={"needs": need.kind, "needs_since": need.since, "asked": need.asked})

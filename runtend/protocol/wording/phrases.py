@@ -1,12 +1,13 @@
 """The phrases and the layout that status is told in, in a terminal, to an agent or on a page."""
 
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Need, Timestamp
 from runtend.protocol.feedback import Rating
 from runtend.protocol.mutes import Mute
 from runtend.protocol.status import ClosedBy, Comparison, MessageStatus, SessionSummary, WatchSummary
 from runtend.text.display import brief, duration, printable, size, time_of_day
 
 LATE_AFTER_S = 2
+NEEDS: dict[Need, str] = {"permission": "needs permission", "answer": "needs an answer", "failed": "turn failed"}
 INCIDENT_TITLES: dict[ClosedBy | None, str] = {
     None: "Open incident",
     "recovery": "Recovered incident",
@@ -34,12 +35,10 @@ def session_name(session: SessionSummary) -> str:
     return brief(asked or session.project or session.cwd, 80) or session.id
 
 
-def session_state(session: SessionSummary, now: Timestamp) -> str:
-    if session.activity:
-        return session.activity.condition(now)
-    if session.supervised:
-        return "idle"
-    return "jobs only"
+def session_state(session: SessionSummary) -> str:
+    if session.needs:
+        return NEEDS[session.needs]
+    return session.state.replace("_", " ")
 
 
 def muted(mutes: list[Mute]) -> str:

@@ -32,9 +32,9 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
     watches = [f"{watch.id}  {watch.job or '-'}  {job_name(watch)}  {health_words(watch)}" for watch in session.watches]
 
     lines = fact_lines(facts)
-    lines += section("Supervision", _supervision(session, now))
+    lines += section("Supervision", _supervision(session))
     lines += section("Steers", [_steer(message, session.supervision) for message in session.messages])
-    lines += section("Children", [_child(child, now) for child in session.children])
+    lines += section("Children", [_child(child) for child in session.children])
     lines += section("Watches", watches)
     lines += section("Not seen yet", [message_line(message) for message in session.pending])
     return "\n".join(lines)
@@ -57,7 +57,7 @@ def recap(session: SessionStatus) -> str:
     return "\n".join(lines)
 
 
-def _supervision(session: SessionStatus, now: Timestamp) -> list[str]:
+def _supervision(session: SessionStatus) -> list[str]:
     state = session.supervision
     if not state:
         if session.host == NO_AGENT:
@@ -65,7 +65,7 @@ def _supervision(session: SessionStatus, now: Timestamp) -> list[str]:
         return ["unavailable: the session's events are not sent (link.jobs_only)"]
 
     facts = {
-        "state": f"{session_state(session, now)}, after {state.events:,} events",
+        "state": f"{session_state(session)}, after {state.events:,} events",
         "streaks": f"{state.failure_streak} like failures running, {state.stalled_turns} turns on a stalled list",
         "steers left": str(state.steers_left),
         "cooldown": "none",
@@ -85,10 +85,10 @@ def _supervision(session: SessionStatus, now: Timestamp) -> list[str]:
     return lines
 
 
-def _child(child: SessionSummary, now: Timestamp) -> str:
+def _child(child: SessionSummary) -> str:
     card = child.activity
     if card:
-        state = f"{card.condition(now)}, {len(card.outcomes)} steers"
+        state = f"{session_state(child)}, {len(card.outcomes)} steers"
     else:
         state = "no events yet"
     return f"{child.id}  {brief(child.cwd, 120)}  {state}"

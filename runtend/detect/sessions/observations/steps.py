@@ -7,7 +7,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import Any
 
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Seconds, Timestamp
 from runtend.text.calls import Passage
 
 
@@ -27,6 +27,7 @@ class StepRecord:
     runs: bool = False
     tokens: int = 0  # The session had used this many before it.
     batch: int = 0  # Calls share it if the model made them at once, before it saw any of their results.
+    waited_s: Seconds = 0  # The session had waited this long for its person by then.
 
     def describe(self) -> str:
         if self.said:

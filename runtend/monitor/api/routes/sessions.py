@@ -21,8 +21,9 @@ def find_sessions(wanted: Annotated[SessionFilter, Query()], caller: Caller, mon
     store = monitor.store
     mode = monitor.settings().mode
     found = store.catalogue.sessions(caller, wanted)
-    sessions = [views.session_summary(record, mode) for record in store.records.sessions_at(found.refs)]
-    return SessionPage(total=found.total, now=store.now(), sessions=sessions)
+    now = store.now()
+    sessions = [views.session_summary(record, mode, now) for record in store.records.sessions_at(found.refs)]
+    return SessionPage(total=found.total, now=now, sessions=sessions)
 
 
 @router.get("/sessions/{session}")
@@ -40,13 +41,23 @@ def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionSt
     if state:
         supervised = supervision(state, settings, now, host_judges=record.opened.host_judges)
     return SessionStatus(
-        **dict(views.session_summary(record, settings.mode)),
+        **dict(views.session_summary(record, settings.mode, now)),
         watches=[views.watch_summary(watch, settings.mode, now) for watch in watches],
-        children=[views.session_summary(child, settings.mode) for child in children],
+        children=[views.session_summary(child, settings.mode, now) for child in children],
         pending=records.pending(owner, session),
         supervision=supervised,
         messages=records.steers(owner, session),
     )
+
+
+@router.put("/sessions/{session}/seen", status_code=204)
+def mark_session_seen(session: str, owner: Owner, monitor: TheMonitor) -> None:
+    """Take the session out of what needs attention, until something new happens in it. This answers no prompt."""
+    record = monitor.store.records.session(owner, session)
+    if not record:
+        raise HTTPException(404, NO_SESSION)
+    if record.card:
+        monitor.store.streams.mark_session_seen(owner, session, record.card.standing)
 
 
 @router.delete("/sessions/{session}")

@@ -30,7 +30,7 @@ def overview(
         now=now,
         judge=judge_status(monitor, owner),
         watches=[views.watch_summary(record, mode, now) for record in store.records.watches(owner, finished)],
-        sessions=[views.session_summary(record, mode) for record in store.records.sessions(owner, MAX_SESSIONS)],
+        sessions=[views.session_summary(record, mode, now) for record in store.records.sessions(owner, MAX_SESSIONS)],
         rules=store.ratings.records(owner),
         mutes=list(store.mutes.active(owner).active),
     )

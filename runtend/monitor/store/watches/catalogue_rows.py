@@ -5,10 +5,10 @@ from typing import NamedTuple
 from runtend.detect.jobs.health import BAD_ENDS
 from runtend.monitor.store.refs import make_ref, session_stream
 from runtend.monitor.store.watches.records import SessionRecord, WatchRecord
+from runtend.protocol.attention import QUIET_AT_START_S
 from runtend.protocol.events import Timestamp
 from runtend.protocol.status import SILENT_AFTER_S
 
-QUIET_AT_START_S = 60  # A job that has printed nothing needs attention only after this long.
 STILL_RUNNING = 1e18  # As a watch's `until`, it sorts a live watch before any that has ended.
 SEARCHED_CHARS = 300
 SEARCHED_DETAIL_CHARS = 200

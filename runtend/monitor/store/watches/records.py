@@ -12,11 +12,11 @@ from runtend.monitor.store.codec import chosen_mode, load, load_all, load_sessio
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.refs import make_ref, owner_of, session_stream, split_ref, subject_of
 from runtend.monitor.store.team.mutes import MuteList
-from runtend.protocol.checks import Check
+from runtend.protocol.checks import LOST_AFTER_S, Check
 from runtend.protocol.events import Mode, SessionOpened, Started, Timestamp
 from runtend.protocol.messages import Message
 from runtend.protocol.mutes import Mute, Mutes
-from runtend.protocol.status import MessageStatus, SessionCard
+from runtend.protocol.status import MessageStatus, SessionCard, SessionCondition
 
 _RECEIPT_FIELDS = ("receipt", "at", "seen_at")
 
@@ -43,6 +43,18 @@ class SessionRecord:
     mode: Mode | None
     owner: str
     mutes: list[Mute]
+    contact_at: Timestamp  # Its link's latest poll or event, by the monitor's clock.
+    seen: bool
+
+    def condition(self, now: Timestamp) -> SessionCondition:
+        unheard_s = now - self.contact_at
+        if self.card:
+            return self.card.condition(now, unheard_s)
+        if unheard_s > LOST_AFTER_S:
+            return "lost_contact"
+        if self.opened.supervised:
+            return "idle"
+        return "jobs_only"
 
 
 class _WatchFields(NamedTuple):
@@ -147,23 +159,29 @@ class Records:
         with self._redis.pipeline(transaction=False) as pipeline:
             for stream in streams:
                 subject = subject_of(stream)
-                pipeline.get(keys.SESSION + make_ref(subject.owner, subject.id))
-                pipeline.hget(keys.WATCH + stream, "card")
+                ref = make_ref(subject.owner, subject.id)
+                pipeline.get(keys.SESSION + ref)
+                pipeline.zscore(keys.SESSIONS + subject.owner, ref)
+                pipeline.hmget(keys.WATCH + stream, "card", "contact_at", "noticed")
             answers = pipeline.execute()
         choices = self._read_choices(streams)
 
         records = []
-        for stream, stored, card in zip(streams, answers[::2], answers[1::2], strict=True):
+        for stream, stored, polled_at, fields in zip(streams, answers[::3], answers[1::3], answers[2::3], strict=True):
             opened = load(SessionOpened, stored)
             if not opened:
                 continue
+            stored_card, event_at, noticed = fields
+            card = load(SessionCard, stored_card)
             owner = owner_of(stream)
             record = SessionRecord(
                 opened=opened,
-                card=load(SessionCard, card),
+                card=card,
                 mode=chosen_mode(stored, choices[owner].preferences),
                 owner=owner,
                 mutes=choices[owner].mutes.over(opened.session),
+                contact_at=max(polled_at or 0, _time(event_at) or 0),
+                seen=card is not None and noticed == card.standing,
             )
             records.append(record)
         return records

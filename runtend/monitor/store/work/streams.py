@@ -69,6 +69,9 @@ class Streams:
         """Note that someone has seen how a watch ended. Return False if it has not ended."""
         return bool(self._backend.run("mark_seen", make_ref(user, watch)))
 
+    def mark_session_seen(self, user: str, session: str, standing: str) -> None:
+        self._backend.run("mark_session_seen", session_stream(user, session), standing)
+
     def forget_session(self, user: str, session: str) -> int | None:
         """Delete all that is kept of a session. Return the number of its watches, or None if it is unknown."""
         watches: int | None = self._backend.run("forget_session", user, make_ref(user, session))

@@ -1,0 +1,110 @@
+"""What needs a person, and in which order. `top`, `status` and the dashboard all list by this."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from runtend.protocol.events import Timestamp
+from runtend.protocol.status import SessionCard, SessionSummary, WatchSummary
+
+QUIET_AT_START_S = 60  # A job that has printed nothing needs attention only after this long.
+
+Listed = SessionSummary | WatchSummary
+
+
+class Urgency(IntEnum):
+    BLOCKED = 0  # An agent stands still until its person acts.
+    TROUBLE = 1  # An agent is stuck, or a job is going wrong.
+    RESULT = 2  # A job has failed or a long turn has finished, and nobody has looked.
+    UNKNOWN = 3  # Work was going on, and we can no longer see how it does.
+    BUSY = 4
+    IDLE = 5
+    OVER = 6
+
+
+class Standing(NamedTuple):
+    urgency: Urgency
+    since: Timestamp
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.urgency < Urgency.BUSY
+
+    @property
+    def rank(self) -> tuple[Urgency, float]:
+        """The key to sort by. The agent that has been blocked for longest is first, and otherwise the latest news."""
+        if self.urgency is Urgency.BLOCKED:
+            return self.urgency, self.since
+        return self.urgency, -self.since
+
+
+def in_order(listed: Iterable[Listed], now: Timestamp) -> list[Listed]:
+    return sorted(listed, key=lambda one: standing_of(one, now).rank)
+
+
+def standing_of(listed: Listed, now: Timestamp) -> Standing:
+    if isinstance(listed, WatchSummary):
+        return _of_watch(listed, now)
+    if not listed.activity:
+        return _of_unused_session(listed)
+
+    standing = _of_session(listed, listed.activity)
+    # A subagent's needs are shown as its parent's, and its parent deals with its end.
+    is_parents_concern = listed.subagent and standing.urgency is not Urgency.TROUBLE
+    if standing.needs_attention and (listed.seen or is_parents_concern):
+        return Standing(_when_seen(listed), standing.since)
+    return standing
+
+
+def _of_watch(watch: WatchSummary, now: Timestamp) -> Standing:
+    if watch.health == "ended":
+        ended_at = watch.ended_at or now
+        if watch.unnoticed:
+            return Standing(Urgency.RESULT, ended_at)
+        return Standing(Urgency.OVER, ended_at)
+    if watch.health == "trouble":
+        return Standing(Urgency.TROUBLE, watch.trouble_since or watch.started_at)
+    if watch.health == "ok" or _is_yet_to_print(watch, now):
+        return Standing(Urgency.BUSY, watch.started_at)
+    return Standing(Urgency.UNKNOWN, watch.last_output_at or watch.started_at)
+
+
+def _is_yet_to_print(watch: WatchSummary, now: Timestamp) -> bool:
+    if watch.health != "no_readable_output" or watch.last_output_at is not None:
+        return False
+    return bool(watch.scheduler) or now - watch.started_at < QUIET_AT_START_S
+
+
+def _of_unused_session(session: SessionSummary) -> Standing:
+    if session.state == "lost_contact":
+        return Standing(Urgency.OVER, session.contact_at or session.opened_at)
+    return Standing(Urgency.IDLE, session.opened_at)
+
+
+def _of_session(session: SessionSummary, card: SessionCard) -> Standing:
+    last_event_at = card.last_event_at or session.opened_at
+    match session.state:
+        case "blocked":
+            return Standing(Urgency.BLOCKED, session.needs_since or last_event_at)
+        case "stuck":
+            return Standing(Urgency.TROUBLE, card.stuck_since or last_event_at)
+        case "finished" if card.finished:
+            return Standing(Urgency.RESULT, card.finished.at)
+        case "silent":
+            return Standing(Urgency.UNKNOWN, last_event_at)
+        case "lost_contact" if card.state == "working":
+            return Standing(Urgency.UNKNOWN, session.contact_at or last_event_at)
+        case "lost_contact" | "ended":
+            return Standing(Urgency.OVER, last_event_at)
+        case "working":
+            return Standing(Urgency.BUSY, card.requested_at or session.opened_at)
+        case _:
+            return Standing(Urgency.IDLE, last_event_at)
+
+
+def _when_seen(session: SessionSummary) -> Urgency:
+    if session.state == "lost_contact":
+        return Urgency.OVER
+    if session.state == "finished":
+        return Urgency.IDLE
+    return Urgency.BUSY
