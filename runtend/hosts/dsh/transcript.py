@@ -14,6 +14,7 @@ from runtend.link.sessions.raw_events import (
     RawAssistantMessage,
     RawCompaction,
     RawHostNotice,
+    RawNeeds,
     RawTodo,
     RawTodoItem,
     RawToolResult,
@@ -63,6 +64,9 @@ class DshTranscript(TranscriptReader):
             self._calls[row["data"]["callId"]] = row["data"]
             return []
 
+        if row.get("type") == "turn/end":
+            return self._usage.attach(_turn_end(row["data"].get("reason") or {}))
+
         event = self._event(row)
         if not event:
             return []
@@ -87,9 +91,6 @@ class DshTranscript(TranscriptReader):
             case "todo/write":
                 items = [RawTodoItem(text=item["content"], status=item["status"]) for item in data["todos"]]
                 return RawTodo(items=items)
-            case "turn/end":
-                reason = data.get("reason") or {}
-                return RawTurnEnd(cancelled=reason.get("kind") == "aborted")
             case "compaction/end":
                 return RawCompaction()
         return None
@@ -99,6 +100,15 @@ def _is_rewrite(row: Row) -> bool:
     """Return whether the row only replaces an earlier one in the model's context, as when a long result is pruned."""
     operation = row.get("surfaceOp")
     return isinstance(operation, dict) and operation.get("op") == "replace"
+
+
+def _turn_end(reason: Fields) -> list[AnyRawEvent]:
+    ended = RawTurnEnd(cancelled=reason.get("kind") == "aborted")
+    if reason.get("kind") != "error":
+        return [ended]
+    # DSH retries within the turn, so it has given up by now.
+    error = reason.get("error") or {}
+    return [RawNeeds(needs="failed", asked=error.get("message", "")), ended]
 
 
 def _user_message(data: Fields) -> AnyRawEvent | None:

@@ -67,3 +67,15 @@ def test_half_of_a_character_does_not_cost_the_event():
     """A JavaScript string that was cut may end in a lone surrogate."""
     (result,) = translated(result_row("done \ud83d", meta=USUAL_SHELL))
     assert outgoing(result, "s1", 1, Redactor()).model_dump_json()
+
+
+def test_a_turn_that_ends_in_an_error_needs_its_person():
+    reason = {"kind": "error", "error": {"message": "scripted failure", "code": "INVALID_REQUEST", "status": 400}}
+    failed, ended = translated({"type": "turn/end", "data": {"turn": 1, "reason": reason}})
+    assert (failed.needs, failed.asked, ended.type) == ("failed", "scripted failure", "turn_end")
+
+
+@pytest.mark.parametrize("kind", ["completed", "max-tokens", "aborted"])
+def test_another_end_of_a_turn_is_no_failure(kind):
+    (ended,) = translated({"type": "turn/end", "data": {"turn": 1, "reason": {"kind": kind}}})
+    assert ended.type == "turn_end"
