@@ -46,6 +46,9 @@ class ClaudeCodeSession(HostSession):
         self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
         return ClaudeTranscript()
 
+    def shown_by(self) -> int:
+        return os.getppid()
+
     def active_subagents(self) -> list[Hook]:
         """Return a hook for each subagent whose transcript has grown since the last look."""
         last_look = self._looked_for_subagents_at

@@ -15,6 +15,7 @@ from runtend.link.sessions.raw_events import (
     RawCompaction,
     RawEvent,
     RawHostNotice,
+    RawNeeds,
     RawTurnEnd,
     RawUserMessage,
 )
@@ -23,7 +24,7 @@ PAID_TOKENS = ("input_tokens", "cache_creation_input_tokens", "output_tokens")
 _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-operation", "attachment", "system")
 _NOT_TYPED_BY_THE_USER = ("<local-command", "<system-reminder>", "<bash-std", "Caveat:", "[runtend]")
 _NO_WORDS = "(no content)"
-_HOSTS_OWN_MODEL = "<synthetic>"  # Claude Code writes its own words, such as an API error, under this name.
+_HOSTS_OWN_MODEL = "<synthetic>"  # Claude Code writes its own words under this name.
 _HALTED = "[runtend] ended this turn"  # The mod logs this, and Claude Code puts the plugin's name in front.
 _HALTED_WITHIN_CHARS = 40
 _TASK_NOTICE = "<task-notification>"
@@ -74,6 +75,8 @@ class ClaudeTranscript(LiveReader):
 
     def _events(self, row: Row) -> Events:
         match row.get("type"):
+            case "assistant" if row.get("isApiErrorMessage"):
+                yield from self._turn_died(text_of(row["message"]["content"]))
             case "assistant":
                 yield from self._reply(row["message"])
             case "user":
@@ -108,6 +111,13 @@ class ClaudeTranscript(LiveReader):
         only_thinks = not text and any("thinking" in str(block.get("type")) for block in blocks)
         if message.get("stop_reason") == "end_turn" and not only_thinks:
             yield from self._end_turn()
+
+    def _turn_died(self, error: str) -> Events:
+        """Claude Code writes the error as a reply once it has given up. Its retries have rows of another type."""
+        self._in_turn = True
+        self._acted = True
+        yield RawNeeds(needs="failed", asked=error)
+        yield from self._end_turn()
 
     def _from_user(self, row: Row) -> Events:
         content = row["message"]["content"]

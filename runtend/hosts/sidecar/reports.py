@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runtend.hosts.transcripts.reader import HostEvent
 from runtend.link.bridge.protocol import HostJob
+from runtend.link.sessions.raw_events import RawNeeds
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Notice:
     text: str
 
 
-Report = HostJob | JobAwaited | JobFinished | Notice  # A `HostJob` says that the job has begun, or has changed.
+# A `HostJob` says that the job has begun, or has changed.
+Report = HostJob | JobAwaited | JobFinished | Notice | RawNeeds
 Reporter = Callable[[Report], None]
 
 

@@ -19,7 +19,7 @@ from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.desktop import notify_desktop
-from runtend.link.sessions.raw_events import AnyRawEvent, RawEvent, RawMissed, RawToolResult, RawTurnEnd
+from runtend.link.sessions.raw_events import AnyRawEvent, RawEvent, RawMissed, RawNeeds, RawToolResult, RawTurnEnd
 from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
@@ -84,6 +84,10 @@ class HostSession(ABC):
     def halt(self) -> None:
         """End the agent's turn."""
 
+    def shown_by(self) -> int | None:
+        """Return the process whose terminal shows the session to its person, if one does. This comes after `attach`."""
+        return None
+
     def has_ended(self) -> bool:
         """Return whether the session is over. A host need not say so if it ends the sidecar with the session."""
         return False
@@ -110,10 +114,15 @@ class HostSession(ABC):
         self._following = Following(hook.transcript, since)
         self._cursors: dict[str, int] = {}  # Of the jobs whose output the link wants.
 
-        jobs = list(self.jobs.values())
-        self._bridge.hear(
-            protocol.Open(session=self.id, cwd=hook.cwd, jobs=jobs, succeeds=earlier_id, parent=self.parent)
+        opening = protocol.Open(
+            session=self.id,
+            cwd=hook.cwd,
+            jobs=list(self.jobs.values()),
+            succeeds=earlier_id,
+            parent=self.parent,
+            shown_by=self.shown_by(),
         )
+        self._bridge.hear(opening)
         return True
 
     def close(self, *, with_jobs: bool) -> None:
@@ -205,7 +214,7 @@ class HostSession(ABC):
             if event.batch != self._batch:
                 self._batch = event.batch
                 self.inbox.model_stepped()
-        else:
+        elif not isinstance(event, RawNeeds):  # A need may come or go between turns.
             self.idle_since = None
 
     # Messages.
@@ -240,6 +249,8 @@ class HostSession(ABC):
         match news:
             case Notice():
                 self.inbox.tell(f"[runtend] notice: {news.text}")
+            case RawNeeds():
+                self._happened(news)
             case HostJob():
                 self._job_began(news)
             case JobAwaited() if news.job in self.jobs:
