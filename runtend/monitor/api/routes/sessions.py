@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 
 from runtend.detect.sessions.status import supervision
-from runtend.monitor.api import views
 from runtend.monitor.api.context import Caller, Owner, TheMonitor
+from runtend.monitor.store.watches.summaries import session_summary, watch_summary
 from runtend.protocol.filters import SessionFilter
 from runtend.protocol.status import Forgotten, SessionPage, SessionStatus
 
@@ -22,7 +22,7 @@ def find_sessions(wanted: Annotated[SessionFilter, Query()], caller: Caller, mon
     mode = monitor.settings().mode
     found = store.catalogue.sessions(caller, wanted)
     now = store.now()
-    sessions = [views.session_summary(record, mode, now) for record in store.records.sessions_at(found.refs)]
+    sessions = [session_summary(record, mode, now) for record in store.records.sessions_at(found.refs)]
     return SessionPage(total=found.total, now=now, sessions=sessions)
 
 
@@ -41,9 +41,9 @@ def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionSt
     if state:
         supervised = supervision(state, settings, now, host_judges=record.opened.host_judges)
     return SessionStatus(
-        **dict(views.session_summary(record, settings.mode, now)),
-        watches=[views.watch_summary(watch, settings.mode, now) for watch in watches],
-        children=[views.session_summary(child, settings.mode, now) for child in children],
+        **dict(session_summary(record, settings.mode, now)),
+        watches=[watch_summary(watch, settings.mode, now) for watch in watches],
+        children=[session_summary(child, settings.mode, now) for child in children],
         pending=records.pending(owner, session),
         supervision=supervised,
         messages=records.steers(owner, session),

@@ -8,6 +8,7 @@ from runtend.monitor.api import views
 from runtend.monitor.api.context import Caller, Monitor, Owner, TheMonitor
 from runtend.monitor.api.judge_probe import probe_judge
 from runtend.monitor.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
+from runtend.monitor.store.watches.summaries import session_summary, watch_summary
 from runtend.protocol.checks import Verdict
 from runtend.protocol.status import JudgeStatus, Overview, TeamWatch
 
@@ -29,8 +30,8 @@ def overview(
         user=owner,
         now=now,
         judge=judge_status(monitor, owner),
-        watches=[views.watch_summary(record, mode, now) for record in store.records.watches(owner, finished)],
-        sessions=[views.session_summary(record, mode, now) for record in store.records.sessions(owner, MAX_SESSIONS)],
+        watches=[watch_summary(record, mode, now) for record in store.records.watches(owner, finished)],
+        sessions=[session_summary(record, mode, now) for record in store.records.sessions(owner, MAX_SESSIONS)],
         rules=store.ratings.records(owner),
         mutes=list(store.mutes.active(owner).active),
     )
@@ -47,7 +48,7 @@ def team(_: Caller, monitor: TheMonitor) -> list[TeamWatch]:
     watches = []
     for user in users:
         for record in store.records.watches(user, TEAM_FINISHED):
-            watches.append(views.team_watch(views.watch_summary(record, mode, now)))
+            watches.append(views.team_watch(watch_summary(record, mode, now)))
     return watches
 
 

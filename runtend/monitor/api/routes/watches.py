@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Query
 
 from runtend.monitor.api import views
 from runtend.monitor.api.context import Caller, Monitor, Owner, TheMonitor
+from runtend.monitor.store.watches.summaries import watch_summary
 from runtend.protocol.checks import Asked
 from runtend.protocol.filters import WatchFilter
 from runtend.protocol.status import TeamWatch, WatchPage, WatchStatus, WatchSummary
@@ -26,7 +27,7 @@ def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monito
 
     watches: list[WatchSummary | TeamWatch] = []
     for record in store.records.watches_at(found.refs):
-        summary = views.watch_summary(record, mode, now)
+        summary = watch_summary(record, mode, now)
         if caller.admin or record.owner == caller.name:
             watches.append(summary)
         else:
@@ -49,7 +50,7 @@ def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
         raise HTTPException(404, "you have no watch with this id")
 
     now = monitor.store.now()
-    summary = views.watch_summary(record, monitor.settings().mode, now)
+    summary = watch_summary(record, monitor.settings().mode, now)
     checks = records.checks(owner, watch)
     messages = records.messages(owner, watch)
     return views.watch_status(summary, records.watch_state(owner, record), checks, messages, now)
