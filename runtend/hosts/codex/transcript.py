@@ -12,6 +12,7 @@ from runtend.link.sessions.raw_events import (
     RawAssistantMessage,
     RawCompaction,
     RawEvent,
+    RawNeeds,
     RawToolResult,
     RawTurnEnd,
     RawUserMessage,
@@ -79,7 +80,7 @@ class CodexTranscript(LiveReader):
                 self.turn = payload.get("turn_id")
                 self._turn_is_empty = True
             case "task_complete":
-                yield from self._complete_turn(failed=bool(payload.get("error")))
+                yield from self._complete_turn(payload.get("error"))
             case "turn_aborted":
                 yield self._end_turn(cancelled=True)
             case "user_message" | "UserMessage":
@@ -98,8 +99,10 @@ class CodexTranscript(LiveReader):
             case "FileChange" if _is_from_a_script(item):
                 yield self._scripts_patch(item)
 
-    def _complete_turn(self, *, failed: bool) -> Events:
-        if self._turn_is_empty and not failed:
+    def _complete_turn(self, error: dict[str, Any] | None) -> Events:
+        if error:  # Codex has given up. A request that it tries again leaves no row.
+            yield RawNeeds(needs="failed", asked=_error_words(error["message"]))
+        elif self._turn_is_empty:
             yield RawAssistantMessage(text="")
         yield self._end_turn(cancelled=False)
 
@@ -143,6 +146,14 @@ def _user_message(payload: dict[str, Any]) -> Events:
     text = _message_text(payload)
     if not text.startswith("[runtend]"):
         yield RawUserMessage(text=text)
+
+
+def _error_words(message: str) -> str:
+    """Return what an error says. For a request that was refused, Codex gives the provider's whole answer."""
+    match _parse_if_json(message):
+        case {"error": {"message": str(words)}} | {"detail": str(words)}:
+            return words
+    return " ".join(message.split())
 
 
 def _is_from_a_script(item: dict[str, Any]) -> bool:

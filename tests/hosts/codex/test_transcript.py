@@ -3,6 +3,7 @@ import json
 import pytest
 
 from runtend.hosts.codex.transcript import CodexTranscript
+from runtend.link.sessions.raw_events import RawNeeds, RawTurnEnd
 
 
 def result_of(transcript, tool, given, output=""):
@@ -32,3 +33,16 @@ def test_an_older_versions_result_is_taken_out_of_its_json():
 def test_a_tools_own_json_stays_whole_though_it_has_an_output(output):
     said = json.dumps({"output": output, "steps_done": 3})
     assert result_of(CodexTranscript(), "build_status", "{}", said).output == said
+
+
+@pytest.mark.parametrize(
+    ("message", "asked"),
+    [
+        ("exceeded retry limit, last status: 429\n Too Many", "exceeded retry limit, last status: 429 Too Many"),
+        ('{"error": {"message": "No such model.", "type": "invalid_request_error"}}', "No such model."),
+    ],
+)
+def test_a_turn_that_ends_with_an_error_has_failed(message, asked):
+    ended = {"type": "task_complete", "last_agent_message": None, "error": {"message": message}}
+    events = CodexTranscript().translate({"type": "event_msg", "payload": ended})
+    assert events == [RawNeeds(needs="failed", asked=asked), RawTurnEnd()]
