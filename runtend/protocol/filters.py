@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from runtend.protocol.setting_types import ANY_CASE
+from runtend.protocol.status import SessionCondition
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-WatchState = Literal["", "attention", "running", "ok", "trouble", "lost_contact", "finished", "succeeded", "failed"]
-SessionState = Literal["", "attention", "working", "stuck", "silent", "idle", "ended"]
+WatchState = Literal[
+    "", "attention", "running", "ok", "trouble", "lost_contact", "judge_failing", "finished", "succeeded", "failed"
+]
+SessionState = Literal["", "attention", SessionCondition]
 
 
 class Filter(BaseModel):

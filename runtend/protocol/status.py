@@ -75,6 +75,7 @@ class WatchSummary(Model):
     trouble_since: Timestamp | None = None
     ended_at: Timestamp | None = None
     unnoticed: bool = Field(default=False, description="It ended badly, and nobody has marked that as seen")
+    seen: bool = Field(default=False, description="Someone has marked it as seen, and nothing new has happened since")
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
 
 

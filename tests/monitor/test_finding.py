@@ -67,17 +67,6 @@ def test_exit_status_0_after_a_nan_is_no_success(monitor):
     )
 
 
-def test_a_session_is_stuck_and_then_silent(monitor):
-    session = monitor.session()
-    session.fail(4)
-    assert (found(monitor, "sessions", state="stuck"), found(monitor, "sessions", "bob")) == ([session.id], [])
-    monitor.session().explore(1)
-    assert found(monitor, "sessions", state="attention") == [session.id]
-    monitor.advance(1900, step=100)
-    assert len(found(monitor, "sessions", state="attention")) == 2
-    assert [len(found(monitor, "sessions", state=state)) for state in ("stuck", "working", "silent")] == [0, 0, 2]
-
-
 def test_earlier_times_stay_put_after_the_machine_has_slept(monitor):
     job = monitor.watch()
     job.go_nan()

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 # These are written out because to import the filters would slow help and completion.
 _STATES = (
-    "For watches: attention, running, ok, trouble, lost_contact, finished, succeeded, failed. "
-    "For sessions: attention, working, stuck, silent, idle, ended."
+    "For watches: attention, running, ok, trouble, lost_contact, judge_failing, finished, succeeded, failed. "
+    "For sessions: attention, working, blocked, stuck, silent, finished, idle, lost_contact, jobs_only, ended."
 )
 
 

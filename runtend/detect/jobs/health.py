@@ -27,11 +27,12 @@ class Card(Model):
     source: str = ""  # The first, which names a watch that has neither purpose nor command.
     lost: bool = False  # Whether contact with its link is lost.
     unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
+    standing: str = ""  # It stays the same for as long as someone who has seen the live watch has nothing new to see.
 
     @property
     def mark(self) -> str:
         """Return a text that changes whenever a list would find or order the watch differently."""
-        return f"{self.health} {self.lost} {self.last_output_at is None} {self.source[-40:]} {self.detail[:200]}"
+        return f"{self.standing} {self.last_output_at is None} {self.source[-40:]} {self.detail[:200]}"
 
     def as_of_now(self, silent_s: Seconds, behind_s: Seconds = 0) -> tuple[Health, str]:
         """Return the health and its detail, given how long the link has been silent and how late the workers are."""
@@ -54,6 +55,7 @@ def card(watch: Watch) -> Card:
         trouble_since=min((watch.wall_time(incident.finding.since) for incident in watch.incidents), default=None),
         source=next(iter(watch.sources), ""),
         lost=watch.contact_lost,
+        standing=_standing(watch, health),
     )
 
     end = outcome_of(watch)
@@ -67,6 +69,14 @@ def card(watch: Watch) -> Card:
         "unnoticed": end.outcome in BAD_ENDS and hidden,
     }
     return summary.model_copy(update=ending_fields)
+
+
+def _standing(watch: Watch, health: Health) -> str:
+    """Name this stretch of trouble or of blindness, by the watch's own clock."""
+    stretch = [incident.opened for incident in watch.incidents]
+    if watch.last_output and (watch.contact_lost or health == "no_readable_output"):
+        stretch.append(watch.last_output)
+    return f"{health} {watch.contact_lost} {stretch}"
 
 
 def _ended_in_plain_view(spec: Started, ended: Ended, ran_s: Seconds) -> bool:

@@ -41,5 +41,5 @@ def overview(visitor: LoggedIn, monitor: TheMonitor) -> Response:
 def mark_mine_seen(visitor: CsrfChecked, monitor: TheMonitor) -> Response:
     for record in monitor.store.records.watches(visitor.caller.name, MAX_FINISHED_WATCHES):
         if record.unnoticed:
-            monitor.store.streams.mark_seen(record.owner, record.spec.watch)
+            monitor.store.streams.mark_seen(record.owner, record.spec.watch, record.standing)
     return redirect("/")

@@ -48,7 +48,7 @@ STREAM = "rt:stream:"  # + stream ref, stream: events not digested yet, a line e
 #   its checks        generation, due_at, resends, check_token, check_lease, check_again, pulled_forward,
 #                     verdict_entry, verdict_at
 #   a host's judge    asking, question, answer
-#   a person's        noticed: 1 once a watch's end is seen, or the `standing` in which a session was seen
+#   a person's        noticed: 1 once a watch's end is seen, or the `standing` in which anything else was seen
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + stream ref, list: the last checks, newest first
 MESSAGES = "rt:said:"  # + stream ref, list: its message refs, oldest first

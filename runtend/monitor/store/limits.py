@@ -49,6 +49,7 @@ DIGEST_GRACE_S = 0.5
 CHECK_GRACE_S = 3
 RESEND_DELAYS_S = (2, 4, 8, 16, 30)  # Backing off keeps the queue short while no worker is up.
 LOST_AFTER_S = checks.LOST_AFTER_S
+BACK_AFTER_S = LOST_AFTER_S - 5  # Lists may have taken a session for lost after this long, since clocks differ.
 LOST_REPEAT_S = 3600
 
 # Histograms count times up to these powers of two, in seconds.

@@ -13,6 +13,8 @@ from runtend.protocol.status import TeamWatch, WatchPage, WatchStatus, WatchSumm
 
 router = APIRouter(prefix="/v1", tags=["status"])
 
+NO_WATCH = "you have no watch with this id"
+
 
 @router.get("/watches")
 def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monitor: TheMonitor) -> WatchPage:
@@ -37,9 +39,11 @@ def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monito
 
 @router.put("/watches/{watch}/seen", status_code=204)
 def mark_seen(watch: str, owner: Owner, monitor: TheMonitor) -> None:
-    """Note that someone has seen how a watch ended. One that ended badly needs attention until then."""
-    if not monitor.store.streams.mark_seen(owner, watch):
-        raise HTTPException(404, "you have no finished watch with this id")
+    """Take the watch out of what needs attention, until it has new trouble or ends badly."""
+    record = monitor.store.records.watch(owner, watch)
+    if not record:
+        raise HTTPException(404, NO_WATCH)
+    monitor.store.streams.mark_seen(owner, watch, record.standing)
 
 
 @router.get("/watches/{watch}")
@@ -47,7 +51,7 @@ def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
     records = monitor.store.records
     record = records.watch(owner, watch)
     if not record:
-        raise HTTPException(404, "you have no watch with this id")
+        raise HTTPException(404, NO_WATCH)
 
     now = monitor.store.now()
     summary = watch_summary(record, monitor.settings().mode, now)

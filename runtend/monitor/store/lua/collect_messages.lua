@@ -1,7 +1,7 @@
 -- Lists the messages and the questions that wait for some sessions, and notes that those sessions are alive.
 --
 -- ARGV: now, the user, then the sessions' refs
--- Keys: SESSION, SESSIONS, QUESTIONS, OUTBOX; it reads MESSAGE and WATCH
+-- Keys: SESSION, SESSIONS, QUESTIONS, OUTBOX, LISTED; it reads MESSAGE and WATCH
 -- Returns {messages, questions}. A message is {ref, body, 1 if it is held}.
 local user = ARGV[2]
 local FIRST_SESSION = 3
@@ -11,6 +11,7 @@ local questions = {}
 
 local function keep_alive(session)
   if redis.call('EXPIRE', SESSION .. session, RETENTION_S) == 0 then return end
+  relist_if_back(session_stream(session), redis.call('ZSCORE', SESSIONS .. user, session))
   redis.call('ZADD', SESSIONS .. user, stamp(now), session)
   redis.call('EXPIRE', SESSIONS .. user, RETENTION_S)
 end

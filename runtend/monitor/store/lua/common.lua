@@ -60,6 +60,11 @@ local function relist(ref)
   redis.call('XADD', LISTED, 'MAXLEN', KEPT_CHANGES, '*', 'ref', ref)
 end
 
+-- A catalogue sees by the clock that a session's link has gone, but must be told that it is back.
+local function relist_if_back(stream, last_contact_at)
+  if now - tonumber(last_contact_at or 0) > BACK_AFTER_S then relist(stream) end
+end
+
 -- Adds an entry to a stream, and marks the stream as waiting for a digest.
 local function append(ref, event)
   redis.call('XADD', STREAM .. ref, '*', 'e', event)

@@ -146,6 +146,7 @@ local function touch_session(ref)
     return false
   end
 
+  relist_if_back(ref, read(ref).contact_at)
   note_contact(ref, false)
   redis.call('EXPIRE', WATCH .. ref, RETENTION_S)
   redis.call('EXPIRE', SESSION .. session, RETENTION_S)

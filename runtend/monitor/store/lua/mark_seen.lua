@@ -1,10 +1,10 @@
--- Notes that someone has seen how a watch ended.
+-- Notes that someone has seen how a watch or a session stands.
 --
--- ARGV: now, the watch's ref
+-- ARGV: now, the stream's ref, its `standing`
 -- Keys: WATCH, LISTED
--- Returns false if the watch has not finished.
 local ref = ARGV[2]
 
-if redis.call('HEXISTS', WATCH .. ref, 'finished') == 0 then return false end
-if redis.call('HSETNX', WATCH .. ref, 'noticed', 1) == 1 then relist(ref) end
+if has_expired(ref) then return false end
+redis.call('HSET', WATCH .. ref, 'noticed', ARGV[3])
+relist(ref)
 return true

@@ -10,8 +10,16 @@ from runtend.monitor.store import keys
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.limits import RETENTION_S
 from runtend.monitor.store.refs import StreamSubject, session_stream, split_ref, subject_of
-from runtend.monitor.store.watches.catalogue_rows import SESSION_STATES, WATCH_STATES, session_row, watch_row
+from runtend.monitor.store.watches.catalogue_rows import (
+    NEEDS_ATTENTION,
+    SESSION_STATES,
+    WATCH_STATES,
+    CatalogueRow,
+    session_row,
+    watch_row,
+)
 from runtend.monitor.store.watches.records import Records
+from runtend.protocol.events import Timestamp
 from runtend.protocol.filters import Filter, SessionFilter, WatchFilter
 from runtend.protocol.status import TokenInfo
 
@@ -21,17 +29,21 @@ MOST_WORDS = 10
 MOST_PROJECTS = 200
 
 # The columns are those of a `CatalogueRow`, and `told`, which says whether the watch or session has had any message.
-_SCHEMA = """
-CREATE TABLE entries (ref PRIMARY KEY, kind, owner, project, state, began, until, told, public, text);
-CREATE INDEX by_time ON entries (kind, until, began, state);
+_COLUMNS = [*CatalogueRow._fields, "told"]
+_SCHEMA = f"""
+CREATE TABLE entries ({", ".join(_COLUMNS)}, PRIMARY KEY (ref));
+CREATE INDEX by_time ON entries (kind, until, began, state, urgency, owner);
 CREATE INDEX by_state ON entries (kind, state, until, began);
 CREATE INDEX by_project ON entries (project, owner);
+CREATE INDEX by_attention ON entries (owner, until) WHERE {NEEDS_ATTENTION};
+CREATE INDEX by_expiry ON entries (good_until);
 """
-_INSERT = "REPLACE INTO entries VALUES (:ref, :kind, :owner, :project, :state, :began, :until, :told, :public, :text)"
+_INSERT = f"REPLACE INTO entries VALUES (:{', :'.join(_COLUMNS)})"
 _MAY_SEE = "(:admin OR owner = :me)"
 _PROJECTS = f"SELECT DISTINCT project FROM entries WHERE project != '' AND {_MAY_SEE} ORDER BY 1 LIMIT {MOST_PROJECTS}"
 _LATEST_FIRST = "until DESC, began DESC"
-_URGENT_FIRST = f"state != 'trouble', owner != :me, {_LATEST_FIRST}"
+_OWN_FIRST = f"owner != :me, {_LATEST_FIRST}"
+_URGENT_FIRST = "owner != :me, urgency, place, ref"
 
 
 class Found(NamedTuple):
@@ -53,14 +65,19 @@ class Catalogue:
 
     def watches(self, caller: TokenInfo, wanted: WatchFilter) -> Found:
         """Find live watches by their start, and then finished ones by their end, the latest first."""
-        conditions = ["kind = 'watch'", *_state_conditions(wanted.state, WATCH_STATES)]
-        if wanted.state == "attention":
-            return self._find(caller, wanted, conditions, _URGENT_FIRST)
-        return self._find(caller, wanted, conditions, _LATEST_FIRST)
+        return self._find(caller, wanted, _conditions(wanted), _order(wanted))
 
     def sessions(self, caller: TokenInfo, wanted: SessionFilter) -> Found:
-        conditions = ["kind = 'session'", *_state_conditions(wanted.state, SESSION_STATES), _MAY_SEE]
-        return self._find(caller, wanted, conditions, _LATEST_FIRST)
+        return self._find(caller, wanted, _conditions(wanted), _order(wanted))
+
+    def needing_attention(self, caller: TokenInfo, wanted: Filter) -> Found:
+        """Find the watches and sessions that need attention and that the caller can open, their own first."""
+        return self._find(caller, wanted, [NEEDS_ATTENTION, _MAY_SEE], _URGENT_FIRST)
+
+    def needing_none(self, caller: TokenInfo, wanted: WatchFilter | SessionFilter) -> Found:
+        """Find those that `needing_attention` leaves out, the caller's own first."""
+        conditions = [*_conditions(wanted), f"NOT ({NEEDS_ATTENTION} AND {_MAY_SEE})"]
+        return self._find(caller, wanted, conditions, _OWN_FIRST)
 
     def with_messages(self, caller: TokenInfo, wanted: Filter) -> Found:
         """Find the watches and sessions that have had a message."""
@@ -95,6 +112,7 @@ class Catalogue:
 
         with self._lock:
             self._follow()
+            self._renew(now)
             (total,) = self._db.execute(f"SELECT count(*) {matching}", values).fetchone()
             if not total:
                 return Found(0, [])
@@ -121,6 +139,12 @@ class Catalogue:
         else:
             self._last_change = None
 
+    def _renew(self, now: Timestamp) -> None:
+        """Read again the rows that time may have changed. A link's polls are on no list of changes."""
+        with self._db:
+            expired = self._db.execute("SELECT ref FROM entries WHERE good_until < ?", [now])
+            self._load({ref for (ref,) in expired})
+
     def _all_streams(self) -> set[str]:
         watches = self._members_of(keys.LIVE) + self._members_of(keys.FINISHED)
         sessions = [session_stream(*split_ref(ref)) for ref in self._members_of(keys.SESSIONS)]
@@ -139,6 +163,7 @@ class Catalogue:
             self._replace_rows(refs[start : start + LOADED_AT_ONCE])
 
     def _replace_rows(self, refs: list[str]) -> None:
+        now = self._backend.now()
         with self._redis.pipeline(transaction=False) as pipeline:
             for ref in refs:
                 pipeline.exists(keys.MESSAGES + ref)
@@ -146,11 +171,23 @@ class Catalogue:
         watches = self._records.watches_at([ref for ref in refs if not subject_of(ref).is_session])
         sessions = self._records.sessions_at([ref for ref in refs if subject_of(ref).is_session])
 
-        rows = [watch_row(watch) for watch in watches]
+        rows = [watch_row(watch, now) for watch in watches]
         # A session with no agent is there for one job only, and that job has its own row.
-        rows += [session_row(session) for session in sessions if session.opened.has_agent]
+        rows += [session_row(session, now) for session in sessions if session.opened.has_agent]
         self._db.executemany("DELETE FROM entries WHERE ref = ?", [(ref,) for ref in refs])
         self._db.executemany(_INSERT, [row._asdict() | {"told": told.get(row.ref)} for row in rows])
+
+
+def _conditions(wanted: WatchFilter | SessionFilter) -> list[str]:
+    if isinstance(wanted, WatchFilter):
+        return ["kind = 'watch'", *_state_conditions(wanted.state, WATCH_STATES)]
+    return ["kind = 'session'", *_state_conditions(wanted.state, SESSION_STATES), _MAY_SEE]
+
+
+def _order(wanted: WatchFilter | SessionFilter) -> str:
+    if wanted.state == "attention":
+        return _URGENT_FIRST
+    return _LATEST_FIRST
 
 
 def _state_conditions(state: str, known: Mapping[str, str]) -> list[str]:

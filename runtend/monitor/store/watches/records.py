@@ -19,6 +19,7 @@ from runtend.protocol.mutes import Mute, Mutes
 from runtend.protocol.status import MessageStatus, SessionCard, SessionCondition
 
 _RECEIPT_FIELDS = ("receipt", "at", "seen_at")
+_END_SEEN = "1"
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,22 @@ class WatchRecord:
     owner: str
     project: str
     ended_at: Timestamp | None
-    unnoticed: bool
+    noticed: str | None  # The `standing` in which someone marked it as seen.
     mutes: list[Mute]
+
+    @property
+    def standing(self) -> str:
+        if self.card.outcome:
+            return _END_SEEN
+        return self.card.standing
+
+    @property
+    def seen(self) -> bool:
+        return self.noticed == self.standing
+
+    @property
+    def unnoticed(self) -> bool:
+        return self.card.unnoticed and not self.seen
 
 
 @dataclass(frozen=True)
@@ -254,7 +269,7 @@ def _watch_record(watch: _StoredWatch, stored_opening: str | None, choices: _Cho
         owner=watch.owner,
         project=project,
         ended_at=_ended_at(card, watch.finished_at),
-        unnoticed=card.unnoticed and not fields.noticed,
+        noticed=fields.noticed,
         mutes=choices.mutes.over(spec.watch, spec.session),
     )
 

@@ -33,6 +33,7 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         trouble_since=card.trouble_since,
         ended_at=record.ended_at,
         unnoticed=record.unnoticed,
+        seen=record.seen,
         mutes=record.mutes,
     )
 

@@ -65,12 +65,11 @@ class Streams:
         """Append a rating to a session's stream, if the session is supervised."""
         self._backend.run("tell", session_stream(user, session), event.model_dump_json())
 
-    def mark_seen(self, user: str, watch: str) -> bool:
-        """Note that someone has seen how a watch ended. Return False if it has not ended."""
-        return bool(self._backend.run("mark_seen", make_ref(user, watch)))
+    def mark_seen(self, user: str, watch: str, standing: str) -> None:
+        self._backend.run("mark_seen", make_ref(user, watch), standing)
 
     def mark_session_seen(self, user: str, session: str, standing: str) -> None:
-        self._backend.run("mark_session_seen", session_stream(user, session), standing)
+        self._backend.run("mark_seen", session_stream(user, session), standing)
 
     def forget_session(self, user: str, session: str) -> int | None:
         """Delete all that is kept of a session. Return the number of its watches, or None if it is unknown."""
