@@ -32,12 +32,13 @@ def touches_excluded(arguments: object, folder: str, settings: LinkSettings) -> 
     """Return whether a tool call works in, or names a file in, an excluded folder."""
     if not settings.exclude or not isinstance(arguments, dict):
         return False
-    for name in _PLACES:
-        place = arguments.get(name)
-        is_a_path = isinstance(place, str) and "\0" not in place
-        if is_a_path and is_under(Path(folder, str(place)), settings.exclude):
-            return True
-    return False
+    return any(is_under(Path(folder, place), settings.exclude) for place in places_in(arguments))
+
+
+def places_in(arguments: Mapping[str, object]) -> list[str]:
+    """Return the folders and files that a tool call's arguments name."""
+    named = [arguments.get(name) for name in _PLACES]
+    return [place for place in named if isinstance(place, str) and "\0" not in place]
 
 
 def person_may_read(path: Path, settings: LinkSettings) -> bool:

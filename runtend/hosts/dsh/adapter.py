@@ -1,16 +1,19 @@
 """The Python half of DSH's adapter. It does what only DSH needs, and hands the rest to the bridge."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable
 
 from runtend.hosts.dsh.families import Families
+from runtend.hosts.dsh.need_relay import NeedRelay
 from runtend.hosts.dsh.protocol import (
     FromPlugin,
     Logged,
     NotHatched,
     PlanAnswer,
     PlanWanted,
+    Recalled,
     SurfaceSwitched,
     parse_line,
 )
@@ -22,7 +25,7 @@ from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.orders import WriteOrder
 from runtend.link.bridge.protocol import Close, Happened, Open
 from runtend.link.connection.client import Client
-from runtend.link.sessions.raw_events import AnyRawEvent, RawMissed
+from runtend.link.sessions.raw_events import AnyRawEvent, RawMissed, RawNeeds
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
@@ -42,6 +45,7 @@ class DshAdapter:
         self._transcripts: defaultdict[str, DshTranscript] = defaultdict(DshTranscript)
         tools = [*DSH_TOOLS, *DISCOVERY_TOOLS]
         self.bridge = Bridge("dsh", mode, home, settings, client, write, host_tools=tools, choices_keeper=self._surface)
+        self._needs = NeedRelay(self._report)
 
     def start(self) -> None:
         self._announce_surface()
@@ -49,6 +53,7 @@ class DshAdapter:
 
     def tick(self) -> None:
         self._announce_surface()
+        self._needs.tick(time.monotonic())
         self.bridge.tick()
 
     def hear(self, line: bytes) -> None:
@@ -68,6 +73,8 @@ class DshAdapter:
         match message:
             case Logged():
                 self._hear_rows(message)
+            case Recalled():
+                self._recall(message)
             case PlanWanted():
                 self._answer_with_plan(message)
             case NotHatched():
@@ -78,6 +85,7 @@ class DshAdapter:
             case Close():
                 self._planner.forget(message.session)
                 self._transcripts.pop(message.session, None)
+                self._needs.forget(message.session)
                 self.bridge.hear(message)
             case _:
                 self.bridge.hear(message)
@@ -96,7 +104,25 @@ class DshAdapter:
                 events.append(RawMissed(count=1))
 
         for event in events:
-            self.bridge.hear(Happened(session=logged.session, event=event))
+            if isinstance(event, RawNeeds):
+                self._needs.hear(logged.session, event, time.monotonic())
+            else:
+                self._report(logged.session, event)
+
+    def _recall(self, recalled: Recalled) -> None:
+        """Say whether a prompt is open, since one may have opened or closed while there was no link."""
+        reader = self._transcripts[recalled.session].needs
+        for row in recalled.rows:
+            try:
+                reader.read(row)
+            except Exception:
+                log.exception("a row of a session's log is not understood")
+        # A failure is old news, and the person may just have opened that session to read it.
+        if reader.need.needs != "failed":
+            self._needs.report_now(recalled.session, reader.need)
+
+    def _report(self, session: str, event: AnyRawEvent) -> None:
+        self.bridge.hear(Happened(session=session, event=event))
 
     def _answer_with_plan(self, wanted: PlanWanted) -> None:
         plan = None

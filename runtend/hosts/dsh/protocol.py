@@ -19,6 +19,13 @@ class Logged(AboutSession):
     missed: int = Field(default=0, description="Messages that the plugin had to drop before this")
 
 
+class Recalled(AboutSession):
+    """The rows of the session's latest step, for a link that was not there to hear them."""
+
+    op: Literal["recalled"] = "recalled"
+    rows: list[Any]
+
+
 class PlanWanted(AboutSession):
     """A model request is about to be made. It is answered with a `PlanAnswer`."""
 
@@ -47,7 +54,7 @@ class SurfaceSwitched(Order):
     enabled: bool
 
 
-FromPlugin = Incoming | Logged | PlanWanted | NotHatched
+FromPlugin = Incoming | Logged | Recalled | PlanWanted | NotHatched
 _FROM_PLUGIN: TypeAdapter[FromPlugin] = TypeAdapter(Annotated[FromPlugin, Field(discriminator="op")])
 
 

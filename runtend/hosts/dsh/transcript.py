@@ -3,10 +3,9 @@
 The plugin forwards the same rows while they are written, so a live session and `replay` cannot differ.
 """
 
-import json
-from typing import Any
-
 from runtend.hosts.dsh.exit_status import ExitStatus, read_exit_status
+from runtend.hosts.dsh.needs import NeedReader
+from runtend.hosts.dsh.rows import Fields, arguments_of, result_in, text_of
 from runtend.hosts.transcripts.reader import Row, TranscriptReader
 from runtend.hosts.transcripts.usage import Usage
 from runtend.link.sessions.raw_events import (
@@ -14,7 +13,6 @@ from runtend.link.sessions.raw_events import (
     RawAssistantMessage,
     RawCompaction,
     RawHostNotice,
-    RawNeeds,
     RawTodo,
     RawTodoItem,
     RawToolResult,
@@ -22,12 +20,16 @@ from runtend.link.sessions.raw_events import (
     RawUserMessage,
 )
 
-# The plugin forwards only these, and with each result the row of its call.
+# The plugin forwards only these.
 FORWARDED_ROWS = (
     "user/message",
     "assistant/message",
+    "tool/call",
     "tool/result",
+    "tool/ptc-dispatch-start",
     "tool/ptc-dispatch",
+    "approval/asked",
+    "approval/decided",
     "todo/write",
     "turn/end",
     "compaction/end",
@@ -38,14 +40,13 @@ SHELL_TOOLS = ("bash", "pwsh")
 CANCELLED_CODES = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED", "TOOL_OUTCOME_UNKNOWN")
 REPEAT_REMINDER = "repeat-tool-reminder"
 
-Fields = dict[str, Any]
-
 
 class DshTranscript(TranscriptReader):
     def __init__(self) -> None:
         self._calls: dict[str, Fields] = {}  # Those with no result yet, by id.
         self._reply = 0  # Identifies the model's latest reply. The calls that it makes at once are one batch.
         self._usage = Usage()
+        self.needs = NeedReader()
 
     def recognises(self, row: Row) -> bool:
         is_header = row.get("type") == "session" and "version" in row
@@ -62,15 +63,12 @@ class DshTranscript(TranscriptReader):
             return []
         if self.is_call(row):
             self._calls[row["data"]["callId"]] = row["data"]
-            return []
 
-        if row.get("type") == "turn/end":
-            return self._usage.attach(_turn_end(row["data"].get("reason") or {}))
-
+        events: list[AnyRawEvent] = [*self.needs.read(row)]
         event = self._event(row)
-        if not event:
-            return []
-        return self._usage.attach([event])
+        if event:
+            events += self._usage.attach([event])
+        return events
 
     def _event(self, row: Row) -> AnyRawEvent | None:
         data = row.get("data") or {}
@@ -83,7 +81,7 @@ class DshTranscript(TranscriptReader):
                 self._usage.note(self._reply, data.get("usage"), PAID_TOKENS)
                 return _assistant_message(data["message"].get("content"))
             case "tool/result":
-                result = _result_in(data["message"])
+                result = result_in(data["message"])
                 call = self._calls.pop(result["toolCallId"], {})
                 return _tool_result(call, data | result, self._reply)
             case "tool/ptc-dispatch":  # A call from inside `run_code` has one row, which holds its result too.
@@ -91,6 +89,9 @@ class DshTranscript(TranscriptReader):
             case "todo/write":
                 items = [RawTodoItem(text=item["content"], status=item["status"]) for item in data["todos"]]
                 return RawTodo(items=items)
+            case "turn/end":
+                reason = data.get("reason") or {}
+                return RawTurnEnd(cancelled=reason.get("kind") == "aborted")
             case "compaction/end":
                 return RawCompaction()
         return None
@@ -102,22 +103,13 @@ def _is_rewrite(row: Row) -> bool:
     return isinstance(operation, dict) and operation.get("op") == "replace"
 
 
-def _turn_end(reason: Fields) -> list[AnyRawEvent]:
-    ended = RawTurnEnd(cancelled=reason.get("kind") == "aborted")
-    if reason.get("kind") != "error":
-        return [ended]
-    # DSH retries within the turn, so it has given up by now.
-    error = reason.get("error") or {}
-    return [RawNeeds(needs="failed", asked=error.get("message", "")), ended]
-
-
 def _user_message(data: Fields) -> AnyRawEvent | None:
     """Translate a row of the user's role, which DSH also gives to whatever it or a plugin injects."""
     source = data.get("source") or {}
     kind = source.get("kind")
     starts_hatched_session = kind == "runtend-hatch" and source.get("prompt")
     if kind == "user" or starts_hatched_session:
-        return RawUserMessage(text=_text(data["content"]))
+        return RawUserMessage(text=text_of(data["content"]))
     if REPEAT_REMINDER in f"{kind} {source.get('plugin')}":  # Older logs have the kind `plugin`, and its name apart.
         return RawHostNotice(about_repeats=True)
     if source.get("form") == "notice" and kind != "runtend":
@@ -126,23 +118,17 @@ def _user_message(data: Fields) -> AnyRawEvent | None:
 
 
 def _assistant_message(blocks: list[Fields] | None) -> AnyRawEvent | None:
-    text = _text(blocks)
+    text = text_of(blocks)
     makes_calls = any(block.get("type") == "tool-call" for block in blocks or [])
     if makes_calls and not text:
         return None
     return RawAssistantMessage(text=text)
 
 
-def _result_in(message: Fields) -> Fields:
-    if "toolCallId" in message:
-        return message
-    return dict(message["content"][0])  # Before format 4 of the log, the result was the message's one block.
-
-
 def _tool_result(call: Fields, result: Fields, batch: int) -> RawToolResult:
     tool = call.get("name", "unknown")
-    given = _arguments(call)
-    output = _text(result["content"])
+    given = arguments_of(call)
+    output = text_of(result["content"])
     error = result.get("error") or {}
 
     if result.get("isError"):
@@ -160,17 +146,3 @@ def _tool_result(call: Fields, result: Fields, batch: int) -> RawToolResult:
         output=output,
         batch=batch,
     )
-
-
-def _arguments(call: Fields) -> Any:
-    given = call.get("arguments")
-    if not isinstance(given, str):
-        return given
-    try:
-        return json.loads(given)
-    except (ValueError, RecursionError):  # A model's arguments need not be JSON.
-        return given
-
-
-def _text(blocks: list[Fields] | None) -> str:
-    return "\n".join(block["text"] for block in blocks or [] if block.get("type") == "text")

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from runtend.link.processes.taps import TapKeeper
 from runtend.link.sending.mailbox import ChoicesKeeper
 from runtend.link.sessions.host_judge import Answerer, AskModel
 from runtend.link.sessions.raw_events import RawCompaction, RawEvent, RawNeeds, RawSessionEnd, RawToolResult, RawTurnEnd
+from runtend.link.sessions.session_events import outgoing
 from runtend.link.tools.calling import answer_call
 from runtend.link.tools.refusals import ToolError
 from runtend.link.tools.registry import TOOLS
@@ -119,18 +121,20 @@ class Bridge:
             self._link.flush(FLUSH_S)
 
     def outlive(self, host: ProcessId) -> None:
-        """After `close`, end the jobs' watches if the host now exits.
+        """After `close`, end the sessions and their jobs' watches if the host now exits.
 
         This is for an adapter that is unloaded in the same way for a reload as for the host's exit.
         """
         self._context.write(Closed())
-        if not any(session.watches for session in self._sessions.values()):
+        if not self._sessions:
             return
         if not wait_until(lambda: not host.is_alive(), HOST_EXIT_S, every_s=0.1):
             return
 
         last_link = Link(self._link.client, self._context.settings, self._courier)
         for session in self._sessions.values():
+            if not self._context.settings.link.jobs_only:
+                last_link.append([outgoing(RawSessionEnd(), session.id, time.time(), self._context.redactor)])
             last_link.append(session.watches.end_with_host())
         last_link.start(resuming=True)
         last_link.flush(FLUSH_S)

@@ -21,7 +21,18 @@ export function forwardEvents(ctx, link, rowTypes) {
   );
 }
 
-/** A call goes with its result, since the link may have been restarted between the two. */
+/** Sends the rows of the latest step, or the end of the last turn. They say what the session is waiting for. */
+export function recall(link, session, rowTypes) {
+  const rows = [];
+  for (let seq = session.seq - 1; seq >= 0; seq -= 1) {
+    const row = session.eventAt(seq);
+    if (rowTypes.includes(row.type)) rows.push(withoutStream(row));
+    if (row.type === "assistant/message" || row.type === "turn/end") break;
+  }
+  if (rows.length) link.send({ op: "recalled", session: session.id, rows: rows.reverse() });
+}
+
+/** A call goes again with its result, since the link may have been restarted between the two. */
 function callsOf(session, row) {
   if (row.type !== "tool/result") return [];
   const cited = (row.sourceEventSeqs ?? []).map((seq) => session.eventAt(seq));

@@ -2,7 +2,7 @@
 
 import { askModel } from "./ask.js";
 import { Delivery } from "./delivery.js";
-import { forwardEvents } from "./events.js";
+import { forwardEvents, recall } from "./events.js";
 import { Hatchery } from "./hatch.js";
 import { Jobs } from "./jobs.js";
 import { Link } from "./link.js";
@@ -101,6 +101,7 @@ class Plugin {
     if (origin === "subagent") opened.parent = parentSession;
     this.link.send(opened);
     this.surface.adopt(agent);
+    recall(this.link, agent.session, this.config.rowTypes);
   }
 
   #linkStarted() {
