@@ -77,6 +77,10 @@ class WatchSummary(Model):
     unnoticed: bool = Field(default=False, description="It ended badly, and nobody has marked that as seen")
     seen: bool = Field(default=False, description="Someone has marked it as seen, and nothing new has happened since")
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
+    foreground: bool = Field(default=False, description="Its agent can do nothing until it returns")
+    last_line: str = Field(default="", description="Untrusted job output")
+    progress: float | None = Field(default=None, description="From 0 to 1, while it runs and counts towards a total")
+    expected_end_at: Timestamp | None = Field(default=None, description="By a steady pace, or else by earlier runs")
 
 
 class TeamWatch(Model):

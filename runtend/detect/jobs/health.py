@@ -1,5 +1,6 @@
 """A watch's health in one word. `ok` means that no problem was seen, and only while we can see."""
 
+from runtend.detect.jobs.forecast import forecast
 from runtend.detect.jobs.state import Watch
 from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of, spoiler
@@ -11,6 +12,7 @@ from runtend.protocol.status import Health, Outcome
 from runtend.text.display import brief, duration
 
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
+LAST_LINE_CHARS = 160
 _ACTIONS: dict[Health, Action] = {"ok": "continue", "trouble": "remind"}
 
 
@@ -28,6 +30,10 @@ class Card(Model):
     lost: bool = False  # Whether contact with its link is lost.
     unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
     standing: str = ""  # It stays the same for as long as someone who has seen the live watch has nothing new to see.
+    # These change with every line, so they are no part of the `mark`.
+    last_line: str = ""
+    progress: float | None = None
+    expected_end_at: Timestamp | None = None
 
     @property
     def mark(self) -> str:
@@ -48,6 +54,7 @@ def card(watch: Watch) -> Card:
     last_output_at = None
     if watch.last_output is not None:
         last_output_at = watch.wall_time(watch.last_output)
+    ahead = forecast(watch)
     summary = Card(
         health=health,
         detail=detail,
@@ -56,6 +63,9 @@ def card(watch: Watch) -> Card:
         source=next(iter(watch.sources), ""),
         lost=watch.contact_lost,
         standing=_standing(watch, health),
+        last_line=_last_line(watch),
+        progress=ahead.done,
+        expected_end_at=ahead.end_at,
     )
 
     end = outcome_of(watch)
@@ -77,6 +87,13 @@ def _standing(watch: Watch, health: Health) -> str:
     if watch.last_output and (watch.contact_lost or health == "no_readable_output"):
         stretch.append(watch.last_output)
     return f"{health} {watch.contact_lost} {stretch}"
+
+
+def _last_line(watch: Watch) -> str:
+    for line in reversed(watch.last_lines()):
+        if line.strip():
+            return brief(line, LAST_LINE_CHARS)
+    return ""
 
 
 def _ended_in_plain_view(spec: Started, ended: Ended, ran_s: Seconds) -> bool:

@@ -5,6 +5,7 @@ from enum import Enum
 from statistics import median_high
 
 from runtend.detect.jobs.observations.line import CounterPosition, Line
+from runtend.detect.jobs.pace import Mark, Pace
 from runtend.protocol.events import Seconds
 
 KEPT_COUNTERS = 24
@@ -44,6 +45,15 @@ class Counter:
     moved_at: Seconds
     advances: int = 0
     usual_gap: Seconds = 0
+    named: bool = False
+    pace: Pace | None = None  # If its lines give a total.
+
+    @classmethod
+    def first_seen(cls, position: CounterPosition, line: Line) -> "Counter":
+        counter = cls(position.values, position.done, line.text, line.now, named=position.layout.named)
+        if position.done is not None:
+            counter.pace = Pace(line.now, position.values[0], Mark(line.now, position.done))
+        return counter
 
     @property
     def unfinished(self) -> bool:
@@ -62,6 +72,8 @@ class Counter:
             gap = line.now - self.moved_at
             self.usual_gap += (gap - self.usual_gap) / min(self.advances, AVERAGED_STEPS)
 
+        if self.pace and position.done is not None:
+            self.pace.follow(position.values[0], position.done, line.now)
         self.values = position.values
         self.done = position.done
         self.line = line.text
@@ -170,7 +182,7 @@ class JobProgress:
             self.counters[position.key] = counter
             return counter.follow(position, line)
 
-        self.counters[position.key] = Counter(position.values, position.done, line.text, line.now)
+        self.counters[position.key] = Counter.first_seen(position, line)
         if len(self.counters) > KEPT_COUNTERS:
             del self.counters[next(iter(self.counters))]
         return Move.FIRST

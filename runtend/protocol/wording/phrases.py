@@ -25,14 +25,15 @@ def place(session: SessionSummary) -> str:
 
 
 def job_name(watch: WatchSummary) -> str:
-    return brief(watch.name or watch.purpose or watch.command, 80) or watch.id
+    return brief(watch.name or watch.purpose or watch.command, 80) or "unnamed job"
 
 
 def session_name(session: SessionSummary) -> str:
-    asked = ""
+    """Return the session's task, which is what its person last asked for."""
+    task = ""
     if session.activity:
-        asked = session.activity.request
-    return brief(asked or session.project or session.cwd, 80) or session.id
+        task = " ".join(printable(session.activity.request).split())
+    return task or f"{brief(session.host, 40)} session"
 
 
 def session_state(session: SessionSummary) -> str:

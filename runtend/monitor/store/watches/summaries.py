@@ -10,6 +10,9 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
     card = record.card
     behind_s = now - min(record.due_at or now, record.unread_since or now)
     state, detail = card.as_of_now(now - record.contact_at, behind_s)
+    expected_end_at = None
+    if state == card.health and card.expected_end_at and card.expected_end_at > now:
+        expected_end_at = card.expected_end_at  # Otherwise it is overdue, or the card is out of date.
     return WatchSummary(
         id=spec.watch,
         owner=record.owner,
@@ -35,6 +38,10 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         unnoticed=record.unnoticed,
         seen=record.seen,
         mutes=record.mutes,
+        foreground=spec.foreground,
+        last_line=card.last_line,
+        progress=card.progress,
+        expected_end_at=expected_end_at,
     )
 
 
