@@ -45,9 +45,14 @@ def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Time
     counts = {}
     if session.missed > missed_before:
         counts["dropped_events"] = session.missed - missed_before
+    summary = card(session)
+    wait = None
+    if lease.caught_up and not opened.subagent:  # A subagent's need is told as its parent's.
+        wait = summary.wait
     return Digested(
         state=dump_session(session),
-        card=card(session),
+        card=summary,
+        wait=wait,
         mode=mode,
         send=out.send,
         withdraw=out.withdraw,

@@ -1,6 +1,5 @@
 """Tells a job's owner of trouble that no agent is dealing with, and of its end."""
 
-import logging
 from dataclasses import replace
 
 from runtend.detect.escalation.alerts import Escalated, after_sending, notification
@@ -11,8 +10,7 @@ from runtend.monitor.store.work.alarms import AlarmLease
 from runtend.protocol.settings import Settings
 
 from .context import TaskContext, task, worker_context
-
-log = logging.getLogger(__name__)
+from .sending import send_alert
 
 
 @task(ESCALATE_TASK)
@@ -48,16 +46,9 @@ def _act(store: Store, settings: Settings, lease: AlarmLease) -> Escalated:
 
 def _send(store: Store, settings: Settings, lease: AlarmLease, owed: list[str], reason: str | None) -> Escalated:
     """Send the alarm to these destinations, or with no reason send its all-clear."""
-    from runtend.monitor.notify import notify  # Apprise is large, and most monitors never tell anyone.
-
     title, body = notification(lease.alarm, lease.user, reason, settings.public_url)
     reached = []
     for name in owed:
-        problem = notify(settings.escalation.destinations[name], title, body)
-        if problem:
-            log.warning("could not escalate %s to %s: %s", lease.ref, name, problem)
-            store.metrics.count("escalation_errors")
-        else:
+        if send_alert(store, settings, name, title, body):
             reached.append(name)
-            store.metrics.count("escalations")
     return after_sending(lease.so_far, reached, all_clear=reason is None, failed=reached != owed)

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import InitErrorDetails
 
+from runtend.detect.escalation.waits import NEEDS_YOU
 from runtend.detect.jobs.kinds import MEANINGS
 from runtend.detect.jobs.rules import JobRules
 from runtend.detect.rule_settings import NamedRule
@@ -53,6 +54,6 @@ def _error(details: InitErrorDetails) -> ValidationError:
 
 
 def kinds_to_mute(settings: Settings) -> list[str]:
-    """Return every kind of reminder and steer, with those that the user's own signatures add."""
+    """Return every kind of reminder, steer and alert, with those that the user's own signatures add."""
     of_signatures = {signature.kind for signature in settings.signatures.values()}
-    return sorted({*MEANINGS, *RULES["supervisor"], *of_signatures})
+    return sorted({*MEANINGS, *RULES["supervisor"], *of_signatures, NEEDS_YOU})

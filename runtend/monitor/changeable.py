@@ -23,6 +23,7 @@ _CHANGEABLE = (
     "surface.",
     "escalation.unseen_after_s",
     "escalation.open_after_s",
+    "escalation.needs_you_s",
     "escalation.lost_after_s",
     "escalation.notify_over_s",
 )

@@ -217,6 +217,7 @@ class Todo(InSession):
 class TurnEnd(InSession):
     type: Literal["turn_end"] = "turn_end"
     cancelled: bool = False
+    subagents_are_running: bool = Field(default=False, description="So the agent will be woken, and go on")
 
 
 class Needs(InSession):

@@ -92,6 +92,7 @@ class Mail(Model):
     messages: list[Message] = []
     gone: list[str] = Field(default=[], description="Those of `have` that are no longer pending: drop them")
     questions: list[HostQuestion] = Field(default=[], description="Answer these at /v1/answers. They come once")
+    desktop: list[str] = Field(default=[], description="Show these to the person, and not to an agent. They come once")
     surface: SurfaceChoices | None = Field(default=None, description="If they differ from the link's")
 
 

@@ -89,6 +89,7 @@ class AutoWatchSettings(Section):
 class EscalationSettings(Section):
     destinations: dict[Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")], SecretStr] = {}
     default: tuple[str, ...] = ()
+    needs_you_s: float = Field(default=60, ge=0, le=86400)
     unseen_after_s: float = Field(default=600, gt=0, le=86400)
     open_after_s: float = Field(default=1800, gt=0, le=86400)
     notify_over_s: float = Field(default=0, ge=0)

@@ -177,7 +177,7 @@ class OpenNeed(Model):
 
 class FinishedTurn(Model):
     at: Timestamp
-    worked_s: Seconds = Field(description="Since its person last spoke or answered a prompt")
+    worked_s: Seconds = Field(description="Apart from the time at prompts")
     reply: str = Field(description="The agent's last words. Untrusted")
     awaited: bool = Field(description="It was long, the agent has nothing left running, and nobody has looked")
 
@@ -207,6 +207,15 @@ class SessionCard(Model):
         finished_at = self.finished and self.finished.at
         needs_since = self.need and self.need.since
         return f"{self.state} {self.requested_at} {needs_since} {self.stuck_since} {finished_at}"
+
+    @property
+    def wait(self) -> str | None:
+        """An id for what the session waits for its person to do, if it does."""
+        if self.need:
+            return f"{self.need.kind} {self.need.since}"
+        if self.finished and self.finished.awaited:
+            return f"finished {self.finished.at}"
+        return None
 
     def condition(self, now: Timestamp, unheard_s: Seconds = 0) -> SessionCondition:
         """Return how the session stands, when its link has not been heard from for `unheard_s`."""

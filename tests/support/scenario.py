@@ -9,6 +9,7 @@ from runtend.tasks.digest import drain
 from runtend.tasks.escalate import run_escalation
 from runtend.tasks.harvest import run_harvest
 from runtend.tasks.probe import run_probe
+from runtend.tasks.tell_of_waits import run_telling
 
 from runtend.monitor.api.app import create_app
 from runtend.monitor.api.context import Monitor
@@ -19,6 +20,7 @@ from runtend.protocol.events import (
     Batch,
     Ended,
     Heartbeat,
+    Needs,
     Output,
     Said,
     SessionOpened,
@@ -51,7 +53,7 @@ class Scenario:
     def configure(self, **settings):
         self.settings = Settings.model_validate(settings)
 
-    # The store sends its tasks to these five, in the place of Celery.
+    # The store sends its tasks to these six, in the place of Celery.
 
     def digest(self):
         self.queue += [(self.now, None)] * self.copies
@@ -65,6 +67,10 @@ class Scenario:
     def escalate(self, alarm):
         for _ in range(self.copies):
             run_escalation(self.context, alarm)
+
+    def tell_of_waits(self, user):
+        for _ in range(self.copies):
+            run_telling(self.context, user)
 
     def harvest(self, session):
         for _ in range(self.copies):
@@ -181,6 +187,9 @@ class ScriptedSession:
 
     def todo(self, **statuses):
         self.tell(Todo, items=[{"text": text, "status": status} for text, status in statuses.items()])
+
+    def need(self, needs, asked="", **fields):
+        self.tell(Needs, needs=needs, asked=asked, **fields)
 
     def turn(self, text="go on"):
         self.tell(Said, type="user_message", text=text)

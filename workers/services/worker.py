@@ -21,7 +21,8 @@ from runtend.system.settings_file import load_settings, redis_url
 
 log = logging.getLogger(__name__)
 
-TASK_MODULES = [f"runtend.tasks.{name}" for name in ("digest", "check", "probe", "escalate", "harvest")]
+TASKS = ("digest", "check", "probe", "escalate", "tell_of_waits", "harvest")
+TASK_MODULES = [f"runtend.tasks.{name}" for name in TASKS]
 THREADS = 64  # Checks mostly wait for a judge.
 ASK_FOR_ROOM_S = 1
 IDLE_POLL_S = 10  # A task ends the wait at once, so this only says how often an idle worker wakes.

@@ -1,1 +1,1 @@
-"""When a job's owner must be told, because no agent is dealing with it."""
+"""When a person must be told: of a job that no agent is dealing with, or of an agent that waits for them."""

@@ -33,15 +33,15 @@ def notification(alarm: Alarm, owner: str, reason: str | None, public_url: str |
     else:
         title = f"[runtend] recovered: {summary}"
 
-    body = [_no_mentions(line) for line in lines]
+    body = [no_mentions(line) for line in lines]
     if public_url:
         body.append(f"More: {public_url.rstrip('/')}/watches/{owner}/{alarm.watch}")
     else:
         body.append(f"More: runtend status {alarm.watch}")
-    return _no_mentions(title), "\n".join(body)
+    return no_mentions(title), "\n".join(body)
 
 
-def _no_mentions(text: str) -> str:
+def no_mentions(text: str) -> str:
     """Keep a log's `@everyone`, or Feishu's `<at user_id="all">`, from calling anybody."""
     return re.sub(r"(?i)<(?=at\s)", "＜", text.replace("@", "＠"))
 

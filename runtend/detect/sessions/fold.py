@@ -103,7 +103,7 @@ def _happened(session: Session, event: SessionEvent, settings: SupervisorSetting
     session.began = session.began or event.at
     if session.person.holds_up_the_work:
         _wait_for_person(session, max(event.at - session.now, 0))
-    session.person.hear(event, has_work_running=session.waiting.busy)
+    session.person.hear(event, jobs_are_running=session.waiting.busy)
     session.now = event.at
     session.tokens += event.tokens
     if not _only_ends_a_wait(event):  # Such news may trail the session's end.

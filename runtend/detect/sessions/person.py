@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from runtend.protocol.events import Milestone, Needs, Said, Seconds, SessionEvent, Timestamp, ToolResult, TurnEnd
+from runtend.protocol.events import (
+    Milestone,
+    Missed,
+    Needs,
+    Said,
+    Seconds,
+    SessionEvent,
+    Timestamp,
+    ToolResult,
+    TurnEnd,
+)
 from runtend.protocol.status import LONG_TURN_S, FinishedTurn, OpenNeed
 from runtend.text.display import brief
 
@@ -12,12 +22,19 @@ KEPT_REPLY_CHARS = 200
 
 
 @dataclass
+class Turn:
+    began: Timestamp
+    waited_before_s: Seconds
+    reply: str = ""  # The agent's latest words.
+    paused: bool = False  # The agent has yielded, and its jobs or subagents will wake it.
+
+
+@dataclass
 class Person:
     needs: dict[str, OpenNeed] = field(default_factory=dict)  # By who has each, the oldest first.
     waited_s: Seconds = 0  # For how long, in all, the session's own needs have stopped its work.
-    present_at: Timestamp | None = None  # When the person last spoke, answered or looked.
-    turn_began: Timestamp | None = None
-    reply: str = ""  # The agent's latest words in this turn.
+    failure: OpenNeed | None = None  # The latest dead turn, until the agent works again.
+    turn: Turn | None = None
     finished: FinishedTurn | None = None
 
     @property
@@ -29,64 +46,91 @@ class Person:
     def holds_up_the_work(self) -> bool:
         return OWN in self.needs
 
-    def hear(self, event: SessionEvent, *, has_work_running: bool) -> None:
+    def hear(self, event: SessionEvent, *, jobs_are_running: bool) -> None:
         match event:
             case Needs():
                 self._set_need(event)
             case Said(type="user_message"):
-                self._work(event.at)
-                self.present_at = event.at
-                self.reply = ""
+                self._take_request(event.at)
             case Said():
-                self._work(event.at)
-                self.reply = brief(event.text, KEPT_REPLY_CHARS)
+                self._work(event.at).reply = brief(event.text, KEPT_REPLY_CHARS)
             case ToolResult(cancelled=False):
                 self._work(event.at)
             case TurnEnd():
-                self._end_turn(event, has_work_running)
+                self._end_turn(event, jobs_are_running or event.subagents_are_running)
             case Milestone(type="looked"):
-                self._look(event.at)
+                self._look()
             case Milestone(type="session_end"):
                 self.needs = {}
-                self.turn_began = None
-                self._look(event.at)
+                self._forget_turn()
+            case Missed():  # What was lost may have been a whole turn.
+                self._forget_turn()
 
     def _set_need(self, event: Needs) -> None:
         who = event.subagent or OWN
-        before = self.needs.get(who)
-        if before and (before.kind, before.asked) == (event.needs, event.asked):
+        if _is_same(self.needs.get(who), event):
+            return
+        self.needs.pop(who, None)
+        if not event.needs or len(self.needs) >= KEPT_NEEDS:
             return
 
-        if before:
-            del self.needs[who]
-            self.present_at = event.at
-        if event.needs and len(self.needs) < KEPT_NEEDS:
-            self.needs[who] = OpenNeed(kind=event.needs, since=event.at, asked=event.asked)
+        need = OpenNeed(kind=event.needs, since=event.at, asked=event.asked)
+        if need.kind == "failed":
+            # A timer may prompt the agent all night, and each turn die of the same error. That is one need.
+            if self.failure and _is_same(self.failure, event):
+                need = self.failure
+            self.failure = need
+            self.finished = None
+        self.needs[who] = need
 
-    def _work(self, at: Timestamp) -> None:
+    def _take_request(self, at: Timestamp) -> None:
+        if self.turn and (self.turn.paused or self._has_failed()):
+            self.turn = None
+        self._go_on(at)
+
+    def _work(self, at: Timestamp) -> Turn:
+        self.failure = None
+        return self._go_on(at)
+
+    def _go_on(self, at: Timestamp) -> Turn:
         """Note that a turn is under way. That ends no prompt, since other calls may run beside the one that asks."""
-        self.turn_began = self.turn_began or at
-        self.finished = None
         if self._has_failed():
             del self.needs[OWN]
+        self.finished = None
+        self.turn = self.turn or Turn(at, self.waited_s)
+        self.turn.paused = False
+        return self.turn
 
-    def _end_turn(self, event: TurnEnd, has_work_running: bool) -> None:
-        began = self.turn_began
-        self.turn_began = None
+    def _end_turn(self, event: TurnEnd, work_goes_on: bool) -> None:
+        turn = self.turn
+        self.turn = None
         if self._has_failed():
             return
         self.needs.pop(OWN, None)  # A prompt ends with its turn. A subagent in the background may go on asking.
-        if began is None:
+        if not turn:
             return
 
-        worked_s = event.at - max(began, self.present_at or began)
-        awaited = worked_s > LONG_TURN_S and not event.cancelled and not has_work_running
-        self.finished = FinishedTurn(at=event.at, worked_s=worked_s, reply=self.reply, awaited=awaited)
+        worked_s = event.at - turn.began - (self.waited_s - turn.waited_before_s)
+        awaited = worked_s > LONG_TURN_S and not event.cancelled and not work_goes_on
+        self.finished = FinishedTurn(at=event.at, worked_s=worked_s, reply=turn.reply, awaited=awaited)
+        if work_goes_on and not event.cancelled:
+            turn.paused = True
+            self.turn = turn
 
-    def _look(self, at: Timestamp) -> None:
-        self.present_at = at
+    def _look(self) -> None:
         if self.finished:
             self.finished = self.finished.model_copy(update={"awaited": False})
 
+    def _forget_turn(self) -> None:
+        if self._has_failed():
+            del self.needs[OWN]
+        self.failure = None
+        self.turn = None
+        self._look()
+
     def _has_failed(self) -> bool:
         return OWN in self.needs and self.needs[OWN].kind == "failed"
+
+
+def _is_same(need: OpenNeed | None, event: Needs) -> bool:
+    return need is not None and need.kind == event.needs and need.asked == event.asked

@@ -22,7 +22,15 @@ from runtend.link.privacy import reason_not_to_watch
 from runtend.link.processes.taps import TapKeeper
 from runtend.link.sending.mailbox import ChoicesKeeper
 from runtend.link.sessions.host_judge import Answerer, AskModel
-from runtend.link.sessions.raw_events import RawCompaction, RawEvent, RawNeeds, RawSessionEnd, RawToolResult, RawTurnEnd
+from runtend.link.sessions.raw_events import (
+    RawCompaction,
+    RawEvent,
+    RawLooked,
+    RawNeeds,
+    RawSessionEnd,
+    RawToolResult,
+    RawTurnEnd,
+)
 from runtend.link.sessions.session_events import outgoing
 from runtend.link.tools.calling import answer_call
 from runtend.link.tools.refusals import ToolError
@@ -176,8 +184,10 @@ class Bridge:
         if self.is_watching(opened.session):
             return
 
-        self._link.open_session(describe_opening(opened, self._host, self._context))
-        session = AgentSession(opened, self._context, self._lock)
+        opening = describe_opening(opened, self._host, self._context)
+        self._link.open_session(opening)
+        parent = self._sessions.get(opened.parent or "")
+        session = AgentSession(opened, self._context, self._lock, parent, opening.terminal)
         self._sessions[session.id] = session
         if session.cwd and not settings.jobs_only:
             self._events.take_first_look(session)
@@ -197,8 +207,11 @@ class Bridge:
         if reason:  # It has been excluded since it opened.
             self._close(session.id)
             self._left_out[session.id] = reason
-        else:
-            session.tick()
+            return
+
+        session.tick()
+        if session.lookout.someone_has_looked():
+            self._happened(session, RawLooked())
 
     def _happened(self, session: AgentSession, event: RawEvent, missed: int = 0) -> None:
         if isinstance(event, RawCompaction):
@@ -210,23 +223,19 @@ class Bridge:
         if isinstance(event, RawToolResult):
             session.note_result(event)
         if not self._context.settings.link.jobs_only:
-            self._events.send_event(session, event, missed)
-            self._pass_need_up(session, event)
+            self._send(session, event, missed)
 
-    def _pass_need_up(self, session: AgentSession, event: RawEvent) -> None:
-        """Give a subagent's need to the session that its person sees. A turn that fails is for its parent to handle."""
-        top = session
-        while top.parent in self._sessions:
-            top = self._sessions[top.parent]
-        if top is session:
-            return
+    def _send(self, session: AgentSession, event: RawEvent, missed: int) -> None:
+        now = time.time()
+        if isinstance(event, RawTurnEnd):
+            event = event.model_copy(update={"subagents_are_running": session.subagents.are_running(now)})
+        session.lookout.hear(event, now)
+        self._events.send_event(session, event, missed)
 
-        if isinstance(event, RawNeeds) and event.needs in ("permission", "answer"):
-            session.has_passed_need_up = True
-            self._events.send_event(top, event.model_copy(update={"subagent": session.id}), 0)
-        elif session.has_passed_need_up and isinstance(event, RawNeeds | RawTurnEnd | RawSessionEnd):
-            session.has_passed_need_up = False
-            self._events.send_event(top, RawNeeds(needs=None, subagent=session.id), 0)
+        if session.main:
+            need = session.main.subagents.hear(session.id, event, now)
+            if need:
+                self._events.send_event(session.main, need, missed=0)
 
     def _recap(self, session: str) -> None:
         """Tell the agent of its watches, since a compaction may have dropped all that it knew of them."""

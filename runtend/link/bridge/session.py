@@ -9,29 +9,42 @@ from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.session_watches import SessionWatches
+from runtend.link.bridge.subagents import Subagents
 from runtend.link.bridge.watch_request import WatchRequest
 from runtend.link.privacy import agent_may_read, touches_excluded
 from runtend.link.sessions.raw_events import RawEvent, RawToolResult
+from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Terminal, Timestamp
 from runtend.protocol.messages import Message
 
 
 class AgentSession:
     """Hold `lock` around every use, unless a method says otherwise."""
 
-    def __init__(self, opened: Open, context: Context, lock: threading.RLock) -> None:
+    def __init__(
+        self,
+        opened: Open,
+        context: Context,
+        lock: threading.RLock,
+        parent: "AgentSession | None",
+        terminal: Terminal | None,
+    ) -> None:
         self.id = opened.session
         self.cwd = opened.cwd
-        self.parent = opened.parent
-        self.has_passed_need_up = False
         self.context = context
         self.lock = lock
         self.tree = WorkingTree(Path(self.cwd))
         self.mode = context.mode
         if not self.mode and context.link.client.target.local:  # A team's default mode is not known here.
             self.mode = context.settings.mode
+
+        self.main: AgentSession | None = None  # For a subagent, the session that its person sees.
+        if parent:
+            self.main = parent.main or parent
+        self.subagents = Subagents()
+        self.lookout = Lookout(terminal, time.time())
 
         self.jobs = {job.job: job for job in opened.jobs if job.running}
         self._candidates = Candidates(context.redactor)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
+from runtend.link.desktop import notify_desktop
 from runtend.protocol.client import MonitorApi
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.messages import MAX_POLLED, Mail, Message, Poll
@@ -87,6 +88,8 @@ class Mailbox:
         mail = self._client.poll(self._next_poll(wait_s))
         if self._choices and mail.surface:
             self._choices.keep(mail.surface)
+        for line in mail.desktop:
+            notify_desktop(line)
         if self.answer:
             for question in mail.questions:
                 self.answer(question)

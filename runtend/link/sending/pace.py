@@ -12,13 +12,15 @@ from runtend.protocol.events import (
     Event,
     InSession,
     Milestone,
+    Needs,
     Seconds,
     SessionOpened,
     Started,
     ToolResult,
 )
 
-AWAITED = Started | Ended | Acknowledged | Milestone | SessionOpened  # Someone may be waiting, so no pause holds them.
+# Someone may be waiting for these, so no pause holds them.
+AWAITED = Started | Ended | Acknowledged | Milestone | Needs | SessionOpened
 CALM_OUTPUT_S = 1  # However idle the monitor, a progress bar is not worth ten requests a second.
 ALERT_S = 10  # Rules often need the pause after a line that looks wrong, and they learn of time only from events.
 ALERT_HEARTBEAT_S = 1

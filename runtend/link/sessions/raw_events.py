@@ -56,6 +56,7 @@ class RawTodo(RawEvent):
 class RawTurnEnd(RawEvent):
     type: Literal["turn_end"] = "turn_end"
     cancelled: bool = False
+    subagents_are_running: bool = Field(default=False, description="A live link finds this out by itself")
 
 
 class RawNeeds(RawEvent):

@@ -1,10 +1,15 @@
-"""The terminal in which a person sees a session."""
+"""The terminal in which a person sees a session, and whether they have been at it since a long turn ended."""
 
 import sys
+from pathlib import Path
 
 import psutil
 
-from runtend.protocol.events import Terminal
+from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd, RawUserMessage
+from runtend.protocol.events import Terminal, Timestamp
+from runtend.protocol.status import LONG_TURN_S
+
+REDRAW_S = 2  # A host may query its terminal as it redraws, and the answer is input too.
 
 
 def terminal_of(pid: int | None) -> Terminal | None:
@@ -23,3 +28,39 @@ def terminal_of(pid: int | None) -> Terminal | None:
     # tmux sets this to its socket, its pid and a session's number, with commas between them.
     socket = variables.get("TMUX", "").rsplit(",", 2)[0]
     return Terminal(device=device, tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
+
+
+class Lookout:
+    """Tells when someone comes to the terminal. Like `w`, it goes by the time of the last input, and reads none."""
+
+    def __init__(self, terminal: Terminal | None, now: Timestamp) -> None:
+        self._terminal = terminal
+        self._idle = True
+        self._asked_at = now
+        self._ended_at: Timestamp | None = None  # Of a long turn that nobody has looked at.
+
+    def hear(self, event: RawEvent, now: Timestamp) -> None:
+        if isinstance(event, RawUserMessage):
+            self._ended_at = None
+            if self._idle:
+                self._asked_at = now
+            self._idle = False
+        elif isinstance(event, RawToolResult):
+            self._idle = False
+        elif isinstance(event, RawTurnEnd):
+            self._idle = True
+            if now - self._asked_at > LONG_TURN_S:
+                self._ended_at = now
+
+    def someone_has_looked(self) -> bool:
+        """Return True once for each long turn, after the first input that follows it."""
+        if not self._terminal or self._ended_at is None:
+            return False
+        try:
+            input_at = Path(self._terminal.device).stat().st_atime
+        except OSError:
+            return False
+        if input_at <= self._ended_at + REDRAW_S:
+            return False
+        self._ended_at = None
+        return True

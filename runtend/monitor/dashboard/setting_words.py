@@ -64,6 +64,7 @@ _OTHERS = {
         "its to-do list"
     ),
     "memory.cooldown_s": "The fewest seconds between two gatherings, unless the session has ended or asks for one",
+    "escalation.needs_you_s": "Seconds for which an agent may wait for its person before they are told. 0 is for never",
     "escalation.lost_after_s": (
         "Seconds without contact with a job before its owner is told. Not for laptops, or jobs that nobody asked to "
         "watch"

@@ -28,6 +28,7 @@ from runtend.monitor.store.work.probes import Probes
 from runtend.monitor.store.work.schedule import Schedule
 from runtend.monitor.store.work.spending import Spending
 from runtend.monitor.store.work.streams import Streams
+from runtend.monitor.store.work.waits import Waits
 
 # The codec upgrades each record of format 1 as it is read, and those of format 2 need no change. The number is there to
 # keep out a release that reads format 2: it shares lessons by a folder's name, so it could show the team private ones.
@@ -71,6 +72,7 @@ class Store:
         self.spending = Spending(backend)
         self.probes = Probes(backend)
         self.records = Records(backend)
+        self.waits = Waits(backend, self.records)
         self.catalogue = Catalogue(backend, self.records)
         self.members = Members(backend, self.lessons, self.tokens)
 

@@ -11,6 +11,7 @@ URGENT = "rt:urgent"  # sorted set: stream ref -> since when it may go ahead of 
 DUE = "rt:due"  # sorted set: stream ref -> when its check is due, or should be sent again
 DUE_SINCE = "rt:due-since"  # sorted set: stream ref -> when its check is due, however often it was sent again
 ALARMS = "rt:alarms"  # sorted set: alarm ref -> when to look at it
+WAITS_DUE = "rt:waits-due"  # sorted set: user -> when to look at the sessions that wait for them
 HARVESTS = "rt:harvests"  # sorted set: a session stream's ref -> when to harvest it
 SHARED = "rt:shared"  # set: `user/` and a Lesson's `filed_under`, for the lessons that the team may see
 LESSON_VERSIONS = "rt:lesson-versions"  # hash: user -> a number that changes with their lessons
@@ -48,6 +49,7 @@ STREAM = "rt:stream:"  # + stream ref, stream: events not digested yet, a line e
 #   its checks        generation, due_at, resends, check_token, check_lease, check_again, pulled_forward,
 #                     verdict_entry, verdict_at
 #   a host's judge    asking, question, answer
+#   a session's wait  wait (its id), wait_told, wait_retry_at, wait_done
 #   a person's        noticed: 1 once a watch's end is seen, or the `standing` in which anything else was seen
 WATCH = "rt:watch:"
 CHECKS = "rt:checks:"  # + stream ref, list: the last checks, newest first
@@ -56,6 +58,9 @@ MESSAGE = "rt:message:"  # + message ref, hash: body, receipt, at, seen_at, sess
 OUTBOX = "rt:outbox:"  # + session ref, list: the message refs that are not seen yet
 SESSION = "rt:session:"  # + session ref, string: its `session` event
 ALARM = "rt:alarm:"  # + alarm ref, hash: body, at, watch, sent, token, told, attempts, recovered
+WAITS = "rt:waits:"  # + user, sorted set: a session stream's ref -> since when it has waited for them, untold
+TELLING = "rt:telling:"  # + user, hash about the task for their waits: sent, token, again
+DESKTOP = "rt:desktop:"  # + session ref, list with a short life: lines for the desktop of its machine
 LESSONS = "rt:lessons:"  # + user, hash: id -> Lesson
 LESSON_DATES = "rt:lesson-dates:"  # + user, sorted set: id -> its date
 # + user, hash: an error's clue -> the id of the latest lesson about it; and for each lesson that a later one took that

@@ -7,6 +7,7 @@ RETENTION_S = 7 * 24 * 3600
 SPOOL_MEMORY_S = 30 * 24 * 3600  # This is longer than a link keeps an unsent spool, so a repeat is always known.
 BASELINES_LAST_S = 90 * 24 * 3600
 SHARED_CAUSE_S = 24 * 3600
+DESKTOP_S = 30  # A later notification might come after the answer.
 
 # How much is kept for each user.
 MAX_LIVE_WATCHES = 2000

@@ -28,6 +28,8 @@ def client_of(monitor, change=lambda answer: answer):
 
     def send(request):
         response = monitor.api.request(request.method, request.path, content=request.body, headers=headers)
+        if not response.content:
+            return ApiResponse(response.status_code, b"")
         return ApiResponse(response.status_code, json.dumps(change(response.json())).encode())
 
     return MonitorApi("the monitor", send)
@@ -52,6 +54,10 @@ def use_status(client, job):
     assert client.find_watches(WatchFilter(query="train & test")).total == 1
     assert client.find_watches(WatchFilter(state="failed")).total == 0
     assert client.find_sessions(SessionFilter(owner="ada", limit=1)).total == 2
+    client.mark_session_seen(job.session.id)
+    assert client.session(job.session.id).seen
+    with pytest.raises(NotFoundError, match="no finished watch"):
+        client.mark_watch_seen(job.id)
 
 
 def use_ratings_and_mutes(client, job):

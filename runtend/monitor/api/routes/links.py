@@ -94,7 +94,7 @@ async def poll_messages(poll: PollBody, request: Request, caller: Caller, bearer
             changed.clear()
             answer = await run_in_threadpool(_collect, monitor, caller.name, poll)
             left_s = deadline - time.monotonic()
-            has_news = answer.messages or answer.gone or answer.questions or answer.surface
+            has_news = answer.messages or answer.gone or answer.questions or answer.desktop or answer.surface
             if has_news or left_s <= 0:
                 return answer
 

@@ -67,6 +67,8 @@ class Backend:
                     self.dispatcher.check(ref, generation, float(delay_s))
                 case ["escalate", ref]:
                     self.dispatcher.escalate(ref)
+                case ["tell_of_waits", user]:
+                    self.dispatcher.tell_of_waits(user)
                 case ["harvest", ref]:
                     self.dispatcher.harvest(ref)
 

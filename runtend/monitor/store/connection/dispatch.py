@@ -18,6 +18,7 @@ CHECK_QUEUE = "judge"
 PROBE_TASK = "runtend.probe"
 HARVEST_TASK = "runtend.harvest"
 ESCALATE_TASK = "runtend.escalate"
+WAITS_TASK = "runtend.tell_of_waits"
 
 
 class Dispatcher(Protocol):
@@ -30,6 +31,8 @@ class Dispatcher(Protocol):
     def probe(self, ref: str) -> None: ...
 
     def escalate(self, alarm: str) -> None: ...
+
+    def tell_of_waits(self, user: str) -> None: ...
 
     def harvest(self, session: str) -> None: ...
 
@@ -71,6 +74,9 @@ class CeleryDispatcher:
 
     def escalate(self, alarm: str) -> None:
         self._send(ESCALATE_TASK, (alarm,), 0)
+
+    def tell_of_waits(self, user: str) -> None:
+        self._send(WAITS_TASK, (user,), 0)
 
     def harvest(self, session: str) -> None:
         self._send(HARVEST_TASK, (session,), 0)

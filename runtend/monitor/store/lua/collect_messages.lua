@@ -1,13 +1,14 @@
--- Lists the messages and the questions that wait for some sessions, and notes that those sessions are alive.
+-- Lists the messages, questions and desktop lines that wait for some sessions, and notes that those sessions are alive.
 --
 -- ARGV: now, the user, then the sessions' refs
--- Keys: SESSION, SESSIONS, QUESTIONS, OUTBOX, LISTED; it reads MESSAGE and WATCH
--- Returns {messages, questions}. A message is {ref, body, 1 if it is held}.
+-- Keys: SESSION, SESSIONS, QUESTIONS, DESKTOP, OUTBOX, LISTED; it reads MESSAGE and WATCH
+-- Returns {messages, questions, lines}. A message is {ref, body, 1 if it is held}.
 local user = ARGV[2]
 local FIRST_SESSION = 3
 
 local messages = {}
 local questions = {}
+local lines = {}
 
 local function keep_alive(session)
   if redis.call('EXPIRE', SESSION .. session, RETENTION_S) == 0 then return end
@@ -21,6 +22,13 @@ local function take_questions(session)
   for _, question in ipairs(redis.call('HVALS', QUESTIONS .. session)) do
     table.insert(questions, question)
     redis.call('DEL', QUESTIONS .. session)
+  end
+end
+
+local function take_lines(session)
+  for _, line in ipairs(redis.call('LRANGE', DESKTOP .. session, 0, -1)) do
+    table.insert(lines, line)
+    redis.call('DEL', DESKTOP .. session)
   end
 end
 
@@ -39,6 +47,7 @@ for i = FIRST_SESSION, #ARGV do
   local session = ARGV[i]
   keep_alive(session)
   take_questions(session)
+  take_lines(session)
   list_messages(session)
 end
-return {messages, questions}
+return {messages, questions, lines}

@@ -11,11 +11,13 @@
 --   raise_alarms             new alarms: {ref, body}
 --   clear_alarms             the refs of alarms whose trouble is over
 --   drop_alarms              the refs of alarms that need no all-clear
+--   wait                     an id for what the session waits for its person to do, if it does
 --   job_summary              an event for the supervisor of the watch's session, if there is news
 --   check_in_s, harvest_in_s when a check or a harvest is due, if one is
 --   counts, reminder_delay   what to add to the monitor's counters and to its histogram
 -- Keys: WATCH, STREAM, DIRTY, LISTED, METRICS; for messages MESSAGE, MESSAGES, OUTBOX, SHARED_CAUSES and CHANGES; for
---   what is due ALARM, ALARMS, DUE, DUE_SINCE and HARVESTS; at a watch's end LIVE, FINISHED and those of `delete`
+--   what is due ALARM, ALARMS, DUE, DUE_SINCE and HARVESTS; for a wait WAITS, WAITS_DUE and TELLING; at a watch's end
+--   LIVE, FINISHED and those of `delete`
 -- Returns false if the lease has passed to another worker.
 local ref, changes = end_lease(DIGEST_LEASE)
 if not ref then return false end
@@ -116,6 +118,24 @@ local function release_stream()
   end
 end
 
+local function note_wait()
+  local waits = WAITS .. user
+  if not changes.wait then return redis.call('ZREM', waits, ref) end
+  if redis.call('HGET', key, 'wait') ~= changes.wait then
+    redis.call('HSET', key, 'wait', changes.wait)
+    redis.call('HDEL', key, 'wait_told', 'wait_retry_at', 'wait_done')
+    redis.call('ZREM', waits, ref)
+  end
+  if redis.call('HEXISTS', key, 'wait_done') == 1 then return end
+  if redis.call('ZADD', waits, 'NX', stamp(now), ref) == 0 then return end
+
+  if redis.call('HEXISTS', TELLING .. user, 'token') == 1 then
+    redis.call('HSET', TELLING .. user, 'again', 1) -- The task in flight has not seen this wait.
+  else
+    redis.call('ZADD', WAITS_DUE, stamp(now), user)
+  end
+end
+
 -- A session's stream never finishes, so its retention starts afresh with each digest.
 local function keep_session()
   start_retention()
@@ -171,7 +191,10 @@ if changes.finished then
   finish()
 else
   release_stream()
-  if changes.is_session then keep_session() end
+  if changes.is_session then
+    keep_session()
+    note_wait()
+  end
   if changes.check_in_s == 0 then redis.call('HSET', key, 'pulled_forward', 1) end
   if changes.check_in_s then pull_check_forward(ref, changes.check_in_s) end
 end

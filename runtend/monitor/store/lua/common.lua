@@ -35,6 +35,7 @@ end
 local DIGEST_LEASE = {record = WATCH, token = 'digest_token', due = DIRTY}
 local CHECK_LEASE = {record = WATCH, token = 'check_token', due = DUE}
 local ALARM_LEASE = {record = ALARM, token = 'token', due = ALARMS}
+local WAITS_LEASE = {record = TELLING, token = 'token', due = WAITS_DUE}
 
 -- Returns the lease's end, which is when the work falls due again.
 local function take_lease(lease, ref)
@@ -173,7 +174,7 @@ local function delete(ref)
     redis.call('DEL', MESSAGE .. message, ALARM .. message)
   end
   redis.call('DEL', ALARM .. ref .. '.end', WATCH .. ref, STREAM .. ref, CHECKS .. ref, MESSAGES .. ref)
-  for _, set in ipairs({DIRTY, URGENT, DUE, DUE_SINCE, HARVESTS, CONTACT, LIVE .. user, FINISHED .. user}) do
+  for _, set in ipairs({DIRTY, URGENT, DUE, DUE_SINCE, HARVESTS, CONTACT, LIVE .. user, FINISHED .. user, WAITS .. user}) do
     redis.call('ZREM', set, ref)
   end
 end

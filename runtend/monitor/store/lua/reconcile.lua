@@ -1,8 +1,8 @@
 -- Asks for a task for each piece of work that is overdue, and notes the links that have gone quiet.
 --
 -- ARGV: now, the name of the digest queue, the name of the check queue
--- Keys: it sweeps DUE, CONTACT, BACKLOGS, ALARMS and HARVESTS, and reads DIRTY and the two queues. For what it finds it
---   changes DUE_SINCE, WATCH, STREAM, DIRTY, BACKLOG and ALARM, and the keys of `delete`.
+-- Keys: it sweeps DUE, CONTACT, BACKLOGS, ALARMS, WAITS_DUE and HARVESTS, and reads DIRTY and the two queues. For what
+--   it finds it changes DUE_SINCE, WATCH, STREAM, DIRTY, BACKLOG, ALARM and TELLING, and the keys of `delete`.
 -- Returns the refs of damaged records.
 local digest_queue = ARGV[2]
 local check_queue = ARGV[3]
@@ -57,6 +57,11 @@ local function send_escalation(ref)
   table.insert(tasks, {'escalate', ref})
 end
 
+local function send_telling(user)
+  redis.call('HSET', TELLING .. user, 'sent', 1)
+  table.insert(tasks, {'tell_of_waits', user})
+end
+
 local function send_harvest(ref)
   table.insert(tasks, {'harvest', ref})
 end
@@ -66,6 +71,7 @@ if redis.call('LLEN', check_queue) < LONG_QUEUE then sweep(DUE, now - CHECK_GRAC
 sweep(CONTACT, now, report_lost_contact)
 sweep(BACKLOGS, now, give_up_on_backlog)
 sweep(ALARMS, now, send_escalation)
+sweep(WAITS_DUE, now, send_telling)
 sweep(HARVESTS, now, send_harvest)
 
 if not needs_digest then needs_digest = #older_than(DIRTY, now - DIGEST_GRACE_S) > 0 end

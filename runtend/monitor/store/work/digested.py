@@ -49,6 +49,7 @@ class Digested:
     mode: Mode = "observe"
     job_summary: str | None = None  # It goes to the supervisor of the watch's session.
     alarms: AlarmChanges | None = None
+    wait: str | None = None  # It names what the session waits for its person to do.
     counts: dict[str, int] = field(default_factory=dict)
     is_trial: bool = False  # A trial's messages count in no total.
     read_at: Timestamp | None = None  # This is when the link read the output that was digested.
@@ -79,6 +80,7 @@ def changes_to_commit(lease: StreamLease, digested: Digested, now: Timestamp) ->
         "withdraw": [make_ref(user, message) for message in digested.withdraw],
         "send": [_delivery(user, message, digested.mode, lease.mutes) for message in digested.send],
         "job_summary": digested.job_summary,
+        "wait": digested.wait,
         "check_in_s": digested.check_in_s,
         "harvest_in_s": digested.harvest_in_s,
         "raise_alarms": [{"ref": make_ref(user, alarm.id), "body": alarm.model_dump_json()} for alarm in alarms.raised],

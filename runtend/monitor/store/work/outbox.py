@@ -26,7 +26,7 @@ class Outbox:
     def collect(self, user: str, poll: Poll) -> Mail:
         """Return what the link lacks, and what it should drop. Only a receipt takes a message out of the outbox."""
         sessions = [make_ref(user, name) for name in poll.sessions]
-        messages, questions = self._backend.run("collect_messages", user, *sessions)
+        messages, questions, lines = self._backend.run("collect_messages", user, *sessions)
 
         have = {make_ref(user, name): name for name in poll.have}
         pending = {ref for ref, _, _ in messages}
@@ -35,6 +35,7 @@ class Outbox:
             messages=load_all(Message, lacking),
             gone=[name for ref, name in have.items() if ref not in pending],
             questions=load_all(HostQuestion, questions),
+            desktop=lines,
         )
 
     def listen(self, on_change: Callable[[str, str], None], stop: threading.Event) -> None:

@@ -1,0 +1,65 @@
+"""Decides when a person is told that their agents wait for them, and of which in one message."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from runtend.detect.escalation.alerts import Escalated
+from runtend.protocol.events import Seconds, SessionOpened
+from runtend.protocol.status import SessionCard
+
+NEEDS_YOU = "needs_you"  # The name to mute these alerts by.
+
+TOGETHER_S = 15  # Waits that began this close together share a message, which is sent when the last of them is due.
+LOOK_AGAIN_S = 2
+REVIEW_EVERY_S = 15  # The settings may change meanwhile.
+GIVE_UP_AFTER_S = 900  # Past its time, for a wait of which nobody can say whether it goes on.
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A session that has waited for its person, and that they have not been told of everywhere."""
+
+    id: str  # Its card's `wait`, when the wait began.
+    opened: SessionOpened
+    card: SessionCard
+    age_s: Seconds
+    so_far: Escalated
+    retry_in_s: Seconds  # It is above 0 while a destination that failed is left alone.
+    unwanted: bool  # It is muted, or has been marked as seen.
+    in_doubt: bool  # Its link is out of reach or has events unread, so the person may have answered.
+
+
+@dataclass
+class Plan:
+    tell: list[Wait] = field(default_factory=list)  # The longest wait is first.
+    drop: list[Wait] = field(default_factory=list)
+    again_in_s: Seconds | None = None  # It is set if any wait is in neither list.
+
+
+def plan(waits: Sequence[Wait], delay_s: Seconds) -> Plan:
+    planned = Plan()
+    early = []
+    delays = []
+    for wait in sorted(waits, key=lambda wait: -wait.age_s):
+        if not delay_s or wait.card.wait != wait.id:
+            planned.drop.append(wait)
+        elif wait.age_s < delay_s:
+            early.append(wait)
+            delays.append(min(delay_s - wait.age_s, REVIEW_EVERY_S))
+        elif wait.unwanted or (wait.in_doubt and wait.age_s > delay_s + GIVE_UP_AFTER_S):
+            planned.drop.append(wait)
+        elif wait.in_doubt:
+            delays.append(LOOK_AGAIN_S)
+        elif wait.retry_in_s > 0:
+            delays.append(wait.retry_in_s)
+        else:
+            planned.tell.append(wait)
+
+    if planned.tell and any(_began_together(planned.tell[0], wait) for wait in early):
+        planned.tell = []
+    planned.again_in_s = min(delays, default=None)
+    return planned
+
+
+def _began_together(first: Wait, later: Wait) -> bool:
+    return not later.unwanted and first.age_s - later.age_s <= TOGETHER_S
