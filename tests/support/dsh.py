@@ -18,6 +18,13 @@ from tests.support.waiting import eventually
 
 DSH = shutil.which("dsh", path=Path(sys.executable).parent)
 
+# DSH's gateway holds each prompt until a page answers it. The page itself cannot load from the wheel, which lacks one
+# of its packages.
+PROMPTS = """
+const gateway = ctx.get("typertGateway");
+const prompts = [...gateway.pendingRemoteEvents.values()].filter(({ frame }) => frame.agentId === given.id);
+"""
+
 
 class Dsh:
     def __init__(self, machine, mode="act", env=None):
@@ -136,6 +143,27 @@ class Agent(Player):
 
     def run_in_foreground(self, command, *, waits=True):
         self.begin("bash", command=command, description="run a command", timeout_ms=600_000)
+
+    def ask_permission(self, command):
+        """Begin a command outside the sandbox. DSH asks first, unless it was started with full access."""
+        wider = {"sandbox_permissions": "danger-full-access", "justification": "it writes elsewhere"}
+        self.begin("bash", command=command, description="run a command", timeoutMs=600_000, **wider)
+
+    def ask_question(self, question):
+        self.begin("ask_user_question", questions=[{"id": "q", "question": question}])
+
+    @property
+    def open_prompts(self):
+        return self.dsh.run(f"{PROMPTS} return prompts.length", id=self.id)
+
+    def answer_prompt(self, value):
+        """Answer the newest prompt, as DSH's page would."""
+        eventually(lambda: self.open_prompts)
+        settle = "gateway.settleRemoteEvent(prompts.at(-1), {kind: 'result', value: given.value})"
+        self.dsh.run(PROMPTS + settle, id=self.id, value=value)
+
+    def cancel(self):
+        self.dsh.run("ctx.sessionController.cancel({sessionId: given.id})", id=self.id)
 
     def delegate(self):
         self.call("subagent", description="look", prompt="look around", run_in_background=True)

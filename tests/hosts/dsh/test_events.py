@@ -122,7 +122,7 @@ def test_notices_lists_and_a_cancel(dsh, recorder):
     eventually(lambda: agent.call("job_list") and any("finished" in text for text in agent.said))
     agent.run_in_foreground("touch begun; sleep 60")
     eventually((dsh.project / "begun").exists)
-    dsh.run("ctx.sessionController.cancel({sessionId: given.id})", id=agent.id)
+    agent.cancel()
 
     events = events_of(dsh, recorder, agent)
     assert {event["about_repeats"] for event in events if event["type"] == "host_notice"} == {True, False}
