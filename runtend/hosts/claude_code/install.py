@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
+from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST
 from runtend.hosts.claude_code.tap import loading_line
 from runtend.hosts.installing.plugin import PluginInstallation, hooks
 from runtend.hosts.tap.scripts import PRELUDE
@@ -16,6 +17,13 @@ from runtend.system.home import Home
 TOOL_PREFIX = "mcp__plugin_runtend_runtend"
 # A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.
 HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{TOOL_PREFIX}.*", "PostToolUseFailure": ""}
+SERVER = "plugin:runtend:runtend"
+# The fields that say what a person may be asked. These hooks decide nothing, and the sidecar answers them at once.
+ASKING_HOOKS = {
+    PERMISSION_REQUEST: {"tool": "tool_name", "input": "tool_input"},
+    ELICITATION: {"asker": "mcp_server_name", "message": "message"},
+}
+ASKING_TIMEOUT_S = 1  # Some dialogs wait for their hooks, so a sidecar that hangs must not be waited for.
 
 
 class ClaudeCodeInstallation(PluginInstallation):
@@ -24,7 +32,9 @@ class ClaudeCodeInstallation(PluginInstallation):
     next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
-        wanted = hooks("plugin:runtend:runtend", HOOKS, agent="agent_id")
+        wanted = hooks(SERVER, HOOKS, agent="agent_id")
+        for event, fields in ASKING_HOOKS.items():
+            wanted["hooks"] |= hooks(SERVER, {event: ""}, ASKING_TIMEOUT_S, agent="agent_id", **fields)["hooks"]
         if sys.platform != "win32":
             wanted["hooks"]["SessionStart"] = [{"hooks": [self._hook_that_loads_the_tap()]}]
 

@@ -3,20 +3,20 @@
 
 const MOD_FOLDER = "set by install";
 const LOOK_EVERY_MS = 1000;
+const SIDECAR_LAG_MS = 2000; // After this long, its status file takes account of a new prompt.
 const KEPT_TAKEN = 100;
 const HALTED = "[runtend] ended this turn, as supervisor.halt asks"; // The transcript has no other sign of a halt.
 const ALREADY_READ = "the agent has already had this message from runtend";
 const REMINDER_HEAD = /^\[runtend\] (?:reminder|stop) [\w.-]+:/;
-const MAIN_AGENT = undefined; // Only a subagent has an `agent_id`.
 
 const taken = new Set(); // The messages that have gone to the model as context.
 const done = new Set(); // The lines that have been shown, and the halts that have been made.
-const asking = new Set(); // The agents at a permission prompt, which the end of a turn would dismiss.
 const unread = new Map(); // The reminders in Claude Code's queue, by their first words, which hold the id.
 const readEarly = new Set(); // The reminders that the model has had, although they are still in the queue.
 let turnId = null;
 let released = false; // We have ended a wait, and the next turn has not begun.
 let looking = false;
+let askedAt = 0;
 
 async function read($, file) {
   if (!(await $.fs.exists(file))) return {};
@@ -47,8 +47,8 @@ async function look($) {
     if (isFirstTime(id)) $.ui.log(line);
   }
 
-  if (mayRelease) asking.delete(MAIN_AGENT); // The command runs, so its user has allowed it.
-  if (unread.size && mayRelease && !asking.size) {
+  if (Date.now() - askedAt < SIDECAR_LAG_MS) return; // To end the turn would dismiss the prompt.
+  if (unread.size && mayRelease) {
     released = true;
     await $.turn.abort({ turnId }); // Claude Code moves the command to the background, and starts the next turn.
   }
@@ -57,6 +57,11 @@ async function look($) {
     await $.turn.abort({ turnId });
     $.ui.log(HALTED);
   }
+}
+
+function noteAsking($, event, next) {
+  askedAt = Date.now();
+  return next(event);
 }
 
 function withContext(result, texts) {
@@ -97,17 +102,14 @@ export function register(on) {
   });
 
   on("classic.PostToolBatch", async ($, event, next) => {
-    asking.delete(event.agent_id);
     const result = await next(event);
     if (!event.agent_id) unread.clear();
     const texts = await takePending($, event.agent_id).catch(() => []);
     return withContext(result, texts);
   });
 
-  on("classic.PermissionRequest", ($, event, next) => {
-    asking.add(event.agent_id);
-    return next(event);
-  });
+  on("classic.PermissionRequest", noteAsking);
+  on("classic.Elicitation", noteAsking);
 
   on("session.receive", ($, event, next) => {
     const head = REMINDER_HEAD.exec(event.text)?.[0];

@@ -8,8 +8,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from runtend.hosts.claude_code.asked import need_of
 from runtend.hosts.claude_code.foreground import Foreground
 from runtend.hosts.claude_code.mod_files import ModFiles
+from runtend.hosts.claude_code.prompts import Prompt
+from runtend.hosts.claude_code.status_file import HostStatus
 from runtend.hosts.claude_code.tool_results import BackgroundJob, CommandEnded
 from runtend.hosts.claude_code.transcript import ClaudeTranscript, subagent_transcripts
 from runtend.hosts.sidecar.hook import Hook
@@ -21,6 +24,7 @@ from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import SessionOrder
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.processes.stopper import stop_tree
+from runtend.link.sessions.raw_events import RawEvent, RawLooked, RawNeeds, RawTurnEnd
 from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
@@ -30,6 +34,7 @@ SUBAGENTS_EVERY_S = 0.5
 FILE_CLOCK_LAG_S = 0.1  # A file's clock is coarser than ours.
 MOD_ACTS_WITHIN_S = 10
 INBOX_TIMEOUT_S = 1
+TURN_END_LAG_S = 2  # The transcript says better how a turn ended, so it is given this long to do so.
 
 
 class ClaudeCodeSession(HostSession):
@@ -39,12 +44,17 @@ class ClaudeCodeSession(HostSession):
         self._outputs: dict[str, Path] = {}  # By job.
         self._foreground = Foreground()
         self._halted_at: Timestamp | None = None
+        self.may_be_asking = False  # To end the turn would dismiss a prompt.
 
     def attach(self, hook: Hook) -> ClaudeTranscript:
         self._first_hook = hook
         self._mod = ModFiles(self._mod_folder, hook.caller)
         self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
-        return ClaudeTranscript()
+        self._prompt: Prompt | None = None  # The one that the monitor has been told of.
+        self._in_step_at = time.time()  # When Claude Code's status last agreed with the transcript.
+        self._is_in_view = False
+        self._transcript = ClaudeTranscript()
+        return self._transcript
 
     def shown_by(self) -> int:
         return os.getppid()
@@ -61,6 +71,44 @@ class ClaudeCodeSession(HostSession):
             if file.stat().st_mtime > last_look - FILE_CLOCK_LAG_S:
                 hooks.append(replace(self._first_hook, transcript=file, agent=file.stem.removeprefix("agent-")))
         return hooks
+
+    # Its person.
+
+    def possible_prompts(self) -> list[Prompt]:
+        """Return what each open call would ask, unless it is known to be running."""
+        prompts = []
+        for name, call in self.reader.calls.items():
+            if name not in self._foreground.jobs and call.tool != "Agent":
+                prompts.append(Prompt(self.id, need_of(call.tool, call.given)))
+        return prompts
+
+    def set_prompt(self, prompt: Prompt | None) -> None:
+        if prompt == self._prompt:
+            return
+        if self._prompt:  # The next may have the same words.
+            self._happened(RawNeeds(needs=None))
+        if prompt:
+            self._happened(prompt.need)
+        self._prompt = prompt
+
+    def follow_status(self, status: HostStatus, now: Timestamp) -> None:
+        """Report what only the status shows: a turn whose end has no row, and a person who has moved on."""
+        if self.idle_since or not status.is_idle:
+            self._in_step_at = now
+        elif now - self._in_step_at > TURN_END_LAG_S:
+            self._happened(self._transcript.end_unrecorded_turn())
+
+        # After /clear or /resume, this session stays open until the next prompt.
+        was_in_view = self._is_in_view
+        self._is_in_view = status.session == self.id
+        if was_in_view and not self._is_in_view:
+            self._happened(RawNeeds(needs=None))
+            self._happened(RawLooked())
+
+    def _happened(self, event: RawEvent) -> None:
+        super()._happened(event)
+        if isinstance(event, RawTurnEnd):  # The monitor ends a prompt with its turn.
+            self._prompt = None
 
     # Jobs.
 
@@ -155,8 +203,12 @@ class ClaudeCodeSession(HostSession):
         self.for_person = {name: line for name, line in self.for_person.items() if line.at > oldest}
         if self._halted_at and self._halted_at <= oldest:
             self._halted_at = None
-        if not self.parent:
-            lines = {name: line.text for name, line in self.for_person.items()}
+        if self.parent:
+            return
+        lines = {name: line.text for name, line in self.for_person.items()}
+        if self.may_be_asking:
+            self._mod.set_status(show=lines, may_release=False, halted_at=None)
+        else:
             self._mod.set_status(show=lines, may_release=self._may_release(), halted_at=self._halted_at)
 
     def _may_release(self) -> bool:

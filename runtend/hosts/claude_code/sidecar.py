@@ -2,20 +2,31 @@
 
 import os
 import shutil
+import time
+from pathlib import Path
 
 import psutil
 
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
+from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST, Prompts, prompt_in
 from runtend.hosts.claude_code.session import ClaudeCodeSession
+from runtend.hosts.claude_code.status_file import StatusFile
+from runtend.hosts.host import Host
 from runtend.hosts.sidecar.following import Following
-from runtend.hosts.sidecar.hook import PROMPT, Hook
+from runtend.hosts.sidecar.hook import PROMPT, Hook, HookAnswer
 from runtend.hosts.sidecar.sidecar import Sidecar
 from runtend.link.sessions.host_judge import Written
-from runtend.protocol.events import Seconds
+from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.system.home import Home
 
 
 class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
     job_name = "its task id"
+
+    def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
+        super().__init__(host, home, mode, plugin, since)
+        self._status_file = StatusFile(host.home(), os.getppid())
+        self._prompts = Prompts()
 
     def new_session(self) -> ClaudeCodeSession:
         return ClaudeCodeSession(self._bridge, self._work.put, self._plugin / MOD_FOLDER)
@@ -26,6 +37,17 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
 
     def connected(self) -> None:
         self._work.put(self._catch_up)
+
+    def hook(self, hook: Hook) -> HookAnswer:
+        if hook.event not in (PERMISSION_REQUEST, ELICITATION):
+            return super().hook(hook)
+        self._work.put(lambda: self._note_request(hook))
+        return HookAnswer()
+
+    def _note_request(self, hook: Hook) -> None:
+        self._prompts.add(prompt_in(hook, time.time()))
+        if hook.caller not in self._sessions:
+            self._open(hook)
 
     def _catch_up(self) -> None:
         """Open the session if its first prompt came before we were up, since that turn may never bring a hook."""
@@ -73,7 +95,28 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
     def _step(self) -> None:
         super()._step()
         main = self._main_session()
-        if main:
-            for hook in main.active_subagents():
-                if hook.agent not in self._sessions:
-                    self._open_subagent(hook)
+        if not main:
+            return
+        for hook in main.active_subagents():
+            if hook.agent not in self._sessions:
+                self._open_subagent(hook)
+        self._follow_status(main)
+
+    def _follow_status(self, main: ClaudeCodeSession) -> None:
+        """One dialog is shown at a time, whichever of the session and its subagents asks."""
+        status = self._status_file.read()
+        now = time.time()
+        main.follow_status(status, now)
+
+        calls = [call for session in self._sessions.values() for call in session.possible_prompts()]
+        self._prompts.forget_answered(status)
+        main.may_be_asking = bool(status.waiting_for or self._prompts.undecided(calls))
+
+        shown = self._prompts.shown(status, calls, now)
+        asker = main
+        if shown and shown.caller in self._sessions:
+            asker = self._sessions[shown.caller]
+        for session in self._sessions.values():
+            if session is not asker:
+                session.set_prompt(None)
+        asker.set_prompt(shown)

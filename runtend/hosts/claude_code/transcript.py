@@ -73,6 +73,13 @@ class ClaudeTranscript(LiveReader):
             events.append(event)
         return self._usage.attach(events)
 
+    def end_unrecorded_turn(self) -> RawTurnEnd:
+        """End a turn that no row ends, such as a slash command, or one that was cancelled before the model spoke."""
+        end = RawTurnEnd(cancelled=not self._acted)
+        self._in_turn = False
+        self._acted = False
+        return end
+
     def _events(self, row: Row) -> Events:
         match row.get("type"):
             case "assistant" if row.get("isApiErrorMessage"):

@@ -131,11 +131,11 @@ class PluginInstallation(Installation):
         return files | scripts(home, python, self.place)
 
 
-def hooks(server: str, matchers: dict[str, str], **more_fields: str) -> dict[str, Any]:
+def hooks(server: str, matchers: dict[str, str], timeout_s: int = HOOK_TIMEOUT_S, **more_fields: str) -> dict[str, Any]:
     """Return hooks that call the server's `hook` tool. `matchers` has the tool pattern for each event."""
     fields = {"event": "hook_event_name", "session": "session_id", "transcript": "transcript_path", "cwd": "cwd"}
     arguments = {name: "${" + field + "}" for name, field in (fields | more_fields).items()}
-    handler = {"type": "mcp_tool", "server": server, "tool": "hook", "timeout": HOOK_TIMEOUT_S, "input": arguments}
+    handler = {"type": "mcp_tool", "server": server, "tool": "hook", "timeout": timeout_s, "input": arguments}
     return {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}] for event, matcher in matchers.items()}}
 
 

@@ -1,6 +1,7 @@
 """A host's call to the sidecar, which it makes at certain points of a session."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 PROMPT = "UserPromptSubmit"
@@ -15,6 +16,7 @@ class Hook:
     transcript: Path
     cwd: str
     agent: str = ""  # It is set inside a subagent, where `session` is the parent's.
+    given: Mapping[str, str] = field(default_factory=dict)  # All of its fields, with those that only one host has.
 
     @property
     def caller(self) -> str:

@@ -135,7 +135,7 @@ class McpServer:
         caller = self._sidecar.caller_in(meta)
         if not agent and caller != given["session"]:
             agent = caller
-        hook = Hook(given["event"], given["session"], Path(given["transcript"]), given["cwd"], agent)
+        hook = Hook(given["event"], given["session"], Path(given["transcript"]), given["cwd"], agent, given)
 
         answer = self._sidecar.hook(hook)
         said: Json = {}

@@ -19,7 +19,15 @@ from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.desktop import notify_desktop
-from runtend.link.sessions.raw_events import AnyRawEvent, RawEvent, RawMissed, RawNeeds, RawToolResult, RawTurnEnd
+from runtend.link.sessions.raw_events import (
+    AnyRawEvent,
+    RawEvent,
+    RawLooked,
+    RawMissed,
+    RawNeeds,
+    RawToolResult,
+    RawTurnEnd,
+)
 from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
@@ -214,7 +222,7 @@ class HostSession(ABC):
             if event.batch != self._batch:
                 self._batch = event.batch
                 self.inbox.model_stepped()
-        elif not isinstance(event, RawNeeds):  # A need may come or go between turns.
+        elif not isinstance(event, RawNeeds | RawLooked):  # These may come between turns.
             self.idle_since = None
 
     # Messages.

@@ -1,0 +1,46 @@
+"""Puts into words what Claude Code asks of its person."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from runtend.link.privacy import places_in
+from runtend.link.sessions.raw_events import RawNeeds
+
+QUESTION_TOOL = "AskUserQuestion"
+PLAN_TOOL = "ExitPlanMode"
+_SUBJECTS = ("file_path", "notebook_path", "url", "path", "query", "skill", "description")
+
+
+def need_of(tool: str, given: object) -> RawNeeds:
+    """Return what a call needs while its prompt is open."""
+    if not isinstance(given, dict):
+        given = {}
+    if tool == QUESTION_TOOL:
+        return RawNeeds(needs="answer", asked=_questions(given.get("questions")))
+    if tool == PLAN_TOOL:
+        return RawNeeds(needs="answer", asked=_plan(str(given.get("plan") or "")))
+    return RawNeeds(needs="permission", asked=_action(tool, given), places=places_in(given))
+
+
+def _questions(questions: object) -> str:
+    if not isinstance(questions, list):
+        return ""
+    return " ".join(str(entry.get("question", "")) for entry in questions if isinstance(entry, dict))
+
+
+def _plan(plan: str) -> str:
+    heading = plan.strip().partition("\n")[0].lstrip("# ")
+    if not heading:
+        return "Approve the plan"
+    return f"Approve the plan: {heading}"
+
+
+def _action(tool: str, given: Mapping[str, Any]) -> str:
+    if tool.startswith("mcp__"):  # Its arguments mean whatever its server likes.
+        return tool
+    if given.get("command"):
+        return str(given["command"])
+    for name in _SUBJECTS:
+        if given.get(name):
+            return f"{tool} {given[name]}"
+    return tool
