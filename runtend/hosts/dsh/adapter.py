@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from runtend.hosts.dsh.families import Families
 from runtend.hosts.dsh.need_relay import NeedRelay
+from runtend.hosts.dsh.needs import NeedReader
 from runtend.hosts.dsh.protocol import (
     FromPlugin,
     Logged,
@@ -111,15 +112,17 @@ class DshAdapter:
 
     def _recall(self, recalled: Recalled) -> None:
         """Say whether a prompt is open, since one may have opened or closed while there was no link."""
-        reader = self._transcripts[recalled.session].needs
+        reader = NeedReader()
         for row in recalled.rows:
             try:
                 reader.read(row)
             except Exception:
                 log.exception("a row of a session's log is not understood")
-        # A failure is old news, and the person may just have opened that session to read it.
-        if reader.need.needs != "failed":
-            self._needs.report_now(recalled.session, reader.need)
+        # A failure may be old, in a session that its person has just opened. A new one's row is still to come.
+        if reader.need.needs == "failed":
+            return
+        self._transcripts[recalled.session].needs = reader
+        self._needs.report_now(recalled.session, reader.need)
 
     def _report(self, session: str, event: AnyRawEvent) -> None:
         self.bridge.hear(Happened(session=session, event=event))

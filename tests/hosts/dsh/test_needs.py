@@ -4,9 +4,14 @@ import json
 
 import pytest
 
+from runtend.hosts.dsh.adapter import DshAdapter
 from runtend.hosts.dsh.need_relay import SETTLE_S, NeedRelay
 from runtend.hosts.dsh.needs import NOTHING, NeedReader
+from runtend.link.connection.client import Client
+from runtend.link.connection.target import choose_target
 from runtend.link.sessions.raw_events import RawNeeds
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
 
 REASON = "escalate sandbox to danger-full-access: it writes elsewhere"
 PROMPT = RawNeeds(needs="permission", asked="make install")
@@ -115,3 +120,34 @@ def test_a_reported_prompt_ends_although_a_brief_one_came_last():
 
 def test_a_failure_is_reported_at_once_and_drops_a_held_prompt():
     assert relayed(PROMPT, FAILURE) == relayed(PROMPT, FAILURE, SETTLE_S) == [FAILURE]
+
+
+@pytest.fixture
+def new_link(tmp_path, monkeypatch):
+    """Return a function that gives a new link one of the plugin's lines, and returns the needs that it reports."""
+    home = Home.from_environment()
+    adapter = DshAdapter("observe", home, Settings, Client(choose_target(home)), lambda _: None)
+    adapter.hear(json.dumps({"op": "open", "session": "s1", "cwd": str(tmp_path)}).encode())
+
+    def hear(op, *rows):
+        heard = []
+        monkeypatch.setattr(adapter.bridge, "hear", heard.append)
+        adapter.hear(json.dumps({"op": op, "session": "s1", "rows": rows}).encode())
+        return [message.event for message in heard if isinstance(message.event, RawNeeds)]
+
+    return hear
+
+
+def test_a_new_link_learns_of_an_open_prompt_and_sees_it_end(new_link):
+    assert new_link("recalled", call("bash", command="make install"), asked()) == [PROMPT]
+    assert new_link("rows", decided()) == [NOTHING]
+
+
+def test_a_new_link_ends_a_prompt_that_was_answered_while_there_was_none(new_link):
+    assert new_link("recalled", call("bash", command="make install"), asked(), decided()) == [NOTHING]
+
+
+def test_a_new_link_reports_a_failure_only_if_its_row_was_waiting(new_link):
+    died = row("turn/end", reason=ERROR)
+    assert new_link("recalled", died) == []
+    assert new_link("rows", died) == [FAILURE]
