@@ -1,6 +1,6 @@
 """What a subagent's events mean for the session that its person sees."""
 
-from runtend.link.sessions.raw_events import RawEvent, RawNeeds, RawSessionEnd, RawTurnEnd
+from runtend.link.sessions.raw_events import RawEvent, RawIdle, RawNeeds, RawSessionEnd, RawTurnEnd
 from runtend.protocol.events import Timestamp
 
 GONE_AFTER_S = 900  # A subagent that is killed leaves no end of its turn.
@@ -21,7 +21,7 @@ class Subagents:
         is_over = isinstance(event, RawTurnEnd | RawSessionEnd)
         if is_over:
             self._worked_at.pop(subagent, None)
-        elif not isinstance(event, RawNeeds):
+        elif not isinstance(event, RawNeeds | RawIdle):
             self._worked_at[subagent] = now
 
         if isinstance(event, RawNeeds) and event.needs in ("permission", "answer"):

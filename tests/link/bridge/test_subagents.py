@@ -1,7 +1,7 @@
 import pytest
 
 from runtend.link.bridge.subagents import GONE_AFTER_S, Subagents
-from runtend.link.sessions.raw_events import RawNeeds, RawSessionEnd, RawToolResult, RawTurnEnd
+from runtend.link.sessions.raw_events import RawIdle, RawNeeds, RawSessionEnd, RawToolResult, RawTurnEnd
 
 ASKS = RawNeeds(needs="permission", asked="make")
 CALL = RawToolResult(tool="read")
@@ -23,4 +23,5 @@ def test_a_subagent_runs_until_its_turn_ends_or_it_is_long_unheard():
     assert subagents.are_running(60)
     assert not subagents.are_running(GONE_AFTER_S)
     subagents.hear("a", RawTurnEnd(), 70)
+    subagents.hear("a", RawIdle(), 70)
     assert not subagents.are_running(80)
