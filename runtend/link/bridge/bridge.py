@@ -229,6 +229,9 @@ class Bridge:
         now = time.time()
         if isinstance(event, RawTurnEnd):
             event = event.model_copy(update={"subagents_are_running": session.subagents.are_running(now)})
+            session.is_at_prompt = False
+        elif isinstance(event, RawNeeds):
+            session.is_at_prompt = event.needs in ("permission", "answer")
         session.lookout.hear(event, now)
         self._events.send_event(session, event, missed)
 

@@ -36,7 +36,9 @@ class Courier:
         if for_person:
             notify_desktop(message.summary)
         # Only this machine's own settings can let the monitor end a turn.
-        if message.cause == STEERS_IGNORED and self._settings().supervisor.halt:
+        halts = message.cause == STEERS_IGNORED and self._settings().supervisor.halt
+        would_dismiss_a_prompt = session and session.is_at_prompt
+        if halts and not would_dismiss_a_prompt:
             self._write(Halt(session=message.session))
 
     def withdraw(self, message: Message) -> None:

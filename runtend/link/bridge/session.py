@@ -44,6 +44,7 @@ class AgentSession:
         if parent:
             self.main = parent.main or parent
         self.subagents = Subagents()
+        self.is_at_prompt = False  # Any thread may read this.
         self.lookout = Lookout(terminal, time.time())
 
         self.jobs = {job.job: job for job in opened.jobs if job.running}
