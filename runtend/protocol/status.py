@@ -23,6 +23,7 @@ SessionCondition = Literal[
     "working", "blocked", "stuck", "silent", "finished", "idle", "lost_contact", "jobs_only", "ended"
 ]
 
+NO_OUTPUT_YET = "no output yet"
 SILENT_AFTER_S = 1800  # In mid-turn, a session with no event for this long waits for something that we cannot see.
 LONG_TURN_S = 600  # Its person has gone to do something else, and would like to hear of its end.
 

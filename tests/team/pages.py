@@ -25,9 +25,17 @@ class Member:
         ]
         numbered = [event | {"seq": self.seq + number} for number, event in enumerate(filled, 1)]
         self.seq += len(events)
-        headers = {"Authorization": f"Bearer {self.token}"}
-        batch = {"spool": self.spool, "events": numbered}
-        self.team.http.post("/v1/batches", json=batch, headers=headers).raise_for_status()
+        self._post("/v1/batches", {"spool": self.spool, "events": numbered})
+
+    def poll(self):
+        """Show that the session's link is still there, as a real one does all the time."""
+        self._post("/v1/poll", {"sessions": ["s1"]})
+
+    def _post(self, path, body):
+        self.team.http.post(path, json=body, headers={"Authorization": f"Bearer {self.token}"}).raise_for_status()
+
+    def ask(self, needs, asked=""):
+        self.send({"type": "needs", "session": "s1", "needs": needs, "asked": asked})
 
     def job(self, name, purpose, lines):
         began = time.time() - 10 * len(lines)

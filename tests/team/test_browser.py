@@ -56,9 +56,10 @@ def test_a_member_sees_trouble_arrive_and_deals_with_it(team, page):
     page.get_by_role("button", name="Useful").click()
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Stop watching").click()
-    expect(page.locator(".heading")).to_contain_text("detached")
+    expect(page.locator(".heading")).to_contain_text("unwatched")
     page.get_by_role("link", name="s1").click()
     expect(page.locator(".timeline")).to_contain_text("has failed 3 times")
+    ada.poll()
     expect(page.locator(".heading")).to_contain_text("stuck")
     look(page, "session")
     page.get_by_role("link", name="Week").click()
@@ -78,6 +79,54 @@ def test_a_page_says_when_it_is_not_current(team, page):
     expect(page.locator("main")).to_have_css("filter", "grayscale(1)")
     page.unroute("**/*")
     expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_prompt_is_listed_first_and_counted_in_the_title_of_every_page(team, page):
+    ivy = Member(team, "ivy")
+    ivy.job("w1", "Build the image", ["step 1"])
+    ivy.end("w1", 1)
+    log_in(page, ivy.token, "/settings")
+    expect(page).to_have_title("(1) Settings · runtend")
+    ivy.ask("permission", MARKUP)
+    expect(page).to_have_title("(2) Settings · runtend")
+    for name in ("Jobs", "Sessions", "Week", "Memory", "Overview"):
+        ivy.poll()
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page).to_have_title(f"(2) {name} · runtend")
+
+    first = page.locator("tbody tr").first
+    expect(first).to_contain_text(MARKUP)
+    look(page, "prompt-listed")
+    first.get_by_role("link").click()
+    expect(page.locator(".standing pre")).to_have_text(MARKUP)
+    look(page, "prompt")
+    ivy.ask(None)
+    expect(page).to_have_title("(1) dsh session · runtend")
+
+
+def test_the_week_updates_itself_and_turns_grey(team, page):
+    wes = Member(team, "wes")
+    log_in(page, wes.token, "/week")
+    wes.job("w1", "Train the reranker", [*losses(9), *["loss=nan"] * 5])
+    expect(page.get_by_role("link", name="Train the reranker")).to_be_visible()
+    page.route("**/*", lambda route: route.abort())
+    expect(page.locator("main")).to_have_css("filter", "grayscale(1)")
+
+
+def test_mark_seen_keeps_the_search_and_the_page(team, page):
+    mia = Member(team, "mia")
+    for name in ("w1", "w2"):
+        mia.job(name, "Deploy a/b", ["step 1"])
+        mia.end(name, 1)
+    mia.ask("answer", "Which region?")
+    log_in(page, mia.token)
+    for typed in ("/sessions?query=region&state=blocked", "/watches?query=deploy+a/b&state=failed&limit=1&page=2"):
+        mia.poll()
+        page.goto(typed)
+        page.get_by_role("button", name="Mark seen").click()
+        expect(page.get_by_role("button", name="Mark seen")).to_have_count(0)
+        expect(page).to_have_url(typed.replace("a/b", "a%2Fb"))
+    expect(page).to_have_title("(1) Jobs · runtend")
 
 
 def test_a_bad_end_needs_attention_until_it_is_opened_and_times_are_the_readers(team, page):
@@ -141,13 +190,16 @@ def test_lessons_are_listed_shared_and_deleted(team, page):
     failure = result | {"exit_code": 2, "output": "fatal error: openssl/ssl.h: No such file or directory"}
     fix = result | {"input": {"command": "apt-get install libssl-dev"}}
     lee.send(failure, failure, fix, result, {"type": "harvest", "session": "s1"})
-    log_in(page, lee.token, "/memory")
+    log_in(page, lee.token, "/memory?query=openssl")
     eventually(lambda: page.reload() and page.get_by_text("libssl-dev").count())
     page.get_by_role("button", name="Share").click()
     expect(page.get_by_text("shared with the team")).to_be_visible()
+    expect(page).to_have_url("/memory?query=openssl")
     look(page, "memory")
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("No lesson matches")).to_be_visible()
+    page.get_by_role("link", name="Memory").click()
     expect(page.get_by_text("No lessons yet")).to_be_visible()
 
 

@@ -32,7 +32,7 @@ def test_only_a_recovery_or_the_jobs_end_counts_as_over(team, page):
     page.goto("/watches/ada/dismissed")
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Stop watching").click()
-    expect(page.locator(".heading")).to_contain_text("detached")
+    expect(page.locator(".heading")).to_contain_text("unwatched")
 
     page.goto("/week")
     expect(page.locator("tbody tr")).to_have_count(3)

@@ -8,7 +8,7 @@ from runtend.protocol.checks import LOST_AFTER_S, Verdict, longer_interval
 from runtend.protocol.events import BEHIND_AFTER_S, Ended, Seconds, Started, Timestamp
 from runtend.protocol.judging import INTERVALS_S, Action
 from runtend.protocol.model import Model
-from runtend.protocol.status import Health, Outcome
+from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome
 from runtend.text.display import brief, duration
 
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
@@ -20,7 +20,7 @@ class Card(Model):
     """What a list of watches needs of each, stored beside its state so that a list loads no state."""
 
     health: Health = "no_readable_output"
-    detail: str = "no output yet"
+    detail: str = NO_OUTPUT_YET
     outcome: Outcome | None = None
     exit_code: int | None = None
     ended_at: Timestamp | None = None  # By the link's clock, as the start is.
@@ -120,7 +120,7 @@ def _as_last_seen(watch: Watch) -> tuple[Health, str]:
         return "no_readable_output", f"it is not running: {watch.scheduled.state} {watch.scheduled.reason}".strip()
     if watch.blind:
         failing = [f"{brief(name, 140)} is {source.condition}" for name, source in watch.failing_sources.items()]
-        return "no_readable_output", "; ".join(failing[:3]) or "no output yet"
+        return "no_readable_output", "; ".join(failing[:3]) or NO_OUTPUT_YET
     if watch.advice.failure:
         return "judge_failing", f"{watch.advice.failure.failure}; rules see no problem"
     return "ok", "no problem seen"

@@ -10,6 +10,7 @@ from runtend.protocol.status import (
     Series,
     SourceStatus,
     TeamWatch,
+    TokenInfo,
     WatchStatus,
     WatchSummary,
 )
@@ -20,6 +21,12 @@ SHOWN_LINES = 20
 def team_watch(summary: WatchSummary) -> TeamWatch:
     """Return the few fields of a watch that every member may see."""
     return TeamWatch.model_validate(summary, from_attributes=True)
+
+
+def as_shown_to(caller: TokenInfo, summary: WatchSummary) -> WatchSummary | TeamWatch:
+    if caller.admin or summary.owner == caller.name:
+        return summary
+    return team_watch(summary)
 
 
 def watch_status(

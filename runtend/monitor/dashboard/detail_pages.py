@@ -59,12 +59,6 @@ def session_page(owner: str, name: str, visitor: LoggedIn, monitor: TheMonitor) 
     )
 
 
-@router.post("/watches/{owner}/{name}/seen")
-def mark_seen(owner: str, name: str, visitor: CsrfChecked, monitor: TheMonitor) -> Response:
-    watches.mark_seen(name, reachable_user(visitor.caller, owner), monitor)
-    return redirect("/")
-
-
 @router.post("/{kind}/{owner}/{name}/feedback/{message}/{rating}")
 def rate_it(
     kind: Literal["watches", "sessions"],

@@ -5,18 +5,20 @@ import hmac
 import re
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from runtend.monitor.api.context import TheMonitor, note_use
-from runtend.monitor.dashboard.render import PageRoute, page, redirect
+from runtend.monitor.dashboard.render import PageRoute, address_of, page, redirect
 from runtend.monitor.store.team.tokens import LOGIN_S
+from runtend.monitor.store.watches.catalogue import Catalogue
 from runtend.protocol.status import TokenInfo
 
 router = APIRouter(route_class=PageRoute)
 
-# After a login the browser goes only to a path of ours, never to another site.
+# After a login or a button the browser goes only to a path of ours, never to another site.
 _OUR_PATH = re.compile(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?")
 
 
@@ -24,6 +26,13 @@ _OUR_PATH = re.compile(r"(/[\w.:@-]+)+(\?[\w.%+=&~*-]*)?")
 class Visitor:
     caller: TokenInfo
     cookie: str
+    address: str  # That of the page, with its search, to which a button on it comes back.
+    catalogue: Catalogue
+
+    @cached_property
+    def needing(self) -> int:
+        """The number of their own sessions and jobs that need attention."""
+        return self.catalogue.count_needing_attention(self.caller)
 
     @property
     def csrf(self) -> str:
@@ -41,7 +50,7 @@ def _visitor(request: Request, monitor: TheMonitor) -> Visitor:
         raise HTTPException(401)
     monitor.last_used = time.monotonic()
     note_use(caller, request, monitor)
-    return Visitor(caller, cookie)
+    return Visitor(caller, cookie, address_of(request), monitor.store.catalogue)
 
 
 LoggedIn = Annotated[Visitor, Depends(_visitor)]
@@ -54,6 +63,15 @@ async def _check_csrf(visitor: LoggedIn, csrf: Annotated[str, Form()] = "") -> V
 
 
 CsrfChecked = Annotated[Visitor, Depends(_check_csrf)]
+
+
+def _ours_or_the_overview(then: Annotated[str, Form()] = "/") -> str:
+    if _OUR_PATH.fullmatch(then):
+        return then
+    return "/"
+
+
+WayBack = Annotated[str, Depends(_ours_or_the_overview)]  # The address of the page that a form was on.
 
 
 @router.get("/login")
@@ -89,9 +107,7 @@ def is_secure(request: Request) -> bool:
 
 
 def _logged_in(request: Request, cookie: str, then: str) -> Response:
-    if not _OUR_PATH.fullmatch(then):
-        then = "/"
-    response = redirect(then)
+    response = redirect(_ours_or_the_overview(then))
     response.set_cookie(
         _cookie_name(request), cookie, LOGIN_S, secure=is_secure(request), httponly=True, samesite="lax"
     )

@@ -12,12 +12,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from runtend import __version__
-from runtend.detect.jobs.health import BAD_ENDS
+from runtend.monitor.dashboard.tones import tone
+from runtend.protocol.attention import standing_of
 from runtend.protocol.events import Timestamp
 from runtend.protocol.filters import Filter
 from runtend.protocol.wording import phrases
+from runtend.protocol.wording.rows import health_word, rough, row_of
 from runtend.protocol.wording.sample import describe_sample
-from runtend.text.display import duration, printable
+from runtend.text.display import counted, duration, printable
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -44,13 +46,23 @@ def _address(path: str, wanted: Filter, **changes: Any) -> str:
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.filters |= {"duration": duration, "time": _time, "printable": printable, "count": "{:,}".format}
+_TEMPLATES.filters |= {
+    "duration": duration,
+    "time": _time,
+    "printable": printable,
+    "count": "{:,}".format,
+    "counted": counted,
+    "rough": rough,
+}
 _TEMPLATES.globals |= {
     "version": __version__,
     "words": phrases,
     "describe_sample": describe_sample,
     "address": _address,
-    "BAD_ENDS": BAD_ENDS,
+    "standing_of": standing_of,
+    "row_of": row_of,
+    "health_word": health_word,
+    "tone": tone,
 }
 
 
@@ -84,4 +96,10 @@ def _way_back(request: Request) -> str:
     """Return where to go after logging in. A form is not sent again."""
     if request.method != "GET":
         return "/"
-    return f"{request.url.path}?{request.url.query}".rstrip("?")
+    return address_of(request)
+
+
+def address_of(request: Request) -> str:
+    """Return the page's path and query. The query is encoded afresh, since a browser leaves some signs as typed."""
+    query = urlencode(request.query_params.multi_items())
+    return f"{request.url.path}?{query}".rstrip("?")

@@ -14,9 +14,11 @@ from runtend.monitor.store.limits import RETENTION_S
 from runtend.monitor.store.refs import StreamSubject
 from runtend.monitor.store.watches.ratings import RATED_KINDS
 from runtend.monitor.store.watches.records import WatchRecord
+from runtend.monitor.store.watches.summaries import session_summary, watch_summary
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.filters import Filter
 from runtend.protocol.status import MessageStatus
+from runtend.protocol.wording.phrases import job_name, session_name
 
 router = APIRouter(route_class=PageRoute)
 
@@ -29,6 +31,7 @@ class Told:
 
     message: MessageStatus
     owner: str
+    name: str  # That of its job or session.
     path: str
     rating: str
     over_after_s: Seconds | None  # This is the time until the job recovered or ended.
@@ -75,7 +78,13 @@ def _delays(seconds: list[Seconds | None]) -> Delays:
 def _told(monitor: Monitor, subject: StreamSubject) -> list[Told]:
     records = monitor.store.records
     owner = subject.owner
+    mode = monitor.settings().mode
+    now = monitor.store.now()
     if subject.is_session:
+        session = records.session(owner, subject.id)
+        if not session:
+            return []
+        name = session_name(session_summary(session, mode, now))
         path = f"/sessions/{owner}/{subject.id}"
         messages = records.steers(owner, subject.id)
         over_at = {}
@@ -83,6 +92,7 @@ def _told(monitor: Monitor, subject: StreamSubject) -> list[Told]:
         record = records.watch(owner, subject.id)
         if not record or record.spec.is_trial:
             return []
+        name = job_name(watch_summary(record, mode, now))
         path = f"/watches/{owner}/{subject.id}"
         messages = records.messages(owner, subject.id)
         over_at = _over_at(record, records.watch_state(owner, record))
@@ -95,7 +105,7 @@ def _told(monitor: Monitor, subject: StreamSubject) -> list[Told]:
         over_after_s = None
         if message.id in over_at and rating != "wrong":
             over_after_s = max(over_at[message.id] - message.at, 0)
-        told.append(Told(message, owner, path, rating, over_after_s))
+        told.append(Told(message, owner, name, path, rating, over_after_s))
     return told
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runtend.protocol.attention import Listed, Standing, is_yet_to_print, standing_of
 from runtend.protocol.events import Seconds, Timestamp
-from runtend.protocol.status import Health, Outcome, SessionCard, SessionSummary, WatchSummary
+from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionCard, SessionSummary, TeamWatch, WatchSummary
 from runtend.protocol.wording.phrases import job_name, session_name, session_state
 from runtend.text.display import brief, counted
 
@@ -24,6 +24,10 @@ LIVE_STATES: dict[Health, str] = {
 END_STATES: dict[Outcome | None, str] = {"unknown": "ended", "detached": "unwatched", None: "ended"}
 
 _BAR = re.compile(r"\|[ \u2580-\u259f#]{3,}\||[\u2500-\u259f]{3,}")  # A job's own progress bar.
+# An ending is worded to follow "the job", and so begins with what a row's state has just said.
+_STATE_AGAIN = re.compile(
+    r"^(?:(?:failed|ended) with|was (?:killed|stopped|interrupted)|ended,(?: unconfirmed:)?|is no longer watched[;:]) "
+)
 
 
 @dataclass(frozen=True)
@@ -86,9 +90,6 @@ def percent(share: float) -> str:
 
 def _job_row(watch: WatchSummary, now: Timestamp) -> ListRow:
     standing = standing_of(watch, now)
-    doing = watch.health_detail
-    if watch.health == "ok" and watch.last_line:
-        doing = _BAR.sub(" ", watch.last_line)
     return ListRow(
         listed=watch,
         standing=standing,
@@ -96,21 +97,35 @@ def _job_row(watch: WatchSummary, now: Timestamp) -> ListRow:
         project=brief(watch.project, PROJECT_CHARS),
         task=job_name(watch),
         state=_job_state(watch, now),
-        doing=_one_line(doing),
+        doing=_one_line(_job_doing(watch)),
         age=rough(now - standing.since),
         progress=watch.progress,
         left=_left(watch, now),
     )
 
 
-def _job_state(watch: WatchSummary, now: Timestamp) -> str:
+def health_word(watch: WatchSummary | TeamWatch) -> str:
     if watch.health == "ended":
         return END_STATES.get(watch.outcome, str(watch.outcome))
-    if is_yet_to_print(watch, now):
-        if watch.scheduler:
-            return "waiting"
-        return "starting"
     return LIVE_STATES[watch.health]
+
+
+def _job_state(watch: WatchSummary, now: Timestamp) -> str:
+    if not is_yet_to_print(watch, now):
+        return health_word(watch)
+    if watch.scheduler:
+        return "waiting"
+    return "starting"
+
+
+def _job_doing(watch: WatchSummary) -> str:
+    if watch.health == "ended":
+        return _STATE_AGAIN.sub("", watch.health_detail)
+    if watch.health == "ok" and watch.last_line:
+        return _BAR.sub(" ", watch.last_line)
+    if watch.health_detail == NO_OUTPUT_YET:
+        return "it has printed nothing so far"
+    return watch.health_detail
 
 
 def _left(watch: WatchSummary, now: Timestamp) -> str:

@@ -9,7 +9,7 @@ from runtend.monitor.api.context import Caller, Monitor, Owner, TheMonitor
 from runtend.monitor.store.watches.summaries import watch_summary
 from runtend.protocol.checks import Asked
 from runtend.protocol.filters import WatchFilter
-from runtend.protocol.status import TeamWatch, WatchPage, WatchStatus, WatchSummary
+from runtend.protocol.status import WatchPage, WatchStatus
 
 router = APIRouter(prefix="/v1", tags=["status"])
 
@@ -26,14 +26,8 @@ def find_watches(wanted: Annotated[WatchFilter, Query()], caller: Caller, monito
     mode = monitor.settings().mode
     found = store.catalogue.watches(caller, wanted)
     now = store.now()
-
-    watches: list[WatchSummary | TeamWatch] = []
-    for record in store.records.watches_at(found.refs):
-        summary = watch_summary(record, mode, now)
-        if caller.admin or record.owner == caller.name:
-            watches.append(summary)
-        else:
-            watches.append(views.team_watch(summary))
+    records = store.records.watches_at(found.refs)
+    watches = [views.as_shown_to(caller, watch_summary(record, mode, now)) for record in records]
     return WatchPage(total=found.total, now=now, watches=watches)
 
 

@@ -1,6 +1,8 @@
 // Keeps a page current by fetching it again. Everything else works without this file.
 
 const EVERY_MS = 2500;
+const SLOWEST_MS = 15_000;
+const REST_PER_FETCH = 5; // A page that is slow to make is fetched less often, so that a hidden tab costs little.
 const TIMEOUT_MS = 10_000;
 const LOCAL_TIME = new Intl.DateTimeFormat([], {
   month: "short",
@@ -21,21 +23,35 @@ function livePart(page) {
   return page.querySelector("[data-live]");
 }
 
-async function refresh() {
-  const response = await fetch(location.href, {
+/** Returns null if the login has ended, or what the page was about is gone. The page is then loaded again. */
+async function fetchOrReload(address) {
+  const response = await fetch(address, {
     headers: { "Runtend-Refresh": "1" },
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  // The login has ended, or what the page was about is gone.
   if (response.redirected || response.status === 404) {
     location.reload();
-    return;
+    return null;
   }
+  if (!response.ok) throw new Error(`status ${response.status}`);
+  return response;
+}
+
+async function refreshTitle() {
+  const response = await fetchOrReload("/needing");
+  if (!response) return;
+  const needing = await response.json();
+  document.title = document.body.dataset.title;
+  if (needing) document.title = `(${needing}) ${document.title}`;
+}
+
+async function refreshPage() {
+  const response = await fetchOrReload(location.href);
+  if (!response) return;
 
   const freshPage = new DOMParser().parseFromString(await response.text(), "text/html");
   const shown = livePart(document);
   const fresh = livePart(freshPage);
-  if (!fresh) throw new Error(`status ${response.status}`);
   for (const details of shown.querySelectorAll("details[open]")) {
     freshPage.getElementById(details.id)?.setAttribute("open", "");
   }
@@ -63,20 +79,24 @@ function morph(shown, fresh) {
 
 /** This goes on in a hidden tab too, because the tab's title says how many things need attention. */
 async function keepCurrent() {
+  const began = performance.now();
+  let restMs = EVERY_MS;
   let isStale = false;
   try {
-    await refresh();
+    if (livePart(document)) await refreshPage();
+    else await refreshTitle();
+    restMs = Math.min(Math.max(EVERY_MS, REST_PER_FETCH * (performance.now() - began)), SLOWEST_MS);
   } catch {
     isStale = true;
   }
   document.getElementById("stale").hidden = !isStale;
   document.body.classList.toggle("stale", isStale);
   if (isStale) document.title = "No contact · runtend";
-  setTimeout(keepCurrent, EVERY_MS);
+  setTimeout(keepCurrent, restMs);
 }
 
 showLocalTimes(document);
-if (livePart(document)) setTimeout(keepCurrent, EVERY_MS);
+if (document.body.dataset.title) setTimeout(keepCurrent, EVERY_MS);
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;

@@ -74,6 +74,10 @@ class Catalogue:
         """Find the watches and sessions that need attention and that the caller can open, their own first."""
         return self._find(caller, wanted, [NEEDS_ATTENTION, _MAY_SEE], _URGENT_FIRST)
 
+    def count_needing_attention(self, caller: TokenInfo) -> int:
+        """Count the caller's own."""
+        return self.needing_attention(caller, Filter(owner=caller.name, limit=1)).total
+
     def needing_none(self, caller: TokenInfo, wanted: WatchFilter | SessionFilter) -> Found:
         """Find those that `needing_attention` leaves out, the caller's own first."""
         conditions = [*_conditions(wanted), f"NOT ({NEEDS_ATTENTION} AND {_MAY_SEE})"]
