@@ -128,6 +128,12 @@ def test_mark_seen_keeps_the_search_and_the_page(team, page):
         expect(page).to_have_url(typed.replace("a/b", "a%2Fb"))
     expect(page).to_have_title("(1) Jobs · runtend")
 
+    page.set_viewport_size({"width": 375, "height": 300})
+    page.goto("/")
+    page.get_by_role("button", name="Mark seen").click()
+    expect(page).to_have_title("Overview · runtend")
+    eventually(lambda: page.evaluate("scrollY"))
+
 
 def test_a_bad_end_needs_attention_until_it_is_opened_and_times_are_the_readers(team, page):
     fay = Member(team, "fay")
@@ -190,11 +196,11 @@ def test_lessons_are_listed_shared_and_deleted(team, page):
     failure = result | {"exit_code": 2, "output": "fatal error: openssl/ssl.h: No such file or directory"}
     fix = result | {"input": {"command": "apt-get install libssl-dev"}}
     lee.send(failure, failure, fix, result, {"type": "harvest", "session": "s1"})
-    log_in(page, lee.token, "/memory?query=openssl")
+    log_in(page, lee.token, "/memory?query=fatal")
     eventually(lambda: page.reload() and page.get_by_text("libssl-dev").count())
     page.get_by_role("button", name="Share").click()
     expect(page.get_by_text("shared with the team")).to_be_visible()
-    expect(page).to_have_url("/memory?query=openssl")
+    expect(page).to_have_url("/memory?query=fatal")
     look(page, "memory")
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()

@@ -95,10 +95,22 @@ async function keepCurrent() {
   setTimeout(keepCurrent, restMs);
 }
 
+/** A button leads back to its page, which the browser would show from the top. */
+function restoreScroll() {
+  const left = JSON.parse(sessionStorage.getItem("left"));
+  sessionStorage.removeItem("left");
+  if (left?.path === location.pathname) scrollTo(0, left.scrollY);
+}
+
 showLocalTimes(document);
 if (document.body.dataset.title) setTimeout(keepCurrent, EVERY_MS);
 
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (question && !confirm(question)) {
+    event.preventDefault();
+  } else if (livePart(document)?.contains(event.target)) {
+    sessionStorage.setItem("left", JSON.stringify({ path: location.pathname, scrollY }));
+  }
 });
+restoreScroll();
