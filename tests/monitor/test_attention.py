@@ -1,9 +1,12 @@
 """What needs a person, as the catalogue finds it."""
 
+import json
 from typing import get_args
 
 import pytest
 
+from runtend.monitor.store import keys
+from runtend.monitor.store.refs import session_stream
 from runtend.protocol.attention import LOST_MATTERS_S, in_order, standing_of
 from runtend.protocol.events import Milestone, Needs, Said, TurnEnd
 from runtend.protocol.filters import Filter
@@ -87,6 +90,15 @@ def test_a_dead_session_leaves_the_list_after_a_day_unless_it_was_stuck(monitor)
     assert needing(monitor) == [busy.id, stuck.id]
     wait(monitor, LOST_MATTERS_S)
     assert needing(monitor) == [stuck.id]
+
+
+@pytest.mark.parametrize("stuck", [None, "failure_streak"])
+def test_a_session_that_died_days_before_an_upgrade_is_not_listed(monitor, stuck):
+    session = monitor.session()
+    old_card = {"state": "working", "last_event_at": monitor.now, "stuck": stuck, "outcomes": []}
+    monitor.redis.hset(keys.WATCH + session_stream("ada", session.id), "card", json.dumps(old_card))
+    monitor.now += 2 * LOST_MATTERS_S
+    assert (needing(monitor), found(monitor, "sessions", state="lost_contact")) == ([], [session.id])
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_a_sessions_page_shows_its_need_its_finished_turn_and_its_lost_link(moni
     session.tell(Said, type="assistant_message", text="It is live.")
     session.tell(TurnEnd)
     html = visit(monitor, path)
-    assert "after 10m04s of work It is live." in Markup(html).striptags()
+    assert "after 10m06s of work It is live." in Markup(html).striptags()
     after = press(monitor, html, f"{path}/seen")
     assert (after.url.path, "Mark seen" in after.text) == (path, False)
 

@@ -8,6 +8,7 @@ FIRST = {
         "For agents that have no mode of their own. With act, they get reminders and steers. With observe, those are "
         "only recorded"
     ),
+    "escalation.needs_you_s": "Seconds for which an agent may wait for its person before they are told. 0 is for never",
     "escalation.unseen_after_s": (
         "Seconds for which an agent may leave a reminder unseen before its owner is told. With no agent there, at "
         "most 60"
@@ -64,7 +65,6 @@ _OTHERS = {
         "its to-do list"
     ),
     "memory.cooldown_s": "The fewest seconds between two gatherings, unless the session has ended or asks for one",
-    "escalation.needs_you_s": "Seconds for which an agent may wait for its person before they are told. 0 is for never",
     "escalation.lost_after_s": (
         "Seconds without contact with a job before its owner is told. Not for laptops, or jobs that nobody asked to "
         "watch"
