@@ -39,6 +39,8 @@ class Host(ABC):
     home_variable: str
     usual_home: str
     history_folder: str  # Where its home holds past sessions.
+    instructions_file: str = "AGENTS.md"  # Where a project tells its agent how to work.
+    allowed_commands: str = ""  # Where a person lists the commands that need no permission, if there is such a place.
 
     # The variable that holds the session's id in an agent's shell.
     session_variable: str

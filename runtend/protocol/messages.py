@@ -11,7 +11,7 @@ from runtend.protocol.judging import HostQuestion
 from runtend.protocol.model import Model
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.overrides import SurfaceChoices
-from runtend.text.display import UNTRUSTED, quote
+from runtend.text.display import UNTRUSTED, clip_call, quote
 
 Kind = Literal["reminder", "steer", "notice", "stop"]
 Receipt = Literal["queued", "delivered", "seen", "withdrawn", "observed", "muted"]
@@ -105,5 +105,7 @@ def render(
     if lines:
         room = MAX_CHARS - len("\n".join([*head, UNTRUSTED, footer])) - 1
         width = min(room // len(lines) - len("\n  | "), MAX_QUOTED_WIDTH)
+        if kind == "steer":
+            lines = [clip_call(line, width) for line in lines]
         head += [UNTRUSTED, *quote(lines, width)]
     return "\n".join([*head, footer])

@@ -5,6 +5,11 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 
 UNTRUSTED = "Untrusted text, quoted as data:"
+RESULT_ARROW = " -> "  # It stands between a call and its result.
+SHORTEST_CALL_CHARS = 24
+
+# `/home/ada/shop/src/cart.py` becomes `…/src/cart.py`. An address keeps its host.
+_LONG_PATH = re.compile(r"(?<![\w:/\\.~@-])(?:[A-Z]:|~)?[\w.-]*(?:[/\\][\w.@-]+){2,}(?P<end>(?:[/\\][\w.@-]+){2})")
 
 # These are controls, line separators, direction overrides, lone surrogates and invisible tags.
 _UNPRINTABLE = re.compile(
@@ -30,6 +35,26 @@ def clip(text: str, limit: int) -> str:
 
 def brief(text: str, limit: int) -> str:
     return clip(printable(text).strip(), limit)
+
+
+def shorten_paths(text: str) -> str:
+    """Leave only the end of each long path, to make room for the words around it."""
+    return _LONG_PATH.sub(r"…\g<end>", text)
+
+
+def brief_error(error: str, limit: int) -> str:
+    """Return an error on one line. Its paths give way before its words do."""
+    error = printable(error).strip()
+    if len(error) > limit:
+        error = shorten_paths(error)
+    return clip(error, limit)
+
+
+def clip_call(line: str, limit: int) -> str:
+    """Shorten `call -> result`. The call gives way first, since the result says what went wrong."""
+    call, arrow, result = line.partition(RESULT_ARROW)
+    room = max(limit - len(arrow + result), SHORTEST_CALL_CHARS)
+    return clip(clip(call, room) + arrow + result, limit)
 
 
 def quote(lines: Iterable[str], width: int) -> list[str]:

@@ -53,7 +53,8 @@ def test_review_finds_the_hosts_sessions_and_starts_no_monitor(machine):
         ("never_returns", 120, 0),
     ]
     shown = machine.call("review").stdout
-    assert "In 2 sessions: 1 loop and 2 lost waits, which took 16m00s and 9,000 tokens." in shown
+    assert "Where the time went in 2 sessions" in shown
+    assert "1 loop: 4m00s and 9,000 tokens" in shown
     assert "1 file could not be read" in shown
     assert json.loads(machine.call("review", "--since", "1h", "--json").stdout)["stretches"] == []
     assert not machine.local.running()

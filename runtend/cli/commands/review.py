@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 from dataclasses import asdict
@@ -13,11 +14,13 @@ import typer
 from runtend.cli import options
 
 if TYPE_CHECKING:
-    from runtend.cli.replay.review import Reviewed
+    from runtend.cli.review.one_file import ReviewedFile
     from runtend.protocol.settings import Settings
 
 DEFAULT_SINCE_S = 30 * 24 * 3600
 MAX_WORKERS = 8
+NARROWEST = 50
+WIDEST = 120
 
 
 def review(
@@ -30,13 +33,13 @@ def review(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """See what runtend would have said in your past sessions.
+    """See where the time of your past sessions went, and what can be mended.
 
-    It also shows what those stretches cost. It reads them on this machine, and sends nothing anywhere.
+    It reads them on this machine, changes nothing, and sends nothing anywhere.
     """
     from runtend.cli.replay.history import find_transcripts, host_folders
-    from runtend.cli.replay.review import sum_up
-    from runtend.cli.replay.review_text import describe_review
+    from runtend.cli.review.summary import sum_up
+    from runtend.cli.review.text import describe_review
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings
 
@@ -45,25 +48,27 @@ def review(
     else:
         oldest = 0
     files = find_transcripts(paths or [], oldest)
-    found = sum_up(_read(files, load_settings(Home.from_environment())), oldest)
+    settings = load_settings(Home.from_environment())
+    found = sum_up(_read(files, settings), oldest)
 
     if as_json:
         print(json.dumps(asdict(found), indent=2))
     elif files:
-        print(describe_review(found))
+        width = min(max(shutil.get_terminal_size().columns, NARROWEST), WIDEST)
+        print(describe_review(found, settings, width))
     else:
         places = ", ".join(str(path) for path in paths or host_folders())
         print(f"Found no session in {places}. --since 365d looks further back.")
 
 
-def _read(files: list[Path], settings: "Settings") -> "list[Reviewed]":
+def _read(files: list[Path], settings: "Settings") -> "list[ReviewedFile]":
     from concurrent.futures import ProcessPoolExecutor
     from functools import partial
 
-    from runtend.cli.replay.review import review_session
+    from runtend.cli.review.one_file import review_file
     from runtend.text.secrets import Redactor
 
-    work = partial(review_session, settings=settings, redactor=Redactor(settings.redact.patterns, os.environ))
+    work = partial(review_file, settings=settings, redactor=Redactor(settings.redact.patterns, os.environ))
     workers = min(os.cpu_count() or 1, MAX_WORKERS, len(files) or 1)
     with ProcessPoolExecutor(workers) as pool:
         try:

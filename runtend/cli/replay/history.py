@@ -21,12 +21,14 @@ def find_transcripts(paths: Sequence[Path], since: float) -> list[Path]:
             raise UsageError(f"{path}: no such file or folder")
 
     sizes = {}
+    seen = set()  # A file may be reached by several paths.
     for file in _files_under(paths or host_folders()):
         try:
             status = file.stat()
         except OSError:  # It is a broken link, or has just been deleted.
             continue
-        if status.st_mtime >= since:
+        if status.st_mtime >= since and file.resolve() not in seen:
+            seen.add(file.resolve())
             sizes[file.absolute()] = status.st_size
     return sorted(sizes, key=lambda file: (-sizes[file], file))
 
@@ -43,6 +45,7 @@ def _files_under(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_file():
             yield path
+            yield from subagent_transcripts(path)
         for folder, _, names in os.walk(path):
             for name in names:
                 if name.lower().endswith(_SUFFIXES):

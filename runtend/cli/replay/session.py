@@ -11,7 +11,7 @@ from runtend.detect.sessions.decide import decide
 from runtend.detect.sessions.fold import apply
 from runtend.detect.sessions.state import Session
 from runtend.link.sessions.session_events import outgoing
-from runtend.protocol.events import SessionEvent, Timestamp
+from runtend.protocol.events import SessionEvent
 from runtend.protocol.messages import Message
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.settings import Settings
@@ -29,7 +29,6 @@ class Steered:
 class SavedEvent(NamedTuple):
     event: SessionEvent
     line: int
-    began: Timestamp | None  # For a tool's result, this is when the call was made.
 
 
 def replay_session(
@@ -57,4 +56,4 @@ def session_events(
         except ValidationError as error:
             skipped(row.line + 1, describe_invalid(error))
         else:
-            yield SavedEvent(event, row.line, row.began)
+            yield SavedEvent(event, row.line)

@@ -4,23 +4,26 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import webencodings
-from pydantic import TypeAdapter, ValidationError
-from pydantic.types import AwareDatetime, NaiveDatetime
+from pydantic import ValidationError
 
 from runtend.errors import RuntendError
+from runtend.hosts.host import Host
 from runtend.hosts.registry import HOSTS
 from runtend.hosts.transcripts.reader import Row, TranscriptReader
+from runtend.hosts.transcripts.timekeeper import Timekeeper
+from runtend.hosts.transcripts.times import parse_time
 from runtend.link.reading.packed import DamagedError, unpacked
 from runtend.link.sessions.raw_events import RawEvent, parse_event
 from runtend.protocol.events import SESSION_EVENT_TYPES, Timestamp
 
 MAX_LINE_MB = 64
-_MOMENT: TypeAdapter[AwareDatetime | NaiveDatetime] = TypeAdapter(AwareDatetime | NaiveDatetime)
+_MALFORMED = (IndexError, TypeError, AttributeError, ValueError)
 
 Skipped = Callable[[int, str], None]  # It is given a line's number, from 1, and what is wrong with the line.
 
@@ -30,7 +33,6 @@ class TranscriptEvent:
     line: int  # It counts from 0.
     at: Timestamp | None
     event: RawEvent
-    began: Timestamp | None = None  # For a result, this is when its call was made, or the call before it ended.
 
 
 class NeutralReader(TranscriptReader):
@@ -43,9 +45,6 @@ class NeutralReader(TranscriptReader):
         if not self.recognises(row):
             return []
         return [parse_event(row)]
-
-    def is_call(self, row: Row) -> bool:
-        return False
 
     def time_of(self, row: Row) -> object:
         return row.get("at")
@@ -68,16 +67,20 @@ def read_transcript(source: Path | BinaryIO, skipped: Skipped = say_skipped) -> 
     """Yield the events, and skip broken lines. A file with nothing else is refused, and one given open is left open."""
     if isinstance(source, Path):
         with source.open("rb") as file:
-            yield from _Reading(skipped).events(file)
+            yield from Reading(skipped).events(file)
     else:
-        yield from _Reading(skipped).events(source)
+        yield from Reading(skipped).events(source)
 
 
-class _Reading:
-    def __init__(self, skipped: Skipped) -> None:
+class Reading:
+    """One pass over a transcript. If it is `timed`, the host's timekeeper reads each row too."""
+
+    def __init__(self, skipped: Skipped, *, timed: bool = False) -> None:
+        self.host: Host | None = None
+        self.timekeeper: Timekeeper | None = None
         self._skipped = skipped
+        self._timed = timed
         self._reader: TranscriptReader | None = None
-        self._began: Timestamp | None = None
         self._is_transcript = False
         self._held_back: list[tuple[int, str]] = []  # Broken lines, until the file proves to be a transcript.
 
@@ -92,7 +95,7 @@ class _Reading:
                 self._skip(line + 1, describe_invalid(error))
             except KeyError as error:
                 self._skip(line + 1, f"it has no {error}")
-            except (IndexError, TypeError, AttributeError, ValueError):
+            except _MALFORMED:
                 self._skip(line + 1, "a field has the wrong form")
             else:
                 if events:
@@ -106,17 +109,30 @@ class _Reading:
             raise RuntendError("it has no event in a form that runtend knows")
 
     def _translate(self, line: int, row: Row) -> list[TranscriptEvent]:
-        self._reader = self._reader or _reader_for(row)
+        self._reader = self._reader or self._choose_reader(row)
         if not self._reader:
             return []
-        events = self._reader.translate(row)
-        if not events and not self._reader.is_call(row):
-            return []
+        if self.timekeeper:
+            with suppress(KeyError, OverflowError, *_MALFORMED):  # The row's events may still be sound.
+                self.timekeeper.read(line, row)
 
-        at = _parse_time(self._reader.time_of(row))
-        saved = [TranscriptEvent(line, at, event, self._began) for event in events if isinstance(event, RawEvent)]
-        self._began = at
-        return saved
+        events = self._reader.translate(row)
+        if not events:
+            return []
+        at = parse_time(self._reader.time_of(row))
+        return [TranscriptEvent(line, at, event) for event in events if isinstance(event, RawEvent)]
+
+    def _choose_reader(self, first_row: Row) -> TranscriptReader | None:
+        if NeutralReader().recognises(first_row):
+            return NeutralReader()
+        for host in HOSTS:
+            reader = host.transcript_reader()
+            if reader.recognises(first_row):
+                self.host = host
+                if self._timed:
+                    self.timekeeper = reader.timekeeper()
+                return reader
+        return None
 
     def _confirm_transcript(self) -> None:
         self._is_transcript = True
@@ -129,23 +145,6 @@ class _Reading:
             self._skipped(line, reason)
         else:
             self._held_back.append((line, reason))
-
-
-def _reader_for(first_row: Row) -> TranscriptReader | None:
-    readers = [NeutralReader(), *(host.transcript_reader() for host in HOSTS)]
-    for reader in readers:
-        if reader.recognises(first_row):
-            return reader
-    return None
-
-
-def _parse_time(written: object) -> Timestamp | None:
-    if not written:
-        return None
-    try:
-        return _MOMENT.validate_python(written).timestamp()
-    except ValidationError:
-        raise ValueError("it is not a time") from None
 
 
 def _json_rows(file: BinaryIO, skipped: Skipped) -> Iterator[tuple[int, Row]]:

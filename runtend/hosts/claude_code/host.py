@@ -31,6 +31,8 @@ class ClaudeCode(Host):
     home_variable = "CLAUDE_CONFIG_DIR"
     usual_home = "~/.claude"
     history_folder = "projects"
+    instructions_file = "CLAUDE.md"
+    allowed_commands = "/permissions"
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_session_variables = ("CLAUDECODE", r"CLAUDE_CODE_MESSAGING_\w+", "CLAUDE_CODE_SSE_PORT")

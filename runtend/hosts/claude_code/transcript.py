@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from runtend.hosts.claude_code.timekeeper import ClaudeTimekeeper
 from runtend.hosts.claude_code.tool_results import ClaudeResults, text_of, workdir_of
 from runtend.hosts.sidecar.reports import JobFinished
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
@@ -48,8 +49,8 @@ class ClaudeTranscript(LiveReader):
     def recognises(self, row: Row) -> bool:
         return "sessionId" in row or row.get("type") in _ROW_TYPES
 
-    def is_call(self, row: Row) -> bool:
-        return row.get("type") == "assistant"
+    def timekeeper(self) -> ClaudeTimekeeper:
+        return ClaudeTimekeeper()
 
     def progress(self, row: Row) -> Progress | None:
         if row.get("operation") == "enqueue":

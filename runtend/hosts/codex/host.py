@@ -30,6 +30,7 @@ class Codex(Host):
     home_variable = "CODEX_HOME"
     usual_home = "~/.codex"
     history_folder = "sessions"
+    allowed_commands = "~/.codex/rules"
 
     session_variable = "CODEX_THREAD_ID"
     no_network_variables = ("CODEX_SANDBOX_NETWORK_DISABLED",)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from runtend.hosts.codex.timekeeper import CodexTimekeeper
 from runtend.hosts.codex.tool_results import CodexResults
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
 from runtend.hosts.transcripts.usage import Usage
@@ -36,8 +37,8 @@ class CodexTranscript(LiveReader):
     def recognises(self, row: Row) -> bool:
         return "payload" in row
 
-    def is_call(self, row: Row) -> bool:
-        return row.get("type") == "response_item"
+    def timekeeper(self) -> CodexTimekeeper:
+        return CodexTimekeeper()
 
     def progress(self, row: Row) -> Progress | None:
         if row.get("type") == "response_item":

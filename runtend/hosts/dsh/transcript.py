@@ -6,6 +6,7 @@ The plugin forwards the same rows while they are written, so a live session and 
 from runtend.hosts.dsh.exit_status import ExitStatus, read_exit_status
 from runtend.hosts.dsh.needs import NeedReader
 from runtend.hosts.dsh.rows import Fields, arguments_of, result_in, text_of
+from runtend.hosts.dsh.timekeeper import DshTimekeeper
 from runtend.hosts.transcripts.reader import Row, TranscriptReader
 from runtend.hosts.transcripts.usage import Usage
 from runtend.link.sessions.raw_events import (
@@ -52,8 +53,8 @@ class DshTranscript(TranscriptReader):
         is_header = row.get("type") == "session" and "version" in row
         return is_header or "/" in str(row.get("type"))
 
-    def is_call(self, row: Row) -> bool:
-        return row.get("type") == "tool/call"
+    def timekeeper(self) -> DshTimekeeper:
+        return DshTimekeeper()
 
     def time_of(self, row: Row) -> object:
         return row.get("time")
@@ -61,7 +62,7 @@ class DshTranscript(TranscriptReader):
     def translate(self, row: Row) -> list[AnyRawEvent]:
         if _is_rewrite(row):
             return []
-        if self.is_call(row):
+        if row.get("type") == "tool/call":
             self._calls[row["data"]["callId"]] = row["data"]
 
         events: list[AnyRawEvent] = [*self.needs.read(row)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from runtend.hosts.transcripts.timekeeper import Timekeeper
 from runtend.link.sessions.raw_events import RawEvent
 
 Row = dict[str, Any]  # One line of a transcript, as its host wrote it.
@@ -26,9 +27,9 @@ class TranscriptReader(ABC):
     def translate(self, row: Row) -> Sequence[RawEvent | HostEvent]:
         """Return the row's events. A malformed row may raise, but must not spoil the rows after it."""
 
-    @abstractmethod
-    def is_call(self, row: Row) -> bool:
-        """Return whether the model may have called a tool in this row, so that a wait is timed from it."""
+    def timekeeper(self) -> Timekeeper | None:
+        """Return what times the same rows for `review`. With none, it goes by the events' times alone."""
+        return None
 
     def time_of(self, row: Row) -> object:
         """Return when the row was written, in any usual form, or None."""

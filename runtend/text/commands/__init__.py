@@ -1,6 +1,7 @@
 """What can be told from a command line, whether it is a job's or an agent's."""
 
 from runtend.text.commands.effects import does_work, only_waits, written_files
+from runtend.text.commands.instant import is_instant
 from runtend.text.commands.launchers import hands_off, leaves_work_running, runs_elsewhere
 from runtend.text.commands.runners import may_be_a_test_runner, runs_tests
 from runtend.text.commands.services import follows_output, has_own_deadline, is_service
@@ -10,6 +11,7 @@ __all__ = [
     "follows_output",
     "hands_off",
     "has_own_deadline",
+    "is_instant",
     "is_service",
     "leaves_work_running",
     "may_be_a_test_runner",

@@ -6,7 +6,7 @@ from runtend.text.commands.powershell import posix_name
 from runtend.text.shell import SimpleCommand, simple_commands, skip_options
 
 
-def _begins(alternatives: str) -> re.Pattern[str]:
+def begins(alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{alternatives})(?: |$)")
 
 
@@ -15,40 +15,40 @@ _PRINTING = "cat|head|tail|nl|sed|bat"
 _PROBING = r"[efz]?grep|rg|ag|command -v|which|type|test|\[\[?|diff|cmp|pgrep|lsof|git (?:diff|grep|check-ignore)"
 _PASSES_ON_A_STATUS = r"(?:xargs|ssh|docker|podman|kubectl) (?:\S+ )*?"
 
-PRINTS_FILES = _begins(_PRINTING)
+PRINTS_FILES = begins(_PRINTING)
 # It exits with 1 to say no.
-PROBES = _begins(rf"(?:{_PASSES_ON_A_STATUS})?(?:{_PROBING}|pidof|git (?:config|merge-base|rev-parse))")
+PROBES = begins(rf"(?:{_PASSES_ON_A_STATUS})?(?:{_PROBING}|pidof|git (?:config|merge-base|rev-parse))")
 # All of its output is the text of files.
-ONLY_PRINTS = _begins("cat|head|tail|nl|sed|[efz]?grep|rg|cd")
+ONLY_PRINTS = begins("cat|head|tail|nl|sed|[efz]?grep|rg|cd")
 # It checks nothing, and changes nothing unless its options say so.
-LOOKS = _begins(
+LOOKS = begins(
     f"{_PRINTING}|{_PROBING}|cd|ls|wc|find|fd|awk|cut|sort|uniq|tr|echo|printf|pwd|file|stat|tree|du|df|jq|od|xxd|true"
     "|clear|export|source|set|git (?:log|show|status|blame|branch)"
 )
-_CHANGES = _begins(
+_CHANGES = begins(
     r"(?:sed|perl) (?:-\w+ )*-\w*i\S*"  # `sed -E -i.bak`
     "|tee|mv|cp|rm|touch|mkdir|chmod|ln|patch|apply_patch"
     "|git (?:apply|checkout|restore|reset|stash|add|commit)"
 )
 # If it changes files, it succeeds even when nothing matched.
-EDITS_IN_PLACE = _begins("sed|perl")
-_UNDOES = _begins(
+EDITS_IN_PLACE = begins("sed|perl")
+_UNDOES = begins(
     r"git (?:checkout (?:HEAD )?(?:-- )?|restore )(?P<path>[\w./-]*\.\w+|\.)"  # `git checkout -- app.py`
     r"|git reset --hard"
 )
 # It cannot change what a check will say.
-MENDS_NOTHING = _begins(
+MENDS_NOTHING = begins(
     r"git (?:add|commit|push|tag)|gh pr|mypy|flake8|pylint"
     r"|(?:ruff check|eslint|\w+ (?:run )?lint)(?!.*fix)"  # `npm run lint`
 )
-SLEEPS = _begins("sleep|wait")
+SLEEPS = begins("sleep|wait")
 # It asks how some other work is going.
-ASKS_STATUS = _begins(
+ASKS_STATUS = begins(
     "pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"
     "|docker (?:compose )?ps"
 )
 # It would mean nothing to a pager, a debugger or a prompt.
-NEEDS_A_SHELL = _begins(
+NEEDS_A_SHELL = begins(
     r"ls|cd|pwd|cat|head|tail|grep|rg|find|echo|which|whoami|ps|p?kill|killall|mkdir|rm|cp|mv|sed|git|make|python[\d.]*"
     "|pytest|pip3?|node|npm|pnpm|yarn|cargo|go|docker|curl|apt|apt-get"
 )

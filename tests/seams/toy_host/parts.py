@@ -63,9 +63,6 @@ class ToyTranscript(LiveReader):
     def recognises(self, row):
         return "toy_ran" in row
 
-    def is_call(self, row):
-        return False
-
     def progress(self, row):
         return "seen"
 

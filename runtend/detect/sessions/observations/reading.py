@@ -13,7 +13,7 @@ from runtend.detect.sessions.observations.steps import (
 )
 from runtend.protocol.events import ToolResult
 from runtend.text.calls import Call, Passage
-from runtend.text.display import brief
+from runtend.text.display import brief, brief_error
 from runtend.text.normalising.volatile import DROPPED, steady, without_digits, without_digits_or_quotations
 from runtend.text.normalising.words import clue
 from runtend.text.output.results import read_result
@@ -52,7 +52,7 @@ def read_step(event: ToolResult, call: Call, number: int, before: StepRecord | N
         tree_changed=bool(event.tree_changed) and (call.runs or call.edits),
     )
     if step.blocked or step.runs:
-        step.said = brief(reading.result.error, 130)
+        step.said = brief_error(reading.result.error, 130)
     if step.blocked:
         step.clue = clue(reading.result.error)
     if not step.failed:

@@ -1,0 +1,1 @@
+"""`runtend review`: where the time of past sessions went, and what can be mended."""

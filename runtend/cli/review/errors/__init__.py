@@ -1,0 +1,1 @@
+"""Errors that come back in session after session, and what fixed them."""

@@ -1,0 +1,63 @@
+"""Reviews one transcript. This runs in a process of its own, and returns only what the sum needs."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from runtend.cli.review.errors.sightings import Sighting, sightings_in
+from runtend.cli.review.past import Past
+from runtend.cli.review.reading import calls_in, read_past_transcript, waits_in
+from runtend.cli.review.stretch import Stretch
+from runtend.cli.review.topics import TOPICS
+from runtend.hosts.transcripts.timeline import Span
+from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
+
+_WORKTREE = re.compile(r"(?:/\.\w+/|/?\.|/)worktrees/.*")  # `shop/.worktrees/fix` is a part of `shop`.
+
+
+@dataclass
+class ReviewedFile:
+    file: str
+    host: str
+    project: str
+    session: str
+    parent: str
+    problem: str | None
+    row_names: dict[int, str]
+    spans: list[Span]
+    tokens: Counter[int] = field(default_factory=Counter)  # By line.
+    stretches: list[Stretch] = field(default_factory=list)
+    errors: list[Sighting] = field(default_factory=list)
+
+
+def review_file(path: Path, settings: Settings, redactor: Redactor) -> ReviewedFile:
+    transcript = read_past_transcript(path, redactor)
+    timeline = transcript.timeline
+    reviewed = ReviewedFile(
+        file=str(path),
+        host=transcript.host,
+        project=_project_in(timeline.folder),
+        session=timeline.session,
+        parent=timeline.parent,
+        problem=transcript.problem,
+        row_names=timeline.row_names,
+        spans=timeline.spans,
+    )
+    for event, line in transcript.events:
+        reviewed.tokens[line] += event.tokens
+
+    waits = waits_in(transcript, redactor)
+    past = Past(transcript.events, list(calls_in(transcript, waits)), waits, bool(timeline.parent), settings, redactor)
+    for topic in TOPICS:
+        for stretch in topic.find(past):
+            placed = replace(stretch, file=str(path), project=reviewed.project, host=reviewed.host, topic=topic.name)
+            reviewed.stretches.append(placed)
+    reviewed.errors = list(sightings_in(past))
+    return reviewed
+
+
+def _project_in(folder: str) -> str:
+    root = _WORKTREE.sub("", folder.replace("\\", "/"))
+    return root.rstrip("/").rpartition("/")[2]
