@@ -27,6 +27,7 @@ OTHER_PARTS = {
     "sampling": "benchmarks.sampling",
     "search": "benchmarks.search",
     "dashboard": "benchmarks.dashboard",
+    "glance": "benchmarks.glance",
     "hosts": "benchmarks.hosts",
     "surface": "benchmarks.surface",
 }

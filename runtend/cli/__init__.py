@@ -8,6 +8,11 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:] == ["status", "--line"]:
+        from runtend.cli.status.line import print_line
+
+        print_line()
+        return
     if sys.argv[1:2] == ["run"]:
         from runtend.cli.quick_run import run_if_plain
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from runtend.protocol.checks import LOST_AFTER_S
 from runtend.protocol.events import Seconds, Timestamp
@@ -12,6 +12,7 @@ QUIET_AT_START_S = 60  # A job that has printed nothing needs attention only aft
 LOST_MATTERS_S = 24 * 3600  # A session that vanished in mid-turn is news the next morning, but not all week.
 
 Listed = SessionSummary | WatchSummary
+SomeListed = TypeVar("SomeListed", bound=Listed)
 
 
 class Urgency(IntEnum):
@@ -40,7 +41,7 @@ class Standing(NamedTuple):
         return self.urgency, -self.since
 
 
-def in_order(listed: Iterable[Listed], now: Timestamp) -> list[Listed]:
+def in_order(listed: Iterable[SomeListed], now: Timestamp) -> list[SomeListed]:
     return sorted(listed, key=lambda one: standing_of(one, now).rank)
 
 

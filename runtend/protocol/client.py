@@ -26,7 +26,7 @@ from runtend.protocol.messages import Mail, Message, Poll
 from runtend.protocol.model import Model, as_json
 from runtend.protocol.mutes import Mute, MuteRequest
 from runtend.protocol.overrides import Preferences
-from runtend.protocol.status import Forgotten, Overview, SessionPage, SessionStatus, WatchPage, WatchStatus
+from runtend.protocol.status import Forgotten, Glance, Overview, SessionPage, SessionStatus, WatchPage, WatchStatus
 from runtend.text.display import brief
 
 T = TypeVar("T")
@@ -91,6 +91,9 @@ class MonitorApi:
     def overview(self, finished: int | None = None) -> Overview:
         """Return the caller's live watches, the latest `finished` ones, and their sessions and mutes."""
         return self._ask(Overview, ApiRequest("GET", "/v1/status" + _query({"finished": finished})))
+
+    def glance(self) -> Glance:
+        return self._ask(Glance, ApiRequest("GET", "/v1/glance"))
 
     def watch(self, watch: str) -> WatchStatus:
         return self._ask(WatchStatus, ApiRequest("GET", f"/v1/watches/{_quoted(watch)}"))

@@ -306,6 +306,15 @@ class Overview(Model):
     rules: list[RuleRecord] = []
 
 
+class Glance(Model):
+    """What is going on now for one member."""
+
+    now: Timestamp
+    watches: list[WatchSummary]
+    sessions: list[SessionSummary]
+    behind: bool = Field(description="Events wait for the monitor's workers, so all this may be out of date")
+
+
 class Load(Model):
     """The monitor's own work, and how late it is."""
 

@@ -23,6 +23,7 @@ def status(
         str | None, typer.Argument(metavar="[ID]", help="A watch or session to see in detail, or the start of its id.")
     ] = None,
     as_json: options.Json = False,
+    line: Annotated[bool, typer.Option("--line", help="One short line, for tmux or a prompt.")] = False,
     search: Annotated[str, typer.Option(metavar="WORDS", help="Only watches with all these words.")] = "",
     owner: options.Owner = "",
     project: options.Project = "",
@@ -31,12 +32,14 @@ def status(
     page: Annotated[int | None, typer.Option(min=1, help="A page of 25.")] = None,
     sessions: Annotated[bool, typer.Option("--sessions", help="List sessions, and not watches.")] = False,
 ) -> None:
-    """Show your watches and sessions. With a filter, find the team's."""
+    """Show your agents and jobs, with what needs you first. With a filter, find the team's."""
     from runtend.cli.connect import connect
     from runtend.cli.printing import show
     from runtend.cli.status import tables
     from runtend.protocol.filters import SessionFilter, WatchFilter
 
+    if line:  # By itself, it is answered before typer is loaded.
+        raise UsageError("--line takes no id and no other option")
     _check_state(state, of_sessions=sessions)
     filters = {"query": search, "owner": owner, "project": project, "state": state, "within_s": within, "page": page}
     if name and (sessions or any(filters.values())):

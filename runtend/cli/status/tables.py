@@ -1,78 +1,129 @@
-"""Lists of watches and sessions, as tables for a terminal."""
+"""Lists of watches and sessions, as tables for a terminal or a pipe."""
 
-import typer
+import os
+import shutil
+import sys
 
-from runtend.protocol.events import NO_AGENT, Timestamp
+from runtend.cli.colours import colour_of
+from runtend.cli.status.ids import short_ids
+from runtend.cli.status.layout import Column, table
+from runtend.protocol.attention import Urgency
 from runtend.protocol.feedback import RuleRecord
-from runtend.protocol.status import JudgeStatus, Overview, SessionPage, SessionSummary, WatchPage, WatchSummary
+from runtend.protocol.status import JudgeStatus, Overview, SessionPage, WatchPage, WatchSummary
 from runtend.protocol.wording import phrases as words
+from runtend.protocol.wording.listing import own_rows
+from runtend.protocol.wording.rows import ListRow, health_word, row_of
 from runtend.text.display import brief
 
-HEALTH_COLOURS = {"ok": "green", "trouble": "red", "ended": None}  # Any other is yellow.
+SHOWN_ENDED = 20
+ROOM_FOR_WHERE = 140  # A terminal of this many columns also shows where each thing runs.
 
 
 def describe_overview(overview: Overview) -> str:
-    now = overview.now
-    # A terminal is a session for one job only, and that job has its row.
-    agents = [session for session in overview.sessions if session.host != NO_AGENT]
-
-    parts = [_own_watches(overview.watches, now), _sessions(agents, now)]
+    parts = [_own_list(overview)]
     for mute in overview.mutes:
-        parts.append(f"Muted: {words.describe_mute(mute, now)}")
+        parts.append(f"Muted: {words.describe_mute(mute, overview.now)}")
     parts.append(_rules(overview.rules))
     parts += _judge(overview.judge)
     return "\n\n".join(part for part in parts if part)
 
 
+def _own_list(overview: Overview) -> str:
+    rows = own_rows(overview.watches, overview.sessions, overview.now)
+    if not rows:
+        return "No agents or jobs yet. Start one with: runtend run -- COMMAND"
+    ended = [row for row in rows if row.standing.urgency is Urgency.OVER]
+    left_out = max(len(ended) - SHOWN_ENDED, 0)
+    rows = rows[: len(rows) - left_out]
+
+    ids = [row.listed.id for row in rows]
+    if _terminal_width():
+        starts = short_ids([*(watch.id for watch in overview.watches), *(session.id for session in overview.sessions)])
+        ids = [starts[whole] for whole in ids]
+    text = table([Column("ID", ids), *_columns(rows)], _terminal_width())
+    if left_out:
+        text += "\nOlder ones: runtend status --sessions, or --state finished"
+    return text
+
+
 def describe_found_watches(found: WatchPage) -> str:
-    rows = []
+    ids = []
+    states = []
+    names = []
+    doings = []
     for watch in found.watches:
-        last_output = words.ago(watch.last_output_at, found.now)
         if isinstance(watch, WatchSummary):
-            rows.append([watch.id, watch.owner, words.job_name(watch), last_output, _health(watch)])
+            row = row_of(watch, found.now)
+            ids.append(watch.id)
+            states.append(row.state)
+            names.append(row.name)
+            doings.append(_now(row))
         else:
-            purpose = brief(watch.purpose, 80) or "-"
-            rows.append(["-", watch.owner, purpose, last_output, watch.outcome or watch.health])
-    table = _table(["WATCH", "OWNER", "JOB", "LAST OUTPUT", "HEALTH"], rows)
-    return _with_count(table, len(rows), found.total)
+            ids.append("-")
+            states.append(health_word(watch))
+            names.append(brief(watch.purpose, 80) or "-")
+            doings.append(f"last output {words.ago(watch.last_output_at, found.now)}")
+    columns = [
+        Column("ID", ids),
+        Column("OWNER", [watch.owner for watch in found.watches]),
+        Column("STATE", states),
+        Column("NAME", names, may_be_cut=True),
+        Column("NOW", doings, may_be_cut=True),
+    ]
+    return _with_count(table(columns, _terminal_width()), len(ids), found.total)
 
 
 def describe_found_sessions(found: SessionPage) -> str:
-    return _with_count(_sessions(found.sessions, found.now), len(found.sessions), found.total)
+    """List them by their whole ids, since one on another page may begin alike."""
+    rows = [row_of(session, found.now, found.sessions) for session in found.sessions]
+    columns = [Column("ID", [session.id for session in found.sessions]), *_columns(rows)]
+    return _with_count(table(columns, _terminal_width()), len(rows), found.total)
 
 
-def _with_count(table: str, shown: int, total: int) -> str:
+def _columns(rows: list[ListRow]) -> list[Column]:
+    state = Column("STATE", [row.state for row in rows])
+    if not os.environ.get("NO_COLOR"):
+        state = state._replace(colours=[colour_of(row).number for row in rows])
+    columns = [
+        state,
+        Column("FOR", [row.age for row in rows]),
+        Column("NAME", [row.name for row in rows], may_be_cut=True),
+        Column("NOW", [_now(row) for row in rows], may_be_cut=True),
+    ]
+    width = _terminal_width()
+    if width is None or width >= ROOM_FOR_WHERE:
+        columns.insert(2, Column("WHERE", [row.where for row in rows], may_be_cut=True))
+    return columns
+
+
+def _now(row: ListRow) -> str:
+    parts = [row.remarks, row.outlook, row.doing]
+    return "; ".join(part for part in parts if part)
+
+
+def _terminal_width() -> int | None:
+    if sys.stdout.isatty():
+        return shutil.get_terminal_size().columns
+    return None
+
+
+def _with_count(text: str, shown: int, total: int) -> str:
     if not total:
         return "Nothing matches."
     count = f"{shown} of {total}"
     if shown < total:
         count += "; --page shows others"
-    return f"{table}\n{count}".lstrip()
-
-
-def _own_watches(watches: list[WatchSummary], now: Timestamp) -> str:
-    if not watches:
-        return "No watches yet. Start one with: runtend run -- COMMAND"
-    rows = []
-    for watch in watches:
-        last_output = words.ago(watch.last_output_at, now)
-        next_check = words.next_check(watch, now)
-        rows.append([watch.id, words.job_name(watch), watch.mode, last_output, next_check, _health(watch)])
-    return _table(["WATCH", "JOB", "MODE", "LAST OUTPUT", "NEXT CHECK", "HEALTH"], rows)
-
-
-def _sessions(sessions: list[SessionSummary], now: Timestamp) -> str:
-    rows = []
-    for session in sessions:
-        where = brief(words.place(session), 80) or "-"
-        state = words.session_state(session)
-        rows.append([session.id, brief(session.host, 40), session.mode, where, session.parent or "-", state])
-    return _table(["SESSION", "HOST", "MODE", "WHERE", "PARENT", "STATE"], rows)
+    return f"{text}\n{count}".lstrip()
 
 
 def _rules(records: list[RuleRecord]) -> str:
-    rows = [[brief(record.rule, 40), str(record.told), str(record.useful), str(record.wrong)] for record in records]
-    return _table(["RULE", "TOLD", "USEFUL", "WRONG"], rows)
+    columns = [
+        Column("RULE", [brief(record.rule, 40) for record in records]),
+        Column("TOLD", [str(record.told) for record in records]),
+        Column("USEFUL", [str(record.useful) for record in records]),
+        Column("WRONG", [str(record.wrong) for record in records]),
+    ]
+    return table(columns, _terminal_width())
 
 
 def _judge(judge: JudgeStatus) -> list[str]:
@@ -87,21 +138,3 @@ def _judge(judge: JudgeStatus) -> list[str]:
             f" {team.calls:,} and {team.tokens:,} of the team's."
         )
     return lines
-
-
-def _table(headings: list[str], rows: list[list[str]]) -> str:
-    """Return one row a line, for grep. The last column is not padded, so it may be long or coloured."""
-    if not rows:
-        return ""
-    table = [headings, *rows]
-    widths = [max(len(cell) for cell in column) for column in zip(*table, strict=True)]
-    widths[-1] = 0
-
-    lines = []
-    for row in table:
-        lines.append("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)))
-    return "\n".join(lines)
-
-
-def _health(watch: WatchSummary) -> str:
-    return typer.style(words.health_words(watch), fg=HEALTH_COLOURS.get(watch.health, "yellow"))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -83,6 +83,21 @@ def local_target(home: Home) -> Target:
         return record.url, record.token
 
     return Target("the local monitor", lambda: _spools(home, "spool-local"), address, local)
+
+
+def as_it_is(target: Target) -> Target:
+    """Return the same target, but one that starts no local monitor."""
+    local = target.local
+    if not local:
+        return target
+
+    def address() -> tuple[str, str]:
+        record = local.running()
+        if not record:
+            raise UnreachableError("the local monitor is not running; the next agent or job starts it")
+        return record.url, record.token
+
+    return replace(target, address=address)
 
 
 def _spools(home: Home, name: str) -> Path:

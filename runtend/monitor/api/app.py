@@ -13,6 +13,7 @@ from runtend.monitor.api.limits.throttle import Throttle
 from runtend.monitor.api.routes import (
     destinations,
     feedback,
+    glance,
     health,
     lessons,
     links,
@@ -29,6 +30,7 @@ from runtend.monitor.dashboard import add_dashboard
 ROUTERS = [
     links.router,
     status.router,
+    glance.router,
     watches.router,
     sessions.router,
     feedback.router,

@@ -48,12 +48,17 @@ def unknown_token() -> HTTPException:
     return HTTPException(401, "the bearer token is missing, unknown or revoked", {"WWW-Authenticate": "Bearer"})
 
 
-def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
+def identify(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
     if not bearer:
         raise unknown_token()
     caller = monitor.store.tokens.find(bearer.credentials)
     if not caller:
         raise unknown_token()
+    return caller
+
+
+def authenticate(monitor: TheMonitor, bearer: Bearer) -> TokenInfo:
+    caller = identify(monitor, bearer)
     monitor.last_used = time.monotonic()
     return caller
 

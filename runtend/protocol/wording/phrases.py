@@ -75,13 +75,10 @@ def next_check(watch: WatchSummary, now: Timestamp) -> str:
     return f"{duration(-wait_s)} late"
 
 
-def describe_comparison(run: Comparison | None, now: Timestamp) -> list[str]:
+def describe_comparison(run: Comparison | None) -> list[str]:
     if not run:
         return []
     lines = [f"{duration(run.duration_s)}, against {duration(run.usual_s)} in the last {run.runs} that succeeded"]
-    end = run.expected_end_at
-    if end is not None:
-        lines.append(f"expected end: {time_of_day(end)}, in {duration(end - now)}")
     if run.overdue:
         lines.append("it is overdue, so its end cannot be foretold")
     if run.peak_rss and run.usual_peak_rss:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runtend.protocol.attention import Listed, Standing, is_yet_to_print, standing_of
+from runtend.protocol.attention import Listed, Standing, Urgency, is_yet_to_print, standing_of
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionCard, SessionSummary, TeamWatch, WatchSummary
-from runtend.protocol.wording.phrases import job_name, session_name, session_state
+from runtend.protocol.wording.phrases import job_name, muted, session_name, session_state
 from runtend.text.display import brief, counted
 
 PROJECT_CHARS = 40
@@ -42,14 +42,40 @@ class ListRow:
     state: str
     doing: str  # What is asked or wrong, or else what it is busy with, or else how it ended.
     age: str  # For how long it has waited, run, or been over.
-    progress: float | None = None  # A job's, or that of the job that an agent waits for.
-    left: str = ""  # Such as `~4m left`.
+    progress: float | None = None
+    left: str = ""  # Such as `~4m left`. For an agent, it is of the job that it waits for.
 
     @property
     def name(self) -> str:
         if self.project:
             return f"{self.project}: {self.task}"
         return self.task
+
+    @property
+    def where(self) -> str:
+        """Such as `codex@laptop`."""
+        machine = _one_line(self.listed.machine, PROJECT_CHARS).partition(".")[0]
+        if machine:
+            return f"{self.kind}@{machine}"
+        return self.kind
+
+    @property
+    def does_well(self) -> bool:
+        return self.state in ("working", "running")
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Whether it is listed with those that run only because someone has marked it as seen."""
+        return self.listed.seen and self.standing.urgency is Urgency.BUSY and not self.does_well
+
+    @property
+    def remarks(self) -> str:
+        parts = []
+        if self.listed.mutes:
+            parts.append(muted(self.listed.mutes))
+        if self.is_set_aside:
+            parts.append("seen")
+        return ", ".join(parts)
 
     @property
     def outlook(self) -> str:
@@ -90,16 +116,19 @@ def percent(share: float) -> str:
 
 def _job_row(watch: WatchSummary, now: Timestamp) -> ListRow:
     standing = standing_of(watch, now)
+    progress = watch.progress
+    if standing.needs_attention:
+        progress = None  # What is wrong needs the room.
     return ListRow(
         listed=watch,
         standing=standing,
         kind=JOB,
-        project=brief(watch.project, PROJECT_CHARS),
-        task=job_name(watch),
+        project=_one_line(watch.project, PROJECT_CHARS),
+        task=_one_line(job_name(watch)),
         state=_job_state(watch, now),
         doing=_one_line(_job_doing(watch)),
         age=rough(now - standing.since),
-        progress=watch.progress,
+        progress=progress,
         left=_left(watch, now),
     )
 
@@ -136,17 +165,15 @@ def _left(watch: WatchSummary, now: Timestamp) -> str:
 
 def _agent_row(session: SessionSummary, now: Timestamp, others: Sequence[Listed]) -> ListRow:
     standing = standing_of(session, now)
-    kind = brief(session.host, PROJECT_CHARS)
+    kind = _one_line(session.host, PROJECT_CHARS)
     if session.subagent:
         kind = "subagent"
 
     jobs = [job for job in others if isinstance(job, WatchSummary) and _is_running_for(job, session)]
     awaited = next((job for job in jobs if job.foreground), None)
-    progress = None
     left = ""
     if awaited and session.state in ("working", "silent"):
         doing = f"waiting for {job_name(awaited)}"
-        progress = awaited.progress
         left = _left(awaited, now)
     else:
         doing = _doing(session, len(jobs), _count_subagents(session, others))
@@ -155,12 +182,11 @@ def _agent_row(session: SessionSummary, now: Timestamp, others: Sequence[Listed]
         listed=session,
         standing=standing,
         kind=kind,
-        project=brief(session.project, PROJECT_CHARS),
+        project=_one_line(session.project, PROJECT_CHARS),
         task=session_name(session),
         state=session_state(session),
         doing=_one_line(doing),
         age=rough(now - standing.since),
-        progress=progress,
         left=left,
     )
 
@@ -197,5 +223,5 @@ def _latest_words(card: SessionCard) -> str:
     return card.doing
 
 
-def _one_line(text: str) -> str:
-    return " ".join(brief(text, DOING_CHARS).split())
+def _one_line(text: str, limit: int = DOING_CHARS) -> str:
+    return " ".join(brief(text, limit).split())

@@ -1,6 +1,6 @@
 """One session in detail, as text for a person or an agent."""
 
-from runtend.protocol.events import NO_AGENT, Timestamp
+from runtend.protocol.events import NO_AGENT, Need, Timestamp
 from runtend.protocol.status import MessageStatus, SessionStatus, SessionSummary, Supervision
 from runtend.protocol.wording.phrases import (
     ago,
@@ -12,16 +12,22 @@ from runtend.protocol.wording.phrases import (
     muted,
     place,
     section,
+    session_name,
     session_state,
 )
-from runtend.text.display import brief, duration, printable
+from runtend.text.display import brief, counted, duration, printable, time_of_day
 
 RECAPPED_WATCHES = 8
+ASKED_TITLES: dict[Need, str] = {"permission": "to allow", "answer": "question", "failed": "error"}
 
 
 def describe_session(session: SessionStatus, now: Timestamp) -> str:
     facts = {
         "session": session.id,
+        "project": brief(session.project, 100),
+        "task": session_name(session),
+        "state": _state(session),
+        **_waits(session, now),
         "host": brief(session.host, 100),
         "where": brief(place(session), 300),
         "mode": session.mode,
@@ -38,6 +44,34 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
     lines += section("Watches", watches)
     lines += section("Not seen yet", [message_line(message) for message in session.pending])
     return "\n".join(lines)
+
+
+def _state(session: SessionSummary) -> str:
+    if session.seen:
+        return f"{session_state(session)} (marked as seen)"
+    return session_state(session)
+
+
+def _waits(session: SessionSummary, now: Timestamp) -> dict[str, str]:
+    """Return the facts of what the session waits for, or is busy with."""
+    facts = {}
+    if session.needs and session.needs_since:
+        facts["since"] = _when(session.needs_since, now)
+        facts[ASKED_TITLES[session.needs]] = printable(session.asked)
+    if session.state == "lost_contact" and session.contact_at:
+        facts["last heard"] = f"{_when(session.contact_at, now)}; its link is gone, so what follows may be out of date"
+
+    card = session.activity
+    if card:
+        facts["doing"] = printable(card.doing)
+    if card and card.finished:
+        facts["turn ended"] = f"{_when(card.finished.at, now)}, after {duration(card.finished.worked_s)} of work"
+        facts["last words"] = printable(card.finished.reply)
+    return facts
+
+
+def _when(moment: Timestamp, now: Timestamp) -> str:
+    return f"{time_of_day(moment)}, {ago(moment, now)}"
 
 
 def recap(session: SessionStatus) -> str:
@@ -65,7 +99,7 @@ def _supervision(session: SessionStatus) -> list[str]:
         return ["unavailable: the session's events are not sent (link.jobs_only)"]
 
     facts = {
-        "state": f"{session_state(session)}, after {state.events:,} events",
+        "state": f"{session_state(session)}, after {counted(state.events, 'event')}",
         "streaks": f"{state.failure_streak} like failures running, {state.stalled_turns} turns on a stalled list",
         "steers left": str(state.steers_left),
         "cooldown": "none",
@@ -91,7 +125,7 @@ def _child(child: SessionSummary) -> str:
         state = f"{session_state(child)}, {len(card.outcomes)} steers"
     else:
         state = "no events yet"
-    return f"{child.id}  {brief(child.cwd, 120)}  {state}"
+    return f"{child.id}  {brief(session_name(child), 60)}  {brief(child.cwd, 120)}  {state}"
 
 
 def _steer(message: MessageStatus, state: Supervision | None) -> str:

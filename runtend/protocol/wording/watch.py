@@ -13,6 +13,7 @@ from runtend.protocol.wording.phrases import (
     next_check,
     section,
 )
+from runtend.protocol.wording.rows import percent
 from runtend.protocol.wording.sample import describe_sample
 from runtend.text.display import UNTRUSTED, brief, duration, printable, quote, time_of_day
 
@@ -22,7 +23,7 @@ SHOWN_LINES = 8
 def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     lines = fact_lines(_identity(watch) | _condition(watch, now))
     lines += section("Sources", [_source(source) for source in watch.sources])
-    lines += section("Beside earlier runs", describe_comparison(watch.baseline, now))
+    lines += section("Beside earlier runs", describe_comparison(watch.baseline))
     if watch.sample:
         lines += section("Processes", [UNTRUSTED, *quote(describe_sample(watch.sample, SHOWN_LINES), 300)])
     for incident in watch.incidents:
@@ -89,6 +90,10 @@ def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
         "started": ago(watch.started_at, now),
         "last output": ago(watch.last_output_at, now),
     }
+    if watch.progress is not None:
+        facts["progress"] = percent(watch.progress)
+    if watch.expected_end_at is not None:
+        facts["expected end"] = f"{time_of_day(watch.expected_end_at)}, in {duration(watch.expected_end_at - now)}"
     if watch.gaps:
         facts["gaps"] = f"{watch.gaps}, of at least {watch.skipped_bytes:,} bytes"
     facts["checks"] = f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures"

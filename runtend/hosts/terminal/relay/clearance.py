@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from runtend import __version__
+from runtend.system.quick_home import current_folder, home_path
 
 FOLDER = "cleared"
 _FILES = ("runtend.toml", "login.json")
@@ -26,11 +27,11 @@ class Clearance(NamedTuple):
 
     @classmethod
     def for_this_shell(cls, session: str | None) -> "Clearance":
-        home = _home()
+        home = home_path()  # If `Home` differs, no link leaves an answer here, and `run` waits.
         variables = sorted(item for item in os.environ.items() if item[0].startswith("RUNTEND_"))
         stamps = [_stamp(os.path.join(home, name)) for name in _FILES]
         facts = [__version__, sys.executable, session, variables, stamps]
-        return cls(home, _name(facts), _name([facts, _folder()]))
+        return cls(home, _name(facts), _name([facts, current_folder()]))
 
     def monitor(self) -> str | None:
         """Return the words with which a link named the monitor, if one found nothing wrong with the same facts."""
@@ -49,25 +50,6 @@ class Clearance(NamedTuple):
 def name_ending(shell_variables: list[str]) -> str:
     """Return the rest of a clearance's name, which stands for the values of these variables."""
     return _name([(name, os.environ.get(name)) for name in shell_variables])
-
-
-def _home() -> str:
-    """Find the home as `Home` does, without a library. If the two differ, no link leaves an answer and `run` waits."""
-    named = os.environ.get("RUNTEND_HOME")
-    if named:
-        return os.path.join(_folder(), os.path.expanduser(named))
-    if sys.platform == "darwin":
-        usual = "~/Library/Application Support"
-    else:
-        usual = "~/.local/share"
-    return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser(usual), "runtend")
-
-
-def _folder() -> str:
-    try:
-        return os.getcwd()
-    except OSError:  # It was deleted.
-        return ""
 
 
 def _stamp(path: str) -> object:

@@ -7,10 +7,15 @@ from fastapi import APIRouter, Query
 from runtend.monitor.api import views
 from runtend.monitor.api.context import Caller, Monitor, Owner, TheMonitor
 from runtend.monitor.api.judge_probe import probe_judge
+from runtend.monitor.api.routes.glance import MOST_UNSEEN
 from runtend.monitor.store.limits import MAX_FINISHED_WATCHES, MAX_SESSIONS
+from runtend.monitor.store.refs import make_ref
+from runtend.monitor.store.watches.records import WatchRecord
 from runtend.monitor.store.watches.summaries import session_summary, watch_summary
+from runtend.protocol.attention import in_order
 from runtend.protocol.checks import Verdict
-from runtend.protocol.status import JudgeStatus, Overview, TeamWatch
+from runtend.protocol.filters import WatchFilter
+from runtend.protocol.status import JudgeStatus, Overview, TeamWatch, TokenInfo
 
 router = APIRouter(prefix="/v1", tags=["status"])
 
@@ -20,21 +25,34 @@ TEAM_FINISHED = 5
 
 @router.get("/status")
 def overview(
-    owner: Owner, monitor: TheMonitor, finished: Annotated[int, Query(ge=1, le=MAX_FINISHED_WATCHES)] = USUAL_FINISHED
+    owner: Owner,
+    caller: Caller,
+    monitor: TheMonitor,
+    finished: Annotated[int, Query(ge=1, le=MAX_FINISHED_WATCHES)] = USUAL_FINISHED,
 ) -> Overview:
-    """List all live watches, the latest `finished` ones, and the sessions."""
+    """List all live watches, the latest `finished` ones, unseen failures and the sessions, the most urgent first."""
     store = monitor.store
     mode = monitor.settings().mode
     now = store.now()
+    watches = [watch_summary(record, mode, now) for record in _own_watches(owner, finished, caller, monitor)]
+    sessions = [session_summary(record, mode, now) for record in store.records.sessions(owner, MAX_SESSIONS)]
     return Overview(
         user=owner,
         now=now,
         judge=judge_status(monitor, owner),
-        watches=[watch_summary(record, mode, now) for record in store.records.watches(owner, finished)],
-        sessions=[session_summary(record, mode, now) for record in store.records.sessions(owner, MAX_SESSIONS)],
+        watches=in_order(watches, now),
+        sessions=in_order(sessions, now),
         rules=store.ratings.records(owner),
         mutes=list(store.mutes.active(owner).active),
     )
+
+
+def _own_watches(owner: str, finished: int, caller: TokenInfo, monitor: Monitor) -> list[WatchRecord]:
+    records = monitor.store.records
+    latest = records.watches(owner, finished)
+    unseen = monitor.store.catalogue.watches(caller, WatchFilter(state="attention", owner=owner, limit=MOST_UNSEEN))
+    listed = {make_ref(owner, watch.spec.watch) for watch in latest}
+    return latest + records.watches_at([ref for ref in unseen.refs if ref not in listed])
 
 
 @router.get("/team")

@@ -172,8 +172,7 @@ class Catalogue:
             for ref in refs:
                 pipeline.exists(keys.MESSAGES + ref)
             told = dict(zip(refs, pipeline.execute(), strict=True))
-        watches = self._records.watches_at([ref for ref in refs if not subject_of(ref).is_session])
-        sessions = self._records.sessions_at([ref for ref in refs if subject_of(ref).is_session])
+        watches, sessions = self._records.at(refs)
 
         rows = [watch_row(watch, now) for watch in watches]
         # A session with no agent is there for one job only, and that job has its own row.

@@ -156,6 +156,22 @@ class Records:
     def steers(self, user: str, session: str) -> list[MessageStatus]:
         return self._messages(keys.MESSAGES + session_stream(user, session))
 
+    def recent_refs(self, user: str, since: Timestamp, finished: int) -> list[str]:
+        """Return the streams of all live watches, that many that finished since then, and the sessions heard since."""
+        with self._redis.pipeline(transaction=False) as pipeline:
+            pipeline.zrevrange(keys.LIVE + user, 0, -1)
+            pipeline.zrevrangebyscore(keys.FINISHED + user, "+inf", since, start=0, num=finished)
+            pipeline.zrevrangebyscore(keys.SESSIONS + user, "+inf", since)
+            live, latest, sessions = pipeline.execute()
+        return [*live, *latest, *(session_stream(*split_ref(ref)) for ref in sessions)]
+
+    def at(self, refs: Iterable[str]) -> tuple[list[WatchRecord], list[SessionRecord]]:
+        """Return the watches and the sessions of these streams, each once."""
+        streams = dict.fromkeys(refs)
+        watches = self.watches_at([ref for ref in streams if not subject_of(ref).is_session])
+        sessions = self.sessions_at([ref for ref in streams if subject_of(ref).is_session])
+        return watches, sessions
+
     def watches_at(self, refs: Sequence[str]) -> list[WatchRecord]:
         """Return these watches in the same order, without those that are gone or damaged."""
         watches = self._read_watches(refs)

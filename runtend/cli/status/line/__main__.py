@@ -1,0 +1,9 @@
+"""Asks the monitor in the background, and leaves its answer for the next `status --line`."""
+
+from runtend.cli.status.line.address import find_address
+from runtend.cli.status.line.asking import ask_patiently
+from runtend.cli.status.line.note import Note
+
+address = find_address()
+if address:
+    Note(address).write(ask_patiently(address))
