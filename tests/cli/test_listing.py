@@ -1,7 +1,6 @@
 """The layout of `top` and `status`, at any size and with any text."""
 
 import pytest
-import typer
 from hypothesis import given
 from hypothesis import strategies as st
 from wcwidth import wcswidth
@@ -66,9 +65,10 @@ def test_the_selection_follows_its_row_and_stays_in_view():
 
 @pytest.mark.parametrize("width", [30, 80, 200])
 def test_status_fits_its_terminal(monkeypatch, width):
+    monkeypatch.setenv("NO_COLOR", "1")
     monkeypatch.setattr(tables, "_terminal_width", lambda: width)
     found = SessionPage(total=1, now=NOW, sessions=[blocked("a1", AWKWARD, asked=AWKWARD)])
-    _, row, _ = typer.unstyle(tables.describe_found_sessions(found)).split("\n")
+    _, row, _ = tables.describe_found_sessions(found).split("\n")
     assert row.startswith("a1  needs permission  1m")
     assert 0 < wcswidth(row) <= width
 

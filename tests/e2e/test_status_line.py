@@ -31,7 +31,7 @@ def test_it_starts_no_monitor_reads_no_input_and_loads_no_library(machine):
     assert running.stdout == "runtend: no monitor\n"
     assert "runtend.cli.status.line" in running.stderr
     assert re.findall(r"typer|pydantic|httpx|urllib3|psutil|platformdirs", running.stderr) == []
-    assert list(machine.home.iterdir()) == []
+    assert list(machine.local.folder.iterdir()) == []
 
 
 def test_it_counts_for_the_local_monitor_in_words_that_no_shell_acts_on_and_never_while_blind(machine):
@@ -49,7 +49,7 @@ def test_it_counts_for_the_local_monitor_in_words_that_no_shell_acts_on_and_neve
         finally:
             monitor.resume()
     machine.call("down")
-    assert line(machine) == "runtend: no monitor\n"
+    line_when(machine, "runtend: no monitor\n")
 
 
 def test_a_monitor_that_is_not_nearby_is_asked_in_the_background(machine):

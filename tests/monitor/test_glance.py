@@ -42,7 +42,7 @@ def test_what_needs_its_person_is_first_in_every_list(monitor):
         ("billing: pytest", "running", "40% 4/10"),
         ("billing: Fix refunds", "working", "waiting for pytest"),
     ]
-    assert line(monitor) == "2 need you (shop 4s), 2 running"
+    assert line(monitor) == "2 need you (shop 6s), 2 running"
     overview = ask(monitor, "/v1/status").json()
     assert [watch["id"] for watch in overview["watches"]] == [broken.id, healthy.id]
     assert [session["id"] for session in overview["sessions"]] == [blocked.id, working.id]

@@ -46,6 +46,10 @@ def draw(board: Board, monitor: str, width: int, height: int) -> list[ScreenLine
     return [_within(line, width) for line in [*above, *body, *blank, *below][:height]]
 
 
+def _plain(text: str) -> str:
+    return printable(text).expandtabs(4)
+
+
 def _within(line: ScreenLine, width: int) -> ScreenLine:
     if line_width(line) > width:
         return fitted(line, width)
@@ -58,7 +62,7 @@ def _greyed(line: ScreenLine) -> ScreenLine:
 
 def _header(board: Board, monitor: str, width: int) -> list[ScreenLine]:
     if board.blind:
-        return [_banner(_silence(board), width), [(QUIET, f" {printable(board.blind)}")]]
+        return [_banner(_silence(board), width), [(QUIET, f" {_plain(board.blind)}")]]
     if board.behind:
         return [_banner("The monitor is behind, so this may be out of date", width)]
 
@@ -91,7 +95,7 @@ def _banner(words: str, width: int) -> ScreenLine:
 
 def _footer(board: Board, width: int) -> list[ScreenLine]:
     if board.notice:
-        return [[(f"{AMBER.code} bold", part)] for part in wrap(f" {printable(board.notice)}", width, 1)]
+        return [[(f"{AMBER.code} bold", part)] for part in wrap(f" {_plain(board.notice)}", width, 1)]
 
     keys = {"↑↓": "select", "enter": "detail"}
     if board.detail:
@@ -151,7 +155,7 @@ def _detail(detail: Detail, width: int, room: int) -> tuple[list[ScreenLine], bo
     for line in detail.text.split("\n"):
         in_a_section = in_a_section or not line
         indent = len(line) - len(line.lstrip())
-        parts = wrap(printable(line).expandtabs(4), width - 2, _hanging_indent(indent, in_a_section))
+        parts = wrap(_plain(line), width - 2, _hanging_indent(indent, in_a_section))
         if not in_a_section:
             lines.append([(QUIET, f" {parts[0][:HANGING_INDENT]}"), ("", parts[0][HANGING_INDENT:])])
         elif indent:
