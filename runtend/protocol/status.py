@@ -200,11 +200,17 @@ class SessionCard(Model):
     @property
     def mark(self) -> str:
         """A value that changes whenever a list would find or order the session differently."""
-        return f"{self.standing} {self.finished} {self.trouble} {(self.last_event_at or 0) // 60} {self.request}"
+        return f"{self._situation} {self.finished} {self.trouble} {(self.last_event_at or 0) // 60} {self.request}"
 
     @property
     def standing(self) -> str:
         """A value that stays the same for as long as someone who has seen the session has nothing new to see."""
+        if self.need or self.stuck_since or self.finished:
+            return self._situation
+        return f"{self._situation} {self.last_event_at}"  # Only its silence can have been seen, which any event ends.
+
+    @property
+    def _situation(self) -> str:
         finished_at = self.finished and self.finished.at
         needs_since = self.need and self.need.since
         return f"{self.state} {self.requested_at} {needs_since} {self.stuck_since} {finished_at}"

@@ -127,6 +127,17 @@ def test_a_session_that_was_seen_is_back_with_its_next_prompt(monitor):
     assert needing(monitor) == [session.id]
 
 
+def test_a_lost_session_that_was_seen_is_back_once_it_has_worked_and_is_lost_again(monitor):
+    session = monitor.session()
+    session.explore(1)
+    wait(monitor, 60)
+    mark_seen(monitor, "sessions", session)
+    assert needing(monitor) == []
+    session.explore(1)
+    wait(monitor, 60)
+    assert needing(monitor) == [session.id]
+
+
 def test_a_live_job_that_was_seen_is_back_with_new_trouble_or_a_bad_end(monitor):
     job = monitor.watch()
     job.go_nan()

@@ -7,7 +7,7 @@ import pytest
 from markupsafe import Markup
 
 from runtend.monitor.store import keys
-from runtend.protocol.events import Needs, Said, TurnEnd
+from runtend.protocol.events import Milestone, Needs, Said, TurnEnd
 from runtend.protocol.messages import Receipt
 from runtend.protocol.status import LONG_TURN_S
 
@@ -58,6 +58,13 @@ def test_a_members_own_are_not_buried_under_a_teammates(monitor):
     assert ("Tag the release" in first, "Mend the build" in second) == (True, True)
     assert "<title>(1) Overview" in html
     assert len(rows(visit(monitor, "/attention?page=2", "lead", admin=True))) == 32 - 25
+
+
+def test_the_overview_shows_a_session_at_work_before_those_that_ended_since(monitor):
+    monitor.session().explore(1)
+    for _ in range(10):
+        monitor.session().tell(Milestone, type="session_end")
+    assert rows(visit(monitor))[0].startswith("working")
 
 
 def test_a_row_says_what_is_asked_and_for_how_long_and_is_shown_once(monitor):

@@ -81,7 +81,9 @@ class Catalogue:
     def needing_none(self, caller: TokenInfo, wanted: WatchFilter | SessionFilter) -> Found:
         """Find those that `needing_attention` leaves out, the caller's own first."""
         conditions = [*_conditions(wanted), f"NOT ({NEEDS_ATTENTION} AND {_MAY_SEE})"]
-        return self._find(caller, wanted, conditions, _OWN_FIRST)
+        if isinstance(wanted, WatchFilter):
+            return self._find(caller, wanted, conditions, _OWN_FIRST)
+        return self._find(caller, wanted, conditions, _URGENT_FIRST)  # Those at work are not pushed out by ended ones.
 
     def with_messages(self, caller: TokenInfo, wanted: Filter) -> Found:
         """Find the watches and sessions that have had a message."""
