@@ -235,11 +235,22 @@ class CodexAgent(TerminalAgent):
         self.begin("write_stdin", session_id=int(job), chars="", yield_time_ms=300_000)
 
 
+class BatchedMessages(MessagesRequest):
+    """A list of calls is one reply, in which the model makes them all at once."""
+
+    def events_of(self, reply):
+        if not isinstance(reply, list):
+            return super().events_of(reply)
+        each = [MessagesRequest.events_of(self, call) for call in reply]
+        blocks = [event | {"index": index} for index, events in enumerate(each) for event in events[1:-2]]
+        return [each[0][0], *blocks, *each[0][-2:]]
+
+
 class ClaudeCode(Terminals):
     name = "claude-code"
     program = "claude"
     agent = ClaudeAgent
-    wire_format = MessagesRequest
+    wire_format = BatchedMessages
     headers = ("x-claude-code-agent-id", "x-claude-code-session-id")
     asking = ("--settings", json.dumps({"permissions": {"ask": ["Bash(mkdir:*)"]}}))
     _held = False
@@ -269,7 +280,7 @@ class ClaudeCode(Terminals):
             file.write_text(file.read_text().replace(f'"timeout": {HOOK_TIMEOUT_S}', '"timeout": 1'))
 
     def get_ready(self, window):
-        self.until(lambda: "for shortcuts" in self.screen(window))
+        self.until(lambda: re.search("for shortcuts|to cycle", self.screen(window)))
         # It takes a prompt without waiting for its servers, and the model then lacks our tools.
         if self.mode and not self._held:
             self._dialled |= self.until(lambda: self._finished_dialling() - self._dialled)

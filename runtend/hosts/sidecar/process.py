@@ -25,7 +25,6 @@ from runtend.system.process import started_at
 
 log = logging.getLogger(__name__)
 
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LOOK_FOR_PLUGIN_S = 1
 HEAD_START_S = 3  # A host writes its first rows a little before it starts this process.
 
@@ -35,21 +34,30 @@ def main() -> None:
     os.environ.setdefault("RUNTEND_HOME", options.home)
     start_link_log("sidecar")
     sidecar, server = _set_up(options)
+    ending_signals = _ending_signals()
 
     def leave(*_: object) -> None:
-        for number in ENDING_SIGNALS:
+        for number in ending_signals:
             signal.signal(number, signal.SIG_IGN)
         if sidecar:
             sidecar.close()
         os._exit(0)  # The link's threads may be waiting on a monitor that hangs.
 
-    for number in ENDING_SIGNALS:
+    for number in ending_signals:
         signal.signal(number, leave)
     serving = threading.Thread(target=server.serve, args=(sys.stdin.buffer, sys.stdout.buffer), daemon=True)
     serving.start()
     while serving.is_alive() and options.while_exists.exists():
         serving.join(LOOK_FOR_PLUGIN_S)
     leave()
+
+
+def _ending_signals() -> list[signal.Signals]:
+    """A hangup comes when the host's terminal is closed. Under `nohup`, the host lives on."""
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+    return signals
 
 
 def _parse_options() -> argparse.Namespace:

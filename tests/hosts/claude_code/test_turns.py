@@ -8,7 +8,7 @@ import pytest
 from runtend.hosts.claude_code.session import ClaudeCodeSession
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.sidecar.hook import Hook
-from runtend.link.sessions.raw_events import RawEvent
+from runtend.link.sessions.raw_events import RawEvent, RawNeeds, RawTurnEnd
 from runtend.link.sessions.session_events import outgoing
 from runtend.text.secrets import Redactor
 
@@ -59,3 +59,16 @@ def test_a_subagent_whose_turn_was_cancelled_counts_as_finished_despite_a_late_r
     subagent.open(Hook("PostToolUse", "parent", transcript, str(tmp_path), "child"), since=0)
     subagent.step()
     assert subagent.idle_since is not None
+
+
+def test_only_the_error_that_ends_the_retries_is_a_failed_turn():
+    retry = {"type": "system", "subtype": "api_error", "retryAttempt": 1, "maxRetries": 10}
+    words = {"model": "<synthetic>", "content": [{"type": "text", "text": "API Error: 400 Error response"}]}
+    error = {"type": "assistant", "isApiErrorMessage": True, "message": words}
+    transcript = ClaudeTranscript()
+    assert transcript.translate(retry) == []
+    assert transcript.translate(error) == [
+        RawNeeds(needs="failed", asked="API Error: 400 Error response"),
+        RawTurnEnd(),
+    ]
+    assert transcript.translate({"type": "system", "subtype": "turn_duration"}) == []
