@@ -44,7 +44,7 @@ def test_it_counts_for_the_local_monitor_in_words_that_no_shell_acts_on_and_neve
         monitor = machine.local.running().process.find()
         monitor.suspend()
         try:
-            assert re.search(r" ago\)\n|no answer", line(machine))
+            assert re.search(r"as of .* ago\n|no answer", line(machine))
             line_when(machine, "runtend: no answer\n")
         finally:
             monitor.resume()

@@ -36,6 +36,7 @@ def status(
     from runtend.cli.connect import connect
     from runtend.cli.printing import show
     from runtend.cli.status import tables
+    from runtend.cli.status.pages import sessions_in_order, watches_in_order
     from runtend.protocol.filters import SessionFilter, WatchFilter
 
     if line:  # By itself, it is answered before typer is loaded.
@@ -49,9 +50,11 @@ def status(
     if name:
         _show_one(client, name, as_json)
     elif sessions:
-        show(client.find_sessions(SessionFilter.of(filters)), tables.describe_found_sessions, as_json)
+        show(
+            sessions_in_order(client.find_sessions(SessionFilter.of(filters))), tables.describe_found_sessions, as_json
+        )
     elif any(filters.values()):
-        show(client.find_watches(WatchFilter.of(filters)), tables.describe_found_watches, as_json)
+        show(watches_in_order(client.find_watches(WatchFilter.of(filters))), tables.describe_found_watches, as_json)
     else:
         show(client.overview(), tables.describe_overview, as_json)
 

@@ -73,7 +73,8 @@ class Top:
     def _begin(self) -> None:
         if sys.platform != "win32":  # To die at once would leave the terminal raw.
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._quit)
-        self._app.create_background_task(self._keep_fresh())
+        refreshing = self._app.create_background_task(self._keep_fresh())
+        refreshing.add_done_callback(lambda _: self._quit())  # After a bug, a frozen list must not pass for a live one.
 
     # The keys.
 
@@ -109,7 +110,7 @@ class Top:
         return handle
 
     def _quit(self) -> None:
-        if not self._app.is_done:
+        if self._app.is_running and not self._app.is_done:
             self._app.exit()
 
     def _toggle_detail(self) -> None:

@@ -12,6 +12,7 @@ from runtend.text.columns import fit, wrap
 from runtend.text.display import printable
 
 ROOM_FOR_BARS = 6  # In fewer lines than this, there is no room for the keys or for why the monitor is silent.
+REASON_LINES = 2
 HANGING_INDENT = 13  # Where the values of a detail's facts begin.
 HEADINGS = {Urgency.BUSY: "RUNNING", Urgency.IDLE: "IDLE", Urgency.OVER: "JUST ENDED"}
 EMPTY = [
@@ -62,7 +63,8 @@ def _greyed(line: ScreenLine) -> ScreenLine:
 
 def _header(board: Board, monitor: str, width: int) -> list[ScreenLine]:
     if board.blind:
-        return [_banner(_silence(board), width), [(QUIET, f" {_plain(board.blind)}")]]
+        reason = wrap(f" {_plain(board.blind)}", width, 1)[:REASON_LINES]
+        return [_banner(_silence(board), width), *([(QUIET, part)] for part in reason)]
     if board.behind:
         return [_banner("The monitor is behind, so this may be out of date", width)]
 

@@ -14,7 +14,7 @@ from runtend.system.interpreter import module_command
 from runtend.text.display import duration
 
 FRESH_S = 20  # A little over the interval at which tmux draws its status line.
-MOMENT_S = 0.015
+MOMENT_S = 0.012
 FIRST_WAIT_S = 0.25  # With no note to fall back on, a busy machine's own monitor is worth this once.
 NOT_YET = f"{NO_ANSWER} yet"
 MAX_CHARS = 80
@@ -58,7 +58,7 @@ def _words() -> str:
     if noted.startswith(NO_ANSWER):
         return noted
     if address.is_nearby or age_s > FRESH_S:  # A nearby monitor has just failed to answer, so any note is in doubt.
-        return f"{noted} ({duration(max(age_s, 1))} ago)"
+        return f"{noted}, as of {duration(max(age_s, 1))} ago"
     return noted
 
 
