@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from stat import S_ISREG
 
 from runtend.errors import UsageError
 from runtend.hosts.registry import HOSTS
@@ -27,7 +28,7 @@ def find_transcripts(paths: Sequence[Path], since: float) -> list[Path]:
             status = file.stat()
         except OSError:  # It is a broken link, or has just been deleted.
             continue
-        if status.st_mtime >= since and file.resolve() not in seen:
+        if S_ISREG(status.st_mode) and status.st_mtime >= since and file.resolve() not in seen:
             seen.add(file.resolve())
             sizes[file.absolute()] = status.st_size
     return sorted(sizes, key=lambda file: (-sizes[file], file))

@@ -28,6 +28,10 @@ _MALFORMED = (IndexError, TypeError, AttributeError, ValueError)
 Skipped = Callable[[int, str], None]  # It is given a line's number, from 1, and what is wrong with the line.
 
 
+class NoEventsError(RuntendError):
+    """Every line of the file is sound, and none is an event."""
+
+
 @dataclass(frozen=True)
 class TranscriptEvent:
     line: int  # It counts from 0.
@@ -106,7 +110,7 @@ class Reading:
             line, reason = self._held_back[0]
             raise RuntendError(f"it has no event in a form that runtend knows; line {line}: {reason}")
         if has_rows and not self._is_transcript:
-            raise RuntendError("it has no event in a form that runtend knows")
+            raise NoEventsError("it has no event in a form that runtend knows")
 
     def _translate(self, line: int, row: Row) -> list[TranscriptEvent]:
         self._reader = self._reader or self._choose_reader(row)

@@ -18,7 +18,7 @@ class Account:
     stretches: list[Stretch]  # Each wait for the person now has only its own share.
 
 
-class _Claims:
+class Claims:
     """The time that has been given out so far, as the sorted edges of intervals that do not touch."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class _Claims:
 
 
 def account_for(session: PastSession) -> Account:
-    claims = _Claims()
+    claims = Claims()
     stretches = [stretch for file in session for stretch in file.stretches]
     account = Account(dict.fromkeys(PARTS, 0), [stretch for stretch in stretches if stretch.kind != BLOCKED])
 

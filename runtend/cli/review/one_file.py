@@ -55,7 +55,14 @@ def review_file(path: Path, settings: Settings, redactor: Redactor) -> ReviewedF
             placed = replace(stretch, file=str(path), project=reviewed.project, host=reviewed.host, topic=topic.name)
             reviewed.stretches.append(placed)
     reviewed.errors = list(sightings_in(past))
+    _forget_unused_rows(reviewed)
     return reviewed
+
+
+def _forget_unused_rows(reviewed: ReviewedFile) -> None:
+    """Most rows are only bookkeeping, and every file's result is held at once."""
+    used = {*reviewed.tokens, *(span.line for span in reviewed.spans), *(found.event for found in reviewed.stretches)}
+    reviewed.row_names = {line: name for line, name in reviewed.row_names.items() if line in used}
 
 
 def _project_in(folder: str) -> str:

@@ -55,7 +55,7 @@ class Page:
         """Say when and where something happened. A long path loses its start."""
         parts = []
         if at > EARLIEST_REAL_TIME:
-            parts.append(time.strftime("%Y-%m-%d", time.gmtime(at)))
+            parts.append(time.strftime("%Y-%m-%d", time.localtime(at)))
         if project:
             parts.append(_end_of(printable(project), PROJECT_CELLS))
         start = indent + "".join(f"{part}  " for part in parts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtend.cli.replay.session import SavedEvent, session_events
-from runtend.cli.replay.transcripts import Reading
+from runtend.cli.replay.transcripts import NoEventsError, Reading
 from runtend.cli.review.past import PastCall
 from runtend.cli.review.waits import Wait, recorded_waits, wait_of_a_call, waited_between
 from runtend.detect.sessions.state import Session
@@ -41,6 +41,9 @@ def read_past_transcript(path: Path, redactor: Redactor) -> Transcript:
             for saved in session_events(reading.events(file), session, redactor, _pass_over):
                 session.now = saved.event.at  # An event with no time follows the one before it.
                 transcript.events.append(saved)
+    except NoEventsError as error:
+        if not reading.host:  # A host also keeps files of sessions in which nothing was said.
+            transcript.problem = str(error)
     except (RuntendError, OSError) as error:
         transcript.problem = str(error)
 

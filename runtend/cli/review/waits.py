@@ -73,6 +73,7 @@ def wait_of_a_call(found: CallWait, redactor: Redactor) -> Wait:
         timed.began + found.seconds,
         timed.line,
         need.asked,
+        was_ended=timed.ended is not None,
         inferred=found.need == "permission",
         refused=found.refused,
         tool=result.tool,

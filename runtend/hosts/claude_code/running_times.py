@@ -3,7 +3,8 @@
 No version writes a row for the prompt. Each leaves other traces, and the best one that a call has decides.
 """
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 from typing import Any
 
 from runtend.hosts.transcripts.reader import Row
@@ -11,10 +12,12 @@ from runtend.hosts.transcripts.timeline import TimedCall
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.text.commands import is_instant
 
-INSTANT_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "EnterPlanMode")
+EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+SLOWEST_READ_S = 30  # To read a file, it may ask the model's service for a count of tokens.
 FIRST_PROGRESS_S = 3  # A version that writes a command's progress does so by then.
 _REFUSAL = "The user doesn't want to"
 _ESCAPED = "User rejected tool use"  # The person pressed Escape, at a prompt or while the call ran.
+_TIMED_OUT = re.compile(r"(?m)\A(?:Exit code \d+\n)?Command timed out after (?:(\d+)m ?)?(?:(\d+)(?:\.\d+)?s)?$")
 _MODES_THAT_NEVER_ASK = ("bypassPermissions", "dontAsk")
 
 
@@ -30,7 +33,7 @@ class Traces:
 class EndedCall:
     call: TimedCall
     traces: Traces
-    details: dict[str, Any] = field(default_factory=dict)
+    recorded_s: Seconds | None = None  # What its result says of its own time.
     version: str = ""  # It is empty for a subagent's call in its parent's transcript, which has no progress.
     refused: bool = False
 
@@ -45,15 +48,13 @@ class EndedCall:
         return own_s + ended - (self.traces.finished or ended)
 
     def _own_time_s(self, versions_with_progress: set[str]) -> Seconds | None:
-        if self.refused or self.call.tool in INSTANT_TOOLS:
+        if self.recorded_s is not None:
+            return self.recorded_s
+        is_too_slow_for_a_read = self.call.tool == "Read" and self.call.elapsed_s > SLOWEST_READ_S
+        if self.refused or is_too_slow_for_a_read or self.call.tool in EDITING_TOOLS:
             return 0
         if self.call.tool == "Bash":
             return self._commands_time_s(versions_with_progress)
-        match self.details:
-            case {"durationMs": int(milliseconds) | float(milliseconds)}:
-                return milliseconds / 1000
-            case {"durationSeconds": int(seconds) | float(seconds)}:
-                return seconds
         return None
 
     def _commands_time_s(self, versions_with_progress: set[str]) -> Seconds | None:
@@ -69,6 +70,20 @@ class EndedCall:
         return None
 
 
+def recorded_s(details: dict[str, Any], output: str) -> Seconds | None:
+    match details:
+        case {"durationMs": int(milliseconds) | float(milliseconds)} | {"timedOutAfterMs": int(milliseconds)}:
+            return milliseconds / 1000
+        case {"durationSeconds": int(seconds) | float(seconds)}:
+            return seconds
+
+    timed_out = _TIMED_OUT.match(output)
+    if not timed_out:
+        return None
+    minutes, rest_s = timed_out.groups("0")
+    return 60 * int(minutes) + int(rest_s)
+
+
 def was_refused(row: Row, output: str) -> bool:
     """Return whether the person turned the call down before it ran."""
     if not output.startswith(_REFUSAL):
@@ -76,11 +91,17 @@ def was_refused(row: Row, output: str) -> bool:
     return bool(row.get("toolDenialBeforeRun")) or row.get("toolUseResult") != _ESCAPED
 
 
-def may_have_asked(row: Row, mode: object) -> bool:
-    """Return whether the person may have been asked to allow the call that has this result."""
+def may_have_asked(ended: EndedCall, row: Row, mode: object) -> bool:
+    """Return whether the person may have been asked to allow the call. `row` holds its result."""
+    if ended.refused:
+        return True
     match row.get("permissionDecision"):
         case {"source": "config" | "hook"} | {"reasonType": "rule"}:
             return False
-        case {"source": "user_temporary" | "user_reject"}:
+        case {"source": "user_temporary"}:
             return True
+
+    # The mode is written only now and then, and the person may have left it since. But a formatter's hook is likelier.
+    if mode == "acceptEdits" and ended.call.tool in EDITING_TOOLS:
+        return ended.traces.finished is not None
     return mode not in _MODES_THAT_NEVER_ASK

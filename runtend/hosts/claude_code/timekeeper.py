@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from runtend.hosts.claude_code.running_times import EndedCall, Traces, may_have_asked, was_refused
+from runtend.hosts.claude_code.asked import PLAN_TOOL, QUESTION_TOOL, need_of
+from runtend.hosts.claude_code.running_times import EndedCall, Traces, may_have_asked, recorded_s, was_refused
 from runtend.hosts.claude_code.tool_results import text_of, workdir_of
 from runtend.hosts.transcripts.clock import AgentClock
 from runtend.hosts.transcripts.reader import Row
@@ -12,7 +13,7 @@ from runtend.hosts.transcripts.timeline import CallWait, Part, TimedCall, Timeli
 from runtend.hosts.transcripts.times import parse_time
 from runtend.protocol.events import Timestamp
 
-QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+QUESTION_TOOLS = (QUESTION_TOOL, PLAN_TOOL)
 SUBAGENT_TOOLS = ("Task", "Agent")
 DEFAULT_LIMIT_MS = 120_000
 LIMIT_SLACK_S = 1
@@ -77,7 +78,7 @@ class ClaudeTimekeeper(Timekeeper):
         call_id = row["parentToolUseID"]
         match row["data"]:
             case {"type": "bash_progress", "elapsedTimeSeconds": int(elapsed_s)}:
-                self._versions_with_progress.add(str(row.get("version")))
+                self._versions_with_progress.add(row["version"])
                 traces = self._traces[call_id]
                 traces.started = traces.started or at - elapsed_s
             case {"type": "mcp_progress", "status": "started"}:
@@ -105,7 +106,7 @@ class ClaudeTimekeeper(Timekeeper):
         for block in results:
             ended = self._end_call(clock, row, block, at, line)
             # Results that share a row have the time of the slowest.
-            if ended and len(results) == 1 and may_have_asked(row, self._mode):
+            if ended and len(results) == 1 and may_have_asked(ended, row, self._mode):
                 self._may_have_asked.append(ended)
         if results:
             return
@@ -128,22 +129,23 @@ class ClaudeTimekeeper(Timekeeper):
         if not call or part == "subagents":
             return None
         if call.tool in QUESTION_TOOLS:
-            self.timeline.waits.append(CallWait("answer", call, call.elapsed_s, _question(call)))
+            self.timeline.waits.append(_wait_for_an_answer(call, at))
             return None
 
         traces = self._traces.pop(call_id, Traces())
         if traces.started:
             call.ran_s = at - traces.started
         call.hit_its_limit = _went_to_the_background_at_its_limit(call, details)
-        refused = was_refused(row, text_of(block.get("content", "")))
-        return EndedCall(call, traces, _durations_in(details), str(row.get("version", "")), refused)
+        output = text_of(block.get("content", ""))
+        version = str(row.get("version", ""))
+        return EndedCall(call, traces, recorded_s(details, output), version, was_refused(row, output))
 
     def _end_questions(self, at: Timestamp) -> None:
         """A question that has no result stayed open until the person came back, or the transcript ended."""
         for call_id, call in list(self.clock.open.items()):
             if call.tool in QUESTION_TOOLS:
                 del self.clock.open[call_id]
-                self.timeline.waits.append(CallWait("answer", call, max(at - call.began, 0), _question(call)))
+                self.timeline.waits.append(_wait_for_an_answer(call, at))
 
 
 def _blocks(message: Fields, kind: str) -> list[Fields]:
@@ -161,20 +163,8 @@ def _part_of(call: TimedCall | None, details: Fields) -> Part:
     return "tools"
 
 
-def _durations_in(details: Fields) -> Fields:
-    """Leave out the rest, which may hold whole files."""
-    return {name: value for name, value in details.items() if name.startswith("duration")}
-
-
-def _question(call: TimedCall) -> str:
-    match call.given:
-        case {"questions": [{"question": str(question)}, *_]}:
-            return question
-        case {"plan": str(plan)} if plan.strip():
-            return f"Approve the plan: {plan.strip().splitlines()[0].lstrip('# ')}"
-    if call.tool == "ExitPlanMode":
-        return "Approve the plan"
-    return call.tool
+def _wait_for_an_answer(call: TimedCall, until: Timestamp) -> CallWait:
+    return CallWait("answer", call, max(until - call.began, 0), need_of(call.tool, call.given).asked)
 
 
 def _went_to_the_background_at_its_limit(call: TimedCall, details: Fields) -> bool:

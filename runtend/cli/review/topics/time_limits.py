@@ -1,4 +1,4 @@
-"""Commands that the agent waited for until its host gave up."""
+"""Commands that the agent waited for until a time limit ended the wait."""
 
 from collections.abc import Iterator
 
@@ -12,26 +12,39 @@ from runtend.text.display import brief
 from runtend.text.output.running import says_it_is_in_background
 
 SHORTEST_S = 20  # With a shorter limit, the agent only wanted a look.
+SHORTEST_OWN_LIMIT_S = 55  # `timeout 60` may be measured as a little less.
 COMMAND_CHARS = 300
+TIMED_OUT = "timed_out"
+TIMEOUTS_EXIT_CODE = 124
 
 
 def find(past: Past) -> Iterator[Stretch]:
     for ran in past.calls:
         if ran.hit_its_limit and ran.ran_s >= SHORTEST_S and not trouble_in_output(ran, past):
-            yield _stretch(ran)
+            yield _stretch(ran, *_why(ran))
+        elif _hit_its_own_limit(ran):
+            yield _stretch(ran, TIMED_OUT, "it waited until `timeout` ended the command")
 
 
-def _stretch(ran: PastCall) -> Stretch:
+def _hit_its_own_limit(ran: PastCall) -> bool:
+    """A server is given a limit so that it will end."""
     command = ran.call.text
-    cause = "timed_out"
-    if is_service(command) and not has_own_deadline(command):
-        cause = NEVER_RETURNS
-        summary = "it waited for a command that never returns"
-    elif says_it_is_in_background(ran.result.output):
-        summary = "it waited until the host moved the command to the background"
-    else:
-        summary = "it waited until the host gave up"
-    return Stretch("wait", cause, summary, [brief(command, COMMAND_CHARS)], ran.line, ran.result.at, ran.ran_s)
+    was_ended = ran.result.exit_code == TIMEOUTS_EXIT_CODE and has_own_deadline(command)
+    return was_ended and ran.ran_s >= SHORTEST_OWN_LIMIT_S and not is_service(command)
+
+
+def _why(ran: PastCall) -> tuple[str, str]:
+    """Return the cause, and that in words."""
+    if is_service(ran.call.text) and not has_own_deadline(ran.call.text):
+        return NEVER_RETURNS, "it waited for a command that never returns"
+    if says_it_is_in_background(ran.result.output):
+        return TIMED_OUT, "it waited until the host moved the command to the background"
+    return TIMED_OUT, "it waited until the host gave up"
+
+
+def _stretch(ran: PastCall, cause: str, summary: str) -> Stretch:
+    evidence = [brief(ran.call.text, COMMAND_CHARS)]
+    return Stretch("wait", cause, summary, evidence, ran.line, ran.result.at, ran.ran_s)
 
 
 TOPIC = Topic(
