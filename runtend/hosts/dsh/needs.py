@@ -49,6 +49,8 @@ class NeedReader:
                 self._prompts.pop(data["id"], None)
             case "assistant/message":  # A new turn alone is no recovery, since it may fail in the same way.
                 self._failure = None
+            case "user/message" if (data.get("source") or {}).get("kind") == "user":
+                self._failure = None  # The person has come back, so the same error again is a new wait.
             case "turn/end":
                 self._calls.clear()
                 self._prompts.clear()
