@@ -72,3 +72,18 @@ def test_many_times_in_two_sessions_is_not_session_after_session(review):
 )
 def test_a_failing_test_or_a_runners_last_word_is_no_such_error(review, command, error):
     assert review(*sessions(Claude.say, command=command, error=error)).errors == []
+
+
+def test_another_missing_file_is_another_error(review):
+    missing = [
+        Claude().fail(f"make {name}", f"rg: {name}: No such file or directory") for name in ("api", "web", "docs")
+    ]
+    assert review(*missing).errors == []
+
+
+def test_an_error_that_a_successful_command_prints_counts_only_behind_a_pipe(review):
+    def printed(command):
+        return [Claude().bash(command, 5, "error: failed to push some refs") for _ in range(3)]
+
+    assert review(*printed("./report.sh")).errors == []
+    assert [error.sessions for error in review(*printed("git push 2>&1 | tail")).errors] == [3]

@@ -11,7 +11,7 @@ from runtend.cli.review.waits import waited_between
 from runtend.detect.sessions.observations.reading import read_step
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.text.display import brief_error, shorten_paths
-from runtend.text.normalising.words import clue
+from runtend.text.normalising.words import clue, words
 from runtend.text.output.errors import SYSTEM_ERROR, is_error_line, names_a_cause
 from runtend.text.output.results import read_result
 from runtend.text.shell import base_name
@@ -41,9 +41,9 @@ class Sighting:
 def sightings_in(past: Past) -> Iterator[Sighting]:
     for index, ran in enumerate(past.calls):
         error = _error_of(ran)
-        name = clue(shorten_paths(error))
-        if not name:
+        if not clue(error):  # It says too little to be known again.
             continue
+        name = " ".join(words(shorten_paths(error)))
         following = past.calls[index + 1 : index + 1 + FIXED_WITHIN_CALLS]
         later = [each for each in following if each.turn == ran.turn]
         fix = fix_of(ran, error, later)
@@ -53,7 +53,8 @@ def sightings_in(past: Past) -> Iterator[Sighting]:
 def _error_of(ran: PastCall) -> str:
     """Return the words of what stood in the call's way, or "" if nothing did."""
     result = ran.result
-    if result.cancelled or ran.hit_its_limit or (result.ok and not ran.call.shell):
+    may_hide_a_failure = ran.call.shell and "|" in ran.call.text
+    if result.cancelled or ran.hit_its_limit or (result.ok and not may_hide_a_failure):
         return ""
     step = read_step(result, ran.call, 0, None)
     if not step.blocked:
