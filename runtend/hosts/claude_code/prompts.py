@@ -21,13 +21,14 @@ ELICITATION = "Elicitation"  # An MCP server asks something.
 SETTLE_S: Seconds = 0.6  # The hook and the transcript may trail the status, and another hook may answer at once.
 KEPT_REQUESTS = 64
 
-# What each kind of dialog needs, where nothing says more. Of the kinds that are left out, `dialog open` is also a menu
-# that the person has opened, and `worker request` is a prompt that the session of a team's lead shows.
+OTHER_DIALOG = "dialog open"  # Between turns, it is a menu that the person has opened.
+# What each kind of dialog needs, where nothing says more. A `worker request` is left to its team's lead, who shows it.
 DIALOGS = {
     "permission prompt": RawNeeds(needs="permission"),
     "input needed": RawNeeds(needs="answer"),
     "sandbox request": RawNeeds(needs="permission", asked="Network access for a sandboxed command"),
     "goal proposal": RawNeeds(needs="answer", asked="Approve a goal for the session"),
+    OTHER_DIALOG: RawNeeds(needs="answer", asked="A dialog of Claude Code's own is open"),
 }
 
 
@@ -73,10 +74,14 @@ class Prompts:
         """Return the requests for any of these calls, which have neither begun to run nor returned."""
         return [request for request in self._requests if any(map(request.is_about, calls))]
 
-    def shown(self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp) -> Prompt | None:
+    def shown(
+        self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, in_turn: bool = True
+    ) -> Prompt | None:
         """Return the prompt that is open. `calls` has what each call would ask that is not known to be running."""
         dialog = status.waiting_for
         if dialog not in DIALOGS or now - status.since < SETTLE_S:
+            return None
+        if dialog == OTHER_DIALOG and not in_turn:
             return None
 
         # A request matches no call if it is an MCP server's, or if another hook has rewritten the call.

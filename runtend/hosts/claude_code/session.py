@@ -53,8 +53,8 @@ class ClaudeCodeSession(HostSession):
         self._prompt: Prompt | None = None  # The one that the monitor has been told of.
         self._in_step_at = time.time()  # When Claude Code's status last agreed with the transcript.
         self._is_in_view = False
-        self._transcript = ClaudeTranscript()
-        return self._transcript
+        self.transcript = ClaudeTranscript()
+        return self.transcript
 
     def shown_by(self) -> int:
         return os.getppid()
@@ -96,7 +96,7 @@ class ClaudeCodeSession(HostSession):
         if self.idle_since or not status.is_idle:
             self._in_step_at = now
         elif now - self._in_step_at > TURN_END_LAG_S:
-            self._happened(self._transcript.end_unrecorded_turn())
+            self._happened(self.transcript.end_unrecorded_turn())
 
         # After /clear or /resume, this session stays open until the next prompt.
         was_in_view = self._is_in_view

@@ -112,7 +112,7 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
         self._prompts.forget_answered(status)
         main.may_be_asking = bool(status.waiting_for or self._prompts.undecided(calls))
 
-        shown = self._prompts.shown(status, calls, now)
+        shown = self._prompts.shown(status, calls, now, in_turn=main.transcript.in_turn)
         asker = main
         if shown and shown.caller in self._sessions:
             asker = self._sessions[shown.caller]

@@ -42,7 +42,7 @@ class ClaudeTranscript(LiveReader):
         self._results = ClaudeResults()
         self._usage = Usage()
         self._cut_off: set[str] = set()  # Calls that were running when their turn was cancelled.
-        self._in_turn = False
+        self.in_turn = False  # From the model's first reply on.
         self._acted = False  # The model has said or called something in this turn.
         self._is_subagents_own: bool | None = None
 
@@ -77,7 +77,7 @@ class ClaudeTranscript(LiveReader):
     def end_unrecorded_turn(self) -> RawTurnEnd:
         """End a turn that no row ends, such as a slash command, or one that was cancelled before the model spoke."""
         end = RawTurnEnd(cancelled=not self._acted)
-        self._in_turn = False
+        self.in_turn = False
         self._acted = False
         return end
 
@@ -99,7 +99,7 @@ class ClaudeTranscript(LiveReader):
                 yield from self._system(row.get("subtype"), str(row.get("content")))
 
     def _reply(self, message: dict[str, Any]) -> Events:
-        self._in_turn = True
+        self.in_turn = True
         self._usage.note(message.get("id"), message.get("usage"), PAID_TOKENS)
 
         blocks = _blocks(message["content"])
@@ -122,7 +122,7 @@ class ClaudeTranscript(LiveReader):
 
     def _turn_died(self, error: str) -> Events:
         """Claude Code writes the error as a reply once it has given up. Its retries have rows of another type."""
-        self._in_turn = True
+        self.in_turn = True
         self._acted = True
         yield RawNeeds(needs="failed", asked=error)
         yield from self._end_turn()
@@ -160,11 +160,11 @@ class ClaudeTranscript(LiveReader):
     def _end_turn(self, *, cancelled: bool = False) -> Events:
         if cancelled:
             self._cut_off = set(self.calls)
-        if not self._in_turn:
+        if not self.in_turn:
             return
         if not self._acted and not cancelled:
             yield RawAssistantMessage(text="")
-        self._in_turn = False
+        self.in_turn = False
         self._acted = False
         yield RawTurnEnd(cancelled=cancelled)
 

@@ -223,6 +223,12 @@ def test_a_request_that_a_hook_or_a_mode_decides_needs_nobody(host, person):
         assert person.row(agent.id)["needs"] is None
 
 
+def test_a_dialog_that_holds_up_a_turn_needs_an_answer(host, person):
+    agent = host.session("--permission-mode", "auto")  # It asks what to do, since our model cannot check a call.
+    agent.begin("Write", file_path=str(host.machine.folder / "outside.txt"), content="unchecked")
+    person.sees(agent.id, "answer", "dialog")
+
+
 def test_a_turn_has_failed_only_after_its_retries_and_until_its_person_moves_on(host, person):
     agent = host.session(CLAUDE_CODE_MAX_RETRIES="2")
     for _ in range(2):

@@ -55,13 +55,18 @@ def test_what_is_asked(tool, given, needs, asked):
     [
         BUSY,
         HostStatus(),
-        HostStatus(waiting_for="dialog open", since=90),
         HostStatus(waiting_for="permission prompt", since=NOW - 0.1),
     ],
-    ids=["decided without a dialog", "no status", "a menu", "another hook may yet answer"],
+    ids=["decided without a dialog", "no status", "another hook may yet answer"],
 )
 def test_a_request_alone_needs_nobody(status):
     assert after(request("rm x")).shown(status, [call("rm x")], NOW) is None
+
+
+def test_another_dialog_needs_an_answer_only_during_a_turn():
+    status = HostStatus(waiting_for="dialog open", since=90)
+    assert Prompts().shown(status, [], NOW, in_turn=False) is None
+    assert Prompts().shown(status, [call("make")], NOW, in_turn=True).need.needs == "answer"
 
 
 def test_the_oldest_request_whose_call_still_waits_is_shown():
