@@ -56,8 +56,8 @@ def use_status(client, job):
     assert client.find_sessions(SessionFilter(owner="ada", limit=1)).total == 2
     client.mark_session_seen(job.session.id)
     assert client.session(job.session.id).seen
-    with pytest.raises(NotFoundError, match="no finished watch"):
-        client.mark_watch_seen(job.id)
+    client.mark_watch_seen(job.id)
+    assert client.watch(job.id).seen
 
 
 def use_ratings_and_mutes(client, job):
