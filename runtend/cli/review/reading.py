@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from runtend.cli.replay.session import SavedEvent, session_events
 from runtend.cli.replay.transcripts import NoEventsError, Reading
@@ -59,7 +62,9 @@ def read_past_transcript(path: Path, redactor: Redactor) -> Transcript:
 
 def waits_in(transcript: Transcript, redactor: Redactor) -> list[Wait]:
     waits = list(recorded_waits(transcript.events))
-    waits += [wait_of_a_call(found, redactor) for found in transcript.timeline.waits]
+    for found in transcript.timeline.waits:
+        with suppress(ValidationError):  # Its row is malformed.
+            waits.append(wait_of_a_call(found, redactor))
     return [wait for wait in waits if wait.held_anyone_up]
 
 

@@ -197,8 +197,8 @@ def _write_invitation(page: Page, review: Review, settings: Settings) -> None:
     if delay_s and long_waits:
         beyond_s = sum(stretch.seconds - delay_s for stretch in long_waits)
         page.paragraph(
-            f"runtend tells you when an agent has waited for {delay_s:g} s. That would have been "
-            f"{counted(len(long_waits), 'time')} here, and they waited {duration(beyond_s)} more after that."
+            f"runtend tells you once an agent has waited for {delay_s:g} s. "
+            f"Here, {counted(len(long_waits), 'wait')} went on past that, by {duration(beyond_s)} in all."
         )
 
     used = Counter(stretch.host for stretch in review.stretches)

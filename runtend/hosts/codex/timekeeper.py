@@ -80,11 +80,11 @@ class CodexTimekeeper(Timekeeper):
                 self.clock.prompted(at, line)
             case {"type": "agent_message" | "task_complete" | "turn_aborted"}:
                 self.clock.replied(at, line)
-            case {"item": {"type": "CommandExecution", "id": str(name)}} if name.startswith("exec-"):
-                self._note_scripts_command(event["item"], at, line)
+            case {"item": {"type": "CommandExecution", "id": str(name), "duration": {"secs": int(ran_s)}}}:
+                if name.startswith("exec-"):  # A script ran it, so it has no call of its own.
+                    self._note_scripts_command(ran_s, at, line)
 
-    def _note_scripts_command(self, item: Fields, at: Timestamp, line: int) -> None:
-        ran_s = float(item["duration"]["secs"])
+    def _note_scripts_command(self, ran_s: Seconds, at: Timestamp, line: int) -> None:
         call = TimedCall("exec_command", {}, line, began=at - ran_s, ended=at, result_line=line, ran_s=ran_s)
         self.timeline.calls.append(call)
 
@@ -114,7 +114,7 @@ class CodexTimekeeper(Timekeeper):
 
 
 def _arguments(item: Fields) -> Fields:
-    given = item.get("arguments", item.get("input", ""))
+    given = item.get("arguments") or item.get("input") or ""
     try:
         return dict(json.loads(given))
     except (ValueError, TypeError, RecursionError):  # A patch or a script is not JSON.

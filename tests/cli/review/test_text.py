@@ -53,7 +53,7 @@ def test_only_what_reads_or_checks_and_was_never_refused_is_offered_for_allowing
     asked(session, "git diff && git reset --hard").bash("go test ./...", 20, REFUSAL, failed=True)
     text = in_one_line(shown(session))
     assert "Asked most often: go test (5), " in text
-    assert "you could allow them in Claude Code's /permissions: npm run lint. " in text
+    assert "Claude Code's /permissions can allow those that only read or check: npm run lint. " in text
 
 
 def test_a_quote_keeps_the_errors_words(shown):

@@ -78,6 +78,8 @@ def _states_a_cause(line: str) -> bool:
 
 
 def _tools_complaint(error: str, ran: PastCall) -> str:
+    if error.endswith(":"):  # It only introduces the complaint.
+        return ""
     if ran.call.reads:  # Another file that is missing is another error.
         name = base_name(ran.call.reads[0].path.replace("\\", "/"))
         error = f"{name}: {error}"

@@ -56,9 +56,9 @@ def _describe(tool: str, call: Call) -> str:
 
 def remarks(prompts: Sequence[Stretch]) -> list[str]:
     times = Counter(name for prompt in prompts for name in prompt.asked_for)
-    if not times:
+    most = ", ".join(f"{name} ({count})" for name, count in times.most_common(SHOWN_NAMES) if count > 1)
+    if not most:
         return []
-    most = ", ".join(f"{name} ({count})" for name, count in times.most_common(SHOWN_NAMES))
     return [f"Asked most often: {most}.", *_what_could_be_allowed(prompts)]
 
 
@@ -74,7 +74,7 @@ def _what_could_be_allowed(prompts: Sequence[Stretch]) -> list[str]:
         return []
 
     places = " or ".join(f"{host.title}'s {host.allowed_commands}" for host in hosts)
-    return [f"These only read or check, so you could allow them in {places}: {', '.join(names[:SHOWN_ALLOWED])}."]
+    return [f"{places} can allow those that only read or check: {', '.join(names[:SHOWN_ALLOWED])}."]
 
 
 TOPIC = Topic(
