@@ -60,4 +60,5 @@ def test_only_the_typed_client_and_the_api_know_the_monitors_paths():
 
     own_paths = ("runtend/monitor/api", "runtend/monitor/judges")  # A judge's paths are its provider's.
     others = [path for path in knowing if not any(map(path.is_relative_to, own_paths))]
-    assert others == [Path("runtend/protocol/client.py")]
+    # The status line has no time to import the client, so it knows its own one path.
+    assert sorted(others) == [Path("runtend/cli/status/line/asking.py"), Path("runtend/protocol/client.py")]

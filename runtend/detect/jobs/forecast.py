@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runtend.detect.jobs.pace import Pace
+from runtend.detect.jobs.pace import CounterPace
 from runtend.detect.jobs.progress import FINISHED_FROM, Counter, JobProgress
 from runtend.detect.jobs.state import Watch
 from runtend.protocol.events import Seconds, Timestamp
@@ -66,7 +66,7 @@ def _stands_still(counter: Counter, now: Seconds) -> bool:
     return now - counter.moved_at > MISSED_STEPS * counter.usual_gap + STILL_MARGIN_S
 
 
-def _left_by_pace(pace: Pace, now: Seconds, by_baseline_s: Seconds | None) -> Seconds | None:
+def _left_by_pace(pace: CounterPace, now: Seconds, by_baseline_s: Seconds | None) -> Seconds | None:
     ends_at = pace.ends_at()
     if ends_at is None:
         return by_baseline_s

@@ -20,7 +20,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(slots=True)
-class Pace:
+class CounterPace:
     began: Seconds
     first_count: float  # The outermost, such as the epoch in `epoch 1, batch 40/100`.
     latest: Mark

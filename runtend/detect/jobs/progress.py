@@ -5,7 +5,7 @@ from enum import Enum
 from statistics import median_high
 
 from runtend.detect.jobs.observations.line import CounterPosition, Line
-from runtend.detect.jobs.pace import Mark, Pace
+from runtend.detect.jobs.pace import CounterPace, Mark
 from runtend.protocol.events import Seconds
 
 KEPT_COUNTERS = 24
@@ -46,13 +46,13 @@ class Counter:
     advances: int = 0
     usual_gap: Seconds = 0
     named: bool = False
-    pace: Pace | None = None  # If its lines give a total.
+    pace: CounterPace | None = None  # If its lines give a total.
 
     @classmethod
     def first_seen(cls, position: CounterPosition, line: Line) -> "Counter":
         counter = cls(position.values, position.done, line.text, line.now, named=position.layout.named)
         if position.done is not None:
-            counter.pace = Pace(line.now, position.values[0], Mark(line.now, position.done))
+            counter.pace = CounterPace(line.now, position.values[0], Mark(line.now, position.done))
         return counter
 
     @property

@@ -9,7 +9,7 @@ import sys
 
 from runtend.cli.status.line.address import find_address
 from runtend.cli.status.line.asking import NO_ANSWER, ask_nearby
-from runtend.cli.status.line.note import Note
+from runtend.cli.status.line.note import LineNote
 from runtend.system.interpreter import module_command
 from runtend.text.display import duration
 
@@ -39,7 +39,7 @@ def _words() -> str:
     if not address:
         return "no monitor"
 
-    note = Note(address)
+    note = LineNote(address)
     noted, age_s = note.read()
     if address.is_nearby:
         wait_s = MOMENT_S

@@ -2,8 +2,8 @@
 
 from runtend.cli.status.line.address import find_address
 from runtend.cli.status.line.asking import ask_patiently
-from runtend.cli.status.line.note import Note
+from runtend.cli.status.line.note import LineNote
 
 address = find_address()
 if address:
-    Note(address).write(ask_patiently(address))
+    LineNote(address).write(ask_patiently(address))

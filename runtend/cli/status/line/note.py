@@ -12,7 +12,7 @@ ASK_EVERY_S = 5
 USELESS_AFTER_S = 600
 
 
-class Note:
+class LineNote:
     def __init__(self, address: Address) -> None:
         self._folder = os.path.join(home_path(), FOLDER)
         self._path = os.path.join(self._folder, f"{zlib.crc32(os.fsencode(address.name)):08x}")
