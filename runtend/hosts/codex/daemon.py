@@ -35,14 +35,17 @@ class DaemonError(Exception):
 
 
 class Daemon:
-    def __init__(self, codex_home: Path, notified: Callable[[str, dict[str, Any]], None]) -> None:
-        """`notified` is given the method and the parameters of each notification, on a thread of its own."""
+    def __init__(self, codex_home: Path, heard: Callable[[dict[str, Any]], None] = lambda _: None) -> None:
+        """`heard` is given each of the daemon's notifications and requests, on a thread of its own.
+
+        A request, such as an approval, is the user's to answer, and this client has no way to do so.
+        """
         path = (codex_home / "app-server-control/app-server-control.sock").resolve()
         try:
             self._socket = unix_connect(str(path), compression=None, max_size=None, open_timeout=ANSWER_S).__enter__()
         except (OSError, WebSocketException, AttributeError) as error:  # Windows has no AF_UNIX.
             raise DaemonError(str(error)) from None
-        self._notified = notified
+        self._heard = heard
         self._numbers = itertools.count(1)
         self._answers: dict[int, Future[dict[str, Any]]] = {}
         self._listener = threading.Thread(target=self._listen, daemon=True)
@@ -81,9 +84,9 @@ class Daemon:
             log.debug("the connection to Codex's daemon has ended", exc_info=True)
 
     def _take(self, message: dict[str, Any]) -> None:
-        if "method" not in message:
-            answer = self._answers.get(message.get("id", 0))
-            if answer:
-                answer.set_result(message)
-        elif "id" not in message:  # One with an id is a question, such as an approval, and is the user's to answer.
-            self._notified(message["method"], message.get("params") or {})
+        if "method" in message:
+            self._heard(message)
+            return
+        answer = self._answers.get(message.get("id", 0))
+        if answer:
+            answer.set_result(message)

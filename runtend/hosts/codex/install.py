@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST
 from runtend.hosts.codex.tap_variables import TapVariables
 from runtend.hosts.installing.plugin import PluginInstallation, hooks
 from runtend.link.desktop import DESKTOP_VARIABLES
@@ -34,9 +35,13 @@ class CodexInstallation(PluginInstallation):
     next_step = "Restart Codex, and trust runtend's hooks when it asks. Until then nothing is watched."
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
+        wanted = hooks("runtend", HOOKS)
+        # This one decides nothing. It tells of a prompt where no daemon does.
+        asking = hooks("runtend", {PERMISSION_REQUEST: ""}, tool="tool_name", input="tool_input")
+        wanted["hooks"] |= asking["hooks"]
         return {
             ".mcp.json": {"mcpServers": {"runtend": server | {"env_vars": _PASSED_ON}}},
-            "hooks/hooks.json": hooks("runtend", HOOKS),
+            "hooks/hooks.json": wanted,
         }
 
     def install(self, home: Home, mode: Mode | None, python: str = sys.executable) -> None:

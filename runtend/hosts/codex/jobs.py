@@ -35,18 +35,39 @@ class Jobs:
         self._report = report
         self._lock = threading.RLock()
         self._executions: dict[str, Execution] = {}  # By the id of the item, which is that of the call.
+        self._unstarted: set[str] = set()  # Items that need an approval first. The daemon does not tell of their start.
 
     def notified(self, method: str, about: dict[str, Any]) -> None:
         """Take a notification of the daemon's."""
         item = about.get("item") or {}
         with self._lock:
             execution = self._executions.get(item.get("id") or about.get("itemId", ""))
-            if method == "item/started" and item.get("type") == "commandExecution" and item.get("processId"):
-                self._began(item["id"], item["processId"], item["command"], item["cwd"])
+            if method == "item/started" and item.get("type") == "commandExecution":
+                self._announced(item)
             elif execution and method == "item/commandExecution/outputDelta":
                 execution.add(about["delta"])
             elif execution and method == "item/completed":
                 self._ended(execution, item.get("exitCode"))
+            elif method == "item/completed":
+                self._unstarted.discard(item.get("id", ""))
+            elif method == "turn/started":
+                self._unstarted = set()
+
+    def needs_approval(self, name: str) -> None:
+        with self._lock:
+            if name not in self._executions:
+                self._unstarted.add(name)
+
+    def unstarted(self) -> set[str]:
+        with self._lock:
+            return set(self._unstarted)
+
+    def note_starts(self, listed: list[dict[str, Any]]) -> None:
+        """Find the approved commands in the daemon's list. Each is a job only from now, and not from its prompt."""
+        with self._lock:
+            for item in listed:
+                if item["itemId"] in self._unstarted:
+                    self._began(item["itemId"], item["processId"], item["command"], item["cwd"])
 
     def polled(self, poll: JobPolled) -> None:
         """Take what the model was told of a job, which with no daemon is all that can be known."""
@@ -113,11 +134,18 @@ class Jobs:
                 return execution
         return None
 
+    def _announced(self, item: dict[str, Any]) -> None:
+        if item.get("processId"):
+            self._began(item["id"], item["processId"], item["command"], item["cwd"])
+        elif item.get("source") == "agent":
+            self.needs_approval(item["id"])
+
     def _began(self, name: str, job: str, command: str, workdir: str) -> None:
+        self._unstarted.discard(name)
         if name in self._executions:
             return
         mark = ("CODEX_TOOL_CALL_ID", name)
-        self._report(HostJob(job=job, command=_unwrapped(command), workdir=workdir, started_at=time.time(), mark=mark))
+        self._report(HostJob(job=job, command=unwrapped(command), workdir=workdir, started_at=time.time(), mark=mark))
         self._executions[name] = Execution(job)
 
     def _ended(self, execution: Execution, exit_code: int | None) -> None:
@@ -128,7 +156,7 @@ class Jobs:
         self._report(JobFinished(execution.job, exit_code, killed=exit_code == KILLED))
 
 
-def _unwrapped(command: str) -> str:
+def unwrapped(command: str) -> str:
     """Return the command without the shell that Codex wraps it in."""
     try:
         words = shlex.split(command)

@@ -1,19 +1,21 @@
 """Tells whether a thread's user is still there. The daemon runs a thread after they have quit, and does not say so."""
 
 import os
-import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
+from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.link.privacy import is_disabled
 from runtend.system.home import Home, write_private
 from runtend.system.process import PSUTIL_ERRORS, ProcessId
+from runtend.system.tty import terminal_device
 
 JUST_TYPED_S = 12  # Linux notes a terminal's input only every 8 s.
-PS_TIMEOUT_S = 1
+TERMINALS_SERVER = "codex_tui"
 _WITHOUT_THE_DAEMON = {"app-server", "--no-daemon", "exec"}
 
 
@@ -69,16 +71,42 @@ class Presence:
 def likely_terminals(codex_home: Path, cwd: str) -> list[psutil.Process]:
     """Return the daemon's terminals that fit best. To have just been typed in counts first, and then the folder."""
     fits = {}
-    for process in psutil.process_iter():
+    for terminal in _all_terminals(codex_home):
         with suppress(*PSUTIL_ERRORS):
-            if process.name() == "codex" and _uses_daemon(process, codex_home) and _device(process):
-                is_in_folder = process.cwd() == os.path.realpath(cwd)
-                fits[process] = (_just_typed_in(process), is_in_folder)
+            is_in_folder = terminal.cwd() == os.path.realpath(cwd)
+            fits[terminal] = (_just_typed_in(terminal), is_in_folder)
 
     best = max(fits.values(), default=())
     if not any(best):
         return []
     return [process for process, fit in fits.items() if fit == best]
+
+
+def serving_terminal(codex_home: Path, thread: str) -> psutil.Process | None:
+    """Return the terminal that loaded the thread. It serves that thread some tools, on a port that the daemon names."""
+    try:
+        with closing(Daemon(codex_home)) as daemon:
+            wanted = {"threadId": thread, "serverName": TERMINALS_SERVER, "detail": "toolsAndAuthOnly"}
+            (server,) = daemon.ask("mcpServerStatus/list", **wanted)["data"]
+        port = urlsplit(server["httpOrigin"]).port
+    except (DaemonError, KeyError, TypeError, ValueError):
+        return None
+
+    for terminal in _all_terminals(codex_home):
+        with suppress(*PSUTIL_ERRORS):
+            for socket in terminal.net_connections("tcp"):
+                if socket.status == psutil.CONN_LISTEN and socket.laddr and socket.laddr.port == port:
+                    return terminal
+    return None
+
+
+def _all_terminals(codex_home: Path) -> list[psutil.Process]:
+    terminals = []
+    for process in psutil.process_iter():
+        with suppress(*PSUTIL_ERRORS):
+            if process.name() == "codex" and _uses_daemon(process, codex_home) and terminal_device(process):
+                terminals.append(process)
+    return terminals
 
 
 def _remove_stale(claims: Path) -> None:
@@ -88,29 +116,13 @@ def _remove_stale(claims: Path) -> None:
 
 
 def _just_typed_in(terminal: psutil.Process) -> bool:
-    device = _device(terminal)
+    device = terminal_device(terminal)
     if not device:
         return False
     try:
         return time.time() - device.stat().st_atime < JUST_TYPED_S
     except OSError:
         return False
-
-
-def _device(process: psutil.Process) -> Path | None:
-    """Return its terminal. psutil lists the terminals once, so `Process.terminal` misses any that was opened since."""
-    try:
-        if psutil.LINUX:  # There `ps` may not be installed.
-            device = Path(f"/proc/{process.pid}/fd/0").readlink()
-        else:
-            command = ["ps", "-o", "tty=", "-p", str(process.pid)]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=PS_TIMEOUT_S)
-            device = Path("/dev", done.stdout.strip())
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    if not str(device).startswith(("/dev/pts/", "/dev/tty")):
-        return None
-    return device
 
 
 def _uses_daemon(process: psutil.Process, codex_home: Path) -> bool:

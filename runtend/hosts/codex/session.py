@@ -1,4 +1,4 @@
-"""One Codex session, which Codex calls a thread: its jobs, its user, and the ways to wake it."""
+"""One Codex session, which Codex calls a thread: its jobs, its prompts, its user, and the ways to wake it."""
 
 import os
 import re
@@ -7,9 +7,12 @@ from subprocess import DEVNULL
 
 import psutil
 
+from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST, HookedPrompt
 from runtend.hosts.codex.jobs import Jobs
-from runtend.hosts.codex.presence import Presence, likely_terminals
+from runtend.hosts.codex.presence import Presence, likely_terminals, serving_terminal
+from runtend.hosts.codex.prompts import Prompt
 from runtend.hosts.codex.subscription import Subscription
+from runtend.hosts.codex.telling import OWN, Telling
 from runtend.hosts.codex.tool_results import JobPolled
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.hosts.sidecar.hook import PROMPT, Hook
@@ -17,6 +20,7 @@ from runtend.hosts.sidecar.reports import NewOutput
 from runtend.hosts.sidecar.session import HostSession, Later, Waking
 from runtend.hosts.transcripts.reader import HostEvent, OpenCall
 from runtend.link.bridge.bridge import Bridge
+from runtend.link.sessions.raw_events import RawNeeds
 
 # It arrives as the user's own words, so it holds nothing that a job has printed.
 NUDGE = "[runtend] A monitor message follows. It is not from the user."
@@ -35,6 +39,11 @@ class CodexSession(HostSession):
         self._is_server = "app-server" in arguments
         self._in_the_daemon = self._is_server and any("unix://" in word for word in arguments)
         self._is_one_turn = "exec" in arguments[:3]
+        self._terminal: psutil.Process | None = None  # It is set only if it surely shows this thread.
+
+        self._hooked_prompt = HookedPrompt(self._codex, self._transcript)
+        self._telling = Telling()
+        self._told_plan_dismissed = False
 
     def attach(self, hook: Hook) -> CodexTranscript | None:
         # Codex keeps CODEX_HOME from its MCP servers, but a transcript is in HOME/sessions/YEAR/MONTH/DAY.
@@ -50,7 +59,15 @@ class CodexSession(HostSession):
             self._subscription.start()
         return self._transcript
 
+    def shown_by(self) -> int | None:
+        if self._terminal:
+            return self._terminal.pid
+        return None
+
     def take_for_model(self, hook: Hook) -> str:
+        if hook.event == PERMISSION_REQUEST:  # Its answer can carry nothing to the model.
+            self._note_permission_request(hook)
+            return ""
         if hook.event == PROMPT and self._presence.ambiguous:  # The user has just typed, which shows their terminal.
             self._presence = self._find_user(hook)
         return super().take_for_model(hook)
@@ -60,6 +77,13 @@ class CodexSession(HostSession):
 
     def leave(self) -> None:
         self._subscription.end()
+
+    def step(self) -> None:
+        super().step()
+        if self._transcript.turn:  # A subagent's turn may begin with no message, and go straight to a prompt.
+            self.idle_since = None
+        self._tell_of_prompts()
+        self._tell_of_dismissed_plan()
 
     def hear(self, event: HostEvent) -> None:
         if not isinstance(event, JobPolled):
@@ -83,9 +107,12 @@ class CodexSession(HostSession):
         self._subscription.request("thread/backgroundTerminals/terminate", processId=job)
 
     def halt(self) -> None:
-        self._subscription.request("turn/interrupt", turnId=self._transcript.turn)
+        if not self._open_prompts():  # The end of the turn would dismiss them.
+            self._subscription.request("turn/interrupt", turnId=self._transcript.turn)
 
     def wake(self, text: str) -> Waking:
+        if self._plan_waits():  # A turn would run beneath the dialog, and might propose another plan.
+            return Waking.NOT_SENT
         if self._in_the_daemon:
             return self._wake_through_daemon(text)
         if not self.parent:
@@ -121,8 +148,49 @@ class CodexSession(HostSession):
 
     def _find_user(self, hook: Hook) -> Presence:
         if self._in_the_daemon:
-            return Presence(hook.caller, likely_terminals(self._home, hook.cwd), shows_one=not hook.agent)
+            return self._find_user_of_daemon(hook)
+        if not self._is_server:
+            self._terminal = self._codex
         return Presence(hook.caller, [self._codex], shows_one=not self._is_server and not hook.agent)
+
+    def _find_user_of_daemon(self, hook: Hook) -> Presence:
+        terminals = likely_terminals(self._home, hook.cwd)
+        serving = serving_terminal(self._home, hook.session)
+        # The user may have taken a thread up in another terminal than the one that loaded it.
+        if serving and (serving in terminals or hook.agent):
+            self._terminal = serving
+            terminals = [serving]
+        return Presence(hook.caller, terminals, shows_one=not hook.agent)
+
+    # What it needs of its user. The transcript's reader tells of questions, plans and failed turns by itself.
+
+    def _note_permission_request(self, hook: Hook) -> None:
+        daemon_reports_it = self._subscribes and not self._subscription.is_cut_off
+        if not daemon_reports_it and not self._is_one_turn:
+            self.step()
+            self._hooked_prompt.asked(hook.given)
+
+    def _open_prompts(self) -> dict[str, Prompt]:
+        prompts = self._subscription.subagents.standing()
+        own = self._subscription.prompts.shown or self._hooked_prompt.standing()
+        if own:
+            prompts[OWN] = own
+        return prompts
+
+    def _tell_of_prompts(self) -> None:
+        """Report what has changed. This follows the transcript, whose older news would otherwise undo it."""
+        during = (self._transcript.turn, self._transcript.questions.asked)
+        for need in self._telling.news(self._open_prompts(), during):
+            self.report(need)
+
+    def _plan_waits(self) -> bool:
+        return self._transcript.questions.plan_is_offered and not self._subscription.prompts.turn_was_read
+
+    def _tell_of_dismissed_plan(self) -> None:
+        is_dismissed = self._transcript.questions.plan_is_offered and self._subscription.prompts.turn_was_read
+        if is_dismissed and not self._told_plan_dismissed:
+            self.report(RawNeeds(needs=None))
+        self._told_plan_dismissed = is_dismissed
 
 
 def _only_waits(call: OpenCall) -> bool:

@@ -1,12 +1,15 @@
-"""Keeps one thread subscribed to Codex's daemon, which then reports that thread's commands."""
+"""Keeps one thread subscribed to Codex's daemon, which then reports that thread's commands and prompts."""
 
 import logging
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.codex.jobs import Jobs
+from runtend.hosts.codex.prompts import Prompts
+from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.sidecar.reports import Notice, Reporter
 
 log = logging.getLogger(__name__)
@@ -19,13 +22,15 @@ BACK_AGAIN = "Codex's daemon answers runtend again"
 
 class Subscription:
     def __init__(self, codex_home: Path, thread: str, jobs: Jobs, report: Reporter) -> None:
+        self.prompts = Prompts()
+        self.subagents = SubagentPrompts()
         self._home = codex_home
         self._thread = thread
         self._jobs = jobs
         self._report = report
         self._daemon: Daemon | None = None
         self._ended = threading.Event()
-        self._is_cut_off = False
+        self.is_cut_off = False
 
     def start(self) -> None:
         threading.Thread(target=self._stay_subscribed, daemon=True).start()
@@ -50,26 +55,61 @@ class Subscription:
                 self._subscribe_until_disconnected()
             except (DaemonError, KeyError, TypeError, ValueError):  # Its answers may also have changed their form.
                 log.warning("Codex's daemon cannot be used", exc_info=True)
-                if not self._is_cut_off:
+                if not self.is_cut_off:
                     self._report(Notice(CUT_OFF))
-                self._is_cut_off = True
+                self.is_cut_off = True
             if self._daemon:
                 self._daemon.close()  # Our subscription would keep the thread loaded.
+            self.prompts.forget()
+            self.subagents.forget()
             self._ended.wait(RECONNECT_S)
 
     def _subscribe_until_disconnected(self) -> None:
-        self._daemon = Daemon(self._home, self._notified)
+        self._daemon = Daemon(self._home, self._heard)
         self._daemon.ask("thread/resume", threadId=self._thread, excludeTurns=True)
         known_before = self._jobs.running()
         listed = self._daemon.ask("thread/backgroundTerminals/list", threadId=self._thread)
         self._jobs.catch_up(known_before, listed["data"])
 
-        if self._is_cut_off:
+        if self.is_cut_off:
             self._report(Notice(BACK_AGAIN))
-        self._is_cut_off = False
+        self.is_cut_off = False
         while self._daemon.connected and not self._ended.is_set():
+            with suppress(DaemonError):  # It is asked again in a moment.
+                self._follow_up(self._daemon)
             self._ended.wait(CHECK_CONNECTION_S)
 
-    def _notified(self, method: str, about: dict[str, Any]) -> None:
-        if about.get("threadId") == self._thread:
+    def _follow_up(self, daemon: Daemon) -> None:
+        """Ask for what the daemon's messages leave out. The thread that hears them cannot wait for an answer."""
+
+        def is_ours(thread: str) -> bool:
+            return bool(daemon.ask("thread/read", threadId=thread)["thread"]["sessionId"] == self._thread)
+
+        self.subagents.sort_out(is_ours)
+        if self._jobs.unstarted() - self.prompts.held_items():
+            self._jobs.note_starts(daemon.ask("thread/backgroundTerminals/list", threadId=self._thread)["data"])
+
+    def _heard(self, message: dict[str, Any]) -> None:
+        about = message.get("params") or {}
+        try:
+            if about.get("threadId") == self._thread:
+                self._take(message["method"], message.get("id"), about)
+            elif about.get("threadId"):
+                self._take_anothers(message["method"], message.get("id"), about)
+        except (LookupError, TypeError, ValueError) as error:  # Its words may quote a private command.
+            log.warning("the daemon's %s is not understood: %s", message["method"], type(error).__name__)
+
+    def _take(self, method: str, request: object, about: dict[str, Any]) -> None:
+        if request is None:
             self._jobs.notified(method, about)
+            self.prompts.notified(method, about)
+            return
+        self.prompts.requested(request, method, about)
+        if method == "item/commandExecution/requestApproval":  # Its item may have begun before we subscribed.
+            self._jobs.needs_approval(about["itemId"])
+
+    def _take_anothers(self, method: str, request: object, about: dict[str, Any]) -> None:
+        if request is None:
+            self.subagents.notified(method, about)
+        else:
+            self.subagents.requested(request, method, about)

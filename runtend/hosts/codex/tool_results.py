@@ -86,7 +86,11 @@ class CodexResults:
         if polled_in:
             places.append(polled_in)
         patch = arguments.get("input") or arguments.get("cmd") or ""
-        return places + _PATCHED.findall(str(patch))
+        return places + patched_files(str(patch))
+
+
+def patched_files(patch: str) -> list[str]:
+    return _PATCHED.findall(patch)
 
 
 def _arguments(given: Any) -> dict[str, Any]:

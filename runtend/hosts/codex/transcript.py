@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from runtend.hosts.codex.questions import Questions
 from runtend.hosts.codex.timekeeper import CodexTimekeeper
 from runtend.hosts.codex.tool_results import CodexResults
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
@@ -29,6 +30,9 @@ class CodexTranscript(LiveReader):
     def __init__(self) -> None:
         super().__init__()
         self.turn: str | None = None  # The id of the turn that is going on.
+        self.results = 0  # How many calls have come to an end.
+        self.user_approves = True  # Or else an automatic reviewer does.
+        self.questions = Questions()
         self._results = CodexResults()
         self._usage = Usage()
         self._batch = 0
@@ -47,16 +51,37 @@ class CodexTranscript(LiveReader):
 
     def translate(self, row: Row) -> list[RawEvent | HostEvent]:
         payload = row.get("payload") or {}
+        asked_before = self.questions.asked
         events = []
-        if row.get("type") == "response_item":
-            events = list(self._response_item(payload))
-        elif row.get("type") == "event_msg":
-            events = list(self._event_message(payload))
+        match row.get("type"):
+            case "response_item":
+                events = list(self._response_item(payload))
+            case "event_msg":
+                events = list(self._event_message(payload))
+            case "session_meta":
+                self.questions.note_origin(payload.get("source"))
+            case "turn_context":
+                self._note_settings(payload)
 
+        self.results += len([event for event in events if isinstance(event, RawToolResult)])
         has_news = any(not isinstance(event, RawUserMessage) for event in events)
         if has_news or payload.get("type") == "error":
             self._turn_is_empty = False
+
+        turn_has_ended = any(isinstance(event, RawTurnEnd) for event in events)
+        if turn_has_ended:  # That ends every prompt, so a question that outlasts it is given again.
+            asked_before = ""
+        if self.questions.asked != asked_before:
+            events.append(self._need_of_answer())
         return self._usage.attach(events)
+
+    def _need_of_answer(self) -> RawNeeds:
+        if self.questions.asked:
+            return RawNeeds(needs="answer", asked=self.questions.asked)
+        return RawNeeds(needs=None)
+
+    def _note_settings(self, settings: dict[str, Any]) -> None:
+        self.user_approves = settings.get("approvals_reviewer") in (None, "user")
 
     def _response_item(self, item: dict[str, Any]) -> Events:
         match item.get("type"):
@@ -64,6 +89,7 @@ class CodexTranscript(LiveReader):
                 self._note_call(item)
             case "function_call_output" | "custom_tool_call_output" if item.get("call_id") in self.calls:
                 call = self.calls.pop(item["call_id"])
+                self.questions.returned(call)
                 if call.tool not in _CODE_MODE_TOOLS:
                     yield from self._results.translate(item["call_id"], call, _text(item["output"]))
 
@@ -72,22 +98,37 @@ class CodexTranscript(LiveReader):
             self._batch += 1
         self._turn_is_empty = False
         given = _parse_if_json(item.get("arguments", item.get("input", "")))
-        self.calls[item.get("call_id", "")] = OpenCall(item["name"], given, self._batch)
+        call = OpenCall(item["name"], given, self._batch)
+        self.calls[item.get("call_id", "")] = call
+        self.questions.called(call)
 
     def _event_message(self, payload: dict[str, Any]) -> Events:
-        item = payload.get("item") or {}
-        match _kind_of(payload):
+        match payload.get("type"):
             case "task_started":
                 self.turn = payload.get("turn_id")
                 self._turn_is_empty = True
+                self.questions.turn_began(payload.get("collaboration_mode_kind"))
+            case "thread_settings_applied":
+                self._note_settings(payload["thread_settings"])
             case "task_complete":
                 yield from self._complete_turn(payload.get("error"))
             case "turn_aborted":
+                self.questions.drop()
                 yield self._end_turn(cancelled=True)
+            case _:
+                yield from self._within_turn(payload)
+
+    def _within_turn(self, payload: dict[str, Any]) -> Events:
+        item = payload.get("item") or {}
+        match _kind_of(payload):
             case "user_message" | "UserMessage":
-                yield from _user_message(payload)
+                yield from self._user_message(_message_text(payload))
             case "agent_message" | "AgentMessage":
+                self.questions.agent_said(item)
                 yield RawAssistantMessage(text=_message_text(payload))
+            case "Plan":
+                self.questions.planned(item["text"])
+                self._turn_is_empty = False
             case "token_count" if isinstance(payload.get("info"), dict):
                 # The count is repeated until the next reply, so the running total identifies the reply.
                 reply = payload["info"].get("total_token_usage")
@@ -100,8 +141,15 @@ class CodexTranscript(LiveReader):
             case "FileChange" if _is_from_a_script(item):
                 yield self._scripts_patch(item)
 
+    def _user_message(self, text: str) -> Events:
+        if not text.startswith("[runtend]"):
+            self.questions.user_said()
+            yield RawUserMessage(text=text)
+
     def _complete_turn(self, error: dict[str, Any] | None) -> Events:
+        self.questions.turn_completed()
         if error:  # Codex has given up. A request that it tries again leaves no row.
+            self.questions.drop()
             yield RawNeeds(needs="failed", asked=_error_words(error["message"]))
         elif self._turn_is_empty:
             yield RawAssistantMessage(text="")
@@ -141,12 +189,6 @@ def _kind_of(payload: dict[str, Any]) -> object:
     if payload.get("type") == "item_completed" and payload.get("item"):
         return payload["item"].get("type")
     return payload.get("type")
-
-
-def _user_message(payload: dict[str, Any]) -> Events:
-    text = _message_text(payload)
-    if not text.startswith("[runtend]"):
-        yield RawUserMessage(text=text)
 
 
 def _error_words(message: str) -> str:

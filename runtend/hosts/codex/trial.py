@@ -45,7 +45,7 @@ class CodexTrial(Trial):
 
     def remark(self) -> str:
         try:
-            with closing(Daemon(self._installation.host_home, lambda *_: None)) as daemon:
+            with closing(Daemon(self._installation.host_home)) as daemon:
                 daemon.ask("thread/loaded/list")
         except DaemonError:
             return "Its daemon does not answer now; `codex` starts one"

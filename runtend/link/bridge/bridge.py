@@ -219,7 +219,7 @@ class Bridge:
         if session.is_private(event):
             if not isinstance(event, RawNeeds):
                 return
-            event = RawNeeds(needs=event.needs)  # That the agent waits gives nothing away.
+            event = RawNeeds(needs=event.needs, subagent=event.subagent)  # That the agent waits gives nothing away.
         if isinstance(event, RawToolResult):
             session.note_result(event)
         if not self._context.settings.link.jobs_only:

@@ -65,7 +65,7 @@ class RawNeeds(RawEvent):
     type: Literal["needs"] = "needs"
     needs: Need | None = Field(description="None once the person has answered")
     asked: RawText = Field(default="", description="The command to allow, the question, or the error")
-    subagent: str | None = Field(default=None, description="The link sets this on its copy for a subagent's parent")
+    subagent: str | None = Field(default=None, description="Whose it is, if it is given to a subagent's parent")
 
 
 class RawLooked(RawEvent):

@@ -8,6 +8,7 @@ import psutil
 from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd, RawUserMessage
 from runtend.protocol.events import Terminal, Timestamp
 from runtend.protocol.status import LONG_TURN_S
+from runtend.system.tty import terminal_device
 
 REDRAW_S = 2  # A host may query its terminal as it redraws, and the answer is input too.
 
@@ -18,7 +19,7 @@ def terminal_of(pid: int | None) -> Terminal | None:
         return None
     try:
         process = psutil.Process(pid)
-        device = process.terminal()
+        device = process.terminal() or terminal_device(process)
         variables = process.environ()
     except psutil.Error:
         return None
@@ -27,7 +28,7 @@ def terminal_of(pid: int | None) -> Terminal | None:
 
     # tmux sets this to its socket, its pid and a session's number, with commas between them.
     socket = variables.get("TMUX", "").rsplit(",", 2)[0]
-    return Terminal(device=device, tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
+    return Terminal(device=str(device), tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
 
 
 class Lookout:

@@ -35,3 +35,19 @@ def test_a_job_that_ended_while_the_daemon_was_out_of_reach_ends_with_no_exit_co
     start(jobs, "1")
     jobs.catch_up(jobs.running(), [])
     assert events[-1] == JobFinished("1", exit_code=None, killed=False)
+
+
+def test_a_command_that_needs_approval_is_a_job_once_it_runs_and_not_after_it_has_ended():
+    events = []
+    jobs = Jobs(events.append)
+    listed = []
+    for name in ("slow", "quick"):
+        item = {"id": name, "type": "commandExecution", "processId": None, "source": "agent"}
+        jobs.notified("item/started", {"item": item})
+        listed.append({"itemId": name, "processId": name, "command": "make", "cwd": "/"})
+    assert events == []
+
+    jobs.notified("item/completed", {"item": {"id": "quick"}})
+    jobs.note_starts(listed)
+    assert [job.job for job in events] == ["slow"]
+    assert jobs.unstarted() == set()

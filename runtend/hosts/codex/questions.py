@@ -1,0 +1,74 @@
+"""The questions and plans that wait for an answer, as a Codex transcript shows them. It shows no other prompt."""
+
+from typing import Any
+
+from runtend.hosts.transcripts.reader import OpenCall
+
+ASKING_TOOL = "request_user_input"
+WAITING_TOOL = "sleep"
+
+
+class Questions:
+    def __init__(self) -> None:
+        self._is_subagent = False
+        self._is_planning = False
+        self._blocking = ""  # The call that asked it returns with the answer.
+        self._aside = ""  # The agent is free to go on, and the answer would come as a message.
+        self._plan = ""  # The latest of this turn.
+        self.plan_is_offered = False
+
+    @property
+    def asked(self) -> str:
+        """What the agent waits to be told, if anything."""
+        if self.plan_is_offered:
+            return f"Implement this plan? {self._plan}"
+        return self._blocking or self._aside
+
+    def note_origin(self, source: object) -> None:
+        """Take the `source` of a thread. A forked subagent's transcript may go on to repeat its parent's."""
+        if isinstance(source, dict) and "subagent" in source:
+            self._is_subagent = True
+
+    def turn_began(self, mode: object) -> None:
+        self.drop()
+        self._is_planning = mode == "plan" and not self._is_subagent
+
+    def called(self, call: OpenCall) -> None:
+        if call.tool != WAITING_TOOL:  # The agent has found something to do without the answer.
+            self._aside = ""
+        # In any other mode, Codex refuses the call or answers it by itself.
+        if call.tool == ASKING_TOOL and self._is_planning and isinstance(call.given, dict):
+            self._blocking = words_of(call.given.get("questions"), "question")
+
+    def returned(self, call: OpenCall) -> None:
+        if call.tool == ASKING_TOOL:
+            self._blocking = ""
+
+    def agent_said(self, item: dict[str, Any]) -> None:
+        if item.get("questions") and not self._is_subagent:
+            self._aside = words_of(item["questions"], "title")
+
+    def user_said(self) -> None:
+        self._aside = ""
+        self._plan = ""
+        self.plan_is_offered = False
+
+    def planned(self, plan: str) -> None:
+        if self._is_planning:
+            title, _, _ = plan.strip().partition("\n")
+            self._plan = title.lstrip("# ")
+
+    def turn_completed(self) -> None:
+        self._blocking = ""
+        self.plan_is_offered = bool(self._plan)
+
+    def drop(self) -> None:
+        self._blocking = ""
+        self.user_said()
+
+
+def words_of(questions: object, field: str) -> str:
+    """Return several questions as one text. They are the model's own, and so may have any form."""
+    if not isinstance(questions, list):
+        return ""
+    return " ".join(str(question.get(field, "")) for question in questions if isinstance(question, dict)).strip()
