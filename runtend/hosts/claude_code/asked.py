@@ -11,15 +11,16 @@ PLAN_TOOL = "ExitPlanMode"
 _SUBJECTS = ("file_path", "notebook_path", "url", "path", "query", "skill", "description")
 
 
-def need_of(tool: str, given: object) -> RawNeeds:
+def need_of(tool: str, given: object, workdir: str = "") -> RawNeeds:
     """Return what a call needs while its prompt is open."""
     if not isinstance(given, dict):
         given = {}
+    places = [workdir, *places_in(given)]  # The link withholds what is asked in a folder that is excluded.
     if tool == QUESTION_TOOL:
-        return RawNeeds(needs="answer", asked=_questions(given.get("questions")))
+        return RawNeeds(needs="answer", asked=_questions(given.get("questions")), places=places)
     if tool == PLAN_TOOL:
-        return RawNeeds(needs="answer", asked=_plan(str(given.get("plan") or "")))
-    return RawNeeds(needs="permission", asked=_action(tool, given), places=places_in(given))
+        return RawNeeds(needs="answer", asked=_plan(str(given.get("plan") or "")), places=places)
+    return RawNeeds(needs="permission", asked=_action(tool, given), places=places)
 
 
 def _questions(questions: object) -> str:

@@ -51,11 +51,12 @@ class Prompt:
 def prompt_in(hook: Hook, now: Timestamp) -> Prompt:
     """Return what a hook of `PERMISSION_REQUEST` or `ELICITATION` says may be asked."""
     if hook.event == ELICITATION:
-        need = RawNeeds(needs="answer", asked=f"{hook.given.get('asker')}: {hook.given.get('message')}")
-    else:
-        need = need_of(hook.given.get("tool", ""), json.loads(hook.given.get("input") or "{}"))
-    need = need.model_copy(update={"places": [hook.cwd, *need.places]})
-    return Prompt(hook.caller, need, now, is_for_a_call=hook.event == PERMISSION_REQUEST)
+        question = f"{hook.given.get('asker')}: {hook.given.get('message')}"
+        need = RawNeeds(needs="answer", asked=question, places=[hook.cwd])
+        return Prompt(hook.caller, need, now, is_for_a_call=False)
+
+    given = json.loads(hook.given.get("input") or "{}")
+    return Prompt(hook.caller, need_of(hook.given.get("tool", ""), given, hook.cwd), now)
 
 
 class Prompts:
@@ -74,9 +75,7 @@ class Prompts:
         """Return the requests for any of these calls, which have neither begun to run nor returned."""
         return [request for request in self._requests if any(map(request.is_about, calls))]
 
-    def shown(
-        self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, in_turn: bool = True
-    ) -> Prompt | None:
+    def shown(self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, in_turn: bool) -> Prompt | None:
         """Return the prompt that is open. `calls` has what each call would ask that is not known to be running."""
         dialog = status.waiting_for
         if dialog not in DIALOGS or now - status.since < SETTLE_S:

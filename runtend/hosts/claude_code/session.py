@@ -79,7 +79,7 @@ class ClaudeCodeSession(HostSession):
         prompts = []
         for name, call in self.reader.calls.items():
             if name not in self._foreground.jobs and call.tool != "Agent":
-                prompts.append(Prompt(self.id, need_of(call.tool, call.given)))
+                prompts.append(Prompt(self.id, need_of(call.tool, call.given, self.transcript.workdir)))
         return prompts
 
     def set_prompt(self, prompt: Prompt | None) -> None:

@@ -114,8 +114,9 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
 
         shown = self._prompts.shown(status, calls, now, in_turn=main.transcript.in_turn)
         asker = main
-        if shown and shown.caller in self._sessions:
-            asker = self._sessions[shown.caller]
+        for session in self._sessions.values():
+            if shown and session.id == shown.caller and session.parent == main.id:
+                asker = session
         for session in self._sessions.values():
             if session is not asker:
                 session.set_prompt(None)

@@ -39,6 +39,7 @@ Events = Iterator[RawEvent | HostEvent]
 class ClaudeTranscript(LiveReader):
     def __init__(self) -> None:
         super().__init__()
+        self.workdir = ""  # Where the agent last was.
         self._results = ClaudeResults()
         self._usage = Usage()
         self._cut_off: set[str] = set()  # Calls that were running when their turn was cancelled.
@@ -67,6 +68,7 @@ class ClaudeTranscript(LiveReader):
             return []
 
         workdir = workdir_of(row)
+        self.workdir = workdir or self.workdir
         events = []
         for event in self._events(row):
             if workdir and isinstance(event, RawEvent):

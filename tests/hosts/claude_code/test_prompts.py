@@ -60,7 +60,7 @@ def test_what_is_asked(tool, given, needs, asked):
     ids=["decided without a dialog", "no status", "another hook may yet answer"],
 )
 def test_a_request_alone_needs_nobody(status):
-    assert after(request("rm x")).shown(status, [call("rm x")], NOW) is None
+    assert after(request("rm x")).shown(status, [call("rm x")], NOW, in_turn=True) is None
 
 
 def test_another_dialog_needs_an_answer_only_during_a_turn():
@@ -71,9 +71,9 @@ def test_another_dialog_needs_an_answer_only_during_a_turn():
 
 def test_the_oldest_request_whose_call_still_waits_is_shown():
     prompts = after(request("denied"), request("make", "child"), request("rm x"))
-    shown = prompts.shown(AT_A_PROMPT, [call("rm x"), call("make", "child")], NOW)
+    shown = prompts.shown(AT_A_PROMPT, [call("rm x"), call("make", "child")], NOW, in_turn=True)
     assert (shown.caller, shown.need.asked) == ("child", "make")
-    assert prompts.shown(AT_A_PROMPT, [call("rm x")], NOW).need.asked == "rm x"
+    assert prompts.shown(AT_A_PROMPT, [call("rm x")], NOW, in_turn=True).need.asked == "rm x"
 
 
 def test_an_allowed_call_that_is_still_open_is_not_taken_for_a_later_prompt():
@@ -82,7 +82,7 @@ def test_an_allowed_call_that_is_still_open_is_not_taken_for_a_later_prompt():
     prompts.forget_answered(BUSY)
     assert not prompts.undecided(calls)
     prompts.add(request("rm x"))
-    assert prompts.shown(AT_A_PROMPT, calls, NOW).need.asked == "rm x"
+    assert prompts.shown(AT_A_PROMPT, calls, NOW, in_turn=True).need.asked == "rm x"
 
 
 def test_a_request_that_comes_as_the_one_before_is_answered_is_kept():
@@ -92,20 +92,20 @@ def test_a_request_that_comes_as_the_one_before_is_answered_is_kept():
 
 
 def test_a_call_that_another_hook_has_rewritten_is_shown_as_it_will_run():
-    assert after(request("rtk make")).shown(AT_A_PROMPT, [call("make")], NOW).need.asked == "rtk make"
+    assert after(request("rtk make")).shown(AT_A_PROMPT, [call("make")], NOW, in_turn=True).need.asked == "rtk make"
 
 
 def test_a_servers_question_outranks_a_prompt_only_while_it_is_shown():
     hook = Hook(ELICITATION, "main", Path(), "/shop", given={"asker": "cloud", "message": "Where?"})
     prompts = after(request("rm x"), prompt_in(hook, 91))
     asking = HostStatus(waiting_for="input needed", since=91)
-    assert prompts.shown(asking, [call("rm x")], NOW).need.asked == "cloud: Where?"
-    assert prompts.shown(AT_A_PROMPT, [], NOW).need.asked == "rm x"
+    assert prompts.shown(asking, [call("rm x")], NOW, in_turn=True).need.asked == "cloud: Where?"
+    assert prompts.shown(AT_A_PROMPT, [], NOW, in_turn=True).need.asked == "rm x"
 
 
 def test_with_no_hook_a_call_is_named_only_if_it_is_the_only_one():
-    assert Prompts().shown(AT_A_PROMPT, [call("make")], NOW).need.asked == "make"
-    unsure = Prompts().shown(AT_A_PROMPT, [call("make"), call("rm x")], NOW).need
+    assert Prompts().shown(AT_A_PROMPT, [call("make")], NOW, in_turn=True).need.asked == "make"
+    unsure = Prompts().shown(AT_A_PROMPT, [call("make"), call("rm x")], NOW, in_turn=True).need
     assert (unsure.needs, unsure.asked) == ("permission", "")
 
 
