@@ -109,13 +109,11 @@ def _of_session(session: SessionSummary, card: SessionCard, now: Timestamp) -> S
             return Standing(Urgency.TROUBLE, card.stuck_since or last_event_at)
         case "finished" if card.finished:
             return Standing(Urgency.RESULT, card.finished.at)
-        case "silent":
-            return Standing(Urgency.UNKNOWN, last_event_at)
         case "lost_contact" if _is_missed(card, now - contact_at):
             return Standing(Urgency.UNKNOWN, contact_at)
         case "lost_contact" | "ended":
             return Standing(Urgency.OVER, last_event_at)
-        case "working":
+        case "working" | "silent":  # Silence may be a long command or a subagent's work, so it calls nobody.
             return Standing(Urgency.BUSY, card.requested_at or session.opened_at)
         case _:
             return Standing(Urgency.IDLE, last_event_at)

@@ -230,7 +230,7 @@ class Needs(InSession):
 
 
 class Milestone(InSession):
-    type: Literal["compaction", "idle", "session_end", "harvest", "looked"]
+    type: Literal["compaction", "idle", "session_end", "harvest", "looked", "reopened"]
 
 
 class HostNotice(InSession):

@@ -7,6 +7,7 @@ from runtend.protocol.model import Model
 from runtend.protocol.status import TokenInfo
 from runtend.text.display import brief, counted
 
+LOCAL_USER = "local"  # The one member of a local monitor.
 SHOWN_MACHINES = 5
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$"
 MAX_LABEL = 60

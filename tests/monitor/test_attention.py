@@ -67,6 +67,7 @@ def test_sessions_and_jobs_are_one_list_that_agrees_with_status_as_time_passes(m
         wait(monitor, seconds, *connected)
         assert_lists_agree_with_status(monitor)
     assert found(monitor, "sessions", state="silent") == [busy.id]
+    assert busy.id not in needing(monitor)
 
 
 @pytest.mark.parametrize("come_back", [lambda session: session.pending(), lambda session: session.tell(TurnEnd)])

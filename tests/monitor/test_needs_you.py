@@ -347,3 +347,37 @@ def test_time_at_a_prompt_is_not_a_loops(desk):
         session.fail(1)
     (steer,) = session.read("steer")
     assert "It has taken 8s so far." in steer.text
+
+
+def test_a_prompt_that_its_host_was_killed_at_is_gone_once_the_session_is_resumed(desk, monitor, letters):
+    killed = desk.agent()
+    killed.need("permission", "make", subagent="a1")
+    killed.need("permission", "make install")
+    desk.wait(10)
+    resumed = monitor.session(name=killed.id)
+    desk.wait(100)
+    assert (resumed.status()["state"], letters) == ("idle", [])
+
+
+def test_a_prompt_that_outlasts_its_link_is_still_one_need(desk, monitor, letters):
+    session = desk.agent()
+    session.need("permission", "make")
+    since = session.status()["needs_since"]
+    desk.wait(70)
+    monitor.session(name=session.id).need("permission", "make")
+    desk.wait(100)
+    assert (session.status()["needs_since"], len(letters)) == (since, 1)
+
+
+def test_an_opening_that_the_same_link_sends_again_ends_no_prompt(desk, monitor):
+    session = desk.agent()
+    session.need("permission", "make")
+    session.send(monitor.store.records.session("ada", session.id).opened)
+    assert session.status()["needs"] == "permission"
+
+
+def test_a_session_that_has_ended_is_idle_once_it_is_resumed(desk, monitor):
+    session = desk.agent()
+    session.tell(Milestone, type="session_end")
+    assert session.status()["state"] == "ended"
+    assert monitor.session(name=session.id).status()["state"] == "idle"

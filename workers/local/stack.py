@@ -19,6 +19,7 @@ from runtend.link.connection.local import LocalMonitor, Record, environment_mark
 from runtend.link.connection.target import local_target
 from runtend.link.desktop import notify_desktop
 from runtend.link.sending.sender import send_left_behind
+from runtend.protocol.members import LOCAL_USER
 from runtend.system.credentials import new_token
 from runtend.system.home import Home, write_private
 from runtend.system.log_file import RotatedLog
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LOCAL_USER = "local"
 FLOWER_PORT = 5555
 MEGABYTE = 1024 * 1024
 LOCK_WAIT_S = 5

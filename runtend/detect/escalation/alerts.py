@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runtend.detect.escalation.alarms import Alarm
 from runtend.protocol.events import Seconds
+from runtend.protocol.members import LOCAL_USER
 from runtend.text.display import UNTRUSTED, brief, quote
 
 RETRIES = 8
@@ -24,7 +25,7 @@ class Escalated:
 def notification(alarm: Alarm, owner: str, reason: str | None, public_url: str | None) -> tuple[str, str]:
     """Return the title and the body of an alert. With no reason, they are those of its all-clear."""
     summary = brief(alarm.summary, 200)
-    lines = [f'{owner}\'s job "{brief(alarm.job, 160)}" on {brief(alarm.machine, 80)}.']
+    lines = [f'{whose(owner)} job "{brief(alarm.job, 160)}" on {brief(alarm.machine, 80)}.']
     if reason:
         title = f"[runtend] {summary}"
         lines.append(reason)
@@ -39,6 +40,13 @@ def notification(alarm: Alarm, owner: str, reason: str | None, public_url: str |
     else:
         body.append(f"More: runtend status {alarm.watch}")
     return no_mentions(title), "\n".join(body)
+
+
+def whose(owner: str) -> str:
+    """Return the first word of an alert. A team's destination may be shared, so there it names the owner."""
+    if owner == LOCAL_USER:
+        return "Your"
+    return f"{owner}'s"
 
 
 def no_mentions(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtend.detect.escalation.alerts import no_mentions
+from runtend.detect.escalation.alerts import no_mentions, whose
 from runtend.detect.escalation.waits import Wait
 from runtend.protocol.events import Need
 from runtend.text.display import UNTRUSTED, brief, duration, quote
@@ -68,7 +68,7 @@ def _describe(wait: Wait, owner: str) -> list[str]:
     where = _project(wait)
     if wait.opened.machine:
         where += f" on {brief(wait.opened.machine, NAME_CHARS)}"
-    agent = f"{owner}'s {brief(wait.opened.host, NAME_CHARS)} agent in {where}"
+    agent = f"{whose(owner)} {brief(wait.opened.host, NAME_CHARS)} agent in {where}"
     lines = [f"{agent} {news.headline}, and has waited {duration(wait.age_s)}."]
 
     labelled = {"task": wait.card.request, news.label: news.text}

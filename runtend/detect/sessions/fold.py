@@ -108,6 +108,8 @@ def _happened(session: Session, event: SessionEvent, settings: SupervisorSetting
     session.tokens += event.tokens
     if not _only_ends_a_wait(event):  # Such news may trail the session's end.
         session.ended = event.type == "session_end"
+    if event.type == "reopened":
+        session.yielded = True  # A turn that its host was killed in has no end.
     if not isinstance(event, Needs | Milestone | Missed):
         session.events += 1
 

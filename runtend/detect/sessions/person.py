@@ -33,7 +33,8 @@ class Turn:
 class Person:
     needs: dict[str, OpenNeed] = field(default_factory=dict)  # By who has each, the oldest first.
     waited_s: Seconds = 0  # For how long, in all, the session's own needs have stopped its work.
-    failure: OpenNeed | None = None  # The latest dead turn, until the agent works again.
+    # If one of these comes again before the agent has worked, it is the same need, and its person has heard of it.
+    may_return: list[OpenNeed] = field(default_factory=list)
     turn: Turn | None = None
     finished: FinishedTurn | None = None
 
@@ -63,6 +64,11 @@ class Person:
             case Milestone(type="session_end"):
                 self.needs = {}
                 self._forget_turn()
+            case Milestone(type="reopened"):  # The new link reports whatever is still open.
+                may_return = list(self.needs.values())
+                self.needs = {}
+                self._forget_turn()
+                self.may_return = may_return
             case Missed():  # What was lost may have been a whole turn.
                 self._forget_turn()
 
@@ -75,21 +81,23 @@ class Person:
             return
 
         need = OpenNeed(kind=event.needs, since=event.at, asked=event.asked)
-        if need.kind == "failed":
-            # A timer may prompt the agent all night, and each turn die of the same error. That is one need.
-            if self.failure and _is_same(self.failure, event):
-                need = self.failure
-            self.failure = need
-            self.finished = None
+        for earlier in self.may_return:
+            if _is_same(earlier, event):
+                need = earlier
         self.needs[who] = need
 
+        if need.kind == "failed":
+            self.may_return = [need]  # A timer may prompt the agent all night, and each turn die of the same error.
+            self.finished = None
+
     def _take_request(self, at: Timestamp) -> None:
+        self.may_return = [need for need in self.may_return if need.kind == "failed"]
         if self.turn and (self.turn.paused or self._has_failed()):
             self.turn = None
         self._go_on(at)
 
     def _work(self, at: Timestamp) -> Turn:
-        self.failure = None
+        self.may_return = []
         return self._go_on(at)
 
     def _go_on(self, at: Timestamp) -> Turn:
@@ -124,7 +132,7 @@ class Person:
     def _forget_turn(self) -> None:
         if self._has_failed():
             del self.needs[OWN]
-        self.failure = None
+        self.may_return = []
         self.turn = None
         self._look()
 

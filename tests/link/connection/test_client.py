@@ -58,6 +58,7 @@ def use_status(client, job):
     assert client.session(job.session.id).seen
     client.mark_watch_seen(job.id)
     assert client.watch(job.id).seen
+    assert job.id in [watch.id for watch in client.glance().watches]
 
 
 def use_ratings_and_mutes(client, job):

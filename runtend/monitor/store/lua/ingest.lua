@@ -65,11 +65,21 @@ local function gather(ref, event)
   gathered[ref].bytes = gathered[ref].bytes + #event
 end
 
+-- A link sends its opening again unchanged, so another time in it means that another link has the session now.
+local function note_reopening(stream, opened)
+  local is_known, before = pcall(cjson.decode, redis.call('HGET', WATCH .. stream, 'spec') or '')
+  if not is_known or before.at == opened.at then return end
+  append(stream, string.format('{"type":"reopened","session":"%s","at":%s}', opened.session, stamp(opened.at)))
+  needs_digest = true
+end
+
 local function open_session(session, event)
   local stream = session_stream(session)
+  local opened = cjson.decode(event)
   redis.call('SET', SESSION .. session, event, 'EX', RETENTION_S)
   relist(stream)
-  if cjson.decode(event).supervised then
+  if opened.supervised then
+    note_reopening(stream, opened)
     redis.call('HSET', WATCH .. stream, 'spec', event, 'session', session, 'contact_at', stamp(now))
     redis.call('EXPIRE', WATCH .. stream, RETENTION_S)
   end
