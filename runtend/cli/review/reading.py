@@ -56,7 +56,7 @@ def read_past_transcript(path: Path, redactor: Redactor) -> Transcript:
         transcript.timeline = reading.timekeeper.finish()
     else:
         transcript.timeline = _timed_by_events(transcript.events)
-    transcript.events = _without_repeated_rows(transcript.events, transcript.timeline.row_names)
+    transcript.events = _without_repeated_rows(transcript.events, transcript.timeline)
     return transcript
 
 
@@ -115,8 +115,9 @@ def _timed_by_events(events: Sequence[SavedEvent]) -> Timeline:
     return timeline
 
 
-def _without_repeated_rows(events: Sequence[SavedEvent], row_names: dict[int, str]) -> list[SavedEvent]:
-    """A host may write a session's earlier rows again when it is resumed."""
+def _without_repeated_rows(events: Sequence[SavedEvent], timeline: Timeline) -> list[SavedEvent]:
+    """A host may write a session's earlier rows again when it is resumed or forked."""
     first_lines: dict[str, int] = {}
-    repeated = {line for line, name in row_names.items() if first_lines.setdefault(name, line) != line}
+    repeated = {line for line, name in timeline.row_names.items() if first_lines.setdefault(name, line) != line}
+    repeated |= timeline.copied_lines
     return [saved for saved in events if saved.line not in repeated]

@@ -7,15 +7,17 @@ import json
 import re
 from typing import Any
 
+from runtend.hosts.codex.questions import ASKING_TOOL, words_of
 from runtend.hosts.transcripts.reader import Row
 from runtend.hosts.transcripts.timekeeper import Timekeeper
-from runtend.hosts.transcripts.timeline import Part, TimedCall
+from runtend.hosts.transcripts.timeline import CallWait, Part, TimedCall
 from runtend.hosts.transcripts.times import parse_time
 from runtend.protocol.events import Seconds, Timestamp
 
 SUBAGENT_TOOLS = ("spawn_agent", "wait_agent")
 COMMAND_TOOLS = ("exec_command", "shell_command", "shell")
 LONGEST_YIELD_S = 30  # `exec_command` returns by then, and leaves the command running.
+COPYING_PAUSE_S = 0.5
 HEADER_CHARS = 300
 
 _WALL_TIME = re.compile(r"Wall time: (\d+(?:\.\d+)?) seconds")
@@ -30,15 +32,17 @@ class CodexTimekeeper(Timekeeper):
     def __init__(self) -> None:
         super().__init__()
         self._asks_the_person = True
+        self._copied_at: Timestamp | None = None  # The time of the latest row, while rows are being copied.
         self._jobs: dict[str, TimedCall] = {}  # The calls whose commands run on, by the id that polls them.
 
     def read(self, line: int, row: Row) -> None:
         payload = row.get("payload") or {}
-        if row.get("type") == "session_meta" and not self.timeline.session:
-            self._read_header(payload)
         at = parse_time(row.get("timestamp"))
+        if row.get("type") == "session_meta":
+            self._read_header(payload, at)
         if not at:
             return
+        self._note_if_copied(at, line)
         if self.timeline.session:
             self.timeline.row_names[line] = f"{self.timeline.session} {line} {at}"
 
@@ -54,7 +58,20 @@ class CodexTimekeeper(Timekeeper):
             case "compacted":
                 self.clock.replied(at, line)
 
-    def _read_header(self, header: Fields) -> None:
+    def _note_if_copied(self, at: Timestamp, line: int) -> None:
+        """A fork copies its source's rows all at once, under new times."""
+        if self._copied_at and at - self._copied_at < COPYING_PAUSE_S:
+            self.timeline.copied_lines.add(line)
+            self._copied_at = at
+        else:
+            self._copied_at = None
+
+    def _read_header(self, header: Fields, at: Timestamp | None) -> None:
+        if self.timeline.session:
+            if header.get("id") != self.timeline.session:  # It is that of the session which this one was forked from.
+                self._copied_at = at
+            return
+
         self.timeline.session = str(header.get("id") or "")
         self.timeline.folder = str(header.get("cwd") or "")
         match header:
@@ -91,6 +108,11 @@ class CodexTimekeeper(Timekeeper):
     def _end_call(self, item: Fields, at: Timestamp, line: int) -> None:
         call = self.clock.returned(item["call_id"], at, line, _part_of(self.clock.open.get(item["call_id"])))
         if not call:
+            return
+
+        if call.tool == ASKING_TOOL:  # The reader reports it only in the mode in which Codex usually waits.
+            asked = words_of(call.given.get("questions"), "question")
+            self.timeline.waits.append(CallWait("answer", call, call.elapsed_s, asked))
             return
 
         said = str(item["output"])

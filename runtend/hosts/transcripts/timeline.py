@@ -55,6 +55,7 @@ class Timeline:
     waits: list[CallWait] = field(default_factory=list)
     # By line, a name that is the same in a copy of the row, as a resumed or forked session holds one.
     row_names: dict[int, str] = field(default_factory=dict)
+    copied_lines: set[int] = field(default_factory=set)  # The transcript itself shows that these are another's.
 
     def infer_prompt(self, call: TimedCall, ran_at_most_s: Seconds, *, refused: bool = False) -> None:
         """Take the part of a call's time for which it cannot have been running as a wait for permission."""

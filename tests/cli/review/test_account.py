@@ -90,3 +90,11 @@ def test_no_second_is_given_out_twice(intervals):
         seconds = set(range(began, ended))
         assert claims.take(began, ended) == len(seconds - given_out)
         given_out |= seconds
+
+
+def test_a_codex_fork_does_not_repeat_its_sources_findings(found):
+    source = Codex().add("event_msg", type="task_complete", error={"message": "usage limit"}).wait(100).user()
+    fork = Codex().wait(500)
+    fork.rows = [row | {"timestamp": fork.stamp()} for row in [fork.rows[0], *source.rows]]
+    fork.wait(5).user().run("git push", 60, ran_s=0)
+    assert found(source, fork) == [("failed", 100), ("permission", 60)]

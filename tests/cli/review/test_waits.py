@@ -115,3 +115,11 @@ def test_dsh_records_its_prompts_and_those_that_a_policy_decides_do_not_count(re
     (prompt,) = reviewed.stretches
     assert (prompt.seconds, prompt.inferred, prompt.asked_for) == (300, False, ["git push"])
     assert reviewed.time.tools == 40
+
+
+@pytest.mark.parametrize("mode", ["plan", "default"])
+def test_a_question_of_codexs_counts_once(review, mode):
+    session = Codex().add("event_msg", type="task_started", collaboration_mode_kind=mode)
+    call = session.call("request_user_input", **QUESTION)
+    (question,) = review(session.wait(200).result(call, "{}")).stretches
+    assert (question.cause, question.seconds, question.evidence) == ("answer", 200, ["Which database?"])
