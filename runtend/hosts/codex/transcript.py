@@ -1,6 +1,7 @@
 """Reads Codex's transcripts, which it calls rollout files, both live and in `replay`."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -22,6 +23,7 @@ from runtend.link.sessions.raw_events import (
 
 _PAID_TOKENS = ("input_tokens", "output_tokens")
 _CODE_MODE_TOOLS = ("exec", "wait")  # What such a script runs has rows of its own.
+_MARKUP = re.compile(r"<(style|script)\b.*?</\1>|<[^<>]*>", re.DOTALL)
 
 Events = Iterator[RawEvent | HostEvent]
 
@@ -196,6 +198,8 @@ def _error_words(message: str) -> str:
     match _parse_if_json(message):
         case {"error": {"message": str(words)}} | {"detail": str(words)}:
             return words
+    if "<html" in message:  # A proxy or a gateway has answered with a page.
+        message = _MARKUP.sub(" ", message)
     return " ".join(message.split())
 
 

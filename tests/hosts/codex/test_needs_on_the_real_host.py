@@ -104,6 +104,9 @@ def test_a_permission_a_question_and_a_dead_turn_are_each_told_once(host, person
     person.sees_no_need(agent.id)
 
     agent.prompt("think again")
+    agent.say(HTTPStatus.INTERNAL_SERVER_ERROR)
+    agent.next_request()  # Codex tries that again.
+    assert person.row(agent.id)["needs"] is None
     agent.say(HTTPStatus.TOO_MANY_REQUESTS)
     person.sees(agent.id, "failed", "429")
     person.is_told("429")

@@ -40,6 +40,7 @@ def test_a_tools_own_json_stays_whole_though_it_has_an_output(output):
     [
         ("exceeded retry limit, last status: 429\n Too Many", "exceeded retry limit, last status: 429 Too Many"),
         ('{"error": {"message": "No such model.", "type": "invalid_request_error"}}', "No such model."),
+        ("status 403: <html><style>p {}</style><p>Blocked</p></html>", "status 403: Blocked"),
     ],
 )
 def test_a_turn_that_ends_with_an_error_has_failed(message, asked):
