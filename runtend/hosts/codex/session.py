@@ -10,7 +10,8 @@ import psutil
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST, HookedPrompt
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.presence import Presence, likely_terminals, serving_terminal
-from runtend.hosts.codex.prompts import Prompt
+from runtend.hosts.codex.prompts import Prompt, Prompts
+from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.codex.subscription import Subscription
 from runtend.hosts.codex.telling import OWN, Telling
 from runtend.hosts.codex.tool_results import JobPolled
@@ -41,6 +42,8 @@ class CodexSession(HostSession):
         self._is_one_turn = "exec" in arguments[:3]
         self._terminal: psutil.Process | None = None  # It is set only if it surely shows this thread.
 
+        self._prompts = Prompts()
+        self._subagent_prompts = SubagentPrompts()
         self._hooked_prompt = HookedPrompt(self._codex, self._transcript)
         self._telling = Telling()
         self._told_plan_dismissed = False
@@ -52,7 +55,9 @@ class CodexSession(HostSession):
         if self._presence.disabled:
             return None
 
-        self._subscription = Subscription(self._home, hook.caller, self._commands, self.report)
+        self._subscription = Subscription(
+            self._home, hook.caller, self._commands, self._prompts, self._subagent_prompts, self.report
+        )
         # A subscription keeps the thread loaded, so we must be able to tell when its user has gone.
         self._subscribes = self._in_the_daemon and self._presence.certain
         if self._subscribes:
@@ -171,8 +176,8 @@ class CodexSession(HostSession):
             self._hooked_prompt.asked(hook.given)
 
     def _open_prompts(self) -> dict[str, Prompt]:
-        prompts = self._subscription.subagents.standing()
-        own = self._subscription.prompts.shown or self._hooked_prompt.standing()
+        prompts = self._subagent_prompts.standing()
+        own = self._prompts.shown or self._hooked_prompt.standing()
         if own:
             prompts[OWN] = own
         return prompts
@@ -184,10 +189,10 @@ class CodexSession(HostSession):
             self.report(need)
 
     def _plan_waits(self) -> bool:
-        return self._transcript.questions.plan_is_offered and not self._subscription.prompts.turn_was_read
+        return self._transcript.questions.plan_is_offered and not self._prompts.turn_was_read
 
     def _tell_of_dismissed_plan(self) -> None:
-        is_dismissed = self._transcript.questions.plan_is_offered and self._subscription.prompts.turn_was_read
+        is_dismissed = self._transcript.questions.plan_is_offered and self._prompts.turn_was_read
         if is_dismissed and not self._told_plan_dismissed:
             self.report(RawNeeds(needs=None))
         self._told_plan_dismissed = is_dismissed

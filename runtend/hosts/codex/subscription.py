@@ -21,12 +21,14 @@ BACK_AGAIN = "Codex's daemon answers runtend again"
 
 
 class Subscription:
-    def __init__(self, codex_home: Path, thread: str, jobs: Jobs, report: Reporter) -> None:
-        self.prompts = Prompts()
-        self.subagents = SubagentPrompts()
+    def __init__(
+        self, codex_home: Path, thread: str, jobs: Jobs, prompts: Prompts, subagents: SubagentPrompts, report: Reporter
+    ) -> None:
         self._home = codex_home
         self._thread = thread
         self._jobs = jobs
+        self._prompts = prompts
+        self._subagents = subagents
         self._report = report
         self._daemon: Daemon | None = None
         self._ended = threading.Event()
@@ -60,8 +62,8 @@ class Subscription:
                 self.is_cut_off = True
             if self._daemon:
                 self._daemon.close()  # Our subscription would keep the thread loaded.
-            self.prompts.forget()
-            self.subagents.forget()
+            self._prompts.forget()
+            self._subagents.forget()
             self._ended.wait(RECONNECT_S)
 
     def _subscribe_until_disconnected(self) -> None:
@@ -85,8 +87,8 @@ class Subscription:
         def is_ours(thread: str) -> bool:
             return bool(daemon.ask("thread/read", threadId=thread)["thread"]["sessionId"] == self._thread)
 
-        self.subagents.sort_out(is_ours)
-        if self._jobs.unstarted() - self.prompts.held_items():
+        self._subagents.sort_out(is_ours)
+        if self._jobs.unstarted() - self._prompts.held_items():
             self._jobs.note_starts(daemon.ask("thread/backgroundTerminals/list", threadId=self._thread)["data"])
 
     def _heard(self, message: dict[str, Any]) -> None:
@@ -102,14 +104,14 @@ class Subscription:
     def _take(self, method: str, request: object, about: dict[str, Any]) -> None:
         if request is None:
             self._jobs.notified(method, about)
-            self.prompts.notified(method, about)
+            self._prompts.notified(method, about)
             return
-        self.prompts.requested(request, method, about)
+        self._prompts.requested(request, method, about)
         if method == "item/commandExecution/requestApproval":  # Its item may have begun before we subscribed.
             self._jobs.needs_approval(about["itemId"])
 
     def _take_anothers(self, method: str, request: object, about: dict[str, Any]) -> None:
         if request is None:
-            self.subagents.notified(method, about)
+            self._subagents.notified(method, about)
         else:
-            self.subagents.requested(request, method, about)
+            self._subagents.requested(request, method, about)
