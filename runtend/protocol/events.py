@@ -218,6 +218,7 @@ class TurnEnd(InSession):
     type: Literal["turn_end"] = "turn_end"
     cancelled: bool = False
     subagents_are_running: bool = Field(default=False, description="So the agent will be woken, and go on")
+    awake_s: Seconds | None = Field(default=None, description="Since the last request, without the machine's sleep")
 
 
 class Needs(InSession):

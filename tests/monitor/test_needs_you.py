@@ -3,7 +3,9 @@
 import pytest
 
 from runtend.detect.escalation.waits import TOGETHER_S
+from runtend.monitor.store import keys
 from runtend.monitor.store.limits import ALARM_LEASE_S
+from runtend.monitor.store.refs import session_stream
 from runtend.protocol.events import Milestone, Missed, Said, TurnEnd
 from runtend.protocol.messages import Poll
 
@@ -110,13 +112,13 @@ def test_a_dead_turn_outlasts_its_end_and_is_over_with_the_next_request(desk):
 
 def test_turns_that_keep_dying_of_one_error_are_told_once_until_the_agent_has_worked(desk, letters):
     session = desk.agent()
-    for _ in range(3):
-        session.need("failed", "usage limit reached")
+    for number in range(3):
+        session.need("failed", f"usage limit reached, request id: req_8f1c2d3e4a5b6c7d8e9f0a1b2c3d4e5{number}")
         desk.wait(100)
         session.tell(Said, type="user_message", text="check the deploy")
     assert len(letters) == 1
     session.explore(1)
-    session.need("failed", "usage limit reached")
+    session.need("failed", "usage limit reached, request id: req_8f1c2d3e4a5b6c7d8e9f0a1b2c3d4e50")
     desk.wait(100)
     assert len(letters) == 2
 
@@ -246,6 +248,31 @@ def test_while_the_link_is_gone_nothing_is_claimed_or_sent(desk, letters, answer
     assert len(letters) == int(not answered)
 
 
+@pytest.mark.parametrize(("hours", "told"), [(9, 1), (25, 0)])
+def test_a_prompt_that_a_laptop_slept_on_is_told_when_it_wakes_within_a_day(desk, monitor, letters, hours, told):
+    desk.agent().need("permission", "make")
+    desk.wait(10)
+    monitor.advance(hours * 3600, step=hours * 3600)
+    assert letters == []
+    desk.wait(60)
+    assert len(letters) == told
+
+
+@pytest.mark.parametrize("field", ["wait_told", "wait_retry_at", "card", None])
+def test_a_damaged_wait_keeps_back_no_other(desk, monitor, letters, field):
+    damaged, sound = desk.agent(), desk.agent()
+    damaged.need("permission", "make")
+    sound.need("permission", "git push")
+    key = keys.WATCH + session_stream("ada", damaged.id)
+    if field:
+        monitor.redis.hset(key, field, "?")
+    else:
+        monitor.redis.set(key, "not a hash")
+    desk.linked.remove(damaged)
+    desk.wait(70)
+    assert ["git push" in letter for letter in letters] == [True]
+
+
 def test_an_answer_that_no_worker_has_read_yet_holds_the_message_back(desk, monitor, letters):
     session = desk.agent()
     session.need("permission", "make")
@@ -317,6 +344,23 @@ def test_other_turns_end_with_no_message(desk, monitor, why):
         session.turn("thanks")
     desk.wait(100)
     assert (session.status()["state"], desk.shown) == ("idle", [])
+
+
+def test_a_turn_counts_from_the_last_request_though_the_one_before_had_no_end(desk):
+    session = desk.agent("/model")
+    desk.wait(700, step=20)
+    session.tell(Said, type="user_message", text="rename the button")
+    desk.finish(session)
+    assert session.status()["state"] == "idle"
+
+
+@pytest.mark.parametrize(("awake_s", "state"), [(90, "idle"), (700, "finished")])
+def test_time_that_the_machine_slept_is_not_a_turns(desk, monitor, awake_s, state):
+    session = desk.agent()
+    monitor.advance(3600, step=3600)
+    desk.finish(session, awake_s=awake_s)
+    status = session.status()
+    assert (status["state"], status["activity"]["finished"]["worked_s"]) == (state, awake_s)
 
 
 @pytest.mark.parametrize("running", ["job", "subagent"])

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from runtend.detect.escalation.alerts import Escalated
+from runtend.protocol.attention import LOST_MATTERS_S
 from runtend.protocol.events import Seconds, SessionOpened
 from runtend.protocol.status import SessionCard
 
 NEEDS_YOU = "needs_you"  # The name to mute these alerts by.
 
 TOGETHER_S = 15  # Waits that began this close together share a message, which is sent when the last of them is due.
-LOOK_AGAIN_S = 2
-REVIEW_EVERY_S = 15  # The settings may change meanwhile.
-GIVE_UP_AFTER_S = 900  # Past its time, for a wait of which nobody can say whether it goes on.
+UNREAD_AGAIN_S = 2
+LOOK_AGAIN_S = 15  # The settings may change meanwhile, and a link may come back.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Wait:
     so_far: Escalated
     retry_in_s: Seconds  # It is above 0 while a destination that failed is left alone.
     unwanted: bool  # It is muted, or has been marked as seen.
-    in_doubt: bool  # Its link is out of reach or has events unread, so the person may have answered.
+    # In either of these cases, the person may have answered.
+    link_is_gone: bool
+    has_unread_events: bool
 
 
 @dataclass
@@ -45,11 +47,13 @@ def plan(waits: Sequence[Wait], delay_s: Seconds) -> Plan:
             planned.drop.append(wait)
         elif wait.age_s < delay_s:
             early.append(wait)
-            delays.append(min(delay_s - wait.age_s, REVIEW_EVERY_S))
-        elif wait.unwanted or (wait.in_doubt and wait.age_s > delay_s + GIVE_UP_AFTER_S):
+            delays.append(min(delay_s - wait.age_s, LOOK_AGAIN_S))
+        elif wait.unwanted or (wait.link_is_gone and wait.age_s > LOST_MATTERS_S):
             planned.drop.append(wait)
-        elif wait.in_doubt:
+        elif wait.link_is_gone:
             delays.append(LOOK_AGAIN_S)
+        elif wait.has_unread_events:
+            delays.append(UNREAD_AGAIN_S)
         elif wait.retry_in_s > 0:
             delays.append(wait.retry_in_s)
         else:

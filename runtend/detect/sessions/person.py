@@ -15,6 +15,7 @@ from runtend.protocol.events import (
 )
 from runtend.protocol.status import LONG_TURN_S, FinishedTurn, OpenNeed
 from runtend.text.display import brief
+from runtend.text.normalising.volatile import steady
 
 OWN = ""  # Stands for the session itself, among the ids of its subagents.
 KEPT_NEEDS = 32
@@ -26,7 +27,6 @@ class Turn:
     began: Timestamp
     waited_before_s: Seconds
     reply: str = ""  # The agent's latest words.
-    paused: bool = False  # The agent has yielded, and its jobs or subagents will wake it.
 
 
 @dataclass
@@ -91,9 +91,9 @@ class Person:
             self.finished = None
 
     def _take_request(self, at: Timestamp) -> None:
+        """Count the turn from here: the person was just there, and the turn before may have had no end."""
         self.may_return = [need for need in self.may_return if need.kind == "failed"]
-        if self.turn and (self.turn.paused or self._has_failed()):
-            self.turn = None
+        self.turn = None
         self._go_on(at)
 
     def _work(self, at: Timestamp) -> Turn:
@@ -106,7 +106,6 @@ class Person:
             del self.needs[OWN]
         self.finished = None
         self.turn = self.turn or Turn(at, self.waited_s)
-        self.turn.paused = False
         return self.turn
 
     def _end_turn(self, event: TurnEnd, work_goes_on: bool) -> None:
@@ -119,11 +118,12 @@ class Person:
             return
 
         worked_s = event.at - turn.began - (self.waited_s - turn.waited_before_s)
+        if event.awake_s is not None:
+            worked_s = min(worked_s, event.awake_s)
         awaited = worked_s > LONG_TURN_S and not event.cancelled and not work_goes_on
         self.finished = FinishedTurn(at=event.at, worked_s=worked_s, reply=turn.reply, awaited=awaited)
         if work_goes_on and not event.cancelled:
-            turn.paused = True
-            self.turn = turn
+            self.turn = turn  # Its jobs or subagents will wake the agent, which then goes on with it.
 
     def _look(self) -> None:
         if self.finished:
@@ -141,4 +141,8 @@ class Person:
 
 
 def _is_same(need: OpenNeed | None, event: Needs) -> bool:
-    return need is not None and need.kind == event.needs and need.asked == event.asked
+    if not need or need.kind != event.needs:
+        return False
+    if need.kind == "failed":  # An error often has its request's id in it.
+        return steady(need.asked, failed=True) == steady(event.asked, failed=True)
+    return need.asked == event.asked

@@ -26,10 +26,10 @@ from runtend.link.sessions.raw_events import (
     RawCompaction,
     RawEvent,
     RawLooked,
-    RawNeeds,
     RawSessionEnd,
     RawToolResult,
     RawTurnEnd,
+    RawUserMessage,
 )
 from runtend.link.sessions.session_events import outgoing
 from runtend.link.tools.calling import answer_call
@@ -217,9 +217,10 @@ class Bridge:
         if isinstance(event, RawCompaction):
             threading.Thread(target=self._recap, args=(session.id,), daemon=True).start()
         if session.is_private(event):
-            if not isinstance(event, RawNeeds):
+            need = session.needs.in_place_of(event)
+            if not need:
                 return
-            event = RawNeeds(needs=event.needs, subagent=event.subagent)  # That the agent waits gives nothing away.
+            event = need
         if isinstance(event, RawToolResult):
             session.note_result(event)
         if not self._context.settings.link.jobs_only:
@@ -227,18 +228,18 @@ class Bridge:
 
     def _send(self, session: AgentSession, event: RawEvent, missed: int) -> None:
         now = time.time()
-        if isinstance(event, RawTurnEnd):
-            event = event.model_copy(update={"subagents_are_running": session.subagents.are_running(now)})
-            session.is_at_prompt = False
-        elif isinstance(event, RawNeeds):
-            session.is_at_prompt = event.needs in ("permission", "answer")
+        if isinstance(event, RawUserMessage):
+            session.note_request()
+        elif isinstance(event, RawTurnEnd):
+            event = session.describe_turn_end(event, now)
+        session.needs.hear(event)
         session.lookout.hear(event, now)
         self._events.send_event(session, event, missed)
 
         if session.main:
             need = session.main.subagents.hear(session.id, event, now)
             if need:
-                self._events.send_event(session.main, need, missed=0)
+                self._send(session.main, need, missed=0)
 
     def _recap(self, session: str) -> None:
         """Tell the agent of its watches, since a compaction may have dropped all that it knew of them."""

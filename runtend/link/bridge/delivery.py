@@ -37,7 +37,7 @@ class Courier:
             notify_desktop(message.summary)
         # Only this machine's own settings can let the monitor end a turn.
         halts = message.cause == STEERS_IGNORED and self._settings().supervisor.halt
-        would_dismiss_a_prompt = session and session.is_at_prompt
+        would_dismiss_a_prompt = session and session.needs.has_a_prompt
         if halts and not would_dismiss_a_prompt:
             self._write(Halt(session=message.session))
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.open_needs import OpenNeeds
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.session_watches import SessionWatches
 from runtend.link.bridge.subagents import Subagents
 from runtend.link.bridge.watch_request import WatchRequest
 from runtend.link.privacy import agent_may_read, touches_excluded
-from runtend.link.sessions.raw_events import RawEvent, RawToolResult
+from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd
 from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
@@ -44,8 +45,9 @@ class AgentSession:
         if parent:
             self.main = parent.main or parent
         self.subagents = Subagents()
-        self.is_at_prompt = False  # Any thread may read this.
-        self.lookout = Lookout(terminal, time.time())
+        self.needs = OpenNeeds()
+        self.lookout = Lookout(terminal)
+        self._requested_at = time.monotonic()  # This clock stands still while the machine sleeps.
 
         self.jobs = {job.job: job for job in opened.jobs if job.running}
         self._candidates = Candidates(context.redactor)
@@ -70,6 +72,14 @@ class AgentSession:
         if isinstance(event, RawToolResult) and touches_excluded(event.input, self.cwd, self.context.settings.link):
             return True
         return any(self.is_excluded(place) for place in event.places)
+
+    def note_request(self) -> None:
+        self._requested_at = time.monotonic()
+
+    def describe_turn_end(self, end: RawTurnEnd, now: Timestamp) -> RawTurnEnd:
+        """Add what only the link knows."""
+        awake_s = time.monotonic() - self._requested_at
+        return end.model_copy(update={"subagents_are_running": self.subagents.are_running(now), "awake_s": awake_s})
 
     def note_result(self, result: RawToolResult) -> None:
         """Follow any jobs that this call has submitted to a source."""

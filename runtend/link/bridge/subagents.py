@@ -14,7 +14,7 @@ class Subagents:
         self._worked_at: dict[str, Timestamp] = {}  # Of those in mid-turn.
 
     def are_running(self, now: Timestamp) -> bool:
-        return any(now - at < GONE_AFTER_S for at in self._worked_at.values())
+        return bool(self._asking) or any(now - at < GONE_AFTER_S for at in self._worked_at.values())
 
     def hear(self, subagent: str, event: RawEvent, now: Timestamp) -> RawNeeds | None:
         """Return what the event changes in the session's needs. A turn that fails is for the parent to deal with."""

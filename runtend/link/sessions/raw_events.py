@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation, TypeAdapter
 
-from runtend.protocol.events import Need
+from runtend.protocol.events import Need, Seconds
 from runtend.protocol.model import Model
 
 # A host's text may hold lone surrogates, which validation would refuse. Redaction copes with any JSON value.
@@ -57,6 +57,7 @@ class RawTurnEnd(RawEvent):
     type: Literal["turn_end"] = "turn_end"
     cancelled: bool = False
     subagents_are_running: bool = Field(default=False, description="A live link finds this out by itself")
+    awake_s: Seconds | None = Field(default=None, description="A live link finds this out by itself")
 
 
 class RawNeeds(RawEvent):

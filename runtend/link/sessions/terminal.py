@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd, RawUserMessage
+from runtend.link.sessions.raw_events import RawEvent, RawTurnEnd, RawUserMessage
 from runtend.protocol.events import Terminal, Timestamp
 from runtend.protocol.status import LONG_TURN_S
 from runtend.system.tty import terminal_device
@@ -34,24 +34,15 @@ def terminal_of(pid: int | None) -> Terminal | None:
 class Lookout:
     """Tells when someone comes to the terminal. Like `w`, it goes by the time of the last input, and reads none."""
 
-    def __init__(self, terminal: Terminal | None, now: Timestamp) -> None:
+    def __init__(self, terminal: Terminal | None) -> None:
         self._terminal = terminal
-        self._idle = True
-        self._asked_at = now
         self._ended_at: Timestamp | None = None  # Of a long turn that nobody has looked at.
 
     def hear(self, event: RawEvent, now: Timestamp) -> None:
         if isinstance(event, RawUserMessage):
             self._ended_at = None
-            if self._idle:
-                self._asked_at = now
-            self._idle = False
-        elif isinstance(event, RawToolResult):
-            self._idle = False
-        elif isinstance(event, RawTurnEnd):
-            self._idle = True
-            if now - self._asked_at > LONG_TURN_S:
-                self._ended_at = now
+        elif isinstance(event, RawTurnEnd) and (event.awake_s or 0) > LONG_TURN_S:
+            self._ended_at = now
 
     def someone_has_looked(self) -> bool:
         """Return True once for each long turn, after the first input that follows it."""

@@ -25,3 +25,5 @@ def test_a_subagent_runs_until_its_turn_ends_or_it_is_long_unheard():
     subagents.hear("a", RawTurnEnd(), 70)
     subagents.hear("a", RawIdle(), 70)
     assert not subagents.are_running(80)
+    subagents.hear("b", ASKS, 90)
+    assert subagents.are_running(90 + GONE_AFTER_S)

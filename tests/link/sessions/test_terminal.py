@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from runtend.link.sessions.raw_events import RawTurnEnd, RawUserMessage
+from runtend.link.sessions.raw_events import RawTurnEnd
 from runtend.link.sessions.terminal import Lookout, terminal_of
 from runtend.protocol.events import Terminal
 from runtend.protocol.status import LONG_TURN_S
@@ -24,9 +24,8 @@ def terminal():
 
 
 def after_a_turn(device, seconds):
-    lookout = Lookout(Terminal(device=os.ttyname(device)), AN_HOUR_AGO)
-    lookout.hear(RawUserMessage(text="fix it"), AN_HOUR_AGO)
-    lookout.hear(RawTurnEnd(), AN_HOUR_AGO + seconds)
+    lookout = Lookout(Terminal(device=os.ttyname(device)))
+    lookout.hear(RawTurnEnd(awake_s=seconds), AN_HOUR_AGO + seconds)
     return lookout
 
 

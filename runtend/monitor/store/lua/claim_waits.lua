@@ -11,11 +11,11 @@ if redis.call('HDEL', TELLING .. user, 'sent') == 0 then return false end
 local rows = {}
 for _, ref in ipairs(redis.call('ZRANGE', WAITS .. user, 0, -1)) do
   local id, so_far, retry_at, unread_since =
-    unpack(redis.call('HMGET', WATCH .. ref, 'wait', 'wait_told', 'wait_retry_at', 'unread_since'))
+    unpack(redis.pcall('HMGET', WATCH .. ref, 'wait', 'wait_told', 'wait_retry_at', 'unread_since'))
   if id then
     table.insert(rows, {ref, id, redis.call('ZSCORE', WAITS .. user, ref), so_far, retry_at, unread_since})
   else
-    redis.call('ZREM', WAITS .. user, ref) -- Its session has expired or been forgotten.
+    redis.call('ZREM', WAITS .. user, ref) -- Its session has expired, been forgotten or been damaged.
   end
 end
 

@@ -1,5 +1,6 @@
 """Sessions that wait for their person. One task sees all of a user's, so that it can tell of several at once."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from runtend.monitor.store.watches.records import Records, SessionRecord
 from runtend.monitor.store.work import leases
 from runtend.protocol.events import Seconds
 from runtend.protocol.mutes import Mutes
+
+log = logging.getLogger(__name__)
 
 _ESCALATED = TypeAdapter(Escalated)
 _UNTOLD = Escalated(told=[], attempts=0)
@@ -41,7 +44,11 @@ class Waits:
         stored = {stream: fields for stream, *fields in rows}
         waits = []
         for record in self._records.sessions_at(list(stored)):
-            wait = self._wait(record, stored[session_stream(user, record.opened.session)])
+            try:
+                wait = self._wait(record, stored[session_stream(user, record.opened.session)])
+            except ValueError:
+                log.warning("skipping a stored wait that cannot be read")
+                continue
             if wait:
                 waits.append(wait)
         return WaitsLease(ref=user, token=token, waits=waits)
@@ -68,7 +75,7 @@ class Waits:
     def _wait(self, record: SessionRecord, fields: list[Any]) -> Wait | None:
         if not record.card:
             return None
-        wait_id, began, stored_so_far, retry_at, has_unread_events = fields
+        wait_id, began, stored_so_far, retry_at, unread_since = fields
         so_far = _UNTOLD
         if stored_so_far:
             so_far = _ESCALATED.validate_json(stored_so_far)
@@ -82,5 +89,6 @@ class Waits:
             so_far=so_far,
             retry_in_s=float(retry_at or now) - now,
             unwanted=record.seen or Mutes(tuple(record.mutes)).cover(NEEDS_YOU, record.opened.session),
-            in_doubt=bool(has_unread_events) or record.condition(now) == "lost_contact",
+            link_is_gone=record.condition(now) == "lost_contact",
+            has_unread_events=bool(unread_since),
         )
