@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from runtend.cli.status import line as status_line
 from runtend.cli.status.line.address import find_address
 from runtend.link.connection.login import Login, save_login
 from runtend.link.connection.target import choose_target
@@ -44,7 +45,7 @@ def test_it_counts_for_the_local_monitor_in_words_that_no_shell_acts_on_and_neve
         monitor = machine.local.running().process.find()
         monitor.suspend()
         try:
-            assert re.search(r"as of .* ago\n|no answer", line(machine))
+            assert line(machine).startswith("runtend: no answer")
             line_when(machine, "runtend: no answer\n")
         finally:
             monitor.resume()
@@ -59,6 +60,30 @@ def test_a_monitor_that_is_not_nearby_is_asked_in_the_background(machine):
         assert line(machine, RUNTEND_URL=far, RUNTEND_TOKEN=record.token) == "runtend: no answer yet\n"
         line_when(machine, "runtend: 3 need you", RUNTEND_URL=far, RUNTEND_TOKEN=record.token)
         line_when(machine, "runtend: token refused\n", RUNTEND_URL=far, RUNTEND_TOKEN="revoked")
+    assert {note.stat().st_mode & 0o777 for note in (machine.home / "status-line").glob("????????")} == {0o600}
+
+
+def test_a_nearby_monitor_is_waited_for_unless_it_has_just_hung_and_no_old_line_is_kept(monkeypatch, capfd):
+    answers = iter(["1 running", "1 needs you", None, "nothing running", "2 running"])
+    waits = []
+
+    def ask_nearby(_, wait_s):
+        waits.append(wait_s)
+        return next(answers)
+
+    monkeypatch.setenv("RUNTEND_URL", "http://127.0.0.1:1")
+    monkeypatch.setattr(status_line, "ask_nearby", ask_nearby)
+    monkeypatch.setattr(status_line, "_ask_in_the_background", lambda: None)
+    status_line.print_line()
+    status_line.print_line()
+    assert not (Home.from_environment().root / "status-line").exists()
+    for _ in range(3):
+        status_line.print_line()
+
+    said = capfd.readouterr().out.replace("runtend: ", "").splitlines()
+    assert said == ["1 running", "1 needs you", "no answer yet", "nothing running", "2 running"]
+    usual = status_line.WAIT_S
+    assert waits == [usual, usual, usual, status_line.WAIT_AFTER_A_HANG_S, usual]
 
 
 def test_a_teams_monitor_that_hangs_or_is_down_gives_no_answer(machine):

@@ -1,7 +1,7 @@
 """`runtend status --line`, which a prompt waits for. So it imports only quick parts of the standard library.
 
-The monitor words the line. One on this machine is asked at once, and given a moment. Any other, or one that is slow, is
-asked by a process in the background, which leaves the answer in a note for the next call.
+The monitor words the line. One on this machine is asked at once. Any other, or one that has hung, is asked by a process
+in the background, which leaves the answer in a note for the next call.
 """
 
 import os
@@ -11,11 +11,10 @@ from runtend.cli.status.line.address import find_address
 from runtend.cli.status.line.asking import NO_ANSWER, ask_nearby
 from runtend.cli.status.line.note import LineNote
 from runtend.system.interpreter import module_command
-from runtend.text.display import duration
 
+WAIT_S = 0.25  # It takes a few milliseconds, but on a busy machine a late line is better than an old one.
+WAIT_AFTER_A_HANG_S = 0.012
 FRESH_S = 20  # A little over the interval at which tmux draws its status line.
-MOMENT_S = 0.012
-FIRST_WAIT_S = 0.25  # With no note to fall back on, a busy machine's own monitor is worth this once.
 NOT_YET = f"{NO_ANSWER} yet"
 MAX_CHARS = 80
 # tmux acts on `#`, zsh on `%`, and shells on `$`, `!`, backslashes and backquotes.
@@ -42,12 +41,12 @@ def _words() -> str:
     note = LineNote(address)
     noted, age_s = note.read()
     if address.is_nearby:
-        wait_s = MOMENT_S
-        if address.is_local and not noted:
-            wait_s = FIRST_WAIT_S
+        wait_s = WAIT_S
+        if noted:  # A nearby monitor has a note only from when it hangs until it next answers in time.
+            wait_s = WAIT_AFTER_A_HANG_S
         words = ask_nearby(address, wait_s)
         if words:
-            note.write(words)
+            note.delete()
             return words
 
     if not noted:
@@ -58,8 +57,14 @@ def _words() -> str:
     if noted.startswith(NO_ANSWER):
         return noted
     if address.is_nearby or age_s > FRESH_S:  # A nearby monitor has just failed to answer, so any note is in doubt.
-        return f"{noted}, as of {duration(max(age_s, 1))} ago"
+        return _with_its_age(noted, age_s)
     return noted
+
+
+def _with_its_age(words: str, age_s: float) -> str:
+    from runtend.text.display import duration
+
+    return f"{words}, as of {duration(max(age_s, 1))} ago"
 
 
 def _ask_in_the_background() -> None:

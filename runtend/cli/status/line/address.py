@@ -15,11 +15,9 @@ NEARBY = ("http://127.0.0.1:", "http://localhost:")
 
 
 class Address:
-    def __init__(self, url: str, token: str, local_folder: str = "") -> None:
+    def __init__(self, url: str, token: str) -> None:
         self.url = url
         self.token = token
-        self.is_local = bool(local_folder)
-        self.name = local_folder or f"{url} {token}"  # A local monitor keeps it when it comes back on another port.
 
     @property
     def is_nearby(self) -> bool:
@@ -63,7 +61,7 @@ def _local_address(machines: str) -> Address | None:
     for name in names:
         record = _read(os.path.join(machines, name, "monitor", "monitor.json"))
         if record and _is_running(record["process"]["pid"]):
-            return Address(record["url"], record["token"], name)
+            return Address(record["url"], record["token"])
     return None
 
 

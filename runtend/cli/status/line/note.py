@@ -1,8 +1,9 @@
-"""A monitor's latest line, kept in the home between calls."""
+"""The latest line of a monitor that is asked in the background, kept in the home between calls."""
 
 import os
 import time
 import zlib
+from contextlib import suppress
 
 from runtend.cli.status.line.address import Address
 from runtend.system.quick_home import home_path
@@ -15,7 +16,8 @@ USELESS_AFTER_S = 600
 class LineNote:
     def __init__(self, address: Address) -> None:
         self._folder = os.path.join(home_path(), FOLDER)
-        self._path = os.path.join(self._folder, f"{zlib.crc32(os.fsencode(address.name)):08x}")
+        checksum = zlib.crc32(os.fsencode(f"{address.url} {address.token}"))
+        self._path = os.path.join(self._folder, f"{checksum:08x}")
 
     def read(self) -> tuple[str, float]:
         """Return the words and their age in seconds. The words are empty if there are no recent ones."""
@@ -31,11 +33,12 @@ class LineNote:
 
     def write(self, words: str) -> None:
         draft = f"{self._path}.{os.getpid()}"
-        try:
-            self._create(draft, words)
-            os.replace(draft, self._path)
-        except OSError:  # The home may be read-only, and the words are good without a note.
-            return
+        self._create(draft, words)
+        os.replace(draft, self._path)
+
+    def delete(self) -> None:
+        with suppress(OSError):  # As a rule there is none.
+            os.unlink(self._path)
 
     def take_turn_to_ask(self) -> bool:
         """Return whether to ask now. However many prompts show the line, it is asked for only every few seconds."""
@@ -47,7 +50,8 @@ class LineNote:
 
     def _create(self, path: str, text: str) -> None:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        with open(path, "w", encoding="utf-8") as file:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)  # It names a project.
+        with open(descriptor, "w", encoding="utf-8") as file:
             file.write(text)
 
 
