@@ -15,6 +15,7 @@ import tree_sitter
 import tree_sitter_bash
 
 import runtend
+from tests.support.desktop import add_a_desktop
 from tests.support.dsh import Agent, Dsh
 from tests.support.machine import Machine
 from tests.support.programs import require
@@ -90,22 +91,6 @@ def loop(agent):
 
 def ignore_the_steer(agent):
     agent.repeat_until(lambda: "steers_ignored" in agent.causes(), "cat nothing.txt")
-
-
-def add_a_desktop(machine):
-    """Return the file that its notifications end up in. On Linux, one needs the session's bus to get there."""
-    shown = machine.folder / "notifications"
-    programs = machine.folder / "bin"
-    shown.touch()
-    programs.mkdir()
-    show = f'echo "$*" >> {shlex.quote(str(shown))}'
-    scripts = {"notify-send": f'[ -n "$DBUS_SESSION_BUS_ADDRESS" ] && {show}', "osascript": show}
-    for name, script in scripts.items():
-        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
-        (programs / name).chmod(0o755)
-    machine.env["PATH"] = f"{programs}:{machine.env['PATH']}"
-    machine.env |= {"DISPLAY": "none", "DBUS_SESSION_BUS_ADDRESS": f"unix:path={machine.folder}/bus"}
-    return shown
 
 
 @pytest.mark.parametrize("rest", ["", "2>&1 | tail -5", "> train.log 2>&1"])
