@@ -32,6 +32,13 @@ def test_a_steady_counter_gives_the_share_and_the_end(monitor, wording):
     assert outlook(job) == (0.25, 145)
 
 
+def test_lines_from_before_the_watch_began_do_not_count_towards_the_pace(monitor):
+    job = monitor.watch()
+    job.log(*(f"step {step}/40" for step in range(1, 6)))
+    count(job, "step {}/40", range(6, 11))
+    assert outlook(job) == (0.25, 145)
+
+
 def test_a_pace_that_is_barely_measured_or_has_changed_gives_no_end(monitor):
     job = monitor.watch()
     count(job, "step {}/100", range(1, 4))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from runtend.protocol.events import Seconds
 
 FELL_BY = 0.1  # Of the whole. A build's share falls by less than this when it finds more to do.
+CATCHING_UP_S = 2  # A watch that begins after its job gets the earlier lines at once, which is no pace.
 MARK_EVERY_S = 2
 MARK_EVERY_SHARE = 0.25  # Of the time so far, so that a few marks span the later half of any run.
 LATEST_MARKS = 4
@@ -42,7 +43,9 @@ class CounterPace:
 
         rose = done > self.latest.done
         self.latest = Mark(now, done)
-        if rose and self._is_time_for_a_mark(now):
+        if rose and now - self.began < CATCHING_UP_S:
+            self.marks = [self.latest]
+        elif rose and self._is_time_for_a_mark(now):
             self.marks.append(self.latest)
             del self.marks[1:-LATEST_MARKS]
 
