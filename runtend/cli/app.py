@@ -104,11 +104,12 @@ def _root(
 
 def _write_any_text() -> None:
     """Write UTF-8, since an ASCII locale or a Windows code page lacks most of what a log may hold."""
+    encoding: str | None = "utf-8"
     if os.environ.get("PYTHONIOENCODING"):
-        return
+        encoding = None  # The one that was chosen stays.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding=encoding, errors="replace")
 
 
 def _tell_of_repairs() -> None:

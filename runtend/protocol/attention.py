@@ -84,7 +84,14 @@ def _of_watch(watch: WatchSummary, now: Timestamp) -> Standing:
         return Standing(Urgency.BUSY, watch.started_at)
     if watch.health == "trouble":
         return Standing(Urgency.TROUBLE, watch.trouble_since or watch.started_at)
+    if _is_an_agents_silent_command(watch):
+        return Standing(Urgency.BUSY, watch.started_at)
     return Standing(Urgency.UNKNOWN, watch.last_output_at or watch.started_at)
+
+
+def _is_an_agents_silent_command(watch: WatchSummary) -> bool:
+    """Many print only at their end, such as a type check. One that hangs is trouble, and is listed as that."""
+    return bool(watch.job) and watch.health == "no_readable_output" and watch.last_output_at is None
 
 
 def is_yet_to_print(watch: WatchSummary, now: Timestamp) -> bool:

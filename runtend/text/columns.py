@@ -1,8 +1,16 @@
 """Fitting printable text to a terminal's columns, of which a Chinese character takes two and an accent none."""
 
+import re
 import unicodedata
 
 _TAKE_NO_ROOM = ("Mn", "Me", "Cf")
+# What joins or varies emoji, and flags. Terminals disagree on their width, and one wrong column garbles a live screen.
+_OF_DISPUTED_WIDTH = re.compile("[\xad\u200d\u20e3\ufe0e\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]")
+
+
+def without_disputed(text: str) -> str:
+    """Return the text as it is drawn, which is how its width is counted."""
+    return _OF_DISPUTED_WIDTH.sub("", text)
 
 
 def width_of(text: str) -> int:
@@ -12,7 +20,7 @@ def width_of(text: str) -> int:
 
 
 def _width_of_character(character: str) -> int:
-    if unicodedata.category(character) in _TAKE_NO_ROOM:
+    if unicodedata.category(character) in _TAKE_NO_ROOM or _OF_DISPUTED_WIDTH.match(character):
         return 0
     if unicodedata.east_asian_width(character) in ("W", "F"):
         return 2

@@ -52,7 +52,7 @@ def test_the_screen_fits_any_terminal_and_holds_no_control_codes(width, height, 
 
 def test_the_selection_follows_its_row_and_stays_in_view():
     others = [session(f"s{number}") for number in range(30)]
-    board = Board()
+    board = Board(pressed_at=NOW)
     hear(board, *others, session("mine", "my own task"))
     board.move(30)
     assert "▌ ▸ shop  my own task" in "".join(screen(board))
@@ -63,10 +63,27 @@ def test_the_selection_follows_its_row_and_stays_in_view():
     assert "  No agent or job is running." in screen(board)
 
 
+def test_a_list_that_is_left_alone_keeps_what_is_urgent_in_view():
+    board = Board()
+    hear(board, session("first"))
+    hear(
+        board, blocked("urgent", "the urgent task"), *(session(f"s{number}") for number in range(30)), session("first")
+    )
+    assert "the urgent task" in screen(board)[3]
+
+
+def test_emoji_whose_width_terminals_disagree_on_are_shown_by_their_plain_parts():
+    board = Board()
+    hear(board, session("a", "\u2714\ufe0f built \U0001f469\U0001f3fd\u200d\U0001f4bb"))
+    line = screen(board)[3]
+    assert "\u2714 built \U0001f469\U0001f4bb " in line
+    assert wcswidth(line) == 79
+
+
 @pytest.mark.parametrize("width", [30, 80, 200])
 def test_status_fits_its_terminal(monkeypatch, width):
     monkeypatch.setenv("NO_COLOR", "1")
-    monkeypatch.setattr(tables, "_terminal_width", lambda: width)
+    monkeypatch.setenv("COLUMNS", str(width))
     found = SessionPage(total=1, now=NOW, sessions=[blocked("a1", AWKWARD, asked=AWKWARD)])
     _, row, _ = tables.describe_found_sessions(found).split("\n")
     assert row.startswith("a1  needs permission  1m")

@@ -37,10 +37,10 @@ def test_it_starts_no_monitor_reads_no_input_and_loads_no_library(machine):
 
 def test_it_counts_for_the_local_monitor_in_words_that_no_shell_acts_on_and_never_while_blind(machine):
     with Workday(machine) as day:
-        line_when(machine, r"runtend: 3 need you \(storefront \dm\), 4 running")
+        line_when(machine, r"runtend: 3 need you \(storefront \dm\), 3 running")
         day.open("odd", "codex", "#(x)%n$`\\!\x1b[m商店", 1000)
         day.tell("odd", "needs", 900, needs="answer")
-        line_when(machine, r"runtend: 4 need you \(\(x\)n m商店 1\dm\), 4 running")
+        line_when(machine, r"runtend: 4 need you \(\(x\)n m商店 1\dm\), 3 running")
 
         monitor = machine.local.running().process.find()
         monitor.suspend()

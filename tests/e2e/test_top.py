@@ -21,6 +21,7 @@ IN_ORDER = [
     "npm run dev",
     "docker build",
 ]
+IN_TOP = [*IN_ORDER[:3], "Fix the rounding", "pytest tests/refunds", *IN_ORDER[5:]]  # These two share a row.
 COUNTING = """
 import time
 for step in range(1, 2001):
@@ -51,16 +52,16 @@ def test_it_lists_in_order_at_any_width_and_its_keys_work(machine, tmux):
     with Workday(machine) as day:
         top = tmux.open(machine.runtend, "top")
         narrow = top.shows("3 need you", "docker build")
-        assert order(narrow) == IN_ORDER
+        assert order(narrow) == IN_TOP
         assert re.search(r"needs permission +[45]m\n.*npx prisma migrate deploy", selected(narrow))
         assert re.search(r"7\d% ~[67]m left +batch \d+/1750", narrow)
-        assert "waiting for pytest tests/refunds" in narrow
+        assert re.search(r"Fix the rounding.*\n.* \d+% ~\dm left +waiting for pytest tests/refunds", narrow)
 
         top.resize(12, 3)
         top.when(lambda screen: "Apple" not in screen)
         top.resize(160, 20)
         wide = top.when(lambda screen: re.search(r"needs permission .* Add Apple Pay .* Bash: npx .*@laptop", screen))
-        assert order(wide) == IN_ORDER
+        assert order(wide) == IN_TOP
 
         top.press("Down", "Enter")
         top.shows("w-c27b91e4", "↓ more")
@@ -153,6 +154,10 @@ def test_status_has_the_same_order_and_ids_that_other_commands_take(machine, tmu
         piped = machine.call("status").stdout
         assert order(piped) == IN_ORDER
         assert re.search(rf"(?m)^{CHECKOUT} +needs permission .* Bash: npx prisma migrate deploy$", piped)
+
+        narrow = machine.call("status", env={"COLUMNS": "60", "PYTHONIOENCODING": "cp437"})
+        assert narrow.returncode == 0, narrow.stderr
+        assert max(map(len, narrow.stdout.splitlines())) <= 60
 
         shown = tmux.open("sh", "-c", f"{machine.runtend} status; cat").shows("docker b").splitlines()
         ids = [line.split()[0] for line in shown[1:9]]

@@ -1,5 +1,7 @@
 """What `top`, `status` and the status line are told, and the words of their rows."""
 
+import re
+
 import pytest
 
 from runtend.protocol.events import Milestone, Needs, Said, TurnEnd
@@ -40,9 +42,9 @@ def test_what_needs_its_person_is_first_in_every_list(monitor):
         ("shop: Add Apple Pay", "needs permission", "rm -rf [2Jbuild"),
         ("billing: train", "trouble", "the loss has turned nan"),
         ("billing: pytest", "running", "40% 4/10"),
-        ("billing: Fix refunds", "working", "waiting for pytest"),
+        ("billing: Fix refunds", "working", "waiting for pytest: 40% 4/10"),
     ]
-    assert line(monitor) == "2 need you (shop 6s), 2 running"
+    assert line(monitor) == "2 need you (shop 6s), 1 running"
     overview = ask(monitor, "/v1/status").json()
     assert [watch["id"] for watch in overview["watches"]] == [broken.id, healthy.id]
     assert [session["id"] for session in overview["sessions"]] == [blocked.id, working.id]
@@ -95,3 +97,30 @@ def test_a_status_bar_does_not_keep_an_idle_monitor_up(monitor, path, keeps_it_u
     assert ask(monitor, path).is_success
     assert bool(served.last_used) == keeps_it_up
     assert monitor.api.get(path).status_code == 401
+
+
+def test_an_agents_command_that_prints_nothing_does_not_need_its_person(monitor):
+    session = agent(monitor, "Check the types")
+    session.watch(command="tsc --noEmit", job="b1")
+    monitor.advance(90, step=15)
+    session.pending()
+    assert line(monitor) == "2 running"
+
+
+def test_an_agent_and_the_command_that_it_waits_for_count_once_while_all_is_well(monitor):
+    session = agent(monitor, "Tune the model")
+    job = session.watch(command="train", foreground=True)
+    job.log("step 1/10", "step 4/10")
+    assert [(row.progress, row.doing) for row in rows(monitor) if row.awaited] == [
+        (0.4, "waiting for train: step 4/10")
+    ]
+    assert line(monitor) == "1 running"
+    job.go_nan()
+    assert re.fullmatch(r"1 needs you \(shop \w+\), 1 running", line(monitor))
+
+
+def test_a_failed_job_shows_its_last_line(monitor):
+    job = monitor.watch(command="make")
+    job.log("building", "Error: no such module")
+    job.end(exit_code=3)
+    assert rows(monitor)[0].doing == "exit status 3; Error: no such module"

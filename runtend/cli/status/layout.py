@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import typer
 
-from runtend.text.columns import cut, fit, share, width_of
+from runtend.text.columns import cut, fit, share, width_of, without_disputed
 
 GAP = "  "
 MIN_TEXT_WIDTH = 10
@@ -32,7 +32,7 @@ def table(columns: list[Column], width: int | None) -> str:
 
     last = len(columns) - 1
     laid_out = [_lay_out(column, widths[index], pad=index < last) for index, column in enumerate(columns)]
-    return "\n".join(GAP.join(row).rstrip() for row in zip(*laid_out, strict=True))
+    return without_disputed("\n".join(GAP.join(row).rstrip() for row in zip(*laid_out, strict=True)))
 
 
 def _widths(columns: list[Column], width: int | None) -> list[int]:

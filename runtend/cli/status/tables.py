@@ -13,6 +13,7 @@ from runtend.protocol.status import JudgeStatus, Overview, SessionPage, WatchPag
 from runtend.protocol.wording import phrases as words
 from runtend.protocol.wording.listing import own_rows
 from runtend.protocol.wording.rows import ListRow, health_word, row_of
+from runtend.text.columns import wrap
 from runtend.text.display import brief
 
 SHOWN_ENDED = 20
@@ -22,16 +23,16 @@ ROOM_FOR_WHERE = 140  # A terminal of this many columns also shows where each th
 def describe_overview(overview: Overview) -> str:
     parts = [_own_list(overview)]
     for mute in overview.mutes:
-        parts.append(f"Muted: {words.describe_mute(mute, overview.now)}")
+        parts.append(_sentence(f"Muted: {words.describe_mute(mute, overview.now)}"))
     parts.append(_rules(overview.rules))
-    parts += _judge(overview.judge)
+    parts += map(_sentence, _judge(overview.judge))
     return "\n\n".join(part for part in parts if part)
 
 
 def _own_list(overview: Overview) -> str:
     rows = own_rows(overview.watches, overview.sessions, overview.now)
     if not rows:
-        return "No agents or jobs yet. Start one with: runtend run -- COMMAND"
+        return _sentence("No agents or jobs yet. Start one with: runtend run -- COMMAND")
     ended = [row for row in rows if row.standing.urgency is Urgency.OVER]
     left_out = max(len(ended) - SHOWN_ENDED, 0)
     rows = rows[: len(rows) - left_out]
@@ -42,7 +43,7 @@ def _own_list(overview: Overview) -> str:
         ids = [starts[whole] for whole in ids]
     text = table([Column("ID", ids), *_columns(rows)], _terminal_width())
     if left_out:
-        text += "\nOlder ones: runtend status --sessions, or --state finished"
+        text += "\n" + _sentence("Older ones: runtend status --sessions, or --state finished")
     return text
 
 
@@ -101,8 +102,16 @@ def _now(row: ListRow) -> str:
     return "; ".join(part for part in parts if part)
 
 
+def _sentence(text: str) -> str:
+    width = _terminal_width()
+    if not width:
+        return text
+    return "\n".join(wrap(text, width, 2))
+
+
 def _terminal_width() -> int | None:
-    if sys.stdout.isatty():
+    """Return None for a pipe, unless COLUMNS gives it a width, as `watch` does."""
+    if sys.stdout.isatty() or os.environ.get("COLUMNS"):
         return shutil.get_terminal_size().columns
     return None
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from runtend.protocol.attention import Listed, Urgency
 from runtend.protocol.events import Timestamp
 from runtend.protocol.status import Glance, WatchSummary
-from runtend.protocol.wording.listing import own_rows
+from runtend.protocol.wording.listing import own_rows, without_awaited_jobs
 from runtend.protocol.wording.rows import ListRow
 
 SHOWN_ENDED = 5
+LEFT_ALONE_S = 60
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Board:
     scrolled: int = 0
     detail: Detail | None = None
     notice: str = ""
+    pressed_at: Timestamp = 0  # When a key last was.
     answered_at: Timestamp | None = None
     blind: str = ""  # Why the rows may be out of date.
     behind: bool = False
@@ -47,7 +49,9 @@ class Board:
         self.behind = glance.behind
 
         ids = [row.listed.id for row in self.rows]
-        if before and before.listed.id in ids:
+        if not self.detail and at - self.pressed_at > LEFT_ALONE_S:
+            self.place = 0  # To follow a row as it sinks would scroll what is urgent out of view.
+        elif before and before.listed.id in ids:
             self.place = ids.index(before.listed.id)
             if self.detail:
                 self.detail.row = self.rows[self.place]
@@ -65,7 +69,7 @@ class Board:
 
 
 def _without_clutter(rows: list[ListRow]) -> list[ListRow]:
-    live = [row for row in rows if row.standing.urgency is not Urgency.OVER]
+    live = [row for row in without_awaited_jobs(rows) if row.standing.urgency is not Urgency.OVER]
     ended = [row for row in rows if row.standing.urgency is Urgency.OVER and not _was_one_call(row.listed)]
     return live + ended[:SHOWN_ENDED]
 

@@ -8,7 +8,7 @@ from runtend.cli.top.rows import QUIET, WIDE, ScreenLine, Widths, fitted, line_w
 from runtend.protocol.attention import Urgency
 from runtend.protocol.wording.listing import tally
 from runtend.protocol.wording.rows import ListRow
-from runtend.text.columns import fit, wrap
+from runtend.text.columns import fit, without_disputed, wrap
 from runtend.text.display import printable
 
 ROOM_FOR_BARS = 6  # In fewer lines than this, there is no room for the keys or for why the monitor is silent.
@@ -44,14 +44,15 @@ def draw(board: Board, monitor: str, width: int, height: int) -> list[ScreenLine
         below = [fitted(below[0], width - line_width(hint)) + hint]
 
     blank: list[ScreenLine] = [[]] * (room - len(body))
-    return [_within(line, width) for line in [*above, *body, *blank, *below][:height]]
+    return [_as_drawn(line, width) for line in [*above, *body, *blank, *below][:height]]
 
 
 def _plain(text: str) -> str:
     return printable(text).expandtabs(4)
 
 
-def _within(line: ScreenLine, width: int) -> ScreenLine:
+def _as_drawn(line: ScreenLine, width: int) -> ScreenLine:
+    line = [(style, without_disputed(text)) for style, text in line]
     if line_width(line) > width:
         return fitted(line, width)
     return line

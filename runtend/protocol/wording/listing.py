@@ -26,6 +26,12 @@ def _has_a_row(listed: Listed, now: Timestamp) -> bool:
     return not listed.subagent or standing_of(listed, now).needs_attention
 
 
+def without_awaited_jobs(rows: Sequence[ListRow]) -> list[ListRow]:
+    """Leave out a job that its agent's row tells of, unless the job needs its person or has remarks of its own."""
+    awaited = {row.awaited for row in rows}
+    return [row for row in rows if row.listed.id not in awaited or row.standing.needs_attention or row.remarks]
+
+
 def tally(rows: Sequence[ListRow]) -> dict[Urgency, str]:
     """Count the rows that need their person, that run and that are idle. Each count is under its first urgency."""
     urgencies = Counter(row.standing.urgency for row in rows)
@@ -48,7 +54,7 @@ def status_line(glance: Glance) -> str:
     """Return words such as `2 need you (shop 4m), 3 running`."""
     if glance.behind:
         return "the monitor is behind"
-    rows = own_rows(glance.watches, glance.sessions, glance.now)
+    rows = without_awaited_jobs(own_rows(glance.watches, glance.sessions, glance.now))
     counts = tally(rows)
     if rows and rows[0].standing.needs_attention:
         first = rows[0]

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from runtend.protocol.attention import Listed, Standing, Urgency, is_yet_to_print, standing_of
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionCard, SessionSummary, TeamWatch, WatchSummary
 from runtend.protocol.wording.phrases import job_name, muted, session_name, session_state
-from runtend.text.display import brief, counted
+from runtend.text.display import brief, clip, counted
 
 PROJECT_CHARS = 40
 DOING_CHARS = 300
+AWAITED_CHARS = 40
 JOB = "job"
 LIVE_STATES: dict[Health, str] = {
     "ok": "running",
@@ -43,7 +44,8 @@ class ListRow:
     doing: str  # What is asked or wrong, or else what it is busy with, or else how it ended.
     age: str  # For how long it has waited, run, or been over.
     progress: float | None = None
-    left: str = ""  # Such as `~4m left`. For an agent, it is of the job that it waits for.
+    left: str = ""  # Such as `~4m left`.
+    awaited: str | None = None  # The id of the job that an agent waits for, whose progress the agent's row then has.
 
     @property
     def name(self) -> str:
@@ -148,10 +150,14 @@ def _job_state(watch: WatchSummary, now: Timestamp) -> str:
 
 
 def _job_doing(watch: WatchSummary) -> str:
+    last_line = _BAR.sub(" ", watch.last_line)
     if watch.health == "ended":
-        return _STATE_AGAIN.sub("", watch.health_detail)
-    if watch.health == "ok" and watch.last_line:
-        return _BAR.sub(" ", watch.last_line)
+        ending = _STATE_AGAIN.sub("", watch.health_detail)
+        if watch.outcome == "failed" and last_line:
+            return f"{ending}; {last_line}"
+        return ending
+    if watch.health == "ok" and last_line:
+        return last_line
     if watch.health_detail == NO_OUTPUT_YET:
         return "it has printed nothing so far"
     return watch.health_detail
@@ -170,25 +176,26 @@ def _agent_row(session: SessionSummary, now: Timestamp, others: Sequence[Listed]
         kind = "subagent"
 
     jobs = [job for job in others if isinstance(job, WatchSummary) and _is_running_for(job, session)]
-    awaited = next((job for job in jobs if job.foreground), None)
-    left = ""
-    if awaited and session.state in ("working", "silent"):
-        doing = f"waiting for {job_name(awaited)}"
-        left = _left(awaited, now)
-    else:
-        doing = _doing(session, len(jobs), _count_subagents(session, others))
-
-    return ListRow(
+    row = ListRow(
         listed=session,
         standing=standing,
         kind=kind,
         project=_one_line(session.project, PROJECT_CHARS),
         task=session_name(session),
         state=session_state(session),
-        doing=_one_line(doing),
+        doing=_one_line(_doing(session, len(jobs), _count_subagents(session, others))),
         age=rough(now - standing.since),
-        left=left,
     )
+
+    awaited = next((job for job in jobs if job.foreground), None)
+    if awaited and session.state in ("working", "silent"):
+        return _waiting_for(_job_row(awaited, now), row)
+    return row
+
+
+def _waiting_for(job: ListRow, agent: ListRow) -> ListRow:
+    doing = f"waiting for {clip(job.task, AWAITED_CHARS)}: {job.doing}"
+    return replace(agent, doing=doing, progress=job.progress, left=job.left, awaited=job.listed.id)
 
 
 def _is_running_for(job: WatchSummary, session: SessionSummary) -> bool:
