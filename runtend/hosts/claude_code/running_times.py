@@ -13,17 +13,17 @@ from runtend.protocol.events import Seconds, Timestamp
 from runtend.text.commands import is_instant
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-SLOWEST_READ_S = 30  # To read a file, it may ask the model's service for a count of tokens.
+INSTANT_TOOLS = ("Read", *EDITING_TOOLS)
 FIRST_PROGRESS_S = 3  # A version that writes a command's progress does so by then.
 _REFUSAL = "The user doesn't want to"
 _ESCAPED = "User rejected tool use"  # The person pressed Escape, at a prompt or while the call ran.
 _TIMED_OUT = re.compile(r"(?m)\A(?:Exit code \d+\n)?Command timed out after (?:(\d+)m ?)?(?:(\d+)(?:\.\d+)?s)?$")
-_MODES_THAT_NEVER_ASK = ("bypassPermissions", "dontAsk")
+_MODES_THAT_DECIDE_FOR_THE_PERSON = ("bypassPermissions", "dontAsk", "auto")
 
 
 @dataclass
 class Traces:
-    """What the rows between a call and its result say of it."""
+    """What other rows than its result say of a call."""
 
     started: Timestamp | None = None
     finished: Timestamp | None = None  # Its hooks may take any time after this.
@@ -50,8 +50,7 @@ class EndedCall:
     def _own_time_s(self, versions_with_progress: set[str]) -> Seconds | None:
         if self.recorded_s is not None:
             return self.recorded_s
-        is_too_slow_for_a_read = self.call.tool == "Read" and self.call.elapsed_s > SLOWEST_READ_S
-        if self.refused or is_too_slow_for_a_read or self.call.tool in EDITING_TOOLS:
+        if self.refused or self.call.tool in INSTANT_TOOLS:
             return 0
         if self.call.tool == "Bash":
             return self._commands_time_s(versions_with_progress)
@@ -104,4 +103,4 @@ def may_have_asked(ended: EndedCall, row: Row, mode: object) -> bool:
     # The mode is written only now and then, and the person may have left it since. But a formatter's hook is likelier.
     if mode == "acceptEdits" and ended.call.tool in EDITING_TOOLS:
         return ended.traces.finished is not None
-    return mode not in _MODES_THAT_NEVER_ASK
+    return mode not in _MODES_THAT_DECIDE_FOR_THE_PERSON

@@ -60,7 +60,7 @@ class ClaudeTimekeeper(Timekeeper):
 
     def finish(self) -> Timeline:
         self._end_questions(self._latest)
-        # Only by now is it known whether a command that shows no progress was quick.
+        # Only by now is it known which commands show no progress, since that may be written after the result.
         for ended in self._may_have_asked:
             ran_at_most_s = ended.ran_at_most_s(self._versions_with_progress)
             if ran_at_most_s is not None:
@@ -132,7 +132,7 @@ class ClaudeTimekeeper(Timekeeper):
             self.timeline.waits.append(_wait_for_an_answer(call, at))
             return None
 
-        traces = self._traces.pop(call_id, Traces())
+        traces = self._traces[call_id]
         if traces.started:
             call.ran_s = at - traces.started
         call.hit_its_limit = _went_to_the_background_at_its_limit(call, details)

@@ -7,8 +7,8 @@ from runtend.protocol.events import Need, Seconds, Timestamp
 
 Part = Literal["model", "tools", "subagents", "between_turns"]
 
-# A shorter delay may be a hook, or a shell that is starting.
-SHORTEST_INFERRED_WAIT_S = 10
+# A shorter delay may be a hook that formats or checks the code, a shell that is starting, or a busy machine.
+SHORTEST_INFERRED_WAIT_S = 30
 
 
 class Span(NamedTuple):

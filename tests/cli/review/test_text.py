@@ -50,7 +50,7 @@ def test_only_what_reads_or_checks_and_was_never_refused_is_offered_for_allowing
     session = Claude()
     for command in ("npm run lint", "go test ./...", "git push", "rm -rf out", "python test.py", "npm run lint:fix"):
         asked(session, command, times=4)
-    asked(session, "git diff && git reset --hard").bash("go test ./...", 20, REFUSAL, failed=True)
+    asked(session, "git diff && git reset --hard").bash("go test ./...", 40, REFUSAL, failed=True)
     text = in_one_line(shown(session))
     assert "Asked most often: go test (5), " in text
     assert "Claude Code's /permissions can allow those that only read or check: npm run lint. " in text

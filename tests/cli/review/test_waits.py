@@ -58,6 +58,17 @@ class TestClaudeCodesPrompts:
         session.wait(33).progress(call, "bash_progress", elapsedTimeSeconds=3).wait(200).result(call)
         assert found(session) == [("permission", 60), ("permission", 30)]
 
+    def test_progress_that_is_written_after_the_result_counts_too(self, found):
+        session = Claude()
+        call = session.call("Bash", command="npm test")
+        session.wait(3).progress(call, "bash_progress", elapsedTimeSeconds=3)
+        progress = session.rows.pop()
+        session.wait(200).result(call).say().rows.append(progress)
+        assert found(session) == []
+
+    def test_a_delay_that_a_formatter_could_cause_is_no_prompt(self, found):
+        assert found(Claude().edit(25).use("Read", 25, file_path="a.py")) == []
+
     def test_a_result_may_record_its_own_time(self, found):
         session = Claude().use("WebFetch", 90, row={"toolUseResult": {"durationMs": 20_000}}, url="http://a")
         assert found(session.bash("make", 400, timeout=100_000)) == [("permission", 300), ("permission", 70)]
@@ -66,14 +77,15 @@ class TestClaudeCodesPrompts:
         escaped = {"toolUseResult": "User rejected tool use"}
         session = Claude().bash("git push", 50, REFUSAL, failed=True)
         session.bash("npm test", 80, REFUSAL, failed=True, row=escaped)
-        session.bash("npm publish", 20, REFUSAL, failed=True, row=escaped | {"toolDenialBeforeRun": True})
-        assert found(session) == [("permission", 50), ("permission", 20)]
+        session.bash("npm publish", 40, REFUSAL, failed=True, row=escaped | {"toolDenialBeforeRun": True})
+        assert found(session) == [("permission", 50), ("permission", 40)]
 
     def test_a_mode_or_a_rule_that_does_not_ask_has_no_prompts(self, found):
         by_rule = {"permissionDecision": {"decision": "accept", "source": "user_permanent", "reasonType": "rule"}}
         sessions = [
             Claude("bypassPermissions").edit(60),
             Claude("acceptEdits").edit(60),
+            Claude("auto").edit(60),
             Claude().edit(60, row=by_rule),
         ]
         assert found(*sessions) == []
