@@ -41,6 +41,7 @@ class Host(ABC):
     history_folder: str  # Where its home holds past sessions.
     instructions_file: str = "AGENTS.md"  # Where a project tells its agent how to work.
     allowed_commands: str = ""  # Where a person lists the commands that need no permission, if there is such a place.
+    allowed_edits: str = ""  # What lets the agent edit the project's files without asking, if it asks by default.
 
     # The variable that holds the session's id in an agent's shell.
     session_variable: str

@@ -58,7 +58,9 @@ def review(
         print(describe_review(found, settings, width))
     else:
         places = ", ".join(str(path) for path in paths or host_folders())
-        print(f"Found no session in {places}. --since 365d looks further back.")
+        print(f"Found no session in {places}.")
+        if oldest:
+            print("Only recent ones were looked for. A longer --since, such as 365d, looks further back.")
 
 
 def _read(files: list[Path], settings: "Settings") -> "list[ReviewedFile]":

@@ -33,6 +33,7 @@ class ClaudeCode(Host):
     history_folder = "projects"
     instructions_file = "CLAUDE.md"
     allowed_commands = "/permissions"
+    allowed_edits = "accept-edits mode (Shift+Tab)"
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_session_variables = ("CLAUDECODE", r"CLAUDE_CODE_MESSAGING_\w+", "CLAUDE_CODE_SSE_PORT")

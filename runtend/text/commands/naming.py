@@ -14,7 +14,8 @@ _NAME = re.compile(
     rf"|(?:git|gh|go|cargo|npm|pnpm|yarn|bun|pip3?|uv|make|just|docker|kubectl|dotnet|mvn|gradlew?|brew){_WORD}"
     r"|\S+"
 )
-_ONLY_READS = begins("git (?:status|diff|log|show|blame)|gh (?:pr|issue|run) (?:view|list|diff|checks)|go (?:doc|list)")
+# Not `git diff` and the like. Hosts allow those already, so something else in the line has asked.
+_ONLY_READS = begins("gh (?:pr|issue|run) (?:view|list|diff|checks)|go (?:doc|list)")
 # A name is what would be allowed, so it must say by itself that it is a check. `python` does not.
 _NAMED_AS_A_CHECK = re.compile(
     r"(?:^| )(?:py)?(?:test|[\w-]*lint|type-?check|vet|clippy|tsc|mypy|jest|vitest)(?::\S+)?$"

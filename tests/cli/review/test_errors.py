@@ -47,6 +47,9 @@ def test_a_file_of_nearly_the_same_name(review):
         lambda session: session.fail("python3 load.py", "1 failed"),
         lambda session: session.bash("python load.py || true"),
         lambda session: session.bash("sudo python load.py"),
+        lambda session: session.bash("NODE_TLS_REJECT_UNAUTHORIZED=0 python load.py"),
+        lambda session: session.bash("SKIP=mypy python load.py"),
+        lambda session: session.bash("python load.py --no-check-certificate"),
         lambda session: session.bash("rm -r .cache").bash("python load.py"),
         lambda session: session.bash("GITHUB_TOKEN=ghp_Zq8mW2kT9xLr4VbN7cYd1HsF6uJe3PaG5oXi python load.py"),
     ],
@@ -68,7 +71,11 @@ def test_many_times_in_two_sessions_is_not_session_after_session(review):
 
 @pytest.mark.parametrize(
     ("command", "error"),
-    [("pytest", "E   assert 1 == 2\n1 failed in 0.1s"), ("mise run lint", "[lint] ERROR task failed")],
+    [
+        ("pytest", "E   assert 1 == 2\n1 failed in 0.1s"),
+        ("mise run lint", "[lint] ERROR task failed"),
+        ("git push", "error: failed to push some refs to 'origin'"),
+    ],
 )
 def test_a_failing_test_or_a_runners_last_word_is_no_such_error(review, command, error):
     assert review(*sessions(Claude.say, command=command, error=error)).errors == []
@@ -83,7 +90,27 @@ def test_another_missing_file_is_another_error(review):
 
 def test_an_error_that_a_successful_command_prints_counts_only_behind_a_pipe(review):
     def printed(command):
-        return [Claude().bash(command, 5, "error: failed to push some refs") for _ in range(3)]
+        return [Claude().bash(command, 5, "error: src refspec main does not match any") for _ in range(3)]
 
     assert review(*printed("./report.sh")).errors == []
     assert [error.sessions for error in review(*printed("git push 2>&1 | tail")).errors] == [3]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "/Users/ada/.zshenv:.:1: no such file or directory: /Users/ada/.cargo/env\nbuilt",
+        "built\ncd:1: command not found: __zoxide_z",
+        "/home/ada/.claude/shell-snapshots/snapshot-zsh-17-{session}.sh:setopt:5463: no such option: off\nbuilt",
+    ],
+)
+def test_the_shells_own_complaint_counts_although_the_command_worked(review, output):
+    noisy = [Claude().bash("make", 20, output.format(session=session)) for session in ("ab", "cd", "ef")]
+    (error,) = review(*noisy).errors
+    assert (error.sessions, error.seconds, error.line) == (3, 0, None)
+    assert "built" not in error.error
+
+
+def test_a_complaint_in_the_middle_of_an_output_is_the_commands_own(review):
+    log = "step 1\nbash: jq: command not found\nstep 2"
+    assert review(*[Claude().bash("cat ci.log", output=log) for _ in range(3)]).errors == []

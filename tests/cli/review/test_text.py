@@ -50,10 +50,16 @@ def test_only_what_reads_or_checks_and_was_never_refused_is_offered_for_allowing
     session = Claude()
     for command in ("npm run lint", "go test ./...", "git push", "rm -rf out", "python test.py", "npm run lint:fix"):
         asked(session, command, times=4)
+    asked(session, "git -C ../other diff")
     asked(session, "git diff && git reset --hard").bash("go test ./...", 40, REFUSAL, failed=True)
     text = in_one_line(shown(session))
     assert "Asked most often: go test (5), " in text
     assert "Claude Code's /permissions can allow those that only read or check: npm run lint. " in text
+
+
+def test_edits_that_often_asked_are_given_with_the_mode_that_allows_them(shown):
+    advice = "File edits took 5m00s of this. Claude Code's accept-edits mode (Shift+Tab) allows those in the project."
+    assert advice in in_one_line(shown(Claude().edit(100).edit(100).edit(100)))
 
 
 def test_a_quote_keeps_the_errors_words(shown):

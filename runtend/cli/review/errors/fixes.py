@@ -21,7 +21,9 @@ LONGEST_FIX_CHARS = 160
 # These may have worked, but nobody should be told to do them each time.
 _RISKY = re.compile(
     r"\b(?:sudo|rm|kill|pkill|killall|reset|clean|prune|drop|delete|chmod|chown|stash|checkout|restore)\b"
-    r"|--(?:force|no-verify|insecure|break-system|skip|ignore|admin)|(?<!\w)-[fk]\b|\| *(?:ba)?sh\b"
+    r"|\b(?:push|publish|deploy|merge|rebase)\b|\| *(?:ba)?sh\b"
+    r"|--(?:force|no-|break-system|ignore|admin|dry-run|frozen)|(?<!\w)-[fknD]\b"
+    r"|(?i:skip|insecure|unsafe|dangerous|no_verify|hookspath|=(?:0|false)\b)"  # These turn a check off: `HUSKY=0`.
 )
 _HIDES_ERRORS = re.compile(r"\|\||2> ?/dev/null")
 _ASSIGNMENT = re.compile(r"(?<!\S)[A-Z_][A-Z\d_]*=\S+")

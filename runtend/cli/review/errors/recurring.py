@@ -41,7 +41,7 @@ class _Seen(NamedTuple):
 
 
 def recurring_errors(sessions: Sequence[PastSession]) -> list[RecurringError]:
-    """Return those with a fix first, and then the costliest."""
+    """Return those with a fix first, and then the commonest."""
     by_name: defaultdict[str, list[_Seen]] = defaultdict(list)
     for number, session in enumerate(sessions):
         for file in session:
@@ -49,7 +49,7 @@ def recurring_errors(sessions: Sequence[PastSession]) -> list[RecurringError]:
                 by_name[sighting.name].append(_Seen(number, file, sighting))
 
     errors = [_sum_up(seen) for seen in by_name.values() if _sessions_of(seen) >= RECURS_IN_SESSIONS]
-    return sorted(errors, key=lambda error: (not error.line, -error.seconds, error.error))
+    return sorted(errors, key=lambda error: (not error.line, -error.sessions, -error.seconds, error.error))
 
 
 def _sessions_of(seen: Sequence[_Seen]) -> int:

@@ -10,7 +10,7 @@ from runtend.cli.review.waits import Wait
 from runtend.hosts.registry import HOSTS
 from runtend.text.calls import Call, read_call
 from runtend.text.commands.naming import asking_commands, command_name, is_harmless
-from runtend.text.display import brief
+from runtend.text.display import brief, duration
 
 SHOWN_NAMES = 6
 SHOWN_ALLOWED = 4
@@ -59,10 +59,18 @@ def remarks(prompts: Sequence[Stretch]) -> list[str]:
     most = ", ".join(f"{name} ({count})" for name, count in times.most_common(SHOWN_NAMES) if count > 1)
     if not most:
         return []
-    return [f"Asked most often: {most}.", *_what_could_be_allowed(prompts)]
+    return [f"Asked most often: {most}.", *_advice_on_edits(prompts), *_advice_on_commands(prompts)]
 
 
-def _what_could_be_allowed(prompts: Sequence[Stretch]) -> list[str]:
+def _advice_on_edits(prompts: Sequence[Stretch]) -> Iterator[str]:
+    for host in HOSTS:
+        edits = [prompt for prompt in prompts if prompt.host == host.name and prompt.asked_for == [EDITS]]
+        if host.allowed_edits and len(edits) >= OFTEN:
+            took = duration(sum(prompt.seconds for prompt in edits))
+            yield f"File edits took {took} of this. {host.title}'s {host.allowed_edits} allows those in the project."
+
+
+def _advice_on_commands(prompts: Sequence[Stretch]) -> list[str]:
     """Count only the prompts that allowing would have spared."""
     spared = [prompt for prompt in prompts if prompt.harmless]
     times = Counter(name for prompt in spared for name in prompt.asked_for)
