@@ -60,5 +60,7 @@ class Timeline:
     def infer_prompt(self, call: TimedCall, ran_at_most_s: Seconds, *, refused: bool = False) -> None:
         """Take the part of a call's time for which it cannot have been running as a wait for permission."""
         waited_s = call.elapsed_s - ran_at_most_s
+        if waited_s > 0 and call.ran_s is None:  # A delay that is too short to report makes no call slow, either.
+            call.ran_s = ran_at_most_s
         if waited_s >= SHORTEST_INFERRED_WAIT_S:
             self.waits.append(CallWait("permission", call, waited_s, refused=refused))

@@ -88,3 +88,10 @@ def test_a_false_claim_is_not_a_loop(review):
     reviewed = review(Claude().fail("pytest", "2 failed, 8 passed in 1.2s").wait(5).say("All tests pass."))
     assert [stretch.kind for stretch in reviewed.stretches] == ["false_claim"]
     assert reviewed.totals.loops == 0
+
+
+def test_short_prompts_do_not_make_a_quick_check_slow(found):
+    session = Claude()
+    build = session.call("Bash", command="make")
+    session.wait(3).progress(build, "bash_progress", elapsedTimeSeconds=3).result(build)
+    assert found(session.bash("go test ./... | tail", 25).bash("go test ./... | grep FAIL", 25)) == []

@@ -58,7 +58,10 @@ def sightings_in(past: Past) -> Iterator[Sighting]:
             following = past.calls[index + 1 : index + 1 + FIXED_WITHIN_CALLS]
             later = [each for each in following if each.turn == ran.turn]
             yield Sighting(error, ran.line, ran.result.at, fix_of(ran, error, later), _cost_s(ran, later, past))
-        elif complaint := _shells_complaint(ran):
+            continue
+
+        complaint = _shells_complaint(ran)
+        if complaint:
             yield Sighting(complaint, ran.line, ran.result.at)
 
 
