@@ -91,8 +91,9 @@ def _sections(review: Review) -> list[_Section]:
     if review.errors:
         seconds = sum(error.seconds for error in review.errors)
         heading = f"{counted(len(review.errors), 'error')} that came back in session after session"
-        write = partial(_write_errors, review.errors)
-        sections.append(_Section(seconds, f"{heading}: {duration(seconds)}, estimated", write))
+        if seconds:
+            heading += f": {duration(seconds)}, estimated"
+        sections.append(_Section(seconds, heading, partial(_write_errors, review.errors)))
     return sections
 
 

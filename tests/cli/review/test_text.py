@@ -71,5 +71,10 @@ def test_a_quote_keeps_the_errors_words(shown):
     assert "undefined: ChargeOptions, which the billing package no longer exports" in in_one_line(shown(session))
 
 
+def test_an_error_that_cost_no_time_has_no_estimate(shown):
+    text = shown(*[Claude().bash("make", 5, "cd:1: command not found: __zoxide_z") for _ in range(3)])
+    assert "1. 1 error that came back in session after session\n" in text
+
+
 def test_a_session_with_nothing_to_mend_says_so(shown):
     assert shown(Claude().wait(5).say()).endswith("The rules see nothing to mend.")
