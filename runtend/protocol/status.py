@@ -193,6 +193,7 @@ class SessionCard(Model):
     requested_at: Timestamp | None = None
     doing: str = Field(default="", description="Its task in progress, or else its latest call. Untrusted")
     trouble: str = Field(default="", description="The pattern that stands now, in words")
+    evidence: str = Field(default="", description="The latest line that shows it. Untrusted")
     stuck_since: Timestamp | None = None
     need: OpenNeed | None = None
     finished: FinishedTurn | None = Field(default=None, description="Its last turn, while no other has begun")

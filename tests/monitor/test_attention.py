@@ -179,7 +179,7 @@ def test_a_sessions_trouble_and_what_it_asks_are_searched(monitor):
     stuck, asks = monitor.session(), monitor.session()
     stuck.fail(4)
     asks.tell(Needs, needs="permission", asked="Bash: prisma migrate")
-    for query in ("failure streak", "same obstacle"):
+    for query in ("failure streak", "same obstacle", "ModuleNotFoundError yaml"):
         assert found(monitor, "sessions", query=query) == [stuck.id]
     assert found(monitor, "sessions", query="permission PRISMA") == [asks.id]
     assert found(monitor, "sessions", "bob", query="prisma") == []

@@ -6,7 +6,7 @@ from runtend.detect.escalation.waits import TOGETHER_S
 from runtend.monitor.store import keys
 from runtend.monitor.store.limits import ALARM_LEASE_S
 from runtend.monitor.store.refs import session_stream
-from runtend.protocol.events import Milestone, Missed, Said, TurnEnd
+from runtend.protocol.events import Milestone, Missed, Said, SessionOpened, TurnEnd
 from runtend.protocol.messages import Poll
 
 
@@ -425,3 +425,10 @@ def test_a_session_that_has_ended_is_idle_once_it_is_resumed(desk, monitor):
     session.tell(Milestone, type="session_end")
     assert session.status()["state"] == "ended"
     assert monitor.session(name=session.id).status()["state"] == "idle"
+
+
+@pytest.mark.parametrize(("host", "state"), [("terminal", "jobs_only"), ("test", "lost_contact")])
+def test_only_a_session_with_an_agent_loses_contact(monitor, host, state):
+    monitor.session().send(SessionOpened(at=monitor.now, session="other", host=host))
+    monitor.advance(60)
+    assert monitor.api.get("/v1/sessions/other", headers=monitor.headers("ada")).json()["state"] == state

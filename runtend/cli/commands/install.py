@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LINKS_EXIT_S = 4
 _MODES = "observe: record what would have been said, for `runtend status`\nact:     also say it to the agent"
+_ALERTS = "In either mode you are told when an agent waits for you: on the desktop, or where `runtend notify` says."
 _JUDGE_OFFER = """
 Rules miss the unforeseen. The model that your host is logged in to can judge your jobs too, with no key.
 That spends your allowance: about 1,000 tokens a question, and at most {} questions a day."""
@@ -71,6 +72,8 @@ def install(
     else:
         how_to_choose = "choose with --mode observe or --mode act"
         print(f"Installed in {installation.place}, in the monitor's default mode; {how_to_choose}.")
+    if settings.escalation.needs_you_s and not settings.link.jobs_only:
+        print(_ALERTS)
     print(f"{installation.next_step} `runtend doctor` checks that it works.")
 
 
@@ -97,6 +100,8 @@ def _what_is_shared(target: "Target", settings: "Settings", judge: JudgeName | N
         readers = "You and that monitor's admins can read them, as can its judge's provider, if it has one."
     elif judge is JudgeName.HOST or provider == "host":
         readers = "Only you can read them there. Excerpts go on to your host's own model."
+    elif provider == "none" and settings.escalation.destinations:
+        readers = "Only alerts leave this machine, and they quote an agent's task and what it asks, or a job's output."
     elif provider == "none":
         readers = "Nothing leaves this machine, and only you can read it."
     else:

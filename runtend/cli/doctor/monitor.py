@@ -81,7 +81,7 @@ class MonitorChecks:
         sends_a_test = self.client.target.local is not None
         tried = self.client.try_destinations(send=sends_a_test)
         if not tried:
-            return f"none, so a terminal rings its bell, and {describe_desktop()}; `runtend notify URL` sets one"
+            return f"none, so when an agent or a job needs you, {describe_desktop()}; `runtend notify URL` sets one"
 
         problems = [f"{name}: {problem}" for name, problem in tried.items() if problem]
         if problems:

@@ -160,10 +160,12 @@ def _record(session: Session, standing: list[Finding]) -> None:
     if firm:
         session.stuck = firm[0].kind
         session.trouble = firm[0].summary
+        session.evidence = "".join(firm[0].evidence[-1:])
         session.stuck_since = session.stuck_since or session.now
     else:
         session.stuck = None
         session.trouble = ""
+        session.evidence = ""
         session.stuck_since = None
 
     # All patterns share one clock, which a lull does not stop: a loop may show as one pattern after another.

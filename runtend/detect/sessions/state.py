@@ -79,6 +79,7 @@ class Session:
     stuck: str | None = None  # The firmest pattern that stands.
     stuck_since: Timestamp | None = None
     trouble: str = ""  # That pattern, in words.
+    evidence: str = ""  # The latest line that shows it.
     fault: str | None = None
 
     @property

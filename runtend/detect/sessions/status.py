@@ -7,7 +7,7 @@ from runtend.detect.sessions.state import Session
 from runtend.protocol.events import Timestamp
 from runtend.protocol.settings import Settings
 from runtend.protocol.status import SessionCard, SteerStatus, StepStatus, Supervision
-from runtend.text.display import brief
+from runtend.text.display import brief, clip_call
 
 SHOWN_STEPS = 20
 
@@ -61,6 +61,7 @@ def card(session: Session) -> SessionCard:
         requested_at=requested_at,
         doing=brief(_doing(session), 120),
         trouble=brief(session.trouble, 200),
+        evidence=clip_call(session.evidence, 200),
         stuck_since=session.stuck_since,
         need=session.person.need,
         finished=session.person.finished,

@@ -39,6 +39,13 @@ def test_install_adds_one_row_and_uninstall_gives_the_file_back(patch, text):
     assert not (patch.parent / "runtend-plugin").exists()
 
 
+def test_install_says_that_alerts_come_and_what_they_take_to_a_destination(patch, monkeypatch):
+    monkeypatch.setenv("RUNTEND_ESCALATION__DESTINATIONS__PHONE", "json://127.0.0.1:9/")
+    said = runtend("install", "dsh", "--mode", "observe")
+    assert "you are told when an agent waits" in said
+    assert "Only alerts leave this machine" in said
+
+
 def test_a_file_that_we_made_is_removed(patch):
     runtend("install", "dsh")
     runtend("uninstall", "dsh")

@@ -122,7 +122,7 @@ def session_row(record: SessionRecord, now: Timestamp) -> CatalogueRow:
 def _words_on(card: SessionCard) -> list[str]:
     words = [card.request]
     if card.stuck:
-        words += ["stuck", card.stuck, card.trouble]
+        words += ["stuck", card.stuck, card.trouble, card.evidence]
     if card.need:
         words += [NEEDS[card.need.kind], card.need.asked]
     if card.finished:

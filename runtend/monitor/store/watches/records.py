@@ -65,7 +65,7 @@ class SessionRecord:
         unheard_s = now - self.contact_at
         if self.card:
             return self.card.condition(now, unheard_s)
-        if unheard_s > LOST_AFTER_S:
+        if unheard_s > LOST_AFTER_S and self.opened.has_agent:  # A terminal's link leaves when its job ends.
             return "lost_contact"
         if self.opened.supervised:
             return "idle"
