@@ -52,7 +52,7 @@ def test_the_screen_fits_any_terminal_and_holds_no_control_codes(width, height, 
 
 def test_the_selection_follows_its_row_and_stays_in_view():
     others = [session(f"s{number}") for number in range(30)]
-    board = Board(pressed_at=NOW)
+    board = Board(last_key_at=NOW)
     hear(board, *others, session("mine", "my own task"))
     board.move(30)
     assert "▌ ▸ shop  my own task" in "".join(screen(board))

@@ -115,6 +115,9 @@ def test_an_agent_and_the_command_that_it_waits_for_count_once_while_all_is_well
         (0.4, "waiting for train: step 4/10")
     ]
     assert line(monitor) == "1 running"
+    mute = {"id": session.id, "seconds": 60}
+    monitor.api.put("/v1/mutes", json=mute, headers=monitor.headers("ada")).raise_for_status()
+    assert line(monitor) == "1 running"
     job.go_nan()
     assert re.fullmatch(r"1 needs you \(shop \w+\), 1 running", line(monitor))
 

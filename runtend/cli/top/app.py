@@ -105,7 +105,7 @@ class Top:
     def _handler(self, meaning: Callable[[], None]) -> Callable[[KeyPressEvent], None]:
         def handle(_: KeyPressEvent) -> None:
             self._board.notice = ""
-            self._board.pressed_at = time.time()
+            self._board.last_key_at = time.time()
             meaning()
 
         return handle

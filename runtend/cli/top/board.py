@@ -27,7 +27,7 @@ class Board:
     scrolled: int = 0
     detail: Detail | None = None
     notice: str = ""
-    pressed_at: Timestamp = 0  # When a key last was.
+    last_key_at: Timestamp = 0
     answered_at: Timestamp | None = None
     blind: str = ""  # Why the rows may be out of date.
     behind: bool = False
@@ -49,7 +49,7 @@ class Board:
         self.behind = glance.behind
 
         ids = [row.listed.id for row in self.rows]
-        if not self.detail and at - self.pressed_at > LEFT_ALONE_S:
+        if not self.detail and at - self.last_key_at > LEFT_ALONE_S:
             self.place = 0  # To follow a row as it sinks would scroll what is urgent out of view.
         elif before and before.listed.id in ids:
             self.place = ids.index(before.listed.id)

@@ -27,9 +27,15 @@ def _has_a_row(listed: Listed, now: Timestamp) -> bool:
 
 
 def without_awaited_jobs(rows: Sequence[ListRow]) -> list[ListRow]:
-    """Leave out a job that its agent's row tells of, unless the job needs its person or has remarks of its own."""
-    awaited = {row.awaited for row in rows}
-    return [row for row in rows if row.listed.id not in awaited or row.standing.needs_attention or row.remarks]
+    """Leave out the jobs that their agents' rows tell of."""
+    agents = {row.awaited: row for row in rows if row.awaited}
+    return [row for row in rows if not _is_told_by(agents.get(row.listed.id), row)]
+
+
+def _is_told_by(agent: ListRow | None, job: ListRow) -> bool:
+    if not agent or job.standing.needs_attention:
+        return False
+    return job.remarks == agent.remarks  # A job that was muted by itself needs a row to be unmuted on.
 
 
 def tally(rows: Sequence[ListRow]) -> dict[Urgency, str]:
