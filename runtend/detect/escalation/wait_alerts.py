@@ -14,7 +14,7 @@ QUOTED_CHARS = 240
 DESKTOP_QUOTE_CHARS = 80
 
 
-class News(NamedTuple):
+class WaitWords(NamedTuple):
     headline: str  # It completes "the agent …".
     label: str
     text: str  # Untrusted.
@@ -43,12 +43,12 @@ def for_destination(waits: Sequence[Wait], owner: str, public_url: str | None) -
 def for_desktop(waits: Sequence[Wait]) -> str:
     """Return one line, which a banner has room for."""
     if len(waits) > 1:
-        each = [f"{_project(wait)} {_news(wait).headline}" for wait in waits]
+        each = [f"{_project(wait)} {_words(wait).headline}" for wait in waits]
         return f"{len(waits)} agents wait for you: {'; '.join(each)}"
 
     wait = waits[0]
     line = _title(waits)
-    text = _news(wait).text
+    text = _words(wait).text
     if text:
         line += f': "{brief(text, DESKTOP_QUOTE_CHARS)}"'
     if wait.card.request:
@@ -58,35 +58,35 @@ def for_desktop(waits: Sequence[Wait]) -> str:
 
 def _title(waits: Sequence[Wait]) -> str:
     if len(waits) == 1:
-        return f"{_project(waits[0])}: the agent {_news(waits[0]).headline}"
+        return f"{_project(waits[0])}: the agent {_words(waits[0]).headline}"
     projects = dict.fromkeys(_project(wait) for wait in waits[:DESCRIBED_AGENTS])
     return f"{len(waits)} agents wait for you: {', '.join(projects)}"
 
 
 def _describe(wait: Wait, owner: str) -> list[str]:
-    news = _news(wait)
+    words = _words(wait)
     where = _project(wait)
     if wait.opened.machine:
         where += f" on {brief(wait.opened.machine, NAME_CHARS)}"
     agent = f"{whose(owner)} {brief(wait.opened.host, NAME_CHARS)} agent in {where}"
-    lines = [f"{agent} {news.headline}, and has waited {duration(wait.age_s)}."]
+    lines = [f"{agent} {words.headline}, and has waited {duration(wait.age_s)}."]
 
-    labelled = {"task": wait.card.request, news.label: news.text}
+    labelled = {"task": wait.card.request, words.label: words.text}
     quoted = [f"{label}: {text}" for label, text in labelled.items() if text]
     if quoted:
         lines += [UNTRUSTED, *quote(quoted, QUOTED_CHARS)]
     return lines
 
 
-def _news(wait: Wait) -> News:
+def _words(wait: Wait) -> WaitWords:
     need = wait.card.need
     if need:
         headline, label = _OF_A_NEED[need.kind]
-        return News(headline, label, need.asked)
+        return WaitWords(headline, label, need.asked)
 
     turn = wait.card.finished
     assert turn, "a session waits either for a need or for a look at its turn"
-    return News(f"has finished a turn of {duration(turn.worked_s)}", "it said", turn.reply)
+    return WaitWords(f"has finished a turn of {duration(turn.worked_s)}", "it said", turn.reply)
 
 
 def _project(wait: Wait) -> str:
