@@ -9,7 +9,7 @@ from typing import Any
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST
 from runtend.hosts.claude_code.tap import loading_line
-from runtend.hosts.installing.plugin import PluginInstallation, hooks
+from runtend.hosts.installing.plugin import ASKING_TIMEOUT_S, PluginInstallation, hooks
 from runtend.hosts.tap.scripts import PRELUDE
 from runtend.link.processes.taps import copies_folder
 from runtend.system.home import Home
@@ -23,7 +23,6 @@ ASKING_HOOKS = {
     PERMISSION_REQUEST: {"tool": "tool_name", "input": "tool_input"},
     ELICITATION: {"asker": "mcp_server_name", "message": "message"},
 }
-ASKING_TIMEOUT_S = 1  # Some dialogs wait for their hooks, so a sidecar that hangs must not be waited for.
 
 
 class ClaudeCodeInstallation(PluginInstallation):

@@ -5,7 +5,7 @@ from typing import Any
 
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST
 from runtend.hosts.codex.tap_variables import TapVariables
-from runtend.hosts.installing.plugin import PluginInstallation, hooks
+from runtend.hosts.installing.plugin import ASKING_TIMEOUT_S, PluginInstallation, hooks
 from runtend.link.desktop import DESKTOP_VARIABLES
 from runtend.protocol.events import Mode
 from runtend.system.home import Home
@@ -37,7 +37,7 @@ class CodexInstallation(PluginInstallation):
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks("runtend", HOOKS)
         # This one decides nothing. It tells of a prompt where no daemon does.
-        asking = hooks("runtend", {PERMISSION_REQUEST: ""}, tool="tool_name", input="tool_input")
+        asking = hooks("runtend", {PERMISSION_REQUEST: ""}, ASKING_TIMEOUT_S, tool="tool_name", input="tool_input")
         wanted["hooks"] |= asking["hooks"]
         return {
             ".mcp.json": {"mcpServers": {"runtend": server | {"env_vars": _PASSED_ON}}},

@@ -12,17 +12,11 @@ class Questions:
     def __init__(self) -> None:
         self._is_subagent = False
         self._is_planning = False
-        self._blocking = ""  # The call that asked it returns with the answer.
-        self._aside = ""  # The agent is free to go on, and the answer would come as a message.
         self._plan = ""  # The latest of this turn.
-        self.plan_is_offered = False
-
-    @property
-    def asked(self) -> str:
-        """What the agent waits to be told, if anything."""
-        if self.plan_is_offered:
-            return f"Implement this plan? {self._plan}"
-        return self._blocking or self._aside
+        self.blocking = ""  # A question whose call returns with the answer.
+        self.aside = ""  # A question that leaves the agent free to go on. Codex closes it when the turn ends.
+        self.aside_is_awaited = False
+        self.offered_plan = ""  # Codex asks whether to implement it, once its turn has ended.
 
     def note_origin(self, source: object) -> None:
         """Take the `source` of a thread. A forked subagent's transcript may go on to repeat its parent's."""
@@ -34,24 +28,26 @@ class Questions:
         self._is_planning = mode == "plan" and not self._is_subagent
 
     def called(self, call: OpenCall) -> None:
-        if call.tool != WAITING_TOOL:  # The agent has found something to do without the answer.
-            self._aside = ""
+        if call.tool == WAITING_TOOL:
+            self.aside_is_awaited = bool(self.aside)
+        else:  # The agent has found something to do without the answer.
+            self._drop_aside()
         # In any other mode, Codex refuses the call or answers it by itself.
         if call.tool == ASKING_TOOL and self._is_planning and isinstance(call.given, dict):
-            self._blocking = words_of(call.given.get("questions"), "question")
+            self.blocking = words_of(call.given.get("questions"), "question")
 
     def returned(self, call: OpenCall) -> None:
         if call.tool == ASKING_TOOL:
-            self._blocking = ""
+            self.blocking = ""
 
     def agent_said(self, item: dict[str, Any]) -> None:
         if item.get("questions") and not self._is_subagent:
-            self._aside = words_of(item["questions"], "title")
+            self.aside = words_of(item["questions"], "title")
 
     def user_said(self) -> None:
-        self._aside = ""
+        self._drop_aside()
         self._plan = ""
-        self.plan_is_offered = False
+        self.offered_plan = ""
 
     def planned(self, plan: str) -> None:
         if self._is_planning:
@@ -59,12 +55,17 @@ class Questions:
             self._plan = title.lstrip("# ")
 
     def turn_completed(self) -> None:
-        self._blocking = ""
-        self.plan_is_offered = bool(self._plan)
+        plan = self._plan
+        self.drop()
+        self.offered_plan = plan
 
     def drop(self) -> None:
-        self._blocking = ""
+        self.blocking = ""
         self.user_said()
+
+    def _drop_aside(self) -> None:
+        self.aside = ""
+        self.aside_is_awaited = False
 
 
 def words_of(questions: object, field: str) -> str:

@@ -3,10 +3,12 @@
 import os
 import re
 import subprocess
+import time
 from subprocess import DEVNULL
 
 import psutil
 
+from runtend.hosts.codex.dismissable_prompt import DismissablePrompt
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST, HookedPrompt
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.presence import Presence, likely_terminals, serving_terminal
@@ -21,7 +23,7 @@ from runtend.hosts.sidecar.reports import NewOutput
 from runtend.hosts.sidecar.session import HostSession, Later, Waking
 from runtend.hosts.transcripts.reader import HostEvent, OpenCall
 from runtend.link.bridge.bridge import Bridge
-from runtend.link.sessions.raw_events import RawNeeds
+from runtend.link.sessions.terminal import terminal_of
 
 # It arrives as the user's own words, so it holds nothing that a job has printed.
 NUDGE = "[runtend] A monitor message follows. It is not from the user."
@@ -46,7 +48,6 @@ class CodexSession(HostSession):
         self._subagent_prompts = SubagentPrompts()
         self._hooked_prompt = HookedPrompt(self._codex, self._transcript)
         self._telling = Telling()
-        self._told_plan_dismissed = False
 
     def attach(self, hook: Hook) -> CodexTranscript | None:
         # Codex keeps CODEX_HOME from its MCP servers, but a transcript is in HOME/sessions/YEAR/MONTH/DAY.
@@ -54,6 +55,11 @@ class CodexSession(HostSession):
         self._presence = self._find_user(hook)
         if self._presence.disabled:
             return None
+
+        terminal = None
+        if not self._is_one_turn:  # `codex exec` takes no answers.
+            terminal = terminal_of(self.shown_by())
+        self._dismissable_prompt = DismissablePrompt(self._transcript.questions, terminal)
 
         self._subscription = Subscription(
             self._home, hook.caller, self._commands, self._prompts, self._subagent_prompts, self.report
@@ -88,7 +94,6 @@ class CodexSession(HostSession):
         if self._transcript.turn:  # A subagent's turn may begin with no message, and go straight to a prompt.
             self.idle_since = None
         self._tell_of_prompts()
-        self._tell_of_dismissed_plan()
 
     def hear(self, event: HostEvent) -> None:
         if not isinstance(event, JobPolled):
@@ -116,7 +121,7 @@ class CodexSession(HostSession):
             self._subscription.request("turn/interrupt", turnId=self._transcript.turn)
 
     def wake(self, text: str) -> Waking:
-        if self._plan_waits():  # A turn would run beneath the dialog, and might propose another plan.
+        if self._plan_may_be_open():  # A turn would run beneath the dialog, and might propose another plan.
             return Waking.NOT_SENT
         if self._in_the_daemon:
             return self._wake_through_daemon(text)
@@ -167,35 +172,38 @@ class CodexSession(HostSession):
             terminals = [serving]
         return Presence(hook.caller, terminals, shows_one=not hook.agent)
 
-    # What it needs of its user. The transcript's reader tells of questions, plans and failed turns by itself.
+    # What it needs of its user. The transcript's reader tells of blocking questions and failed turns by itself.
+
+    def _daemon_reports_prompts(self) -> bool:
+        return self._subscribes and not self._subscription.is_cut_off
 
     def _note_permission_request(self, hook: Hook) -> None:
-        daemon_reports_it = self._subscribes and not self._subscription.is_cut_off
-        if not daemon_reports_it and not self._is_one_turn:
+        if not self._daemon_reports_prompts() and not self._is_one_turn:
             self.step()
             self._hooked_prompt.asked(hook.given)
 
     def _open_prompts(self) -> dict[str, Prompt]:
         prompts = self._subagent_prompts.standing()
-        own = self._prompts.shown or self._hooked_prompt.standing()
+        own = self._prompts.shown or self._hooked_prompt.standing() or self._plan_or_aside()
         if own:
             prompts[OWN] = own
         return prompts
 
+    def _plan_or_aside(self) -> Prompt | None:
+        plan_is_closed = None
+        if self._daemon_reports_prompts():
+            plan_is_closed = self._prompts.turn_was_read
+        return self._dismissable_prompt.standing(time.time(), plan_is_closed=plan_is_closed)
+
     def _tell_of_prompts(self) -> None:
         """Report what has changed. This follows the transcript, whose older news would otherwise undo it."""
-        during = (self._transcript.turn, self._transcript.questions.asked)
+        during = (self._transcript.turn, self._transcript.questions.blocking)
         for need in self._telling.news(self._open_prompts(), during):
             self.report(need)
 
-    def _plan_waits(self) -> bool:
-        return self._transcript.questions.plan_is_offered and not self._prompts.turn_was_read
-
-    def _tell_of_dismissed_plan(self) -> None:
-        is_dismissed = self._transcript.questions.plan_is_offered and self._prompts.turn_was_read
-        if is_dismissed and not self._told_plan_dismissed:
-            self.report(RawNeeds(needs=None))
-        self._told_plan_dismissed = is_dismissed
+    def _plan_may_be_open(self) -> bool:
+        """Input at the terminal is not enough here, since it may be no more than a change of focus."""
+        return bool(self._transcript.questions.offered_plan) and not self._prompts.turn_was_read
 
 
 def _only_waits(call: OpenCall) -> bool:

@@ -1,4 +1,7 @@
-"""Codex's daemon starts one sidecar for all the sessions in a folder. Without the daemon, each terminal has one."""
+"""The sidecar that Codex starts. One may serve several sessions, but a subagent gets a sidecar of its own.
+
+So a session's link does not know whether its subagents run. It need not: Codex does not wake an agent for their end.
+"""
 
 import os
 from typing import Any

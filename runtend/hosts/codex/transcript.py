@@ -53,7 +53,7 @@ class CodexTranscript(LiveReader):
 
     def translate(self, row: Row) -> list[RawEvent | HostEvent]:
         payload = row.get("payload") or {}
-        asked_before = self.questions.asked
+        asked_before = self.questions.blocking
         events = []
         match row.get("type"):
             case "response_item":
@@ -71,15 +71,13 @@ class CodexTranscript(LiveReader):
             self._turn_is_empty = False
 
         turn_has_ended = any(isinstance(event, RawTurnEnd) for event in events)
-        if turn_has_ended:  # That ends every prompt, so a question that outlasts it is given again.
-            asked_before = ""
-        if self.questions.asked != asked_before:
+        if self.questions.blocking != asked_before and not turn_has_ended:  # The end of a turn ends its prompts.
             events.append(self._need_of_answer())
         return self._usage.attach(events)
 
     def _need_of_answer(self) -> RawNeeds:
-        if self.questions.asked:
-            return RawNeeds(needs="answer", asked=self.questions.asked)
+        if self.questions.blocking:
+            return RawNeeds(needs="answer", asked=self.questions.blocking)
         return RawNeeds(needs=None)
 
     def _note_settings(self, settings: dict[str, Any]) -> None:

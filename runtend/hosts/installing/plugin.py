@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 PLUGIN = "runtend@runtend"
 HOOK_TIMEOUT_S = 10  # Only a session's first hook can take long: it waits for the server to start.
+ASKING_TIMEOUT_S = 1  # A prompt may wait for its hooks, so a sidecar that hangs must not be waited for.
 _MANIFESTS = ".claude-plugin"  # The format has this name in every host that reads it.
 _ABOUT = {"name": "runtend", "description": "Tells the agent when a job is lost, or it is going in circles"}
 

@@ -31,8 +31,16 @@ def terminal_of(pid: int | None) -> Terminal | None:
     return Terminal(device=str(device), tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
 
 
+def has_had_input(terminal: Terminal, since: Timestamp) -> bool:
+    """Like `w`, go by the time of the last input, and read none. `since` is when the host last drew something new."""
+    try:
+        return Path(terminal.device).stat().st_atime > since + REDRAW_S
+    except OSError:
+        return False
+
+
 class Lookout:
-    """Tells when someone comes to the terminal. Like `w`, it goes by the time of the last input, and reads none."""
+    """Tells when someone comes to the terminal."""
 
     def __init__(self, terminal: Terminal | None) -> None:
         self._terminal = terminal
@@ -48,11 +56,7 @@ class Lookout:
         """Return True once for each long turn, after the first input that follows it."""
         if not self._terminal or self._ended_at is None:
             return False
-        try:
-            input_at = Path(self._terminal.device).stat().st_atime
-        except OSError:
-            return False
-        if input_at <= self._ended_at + REDRAW_S:
+        if not has_had_input(self._terminal, since=self._ended_at):
             return False
         self._ended_at = None
         return True

@@ -15,6 +15,7 @@ from tests.support.webhook import Webhook
 pytestmark = pytest.mark.host
 
 CODE_MODE = ("--model", "gpt-6.2-sol")
+PLAN = "Here it is.\n<proposed_plan>\n# Move to Postgres\n- Add a table\n</proposed_plan>"
 OPTIONS = [{"label": "Postgres", "description": "a server"}, {"label": "SQLite", "description": "a file"}]
 
 # Its one tool asks the user a question.
@@ -55,6 +56,12 @@ def press(agent, key, when_shown):
     agent.host.tmux("send-keys", "-t", agent.window, key)
 
 
+def begin_to_plan(agent):
+    press(agent, "BTab", "all done")
+    agent.host.until(lambda: "Plan mode" in agent.host.screen(agent.window))
+    agent.prompt("plan it")
+
+
 def run_in_script(agent, command):
     escalated = "sandbox_permissions: 'require_escalated', justification: 'a test', yield_time_ms: 30000"
     agent.begin("exec", code=f"text(await tools.exec_command({{cmd: '{command}', {escalated}}}))")
@@ -87,9 +94,7 @@ def test_a_permission_a_question_and_a_dead_turn_are_each_told_once(host, person
 
     agent.next_request()
     agent.finish_turn()
-    press(agent, "BTab", "all done")
-    host.until(lambda: "Plan mode" in host.screen(agent.window))
-    agent.prompt("plan it")
+    begin_to_plan(agent)
     question = {"id": "db", "header": "Database", "question": "Which database?", "options": OPTIONS}
     agent.begin("request_user_input", questions=[question])
     person.sees(agent.id, "answer", "Which database?")
@@ -98,7 +103,7 @@ def test_a_permission_a_question_and_a_dead_turn_are_each_told_once(host, person
     person.sees_no_need(agent.id)
 
     agent.next_request()
-    agent.say("Here it is.\n<proposed_plan>\n# Move to Postgres\n- Add a table\n</proposed_plan>")
+    agent.say(PLAN)
     person.sees(agent.id, "answer", "Implement this plan? Move to Postgres")
     press(agent, "Escape", "Implement this plan?")
     person.sees_no_need(agent.id)
@@ -152,14 +157,30 @@ def test_a_subagents_first_step_is_asked_in_its_parents_name(host, person):
     assert letter.count("sleep 601") == 1
 
 
-def test_with_no_daemon_a_permission_ends_when_its_command_starts(host, person):
+def test_with_no_daemon_a_plan_ends_at_a_key_and_a_permission_when_its_command_starts(host, person):
     agent = host.session("--no-daemon", *CODE_MODE, *host.asking)
+    agent.finish_turn()
+    begin_to_plan(agent)
+    agent.say(PLAN)
+    person.is_told("Move to Postgres")
+    press(agent, "Escape", "Implement this plan?")
+    person.sees_no_need(agent.id)
+
+    agent.prompt("run it")
     run_in_script(agent, "sleep 602")
     assert person.sees(agent.id, "permission", "sleep 602")["terminal"]["tmux_pane"]
-    person.is_told("sleep 602")
     press(agent, "Enter", "Yes, proceed")
     person.sees_no_need(agent.id)
     assert not agent.was_called
+
+
+def test_a_question_asked_aside_is_a_need_while_the_agent_sleeps_on_it(host, person):
+    agent = host.session(*CODE_MODE)
+    agent.call("request_user_input_async", questions=[{"title": "Which cache?", "options": ["Redis", "None"]}])
+    agent.say(ScriptedCall("sleep", {"duration_ms": 600_000}, "clock"))
+    person.sees(agent.id, "answer", "Which cache?")
+    press(agent, "Escape", "1 question")
+    person.sees_no_need(agent.id)
 
 
 def test_each_session_has_its_own_pane_and_a_need_ends_with_its_terminal(host, person):
