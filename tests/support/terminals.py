@@ -268,12 +268,16 @@ class ClaudeCode(Terminals):
         (self.home / "settings.json").write_text(json.dumps({"permissions": permissions}))
         return scripted_environment(self.home, self.model.url)
 
-    def hold_sidecars_until(self, gate):
+    def hold_sidecars_until(self, gate, *, as_child=False):
+        """With `as_child`, the shell that holds a sidecar stays on as its parent."""
         self._held = True
+        start = 'exec "$@"'
+        if as_child:
+            start = '"$@"; exit'
         for file in self.home.rglob(".mcp.json"):
             config = json.loads(file.read_text())
             server = config["mcpServers"]["runtend"]
-            held = ["-c", 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"', str(gate)]
+            held = ["-c", f'until [ -e "$0" ]; do sleep 0.1; done; {start}', str(gate)]
             server |= {"command": "sh", "args": [*held, server["command"], *server["args"]]}
             file.write_text(json.dumps(config))
         for file in self.home.rglob("hooks.json"):

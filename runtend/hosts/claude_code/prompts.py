@@ -21,7 +21,7 @@ ELICITATION = "Elicitation"  # An MCP server asks something.
 SETTLE_S: Seconds = 0.6  # The hook and the transcript may trail the status, and another hook may answer at once.
 KEPT_REQUESTS = 64
 
-OTHER_DIALOG = "dialog open"  # Between turns, it is a menu that the person has opened.
+OTHER_DIALOG = "dialog open"  # It may also be a menu that the person has opened, or an offer that holds up nothing.
 # What each kind of dialog needs, where nothing says more. A `worker request` is left to its team's lead, who shows it.
 DIALOGS = {
     "permission prompt": RawNeeds(needs="permission"),
@@ -75,12 +75,14 @@ class Prompts:
         """Return the requests for any of these calls, which have neither begun to run nor returned."""
         return [request for request in self._requests if any(map(request.is_about, calls))]
 
-    def shown(self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, in_turn: bool) -> Prompt | None:
+    def shown(
+        self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, turn_is_held: bool
+    ) -> Prompt | None:
         """Return the prompt that is open. `calls` has what each call would ask that is not known to be running."""
         dialog = status.waiting_for
         if dialog not in DIALOGS or now - status.since < SETTLE_S:
             return None
-        if dialog == OTHER_DIALOG and not in_turn:
+        if dialog == OTHER_DIALOG and not turn_is_held:
             return None
 
         # A request matches no call if it is an MCP server's, or if another hook has rewritten the call.

@@ -24,7 +24,14 @@ from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import SessionOrder
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.processes.stopper import stop_tree
-from runtend.link.sessions.raw_events import RawEvent, RawLooked, RawNeeds, RawTurnEnd
+from runtend.link.sessions.raw_events import (
+    RawAssistantMessage,
+    RawEvent,
+    RawLooked,
+    RawNeeds,
+    RawToolResult,
+    RawTurnEnd,
+)
 from runtend.protocol.events import Timestamp
 
 log = logging.getLogger(__name__)
@@ -34,7 +41,7 @@ SUBAGENTS_EVERY_S = 0.5
 FILE_CLOCK_LAG_S = 0.1  # A file's clock is coarser than ours.
 MOD_ACTS_WITHIN_S = 10
 INBOX_TIMEOUT_S = 1
-TURN_END_LAG_S = 2  # The transcript says better how a turn ended, so it is given this long to do so.
+TRANSCRIPT_LAG_S = 2  # A row may be read this long after the status has changed.
 
 
 class ClaudeCodeSession(HostSession):
@@ -52,6 +59,7 @@ class ClaudeCodeSession(HostSession):
         self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
         self._prompt: Prompt | None = None  # The one that the monitor has been told of.
         self._in_step_at = time.time()  # When Claude Code's status last agreed with the transcript.
+        self._worked_at: Timestamp = 0
         self._is_in_view = False
         self.transcript = ClaudeTranscript()
         return self.transcript
@@ -78,9 +86,18 @@ class ClaudeCodeSession(HostSession):
         """Return what each open call would ask, unless it is known to be running."""
         prompts = []
         for name, call in self.reader.calls.items():
-            if name not in self._foreground.jobs and call.tool != "Agent":
+            if not self._is_running(name):
                 prompts.append(Prompt(self.id, need_of(call.tool, call.given, self.transcript.workdir)))
         return prompts
+
+    def may_be_held_up(self, status: HostStatus) -> bool:
+        """Return whether a turn is under way, in which nothing runs and nothing has been done since that status."""
+        is_running = any(map(self._is_running, self.reader.calls))
+        has_worked_on = self._worked_at > status.since + TRANSCRIPT_LAG_S
+        return self.transcript.in_turn and not is_running and not has_worked_on
+
+    def _is_running(self, call: str) -> bool:
+        return call in self._foreground.jobs or self.reader.calls[call].tool == "Agent"
 
     def set_prompt(self, prompt: Prompt | None) -> None:
         if prompt == self._prompt:
@@ -95,7 +112,7 @@ class ClaudeCodeSession(HostSession):
         """Report what only the status shows: a turn whose end has no row, and a person who has moved on."""
         if self.idle_since or not status.is_idle:
             self._in_step_at = now
-        elif now - self._in_step_at > TURN_END_LAG_S:
+        elif now - self._in_step_at > TRANSCRIPT_LAG_S:
             self._happened(self.transcript.end_unrecorded_turn())
 
         # After /clear or /resume, this session stays open until the next prompt.
@@ -109,6 +126,8 @@ class ClaudeCodeSession(HostSession):
         super()._happened(event)
         if isinstance(event, RawTurnEnd):  # The monitor ends a prompt with its turn.
             self._prompt = None
+        elif isinstance(event, RawAssistantMessage | RawToolResult):
+            self._worked_at = time.time()
 
     # Jobs.
 

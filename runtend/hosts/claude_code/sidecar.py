@@ -25,7 +25,8 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
 
     def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
         super().__init__(host, home, mode, plugin, since)
-        self._status_file = StatusFile(host.home(), os.getppid())
+        ancestors = [process.pid for process in psutil.Process().parents()]
+        self._status_file = StatusFile(host.home(), ancestors)
         self._prompts = Prompts()
 
     def new_session(self) -> ClaudeCodeSession:
@@ -104,7 +105,7 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
 
     def _follow_status(self, main: ClaudeCodeSession) -> None:
         """One dialog is shown at a time, whichever of the session and its subagents asks."""
-        status = self._status_file.read()
+        status = self._status_file.read(main.id)
         now = time.time()
         main.follow_status(status, now)
 
@@ -112,7 +113,7 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
         self._prompts.forget_answered(status)
         main.may_be_asking = bool(status.waiting_for or self._prompts.undecided(calls))
 
-        shown = self._prompts.shown(status, calls, now, in_turn=main.transcript.in_turn)
+        shown = self._prompts.shown(status, calls, now, turn_is_held=main.may_be_held_up(status))
         asker = main
         for session in self._sessions.values():
             if shown and session.id == shown.caller and session.parent == main.id:

@@ -28,6 +28,8 @@ _NO_WORDS = "(no content)"
 _HOSTS_OWN_MODEL = "<synthetic>"  # Claude Code writes its own words under this name.
 _HALTED = "[runtend] ended this turn"  # The mod logs this, and Claude Code puts the plugin's name in front.
 _HALTED_WITHIN_CHARS = 40
+_COMMAND_NAME = re.compile(r"<command-name>(.*?)</command-name>")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 _TASK_NOTICE = "<task-notification>"
 _JOB_END = re.compile(r"<task-id>(?P<job>\w+)</task-id>.*?<status>(?P<status>\w+)</status>", re.DOTALL)
 _JOB_EXIT_CODE = re.compile(r"exit code (-?\d+)\)?</summary>")
@@ -149,7 +151,7 @@ class ClaudeTranscript(LiveReader):
             yield from _job_end(text)
             yield RawHostNotice()
         elif _is_from_a_person(origin) and not text.startswith(_NOT_TYPED_BY_THE_USER):
-            yield RawUserMessage(text=text)
+            yield RawUserMessage(text=_as_typed(text))
 
     def _system(self, kind: object, content: str) -> Events:
         if kind == "compact_boundary":
@@ -183,6 +185,14 @@ def _blocks(content: object) -> list[dict[str, Any]]:
 
 def _is_from_a_person(origin: dict[str, Any] | None) -> bool:
     return not origin or origin.get("kind", "human") == "human"
+
+
+def _as_typed(text: str) -> str:
+    """Return a slash command without the markup that Claude Code stores it in, and other text as it is."""
+    if not text.startswith("<command-"):
+        return text
+    words = _COMMAND_NAME.findall(text) + _COMMAND_ARGUMENTS.findall(text)
+    return " ".join(words).strip() or text
 
 
 def _job_end(text: str) -> Events:

@@ -86,6 +86,15 @@ def press(agent, key):
     agent.host.tmux("send-keys", "-t", agent.window, key)
 
 
+def open_menu(agent, command, title):
+    """Press Enter only once, since a second would choose from the menu."""
+    host = agent.host
+    host.tmux("send-keys", "-t", agent.window, "-l", command)
+    host.until(lambda: not host.was_sent(agent.window, command))
+    press(agent, "Enter")
+    host.until(lambda: title in host.screen(agent.window))
+
+
 def ask(agent, question):
     entry = {"question": question, "header": "Choice", "multiSelect": False, "options": OPTIONS}
     agent.begin("AskUserQuestion", questions=[entry])
@@ -229,15 +238,42 @@ def test_a_dialog_that_holds_up_a_turn_needs_an_answer(host, person):
     person.sees(agent.id, "answer", "dialog")
 
 
+def test_a_menu_that_the_person_has_opened_is_no_need_during_its_turn_or_after_it(host, person):
+    agent = host.session()
+    agent.bash("true")
+    open_menu(agent, "/model", "Select model")
+    agent.run_in_foreground(agent.train_command())
+    agent.watch_when(bool)
+    assert person.row(agent.id)["needs"] is None
+
+    agent.order.write_text("exit")
+    agent.next_request()
+    agent.finish_turn()
+    host.until(lambda: any("dialog open" in file.read_text() for file in host.home.glob("sessions/*.json")))
+    other = host.session()  # By the time that its prompt shows, the menu would have shown too.
+    ask(other, "Which menu?")
+    person.sees(other.id, "answer")
+    assert person.row(agent.id)["needs"] is None
+
+
 def test_a_turn_has_failed_only_after_its_retries_and_until_its_person_moves_on(host, person):
-    agent = host.session(CLAUDE_CODE_MAX_RETRIES="2")
-    for _ in range(2):
+    agent = host.session(CLAUDE_CODE_MAX_RETRIES="1")
+
+    def fail_twice():
         agent.say(HTTPStatus.SERVICE_UNAVAILABLE)
         agent.next_request()
-    assert person.sees_state(agent.id, "working")["needs"] is None
-    agent.say(HTTPStatus.SERVICE_UNAVAILABLE)
-    person.sees(agent.id, "failed", "503")
+        assert person.sees_state(agent.id, "working")["needs"] is None
+        agent.say(HTTPStatus.SERVICE_UNAVAILABLE)
+        person.sees(agent.id, "failed", "503")
 
+    fail_twice()
+    open_menu(agent, "/login", "Select login method")
+    press(agent, "Escape")
+    row = person.sees_state(agent.id, "idle")
+    assert (row["needs"], row["activity"]["request"]) == (None, "hello / /login")
+
+    agent.prompt("try again")
+    fail_twice()
     host.type(agent.window, "/clear")
     person.sees_no_need(agent.id)
     cleared = host.converse(agent.window)
@@ -266,10 +302,10 @@ def test_a_turn_that_is_cancelled_before_the_model_speaks_is_over(host, person):
     person.sees_state(agent.id, "idle")
 
 
-def test_a_first_turn_that_fails_or_asks_before_the_sidecar_is_up_is_known(machine):
+def test_a_first_turn_that_fails_or_asks_before_the_sidecar_is_up_behind_a_wrapper_is_known(machine):
     with installed_for_a_person(machine) as (host, person):
         gate = machine.folder / "gate"
-        host.hold_sidecars_until(gate)
+        host.hold_sidecars_until(gate, as_child=True)
         dead = host.session(**NO_RETRIES)
         dead.say(HTTPStatus.UNAUTHORIZED)
         asking = asking_session(host)

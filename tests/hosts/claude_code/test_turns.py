@@ -1,14 +1,16 @@
 """Whether a Claude Code session is working or idle, from its transcript."""
 
 import json
+import time
 from types import SimpleNamespace
 
 import pytest
 
 from runtend.hosts.claude_code.session import ClaudeCodeSession
+from runtend.hosts.claude_code.status_file import HostStatus
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 from runtend.hosts.sidecar.hook import Hook
-from runtend.link.sessions.raw_events import RawEvent, RawNeeds, RawTurnEnd
+from runtend.link.sessions.raw_events import RawEvent, RawNeeds, RawTurnEnd, RawUserMessage
 from runtend.link.sessions.session_events import outgoing
 from runtend.text.secrets import Redactor
 
@@ -51,14 +53,40 @@ def test_a_call_of_the_next_turn_is_work_again(monitor):
     assert state_after(monitor, [call("a"), HALTED, result("a"), call("b"), result("b")]) == "working"
 
 
+def session_after(folder, rows, agent=""):
+    transcript = folder / "transcript.jsonl"
+    transcript.write_text("".join(json.dumps(row | {"timestamp": "2027-01-01T05:08:56Z"}) + "\n" for row in rows))
+    session = ClaudeCodeSession(SimpleNamespace(hear=lambda said: None), later=lambda work: None, mod_folder=folder)
+    session.open(Hook("PostToolUse", "main", transcript, str(folder), agent), since=0)
+    session.step()
+    return session
+
+
 def test_a_subagent_whose_turn_was_cancelled_counts_as_finished_despite_a_late_result(tmp_path):
-    transcript = tmp_path / "agent-child.jsonl"
-    rows = [row | {"timestamp": "2027-01-01T05:08:56Z"} for row in (call("a"), INTERRUPTED, result("a"))]
-    transcript.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    subagent = ClaudeCodeSession(SimpleNamespace(hear=lambda said: None), later=lambda work: None, mod_folder=tmp_path)
-    subagent.open(Hook("PostToolUse", "parent", transcript, str(tmp_path), "child"), since=0)
-    subagent.step()
-    assert subagent.idle_since is not None
+    assert session_after(tmp_path, [call("a"), INTERRUPTED, result("a")], "child").idle_since is not None
+
+
+def test_a_dialog_that_the_agent_has_worked_on_beneath_holds_up_nothing(tmp_path):
+    session = session_after(tmp_path, [call("a"), result("a")])
+    assert session.may_be_held_up(HostStatus(waiting_for="dialog open", since=time.time()))
+    assert not session.may_be_held_up(HostStatus(waiting_for="dialog open", since=time.time() - 60))
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        (
+            "<command-message>review</command-message>\n<command-name>/review</command-name>\n"
+            "<command-args>the <b> tags</command-args>",
+            "/review the <b> tags",
+        ),
+        ("<command-name>/login</command-name>\n  <command-args></command-args>", "/login"),
+        ("What is <command-name>/x</command-name>?", "What is <command-name>/x</command-name>?"),
+    ],
+)
+def test_a_slash_command_is_read_as_it_was_typed(stored, typed):
+    row = {"type": "user", "message": {"content": stored}}
+    assert ClaudeTranscript().translate(row) == [RawUserMessage(text=typed)]
 
 
 def test_only_the_error_that_ends_the_retries_is_a_failed_turn():
