@@ -165,6 +165,7 @@ def _turn_end(session: Session, event: TurnEnd) -> Boundary:
 def _request(session: Session, text: str) -> UserRequest:
     """Start on what the person has just asked."""
     is_brief = len(text) < BRIEF_REQUEST
+    is_command = text.startswith("/")  # However short, it stands for a whole task.
     wording = _wording(text, is_brief)
     is_new = wording not in session.detection.requests
     session.detection.requests = [*session.detection.requests, wording][-KEPT_REQUESTS:]
@@ -180,7 +181,7 @@ def _request(session: Session, text: str) -> UserRequest:
     session.waited_by_then_s = session.person.waited_s
     session.over_budget = False
     session.waiting.restart()
-    return UserRequest(is_new, is_brief)
+    return UserRequest(is_new, is_brief and not is_command)
 
 
 def _wording(request: str, is_brief: bool) -> int:

@@ -206,6 +206,13 @@ def test_a_list_that_is_left_behind_while_the_work_goes_on_does_not_stall(agent,
     assert agent.steered() == []
 
 
+def test_a_list_that_is_left_behind_for_slash_commands_does_not_stall(agent):
+    agent.todo(parse="pending")
+    for number in range(7):
+        agent.turn(f"/review {number}")
+    assert agent.steered() == []
+
+
 def test_a_rule_can_be_switched_off_and_status_names_it(agent):
     agent.monitor.configure(supervisor={"failure_streak": {"enabled": False}})
     agent.fail()
