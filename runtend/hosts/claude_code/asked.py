@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from runtend.hosts.transcripts.asking import questions_as_text, title_of_plan
 from runtend.link.privacy import places_in
 from runtend.link.sessions.raw_events import RawNeeds
 
@@ -17,20 +18,14 @@ def need_of(tool: str, given: object, workdir: str = "") -> RawNeeds:
         given = {}
     places = [workdir, *places_in(given)]  # The link withholds what is asked in a folder that is excluded.
     if tool == QUESTION_TOOL:
-        return RawNeeds(needs="answer", asked=_questions(given.get("questions")), places=places)
+        return RawNeeds(needs="answer", asked=questions_as_text(given.get("questions")), places=places)
     if tool == PLAN_TOOL:
-        return RawNeeds(needs="answer", asked=_plan(str(given.get("plan") or "")), places=places)
+        return RawNeeds(needs="answer", asked=_plan(given.get("plan")), places=places)
     return RawNeeds(needs="permission", asked=_action(tool, given), places=places)
 
 
-def _questions(questions: object) -> str:
-    if not isinstance(questions, list):
-        return ""
-    return " ".join(str(entry.get("question", "")) for entry in questions if isinstance(entry, dict))
-
-
-def _plan(plan: str) -> str:
-    heading = plan.strip().partition("\n")[0].lstrip("# ")
+def _plan(plan: object) -> str:
+    heading = title_of_plan(plan)
     if not heading:
         return "Approve the plan"
     return f"Approve the plan: {heading}"

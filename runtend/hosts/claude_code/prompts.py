@@ -33,13 +33,13 @@ DIALOGS = {
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ClaudePrompt:
     caller: str  # The session or subagent that asks. It is empty where that is not known.
     need: RawNeeds
     at: Timestamp = 0  # This tells a prompt from an earlier one with the same words.
     is_for_a_call: bool = True
 
-    def is_about(self, other: "Prompt") -> bool:
+    def is_about(self, other: "ClaudePrompt") -> bool:
         return (self.caller, self.need.asked) == (other.caller, other.need.asked)
 
     def may_be_shown_as(self, dialog: str) -> bool:
@@ -48,22 +48,22 @@ class Prompt:
         return dialog == "permission prompt" and self.is_for_a_call
 
 
-def prompt_in(hook: Hook, now: Timestamp) -> Prompt:
+def prompt_in(hook: Hook, now: Timestamp) -> ClaudePrompt:
     """Return what a hook of `PERMISSION_REQUEST` or `ELICITATION` says may be asked."""
     if hook.event == ELICITATION:
         question = f"{hook.given.get('asker')}: {hook.given.get('message')}"
         need = RawNeeds(needs="answer", asked=question, places=[hook.cwd])
-        return Prompt(hook.caller, need, now, is_for_a_call=False)
+        return ClaudePrompt(hook.caller, need, now, is_for_a_call=False)
 
     given = json.loads(hook.given.get("input") or "{}")
-    return Prompt(hook.caller, need_of(hook.given.get("tool", ""), given, hook.cwd), now)
+    return ClaudePrompt(hook.caller, need_of(hook.given.get("tool", ""), given, hook.cwd), now)
 
 
 class Prompts:
     def __init__(self) -> None:
-        self._requests: deque[Prompt] = deque(maxlen=KEPT_REQUESTS)  # The oldest is first, as in Claude Code's queue.
+        self._requests: deque[ClaudePrompt] = deque(maxlen=KEPT_REQUESTS)  # In the order of Claude Code's queue.
 
-    def add(self, request: Prompt) -> None:
+    def add(self, request: ClaudePrompt) -> None:
         self._keep([earlier for earlier in self._requests if not earlier.is_about(request)])
         self._requests.append(request)
 
@@ -71,13 +71,13 @@ class Prompts:
         if not status.waiting_for:
             self._keep([request for request in self._requests if request.at > status.since - SETTLE_S])
 
-    def undecided(self, calls: Sequence[Prompt]) -> list[Prompt]:
+    def undecided(self, calls: Sequence[ClaudePrompt]) -> list[ClaudePrompt]:
         """Return the requests for any of these calls, which have neither begun to run nor returned."""
         return [request for request in self._requests if any(map(request.is_about, calls))]
 
     def shown(
-        self, status: HostStatus, calls: Sequence[Prompt], now: Timestamp, *, turn_is_held: bool
-    ) -> Prompt | None:
+        self, status: HostStatus, calls: Sequence[ClaudePrompt], now: Timestamp, *, turn_is_held: bool
+    ) -> ClaudePrompt | None:
         """Return the prompt that is open. `calls` has what each call would ask that is not known to be running."""
         dialog = status.waiting_for
         if dialog not in DIALOGS or now - status.since < SETTLE_S:
@@ -94,7 +94,7 @@ class Prompts:
         possible = [call for call in calls if call.may_be_shown_as(dialog)]
         if len(possible) == 1:
             return possible[0]
-        return Prompt("", DIALOGS[dialog])
+        return ClaudePrompt("", DIALOGS[dialog])
 
-    def _keep(self, requests: list[Prompt]) -> None:
+    def _keep(self, requests: list[ClaudePrompt]) -> None:
         self._requests = deque(requests, maxlen=KEPT_REQUESTS)

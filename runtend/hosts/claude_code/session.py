@@ -11,7 +11,7 @@ from pathlib import Path
 from runtend.hosts.claude_code.asked import need_of
 from runtend.hosts.claude_code.foreground import Foreground
 from runtend.hosts.claude_code.mod_files import ModFiles
-from runtend.hosts.claude_code.prompts import Prompt
+from runtend.hosts.claude_code.prompts import ClaudePrompt
 from runtend.hosts.claude_code.status_file import HostStatus
 from runtend.hosts.claude_code.tool_results import BackgroundJob, CommandEnded
 from runtend.hosts.claude_code.transcript import ClaudeTranscript, subagent_transcripts
@@ -57,7 +57,7 @@ class ClaudeCodeSession(HostSession):
         self._first_hook = hook
         self._mod = ModFiles(self._mod_folder, hook.caller)
         self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
-        self._prompt: Prompt | None = None  # The one that the monitor has been told of.
+        self._prompt: ClaudePrompt | None = None  # The one that the monitor has been told of.
         self._in_step_at = time.time()  # When Claude Code's status last agreed with the transcript.
         self._worked_at: Timestamp = 0
         self._is_in_view = False
@@ -82,12 +82,12 @@ class ClaudeCodeSession(HostSession):
 
     # Its person.
 
-    def possible_prompts(self) -> list[Prompt]:
+    def possible_prompts(self) -> list[ClaudePrompt]:
         """Return what each open call would ask, unless it is known to be running."""
         prompts = []
         for name, call in self.reader.calls.items():
             if not self._is_running(name):
-                prompts.append(Prompt(self.id, need_of(call.tool, call.given, self.transcript.workdir)))
+                prompts.append(ClaudePrompt(self.id, need_of(call.tool, call.given, self.transcript.workdir)))
         return prompts
 
     def may_be_held_up(self, status: HostStatus) -> bool:
@@ -99,7 +99,7 @@ class ClaudeCodeSession(HostSession):
     def _is_running(self, call: str) -> bool:
         return call in self._foreground.jobs or self.reader.calls[call].tool == "Agent"
 
-    def set_prompt(self, prompt: Prompt | None) -> None:
+    def set_prompt(self, prompt: ClaudePrompt | None) -> None:
         if prompt == self._prompt:
             return
         if self._prompt:  # The next may have the same words.

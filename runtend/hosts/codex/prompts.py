@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from runtend.hosts.codex.jobs import unwrapped
-from runtend.hosts.codex.questions import words_of
+from runtend.hosts.transcripts.asking import questions_as_text
 from runtend.link.sessions.raw_events import RawNeeds
 
 
@@ -19,7 +19,7 @@ class Prompt:
     item: str = ""  # The id of the call that it holds up.
 
 
-class Prompts:
+class DaemonPrompts:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._open: dict[object, Prompt] = {}  # By the id of the request, the oldest first.
@@ -79,7 +79,7 @@ class Prompts:
                 asked = about.get("reason") or "More access than the sandbox gives"
                 return RawNeeds(needs="permission", asked=asked, places=_folder_of(about))
             case "item/tool/requestUserInput" if about.get("isBlocking", True):
-                return RawNeeds(needs="answer", asked=words_of(about.get("questions"), "question"))
+                return RawNeeds(needs="answer", asked=questions_as_text(about.get("questions")))
             case "mcpServer/elicitation/request":
                 return _elicitation_need(about)
         return None

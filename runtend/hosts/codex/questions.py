@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runtend.hosts.transcripts.asking import questions_as_text, title_of_plan
 from runtend.hosts.transcripts.reader import OpenCall
 
 ASKING_TOOL = "request_user_input"
@@ -34,7 +35,7 @@ class Questions:
             self._drop_aside()
         # In any other mode, Codex refuses the call or answers it by itself.
         if call.tool == ASKING_TOOL and self._is_planning and isinstance(call.given, dict):
-            self.blocking = words_of(call.given.get("questions"), "question")
+            self.blocking = questions_as_text(call.given.get("questions"))
 
     def returned(self, call: OpenCall) -> None:
         if call.tool == ASKING_TOOL:
@@ -42,7 +43,7 @@ class Questions:
 
     def agent_said(self, item: dict[str, Any]) -> None:
         if item.get("questions") and not self._is_subagent:
-            self.aside = words_of(item["questions"], "title")
+            self.aside = questions_as_text(item["questions"], "title")
 
     def user_said(self) -> None:
         self._drop_aside()
@@ -51,8 +52,7 @@ class Questions:
 
     def planned(self, plan: str) -> None:
         if self._is_planning:
-            title, _, _ = plan.strip().partition("\n")
-            self._plan = title.lstrip("# ")
+            self._plan = title_of_plan(plan)
 
     def turn_completed(self) -> None:
         plan = self._plan
@@ -66,10 +66,3 @@ class Questions:
     def _drop_aside(self) -> None:
         self.aside = ""
         self.aside_is_awaited = False
-
-
-def words_of(questions: object, field: str) -> str:
-    """Return several questions as one text. They are the model's own, and so may have any form."""
-    if not isinstance(questions, list):
-        return ""
-    return " ".join(str(question.get(field, "")) for question in questions if isinstance(question, dict)).strip()

@@ -12,7 +12,7 @@ from runtend.hosts.codex.dismissable_prompt import DismissablePrompt
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST, HookedPrompt
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.presence import Presence, likely_terminals, serving_terminal
-from runtend.hosts.codex.prompts import Prompt, Prompts
+from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
 from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.codex.subscription import Subscription
 from runtend.hosts.codex.telling import OWN, Telling
@@ -44,7 +44,7 @@ class CodexSession(HostSession):
         self._is_one_turn = "exec" in arguments[:3]
         self._terminal: psutil.Process | None = None  # It is set only if it surely shows this thread.
 
-        self._prompts = Prompts()
+        self._prompts = DaemonPrompts()
         self._subagent_prompts = SubagentPrompts()
         self._hooked_prompt = HookedPrompt(self._codex, self._transcript)
         self._telling = Telling()

@@ -7,13 +7,13 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from runtend.hosts.codex.prompts import Prompt, Prompts
+from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
 
 
 class SubagentPrompts:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._prompts: dict[str, Prompts] = {}  # By thread, for as long as its turn lasts.
+        self._prompts: dict[str, DaemonPrompts] = {}  # By thread, for as long as its turn lasts.
         self._is_ours: dict[str, bool] = {}
 
     def requested(self, number: object, method: str, about: dict[str, Any]) -> None:
@@ -40,9 +40,9 @@ class SubagentPrompts:
         with self._lock:
             self._prompts = {}
 
-    def _prompts_of(self, thread: str) -> Prompts:
+    def _prompts_of(self, thread: str) -> DaemonPrompts:
         with self._lock:
-            return self._prompts.setdefault(thread, Prompts())
+            return self._prompts.setdefault(thread, DaemonPrompts())
 
     def _shown(self) -> dict[str, Prompt]:
         with self._lock:

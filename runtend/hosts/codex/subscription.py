@@ -8,7 +8,7 @@ from typing import Any
 
 from runtend.hosts.codex.daemon import Daemon, DaemonError
 from runtend.hosts.codex.jobs import Jobs
-from runtend.hosts.codex.prompts import Prompts
+from runtend.hosts.codex.prompts import DaemonPrompts
 from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.sidecar.reports import Notice, Reporter
 
@@ -22,7 +22,13 @@ BACK_AGAIN = "Codex's daemon answers runtend again"
 
 class Subscription:
     def __init__(
-        self, codex_home: Path, thread: str, jobs: Jobs, prompts: Prompts, subagents: SubagentPrompts, report: Reporter
+        self,
+        codex_home: Path,
+        thread: str,
+        jobs: Jobs,
+        prompts: DaemonPrompts,
+        subagents: SubagentPrompts,
+        report: Reporter,
     ) -> None:
         self._home = codex_home
         self._thread = thread

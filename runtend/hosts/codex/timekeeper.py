@@ -7,7 +7,8 @@ import json
 import re
 from typing import Any
 
-from runtend.hosts.codex.questions import ASKING_TOOL, words_of
+from runtend.hosts.codex.questions import ASKING_TOOL
+from runtend.hosts.transcripts.asking import questions_as_text
 from runtend.hosts.transcripts.reader import Row
 from runtend.hosts.transcripts.timekeeper import Timekeeper
 from runtend.hosts.transcripts.timeline import CallWait, Part, TimedCall
@@ -111,7 +112,7 @@ class CodexTimekeeper(Timekeeper):
             return
 
         if call.tool == ASKING_TOOL:  # The reader reports it only in the mode in which Codex usually waits.
-            asked = words_of(call.given.get("questions"), "question")
+            asked = questions_as_text(call.given.get("questions"))
             self.timeline.waits.append(CallWait("answer", call, call.elapsed_s, asked))
             return
 

@@ -5,6 +5,7 @@ So runtend needs no place among those who answer prompts, where a fault of ours 
 """
 
 from runtend.hosts.dsh.rows import Fields, arguments_of, result_in
+from runtend.hosts.transcripts.asking import questions_as_text, title_of_plan
 from runtend.hosts.transcripts.reader import Row
 from runtend.link.privacy import places_in
 from runtend.link.sessions.raw_events import RawNeeds
@@ -90,16 +91,12 @@ def _permission(approval: Fields, given: Fields) -> RawNeeds:
 
 
 def _question(given: Fields) -> RawNeeds:
-    questions = given.get("questions")
-    if not isinstance(questions, list):  # DSH refuses such a call at once.
-        questions = []
-    texts = [str(question.get("question", "")) for question in questions if isinstance(question, dict)]
-    return RawNeeds(needs="answer", asked=" ".join(texts))
+    return RawNeeds(needs="answer", asked=questions_as_text(given.get("questions")))
 
 
 def _plan(given: Fields) -> RawNeeds:
-    heading, _, _ = str(given.get("plan", "")).strip().partition("\n")
-    return RawNeeds(needs="answer", asked=f"Approve the plan: {heading.lstrip('# ')}")
+    title = title_of_plan(given.get("plan"))
+    return RawNeeds(needs="answer", asked=f"Approve the plan: {title}")
 
 
 def _failure(reason: Fields) -> RawNeeds | None:

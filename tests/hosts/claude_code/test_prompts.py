@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from runtend.hosts.claude_code.asked import need_of
-from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST, Prompt, Prompts, prompt_in
+from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST, ClaudePrompt, Prompts, prompt_in
 from runtend.hosts.claude_code.status_file import HostStatus, StatusFile
 from runtend.hosts.sidecar.hook import Hook
 
@@ -16,7 +16,7 @@ AT_A_PROMPT = HostStatus(waiting_for="permission prompt", since=90)
 
 
 def call(command, caller="main"):
-    return Prompt(caller, need_of("Bash", {"command": command}))
+    return ClaudePrompt(caller, need_of("Bash", {"command": command}))
 
 
 def request(command, agent="", at=90):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.hosts.codex.prompts import Prompt, Prompts
+from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
 from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.codex.telling import OWN, Telling
 from runtend.link.sessions.raw_events import RawNeeds
@@ -49,7 +49,7 @@ def answer(prompts, number, thread="main"):
     ],
 )
 def test_a_request_stands_until_it_is_resolved(method, about, need):
-    prompts = Prompts()
+    prompts = DaemonPrompts()
     prompts.requested(0, method, about)
     assert prompts.shown.need == need
     answer(prompts, 0)
@@ -61,13 +61,13 @@ def test_a_request_stands_until_it_is_resolved(method, about, need):
     [("item/tool/call", {"tool": "lookup"}), (QUESTION, {"questions": [{"question": "Tabs?"}], "isBlocking": False})],
 )
 def test_a_request_that_no_person_has_to_answer_is_no_prompt(method, about):
-    prompts = Prompts()
+    prompts = DaemonPrompts()
     prompts.requested(0, method, about)
     assert prompts.shown is None
 
 
 def test_a_patchs_prompt_names_the_files_of_its_item():
-    prompts = Prompts()
+    prompts = DaemonPrompts()
     changes = [{"path": "/shop/a.py"}, {"path": "/etc/hosts"}]
     prompts.notified("item/started", {"item": {"type": "fileChange", "id": "patch", "changes": changes}})
     prompts.requested(2, "item/fileChange/requestApproval", {"itemId": "patch", "reason": None})
@@ -76,7 +76,7 @@ def test_a_patchs_prompt_names_the_files_of_its_item():
 
 
 def test_of_several_prompts_the_first_is_shown_and_then_the_newest():
-    prompts = Prompts()
+    prompts = DaemonPrompts()
     for number, command in enumerate(["one", "two", "three"]):
         ask_to_run(prompts, number, command)
     shown = []
