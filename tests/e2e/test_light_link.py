@@ -86,10 +86,10 @@ def test_it_is_under_40_mb(venv):
     assert sum(file.stat().st_size for file in venv.glob("lib/*/site-packages/**/*") if file.is_file()) < 40e6
 
 
-def test_only_what_the_monitor_does_cannot_be_imported(laptop, venv):
+def test_only_what_needs_the_monitor_or_an_extra_cannot_be_imported(laptop, venv):
     importing = laptop.spawn([venv / "bin/python", "-Ic", IMPORT_ALL])
     assert importing.finish() == 0, importing.stderr
-    assert importing.stdout.split() == ["runtend.cli.replay.judging"]
+    assert importing.stdout.split() == ["runtend.cli.replay.judging", "runtend.cli.top.app"]
 
 
 def test_it_completes_commands(laptop):

@@ -90,6 +90,7 @@ class Machine:
         self.home = folder / "home"
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("RUNTEND_", "PYTHONUNBUFFERED"))}
+        self.env.pop("COLUMNS", None)  # pytest's workers inherit it from readline, and `status` would fit it.
         self.env["RUNTEND_HOME"] = str(self.home)
         self.env |= {name: str(folder / name.partition("_")[0].lower()) for name in HOST_HOMES}
         self.local = LocalMonitor(Home(self.home))
