@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from runtend.detect.escalation.alerts import Escalated, after_sending
 from runtend.detect.escalation.wait_alerts import for_desktop, for_destination
-from runtend.detect.escalation.waits import Wait, plan
+from runtend.detect.escalation.waits import WaitingSession, plan
 from runtend.monitor.store import Store
 from runtend.monitor.store.connection.dispatch import WAITS_TASK
 from runtend.protocol.settings import Settings
@@ -37,7 +37,7 @@ def run_telling(context: TaskContext, user: str) -> None:
     store.waits.commit(lease, outcomes, again_in_s)
 
 
-def _tell(store: Store, settings: Settings, user: str, waits: list[Wait]) -> dict[str, Escalated]:
+def _tell(store: Store, settings: Settings, user: str, waits: list[WaitingSession]) -> dict[str, Escalated]:
     """Send one message to each destination that is owed one. Return how far each session's wait has got."""
     picked = store.overrides.preferences(user).destinations(settings)
     reached = []
@@ -58,7 +58,7 @@ def _tell(store: Store, settings: Settings, user: str, waits: list[Wait]) -> dic
     return outcomes
 
 
-def _show_on_desktops(store: Store, user: str, waits: list[Wait]) -> None:
+def _show_on_desktops(store: Store, user: str, waits: list[WaitingSession]) -> None:
     """Show one line on each machine where the person has an agent, since the one that waits may be on a server."""
     now = store.now()
     by_machine = {wait.opened.machine: wait.opened.session for wait in waits}

@@ -36,7 +36,7 @@ class Event(Model):
     at: Timestamp = Field(ge=0, lt=2**35, description="The link's clock, in seconds since the Unix epoch")
 
 
-class Terminal(Model):
+class SessionTerminal(Model):
     """Where a person sees a session."""
 
     device: Name = Field(description="Such as `/dev/ttys004`")
@@ -61,7 +61,7 @@ class SessionOpened(Event):
     subagent: bool = Field(default=False, description="Its host started it, as a part of its parent's turn")
     host_judges: bool = Field(default=False, description="Its link answers questions with the host's model")
     supervised: bool = Field(default=False, description="Its events follow")
-    terminal: Terminal | None = None
+    terminal: SessionTerminal | None = None
 
     @property
     def has_agent(self) -> bool:

@@ -5,7 +5,16 @@ from typing import Literal
 from pydantic import Field
 
 from runtend.protocol.checks import LOST_AFTER_S, Check
-from runtend.protocol.events import BEHIND_AFTER_S, Mode, Need, Scheduled, Seconds, SourceCondition, Terminal, Timestamp
+from runtend.protocol.events import (
+    BEHIND_AFTER_S,
+    Mode,
+    Need,
+    Scheduled,
+    Seconds,
+    SessionTerminal,
+    SourceCondition,
+    Timestamp,
+)
 from runtend.protocol.feedback import RuleRecord
 from runtend.protocol.messages import Message, Receipt
 from runtend.protocol.model import Model
@@ -264,7 +273,7 @@ class SessionSummary(Model):
     asked: str = Field(default="", description="The command to allow, the question, or the error. Untrusted")
     contact_at: Timestamp | None = Field(default=None, description="When its link was last heard from")
     seen: bool = Field(default=False, description="Someone has marked it as seen, and nothing new has happened since")
-    terminal: Terminal | None = None
+    terminal: SessionTerminal | None = None
 
 
 class SessionStatus(SessionSummary):

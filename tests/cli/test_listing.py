@@ -10,7 +10,7 @@ from runtend.cli.status.ids import short_ids
 from runtend.cli.top.board import Board, Detail
 from runtend.cli.top.screen import draw
 from runtend.cli.top.tmux import NoJumpError, find_pane
-from runtend.protocol.events import Terminal
+from runtend.protocol.events import SessionTerminal
 from runtend.protocol.status import Glance, SessionCard, SessionPage, SessionSummary
 
 NOW = 1_800_000_000
@@ -103,8 +103,8 @@ def test_a_short_id_is_long_enough_to_name_one_thing():
         ({"machine": "devbox"}, "runs on devbox"),
         ({"state": "lost_contact"}, "is gone"),
         ({}, "no terminal"),
-        ({"terminal": Terminal(device="/dev/ttys004")}, "not in tmux. Its terminal is /dev/ttys004"),
-        ({"terminal": Terminal(device="/dev/ttys004", tmux_socket="/none", tmux_pane="%1;")}, "not in tmux."),
+        ({"terminal": SessionTerminal(device="/dev/ttys004")}, "not in tmux. Its terminal is /dev/ttys004"),
+        ({"terminal": SessionTerminal(device="/dev/ttys004", tmux_socket="/none", tmux_pane="%1;")}, "not in tmux."),
     ],
 )
 def test_a_jump_that_cannot_be_made_says_why(monkeypatch, fields, why):

@@ -71,12 +71,12 @@ def read_transcript(source: Path | BinaryIO, skipped: Skipped = say_skipped) -> 
     """Yield the events, and skip broken lines. A file with nothing else is refused, and one given open is left open."""
     if isinstance(source, Path):
         with source.open("rb") as file:
-            yield from Reading(skipped).events(file)
+            yield from TranscriptPass(skipped).events(file)
     else:
-        yield from Reading(skipped).events(source)
+        yield from TranscriptPass(skipped).events(source)
 
 
-class Reading:
+class TranscriptPass:
     """One pass over a transcript. If it is `timed`, the host's timekeeper reads each row too."""
 
     def __init__(self, skipped: Skipped, *, timed: bool = False) -> None:

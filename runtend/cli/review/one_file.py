@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from runtend.cli.review.errors.sightings import Sighting, sightings_in
-from runtend.cli.review.past import Past
+from runtend.cli.review.past import PastSession
 from runtend.cli.review.reading import calls_in, read_past_transcript, waits_in
 from runtend.cli.review.stretch import Stretch
 from runtend.cli.review.topics import TOPICS
@@ -49,7 +49,9 @@ def review_file(path: Path, settings: Settings, redactor: Redactor) -> ReviewedF
         reviewed.tokens[line] += event.tokens
 
     waits = waits_in(transcript, redactor)
-    past = Past(transcript.events, list(calls_in(transcript, waits)), waits, bool(timeline.parent), settings, redactor)
+    past = PastSession(
+        transcript.events, list(calls_in(transcript, waits)), waits, bool(timeline.parent), settings, redactor
+    )
     for topic in TOPICS:
         for stretch in topic.find(past):
             placed = replace(stretch, file=str(path), project=reviewed.project, host=reviewed.host, topic=topic.name)

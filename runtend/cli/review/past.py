@@ -5,7 +5,7 @@ from functools import cached_property
 
 from runtend.cli.replay.session import SavedEvent
 from runtend.cli.review.steers import PastSteer, steers_of
-from runtend.cli.review.waits import Wait
+from runtend.cli.review.waits import PastWait
 from runtend.protocol.events import Seconds, Timestamp, ToolResult
 from runtend.protocol.settings import Settings
 from runtend.text.calls import Call
@@ -24,10 +24,10 @@ class PastCall:
 
 
 @dataclass(frozen=True)
-class Past:
+class PastSession:
     events: list[SavedEvent]
     calls: list[PastCall]
-    waits: list[Wait]
+    waits: list[PastWait]
     is_a_subagent: bool
     settings: Settings
     redactor: Redactor

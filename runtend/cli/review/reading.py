@@ -1,4 +1,4 @@
-"""Reads a transcript into a `Past`, with the timeline that its host's timekeeper made."""
+"""Reads a transcript into a `PastSession`, with the timeline that its host's timekeeper made."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from runtend.cli.replay.session import SavedEvent, session_events
-from runtend.cli.replay.transcripts import NoEventsError, Reading
+from runtend.cli.replay.transcripts import NoEventsError, TranscriptPass
 from runtend.cli.review.past import PastCall
-from runtend.cli.review.waits import Wait, recorded_waits, wait_of_a_call, waited_between
+from runtend.cli.review.waits import PastWait, recorded_waits, wait_of_a_call, waited_between
 from runtend.detect.sessions.state import Session
 from runtend.errors import RuntendError
 from runtend.hosts.transcripts.clock import AgentClock
@@ -37,7 +37,7 @@ class Transcript:
 def read_past_transcript(path: Path, redactor: Redactor) -> Transcript:
     """Return all that could be read. What comes before a damaged part of the file is kept."""
     transcript = Transcript()
-    reading = Reading(_pass_over, timed=True)
+    reading = TranscriptPass(_pass_over, timed=True)
     session = Session("review")
     try:
         with path.open("rb") as file:
@@ -60,7 +60,7 @@ def read_past_transcript(path: Path, redactor: Redactor) -> Transcript:
     return transcript
 
 
-def waits_in(transcript: Transcript, redactor: Redactor) -> list[Wait]:
+def waits_in(transcript: Transcript, redactor: Redactor) -> list[PastWait]:
     waits = list(recorded_waits(transcript.events))
     for found in transcript.timeline.waits:
         with suppress(ValidationError):  # Its row is malformed.
@@ -68,7 +68,7 @@ def waits_in(transcript: Transcript, redactor: Redactor) -> list[Wait]:
     return [wait for wait in waits if wait.held_anyone_up]
 
 
-def calls_in(transcript: Transcript, waits: Sequence[Wait]) -> Iterator[PastCall]:
+def calls_in(transcript: Transcript, waits: Sequence[PastWait]) -> Iterator[PastCall]:
     timed_by_line: defaultdict[int | None, list[TimedCall]] = defaultdict(list)
     for timed in transcript.timeline.calls:
         timed_by_line[timed.result_line].append(timed)

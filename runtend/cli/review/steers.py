@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runtend.cli.replay.session import SavedEvent
 from runtend.cli.review.stretch import Stretch
-from runtend.cli.review.waits import Wait
+from runtend.cli.review.waits import PastWait
 from runtend.detect.sessions.cost import Cost, of_loop
 from runtend.detect.sessions.decide import decide
 from runtend.detect.sessions.fold import apply
@@ -39,7 +39,7 @@ class PastSteer:
         return Stretch(kind, told.cause, told.summary, told.evidence, self.line, self.at, self.seconds, self.tokens)
 
 
-def steers_of(events: Sequence[SavedEvent], waits: Sequence[Wait], settings: Settings) -> list[PastSteer]:
+def steers_of(events: Sequence[SavedEvent], waits: Sequence[PastWait], settings: Settings) -> list[PastSteer]:
     rules_alone = Settings(supervisor=settings.supervisor.model_copy(update=_EVERY_LOOP))
     session = Session("review")
     steers = []
@@ -68,7 +68,7 @@ def steers_of(events: Sequence[SavedEvent], waits: Sequence[Wait], settings: Set
     return steers
 
 
-def _with_waits(events: Sequence[SavedEvent], waits: Sequence[Wait]) -> Iterator[SavedEvent]:
+def _with_waits(events: Sequence[SavedEvent], waits: Sequence[PastWait]) -> Iterator[SavedEvent]:
     """Put in the needs that a live session would have reported, so that time at a prompt is not a loop's."""
     unreported = deque(sorted((wait for wait in waits if wait.call), key=lambda wait: wait.ended))
     now: Timestamp = 0

@@ -16,7 +16,7 @@ SHORTEST_PROMPT_S = 1  # No person answers sooner, so the host has closed that p
 
 
 @dataclass
-class Wait:
+class PastWait:
     need: Need
     began: Timestamp
     ended: Timestamp
@@ -37,7 +37,7 @@ class Wait:
         return self.need == "failed" or self.seconds >= SHORTEST_PROMPT_S or not self.was_ended
 
 
-def recorded_waits(events: Sequence[SavedEvent]) -> Iterator[Wait]:
+def recorded_waits(events: Sequence[SavedEvent]) -> Iterator[PastWait]:
     """Yield each need that the events report. It lasts as long as the live monitor would have shown it."""
     person = Person()
     wait = None
@@ -52,7 +52,7 @@ def recorded_waits(events: Sequence[SavedEvent]) -> Iterator[Wait]:
             yield wait
         wait = None
         if person.need:
-            wait = Wait(person.need.kind, event.at, event.at, line, person.need.asked)
+            wait = PastWait(person.need.kind, event.at, event.at, line, person.need.asked)
 
     if wait:
         wait.ended = events[-1].event.at
@@ -60,14 +60,14 @@ def recorded_waits(events: Sequence[SavedEvent]) -> Iterator[Wait]:
         yield wait
 
 
-def wait_of_a_call(found: CallWait, redactor: Redactor) -> Wait:
+def wait_of_a_call(found: CallWait, redactor: Redactor) -> PastWait:
     """Return what a timekeeper found, without its secrets."""
     timed = found.call
     need = outgoing(RawNeeds(needs=found.need, asked=found.asked), "review", timed.began, redactor)
     result = outgoing(RawToolResult(tool=timed.tool, input=timed.given), "review", timed.began, redactor)
     assert isinstance(need, Needs)
     assert isinstance(result, ToolResult)
-    return Wait(
+    return PastWait(
         found.need,
         timed.began,
         timed.began + found.seconds,
@@ -81,6 +81,6 @@ def wait_of_a_call(found: CallWait, redactor: Redactor) -> Wait:
     )
 
 
-def waited_between(waits: Sequence[Wait], began: Timestamp, ended: Timestamp) -> Seconds:
+def waited_between(waits: Sequence[PastWait], began: Timestamp, ended: Timestamp) -> Seconds:
     overlaps = (min(wait.ended, ended) - max(wait.began, began) for wait in waits)
     return min(sum(overlap for overlap in overlaps if overlap > 0), max(ended - began, 0))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from runtend.detect.escalation.alerts import no_mentions, whose
-from runtend.detect.escalation.waits import Wait
+from runtend.detect.escalation.waits import WaitingSession
 from runtend.protocol.events import Need
 from runtend.text.display import UNTRUSTED, brief, duration, quote
 
@@ -27,7 +27,7 @@ _OF_A_NEED: dict[Need, tuple[str, str]] = {
 }
 
 
-def for_destination(waits: Sequence[Wait], owner: str, public_url: str | None) -> tuple[str, str]:
+def for_destination(waits: Sequence[WaitingSession], owner: str, public_url: str | None) -> tuple[str, str]:
     """Return the title and the body of one alert for all these waits."""
     lines = []
     for wait in waits[:DESCRIBED_AGENTS]:
@@ -40,7 +40,7 @@ def for_destination(waits: Sequence[Wait], owner: str, public_url: str | None) -
     return no_mentions(f"[runtend] {_title(waits)}"), "\n".join(body)
 
 
-def for_desktop(waits: Sequence[Wait]) -> str:
+def for_desktop(waits: Sequence[WaitingSession]) -> str:
     """Return one line, which a banner has room for."""
     if len(waits) > 1:
         each = [f"{_project(wait)} {_words(wait).headline}" for wait in waits]
@@ -56,14 +56,14 @@ def for_desktop(waits: Sequence[Wait]) -> str:
     return line
 
 
-def _title(waits: Sequence[Wait]) -> str:
+def _title(waits: Sequence[WaitingSession]) -> str:
     if len(waits) == 1:
         return f"{_project(waits[0])}: the agent {_words(waits[0]).headline}"
     projects = dict.fromkeys(_project(wait) for wait in waits[:DESCRIBED_AGENTS])
     return f"{len(waits)} agents wait for you: {', '.join(projects)}"
 
 
-def _describe(wait: Wait, owner: str) -> list[str]:
+def _describe(wait: WaitingSession, owner: str) -> list[str]:
     words = _words(wait)
     where = _project(wait)
     if wait.opened.machine:
@@ -78,7 +78,7 @@ def _describe(wait: Wait, owner: str) -> list[str]:
     return lines
 
 
-def _words(wait: Wait) -> WaitWords:
+def _words(wait: WaitingSession) -> WaitWords:
     need = wait.card.need
     if need:
         headline, label = _OF_A_NEED[need.kind]
@@ -89,11 +89,11 @@ def _words(wait: Wait) -> WaitWords:
     return WaitWords(f"has finished a turn of {duration(turn.worked_s)}", "it said", turn.reply)
 
 
-def _project(wait: Wait) -> str:
+def _project(wait: WaitingSession) -> str:
     return brief(wait.opened.project or wait.opened.cwd or wait.opened.session, NAME_CHARS)
 
 
-def _more(waits: Sequence[Wait], owner: str, public_url: str | None) -> str:
+def _more(waits: Sequence[WaitingSession], owner: str, public_url: str | None) -> str:
     if not public_url:
         return "runtend top"
     if len(waits) > 1:

@@ -16,7 +16,7 @@ LOOK_AGAIN_S = 15  # The settings may change meanwhile, and a link may come back
 
 
 @dataclass(frozen=True)
-class Wait:
+class WaitingSession:
     """A session that has waited for its person, and that they have not been told of everywhere."""
 
     id: str  # Its card's `wait`, when the wait began.
@@ -32,14 +32,14 @@ class Wait:
 
 
 @dataclass
-class Plan:
-    tell: list[Wait] = field(default_factory=list)  # The longest wait is first.
-    drop: list[Wait] = field(default_factory=list)
+class TellingPlan:
+    tell: list[WaitingSession] = field(default_factory=list)  # The longest wait is first.
+    drop: list[WaitingSession] = field(default_factory=list)
     again_in_s: Seconds | None = None  # It is set if any wait is in neither list.
 
 
-def plan(waits: Sequence[Wait], delay_s: Seconds) -> Plan:
-    planned = Plan()
+def plan(waits: Sequence[WaitingSession], delay_s: Seconds) -> TellingPlan:
+    planned = TellingPlan()
     early = []
     delays = []
     for wait in sorted(waits, key=lambda wait: -wait.age_s):
@@ -65,5 +65,5 @@ def plan(waits: Sequence[Wait], delay_s: Seconds) -> Plan:
     return planned
 
 
-def _began_together(first: Wait, later: Wait) -> bool:
+def _began_together(first: WaitingSession, later: WaitingSession) -> bool:
     return not later.unwanted and first.age_s - later.age_s <= TOGETHER_S

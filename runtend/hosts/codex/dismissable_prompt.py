@@ -4,25 +4,25 @@ The daemon tells when a plan's dialog has closed. Otherwise, any input at the te
 Where there is neither sign, no need is claimed.
 """
 
-from runtend.hosts.codex.prompts import Prompt
+from runtend.hosts.codex.prompts import CodexPrompt
 from runtend.hosts.codex.questions import Questions
 from runtend.link.sessions.raw_events import RawNeeds
 from runtend.link.sessions.terminal import has_had_input
-from runtend.protocol.events import Terminal, Timestamp
+from runtend.protocol.events import SessionTerminal, Timestamp
 
 
 class DismissablePrompt:
-    def __init__(self, questions: Questions, terminal: Terminal | None) -> None:
+    def __init__(self, questions: Questions, terminal: SessionTerminal | None) -> None:
         self._questions = questions
         self._terminal = terminal
-        self._prompt = Prompt(RawNeeds(needs=None))
+        self._prompt = CodexPrompt(RawNeeds(needs=None))
         self._asked_at: Timestamp = 0
 
-    def standing(self, now: Timestamp, *, plan_is_closed: bool | None) -> Prompt | None:
+    def standing(self, now: Timestamp, *, plan_is_closed: bool | None) -> CodexPrompt | None:
         """Return the prompt if the agent waits for it. `plan_is_closed` is None if no daemon says."""
         asked = self._asked()
         if asked != self._prompt.need.asked:
-            self._prompt = Prompt(RawNeeds(needs="answer", asked=asked))
+            self._prompt = CodexPrompt(RawNeeds(needs="answer", asked=asked))
             self._asked_at = now
 
         if self._is_awaited(plan_is_closed):

@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from runtend.hosts.codex.prompts import Prompt, patch_need
+from runtend.hosts.codex.prompts import CodexPrompt, patch_need
 from runtend.hosts.codex.tool_results import patched_files
 from runtend.hosts.codex.transcript import CodexTranscript
 from runtend.link.processes.marks import environment_of, hides_its_environment
@@ -26,7 +26,7 @@ class HookedPrompt:
     def __init__(self, codex: psutil.Process, transcript: CodexTranscript) -> None:
         self._codex = codex
         self._transcript = transcript
-        self._prompt: Prompt | None = None
+        self._prompt: CodexPrompt | None = None
         self._place: tuple[str | None, int] = (None, 0)
         self._known_children: set[psutil.Process] = set()
 
@@ -35,11 +35,11 @@ class HookedPrompt:
         need = self._need_in(given.get("tool"), given.get("input"))
         # The hook also runs before the automatic reviewer, which asks nobody.
         if need and self._transcript.user_approves:
-            self._prompt = Prompt(need)
+            self._prompt = CodexPrompt(need)
             self._place = self._place_in_transcript()
             self._known_children = self._children()
 
-    def standing(self) -> Prompt | None:
+    def standing(self) -> CodexPrompt | None:
         """Return the prompt, unless the work has gone on since it opened."""
         if self._prompt and (self._place_in_transcript() != self._place or self._command_has_started()):
             self._prompt = None

@@ -14,7 +14,7 @@ from runtend.link.sessions.raw_events import RawNeeds
 
 
 @dataclass(frozen=True, eq=False)  # Two prompts with the same words are still two.
-class Prompt:
+class CodexPrompt:
     need: RawNeeds
     item: str = ""  # The id of the call that it holds up.
 
@@ -22,9 +22,9 @@ class Prompt:
 class DaemonPrompts:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._open: dict[object, Prompt] = {}  # By the id of the request, the oldest first.
+        self._open: dict[object, CodexPrompt] = {}  # By the id of the request, the oldest first.
         self._patches: dict[str, list[str]] = {}  # The files of each patch that is under way, by its item.
-        self.shown: Prompt | None = None
+        self.shown: CodexPrompt | None = None
         self.turn_was_read = False  # Whether the user has had the latest turn's end in view, with no dialog over it.
 
     def requested(self, number: object, method: str, about: dict[str, Any]) -> None:
@@ -32,7 +32,7 @@ class DaemonPrompts:
         with self._lock:
             need = self._need_in(method, about)
             if need and number not in self._open:
-                self._open[number] = Prompt(need, about.get("itemId", ""))
+                self._open[number] = CodexPrompt(need, about.get("itemId", ""))
                 self._choose_shown()
 
     def notified(self, method: str, about: dict[str, Any]) -> None:

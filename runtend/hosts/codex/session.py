@@ -12,7 +12,7 @@ from runtend.hosts.codex.dismissable_prompt import DismissablePrompt
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST, HookedPrompt
 from runtend.hosts.codex.jobs import Jobs
 from runtend.hosts.codex.presence import Presence, likely_terminals, serving_terminal
-from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
+from runtend.hosts.codex.prompts import CodexPrompt, DaemonPrompts
 from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.codex.subscription import Subscription
 from runtend.hosts.codex.telling import OWN, Telling
@@ -182,14 +182,14 @@ class CodexSession(HostSession):
             self.step()
             self._hooked_prompt.asked(hook.given)
 
-    def _open_prompts(self) -> dict[str, Prompt]:
+    def _open_prompts(self) -> dict[str, CodexPrompt]:
         prompts = self._subagent_prompts.standing()
         own = self._prompts.shown or self._hooked_prompt.standing() or self._plan_or_aside()
         if own:
             prompts[OWN] = own
         return prompts
 
-    def _plan_or_aside(self) -> Prompt | None:
+    def _plan_or_aside(self) -> CodexPrompt | None:
         plan_is_closed = None
         if self._daemon_reports_prompts():
             plan_is_closed = self._prompts.turn_was_read

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
+from runtend.hosts.codex.prompts import CodexPrompt, DaemonPrompts
 
 
 class SubagentPrompts:
@@ -33,7 +33,7 @@ class SubagentPrompts:
         for thread in self._shown().keys() - self._is_ours.keys():
             self._is_ours[thread] = is_ours(thread)
 
-    def standing(self) -> dict[str, Prompt]:
+    def standing(self) -> dict[str, CodexPrompt]:
         return {thread: prompt for thread, prompt in self._shown().items() if self._is_ours.get(thread)}
 
     def forget(self) -> None:
@@ -44,7 +44,7 @@ class SubagentPrompts:
         with self._lock:
             return self._prompts.setdefault(thread, DaemonPrompts())
 
-    def _shown(self) -> dict[str, Prompt]:
+    def _shown(self) -> dict[str, CodexPrompt]:
         with self._lock:
             latest = {thread: prompts.shown for thread, prompts in self._prompts.items()}
         return {thread: prompt for thread, prompt in latest.items() if prompt}

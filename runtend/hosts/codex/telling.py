@@ -1,6 +1,6 @@
 """Turns the prompts that stand at each look into news of what has changed."""
 
-from runtend.hosts.codex.prompts import Prompt
+from runtend.hosts.codex.prompts import CodexPrompt
 from runtend.link.sessions.raw_events import RawNeeds
 
 OWN = ""  # Stands for the session itself, among the ids of its subagents.
@@ -8,10 +8,10 @@ OWN = ""  # Stands for the session itself, among the ids of its subagents.
 
 class Telling:
     def __init__(self) -> None:
-        self._told: dict[str, Prompt] = {}
+        self._told: dict[str, CodexPrompt] = {}
         self._during: object = None
 
-    def news(self, standing: dict[str, Prompt], during: object) -> list[RawNeeds]:
+    def news(self, standing: dict[str, CodexPrompt], during: object) -> list[RawNeeds]:
         """`during` changes whenever the transcript has itself ended or replaced the session's own need."""
         if during != self._during:
             self._during = during

@@ -17,7 +17,7 @@ from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd
 from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
-from runtend.protocol.events import Terminal, Timestamp
+from runtend.protocol.events import SessionTerminal, Timestamp
 from runtend.protocol.messages import Message
 
 
@@ -30,7 +30,7 @@ class AgentSession:
         context: Context,
         lock: threading.RLock,
         parent: "AgentSession | None",
-        terminal: Terminal | None,
+        terminal: SessionTerminal | None,
     ) -> None:
         self.id = opened.session
         self.cwd = opened.cwd

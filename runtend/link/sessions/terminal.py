@@ -6,14 +6,14 @@ from pathlib import Path
 import psutil
 
 from runtend.link.sessions.raw_events import RawEvent, RawTurnEnd, RawUserMessage
-from runtend.protocol.events import Terminal, Timestamp
+from runtend.protocol.events import SessionTerminal, Timestamp
 from runtend.protocol.status import LONG_TURN_S
 from runtend.system.tty import terminal_device
 
 REDRAW_S = 2  # A host may query its terminal as it redraws, and the answer is input too.
 
 
-def terminal_of(pid: int | None) -> Terminal | None:
+def terminal_of(pid: int | None) -> SessionTerminal | None:
     """Return the terminal that this process runs in, if it has one."""
     if pid is None or sys.platform == "win32":
         return None
@@ -28,10 +28,10 @@ def terminal_of(pid: int | None) -> Terminal | None:
 
     # tmux sets this to its socket, its pid and a session's number, with commas between them.
     socket = variables.get("TMUX", "").rsplit(",", 2)[0]
-    return Terminal(device=str(device), tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
+    return SessionTerminal(device=str(device), tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
 
 
-def has_had_input(terminal: Terminal, since: Timestamp) -> bool:
+def has_had_input(terminal: SessionTerminal, since: Timestamp) -> bool:
     """Like `w`, go by the time of the last input, and read none. `since` is when the host last drew something new."""
     try:
         return Path(terminal.device).stat().st_atime > since + REDRAW_S
@@ -42,7 +42,7 @@ def has_had_input(terminal: Terminal, since: Timestamp) -> bool:
 class Lookout:
     """Tells when someone comes to the terminal."""
 
-    def __init__(self, terminal: Terminal | None) -> None:
+    def __init__(self, terminal: SessionTerminal | None) -> None:
         self._terminal = terminal
         self._ended_at: Timestamp | None = None  # Of a long turn that nobody has looked at.
 

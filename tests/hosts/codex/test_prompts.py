@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtend.hosts.codex.prompts import DaemonPrompts, Prompt
+from runtend.hosts.codex.prompts import CodexPrompt, DaemonPrompts
 from runtend.hosts.codex.subagent_prompts import SubagentPrompts
 from runtend.hosts.codex.telling import OWN, Telling
 from runtend.link.sessions.raw_events import RawNeeds
@@ -99,21 +99,21 @@ def test_only_the_prompts_of_a_sessions_own_subagents_stand():
 def test_the_same_words_asked_again_are_a_new_prompt():
     telling = Telling()
     need = RawNeeds(needs="permission", asked="make")
-    first = {OWN: Prompt(need)}
+    first = {OWN: CodexPrompt(need)}
     assert telling.news(first, "turn") == [need]
     assert telling.news(first, "turn") == []
-    assert telling.news({OWN: Prompt(need)}, "turn") == [ANSWERED, need]
+    assert telling.news({OWN: CodexPrompt(need)}, "turn") == [ANSWERED, need]
 
 
 def test_a_prompt_that_ended_with_its_turn_does_not_clear_that_turns_failure():
     telling = Telling()
-    telling.news({OWN: Prompt(RawNeeds(needs="permission"))}, "turn")
+    telling.news({OWN: CodexPrompt(RawNeeds(needs="permission"))}, "turn")
     assert telling.news({}, None) == []
 
 
 def test_a_subagents_prompt_outlasts_its_parents_turn():
     telling = Telling()
-    standing = {"child": Prompt(RawNeeds(needs="permission"))}
+    standing = {"child": CodexPrompt(RawNeeds(needs="permission"))}
     assert telling.news(standing, "turn") == [RawNeeds(needs="permission", subagent="child")]
     assert telling.news(standing, None) == []
     assert telling.news({}, None) == [RawNeeds(needs=None, subagent="child")]

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from runtend.hosts.codex.dismissable_prompt import DismissablePrompt
-from runtend.protocol.events import Terminal
+from runtend.protocol.events import SessionTerminal
 from tests.hosts.codex.rollout import Rollout
 
 QUESTIONS = [{"id": "db", "question": "Which database?"}, {"id": "cache", "question": "Which cache?"}]
@@ -16,7 +16,7 @@ NOW = 1000
 def terminal(tmp_path):
     """A file stands in for it, since only the time of its last input is read."""
     (tmp_path / "tty").touch()
-    terminal = Terminal(device=str(tmp_path / "tty"))
+    terminal = SessionTerminal(device=str(tmp_path / "tty"))
     press_a_key(terminal, at=NOW - 60)
     return terminal
 

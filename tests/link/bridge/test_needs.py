@@ -11,7 +11,7 @@ from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
 from runtend.link.link import Link
 from runtend.link.sessions.raw_events import RawNeeds, RawTurnEnd, RawUserMessage
-from runtend.protocol.events import Terminal
+from runtend.protocol.events import SessionTerminal
 from runtend.protocol.messages import STEERS_IGNORED, Message
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
@@ -89,7 +89,7 @@ def test_a_key_in_its_terminal_is_a_look_at_a_long_turn(host, monkeypatch):
         monkeypatch.setattr(f"runtend.{module}.LONG_TURN_S", 0)
     keyboard, device = pty.openpty()
     os.utime(device, (0, 0))
-    monkeypatch.setattr("runtend.link.bridge.opening.terminal_of", lambda _: Terminal(device=os.ttyname(device)))
+    monkeypatch.setattr("runtend.link.bridge.opening.terminal_of", lambda _: SessionTerminal(device=os.ttyname(device)))
     monkeypatch.setattr("runtend.link.sessions.terminal.REDRAW_S", -2)  # A terminal's times are in whole seconds.
     host.open()
     host.tell(REQUEST, RawTurnEnd())

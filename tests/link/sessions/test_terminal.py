@@ -8,7 +8,7 @@ import pytest
 
 from runtend.link.sessions.raw_events import RawTurnEnd
 from runtend.link.sessions.terminal import Lookout, terminal_of
-from runtend.protocol.events import Terminal
+from runtend.protocol.events import SessionTerminal
 from runtend.protocol.status import LONG_TURN_S
 
 AN_HOUR_AGO = time.time() - 3600
@@ -24,7 +24,7 @@ def terminal():
 
 
 def after_a_turn(device, seconds):
-    lookout = Lookout(Terminal(device=os.ttyname(device)))
+    lookout = Lookout(SessionTerminal(device=os.ttyname(device)))
     lookout.hear(RawTurnEnd(awake_s=seconds), AN_HOUR_AGO + seconds)
     return lookout
 
@@ -58,5 +58,5 @@ def test_a_process_gives_its_terminal_and_its_tmux_pane(terminal):
         os.read(terminal[0], 1)
         found = terminal_of(host.pid)
         host.kill()
-    assert found == Terminal(device=os.ttyname(device), tmux_socket="/tmp/a,b/default", tmux_pane="%3")
+    assert found == SessionTerminal(device=os.ttyname(device), tmux_socket="/tmp/a,b/default", tmux_pane="%3")
     assert terminal_of(host.pid) is None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runtend.cli.review.errors.fixes import fix_of
-from runtend.cli.review.past import Past, PastCall
+from runtend.cli.review.past import PastCall, PastSession
 from runtend.cli.review.stretch import LONGEST_PAUSE_S
 from runtend.cli.review.waits import waited_between
 from runtend.detect.sessions.observations.reading import read_step
@@ -51,7 +51,7 @@ class Sighting:
         return " ".join(words(shorten_paths(_SNAPSHOT.sub("", self.error))))
 
 
-def sightings_in(past: Past) -> Iterator[Sighting]:
+def sightings_in(past: PastSession) -> Iterator[Sighting]:
     for index, ran in enumerate(past.calls):
         error = _error_of(ran)
         if clue(error):  # Otherwise it says too little to be known again.
@@ -112,7 +112,7 @@ def _shells_complaint(ran: PastCall) -> str:
     return ""
 
 
-def _cost_s(ran: PastCall, later: list[PastCall], past: Past) -> Seconds:
+def _cost_s(ran: PastCall, later: list[PastCall], past: PastSession) -> Seconds:
     """Count the failed call, and the model's thought until its next one. The real cost may be more."""
     if not later:
         return ran.ran_s

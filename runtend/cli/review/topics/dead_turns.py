@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from runtend.cli.review.past import Past
+from runtend.cli.review.past import PastSession
 from runtend.cli.review.stretch import BLOCKED, Stretch
 from runtend.cli.review.topics.topic import Topic
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     if past.is_a_subagent:
         return  # Its parent hears of the failure, and goes on.
     for wait in past.waits:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from runtend.cli.review.past import Past
+from runtend.cli.review.past import PastSession
 from runtend.cli.review.stretch import Stretch
 from runtend.cli.review.topics.topic import Topic
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     for steer in past.steers:
         if not steer.is_about_a_loop:
             yield steer.as_stretch("false_claim")

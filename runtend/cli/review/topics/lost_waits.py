@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 
 from runtend.cli.replay.log import LogReplay
-from runtend.cli.review.past import Past, PastCall
+from runtend.cli.review.past import PastCall, PastSession
 from runtend.cli.review.stretch import Stretch
 from runtend.cli.review.topics.topic import Topic
 from runtend.detect.jobs.kinds import meaning_of
@@ -22,7 +22,7 @@ MAX_COMMAND_CHARS = 2000
 EVIDENCE_LINES = 2
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     for ran in past.calls:
         trouble = trouble_in_output(ran, past)
         if trouble:
@@ -30,7 +30,7 @@ def find(past: Past) -> Iterator[Stretch]:
             yield Stretch("wait", trouble.cause, trouble.summary, evidence, ran.line, ran.result.at, ran.ran_s)
 
 
-def trouble_in_output(ran: PastCall, past: Past) -> Message | None:
+def trouble_in_output(ran: PastCall, past: PastSession) -> Message | None:
     """Return what the job rules would have said of a long command, if that made the wait a lost one."""
     call = ran.call
     if ran.ran_s < LONG_WAIT_S or not call.shell or call.backgrounds or not does_work(call.text):

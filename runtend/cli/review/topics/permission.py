@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from runtend.cli.review.past import Past
+from runtend.cli.review.past import PastSession
 from runtend.cli.review.stretch import BLOCKED, Stretch
 from runtend.cli.review.topics.topic import Topic
-from runtend.cli.review.waits import Wait
+from runtend.cli.review.waits import PastWait
 from runtend.hosts.registry import HOSTS
 from runtend.text.calls import Call, read_call
 from runtend.text.commands.naming import asking_commands, command_name, is_harmless
@@ -21,13 +21,13 @@ EDITS = "file edits"
 REFUSED = "it waited for permission, which was refused"
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     for wait in past.waits:
         if wait.need == "permission":
             yield _stretch(wait)
 
 
-def _stretch(wait: Wait) -> Stretch:
+def _stretch(wait: PastWait) -> Stretch:
     summary = "it waited for permission"
     if wait.refused:
         summary = REFUSED

@@ -8,7 +8,7 @@ Example, with nothing changed in between:
 
 from collections.abc import Iterator
 
-from runtend.cli.review.past import Past, PastCall
+from runtend.cli.review.past import PastCall, PastSession
 from runtend.cli.review.stretch import Stretch
 from runtend.cli.review.topics.topic import Topic
 from runtend.text.calls import is_bookkeeping
@@ -20,7 +20,7 @@ SLOW_S = 10
 COMMAND_CHARS = 300
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     earlier: dict[tuple[str, ...], PastCall] = {}  # The latest run of each check, since anything last changed.
     for ran in past.calls:
         run = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runtend.cli.review.past import Past, PastCall
+from runtend.cli.review.past import PastCall, PastSession
 from runtend.cli.review.stretch import Stretch
 from runtend.cli.review.topics.lost_waits import trouble_in_output
 from runtend.cli.review.topics.topic import Topic
@@ -18,7 +18,7 @@ TIMED_OUT = "timed_out"
 TIMEOUTS_EXIT_CODE = 124
 
 
-def find(past: Past) -> Iterator[Stretch]:
+def find(past: PastSession) -> Iterator[Stretch]:
     for ran in past.calls:
         if ran.hit_its_limit and ran.ran_s >= SHORTEST_S and not trouble_in_output(ran, past):
             yield _stretch(ran, *_why(ran))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from runtend.cli.review.past import Past
+from runtend.cli.review.past import PastSession
 from runtend.cli.review.stretch import Stretch
 
 # A topic's evidence is of calls, of calls with their results, or of words that must be kept whole.
@@ -20,7 +20,7 @@ class Topic:
     name: str  # As `--json` gives it.
     one: str  # What one of them is called, and then several.
     many: str
-    find: Callable[[Past], Iterable[Stretch]]
+    find: Callable[[PastSession], Iterable[Stretch]]
     step: str  # The one step that would help.
     quotes: Quoted = "words"
     has_several_causes: bool = False  # Then each example says which it has.

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from runtend.detect.escalation.alerts import Escalated
-from runtend.detect.escalation.waits import NEEDS_YOU, Wait
+from runtend.detect.escalation.waits import NEEDS_YOU, WaitingSession
 from runtend.monitor.store.connection.backend import Backend
 from runtend.monitor.store.limits import ALARM_LEASE_S
 from runtend.monitor.store.refs import make_ref, session_stream
@@ -27,7 +27,7 @@ _UNTOLD = Escalated(told=[], attempts=0)
 class WaitsLease(leases.Lease):
     """Its ref is a user's name."""
 
-    waits: list[Wait]
+    waits: list[WaitingSession]
 
 
 class Waits:
@@ -72,7 +72,7 @@ class Waits:
         """Leave a line for the session's link. It is dropped if the link does not take it soon."""
         self._backend.run("show_on_desktop", make_ref(user, session), line)
 
-    def _wait(self, record: SessionRecord, fields: list[Any]) -> Wait | None:
+    def _wait(self, record: SessionRecord, fields: list[Any]) -> WaitingSession | None:
         if not record.card:
             return None
         wait_id, began, stored_so_far, retry_at, unread_since = fields
@@ -81,7 +81,7 @@ class Waits:
             so_far = _ESCALATED.validate_json(stored_so_far)
 
         now = self._backend.now()
-        return Wait(
+        return WaitingSession(
             id=wait_id,
             opened=record.opened,
             card=record.card,
