@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from runtend.protocol.checks import LOST_AFTER_S
 from runtend.protocol.events import Seconds, Timestamp
-from runtend.protocol.status import SILENT_AFTER_S, SessionCard, SessionSummary, WatchSummary
+from runtend.protocol.session_card import SILENT_AFTER_S, SessionCard
+from runtend.protocol.status import SessionSummary, WatchSummary
 
 QUIET_AT_START_S = 60  # A job that has printed nothing needs attention only after this long.
 LOST_MATTERS_S = 24 * 3600  # A session that vanished in mid-turn is news the next morning, but not all week.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from runtend.protocol.session_card import SessionCondition
 from runtend.protocol.setting_types import ANY_CASE
-from runtend.protocol.status import SessionCondition
 
 if TYPE_CHECKING:
     from typing_extensions import Self

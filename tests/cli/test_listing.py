@@ -11,7 +11,8 @@ from runtend.cli.top.board import Board, Detail
 from runtend.cli.top.screen import draw
 from runtend.cli.top.tmux import NoJumpError, find_pane
 from runtend.protocol.events import SessionTerminal
-from runtend.protocol.status import Glance, SessionCard, SessionPage, SessionSummary
+from runtend.protocol.session_card import SessionCard
+from runtend.protocol.status import Glance, SessionPage, SessionSummary
 
 NOW = 1_800_000_000
 AWKWARD = "修复结账页面的错误 \x1b[2J\x1b]0;title\x07 <b>[bold]{0}</b>\te\u0301\n" * 4

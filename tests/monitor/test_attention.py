@@ -10,7 +10,8 @@ from runtend.monitor.store.refs import session_stream
 from runtend.protocol.attention import LOST_MATTERS_S, in_order, standing_of
 from runtend.protocol.events import Milestone, Needs, Said, TurnEnd
 from runtend.protocol.filters import Filter
-from runtend.protocol.status import LONG_TURN_S, SILENT_AFTER_S, Overview, SessionCondition
+from runtend.protocol.session_card import LONG_TURN_S, SILENT_AFTER_S, SessionCondition
+from runtend.protocol.status import Overview
 from tests.monitor.test_finding import found
 
 

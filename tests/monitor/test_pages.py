@@ -9,7 +9,7 @@ from markupsafe import Markup
 from runtend.monitor.store import keys
 from runtend.protocol.events import Milestone, Needs, Said, TurnEnd
 from runtend.protocol.messages import Receipt
-from runtend.protocol.status import LONG_TURN_S
+from runtend.protocol.session_card import LONG_TURN_S
 
 
 def visit(monitor, path="/", user="ada", admin=False):

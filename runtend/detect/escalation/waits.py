@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from runtend.detect.escalation.alerts import Escalated
 from runtend.protocol.attention import LOST_MATTERS_S
 from runtend.protocol.events import Seconds, SessionOpened
-from runtend.protocol.status import SessionCard
+from runtend.protocol.session_card import SessionCard
 
 NEEDS_YOU = "needs_you"  # The name to mute these alerts by.
 

@@ -13,7 +13,7 @@ from runtend.protocol.events import (
     ToolResult,
     TurnEnd,
 )
-from runtend.protocol.status import LONG_TURN_S, FinishedTurn, OpenNeed
+from runtend.protocol.session_card import LONG_TURN_S, FinishedTurn, OpenNeed
 from runtend.text.display import brief
 from runtend.text.normalising.volatile import steady
 

@@ -5,8 +5,9 @@ from runtend.detect.sessions.decide import Gate, cooldown_left, gate
 from runtend.detect.sessions.rules.failure_streak import FailureStreak, streak
 from runtend.detect.sessions.state import Session
 from runtend.protocol.events import Timestamp
+from runtend.protocol.session_card import SessionCard
 from runtend.protocol.settings import Settings
-from runtend.protocol.status import SessionCard, SteerStatus, StepStatus, Supervision
+from runtend.protocol.status import SteerStatus, StepStatus, Supervision
 from runtend.text.display import brief, clip_call
 
 SHOWN_STEPS = 20

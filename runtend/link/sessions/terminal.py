@@ -7,7 +7,7 @@ import psutil
 
 from runtend.link.sessions.raw_events import RawEvent, RawTurnEnd, RawUserMessage
 from runtend.protocol.events import SessionTerminal, Timestamp
-from runtend.protocol.status import LONG_TURN_S
+from runtend.protocol.session_card import LONG_TURN_S
 from runtend.system.tty import terminal_device
 
 REDRAW_S = 2  # A host may query its terminal as it redraws, and the answer is input too.

@@ -1,7 +1,8 @@
 """The colour of each state, as a class of the style sheet. Only what is seen to be working well is green."""
 
 from runtend.detect.jobs.health import BAD_ENDS
-from runtend.protocol.status import Health, SessionCondition, SessionSummary, TeamWatch, WatchSummary
+from runtend.protocol.session_card import SessionCondition
+from runtend.protocol.status import Health, SessionSummary, TeamWatch, WatchSummary
 
 PLAIN = ""
 _OF_A_JOB: dict[Health, str] = {"ok": "good", "trouble": "bad", "ended": PLAIN}

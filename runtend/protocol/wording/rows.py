@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from runtend.protocol.attention import Listed, Standing, Urgency, is_yet_to_print, standing_of
 from runtend.protocol.events import Seconds, Timestamp
-from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionCard, SessionSummary, TeamWatch, WatchSummary
+from runtend.protocol.session_card import SessionCard
+from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionSummary, TeamWatch, WatchSummary
 from runtend.protocol.wording.phrases import job_name, muted, session_name, session_state
 from runtend.text.display import brief, clip, counted
 

@@ -9,7 +9,7 @@ import pytest
 from runtend.link.sessions.raw_events import RawTurnEnd
 from runtend.link.sessions.terminal import Lookout, terminal_of
 from runtend.protocol.events import SessionTerminal
-from runtend.protocol.status import LONG_TURN_S
+from runtend.protocol.session_card import LONG_TURN_S
 
 AN_HOUR_AGO = time.time() - 3600
 

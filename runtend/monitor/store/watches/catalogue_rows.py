@@ -12,7 +12,8 @@ from runtend.monitor.store.watches.records import SessionRecord, WatchRecord
 from runtend.monitor.store.watches.summaries import session_summary, watch_summary
 from runtend.protocol.attention import Urgency, is_yet_to_print, next_change, standing_of
 from runtend.protocol.events import Mode, Timestamp
-from runtend.protocol.status import SessionCard, WatchSummary
+from runtend.protocol.session_card import SessionCard
+from runtend.protocol.status import WatchSummary
 from runtend.protocol.wording.phrases import NEEDS
 
 STILL_RUNNING = 1e18  # As a watch's `until`, it sorts a live watch before any that has ended.

@@ -16,7 +16,8 @@ from runtend.protocol.checks import LOST_AFTER_S, Check
 from runtend.protocol.events import Mode, SessionOpened, Started, Timestamp
 from runtend.protocol.messages import Message
 from runtend.protocol.mutes import Mute, Mutes
-from runtend.protocol.status import MessageStatus, SessionCard, SessionCondition
+from runtend.protocol.session_card import SessionCard, SessionCondition
+from runtend.protocol.status import MessageStatus
 
 _RECEIPT_FIELDS = ("receipt", "at", "seen_at")
 _END_SEEN = "1"

@@ -14,7 +14,7 @@ from runtend.monitor.store.work import leases
 from runtend.protocol.events import Mode, Seconds, Timestamp
 from runtend.protocol.messages import Message, plan_delivery
 from runtend.protocol.mutes import Mutes
-from runtend.protocol.status import SessionCard
+from runtend.protocol.session_card import SessionCard
 
 
 @dataclass(frozen=True)
