@@ -3,10 +3,9 @@
 import time
 from pathlib import Path
 
-from rich.cells import cell_len, chop_cells, set_cell_size
-
 from runtend.cli.review.reading import EARLIEST_REAL_TIME
 from runtend.protocol.events import Timestamp
+from runtend.text.columns import start_of, width_of, wrap
 from runtend.text.display import printable, shorten_paths
 
 QUOTED_LINES = 3
@@ -23,7 +22,7 @@ class Page:
 
     def row(self, text: str) -> None:
         """Add one line of our own, as it is spaced."""
-        self.lines.append(set_cell_size(text, self._width).rstrip())
+        self.lines.append(start_of(text, self._width).rstrip())
 
     def paragraph(self, text: str, indent: str = "", hanging: str | None = None) -> None:
         """Add a text over as many lines as it needs. `hanging` begins each line after the first."""
@@ -44,10 +43,10 @@ class Page:
         """Add a command on one line. Its start says what it is, and its end how it was filtered."""
         room = self._width - len(indent)
         text = " ".join(printable(text).split())
-        if cell_len(text) > room:
+        if width_of(text) > room:
             text = shorten_paths(text)
-        if cell_len(text) > room:
-            head = set_cell_size(text, room // 2)
+        if width_of(text) > room:
+            head = start_of(text, room // 2)
             text = head + _end_of(text, room - room // 2)
         self.lines.append(indent + text)
 
@@ -60,25 +59,25 @@ class Page:
             parts.append(_end_of(printable(project), PROJECT_CELLS))
         start = indent + "".join(f"{part}  " for part in parts)
         path = printable(f"{_from_home(file)}:{event + 1}")
-        self.lines.append(start + _end_of(path, self._width - cell_len(start)))
+        self.lines.append(start + _end_of(path, self._width - width_of(start)))
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    """Wrap by cells, which `textwrap` cannot: a Chinese character takes two."""
+    """Wrap between words, and break only a word that is longer than a line."""
     lines: list[str] = []
     for word in printable(text).split():
-        if lines and cell_len(f"{lines[-1]} {word}") <= width:
+        if lines and width_of(f"{lines[-1]} {word}") <= width:
             lines[-1] += f" {word}"
         else:
-            lines += chop_cells(word, width)
+            lines += wrap(word, width, indent=0)
     return lines
 
 
 def _end_of(text: str, width: int) -> str:
-    if cell_len(text) <= width:
+    if width_of(text) <= width:
         return text
     end = text[-width:]
-    while end and cell_len(end) >= width:
+    while end and width_of(end) >= width:
         end = end[1:]
     return f"…{end}"
 
