@@ -47,6 +47,7 @@ class CodexSession(HostSession):
         self._prompts = DaemonPrompts()
         self._subagent_prompts = SubagentPrompts()
         self._hooked_prompt = HookedPrompt(self._codex, self._transcript)
+        self._dismissable_prompt = DismissablePrompt(self._transcript.questions, terminal=None)
         self._telling = Telling()
 
     def attach(self, hook: Hook) -> CodexTranscript | None:
@@ -56,10 +57,8 @@ class CodexSession(HostSession):
         if self._presence.disabled:
             return None
 
-        terminal = None
         if not self._is_one_turn:  # `codex exec` takes no answers.
-            terminal = terminal_of(self.shown_by())
-        self._dismissable_prompt = DismissablePrompt(self._transcript.questions, terminal)
+            self._dismissable_prompt = DismissablePrompt(self._transcript.questions, terminal_of(self.shown_by()))
 
         self._subscription = Subscription(
             self._home, hook.caller, self._commands, self._prompts, self._subagent_prompts, self.report
