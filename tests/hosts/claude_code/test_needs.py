@@ -19,7 +19,7 @@ from tests.support.terminals import ClaudeCode
 from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 
-pytestmark = [pytest.mark.host, pytest.mark.xdist_group("claude-code-needs")]
+pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("claude-code-needs")]
 
 ASKING = json.dumps({"permissions": {"ask": ["Bash(mkdir:*)", "Read"]}})
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0"}

@@ -12,7 +12,7 @@ from tests.support.terminals import Codex
 from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.slow, pytest.mark.host]
 
 CODE_MODE = ("--model", "gpt-6.2-sol")
 PLAN = "Here it is.\n<proposed_plan>\n# Move to Postgres\n- Add a table\n</proposed_plan>"
