@@ -400,7 +400,7 @@ def test_a_prompt_that_its_host_was_killed_at_is_gone_once_the_session_is_resume
     desk.wait(10)
     resumed = monitor.session(name=killed.id)
     desk.wait(100)
-    assert (resumed.status()["state"], letters) == ("idle", [])
+    assert (resumed.status()["needs"], letters) == (None, [])
 
 
 def test_a_prompt_that_outlasts_its_link_is_still_one_need(desk, monitor, letters):
@@ -432,3 +432,10 @@ def test_only_a_session_with_an_agent_loses_contact(monitor, host, state):
     monitor.session().send(SessionOpened(at=monitor.now, session="other", host=host))
     monitor.advance(60)
     assert monitor.api.get("/v1/sessions/other", headers=monitor.headers("ada")).json()["state"] == state
+
+
+def test_a_link_that_restarts_in_mid_turn_costs_no_steer(desk, monitor):
+    session = desk.agent(mode="act")
+    session.explore(12)
+    session.fail()
+    assert monitor.session(name=session.id).causes("steer") == ["failure_streak"]

@@ -106,10 +106,10 @@ def _happened(session: Session, event: SessionEvent, settings: SupervisorSetting
     session.person.hear(event, jobs_are_running=session.waiting.busy)
     session.now = event.at
     session.tokens += event.tokens
+    if event.type == "reopened" and session.ended:  # Otherwise only its link may be new, and its turn go on.
+        session.yielded = True
     if not _only_ends_a_wait(event):  # Such news may trail the session's end.
         session.ended = event.type == "session_end"
-    if event.type == "reopened":
-        session.yielded = True  # A turn that its host was killed in has no end.
     if not isinstance(event, Needs | Milestone | Missed):
         session.events += 1
 
