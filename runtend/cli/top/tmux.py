@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from runtend.errors import RuntendError
 from runtend.link.sessions.open_sessions import opened_here_at
+from runtend.link.sessions.terminal import tmux_socket_in
 from runtend.protocol.attention import Listed
 from runtend.protocol.status import SessionSummary, WatchSummary
 from runtend.system.home import Home
@@ -28,7 +29,7 @@ class Pane(NamedTuple):
 
     @property
     def is_on_our_server(self) -> bool:
-        return os.environ.get("TMUX", "").rsplit(",", 2)[0] == self.socket
+        return tmux_socket_in(os.environ) == self.socket
 
     def command(self, name: str, *arguments: str) -> list[str]:
         return ["tmux", "-S", self.socket, name, "-t", self.id, *arguments]

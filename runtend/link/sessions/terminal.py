@@ -1,6 +1,7 @@
 """The terminal in which a person sees a session, and whether they have been at it since a long turn ended."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -26,9 +27,13 @@ def terminal_of(pid: int | None) -> SessionTerminal | None:
     if not device:
         return None
 
-    # tmux sets this to its socket, its pid and a session's number, with commas between them.
-    socket = variables.get("TMUX", "").rsplit(",", 2)[0]
+    socket = tmux_socket_in(variables)
     return SessionTerminal(device=str(device), tmux_socket=socket, tmux_pane=variables.get("TMUX_PANE", ""))
+
+
+def tmux_socket_in(variables: Mapping[str, str]) -> str:
+    """tmux sets its variable to its socket, its pid and a session's number, with commas between them."""
+    return variables.get("TMUX", "").rsplit(",", 2)[0]
 
 
 def has_had_input(terminal: SessionTerminal, since: Timestamp) -> bool:
