@@ -20,6 +20,7 @@ MAX_LINES = 2000
 MAX_TEXT = 4000
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
+MAX_ADDRESSES = 8
 MAX_PAUSE_S = 1
 MAX_CALM_PAUSE_S = 8
 BEHIND_AFTER_S = 30  # Events that wait longer mean that the monitor is failing.
@@ -72,11 +73,19 @@ class SessionOpened(Event):
 class Acknowledged(Event):
     type: Literal["receipt"] = "receipt"
     message: Id
-    receipt: Literal["delivered", "seen"]
+    receipt: Literal["delivered", "seen", "withdrawn"] = Field(description="The last is for what was no longer news")
 
 
 class JobEvent(Event):
     watch: WatchId
+
+
+class Goal(Model):
+    """What someone waits for a job to reach: a line, a port, or whichever comes first. With neither, it is its end."""
+
+    id: Id
+    until: Text = Field(default="", description="The pattern of the line, masked. Only the link matches it")
+    ready: bool = Field(default=False, description="One of its processes listens on a TCP port")
 
 
 class Started(JobEvent):
@@ -105,6 +114,7 @@ class Started(JobEvent):
     notify: bool = Field(default=False, description="Its owner wants to hear of any end")
     foreground: bool = Field(default=False, description="An agent can do nothing until it returns")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
+    goal: Goal | None = Field(default=None, description="It replaces an earlier goal with another id")
 
     @property
     def is_trial(self) -> bool:
@@ -168,6 +178,13 @@ class Heartbeat(JobEvent):
     scheduled: Scheduled | None = None
 
 
+class Reached(JobEvent):
+    type: Literal["reached"] = "reached"
+    goal: Id
+    line: Text = Field(default="", description="The one that matched, unless it must stay on the job's machine")
+    addresses: list[Name] = Field(default=[], max_length=MAX_ADDRESSES, description="Where the job listens")
+
+
 class Ended(JobEvent):
     type: Literal["ended"] = "ended"
     how: Literal["exited", "interrupted", "vanished", "detached", "abandoned", "stopped"]
@@ -178,6 +195,7 @@ class Ended(JobEvent):
     unattended: bool = Field(default=False, description="Nobody can be at its terminal")
     out_of_memory: bool | None = Field(default=None, description="Whether the kernel's killer had just struck")
     confirmed: bool | None = Field(default=None, description="Whether the success pattern was seen, if one was given")
+    unheard: bool = Field(default=False, description="Its agent takes it to be running, and its host will not say")
 
 
 class InSession(Event):
@@ -244,7 +262,7 @@ class Missed(InSession):
     count: int = Field(ge=0, lt=2**48, description="Events that were dropped here")
 
 
-LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Ended
+LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Reached | Ended
 SessionEvent = Said | ToolResult | Todo | TurnEnd | Needs | Milestone | HostNotice | Missed
 SESSION_EVENT_TYPES = (
     "user_message",

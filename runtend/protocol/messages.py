@@ -28,6 +28,7 @@ PENDING: set[Receipt] = {"queued", "delivered"}  # With these, it is in its sess
 STOP_ORDER = "stop_order"
 STEERS_IGNORED = "steers_ignored"
 OVER_BUDGET = "over_budget"
+GOAL_REACHED = "goal_reached"
 FOR_THE_PERSON = (STEERS_IGNORED, OVER_BUDGET)
 
 MAX_CHARS = 1500
@@ -48,6 +49,8 @@ class Message(Model):
     text: str = Field(description="The whole message, ready to show")
     follows: str | None = Field(default=None, description="The notice whose trouble this one says is over")
     once: bool = Field(default=False, description="Its cause is shared by all of a session's watches")
+    awaited: bool = Field(default=False, description="It was asked for, so no mode or mute holds it back")
+    ended_job: str = Field(default="", description="The host's job whose end is all its news. The agent may see that")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ def plan_delivery(message: Message, mode: Mode, mutes: Mutes) -> Delivery:
 
 
 def _first_receipt(message: Message, mode: Mode, mutes: Mutes) -> Receipt:
+    if message.awaited:
+        return "queued"
     if mode == "observe" and message.kind != "notice":
         return "observed"
     # A job is never stopped without a word.
@@ -96,11 +101,15 @@ class Mail(Model):
     surface: SurfaceChoices | None = Field(default=None, description="If they differ from the link's")
 
 
+def first_line(kind: Kind, message_id: str, summary: str) -> str:
+    return f"[runtend] {kind} {message_id}: {summary}"
+
+
 def render(
     kind: Kind, message_id: str, summary: str, context: Sequence[str], evidence: Sequence[str], footer: str
 ) -> str:
     """Return a message's text. Its evidence is quoted, and cut to fit."""
-    head = [f"[runtend] {kind} {message_id}: {summary}", *context]
+    head = [first_line(kind, message_id, summary), *context]
     lines = evidence[-MAX_QUOTED_LINES:]
     if lines:
         room = MAX_CHARS - len("\n".join([*head, UNTRUSTED, footer])) - 1

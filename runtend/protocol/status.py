@@ -7,6 +7,7 @@ from pydantic import Field
 from runtend.protocol.checks import Check
 from runtend.protocol.events import (
     BEHIND_AFTER_S,
+    Goal,
     Mode,
     Need,
     Scheduled,
@@ -135,6 +136,8 @@ class WatchStatus(WatchSummary):
     consecutive_failures: int
     judge_tokens: int
     stoppable: bool
+    goal: Goal | None = Field(default=None, description="What someone still waits for it to reach")
+    crash: list[str] = Field(default=[], description="The error of a server that is down while its reloader lives")
     checks: list[Check] = Field(description="The last three, newest first")
     messages: list[MessageStatus]
     tail: list[str] = Field(description="Untrusted job output")

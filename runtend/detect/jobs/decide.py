@@ -4,7 +4,7 @@ from runtend.detect.jobs import kinds
 from runtend.detect.jobs.judge import stopping
 from runtend.detect.jobs.judge.asking import signs
 from runtend.detect.jobs.state import Watch
-from runtend.detect.jobs.telling import incidents, notices
+from runtend.detect.jobs.telling import goals, incidents, notices
 from runtend.detect.jobs.telling.endings import Ending
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
@@ -35,6 +35,7 @@ def decide(watch: Watch, settings: Settings, mode: Mode, mutes: Mutes = NO_MUTES
             notices.review_end(watch, out)
     else:
         notices.review(watch, out)
+    goals.review(watch, out)
     return out
 
 

@@ -7,7 +7,18 @@ from runtend.detect.jobs.judge.advice import concern
 from runtend.detect.jobs.observations.line import LineParser
 from runtend.detect.jobs.state import Incident, SourceState, Watch
 from runtend.protocol.checks import ABANDON_AFTER_S, LOST_AFTER_S, Asked, ContactLost, StreamEvent, Verdict
-from runtend.protocol.events import Ended, Gap, Heartbeat, JobEvent, Output, Seconds, SourceChanged, Started, Timestamp
+from runtend.protocol.events import (
+    Ended,
+    Gap,
+    Heartbeat,
+    JobEvent,
+    Output,
+    Reached,
+    Seconds,
+    SourceChanged,
+    Started,
+    Timestamp,
+)
 from runtend.protocol.feedback import Rated
 from runtend.protocol.limits import MAX_FILES
 from runtend.protocol.settings import Settings
@@ -92,6 +103,9 @@ def _link_event(watch: Watch, event: JobEvent, table: Table) -> None:
     match event:
         case Started():
             watch.spec = event
+            watch.goal.aim_at(event.goal)
+        case Reached():
+            watch.goal.hear(event)
         case Output():
             _output(watch, event, table)
         case Gap():

@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 
 from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.detection import VERSION, JobDetection
+from runtend.detect.jobs.goal import GoalState
 from runtend.detect.jobs.history.baselines import Baseline
 from runtend.detect.jobs.judge.advice import Advice
 from runtend.detect.jobs.kinds import meaning_of, spoils_the_run
@@ -88,6 +89,7 @@ class Watch:
     incidents: list[Incident] = field(default_factory=list)
     last_incident: Incident | None = None
     notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
+    goal: GoalState = field(default_factory=GoalState)
     messages_made: int = 0
     summary: str = ""  # What the session's supervisor was last told.
     alarms: list[str] = field(default_factory=list)  # The ids of those that stand.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runtend.protocol.events import Batch, Output
+from runtend.protocol.events import Batch, Output, Reached
 from runtend.text.output.errors import hints_at_trouble
 from runtend.text.output.prompts import hints_at_a_prompt
 
@@ -17,4 +17,5 @@ def looks_wrong(lines: Sequence[str], pending: str = "") -> bool:
 
 def urgent_watches(batch: Batch) -> set[str]:
     outputs = [event for event in batch.events if isinstance(event, Output)]
-    return {output.watch for output in outputs if looks_wrong(output.lines, output.pending)}
+    awaited = {event.watch for event in batch.events if isinstance(event, Reached)}
+    return awaited | {output.watch for output in outputs if looks_wrong(output.lines, output.pending)}

@@ -13,6 +13,7 @@ from runtend.protocol.events import (
     InSession,
     Milestone,
     Needs,
+    Reached,
     Seconds,
     SessionOpened,
     Started,
@@ -20,7 +21,7 @@ from runtend.protocol.events import (
 )
 
 # Someone may be waiting for these, so no pause holds them.
-AWAITED = Started | Ended | Acknowledged | Milestone | Needs | SessionOpened
+AWAITED = Started | Reached | Ended | Acknowledged | Milestone | Needs | SessionOpened
 CALM_OUTPUT_S = 1  # However idle the monitor, a progress bar is not worth ten requests a second.
 ALERT_S = 10  # Rules often need the pause after a line that looks wrong, and they learn of time only from events.
 ALERT_HEARTBEAT_S = 1

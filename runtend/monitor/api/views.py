@@ -1,9 +1,10 @@
 """Turns a watch's summary and state into what status shows of it."""
 
 from runtend.detect.jobs.history.earlier_runs import compare
+from runtend.detect.jobs.obstacles import crashed_server
 from runtend.detect.jobs.state import Incident, Watch
 from runtend.protocol.checks import Check
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Goal, Timestamp
 from runtend.protocol.status import (
     IncidentStatus,
     MessageStatus,
@@ -54,10 +55,25 @@ def watch_status(
         consecutive_failures=watch.check_failures,
         judge_tokens=watch.advice.tokens,
         stoppable=watch.spec.stop_to is not None,
+        goal=_open_goal(watch),
+        crash=_crash(watch),
         checks=checks,
         messages=messages,
         tail=watch.tail.lines[-SHOWN_LINES:],
     )
+
+
+def _open_goal(watch: Watch) -> Goal | None:
+    if watch.ended:
+        return None
+    return watch.goal.open
+
+
+def _crash(watch: Watch) -> list[str]:
+    crash = crashed_server(watch)
+    if not crash:
+        return []
+    return crash.evidence
 
 
 def _sources(watch: Watch) -> list[SourceStatus]:

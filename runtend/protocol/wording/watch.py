@@ -3,6 +3,7 @@
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, Seconds, Timestamp
 from runtend.protocol.status import SourceStatus, WatchStatus
+from runtend.protocol.wording.goal import goal_words
 from runtend.protocol.wording.phrases import (
     INCIDENT_TITLES,
     ago,
@@ -90,6 +91,8 @@ def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
         "started": ago(watch.started_at, now),
         "last output": ago(watch.last_output_at, now),
     }
+    if watch.goal:
+        facts["waiting for"] = goal_words(watch.goal)
     if watch.progress is not None:
         facts["progress"] = percent(watch.progress)
     if watch.expected_end_at is not None:

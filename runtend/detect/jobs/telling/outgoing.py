@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.jobs.state import Incident, Watch
 from runtend.detect.jobs.telling.endings import ending
-from runtend.protocol.messages import MAX_QUOTED_LINES, Kind, Message, render
+from runtend.protocol.messages import MAX_QUOTED_LINES, Kind, Message, first_line, render
 from runtend.text.display import brief, clip, duration
 
 
@@ -56,6 +56,18 @@ class Outgoing:
             )
         )
         return message_id
+
+    def mark_awaited(self, message_id: str, words: str) -> None:
+        """Make one of these messages wake its agent in any mode, and put the words under its first line."""
+        for index, message in enumerate(self.send):
+            if message.id != message_id:
+                continue
+            kind = message.kind
+            if kind == "notice":
+                kind = "reminder"
+            _, _, rest = message.text.partition("\n")
+            text = "\n".join([first_line(kind, message.id, message.summary), words, rest])
+            self.send[index] = message.model_copy(update={"kind": kind, "text": text, "awaited": True, "ended_job": ""})
 
 
 def _describe_job(watch: Watch) -> str:

@@ -1,0 +1,81 @@
+"""Ends a wait for a job with one message, which says why. It was asked for, so it is sent in any mode."""
+
+from runtend.detect.jobs import kinds
+from runtend.detect.jobs.obstacles import Obstacle, crashed_server, out_of_sight
+from runtend.detect.jobs.state import Incident, Watch
+from runtend.detect.jobs.telling.outcome import outcome_of
+from runtend.detect.jobs.telling.outgoing import Outgoing
+from runtend.protocol.events import Goal, Reached
+from runtend.protocol.messages import GOAL_REACHED
+from runtend.protocol.wording.goal import goal_words, reached_words
+from runtend.text.output.stand_ins import IN_WORDS
+
+
+def review(watch: Watch, out: Outgoing) -> None:
+    """Call this last. If the digest already tells of the trouble or the end, that message ends the wait too."""
+    state = watch.goal
+    goal = state.open
+    if goal and state.reached:
+        state.message = _tell_reached(goal, state.reached, out)
+    elif goal:
+        state.message = _tell_not_reached(watch, goal, out)
+    # A recovery would otherwise take back the only word that the wait is over.
+    out.withdraw = [message for message in out.withdraw if message != state.message]
+
+
+def _tell_reached(goal: Goal, reached: Reached, out: Outgoing) -> str:
+    out.send = [message for message in out.send if message.cause != "job_succeeded"]  # This message says so too.
+    evidence = []
+    if not reached.addresses:
+        evidence = [reached.line or IN_WORDS]
+    message = out.say("reminder", GOAL_REACHED, reached_words(goal, reached.addresses), evidence=evidence)
+    out.mark_awaited(message, "The wait is over.")
+    return message
+
+
+def _tell_not_reached(watch: Watch, goal: Goal, out: Outgoing) -> str | None:
+    if watch.ended:
+        message = _tell_end(watch, out)
+    else:
+        message = _tell_obstacle(watch, goal, out)
+    if not message:
+        return None
+
+    if goal.until or goal.ready:
+        out.mark_awaited(message, f"This came first, and ends the wait for {goal_words(goal)}.")
+    else:
+        out.mark_awaited(message, "The wait is over.")
+    return message
+
+
+def _tell_end(watch: Watch, out: Outgoing) -> str | None:
+    end = outcome_of(watch)
+    if not end or (watch.spec.in_terminal and end.outcome == "interrupted"):
+        return None  # Whoever pressed Ctrl-C waits no more.
+    for message in out.send:
+        if message.session == watch.spec.session and not message.cause.startswith("source_"):
+            return message.id
+    return out.say("reminder", f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())
+
+
+def _tell_obstacle(watch: Watch, goal: Goal, out: Outgoing) -> str | None:
+    # That a command holds the agent's foreground does not keep it from its goal.
+    incidents = [incident for incident in watch.incidents if incident.finding.kind != kinds.NEVER_RETURNS]
+    troubles = [*map(_as_obstacle, incidents), crashed_server(watch)]
+    new = [trouble for trouble in troubles if trouble and trouble.key not in watch.goal.troubles_told]
+    watch.goal.note_told([trouble.key for trouble in new])
+
+    just_told = {message.id for message in out.send}
+    for trouble in new:
+        if trouble.key in just_told:
+            return trouble.key
+
+    obstacle = next(iter(new), None) or out_of_sight(watch, goal)
+    if not obstacle:
+        return None
+    return out.say("reminder", obstacle.cause, obstacle.summary, evidence=obstacle.evidence)
+
+
+def _as_obstacle(incident: Incident) -> Obstacle:
+    finding = incident.finding
+    return Obstacle(finding.kind, finding.summary, incident.message, finding.evidence)
