@@ -79,6 +79,7 @@ _INCIDENTAL_IN_COMPLAINT = re.compile(
 BLANKED = "1"  # In a skeleton, it stands for a number that is incidental.
 _DECORATION = dict.fromkeys([*_BAR_CHARACTERS, *_SPINNER_CHARACTERS, *b" \t|/\\-<>=#*.?", ord(BLANKED)])
 
+PREFIX_WITHIN = 300
 WILDCARD = "*"
 TEMPLATE_WORDS = 16
 TEMPLATE_WORD_CHARS = 24
@@ -90,6 +91,15 @@ def prefix_end(skeleton: str) -> int:
     if not prefix:
         return 0
     return prefix.end()
+
+
+def without_prefix(line: str) -> str:
+    """Return the program's own words in a line, as `prefix_end` finds them in its skeleton."""
+    parts = NUMBER.split(line[:PREFIX_WITHIN])  # Words and numbers take turns in it.
+    skeleton = "0".join(parts[::2])
+    end = prefix_end(skeleton)
+    numbers = parts[1::2][: skeleton.count("0", 0, end)]
+    return line[end - len(numbers) + len("".join(numbers)) :]
 
 
 def blank_incidental(skeleton: str, *, complaint: bool = False) -> str:

@@ -1,4 +1,4 @@
-"""How test runners say that tests failed or passed.
+"""How test runners and builds say that they failed or passed.
 
 A job is reported only for the summary of a whole run, since a run goes on after one test has failed. An agent's
 result may have been cut or filtered, so there a count of failures, or one test's verdict, is enough as well.
@@ -9,34 +9,85 @@ from typing import Any, NamedTuple
 
 
 class RunSummary(NamedTuple):
-    """The patterns for the line with which one runner ends a run."""
+    """The patterns for the line with which one program ends a run."""
 
     failed: str = ""
     passed: str = ""
+    in_parts: bool = False  # It prints one for each package, so a pass says nothing of the others.
 
 
-_SUMMARIES = {
-    "cargo": RunSummary(failed="^test result: FAILED", passed="^test result: ok"),
+TEST_RUNNERS = {
+    "bun": RunSummary(failed=r"^ +[1-9]\d* fail$", passed=r"^ +0 fail$"),
+    "cargo": RunSummary(failed="^test result: FAILED", passed="^test result: ok", in_parts=True),
     "ctest": RunSummary(failed="^The following tests FAILED", passed="^100% tests passed"),
-    "dotnet": RunSummary(failed="^Failed! +- Failed"),
-    "go": RunSummary(failed=r"^FAIL\t\S"),
+    "deno": RunSummary(failed=r"^FAILED \| \d+ passed", passed=r"^ok \| \d+ passed"),
+    "dotnet": RunSummary(failed="^Failed! +- Failed", passed="^Passed! +- Failed", in_parts=True),
+    "go": RunSummary(failed=r"^FAIL\t\S", passed=r"^ok  \t\S", in_parts=True),
     "jest and vitest": RunSummary(
-        failed=r"^\s*Tests:? +[1-9]\d* failed", passed=r"^\s*Tests:? +(\d+ \w+, )*\d+ passed"
+        failed=r"^\s*(Tests:?|Test Suites:|Test Files) +[1-9]\d* failed|^ +Errors  [1-9]\d* errors?$",
+        passed=r"^\s*Tests:? +(\d+ \w+, )*\d+ passed",
     ),
-    "maven": RunSummary(passed="Failures: 0, Errors: 0"),
     "mocha": RunSummary(failed=r"^ +[1-9]\d* failing$", passed=r"^ +\d+ passing \("),
-    "node": RunSummary(failed="^(#|ℹ) fail [1-9]", passed="^(#|ℹ) fail 0"),
-    "phpunit": RunSummary(failed="^FAILURES!"),
+    "node": RunSummary(failed="^(#|ℹ) (fail|cancelled) [1-9]", passed="^(#|ℹ) fail 0"),
+    "phpunit": RunSummary(failed="^(FAILURES|ERRORS)!$", passed=r"^OK \(\d+ tests?, "),
+    "playwright": RunSummary(failed=r"^  [1-9]\d* failed$", passed=r"^  \d+ passed \([\d.]+\w+\)$"),
     "pytest": RunSummary(
         failed=r"^(=+ )?(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+s",
         passed=r"^(=+ )?\d+ passed\b.* in [\d.]+s",
     ),
-    "rspec and minitest": RunSummary(failed=r"^\d+ (examples?|runs|tests),.* [1-9]\d* failures?"),
+    "rspec and minitest": RunSummary(
+        failed=r"^\d+ (examples?|runs|tests),.* [1-9]\d* (failures?|errors?)",
+        passed=r"^\d+ (examples?|runs|tests),.* 0 failures",
+    ),
+    "surefire": RunSummary(passed="Failures: 0, Errors: 0", in_parts=True),
     "unittest": RunSummary(failed=r"^FAILED \((failures|errors)=", passed=r"^OK( \(.*\))?$"),
     "xcodebuild": RunSummary(failed=r"\*\* TEST FAILED"),
 }
-RUN_FAILED = "|".join(summary.failed for summary in _SUMMARIES.values() if summary.failed)
-RUN_PASSED = "|".join(summary.passed for summary in _SUMMARIES.values() if summary.passed)
+# Gradle and Maven may run a failed test again, so only the build's verdict counts, and not their count of failures.
+BUILDS = {
+    "bazel": RunSummary(failed="^(ERROR|FAILED): Build did NOT complete"),
+    "cargo build": RunSummary(failed="^error: (could not compile|failed to run custom build)"),
+    "docker": RunSummary(failed="^ERROR: failed to (build|solve)"),
+    "gradle and ant": RunSummary(failed=r"^BUILD FAILED( in \d.*)?$", passed=r"^BUILD SUCCESSFUL\b"),
+    "make": RunSummary(failed=r"^\w*make(\[\d+\])?: \*\*\* .*(Error \d+|Stop\.)$"),
+    "maven": RunSummary(
+        failed=r"^(\[INFO\] )?BUILD FAILURE$|^\[ERROR\] Failed to execute goal ", passed=r"^(\[INFO\] )?BUILD SUCCESS$"
+    ),
+    "msbuild": RunSummary(failed=r"^Build FAILED\.$", passed=r"^Build succeeded\.$"),
+    "ninja": RunSummary(failed="^ninja: (build stopped|error)"),
+    "package managers": RunSummary(
+        failed=r"^npm (ERR!|error) (code \w+$|Lifecycle script )|^\s*ELIFECYCLE\s|^error Command failed with exit code"
+    ),
+    "xcodebuild build": RunSummary(failed=r"\*\* BUILD FAILED", passed=r"\*\* BUILD SUCCEEDED"),
+}
+# A dev server prints these too, and goes on. So they are verdicts only on a command that has ended.
+CHECKERS = {
+    "cc": RunSummary(failed=r"^[1-9]\d* errors? generated\.$|^(\d+ warnings? and )[1-9]\d* errors? generated\.$"),
+    "esbuild and javac": RunSummary(failed=r"^(\d+ warnings? and )?[1-9]\d* errors?$"),
+    "eslint": RunSummary(failed=r"^✖ \d+ problems? \([1-9]\d* errors?"),
+    "mypy, ruff and tsc": RunSummary(
+        failed=r"^Found [1-9]\d* errors?(\.$| in | \(\d+ fixed, [1-9])",
+        passed=r"^Success: no issues found|^All checks passed!$",
+    ),
+    "next": RunSummary(failed=r"^Failed to compile\.$|^> Build (failed because|error occurred)"),
+    "vite": RunSummary(failed=r"^error during build:$|^[✗x] Build failed in ", passed=r"^✓ built in "),
+    "webpack": RunSummary(
+        failed=r"^webpack .*compiled with [1-9]\d* errors?", passed=r"^webpack .*compiled successfully"
+    ),
+}
+SUMMARIES = TEST_RUNNERS | BUILDS | CHECKERS
+
+RUN_FAILED = "|".join(summary.failed for summary in TEST_RUNNERS.values() if summary.failed)
+RUN_PASSED = "|".join(summary.passed for summary in TEST_RUNNERS.values() if summary.passed)
+BUILD_FAILED = "|".join(summary.failed for summary in BUILDS.values())
+
+# These compilers print no summary when their output is piped, so one of their errors is their verdict.
+COMPILER_FAILED = (
+    r"^(\S.*(\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+: "  # `src/a.ts(3,7): error TS2322: `
+    r"|^\S+\.go:\d+:\d+: \S"  # `./main.go:6:2: undefined: x`
+    r"|^\S+\.(c|cc|cpp|cxx|h|hpp|m|swift):\d+:\d+: (fatal )?error: "  # `main.c:3:7: error: `
+    r"|^collect2: error: "
+)
 
 ONE_TEST_PASSED = (
     r"(^| \.\.\. ?)ok$"  # `test_sum (tests.Sum) ... ok`
@@ -48,7 +99,8 @@ COUNT_OF_FAILED = r"\b[1-9]\d* (?:failed|failing)|^# fail [1-9]"
 
 # An agent's result says that tests failed or passed with any of these.
 _ANY_FAILED = (
-    rf"{RUN_FAILED}|{COUNT_OF_FAILED}"
+    rf"{RUN_FAILED}|{BUILD_FAILED}|{COUNT_OF_FAILED}"
+    r"|^> There were failing tests"  # Gradle
     r"|\b[1-9]\d* (?:failures?\b|tests? failed|fail$)"  # `2 tests failed`
     r"|^(?:--- )?FAIL(?:ED)?\b"  # `--- FAIL: TestSum`
     r"|\b(?:Failures|Failed|FAIL): +[1-9]"  # `Tests run: 5, Failures: 1`
@@ -60,6 +112,7 @@ _ANY_PASSED = (
     r"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b"  # `12 tests passed`
     r"|^(?:ok|OK|PASS)\b"  # `PASS src/sum.test.js`
     r"|\b0 failures"  # `12 examples, 0 failures`
+    r"|\bBUILD SUCCESS"  # `BUILD SUCCESSFUL in 4s`
 )
 
 
@@ -69,7 +122,7 @@ def is_failed_run(line: str) -> bool:
 
 
 def verdict_of(output: str) -> bool | None:
-    """Return whether the tests passed, or None if the output does not say."""
+    """Return whether the tests or the build passed, or None if an agent's result does not say."""
     encoded = output.encode(errors="replace")
     if _compiled(_ANY_FAILED).search(encoded):
         return False

@@ -1,0 +1,55 @@
+"""A cause, and how it is put in a few lines."""
+
+from dataclasses import dataclass, field
+
+from runtend.text.display import brief, brief_error, printable
+
+LONGEST = 16  # Lines.
+WIDTH = 300
+NAMED_TESTS = 5
+NAME_CHARS = 120
+
+
+@dataclass(frozen=True)
+class Cause:
+    """All of its text is the job's, and so is untrusted."""
+
+    error: str = ""  # It is empty if the output names none.
+    before: list[str] = field(default_factory=list)  # With no error, these are the last lines.
+    after: list[str] = field(default_factory=list)
+    tests: list[str] = field(default_factory=list)  # The first that failed.
+    verdict: str = ""  # The runner's own.
+
+    @property
+    def headline(self) -> str:
+        """The one line that says the most, or "" if nothing in the output tells of a failure."""
+        return brief_error(self.error or self._tests_in_words() or self.verdict, WIDTH)
+
+    def lines(self, limit: int = LONGEST) -> list[str]:
+        """Return the headline, its context indented, the failed tests and the verdict. Context gives way first."""
+        facts = [brief_error(fact, WIDTH) for fact in (self.error, self._tests_in_words(), self.verdict) if fact]
+        facts = list(dict.fromkeys(facts))
+        context = self._context(max(limit - len(facts), 0))
+        return [*facts[:1], *context, *facts[1:]][:limit]
+
+    def _tests_in_words(self) -> str:
+        if not self.tests:
+            return ""
+        names = [brief(self.tests[0], NAME_CHARS)]
+        if len(self.tests) == 1:
+            return f"Failed test: {names[0]}"
+        for name in self.tests[1:NAMED_TESTS]:
+            if len("; ".join([*names, name])) < WIDTH - 30:
+                names.append(name)
+        words = f"Failed tests: {'; '.join(names)}"
+        if len(names) < len(self.tests):
+            words += "; and more"
+        return words
+
+    def _context(self, room: int) -> list[str]:
+        """Return the lines nearest to the error, in their order."""
+        from_before = min(len(self.before), max(room // 2, room - len(self.after)))
+        lines = [*self.before[len(self.before) - from_before :], *self.after[: room - from_before]]
+        lines = [printable(line.expandtabs(4)).rstrip() for line in lines]
+        margin = min((len(line) - len(line.lstrip()) for line in lines), default=0)
+        return [f"  {line[margin:]}" for line in lines]
