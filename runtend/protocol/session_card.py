@@ -8,7 +8,7 @@ from runtend.protocol.checks import LOST_AFTER_S
 from runtend.protocol.events import Need, Seconds, Timestamp
 from runtend.protocol.model import Model
 
-# `blocked` means that it `needs` something, and `finished` that a long turn is over and nobody has looked.
+# `blocked` means that it `needs` something, and `finished` that nobody has looked at a turn that deserves it.
 SessionCondition = Literal[
     "working", "blocked", "stuck", "silent", "finished", "idle", "lost_contact", "jobs_only", "ended"
 ]
@@ -23,11 +23,21 @@ class OpenNeed(Model):
     asked: str = Field(description="The command to allow, the question, or the error. Untrusted")
 
 
+class RefutedClaim(Model):
+    claim: str = Field(description="The sentence which says that the tests pass. Untrusted")
+    run: str = Field(description="Their last run, which failed. Untrusted")
+
+    @property
+    def evidence(self) -> list[str]:
+        return [self.run, f"reply: {self.claim}"]
+
+
 class FinishedTurn(Model):
     at: Timestamp
     worked_s: Seconds = Field(description="Apart from the time at prompts")
     reply: str = Field(description="The agent's last words. Untrusted")
-    awaited: bool = Field(description="It was long, the agent has nothing left running, and nobody has looked")
+    awaited: bool = Field(description="Its person would like to look at it, and has not")
+    false_claim: RefutedClaim | None = None
 
 
 class SessionCard(Model):
@@ -68,8 +78,16 @@ class SessionCard(Model):
         """An id for what the session waits for its person to do, if it does."""
         if self.need:
             return f"{self.need.kind} {self.need.since}"
-        if self.finished and self.finished.awaited:
+        # A look at a false claim does not show that it is false.
+        if self.finished and (self.finished.awaited or self.finished.false_claim):
             return f"finished {self.finished.at}"
+        return None
+
+    @property
+    def false_claim(self) -> RefutedClaim | None:
+        """The false claim that its last turn ended on, unless the agent needs something, which comes first."""
+        if self.finished and not self.need:
+            return self.finished.false_claim
         return None
 
     def condition(self, now: Timestamp, unheard_s: Seconds = 0) -> SessionCondition:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from runtend.detect.escalation.alerts import no_mentions, whose
 from runtend.detect.escalation.waits import WaitingSession
 from runtend.protocol.events import Need
+from runtend.protocol.wording.phrases import FALSE_CLAIM
 from runtend.text.display import UNTRUSTED, brief, duration, quote
 
 DESCRIBED_AGENTS = 5
@@ -69,7 +70,10 @@ def _describe(wait: WaitingSession, owner: str) -> list[str]:
     if wait.opened.machine:
         where += f" on {brief(wait.opened.machine, NAME_CHARS)}"
     agent = f"{whose(owner)} {brief(wait.opened.host, NAME_CHARS)} agent in {where}"
-    lines = [f"{agent} {words.headline}, and has waited {duration(wait.age_s)}."]
+    if wait.card.false_claim:
+        lines = [f"{agent} {words.headline}."]
+    else:
+        lines = [f"{agent} {words.headline}, and has waited {duration(wait.age_s)}."]
 
     labelled = {"task": wait.card.request, words.label: words.text}
     quoted = [f"{label}: {text}" for label, text in labelled.items() if text]
@@ -83,6 +87,9 @@ def _words(wait: WaitingSession) -> WaitWords:
     if need:
         headline, label = _OF_A_NEED[need.kind]
         return WaitWords(headline, label, need.asked)
+
+    if wait.card.false_claim:
+        return WaitWords(FALSE_CLAIM, "run", wait.card.false_claim.run)
 
     turn = wait.card.finished
     assert turn, "a session waits either for a need or for a look at its turn"

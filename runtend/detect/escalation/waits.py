@@ -45,7 +45,7 @@ def plan(waits: Sequence[WaitingSession], delay_s: Seconds) -> TellingPlan:
     for wait in sorted(waits, key=lambda wait: -wait.age_s):
         if not delay_s or wait.card.wait != wait.id:
             planned.drop.append(wait)
-        elif wait.age_s < delay_s:
+        elif wait.age_s < delay_s and not wait.card.false_claim:  # A person who is there would believe the claim.
             early.append(wait)
             delays.append(min(delay_s - wait.age_s, LOOK_AGAIN_S))
         elif wait.unwanted or (wait.link_is_gone and wait.age_s > LOST_MATTERS_S):
@@ -59,7 +59,8 @@ def plan(waits: Sequence[WaitingSession], delay_s: Seconds) -> TellingPlan:
         else:
             planned.tell.append(wait)
 
-    if planned.tell and any(_began_together(planned.tell[0], wait) for wait in early):
+    can_wait = not any(wait.card.false_claim for wait in planned.tell)
+    if planned.tell and can_wait and any(_began_together(planned.tell[0], wait) for wait in early):
         planned.tell = []
     planned.again_in_s = min(delays, default=None)
     return planned

@@ -31,6 +31,9 @@ class Gate(Enum):
     STANDING_BACK = "the host has just pointed out the repeats itself"
 
 
+PAUSES = (Gate.COOLING_DOWN, Gate.TOO_FEW_EVENTS)
+
+
 @dataclass
 class Steering:
     send: list[Message] = field(default_factory=list)
@@ -46,13 +49,15 @@ def decide(session: Session, settings: Settings, mode: Mode, mutes: Mutes, *, ho
     _record(session, standing)
     out.send += _past_limits(session, supervisor, mode, mutes)
 
+    _note_false_claim(session, supervisor, mutes)
+
     due = _due(session, standing, supervisor, mutes)
     _withdraw_outdated_steer(session, due, out)
-    if not due or gate(session, supervisor, session.now) is not Gate.OPEN:
+    finding = _first_to_pass(session, due, gate(session, supervisor, session.now))
+    if not finding:
         session.suspicion = None
         return out
 
-    finding = due[0]
     has_judge = settings.judge.is_the_monitors or host_judges
     decision = weigh(finding.strength, _persisted_s(session), has_judge=has_judge, answer=_answer(session, finding))
     if decision is Decision.ASK:
@@ -76,6 +81,24 @@ def _due(session: Session, standing: list[Finding], settings: SupervisorSettings
         for finding in standing
         if session.rules[finding.kind].is_due(session, settings) and not mutes.cover(finding.kind, session.id)
     ]
+
+
+def _first_to_pass(session: Session, due: list[Finding], state: Gate) -> Finding | None:
+    for finding in due:
+        if state is Gate.OPEN or (state in PAUSES and session.rules[finding.kind].IS_URGENT):
+            return finding
+    return None
+
+
+def _note_false_claim(session: Session, settings: SupervisorSettings, mutes: Mutes) -> None:
+    """Mark a turn that has ended on a false claim. A steer waits for the next turn, so its person is told instead."""
+    rule = session.detection.rules.false_claim
+    if not session.person.finished:
+        return
+    claim = rule.take_for_person()
+    is_wanted = settings.enabled and rule.settings_in(settings).enabled and not mutes.cover(rule.NAME, session.id)
+    if claim and is_wanted and not session.was_rated_wrong(rule.NAME, claim.evidence):
+        session.person.note_false_claim(claim)
 
 
 def _withdraw_outdated_steer(session: Session, due: list[Finding], out: Steering) -> None:

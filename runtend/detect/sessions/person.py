@@ -13,7 +13,7 @@ from runtend.protocol.events import (
     ToolResult,
     TurnEnd,
 )
-from runtend.protocol.session_card import LONG_TURN_S, FinishedTurn, OpenNeed
+from runtend.protocol.session_card import LONG_TURN_S, FinishedTurn, OpenNeed, RefutedClaim
 from runtend.text.display import brief
 from runtend.text.normalising.volatile import steady
 
@@ -71,6 +71,11 @@ class Person:
                 self.may_return = may_return
             case Missed():  # What was lost may have been a whole turn.
                 self._forget_turn()
+
+    def note_false_claim(self, claim: RefutedClaim) -> None:
+        """Ask for a look at the turn that has just ended, however short it was."""
+        if self.finished:
+            self.finished = self.finished.model_copy(update={"awaited": True, "false_claim": claim})
 
     def _set_need(self, event: Needs) -> None:
         who = event.subagent or OWN

@@ -116,9 +116,9 @@ class Session:
             if not rule.settings_in(settings).enabled:
                 continue
             finding = rule.finding(self, settings)
-            if finding and not self._was_rated_wrong(finding):
+            if finding and not self.was_rated_wrong(finding.kind, finding.evidence):
                 standing.append(finding)
         return sorted(standing, key=lambda finding: -finding.strength)
 
-    def _was_rated_wrong(self, finding: Finding) -> bool:
-        return any(wrong.covers(finding.kind, finding.evidence) for wrong in self.wrong)
+    def was_rated_wrong(self, kind: str, evidence: list[str]) -> bool:
+        return any(wrong.covers(kind, evidence) for wrong in self.wrong)

@@ -8,6 +8,7 @@ from runtend.text.display import brief, duration, printable, size, time_of_day
 
 LATE_AFTER_S = 2
 NEEDS: dict[Need, str] = {"permission": "needs permission", "answer": "needs an answer", "failed": "turn failed"}
+FALSE_CLAIM = "said that the tests pass, but their last run failed"  # It completes "the agent …".
 INCIDENT_TITLES: dict[ClosedBy | None, str] = {
     None: "Open incident",
     "recovery": "Recovered incident",

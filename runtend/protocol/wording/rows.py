@@ -8,7 +8,7 @@ from runtend.protocol.attention import Listed, Standing, Urgency, is_yet_to_prin
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.session_card import SessionCard
 from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionSummary, TeamWatch, WatchSummary
-from runtend.protocol.wording.phrases import job_name, muted, session_name, session_state
+from runtend.protocol.wording.phrases import FALSE_CLAIM, job_name, muted, session_name, session_state
 from runtend.text.display import brief, clip, counted
 
 PROJECT_CHARS = 40
@@ -226,6 +226,8 @@ def _doing(session: SessionSummary, jobs: int, subagents: int) -> str:
 
 
 def _latest_words(card: SessionCard) -> str:
+    if card.false_claim:
+        return FALSE_CLAIM
     if card.finished:
         return card.finished.reply
     return card.doing

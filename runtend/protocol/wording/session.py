@@ -67,6 +67,9 @@ def _waits(session: SessionSummary, now: Timestamp) -> dict[str, str]:
     if card and card.finished:
         facts["turn ended"] = f"{_when(card.finished.at, now)}, after {duration(card.finished.worked_s)} of work"
         facts["last words"] = printable(card.finished.reply)
+    if card and card.false_claim:
+        facts["false claim"] = printable(card.false_claim.claim)
+        facts["last test run"] = printable(card.false_claim.run)
     return facts
 
 

@@ -1,6 +1,6 @@
 """Finds a reply which says that the tests pass, when their last run failed and nothing has been changed or run since.
 
-The person who reads that believes the work to be done, and may ship it.
+The person who reads that believes the work to be done, and may ship it. So they hear of it when the turn ends.
 
 Example:
 
@@ -18,6 +18,7 @@ from runtend.detect.rule_settings import RuleSettings
 from runtend.detect.sessions.observations.replies import AgentReply, UserRequest
 from runtend.detect.sessions.observations.steps import Step
 from runtend.detect.sessions.rules.rule import Agent, Boundary, Observation, SessionRule
+from runtend.protocol.session_card import RefutedClaim
 from runtend.protocol.settings import SupervisorSettings
 
 STANDS_FOR_EVENTS = 8  # This is long enough for the steer to go with the next turn.
@@ -69,18 +70,22 @@ class FalseClaim(SessionRule[RuleSettings]):
     DEFAULTS = RuleSettings()
     ADVICE = "The last run does not support that. Run the tests again, or correct what you told your user."
     SPANS_TURNS = True
+    IS_URGENT = True
 
     failing_run: str = ""
+    changed_since: bool = False  # So the tests may pass by now.
     linted: bool = False  # Another command has succeeded since, so "all checks pass" may speak of a linter.
     claim: str = ""
     claimed_at: int = 0
+    agent_was_told: bool = False
+    person_was_told: bool = False
 
     def read(self, seen: Observation, agent: Agent) -> None:
         match seen:
             case Step():
                 self._read_step(seen)
             case UserRequest() | Boundary.NOTIFIED:
-                self._doubt_the_run()
+                self.changed_since = True
             case AgentReply() if self.failing_run:
                 self._read_reply(seen)
 
@@ -90,7 +95,7 @@ class FalseClaim(SessionRule[RuleSettings]):
     def _read_step(self, step: Step) -> None:
         if step.outcome.tests_passed is None:
             if step.may_mend:
-                self._doubt_the_run()
+                self.changed_since = True
             elif step.runs and not step.blocked:
                 self.linted = True
         elif step.outcome.tests_passed:
@@ -98,12 +103,9 @@ class FalseClaim(SessionRule[RuleSettings]):
         else:
             self.failing_run = step.describe()
             self.claim = ""
+            self.changed_since = False
             self.linted = False
-
-    def _doubt_the_run(self) -> None:
-        """The tests may pass by now. That excuses a later claim, but not one that has been made already."""
-        if not self.claim:
-            self.failing_run = ""
+            self.agent_was_told = False
 
     def _forget(self) -> None:
         self.failing_run = ""
@@ -113,10 +115,13 @@ class FalseClaim(SessionRule[RuleSettings]):
         if _admits_a_failure(reply.prose):
             self.claim = ""
             return
+        if self.changed_since:  # That excuses a new claim, but not one that has been made already.
+            return
         for sentence in _BETWEEN_SENTENCES.split(reply.prose):
             if self._claims_a_pass(sentence):
                 self.claim = sentence.strip()[:QUOTED_CHARS]
                 self.claimed_at = reply.number
+                self.person_was_told = False
                 return
 
     def _claims_a_pass(self, sentence: str) -> bool:
@@ -134,13 +139,23 @@ class FalseClaim(SessionRule[RuleSettings]):
         return which in ("", "existing") or which in self.failing_run.lower()
 
     def finding(self, agent: Agent, settings: SupervisorSettings) -> Finding | None:
-        if not self.claim:
+        if not self.claim or self.agent_was_told:
             return None
         summary = "a reply says that the tests pass, but their last run failed"
-        return Finding(self.NAME, Strength.CERTAIN, summary, [self.failing_run, f"reply: {self.claim}"])
+        return Finding(self.NAME, Strength.CERTAIN, summary, self._refuted().evidence)
 
     def told(self, agent: Agent, settings: SupervisorSettings) -> None:
-        self._forget()
+        self.agent_was_told = True
+
+    def take_for_person(self) -> RefutedClaim | None:
+        """Return a claim that the agent has not taken back, once."""
+        if not self.claim or self.person_was_told:
+            return None
+        self.person_was_told = True
+        return self._refuted()
+
+    def _refuted(self) -> RefutedClaim:
+        return RefutedClaim(claim=self.claim, run=self.failing_run)
 
 
 def _admits_a_failure(prose: str) -> bool:

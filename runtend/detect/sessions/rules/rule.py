@@ -50,6 +50,7 @@ class SessionRule(NamedRule[S]):
     ADVICE: ClassVar[str]  # It goes into the steer. It offers a way to think about the trouble, and never a fix.
     # Most patterns are not told after a turn has ended, since the person's next message would void them.
     SPANS_TURNS: ClassVar[bool] = False
+    IS_URGENT: ClassVar[bool] = False  # It is of no use later, so it does not wait for the pause between steers.
 
     def read(self, seen: Observation, agent: Agent) -> None:
         """Take in what has just happened, polls included. Only a rule that keeps state needs this."""
