@@ -126,7 +126,8 @@ class WatchStatus(WatchSummary):
     sources: list[SourceStatus]
     gaps: int
     skipped_bytes: int
-    incidents: list[IncidentStatus] = Field(description="The open ones, and the latest that closed")
+    incidents: list[IncidentStatus] = Field(description="The open ones, and then the closed ones, the latest first")
+    dropped_incidents: int = Field(default=0, description="Closed ones in the middle of a run, which had too many")
     series: Series = Field(description="Its loss, or failing that its progress")
     sample: Sample | None = Field(default=None, description="Its processes, while it runs and they can be seen")
     sampled_at: Timestamp | None = None

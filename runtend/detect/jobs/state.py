@@ -87,7 +87,8 @@ class Watch:
     suspected: list[str] = field(default_factory=list)
     persisting: dict[str, Seconds] = field(default_factory=dict)  # Since when each such finding has.
     incidents: list[Incident] = field(default_factory=list)
-    last_incident: Incident | None = None
+    closed_incidents: list[Incident] = field(default_factory=list)  # The oldest first.
+    dropped_incidents: int = 0
     notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
     goal: GoalState = field(default_factory=GoalState)
     messages_made: int = 0
@@ -105,6 +106,13 @@ class Watch:
     @classmethod
     def begin(cls, spec: Started) -> "Watch":
         return cls(spec, link_time=spec.at, detection=JobDetection(VERSION), messages_made=spec.first_message - 1)
+
+    @property
+    def last_incident(self) -> Incident | None:
+        """The one that closed last."""
+        if self.closed_incidents:
+            return self.closed_incidents[-1]
+        return None
 
     @property
     def failing_sources(self) -> dict[str, SourceState]:

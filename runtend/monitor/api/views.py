@@ -33,9 +33,7 @@ def as_shown_to(caller: TokenInfo, summary: WatchSummary) -> WatchSummary | Team
 def watch_status(
     summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus], now: Timestamp
 ) -> WatchStatus:
-    incidents = list(watch.incidents)
-    if watch.last_incident:
-        incidents.append(watch.last_incident)
+    incidents = [*watch.incidents, *reversed(watch.closed_incidents)]
     sampled_at = None
     if watch.current_sample:
         sampled_at = watch.wall_time(watch.sampled)
@@ -46,6 +44,7 @@ def watch_status(
         gaps=watch.gaps,
         skipped_bytes=watch.skipped_bytes,
         incidents=[_incident(watch, incident) for incident in incidents],
+        dropped_incidents=watch.dropped_incidents,
         series=_series(watch),
         sample=watch.current_sample,
         sampled_at=sampled_at,

@@ -15,6 +15,9 @@ TOP = 3
 MIDDLE = 50
 BOTTOM = 97
 SPREAD_OVER_S = 1
+FEWEST_FOR_A_SPIKE = 5
+SPIKE_SHARE = 0.1  # More of the readings than this are no spike, but the way the run went.
+SPIKE_HEIGHT = 4  # A spike would leave the other readings less than a quarter of the chart.
 
 Point = tuple[Timestamp, float]
 
@@ -35,6 +38,8 @@ class Plot:
     end: Timestamp
     bands: list[Band]
     non_finite: list[float]
+    spikes: list[float]  # Where a reading is above the top.
+    highest: str
     usual: float | None  # This is the height at which the last good run ended.
 
 
@@ -67,9 +72,12 @@ class _ValueAxis:
     def position(self, value: float) -> float:
         if self.high <= self.low:
             return MIDDLE
-        above_low = self._scaled(value) - self._scaled(self.low)
-        span = self._scaled(self.high) - self._scaled(self.low)
-        return round(BOTTOM - (BOTTOM - TOP) * above_low / span, 2)
+        if value > self.high:
+            return 0
+        return round(BOTTOM - (BOTTOM - TOP) * self._height(value), 2)
+
+    def is_dwarfed_by(self, value: float) -> bool:
+        return self.high > self.low and self._height(value) > SPIKE_HEIGHT
 
     def ticks(self) -> list[str]:
         if self.is_logarithmic:
@@ -77,6 +85,12 @@ class _ValueAxis:
         else:
             middle = self.low / 2 + self.high / 2
         return [f"{value:.3g}" for value in (self.high, middle, self.low)]
+
+    def _height(self, value: float) -> float:
+        """Return 0 for the axis's lowest value, and 1 for its highest."""
+        above_low = self._scaled(value) - self._scaled(self.low)
+        span = self._scaled(self.high) - self._scaled(self.low)
+        return above_low / span
 
     def _scaled(self, value: float) -> float:
         if self.is_logarithmic:
@@ -94,7 +108,8 @@ def plot(watch: WatchStatus) -> Plot | None:
     start = min(times)
     across = _TimeAxis(start, end=max(*times, watch.last_output_at or 0, start + 1))
 
-    values = [value for _, value in points]
+    readings = [value for _, value in points]
+    values = _without_spikes(readings)
     usual = _usual_value(watch)
     if usual is not None:
         values.append(usual)
@@ -119,8 +134,23 @@ def plot(watch: WatchStatus) -> Plot | None:
         end=across.end,
         bands=[across.band(incident) for incident in watch.incidents],
         non_finite=sorted({across.position(at) for at in series.non_finite}),
+        spikes=[across.position(at) for at, value in points if value > upward.high],
+        highest=f"{max(readings, default=0):.3g}",
         usual=usual_height,
     )
+
+
+def _without_spikes(readings: list[float]) -> list[float]:
+    """Leave out the few highest readings, if an axis that reached them would flatten all the others."""
+    ordered = sorted(readings)
+    if len(ordered) < FEWEST_FOR_A_SPIKE:
+        return ordered
+
+    most_spikes = math.ceil(len(ordered) * SPIKE_SHARE)
+    for kept in range(len(ordered) - most_spikes, len(ordered)):
+        if _ValueAxis(ordered[0], ordered[kept - 1]).is_dwarfed_by(ordered[kept]):
+            return ordered[:kept]
+    return ordered
 
 
 def _usual_value(watch: WatchStatus) -> float | None:

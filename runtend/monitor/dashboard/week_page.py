@@ -117,18 +117,17 @@ def _rating(monitor: Monitor, owner: str, message: MessageStatus) -> str:
 
 
 def _over_at(record: WatchRecord, watch: Watch) -> dict[str, Timestamp]:
-    """Return, by a message's id, when its job recovered or ended. Only the latest closed incident is known."""
+    """Return, by a message's id, when its job recovered or ended."""
     over = {}
     # A job that is merely no longer watched may be in the same trouble still.
     if record.card.outcome in ("detached", "abandoned"):
         job_ended_at = None
     else:
         job_ended_at = record.ended_at
-    last = watch.last_incident
-    if last and last.closed is not None and last.closed_by == "recovery":
-        over[last.message] = watch.wall_time(last.closed)
-    if job_ended_at:
-        over |= {incident.message: job_ended_at for incident in watch.incidents}
-        if last and last.closed_by == "end":
-            over[last.message] = job_ended_at
+
+    for incident in [*watch.closed_incidents, *watch.incidents]:
+        if incident.closed is not None and incident.closed_by == "recovery":
+            over[incident.message] = watch.wall_time(incident.closed)
+        elif job_ended_at and (incident.closed is None or incident.closed_by == "end"):
+            over[incident.message] = job_ended_at
     return over

@@ -69,12 +69,20 @@ def load_watch(spec: str, state: str | None) -> Watch:
             return watch
 
     try:
-        return _WATCH.validate_python(_without_cache(state))
+        return _WATCH.validate_python(_upgraded_watch(state))
     except ValidationError as error:
         watch = Watch.begin(Started.model_validate_json(spec))
         survive(watch, error)
         watch.messages_made = _LOST_COUNT_FROM + zlib.crc32(state.encode()) % _LOST_COUNT_RANGE
         return watch
+
+
+def _upgraded_watch(state: str) -> Any:
+    stored = _without_cache(state)
+    last_incident = stored.pop("last_incident", None)  # Formats 1 and 2 kept only that one.
+    if last_incident:
+        stored["closed_incidents"] = [last_incident]
+    return stored
 
 
 def dump_session(session: Session) -> str:

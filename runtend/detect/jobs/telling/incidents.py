@@ -13,6 +13,8 @@ from runtend.text.display import brief, time_of_day
 
 SAME_FAILURE_S = 60
 KEPT_KEYS = 16
+KEPT_INCIDENTS = 50
+KEPT_FIRST_INCIDENTS = 10
 
 
 def review(watch: Watch, has_judge: bool, mutes: Mutes, out: Outgoing) -> None:
@@ -160,6 +162,14 @@ def _close(watch: Watch, incident: Incident, why: ClosedBy, out: Outgoing) -> No
     incident.closed = watch.clock
     incident.closed_by = why
     watch.incidents.remove(incident)
-    watch.last_incident = incident
+    _keep(watch, incident)
     out.closed.append(incident)
     out.withdraw.append(incident.message)
+
+
+def _keep(watch: Watch, incident: Incident) -> None:
+    """Add a closed incident to the job's history. If that is full, its start and its end matter most."""
+    watch.closed_incidents.append(incident)
+    if len(watch.closed_incidents) > KEPT_INCIDENTS:
+        del watch.closed_incidents[KEPT_FIRST_INCIDENTS]
+        watch.dropped_incidents += 1
