@@ -118,6 +118,7 @@ class Link:
         self._threads.close()
         self._watches.wake()
         self._uploader.close()
+        self._watches.finish_keeping()
 
     def _hear_out(self, watch_id: str) -> None:
         try:

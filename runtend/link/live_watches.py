@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from weakref import WeakSet
 
+from runtend.link.kept.keeper import Keeper
 from runtend.link.sending.uploader import Uploader
 from runtend.link.threads import Threads
 from runtend.link.watch import LinkWatch
@@ -24,6 +26,7 @@ class LiveWatches:
         self._uploader = uploader
         self._threads = threads
         self._watches: dict[str, LinkWatch] = {}
+        self._keepers: WeakSet[Keeper] = WeakSet()  # Each lives on after its watch, until it has written the rest.
         self._read_gap_s = READ_EVERY_S
         self._reading = threading.Lock()
         self._to_read = threading.Event()
@@ -44,6 +47,8 @@ class LiveWatches:
         with self._reading:
             self._watches[watch.id] = watch
             watch.wake = self.wake
+            if watch.intake.keeper:
+                self._keepers.add(watch.intake.keeper)
         self.wake()
         log.debug("reading watch %s", watch.id)
 
@@ -69,6 +74,14 @@ class LiveWatches:
         self._uploader.append([Ended(watch=watch_id, at=time.time(), how="detached")])  # The spool then lets go of it.
         watch.ended = True
         watch.let_go()
+
+    def finish_keeping(self) -> None:
+        """Give the output that is still in memory a moment to reach the disk."""
+        keepers = list(self._keepers)
+        for keeper in keepers:
+            keeper.close(job_has_ended=False)
+        for keeper in keepers:
+            keeper.wait()
 
     @contextmanager
     def settled(self, watch_ids: Iterable[str]) -> Iterator[None]:

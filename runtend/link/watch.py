@@ -50,6 +50,7 @@ class LinkWatch:
         self.is_attended: Callable[[], bool] = lambda: True
         self.wake: Callable[[], None] = lambda: None  # Called when there is output to poll for.
         self.intake = intake
+        self.main_session: str | None = None  # If its own session is a subagent, the one that may also read its output.
         self._poller: Poller | None = None
         self._process = process
         self._readers: list[Reader] = []
@@ -110,15 +111,21 @@ class LinkWatch:
         self.spec = spec
         self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
+        if self.intake.keeper:
+            sessions = [session for session in (spec.session, self.main_session) if session]
+            command = spec.command or spec.purpose
+            self.intake.keeper.begin(self.id, command=command, sessions=sessions, at=spec.at, folder=spec.cwd)
 
     def follow_process(self, process: ProcessId | None) -> None:
         """End the watch when this process is gone. With `None`, someone else will say how the job ended."""
         self._process = process
 
     def let_go(self) -> None:
-        """Stop asking about a remote job, without ending the watch."""
+        """Stop asking about a remote job and keeping output, without ending the watch."""
         if self._poller:
             self._poller.finish()
+        if self.intake.keeper:
+            self.intake.keeper.close(job_has_ended=False)
 
     def is_alert(self, now: Timestamp) -> bool:
         """Return whether the next seconds may decide something."""
@@ -163,6 +170,8 @@ class LinkWatch:
         self.ended = True
         self._read(ending.at)
         self._each(reader.finish for reader in self._readers)
+        if self.intake.keeper:
+            self.intake.keeper.close(job_has_ended=ending.how != "detached")
 
         confirmed = None
         if self.intake.success:

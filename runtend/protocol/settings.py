@@ -86,6 +86,16 @@ class AutoWatchSettings(Section):
     tap: bool = True
 
 
+class KeepSettings(Section):
+    enabled: bool = True
+    max_mb: int = Field(default=1024, ge=1)
+    days: float = Field(default=7, gt=0)
+
+    @property
+    def max_bytes(self) -> int:
+        return self.max_mb << 20
+
+
 class EscalationSettings(Section):
     destinations: dict[Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")], SecretStr] = {}
     default: tuple[str, ...] = ()
@@ -185,6 +195,7 @@ class Settings(Section):
     redact: RedactSettings = RedactSettings.model_construct()
     link: LinkSettings = LinkSettings.model_construct()
     auto_watch: AutoWatchSettings = AutoWatchSettings.model_construct()
+    keep: KeepSettings = KeepSettings.model_construct()
     surface: SurfaceSettings = SurfaceSettings.model_construct()
     memory: MemorySettings = MemorySettings.model_construct()
     hatch: HatchSettings = HatchSettings.model_construct()

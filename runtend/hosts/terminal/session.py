@@ -18,6 +18,7 @@ from runtend.hosts.terminal.screen import Screen
 from runtend.hosts.terminal.stopping import StopOffer
 from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
+from runtend.link.kept.keeper import Keeper
 from runtend.link.link import Link
 from runtend.link.privacy import is_disabled, person_may_read
 from runtend.link.processes.files.found_files import Past
@@ -151,6 +152,7 @@ class Terminal:
     def _new_intake(self, watch: str) -> Intake:
         intake = Intake(watch, self._redactor, self._options.encoding, signatures=self.settings.signatures)
         intake.may_read = lambda path: person_may_read(path, self._live_settings().link)
+        intake.keeper = Keeper(self._home, self._live_settings, self._redactor, self._options.encoding)
         if self._options.success:
             intake.success = re.compile(self._options.success)
         return intake

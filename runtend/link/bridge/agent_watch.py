@@ -11,6 +11,7 @@ from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
 from runtend.link.bridge.saved_watches import SavedWatch
+from runtend.link.kept.keeper import Keeper
 from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
@@ -35,6 +36,7 @@ class AgentWatch:
         self._resumed = resumed
 
         intake = Intake(self.id, context.redactor, may_read=may_read, signatures=context.settings.signatures)
+        intake.keeper = Keeper(context.home, context.live_settings, context.redactor)
         self._watch = LinkWatch(intake, time.time(), saved.process)
         self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors)]
         self._pipes: dict[str, Pipe] = {}
@@ -58,8 +60,9 @@ class AgentWatch:
         """Whether it ends with a job of the host's. A job that only launched a watched process is not the work."""
         return self.spec.job is not None and self.saved.process is None
 
-    def start(self, folder: Path) -> None:
-        """Tell the monitor, and begin to read. `folder` is the session's."""
+    def start(self, folder: Path, main_session: str | None) -> None:
+        """Tell the monitor, and begin to read. `folder` is the session's, and only a subagent has a `main_session`."""
+        self._watch.main_session = main_session
         if self.saved.remote:
             remote = self.saved.remote.open(self._context.home, folder)
             self._logs.append(self._watch.add_remote(remote, self.saved.log_cursors))

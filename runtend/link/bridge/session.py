@@ -55,10 +55,16 @@ class AgentSession:
             self._candidates.add(job)
         self._submissions = AgentSubmissions()
 
-        self.watches = SessionWatches(opened, context, self.may_read)
+        self.watches = SessionWatches(opened, context, self.may_read, self.main_id)
         self.watches.resume()
         if opened.succeeds:
             self.watches.take_over(opened.succeeds)
+
+    @property
+    def main_id(self) -> str | None:
+        if self.main:
+            return self.main.id
+        return None
 
     def may_read(self, path: Path) -> bool:
         return agent_may_read(path, self.cwd, self.context.settings.link)

@@ -17,7 +17,9 @@ KEPT_COMMANDS = 100
 
 
 class SessionWatches:
-    def __init__(self, opened: Open, context: Context, may_read: Callable[[Path], bool]) -> None:
+    def __init__(self, opened: Open, context: Context, may_read: Callable[[Path], bool], main: str | None) -> None:
+        """For a subagent, `main` is the session that its person sees."""
+        self._main = main
         self._session = opened.session
         self._cwd = opened.cwd
         self._context = context
@@ -117,7 +119,7 @@ class SessionWatches:
     def _begin(self, saved: SavedWatch, *, resumed: bool) -> None:
         watch = AgentWatch(saved, self._context, self._may_read, resumed=resumed)
         touch(self._commands, watch.id, lambda: saved.spec.command, KEPT_COMMANDS)
-        watch.start(Path(self._cwd))
+        watch.start(Path(self._cwd), self._main)
         self._watches[watch.id] = watch
 
     def _find_same(self, request: WatchRequest) -> AgentWatch | None:

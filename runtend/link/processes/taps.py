@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import psutil
 
+from runtend.link.kept.keeper import KeptSource
 from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.proc import target
 from runtend.link.reading.feed import Feed
@@ -90,6 +91,9 @@ class Taps:
         self._intake = intake
         self._meter = meter
         self._open: _Copy | None = None
+        self._kept: KeptSource | None = None
+        if intake.keeper:
+            self._kept = intake.keeper.source()
 
     def poll(self) -> None:
         if not self._open:
@@ -130,7 +134,10 @@ class Taps:
 
     def _read(self, file: BinaryIO, feed: Feed) -> None:
         size = min(os.fstat(file.fileno()).st_size, FULL_BYTES)
-        if file.tell() < size:
-            catch_up(feed, file, file.tell(), size, last=True)
+        start = file.tell()
+        if start < size:
+            if self._kept:
+                self._kept.write(file.read(size - start))
+            catch_up(feed, file, start, size, last=True)
         if size >= FULL_BYTES:
             feed.report("unreadable", "only the first 32 MB behind a filter are read")

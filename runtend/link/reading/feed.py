@@ -80,13 +80,18 @@ class Feed:
     def is_searchable(self) -> bool:
         return self._readable and not (self._event_reader or self._is_binary)
 
-    def skim(self, data: bytes) -> None:
-        """Only search these bytes. It makes no event until the next `read`, so any thread may call it."""
+    def skim(self, data: bytes) -> bool:
+        """Only search these bytes, and return whether they hold a fault.
+
+        It makes no event until the next `read`, so any thread may call it.
+        """
         if not self._has_begun:
             self.begin_midway(data[:OPENING_BYTES], mid_line=False)
         self._skipped = (self._skipped or 0) + len(data)
+        found_before = self._skimmer.faults_found
         if not self._holds_binary_data(data):
             self._skimmer.search(data, self._intake.now)
+        return self._skimmer.faults_found > found_before
 
     def lose(self, count: int) -> None:
         """Count bytes that were not even searched. Like `skim`, it makes no event yet."""

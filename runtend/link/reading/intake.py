@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtend.detect.bounded import touch
+from runtend.link.kept.keeper import Keeper
 from runtend.link.reading.lines import LineReader
 from runtend.protocol.events import LinkJobEvent, Seconds, Timestamp
 from runtend.protocol.signature_settings import SignatureSettings
@@ -34,6 +35,7 @@ class Intake:
     success: re.Pattern[str] | None = None
     may_read: Callable[[Path], bool] = lambda _: True
     signatures: dict[str, SignatureSettings] = field(default_factory=dict)
+    keeper: Keeper | None = None
     success_seen: bool = False
     now: Timestamp = 0
     heard_at: Timestamp = 0  # When a source last gave output.

@@ -13,6 +13,7 @@ from runtend.link.reading.feed import OPENING_BYTES, Feed
 from runtend.link.reading.floods.catching_up import catch_up
 from runtend.link.reading.intake import Intake, aligned
 from runtend.link.reading.packed import CutShortError, DamagedError, unpacked
+from runtend.link.reading.tensorboard import is_event_file
 from runtend.protocol.events import SourceCondition
 
 NEAR_END_BYTES = 16 * 1024
@@ -46,6 +47,7 @@ class LogFile:
         self._path = path
         self._unpacker = _Unpacker(intake, may_be_copy=may_be_copy)
         self._has_begun = False
+        self._is_noted = False
         self.feed = Feed(intake, str(path), private=private)
         self.cursor: Cursor | None = None
         self.grew_at = -math.inf
@@ -86,6 +88,8 @@ class LogFile:
                 self._follow(content, identity_of(status), near_end, earlier, last)
 
     def _follow(self, file: BinaryIO, identity: Identity, near_end: bool, earlier: bool, last: bool) -> None:
+        if not self._is_noted:
+            self._note_for_keeping(identity, self._start_of_the_job(file, earlier))
         if self.cursor is None:
             self.cursor = Cursor(identity)
             if near_end:
@@ -106,6 +110,20 @@ class LogFile:
         self.feed.report(why)
         self.cursor = Cursor(identity)
         self._has_begun = False
+        self._note_for_keeping(identity, 0)
+
+    def _start_of_the_job(self, file: BinaryIO, earlier: bool) -> int:
+        if self.cursor:
+            return self.cursor.offset
+        if earlier:
+            return _size(file)
+        return 0
+
+    def _note_for_keeping(self, identity: Identity, start: int) -> None:
+        self._is_noted = True
+        _, inode = identity
+        if self._intake.keeper and not is_event_file(self._path.name):
+            self._intake.keeper.note_file(os.path.realpath(self._path), inode, start)
 
     def _read(self, file: BinaryIO, cursor: Cursor, near_end: bool, earlier: bool, last: bool) -> bool:
         """Move the cursor on, and return whether there was anything past it."""

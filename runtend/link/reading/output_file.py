@@ -31,6 +31,7 @@ class OutputFile:
             self._file = Path(output.way_in).open("rb", buffering=0)  # noqa: SIM115
         except OSError as error:
             self._feed.failed(error)
+        self._note_for_keeping()
 
     def poll(self, *, last: bool = False) -> None:
         if not self._file:
@@ -43,6 +44,7 @@ class OutputFile:
             self._feed.finish()
             self._feed.report("truncated")
             self._offset = 0
+            self._note_for_keeping()
 
         problem = self._problem()
         if problem:
@@ -64,6 +66,10 @@ class OutputFile:
         self.poll(last=True)
         self._feed.finish()
         self._shared.close()
+
+    def _note_for_keeping(self) -> None:
+        if self._intake.keeper and self._file and self._intake.may_read(Path(self.path)):
+            self._intake.keeper.note_file(self.path, os.fstat(self._file.fileno()).st_ino, self._offset)
 
     def _problem(self) -> str | None:
         if not self._intake.may_read(Path(self.path)):

@@ -3,8 +3,10 @@
 import threading
 from collections.abc import Callable
 
+from runtend.link.kept.keeper import KeptSource
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import BURST_BYTES, Intake, aligned
+from runtend.text.output.errors import hints_at_trouble
 
 SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
 
@@ -15,6 +17,9 @@ class Pipe:
         self._feed = Feed(intake, name, private=private)
         self._lock = threading.Lock()
         self._waiting = bytearray()
+        self._kept: KeptSource | None = None
+        if intake.keeper:
+            self._kept = intake.keeper.source()
 
     def write(self, data: bytes) -> None:
         """Add to a buffer of bounded size. In a flood, the caller's thread searches the oldest output to make room."""
@@ -22,6 +27,8 @@ class Pipe:
             if not self._waiting:
                 self._wake()
             self._waiting += data
+            if self._kept:
+                self._kept.write(data)
             if len(self._waiting) >= BURST_BYTES + SEARCHED_AT_ONCE:
                 self._skim(aligned(len(self._waiting) - BURST_BYTES))
 
@@ -30,13 +37,18 @@ class Pipe:
         with self._lock:
             self._skim(len(self._waiting))  # What came before the loss can now only be searched.
             self._feed.lose(count)
+            if self._kept:
+                self._kept.lose(count)
             self._wake()
 
     def poll(self) -> None:
         with self._lock:
             self._feed.opened()
             self._skim(self._feed.excess(len(self._waiting)))
-            self._feed.read(bytes(self._waiting))
+            newest = bytes(self._waiting)
+            self._feed.read(newest)
+            if self._kept and self._kept.is_behind and hints_at_trouble(newest.decode(errors="replace")):
+                self._kept.mark_wrong(len(newest), behind=0)
             self._waiting.clear()
 
     def finish(self) -> None:
@@ -44,6 +56,9 @@ class Pipe:
             self._feed.finish()
 
     def _skim(self, count: int) -> None:
-        if count:
-            self._feed.skim(bytes(self._waiting[:count]))
-            del self._waiting[:count]
+        if not count:
+            return
+        has_a_fault = self._feed.skim(bytes(self._waiting[:count]))
+        del self._waiting[:count]
+        if has_a_fault and self._kept:
+            self._kept.mark_wrong(count, behind=len(self._waiting))

@@ -235,6 +235,12 @@ class LineRedactor:
             return [self._within_string(line) for line in text.split("\n")]
         return text.split("\n")
 
+    def leaves_alone(self, text: str, data: bytes) -> bool:
+        """Return true only if these lines need not be given to `lines`. `data` is the text in UTF-8."""
+        if self._is_inside() or _ESCAPED_END in text or _OPENING.search(data):
+            return False
+        return self._redactor.leaves_alone(text, data)
+
     def unfinished(self, line: str) -> str:
         line = self._key.peek(line)
         margin, line = _without_margin(line)

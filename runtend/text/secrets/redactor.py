@@ -7,7 +7,7 @@ from runtend.text.display import clip, printable
 from runtend.text.secrets.environment import known_secrets
 from runtend.text.secrets.names import Secrecy, secrecy
 from runtend.text.secrets.rule import MASK, compiled
-from runtend.text.secrets.search import mask_secrets
+from runtend.text.secrets.search import mask_secrets, may_hold_secrets
 
 _TELLING = 6  # Fewer characters of a secret's start may show.
 _LONGEST_WORD = 1000
@@ -36,6 +36,12 @@ class Redactor:
         for own in self._own_patterns():
             text = re.sub(own, MASK, text, flags=re.MULTILINE)
         return mask_secrets(text)
+
+    def leaves_alone(self, text: str, data: bytes) -> bool:
+        """Return true only if masking would change nothing, and much sooner. `data` is the text in UTF-8."""
+        if any(secret in text for secret in self._known) or may_hold_secrets(data):
+            return False
+        return not any(re.search(own, text, flags=re.MULTILINE) for own in self._own_patterns())
 
     @staticmethod
     def is_secret(name: str) -> bool:

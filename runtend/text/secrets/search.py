@@ -22,6 +22,9 @@ class _Hints:
     def rules_for(self, text: str) -> list[Rule]:
         return [self._rules[index] for index in self._set.Match(text.encode(errors="replace")) or ()]
 
+    def match_any(self, data: bytes) -> bool:
+        return bool(self._set.Match(data))
+
     def lines_for(self, lines: list[str]) -> Iterator[tuple[int, Rule]]:
         """Yield each line's number with each rule worth trying on it. Most lines are ruled out several at a time."""
         for first in range(0, len(lines), _FEW_LINES):
@@ -49,6 +52,11 @@ def mask_secrets(text: str) -> str:
     for number, spans in found.items():
         lines[number] = masked(lines[number], spans)
     return "\n".join(lines)
+
+
+def may_hold_secrets(data: bytes) -> bool:
+    """Return whether any rule is worth trying on this UTF-8."""
+    return any(hints.match_any(data) for hints in _HINTS)
 
 
 def find_secrets(line: str) -> Iterator[Span]:

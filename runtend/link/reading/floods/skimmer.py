@@ -41,6 +41,7 @@ class Skimmer:
         self._passed = 0
         self._wanted = 0  # Bytes that still belong to the last passage.
         self._passages: list[KeptPassage] = []
+        self.faults_found = 0
 
     def begin_midway(self, mark: bytes, *, mid_line: bool) -> None:
         """`mark` is the source's first few bytes, for the byte order mark that they may hold."""
@@ -110,6 +111,7 @@ class Skimmer:
             at = lines.find(b"\n", start) + 1
             if not self._targets.counts(lines[start : min(at, start + LONGEST_LINE)]):
                 continue
+            self.faults_found += 1
             if start >= kept_to:
                 self._begin_passage(lines[kept_to:start])
                 kept_to = start

@@ -1,0 +1,83 @@
+"""What is noted of one kept output, in a file beside its text. This and `segments.py` are the stored format."""
+
+import os
+import stat
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from pydantic import BaseModel, ValidationError
+
+from runtend.protocol.events import Timestamp
+from runtend.system.home import write_private
+from runtend.system.process import ProcessId
+
+FORMAT = 1
+ABOUT_FILE = "about.json"
+UNFINISHED_FILE = "unfinished"  # The line that has no end yet, while the job runs.
+CHECKED_BYTES = 1024
+
+
+class Stretch(BaseModel):
+    """The part of a file that a job wrote. It is read where it lies."""
+
+    path: str
+    inode: int  # Not its device too, whose number may change when the machine restarts.
+    start: int
+    end: int | None = None  # Known once the job has ended.
+    checksum: int = 0  # Of the bytes before `end`. If they change, a later job has written the file anew.
+
+    def open(self) -> BinaryIO:
+        """Raise `FileNotFoundError` unless the path still leads to the same file. Opening a FIFO must not block."""
+        file = open(self.path, "rb", opener=_without_waiting)  # noqa: SIM115
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode) or status.st_ino != self.inode:
+            file.close()
+            raise FileNotFoundError(self.path)
+        return file
+
+    def ended(self) -> "Stretch":
+        """Return it with its end, since a later job may append to the file or write it anew."""
+        with suppress(OSError), self.open() as file:
+            end = file.seek(0, os.SEEK_END)
+            return self.model_copy(update={"end": end, "checksum": checksum_before(file, end)})
+        return self.model_copy(update={"end": self.start, "checksum": -1})  # No later file passes for it.
+
+
+class About(BaseModel):
+    format: int = FORMAT
+    id: str
+    command: str  # Masked, like `folder`.
+    folder: str = ""
+    sessions: list[str] = []  # Those that may read it: its own, and the one whose subagent that is.
+    encoding: str = "utf-8"
+    began_at: Timestamp
+    ended_at: Timestamp | None = None
+    writer: ProcessId | None = None
+    left_whole: bool = False  # Its last link wrote all that it had, and stopped at the end of a line.
+    files: list[Stretch] = []
+
+    @property
+    def is_live(self) -> bool:
+        """Whether more may come. A link that was killed could not say that it had stopped."""
+        return self.writer is not None and self.writer.is_alive()
+
+    def save(self, folder: Path) -> None:
+        write_private(folder / ABOUT_FILE, self.model_dump_json())
+
+
+def load_about(folder: Path) -> About | None:
+    try:
+        return About.model_validate_json((folder / ABOUT_FILE).read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def checksum_before(file: BinaryIO, end: int) -> int:
+    start = file.seek(max(end - CHECKED_BYTES, 0))
+    return zlib.crc32(file.read(end - start))
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

@@ -1,0 +1,90 @@
+"""Reads a job's part of a log file where it lies, and masks it as it is read."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from runtend.link.kept.about import About, Stretch, checksum_before
+from runtend.link.kept.masking import Masker
+from runtend.link.kept.parts import Block, Hole, UnreadableError
+from runtend.link.reading.packed import DamagedError, unpacked
+from runtend.text.secrets import Redactor
+
+READ_BYTES = 256 * 1024
+
+
+class FileInPlace:
+    def __init__(self, stretch: Stretch, about: About, redactor: Redactor, may_read: Callable[[Path], bool]) -> None:
+        self.name = redactor.label(stretch.path, 1000)
+        self.stretch = stretch  # Whoever follows the job replaces it when the job has ended.
+        self._may_read = may_read
+        self._new_masker = lambda: Masker(redactor, about.encoding)
+        self._masker = self._new_masker()
+        self._offset = stretch.start
+        self._next_line = 1
+
+    def read(self) -> Iterator[Block | Hole]:
+        try:
+            with self._open() as file:
+                yield from self._read_on(file)
+        except FileNotFoundError:
+            raise UnreadableError(f"{self.name} has been deleted or replaced, and log files are not copied") from None
+        except DamagedError as error:
+            raise UnreadableError(f"{self.name}: {error}") from None
+        except OSError as error:
+            raise UnreadableError(f"{self.name} cannot be read: {error.strerror}") from None
+
+    def skip_to_the_last(self, count: int) -> None:
+        """Do nothing: only masking all that comes before gives a line its number, and shows a key to be one."""
+
+    def unfinished(self) -> list[str]:
+        return [line for line in [self._masker.unfinished()] if line]
+
+    def _open(self) -> BinaryIO:
+        if not self._may_read(Path(self.stretch.path)):
+            raise UnreadableError(f"{self.name} is excluded, or outside the folders that may be read")
+        return self.stretch.open()
+
+    def _read_on(self, file: BinaryIO) -> Iterator[Block]:
+        end = self._end_of(file)
+        file.seek(0)
+        stream = unpacked(file)
+        if stream is not file:
+            yield from self._read_packed(stream)
+            return
+
+        file.seek(self._offset)
+        while data := file.read(min(READ_BYTES, max(end - self._offset, 0))):
+            self._offset += len(data)
+            yield from self._numbered(self._masker.feed(data))
+        if self.stretch.end is not None:
+            yield from self._numbered(self._masker.finish())
+
+    def _end_of(self, file: BinaryIO) -> int:
+        size = file.seek(0, os.SEEK_END)
+        end = self.stretch.end
+        if end is None:
+            if size < self._offset:  # The job has begun the file anew.
+                self._offset = 0
+                self._masker = self._new_masker()
+            return size
+        if size < end or checksum_before(file, end) != self.stretch.checksum:
+            raise UnreadableError(
+                f"{self.name} has been written anew since the job ended, and log files are not copied"
+            )
+        return end
+
+    def _read_packed(self, stream: BinaryIO) -> Iterator[Block]:
+        """A packed file cannot be entered in the middle, so it is read whole, and once."""
+        if self._next_line > 1:
+            return
+        while data := stream.read(READ_BYTES):
+            yield from self._numbered(self._masker.feed(data))
+        yield from self._numbered(self._masker.finish())
+
+    def _numbered(self, text: bytes) -> Iterator[Block]:
+        if text:
+            block = Block(self._next_line, text)
+            self._next_line += text.count(b"\n")
+            yield block

@@ -1,0 +1,177 @@
+"""Keeps one job's output. Callers only hand over bytes: a thread of its own masks and writes them, at a set pace."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from runtend.link.kept.about import About, Stretch
+from runtend.link.kept.backlog import CHUNK_BYTES, NEWEST_BYTES, Backlog
+from runtend.link.kept.scribe import Scribe
+from runtend.link.kept.store import KeptStore
+from runtend.link.privacy import is_disabled
+from runtend.protocol.events import Timestamp
+from runtend.protocol.settings import Settings
+from runtend.system.home import Home
+from runtend.system.process import ProcessId
+from runtend.text.secrets import Redactor
+
+log = logging.getLogger(__name__)
+
+GATHER_S = 0.1  # Lines that come close together are written together.
+IDLE_S = 5
+# Masking takes the processor from the job. So it gets this long at once, and after that this share of one core.
+BURST_S = 1.5
+SHARE_OF_A_CORE = 0.04
+CLOSE_WITHIN_S = 0.9  # What is still waiting by then gives way to the output's end.
+GIVE_UP_AFTER_S = 3
+MAX_FILES = 64
+
+
+class KeptSource:
+    """One source of a job's output, such as its standard error. No method blocks or fails."""
+
+    def __init__(self, backlog: Backlog, is_open: Callable[[], bool], wake: Callable[[], None]) -> None:
+        self._backlog = backlog
+        self._number = backlog.new_source()
+        self._is_open = is_open
+        self._wake = wake
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether so much is waiting that some of it may have to go."""
+        return self._backlog.is_behind(self._number)
+
+    def write(self, data: bytes) -> None:
+        if self._is_open():
+            self._backlog.add(self._number, data)
+            self._wake()
+
+    def lose(self, count: int) -> None:
+        """Note that output is missing here. A count of 0 means that nobody knows how much."""
+        if self._is_open():
+            self._backlog.lose(self._number, count)
+            self._wake()
+
+    def mark_wrong(self, count: int, *, behind: int) -> None:
+        """Spare these bytes in a flood. They end so far `behind` the last that was written."""
+        if self._is_open():
+            self._backlog.mark_wrong(self._number, count, behind)
+
+
+class Keeper:
+    """Add its sources, `begin`, write to them, and `close`. With keeping switched off, all of that does nothing."""
+
+    def __init__(
+        self, home: Home, settings: Callable[[], Settings], redactor: Redactor, encoding: str = "utf-8"
+    ) -> None:
+        self._store = KeptStore(home)
+        self._settings = settings
+        self._redactor = redactor
+        self._encoding = encoding
+        self._backlog = Backlog()
+        self._files: dict[str, Stretch] = {}
+        self._is_open = settings().keep.enabled and not is_disabled()
+        self._thread: threading.Thread | None = None
+        self._has_work = threading.Event()
+        self._closing = threading.Event()
+        self._close_by = 0.0
+        self._job_has_ended = False
+
+    @property
+    def is_keeping(self) -> bool:
+        return self._is_open
+
+    def source(self) -> KeptSource:
+        return KeptSource(self._backlog, lambda: self._is_open, self._wake)
+
+    def note_file(self, path: str, inode: int, start: int) -> None:
+        """Note that the job writes to this file from `start` on. It is not copied."""
+        if path in self._files or len(self._files) < MAX_FILES:
+            self._files = self._files | {path: Stretch(path=path, inode=inode, start=start)}
+            self._wake()
+
+    def begin(self, name: str, *, command: str, sessions: Sequence[str], at: Timestamp, folder: str = "") -> None:
+        """Keep under that id, after whatever an earlier link has kept under it. Only `sessions` may read it."""
+        if self._thread or is_disabled():
+            return
+        about = About(
+            id=name,
+            command=self._redactor.label(command, 2000),
+            folder=self._redactor.label(folder, 1000),
+            sessions=list(sessions),
+            encoding=self._encoding,
+            began_at=at,
+            writer=ProcessId.of(os.getpid()),
+        )
+        self._thread = threading.Thread(target=self._run, args=(about,), daemon=True)
+        self._thread.start()
+
+    def close(self, *, job_has_ended: bool = True) -> None:
+        """Have the rest written, and return at once. If the job goes on, a later link may go on keeping it."""
+        if not self._closing.is_set():
+            self._job_has_ended = job_has_ended
+            self._close_by = time.monotonic() + CLOSE_WITHIN_S
+            self._closing.set()
+            self._has_work.set()
+
+    def wait(self) -> None:
+        """After `close`, wait until all is on disk. That takes a second at most, unless the disk hangs."""
+        if self._thread:
+            self._thread.join(max(self._close_by + GIVE_UP_AFTER_S - time.monotonic(), 0))
+
+    def _wake(self) -> None:
+        if not self._has_work.is_set():
+            self._has_work.set()
+
+    def _run(self, about: About) -> None:
+        try:
+            if self._is_open:
+                self._keep(Scribe(self._store, about, self._settings, self._redactor))
+            self._store.sweep_if_due(self._settings().keep)
+        except FileNotFoundError:
+            log.debug("the kept output of %s has been deleted", about.id)
+        except OSError as error:
+            log.warning("the output of %s is not kept: %s", about.id, error)
+        except Exception as error:  # Its words may quote output that is not masked.
+            log.error("keeping the output of %s failed with %s", about.id, type(error).__name__)
+        finally:
+            self._is_open = False
+            self._backlog.clear()
+
+    def _keep(self, scribe: Scribe) -> None:
+        allowance_s = BURST_S
+        while not self._closing.is_set():
+            if not self._settings().keep.enabled:
+                return
+            began = time.monotonic()
+            worked_before = time.thread_time()
+            self._has_work.clear()
+            scribe.note_files(list(self._files.values()))
+            scribe.write(self._backlog.take(2 * NEWEST_BYTES))
+
+            if self._backlog.is_flooded:  # It cannot all be kept anyway, and the job needs the processor most now.
+                allowance_s = min(allowance_s, 0)
+            allowance_s -= time.thread_time() - worked_before
+            self._rest(max(-allowance_s / SHARE_OF_A_CORE, 0))
+            allowance_s = min(allowance_s + SHARE_OF_A_CORE * (time.monotonic() - began), BURST_S)
+
+        self._is_open = False
+        self._write_the_rest(scribe)
+
+    def _rest(self, owed_s: float) -> None:
+        if self._backlog:
+            self._closing.wait(owed_s)
+            return
+        self._closing.wait(max(owed_s, GATHER_S))
+        if not self._closing.is_set():
+            self._has_work.wait(IDLE_S)
+
+    def _write_the_rest(self, scribe: Scribe) -> None:
+        while self._backlog:
+            if time.monotonic() > self._close_by:
+                self._backlog.cut_to(2 * CHUNK_BYTES)
+            scribe.write(self._backlog.take(CHUNK_BYTES))
+        scribe.note_files(list(self._files.values()))
+        scribe.close(job_has_ended=self._job_has_ended)
