@@ -1,0 +1,63 @@
+"""Finds an awaited line among those that a watch's sources give, once they are clean and masked."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from runtend.protocol.events import Timestamp
+from runtend.text.patterns import LinePattern
+
+RECENT_LINES = 500
+UNFINISHED_FOR_S = 0.3  # `epoch 3` may be the start of `epoch 30`, so a line with no end must stand for a moment.
+UNQUOTED = ""  # Stands for a line that must stay on this machine.
+
+
+@dataclass(frozen=True)
+class _Unfinished:
+    text: str
+    since: Timestamp
+    private: bool
+
+
+class LineFinder:
+    """It remembers the latest lines even with no pattern, since one may be given later and output may not be kept."""
+
+    def __init__(self) -> None:
+        self.pattern: LinePattern | None = None
+        self._found: str | None = None
+        self._recent: deque[str] = deque(maxlen=RECENT_LINES)
+        self._recent_private: deque[str] = deque(maxlen=RECENT_LINES)
+        self._unfinished: dict[str, _Unfinished] = {}  # By source.
+
+    def seek(self, pattern: LinePattern | None) -> None:
+        self.pattern = pattern
+        self._found = None
+        self._search(reversed(self._recent), private=False)
+        self._search(reversed(self._recent_private), private=True)
+
+    def hear(self, source: str, lines: list[str], unfinished: str, now: Timestamp, *, private: bool) -> None:
+        if private:
+            self._recent_private.extend(lines)
+        else:
+            self._recent.extend(lines)
+        self._search(lines, private=private)
+
+        self._unfinished.pop(source, None)
+        if unfinished:
+            self._unfinished[source] = _Unfinished(unfinished, now, private)
+
+    def found(self, now: Timestamp) -> str | None:
+        """Return the line that has matched, or `UNQUOTED` in its place. Return None if none has."""
+        for line in self._unfinished.values():
+            if abs(now - line.since) >= UNFINISHED_FOR_S:
+                self._search([line.text], private=line.private)
+        return self._found
+
+    def _search(self, lines: Iterable[str], *, private: bool) -> None:
+        if not self.pattern or self._found is not None:
+            return
+        line = next(filter(self.pattern.matches, lines), None)
+        if line is not None and private:
+            self._found = UNQUOTED
+        elif line is not None:
+            self._found = line
