@@ -4,16 +4,7 @@ import pytest
 
 from runtend.hosts.registry import host_named
 from tests.hosts import test_terminal_hosts as newest
-from tests.support.terminals import HOSTS, ClaudeCode, Codex
-
-
-class OldestClaudeCode(ClaudeCode):
-    npm_prefix = HOSTS / "oldest"
-
-
-class OldestCodex(Codex):
-    npm_prefix = HOSTS / "oldest"
-
+from tests.support.terminals import OldestClaudeCode, OldestCodex
 
 pytestmark = [pytest.mark.host, pytest.mark.parametrize("kind", [OldestClaudeCode, OldestCodex])]
 

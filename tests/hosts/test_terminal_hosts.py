@@ -147,21 +147,6 @@ def test_a_terminal_with_runtend_disabled_is_left_alone(host):
     assert not agent.status_if_known()
 
 
-def test_with_the_inbox_gone_a_reminder_waits_for_a_hook(host):
-    only(host, ClaudeCode)
-    agent = host.session("--settings", '{"crossSessionInbound": "refuse"}')
-    log = host.project / "refused.log"
-    agent.call("watch_job", purpose="train", log_paths=[str(log)])
-    agent.finish_turn()
-    log.write_text("OSError: No space left on device\n")
-    eventually(lambda: agent.has_waiting("reminder"))
-    assert (agent.receipts(), agent.was_called) == (["queued"], False)
-    agent.prompt("any news")
-    agent.bash("true")  # A sidecar that is busy at the prompt leaves it for the next step.
-    assert len(agent.heard("reminder")) == 1
-    eventually(lambda: agent.receipts() == ["seen"])
-
-
 def test_a_resumed_session_stays_ended_until_its_user_speaks(host):
     only(host, ClaudeCode)
     agent = host.session()

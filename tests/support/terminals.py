@@ -322,3 +322,11 @@ class Codex(Terminals):
             self.tmux("send-keys", "-t", window, "Enter")
             self.until(lambda: "trusted_hash" in (self.home / "config.toml").read_text())
         self.until(lambda: "for shortcuts" in self.screen(window))
+
+
+class OldestClaudeCode(ClaudeCode):
+    npm_prefix = HOSTS / "oldest"
+
+
+class OldestCodex(Codex):
+    npm_prefix = HOSTS / "oldest"

@@ -1,21 +1,19 @@
-// Runs inside Claude Code. It shows the model and the person their messages, and ends a wait when a reminder comes.
+// Runs inside Claude Code. It shows the model and the person their messages, wakes an idle agent, and ends a wait.
 // The sidecar talks to it through files, which `mod_files.py` describes.
 
 const MOD_FOLDER = "set by install";
-const LOOK_EVERY_MS = 1000;
+const LOOK_EVERY_MS = 100;
 const SIDECAR_LAG_MS = 2000; // After this long, its status file takes account of a new prompt.
 const KEPT_TAKEN = 100;
 const HALTED = "[runtend] ended this turn, as supervisor.halt asks"; // The transcript has no other sign of a halt.
+// A plugin's prompt stands in the user's place, so it has these words alone. What quotes a job goes as context.
+const WAKE_UP = "There is news of a watched job.";
 const ALREADY_READ = "the agent has already had this message from runtend";
-const REMINDER_HEAD = /^\[runtend\] (?:reminder|stop) [\w.-]+:/;
 
 const taken = new Set(); // The messages that have gone to the model as context.
-const done = new Set(); // The lines that have been shown, and the halts that have been made.
-const unread = new Map(); // The reminders in Claude Code's queue, by their first words, which hold the id.
-const readEarly = new Set(); // The reminders that the model has had, although they are still in the queue.
-let turnId = null;
-let released = false; // We have ended a wait, and the next turn has not begun.
-let looking = false;
+const done = new Set(); // The lines that have been shown, the messages that have woken the agent, and the halts.
+let session = null; // After /clear, the sidecar keeps the old id until the next prompt, and so do we.
+let turnId = null; // It is null while the agent is idle.
 let askedAt = 0;
 
 async function read($, file) {
@@ -25,7 +23,7 @@ async function read($, file) {
 
 /** Returns the texts that wait for this agent, and tells the sidecar that they are taken. */
 async function takePending($, agent) {
-  const file = `${MOD_FOLDER}/${agent ?? (await $.session.id())}`;
+  const file = `${MOD_FOLDER}/${agent ?? session}`;
   const fresh = Object.entries(await read($, file)).filter(([id]) => !taken.has(id));
   if (!fresh.length) return [];
 
@@ -40,20 +38,28 @@ function isFirstTime(name) {
   return true;
 }
 
+/** Starts a turn, once for each message. Claude Code refuses if the person has interrupted the last one. */
+function wake($, messages) {
+  const fresh = messages.filter((id) => isFirstTime(`woke for ${id}`));
+  if (fresh.length) $.prompt.submit({ text: WAKE_UP }).catch(() => {}); // It settles only when the turn starts.
+}
+
 /** Does what the sidecar's status file asks. */
 async function look($) {
-  const { show = {}, mayRelease, halt } = await read($, `${MOD_FOLDER}/${await $.session.id()}.status`);
+  const files = `${MOD_FOLDER}/${session}`;
+  const { ping, show = {}, urgent = [], mayRelease, halt } = await read($, `${files}.status`);
+  if (ping) await $.fs.write(`${files}.pong`, "");
   for (const [id, line] of Object.entries(show)) {
     if (isFirstTime(id)) $.ui.log(line);
   }
 
-  if (Date.now() - askedAt < SIDECAR_LAG_MS) return; // To end the turn would dismiss the prompt.
-  if (unread.size && mayRelease) {
-    released = true;
-    await $.turn.abort({ turnId }); // Claude Code moves the command to the background, and starts the next turn.
-  }
+  const unread = urgent.filter((id) => !taken.has(id));
+  if (!turnId) return wake($, unread);
 
-  if (halt && isFirstTime(halt)) {
+  if (Date.now() - askedAt < SIDECAR_LAG_MS) return; // To end the turn would dismiss the prompt.
+  if (unread.length && mayRelease && isFirstTime(`released ${turnId}`)) {
+    await $.turn.abort({ turnId }); // Claude Code moves the command to the background, and the next look wakes it.
+  } else if (halt && isFirstTime(halt)) {
     await $.turn.abort({ turnId });
     $.ui.log(HALTED);
   }
@@ -71,49 +77,48 @@ function withContext(result, texts) {
 }
 
 export function register(on) {
+  on("session.start", async ($, event, next) => {
+    session = await $.session.id();
+    $.clock.every(LOOK_EVERY_MS, () => look($).catch(() => {}));
+    return next(event);
+  });
+
   // Never hook `prompt.submit`. With a hook on that, Claude Code leaves queued messages out of the transcript.
   on("classic.UserPromptSubmit", async ($, event, next) => {
-    const head = REMINDER_HEAD.exec(event.prompt)?.[0];
-    unread.delete(head);
-    if (readEarly.has(head)) {
-      readEarly.delete(head);
-      return { block: ALREADY_READ, suppressOriginalPrompt: true };
+    let texts = [];
+    if (event.prompt === WAKE_UP) {
+      texts = await takePending($).catch(() => []);
+      // Another prompt was ahead in the queue, and has carried them.
+      if (!texts.length) return { block: ALREADY_READ, suppressOriginalPrompt: true };
     }
+    session = await $.session.id();
 
     const result = await next(event);
-    if (!released || result?.block) return result;
-
-    // Another job's notice may have been ahead in the queue, and start the turn. The reminders then go beside it.
-    const texts = [...unread.values()];
-    for (const early of unread.keys()) readEarly.add(early);
-    unread.clear();
-    return withContext(result, texts);
+    if (result?.block) return result;
+    const others = await takePending($).catch(() => []);
+    return withContext(result, [...texts, ...others]);
   });
 
   on("turn.start", ($, event, next) => {
-    if (!event.agentId) {
-      turnId = event.turnId;
-      released = false;
-      unread.clear();
+    if (!event.agentId) turnId = event.turnId;
+    return next(event);
+  });
+
+  on("turn.complete", async ($, event, next) => {
+    if (event.turnId === turnId) {
+      turnId = null;
+      // A headless run may exit before the next look.
+      if (!event.isAborted) await look($).catch(() => {});
     }
-    if (!looking) $.clock.every(LOOK_EVERY_MS, () => look($).catch(() => {}));
-    looking = true;
     return next(event);
   });
 
   on("classic.PostToolBatch", async ($, event, next) => {
     const result = await next(event);
-    if (!event.agent_id) unread.clear();
     const texts = await takePending($, event.agent_id).catch(() => []);
     return withContext(result, texts);
   });
 
   on("classic.PermissionRequest", noteAsking);
   on("classic.Elicitation", noteAsking);
-
-  on("session.receive", ($, event, next) => {
-    const head = REMINDER_HEAD.exec(event.text)?.[0];
-    if (head) unread.set(head, event.text);
-    return next(event);
-  });
 }

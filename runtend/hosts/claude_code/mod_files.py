@@ -17,6 +17,7 @@ class ModFiles:
         self._texts_file = folder / name
         self._taken_file = folder / f"{name}.taken"
         self._status_file = folder / f"{name}.status"
+        self._pong_file = folder / f"{name}.pong"
         self._texts: dict[str, str] = {}
         self._status: dict[str, object] = {}
         self.clear()  # A sidecar that was killed may have left them.
@@ -24,7 +25,7 @@ class ModFiles:
     def clear(self) -> None:
         self._texts = {}
         self._status = {}
-        _remove(self._texts_file, self._taken_file, self._status_file)
+        _remove(self._texts_file, self._taken_file, self._status_file, self._pong_file)
 
     def offer(self, texts: dict[str, str]) -> None:
         """Leave these messages, by id, for the mod to add to the model's next step."""
@@ -46,9 +47,15 @@ class ModFiles:
             return []
         return [name for name in names if name in self._texts]
 
-    def set_status(self, *, show: dict[str, str], may_release: bool, halted_at: float | None) -> None:
-        """Say what the mod is to show the person, and whether it may or must end the turn. It looks once a second."""
-        wanted = {"show": show, "mayRelease": may_release, "halt": halted_at}
+    def has_answered(self) -> bool:
+        """Return whether the mod has answered a ping. An organisation can bar mods, and then it never does."""
+        return self._pong_file.exists()
+
+    def set_status(
+        self, *, ping: bool, show: dict[str, str], urgent: list[str], may_release: bool, halted_at: float | None
+    ) -> None:
+        """Say what the mod is to show the person, which messages cannot wait, and whether to end the turn."""
+        wanted = {"ping": ping, "show": show, "urgent": urgent, "mayRelease": may_release, "halt": halted_at}
         status: dict[str, object] = {name: value for name, value in wanted.items() if value}
         if status == self._status:
             return

@@ -1,15 +1,13 @@
 """One Claude Code session: its jobs, its subagents, and the ways in which a message reaches it."""
 
-import json
-import logging
 import os
-import socket
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from runtend.hosts.claude_code.asked import need_of
 from runtend.hosts.claude_code.foreground import Foreground
+from runtend.hosts.claude_code.inbox_socket import post
 from runtend.hosts.claude_code.mod_files import ModFiles
 from runtend.hosts.claude_code.prompts import ClaudePrompt
 from runtend.hosts.claude_code.status_file import HostStatus
@@ -34,13 +32,11 @@ from runtend.link.sessions.raw_events import (
 )
 from runtend.protocol.events import Timestamp
 
-log = logging.getLogger(__name__)
-
 READ_BYTES = 1024 * 1024
 SUBAGENTS_EVERY_S = 0.5
 FILE_CLOCK_LAG_S = 0.1  # A file's clock is coarser than ours.
 MOD_ACTS_WITHIN_S = 10
-INBOX_TIMEOUT_S = 1
+MOD_ANSWERS_WITHIN_S = 3
 TRANSCRIPT_LAG_S = 2  # A row may be read this long after the status has changed.
 
 
@@ -56,6 +52,8 @@ class ClaudeCodeSession(HostSession):
     def attach(self, hook: Hook) -> ClaudeTranscript:
         self._first_hook = hook
         self._mod = ModFiles(self._mod_folder, hook.caller)
+        self._pinged_at = time.monotonic()
+        self._has_mod: bool | None = None  # Until it has answered, or its time to do so is up.
         self._looked_for_subagents_at = time.time() - SUBAGENTS_EVERY_S
         self._prompt: ClaudePrompt | None = None  # The one that the monitor has been told of.
         self._in_step_at = time.time()  # When Claude Code's status last agreed with the transcript.
@@ -170,32 +168,20 @@ class ClaudeCodeSession(HostSession):
     # Messages.
 
     def wake(self, text: str) -> Waking:
-        """Write to the session's inbox socket, which gives no answer, and which the user may have set to refuse."""
-        address = os.environ.get("CLAUDE_CODE_MESSAGING_SOCKET")
-        if self.parent:  # The inbox is its parent's.
+        if self.parent or self._has_mod is None:  # A subagent gets it at its next step.
             return Waking.NOT_SENT
-        if not address or not hasattr(socket, "AF_UNIX"):
-            return Waking.NOT_SENT
-
-        lines = [
-            {"type": "auth", "token": os.environ.get("CLAUDE_CODE_MESSAGING_TOKEN")},
-            {"type": "user", "message": {"role": "user", "content": text}},
-        ]
-        try:
-            with socket.socket(socket.AF_UNIX) as inbox:
-                inbox.settimeout(INBOX_TIMEOUT_S)
-                inbox.connect(address)
-                inbox.sendall("".join(f"{json.dumps(line)}\n" for line in lines).encode())
-        except OSError:
-            log.warning("Claude Code's inbox did not take a message", exc_info=True)
-            return Waking.NOT_SENT
-        return Waking.OFFERED
+        if self._has_mod:
+            return Waking.LEFT
+        if post(text):
+            return Waking.OFFERED
+        return Waking.NOT_SENT
 
     def halt(self) -> None:
         self._halted_at = time.time()  # The mod reads this, and ends the turn.
 
     def step(self) -> None:
         super().step()
+        self._find_mod()
         self._update_mod()
 
     def obey(self, order: SessionOrder) -> None:
@@ -214,9 +200,21 @@ class ClaudeCodeSession(HostSession):
     def leave(self) -> None:
         self._mod.clear()
 
+    def _find_mod(self) -> None:
+        """Learn whether the mod runs, and then wake the agent with what has waited for that."""
+        if self._has_mod or self.parent:
+            return
+        if self._mod.has_answered():
+            self._has_mod = True
+            self._wake()
+        elif self._has_mod is None and time.monotonic() - self._pinged_at > MOD_ANSWERS_WITHIN_S:
+            self._has_mod = False
+            self._wake()
+
     def _update_mod(self) -> None:
         self.inbox.went_as_context(self._mod.taken())
-        self._mod.offer(self.inbox.waiting(time.monotonic()))
+        texts = self.inbox.waiting(time.monotonic())
+        self._mod.offer(texts)
 
         oldest = time.time() - MOD_ACTS_WITHIN_S
         self.for_person = {name: line for name, line in self.for_person.items() if line.at > oldest}
@@ -224,12 +222,20 @@ class ClaudeCodeSession(HostSession):
             self._halted_at = None
         if self.parent:
             return
-        lines = {name: line.text for name, line in self.for_person.items()}
+
+        halted_at = self._halted_at
         if self.may_be_asking:
-            self._mod.set_status(show=lines, may_release=False, halted_at=None)
-        else:
-            self._mod.set_status(show=lines, may_release=self._may_release(), halted_at=self._halted_at)
+            halted_at = None
+        self._mod.set_status(
+            ping=not self._has_mod,
+            show={name: line.text for name, line in self.for_person.items()},
+            urgent=[name for name in texts if self.inbox.is_urgent(name)],
+            may_release=self._may_release(),
+            halted_at=halted_at,
+        )
 
     def _may_release(self) -> bool:
         """Return whether the agent waits only for commands. To end the turn would kill a subagent that it waits for."""
+        if self.may_be_asking:
+            return False
         return bool(self._foreground.jobs) and all(call.tool == "Bash" for call in self.reader.calls.values())

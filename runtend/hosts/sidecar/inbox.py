@@ -25,6 +25,7 @@ class Pending:
     offered_at: float = -math.inf
     taken_at_step: float = -math.inf
     in_context: bool = False
+    is_urgent: bool = False  # The host is to wake the agent for it, or end its wait.
 
 
 class Inbox:
@@ -57,6 +58,14 @@ class Inbox:
     def offered(self, name: str, now: float) -> None:
         self._pending[name].offered_at = now
         self._pending[name].should_wake = False
+
+    def left(self, name: str) -> None:
+        self._pending[name].is_urgent = True
+        self._pending[name].should_wake = False
+        self._receipt(name, "delivered")
+
+    def is_urgent(self, name: str) -> bool:
+        return name in self._pending and self._pending[name].is_urgent
 
     def note(self, text: str, progress: Progress) -> None:
         """Record that the host has got that far with the messages in this text."""

@@ -12,10 +12,9 @@ import psutil
 import pytest
 
 from runtend.hosts.trial.wire_format import ScriptedCall
-from tests.hosts.test_oldest_versions import OldestClaudeCode
 from tests.support.machine import Machine
 from tests.support.needs import Person
-from tests.support.terminals import ClaudeCode
+from tests.support.terminals import ClaudeCode, OldestClaudeCode
 from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 

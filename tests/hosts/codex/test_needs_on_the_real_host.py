@@ -6,9 +6,8 @@ from http import HTTPStatus
 import pytest
 
 from runtend.hosts.trial.wire_format import ScriptedCall
-from tests.hosts.test_oldest_versions import OldestCodex
 from tests.support.needs import NEEDS_YOU_S, Person
-from tests.support.terminals import Codex
+from tests.support.terminals import Codex, OldestCodex
 from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 
