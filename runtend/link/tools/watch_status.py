@@ -6,8 +6,7 @@ from pydantic import Field
 
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
-from runtend.protocol.wording.session import describe_session
-from runtend.protocol.wording.watch import describe_watch
+from runtend.protocol.wording.for_agent import list_watches, report_on
 from runtend.text.display import brief
 
 
@@ -22,13 +21,13 @@ def watch_status(asked: WatchStatusArguments, caller: Caller) -> str:
 def _describe(name: str | None, caller: Caller) -> str:
     session = caller.monitor.session(caller.session.id)
     if not name:
-        return describe_session(session, time.time())
+        return list_watches(session)
 
     # Only this session's watches, although the user's token could read more.
     for watch in session.watches:
         if name in (watch.id, watch.job):
-            return describe_watch(caller.monitor.watch(watch.id), time.time())
-    raise ToolError("NOT_WATCHED", f"this session has no watch on {brief(name, 80)}; call watch_job")
+            return report_on(caller.monitor.watch(watch.id), time.time())
+    raise ToolError("NOT_WATCHED", f"{brief(name, 80)} is not watched yet; watch_job watches it now")
 
 
 TOOL = Tool(

@@ -2,7 +2,7 @@
 
 from runtend.protocol.checks import Check
 from runtend.protocol.events import Mode, Seconds, Timestamp
-from runtend.protocol.status import SourceStatus, WatchStatus
+from runtend.protocol.status import IncidentStatus, SourceStatus, WatchStatus
 from runtend.protocol.wording.goal import goal_words
 from runtend.protocol.wording.phrases import (
     INCIDENT_TITLES,
@@ -27,9 +27,7 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     lines += section("Beside earlier runs", describe_comparison(watch.baseline))
     if watch.sample:
         lines += section("Processes", [UNTRUSTED, *quote(describe_sample(watch.sample, SHOWN_LINES), 300)])
-    for incident in watch.incidents:
-        title = f"{INCIDENT_TITLES[incident.closed_by]}, {incident.kind} since {time_of_day(incident.since)}"
-        lines += section(title, [printable(incident.summary), UNTRUSTED, *quote(incident.evidence, 200)])
+    lines += _incidents(watch.incidents)
     lines += section("Messages", [message_line(message) for message in watch.messages])
     if watch.tail:
         lines += section("Latest output", [UNTRUSTED, *quote(watch.tail[-SHOWN_LINES:], 200)])
@@ -106,6 +104,23 @@ def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
         facts["stoppable"] = "yes"
     facts["next check"] = next_check(watch, now)
     return facts
+
+
+def _incidents(incidents: list[IncidentStatus]) -> list[str]:
+    """Quote the evidence of the open incidents and of the latest that closed. Each earlier one gets a line."""
+    standing = [incident for incident in incidents if incident.open]
+    closed = [incident for incident in incidents if not incident.open]
+    lines = []
+    for incident in standing + closed[:1]:
+        lines += section(
+            _incident_title(incident), [printable(incident.summary), UNTRUSTED, *quote(incident.evidence, 200)]
+        )
+    earlier = [f"{_incident_title(incident)}: {printable(incident.summary)}" for incident in closed[1:]]
+    return lines + section("Earlier incidents", earlier)
+
+
+def _incident_title(incident: IncidentStatus) -> str:
+    return f"{INCIDENT_TITLES[incident.closed_by]}, {incident.kind} since {time_of_day(incident.since)}"
 
 
 def _source(source: SourceStatus) -> str:
