@@ -20,6 +20,7 @@ COMMANDS = [
     CommandRow("watch", "runtend.cli.commands.watch:watch", parser="runtend.cli.commands.watch:WatchParser"),
     CommandRow("top", "runtend.cli.commands.top:top"),
     CommandRow("status", "runtend.cli.commands.status:status"),
+    CommandRow("logs", "runtend.cli.commands.logs:logs"),
     CommandRow("inspect", "runtend.cli.commands.inspect:inspect"),
     CommandRow("review", "runtend.cli.commands.review:review"),
     CommandRow("feedback", "runtend.cli.commands.feedback:feedback"),

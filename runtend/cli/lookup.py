@@ -33,6 +33,10 @@ def whole_id(client: MonitorApi, start: str) -> str | None:
     """Return the one id that begins with `start`. It is an error if several do."""
     overview = client.overview(finished=LISTED_WATCHES)
     known = [watch.id for watch in overview.watches] + [session.id for session in overview.sessions]
+    return only_id(known, start)
+
+
+def only_id(known: list[str], start: str) -> str | None:
     ids = sorted(name for name in known if name.startswith(start))
     if not ids:
         return None

@@ -89,6 +89,10 @@ class Host(ABC):
         """Return the transcripts that belong to this one's subagents, if it is one of this host's."""
         return []
 
+    def collects_output_in(self, path: Path) -> bool:
+        """Return whether this is a file of its own for a command's output, which it deletes later."""
+        return False
+
     def unwrap_command(self, script: str, prelude: str) -> str | None:
         """Return all that runs after the tap's prelude and is not the host's own, if this host made the script."""
         return None

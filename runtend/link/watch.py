@@ -108,13 +108,15 @@ class LinkWatch:
 
     def start(self, spec: Started) -> None:
         """Announce the watch, ahead of whatever its readers have read. Add them first."""
-        self.spec = spec
+        self.spec = spec.model_copy(update={"kept": bool(self.intake.keeper and self.intake.keeper.is_keeping)})
         self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
         if self.intake.keeper:
             sessions = [session for session in (spec.session, self.main_session) if session]
             command = spec.command or spec.purpose
-            self.intake.keeper.begin(self.id, command=command, sessions=sessions, at=spec.at, folder=spec.cwd)
+            self.intake.keeper.begin(
+                self.id, command=command, sessions=sessions, at=spec.at, folder=spec.cwd, job=spec.job
+            )
 
     def follow_process(self, process: ProcessId | None) -> None:
         """End the watch when this process is gone. With `None`, someone else will say how the job ended."""

@@ -113,6 +113,7 @@ class Started(JobEvent):
     in_terminal: bool = Field(default=False, description="Its messages are for a person, who may not be there")
     notify: bool = Field(default=False, description="Its owner wants to hear of any end")
     foreground: bool = Field(default=False, description="An agent can do nothing until it returns")
+    kept: bool = Field(default=False, description="Its machine keeps its output, for `runtend logs`")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
     goal: Goal | None = Field(default=None, description="It replaces an earlier goal with another id")
 

@@ -54,6 +54,7 @@ def examine(home: Home) -> Iterator[Result]:
         return
     yield _run("processes", try_sight)
     yield _run("files", check_files)
+    yield _run("kept output", partial(machine.describe_kept_output, home, monitor.settings.keep))
     yield _run("stopping", machine.check_stopping)
     yield _run("detaching", machine.check_detaching)
     yield _run("tools", machine.find_tools)

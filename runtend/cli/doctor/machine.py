@@ -15,13 +15,16 @@ from runtend import __version__
 from runtend.compat import HAS_MONITOR
 from runtend.errors import RuntendError
 from runtend.link.connection.target import choose_target
+from runtend.link.kept.store import KeptStore
 from runtend.link.processes.stopper import stop_tree
 from runtend.link.sources import source_programs
+from runtend.protocol.settings import KeepSettings
 from runtend.system.home import Home
 from runtend.system.logs import describe_logs
 from runtend.system.process import ProcessId
 from runtend.system.spawning import start_detached
 from runtend.system.waiting import wait_until
+from runtend.text.display import counted, size
 
 DETACHED_PATIENCE_S = 10
 USED_TOOLS = (*source_programs(), "git", "tmux", "bash", "zsh", "pwsh")
@@ -49,6 +52,16 @@ def find_logs(home: Home, *, on_server: bool) -> str:
     except (RuntendError, OSError):  # The check of the settings says what is wrong.
         local_monitor = False
     return describe_logs(home, local_monitor=local_monitor)
+
+
+def describe_kept_output(home: Home, settings: KeepSettings) -> str:
+    store = KeptStore(home)
+    store.sweep(settings)
+    if not settings.enabled:
+        return "none, since keep.enabled is false"
+    outputs = store.usage()
+    used = size(sum(output.size for output in outputs))
+    return f"{used} of {size(settings.max_bytes)}, from {counted(len(outputs), 'job')}, for {settings.days:g} days"
 
 
 def check_stopping() -> str:

@@ -54,6 +54,9 @@ class ClaudeCode(Host):
 
         return ClaudeTranscript()
 
+    def collects_output_in(self, path: Path) -> bool:
+        return path.match("tasks/*.output")
+
     def own_model(self, program: str, environ: Mapping[str, str]) -> AskModel:
         from runtend.hosts.claude_code.judge import ClaudeModel
 

@@ -32,7 +32,6 @@ from runtend.link.sessions.raw_events import (
 )
 from runtend.protocol.events import Timestamp
 
-READ_BYTES = 1024 * 1024
 SUBAGENTS_EVERY_S = 0.5
 FILE_CLOCK_LAG_S = 0.1  # A file's clock is coarser than ours.
 MOD_ACTS_WITHIN_S = 10
@@ -44,7 +43,7 @@ class ClaudeCodeSession(HostSession):
     def __init__(self, bridge: Bridge, later: Later, mod_folder: Path) -> None:
         super().__init__(bridge, later)
         self._mod_folder = mod_folder
-        self._outputs: dict[str, Path] = {}  # By job.
+        self._outputs = JobOutputs()
         self._foreground = Foreground()
         self._halted_at: Timestamp | None = None
         self.may_be_asking = False  # To end the turn would dismiss a prompt.
@@ -130,7 +129,7 @@ class ClaudeCodeSession(HostSession):
     # Jobs.
 
     def add_job(self, job: HostJob) -> None:
-        self._outputs[job.job] = Path(job.path)
+        self._outputs.paths[job.job] = Path(job.path)
         self.report(job)
 
     def hear(self, event: HostEvent) -> None:
@@ -144,24 +143,15 @@ class ClaudeCodeSession(HostSession):
                 self.report(JobFinished(job, event.exit_code, killed=event.exit_code is None))
 
     def look_at_jobs(self) -> None:
+        self._outputs.hold_only(self.jobs)
         for job in self._foreground.find(self.reader.calls):
             self.add_job(job)
 
     def read_job(self, job: str, cursor: int) -> NewOutput:
-        try:
-            with self._outputs[job].open("rb") as file:
-                size = file.seek(0, os.SEEK_END)
-                start = file.seek(max(size - READ_BYTES, cursor))
-                data = file.read(READ_BYTES)
-        except OSError:  # Claude Code deletes the file of a command that has ended.
-            return NewOutput("", cursor)
-        # The link decodes, so that a character that is split between two reads stays whole.
-        text = data.decode(errors="surrogateescape")
-        skipped = start - cursor
-        return NewOutput(text, next=start + len(data), lost=skipped or None)
+        return self._outputs.read(job, cursor)
 
     def stop_job(self, job: str) -> None:
-        root = find_root(HostJob(job=job, command="", started_at=0, path=str(self._outputs[job])))
+        root = find_root(HostJob(job=job, command="", started_at=0, path=str(self._outputs.paths[job])))
         if root:
             stop_tree(root, mark=None)
 

@@ -3,7 +3,7 @@
 import shlex
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from runtend.hosts.codex.tool_results import SHELL_OPTIONS, JobPolled
@@ -11,6 +11,7 @@ from runtend.hosts.sidecar.reports import JobAwaited, JobFinished, NewOutput, Re
 from runtend.link.bridge.protocol import HostJob
 
 KEPT_CHARS = 256 * 1024
+UNREAD_CHARS = 8 * 1024 * 1024
 KEPT_ENDED = 20  # Their last output may still be wanted.
 KILLED = -1  # Codex gives this exit code to a command that it has ended.
 
@@ -20,14 +21,40 @@ class Execution:
     job: str  # The session ID that the model is told.
     text: str = ""  # The end of its output.
     dropped: int = 0  # How many characters came before that.
+    # What has left `text` since the last read, up to a limit. A watch begins late, and wants the job's first line.
+    unread: list[str] = field(default_factory=list)
+    unread_from: int = 0
+    unread_to: int = 0
     has_start: bool = False
     ended: bool = False
     awaited: bool = False
 
     def add(self, more: str) -> None:
         text = self.text + more
-        self.dropped += max(len(text) - KEPT_CHARS, 0)
+        excess = text[:-KEPT_CHARS]
+        if excess and self.unread_to == self.dropped and self.unread_to - self.unread_from < UNREAD_CHARS:
+            self.unread.append(excess)
+            self.unread_to += len(excess)
+        self.dropped += len(excess)
         self.text = text[-KEPT_CHARS:]
+
+    def since(self, cursor: int) -> NewOutput:
+        """Return the output from there up to the first hole, or from there on if the hole comes first."""
+        first = self.dropped
+        text = self.text
+        if self.unread_from <= cursor < self.unread_to:
+            first = self.unread_from
+            text = "".join(self.unread)
+            if self.unread_to == self.dropped:
+                text += self.text
+        self.drop_unread()
+        lost = max(first - cursor, 0)
+        return NewOutput(text[max(cursor - first, 0) :], next=first + len(text), lost=lost or None)
+
+    def drop_unread(self) -> None:
+        self.unread = []
+        self.unread_from = self.dropped
+        self.unread_to = self.dropped
 
 
 class Jobs:
@@ -123,9 +150,7 @@ class Jobs:
                 return NewOutput("", cursor)
             if execution.text:  # Nothing can be put in front of what has been read.
                 execution.has_start = True
-            lost = max(execution.dropped - cursor, 0)
-            start = max(cursor - execution.dropped, 0)
-            return NewOutput(execution.text[start:], next=execution.dropped + len(execution.text), lost=lost or None)
+            return execution.since(cursor)
 
     def _find(self, job: str) -> Execution | None:
         """Return the latest with that id, since Codex uses an id again."""
@@ -150,6 +175,8 @@ class Jobs:
 
     def _ended(self, execution: Execution, exit_code: int | None) -> None:
         ended_before = [name for name, other in self._executions.items() if other.ended]
+        for name in ended_before[:-1]:
+            self._executions[name].drop_unread()
         for name in ended_before[:-KEPT_ENDED]:
             del self._executions[name]
         execution.ended = True

@@ -280,6 +280,7 @@ class HostSession(ABC):
         del self.jobs[end.job]
         if end.job in self._cursors:
             self._send_output(end.job)
+            self._send_output(end.job)  # The first read may have stopped at a hole, short of the end.
         self._bridge.hear(
             protocol.JobEnded(
                 session=self.id, job=end.job, exit_code=end.exit_code, killed=end.killed, reason_shown=False

@@ -13,6 +13,7 @@ from typing import Literal
 
 from runtend.errors import SettingsError, UsageError
 from runtend.hosts.agent_shell import agent_session_id
+from runtend.hosts.registry import HOSTS
 from runtend.hosts.terminal.refusals import LeftOutError, refuse_remote_stop
 from runtend.hosts.terminal.relay.frames import Note
 from runtend.hosts.terminal.relay.order import LINGER_S, STDERR, unwatched
@@ -124,8 +125,15 @@ def _add_outputs(terminal: Terminal, relay: Relayed) -> dict[int, Pipe]:
             pipes[output.descriptors[-1]] = terminal.watch.add_pipe(output.name, private=private)
         elif not terminal.watch.reads(output.path):
             shared = SharedFile(Home.from_environment(), output.writers, relay.relay_pid)
-            terminal.watch.add_output_file(OutputFile(terminal.watch.intake, output, shared, private=private))
+            file = OutputFile(terminal.watch.intake, output, shared, private=private, copied=_will_go(output))
+            terminal.watch.add_output_file(file)
     return pipes
+
+
+def _will_go(output: OutputTarget) -> bool:
+    """Return whether the file has no name, or is one in which a host collects a command's output for a while."""
+    path = Path(output.path)
+    return not path.is_file() or any(host.collects_output_in(path) for host in HOSTS)
 
 
 def _is_out_of_view(output: OutputTarget) -> bool:

@@ -17,6 +17,7 @@ from runtend.link.bridge.opening import describe_opening
 from runtend.link.bridge.orders import Closed, Ready, WriteOrder
 from runtend.link.bridge.session import AgentSession
 from runtend.link.connection.client import Client
+from runtend.link.kept.store import KeptStore
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch
 from runtend.link.processes.taps import TapKeeper
@@ -189,6 +190,8 @@ class Bridge:
         parent = self._sessions.get(opened.parent or "")
         session = AgentSession(opened, self._context, self._lock, parent, opening.terminal)
         self._sessions[session.id] = session
+        sweep = KeptStore(self._context.home).sweep_if_due  # No daemon does it, and the session may keep nothing.
+        threading.Thread(target=sweep, args=(self._context.settings.keep,), daemon=True).start()
         if session.cwd and not settings.jobs_only:
             self._events.take_first_look(session)
 

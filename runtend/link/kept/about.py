@@ -50,6 +50,7 @@ class About(BaseModel):
     id: str
     command: str  # Masked, like `folder`.
     folder: str = ""
+    job: str | None = None  # Its host's own id for it.
     sessions: list[str] = []  # Those that may read it: its own, and the one whose subagent that is.
     encoding: str = "utf-8"
     began_at: Timestamp

@@ -1,17 +1,26 @@
 """Reads a job's part of a log file where it lies, and masks it as it is read."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from runtend.link.kept.about import About, Stretch, checksum_before
 from runtend.link.kept.masking import Masker
 from runtend.link.kept.parts import Block, Hole, UnreadableError
+from runtend.link.reading.intake import UNIT
 from runtend.link.reading.packed import DamagedError, unpacked
 from runtend.text.secrets import Redactor
 
 READ_BYTES = 256 * 1024
+LONG_BYTES = 8 << 20
+
+
+class _Place(NamedTuple):
+    offset: int
+    line: int  # The number of the line that this byte belongs to.
 
 
 class FileInPlace:
@@ -22,7 +31,9 @@ class FileInPlace:
         self._new_masker = lambda: Masker(redactor, about.encoding)
         self._masker = self._new_masker()
         self._offset = stretch.start
-        self._next_line = 1
+        self._has_begun = False
+        self._is_mid_line = False
+        self.next_line = 1
 
     def read(self) -> Iterator[Block | Hole]:
         try:
@@ -35,8 +46,33 @@ class FileInPlace:
         except OSError as error:
             raise UnreadableError(f"{self.name} cannot be read: {error.strerror}") from None
 
+    def skip_to(self, line: int) -> None:
+        self._skip_to([place for place in self._places(until=line) if place.line < line])
+
     def skip_to_the_last(self, count: int) -> None:
-        """Do nothing: only masking all that comes before gives a line its number, and shows a key to be one."""
+        places = self._places(until=math.inf)
+        self._skip_to([place for place in places if place.line < places[-1].line - count])
+
+    def _places(self, until: float) -> list[_Place]:
+        """Count the lines of a long file without masking them, which is twenty times as fast."""
+        places = []
+        with suppress(OSError, UnreadableError, DamagedError), self._open() as file:
+            end = self._end_of(file)
+            file.seek(0)
+            if end - self._offset < LONG_BYTES or unpacked(file) is not file:
+                return []
+            place = _Place(file.seek(self._offset), 1)
+            while place.line <= until and (data := file.read(min(READ_BYTES, end - place.offset))):
+                place = _Place(place.offset + len(data), place.line + _line_ends(data))
+                places.append(place)
+        return places
+
+    def _skip_to(self, earlier: list[_Place]) -> None:
+        """Go to the last place but one, since the lines before a secret may be all that shows it to be one."""
+        if len(earlier) > 1:
+            self._offset, cut_line = earlier[-2]
+            self.next_line = cut_line + 1
+            self._is_mid_line = True
 
     def unfinished(self) -> list[str]:
         return [line for line in [self._masker.unfinished()] if line]
@@ -54,6 +90,10 @@ class FileInPlace:
             yield from self._read_packed(stream)
             return
 
+        if self._offset and not self._has_begun:
+            file.seek(0)
+            self._masker.begin_midway(file.read(UNIT), mid_line=self._is_mid_line)
+        self._has_begun = True
         file.seek(self._offset)
         while data := file.read(min(READ_BYTES, max(end - self._offset, 0))):
             self._offset += len(data)
@@ -77,7 +117,7 @@ class FileInPlace:
 
     def _read_packed(self, stream: BinaryIO) -> Iterator[Block]:
         """A packed file cannot be entered in the middle, so it is read whole, and once."""
-        if self._next_line > 1:
+        if self.next_line > 1:
             return
         while data := stream.read(READ_BYTES):
             yield from self._numbered(self._masker.feed(data))
@@ -85,6 +125,15 @@ class FileInPlace:
 
     def _numbered(self, text: bytes) -> Iterator[Block]:
         if text:
-            block = Block(self._next_line, text)
-            self._next_line += text.count(b"\n")
+            block = Block(self.next_line, text)
+            self.next_line += text.count(b"\n")
             yield block
+
+
+def _line_ends(data: bytes) -> int:
+    """Count them as a `Masker` does. Binary data or doubled CRs put the numbers a little off."""
+    count = data.count(b"\n")
+    if b"\r" in data:
+        lone = data.replace(b"\r\n", b"\n")
+        count += lone.count(b"\r") - lone.count(b"\n\r")
+    return count

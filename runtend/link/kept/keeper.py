@@ -15,6 +15,7 @@ from runtend.protocol.events import Timestamp
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
+from runtend.text.output.errors import hints_at_trouble
 from runtend.text.secrets import Redactor
 
 log = logging.getLogger(__name__)
@@ -38,11 +39,6 @@ class KeptSource:
         self._is_open = is_open
         self._wake = wake
 
-    @property
-    def is_behind(self) -> bool:
-        """Whether so much is waiting that some of it may have to go."""
-        return self._backlog.is_behind(self._number)
-
     def write(self, data: bytes) -> None:
         if self._is_open():
             self._backlog.add(self._number, data)
@@ -58,6 +54,11 @@ class KeptSource:
         """Spare these bytes in a flood. They end so far `behind` the last that was written."""
         if self._is_open():
             self._backlog.mark_wrong(self._number, count, behind)
+
+    def mark_if_wrong(self, newest: bytes) -> None:
+        """The part of a flood that the rules read is not searched for faults, so this makes a rough guess."""
+        if self._backlog.is_behind(self._number) and hints_at_trouble(newest.decode(errors="replace")):
+            self.mark_wrong(len(newest), behind=0)
 
 
 class Keeper:
@@ -92,7 +93,16 @@ class Keeper:
             self._files = self._files | {path: Stretch(path=path, inode=inode, start=start)}
             self._wake()
 
-    def begin(self, name: str, *, command: str, sessions: Sequence[str], at: Timestamp, folder: str = "") -> None:
+    def begin(
+        self,
+        name: str,
+        *,
+        command: str,
+        sessions: Sequence[str],
+        at: Timestamp,
+        folder: str = "",
+        job: str | None = None,
+    ) -> None:
         """Keep under that id, after whatever an earlier link has kept under it. Only `sessions` may read it."""
         if self._thread or is_disabled():
             return
@@ -100,6 +110,7 @@ class Keeper:
             id=name,
             command=self._redactor.label(command, 2000),
             folder=self._redactor.label(folder, 1000),
+            job=job,
             sessions=list(sessions),
             encoding=self._encoding,
             began_at=at,

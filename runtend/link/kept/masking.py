@@ -4,6 +4,7 @@ A watch's `LineReader` shortens lines and drops blank ones, as suits the rules. 
 """
 
 import re
+from contextlib import suppress
 
 import re2
 
@@ -70,6 +71,12 @@ class Masker:
         if _NOT_TEXT.search(self._unended):
             return ""
         return self._lines.unfinished(clean(self._unended))
+
+    def begin_midway(self, mark: bytes, *, mid_line: bool) -> None:
+        """`mark` is a file's first few bytes, for the byte order mark that they may hold."""
+        with suppress(UnicodeError):
+            self._decode(mark, True)
+        self._skips_to_line_end = mid_line
 
     def skip(self, count: int) -> None:
         """Note that bytes are missing. The lines that the gap cuts go too, since half a secret is not recognised."""

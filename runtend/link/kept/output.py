@@ -45,6 +45,13 @@ class KeptOutput:
         return about.writer is not None and (was_live or about.is_live)
 
 
+def with_unfinished(part: Part) -> Iterator[Block | Hole]:
+    """Read a part for the last time, so with the lines that have no end yet."""
+    yield from part.read()
+    for number, line in enumerate(part.unfinished(), part.next_line):
+        yield Block(number, f"{line}\n".encode(errors="replace"))
+
+
 def matching(items: Iterable[Block | Hole], pattern: LinePattern) -> Iterator[Block | Hole]:
     """Yield each line that matches as a block of its own, and the holes, where nothing could be searched."""
     for item in items:

@@ -50,8 +50,12 @@ class Part(Protocol):
     """Each is read once, from its start on. A later `read` gives what has come since."""
 
     name: str
+    next_line: int
 
     def read(self) -> Iterator[Block | Hole]: ...
+
+    def skip_to(self, line: int) -> None:
+        """Before the first `read`, pass over what surely comes before that line."""
 
     def skip_to_the_last(self, count: int) -> None:
         """Before the first `read`, pass over what surely comes before that many last lines."""
@@ -66,24 +70,28 @@ class KeptText:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._reader: SegmentReader | None = None
-        self._next_line = 1
+        self.next_line = 1
 
     def read(self) -> Iterator[Block | Hole]:
         segments = segments_in(self._folder)  # Listed first, so that each one but the last is complete.
         if self._reader:
             yield from self._read_on(self._reader)
         for segment in segments:
-            if segment.first_line < self._next_line or (self._reader and segment == self._reader.segment):
+            if segment.first_line < self.next_line or (self._reader and segment == self._reader.segment):
                 continue
-            if segment.first_line > self._next_line or segment.lost_before is not None:
-                yield Hole(segment.first_line - self._next_line, segment.lost_before or 0)
-            self._next_line = segment.first_line
+            if segment.first_line > self.next_line or segment.lost_before is not None:
+                yield Hole(segment.first_line - self.next_line, segment.lost_before or 0)
+            self.next_line = segment.first_line
             self._reader = SegmentReader(segment)
             yield from self._read_on(self._reader)
 
+    def skip_to(self, line: int) -> None:
+        starts = [segment.first_line for segment in segments_in(self._folder)]
+        self.next_line = max((start for start in starts if start <= line), default=1)
+
     def skip_to_the_last(self, count: int) -> None:
         for segment in reversed(segments_in(self._folder)):
-            self._next_line = segment.first_line
+            self.next_line = segment.first_line
             count -= SegmentReader(segment).read().count(b"\n")
             if count <= 0:
                 return
@@ -96,6 +104,6 @@ class KeptText:
     def _read_on(self, reader: SegmentReader) -> Iterator[Block]:
         text = reader.read()
         if text:
-            block = Block(self._next_line, text)
-            self._next_line += text.count(b"\n")
+            block = Block(self.next_line, text)
+            self.next_line += text.count(b"\n")
             yield block

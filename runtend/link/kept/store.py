@@ -52,7 +52,7 @@ class KeptStore:
         return load_about(self.folder_of(name))
 
     def ids(self) -> list[str]:
-        with suppress(FileNotFoundError, NotADirectoryError):
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
             return sorted(path.name for path in self._root.iterdir() if _ID.fullmatch(path.name))
         return []
 
@@ -77,7 +77,10 @@ class KeptStore:
 
     def sweep_if_due(self, settings: KeepSettings) -> None:
         with suppress(OSError):
-            if settings.enabled and abs(time.time() - (self._root / SWEPT_FILE).stat().st_mtime) < SWEEP_EVERY_S:
+            if (
+                not _is_off_for_all(settings)
+                and abs(time.time() - (self._root / SWEPT_FILE).stat().st_mtime) < SWEEP_EVERY_S
+            ):
                 return
         self.sweep(settings)
 
@@ -90,11 +93,12 @@ class KeptStore:
         room = int(FULLEST * settings.max_bytes)
         total = sum(usage.size for usage in outputs)
         oldest = time.time() - settings.days * DAY_S
+        keeps_any = not _is_off_for_all(settings)
         live = []
         for usage in outputs:
-            if settings.enabled and total <= room and usage.written_at >= oldest:
+            if keeps_any and total <= room and usage.written_at >= oldest:
                 break
-            if settings.enabled and _is_live(usage):
+            if keeps_any and _is_live(usage):
                 live.append(usage)
                 continue
             with suppress(OSError):
@@ -104,6 +108,11 @@ class KeptStore:
         if total > room:  # All that is left belongs to jobs that still run.
             return room // max(len(live), SHARES)
         return settings.max_bytes // SHARES
+
+
+def _is_off_for_all(settings: KeepSettings) -> bool:
+    """A variable switches keeping off for one command, which is no reason to delete what the others have kept."""
+    return not settings.enabled and "RUNTEND_KEEP__ENABLED" not in os.environ
 
 
 def _is_live(usage: Usage) -> bool:

@@ -9,7 +9,6 @@ from typing import BinaryIO, NamedTuple
 
 import psutil
 
-from runtend.link.kept.keeper import KeptSource
 from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.proc import target
 from runtend.link.reading.feed import Feed
@@ -91,9 +90,6 @@ class Taps:
         self._intake = intake
         self._meter = meter
         self._open: _Copy | None = None
-        self._kept: KeptSource | None = None
-        if intake.keeper:
-            self._kept = intake.keeper.source()
 
     def poll(self) -> None:
         if not self._open:
@@ -117,7 +113,7 @@ class Taps:
             with suppress(OSError):
                 path = self._copy_of(pid)
                 if path and stat.S_ISREG(path.stat().st_mode):
-                    return _Copy(pid, path.open("rb"), Feed(self._intake, "piped output", private=True))
+                    return _Copy(pid, path.open("rb"), Feed(self._intake, "piped output", private=True, copied=True))
         return None
 
     def _copy_of(self, pid: int) -> Path | None:
@@ -136,8 +132,6 @@ class Taps:
         size = min(os.fstat(file.fileno()).st_size, FULL_BYTES)
         start = file.tell()
         if start < size:
-            if self._kept:
-                self._kept.write(file.read(size - start))
             catch_up(feed, file, start, size, last=True)
         if size >= FULL_BYTES:
             feed.report("unreadable", "only the first 32 MB behind a filter are read")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from runtend.detect.jobs.withholding import Withholder
+from runtend.link.kept.keeper import KeptSource
 from runtend.link.reading.csv_rows import CsvRows
 from runtend.link.reading.floods.skimmer import Skimmer
 from runtend.link.reading.floods.targets import Targets
@@ -26,9 +27,15 @@ _ONLY_IN_BINARY_DATA = bytes(8)
 
 
 class Feed:
-    def __init__(self, intake: Intake, name: str, *, private: bool = False) -> None:
-        """Of `private` output, only counters, metrics and what looks wrong get into events."""
+    def __init__(self, intake: Intake, name: str, *, private: bool = False, copied: bool = False) -> None:
+        """Of `private` output, only counters, metrics and what looks wrong get into events.
+
+        A file that is `copied` will not outlast its job, so its bytes are kept like those of a pipe.
+        """
         self._intake = intake
+        self._kept: KeptSource | None = None
+        if copied and intake.keeper:
+            self._kept = intake.keeper.source()
         self.name = intake.redactor.label(name, 1000)
         self._reader = LineReader(intake.redactor, intake.encoding)
         self._event_reader: EventReader | None = None
@@ -91,15 +98,25 @@ class Feed:
         found_before = self._skimmer.faults_found
         if not self._holds_binary_data(data):
             self._skimmer.search(data, self._intake.now)
-        return self._skimmer.faults_found > found_before
+        has_a_fault = self._skimmer.faults_found > found_before
+        if self._kept:
+            self._kept.write(data)
+            if has_a_fault:
+                self._kept.mark_wrong(len(data), behind=0)
+        return has_a_fault
 
     def lose(self, count: int) -> None:
         """Count bytes that were not even searched. Like `skim`, it makes no event yet."""
         self._skipped = (self._skipped or 0) + count
         self._skimmer.lose()
+        if self._kept:
+            self._kept.lose(count)
 
     def read(self, data: bytes, *, earlier: bool = False) -> None:
         """Make events of these bytes, and of any that were skipped. `earlier` ones are from before the job."""
+        if self._kept and data:
+            self._kept.write(data)
+            self._kept.mark_if_wrong(data)
         with self._counted_if_lost(len(data)):
             if not self._event_reader:
                 self._skimmer.follow(data)

@@ -18,11 +18,15 @@ OTHERS_WRITE_FOR_S = 600
 class OutputFile:
     """It stays open, since the job goes on writing to it if it is renamed or deleted."""
 
-    def __init__(self, intake: Intake, output: OutputTarget, shared: SharedFile, *, private: bool) -> None:
+    def __init__(
+        self, intake: Intake, output: OutputTarget, shared: SharedFile, *, private: bool, copied: bool = False
+    ) -> None:
+        """A file that is `copied` will not outlast the job, so it cannot be read in place later."""
+        self._is_copied = copied
         self.path = output.path
         self._intake = intake
         self._shared = shared
-        self._feed = Feed(intake, output.name, private=private)
+        self._feed = Feed(intake, output.name, private=private, copied=copied)
         self._offset = output.start
         self._others_write_until = 0.0
         self._looked_at = 0.0
@@ -68,7 +72,7 @@ class OutputFile:
         self._shared.close()
 
     def _note_for_keeping(self) -> None:
-        if self._intake.keeper and self._file and self._intake.may_read(Path(self.path)):
+        if self._intake.keeper and self._file and not self._is_copied and self._intake.may_read(Path(self.path)):
             self._intake.keeper.note_file(self.path, os.fstat(self._file.fileno()).st_ino, self._offset)
 
     def _problem(self) -> str | None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from runtend.link.kept.keeper import KeptSource
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import BURST_BYTES, Intake, aligned
-from runtend.text.output.errors import hints_at_trouble
 
 SEARCHED_AT_ONCE = 256 * 1024  # Less at a time would be slower.
 
@@ -47,8 +46,8 @@ class Pipe:
             self._skim(self._feed.excess(len(self._waiting)))
             newest = bytes(self._waiting)
             self._feed.read(newest)
-            if self._kept and self._kept.is_behind and hints_at_trouble(newest.decode(errors="replace")):
-                self._kept.mark_wrong(len(newest), behind=0)
+            if self._kept:
+                self._kept.mark_if_wrong(newest)
             self._waiting.clear()
 
     def finish(self) -> None:

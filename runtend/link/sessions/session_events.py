@@ -26,6 +26,8 @@ KEPT_TODO_CHARS = 200
 KEPT_ASKED_CHARS = 300
 KEPT_NAME_CHARS = 60
 CHECKSUM_CHARS = 16
+KEPT_OUTPUT_OF = "Kept output of"  # How each answer of `job_log` begins.
+_KEPT_OUTPUT = re.compile(rf"{KEPT_OUTPUT_OF} [\w-]{{1,64}},")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _EVENT: TypeAdapter[SessionEvent] = TypeAdapter(Annotated[SessionEvent, Field(discriminator="type")])
 
@@ -77,11 +79,22 @@ def _outgoing_input(result: RawToolResult, redactor: Redactor) -> tuple[dict[str
 def _outgoing_output(result: RawToolResult, redactor: Redactor) -> tuple[str, str]:
     """Return the call's output, and its checksum if it had to be cut."""
     whole = _redact_value(result.output or "", redactor)
-    kept = clip(whole, KEPT_CHARS)
+    kept = clip(_without_kept_output(whole), KEPT_CHARS)
     if kept == whole or result.output_sha:
         return kept, result.output_sha
     # Without its times and ids, so that a long output can still be seen to repeat.
     return kept, checksum(steady(whole, failed=not result.ok))
+
+
+def _without_kept_output(output: str) -> str:
+    """Cut off what `job_log` has answered, which may have been behind a filter.
+
+    It is known by its words and not by the tool's name, since an agent's script may call the tool and print that.
+    """
+    found = _KEPT_OUTPUT.search(output)
+    if not found:
+        return output
+    return f"{output[: found.end()]} which stays on its machine"
 
 
 def _redact_value(value: Any, redactor: Redactor) -> str:

@@ -54,6 +54,7 @@ def watch_status(
         consecutive_failures=watch.check_failures,
         judge_tokens=watch.advice.tokens,
         stoppable=watch.spec.stop_to is not None,
+        kept=watch.spec.kept,
         goal=_open_goal(watch),
         crash=_crash(watch),
         checks=checks,

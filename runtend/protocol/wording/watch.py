@@ -100,6 +100,8 @@ def _condition(watch: WatchStatus, now: Timestamp) -> dict[str, str]:
     facts["checks"] = f"{watch.checks_made} made, {watch.consecutive_failures} consecutive failures"
     if watch.judge_tokens:
         facts["judge"] = f"{watch.judge_tokens:,} tokens used"
+    if watch.kept:
+        facts["whole output"] = f"`runtend logs {watch.id}`, on its machine"
     if watch.stoppable:
         facts["stoppable"] = "yes"
     facts["next check"] = next_check(watch, now)

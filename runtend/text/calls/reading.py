@@ -11,7 +11,7 @@ from runtend.text.calls.passages import read_by_tool
 _EDITING_TOOL = re.compile(r"(?i)edit|write(?!_stdin)|patch|replace")
 _READING_TOOL = re.compile(r"(?i)read|view|grep|glob|search|list|^ls$|find")
 _WAITING_TOOL = re.compile(
-    r"(?i)(?:job|task|bash)_?(?:output|list|status)|^wait|sleep|list_agents|(?:watch|observer)_status"
+    r"(?i)(?:job|task|bash)_?(?:output|list|status)|^wait|sleep|list_agents|(?:watch|observer)_status|job_log$"
 )
 _BOOKKEEPING_TOOL = re.compile(r"(?i)todo|update_plan|task_?(?:create|update|get)")
 

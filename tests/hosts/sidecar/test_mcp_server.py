@@ -27,6 +27,7 @@ def test_annotations_say_which_tools_write_and_which_can_stop_a_job(may_stop):
         "rate_message": (False, False),
         "memory_harvest": (False, False),
         "watch_status": (True, False),
+        "job_log": (True, False),
         "observer_status": (True, False),
         "memory_search": (True, False),
     }

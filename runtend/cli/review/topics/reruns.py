@@ -58,5 +58,5 @@ TOPIC = Topic(
     many="slow checks that ran again only for another part of their output",
     find=find,
     quotes="calls",
-    step="Tell the agent to save such output in a file, and to search that.",
+    step="With runtend installed, such output is kept, and the agent can search it with its job_log tool.",
 )

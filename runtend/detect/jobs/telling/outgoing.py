@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.detect.jobs.state import Incident, Watch
 from runtend.detect.jobs.telling.endings import ending
+from runtend.protocol.events import Started
 from runtend.protocol.messages import MAX_QUOTED_LINES, Kind, Message, first_line, render
 from runtend.text.display import brief, clip, duration
 
@@ -36,11 +37,7 @@ class Outgoing:
         message_id = f"{spec.watch}.{self.watch.messages_made}"
         summary = brief(summary, 280)
         lines = [clip(line, 400) for line in evidence[-MAX_QUOTED_LINES:]]
-        # Only an agent's own link carries watches on, and that agent has the tool.
-        if spec.resumable:
-            footer = f'More: watch_status("{spec.watch}")'
-        else:
-            footer = f"More: runtend status {spec.watch}"
+        footer = _footer(spec)
         self.send.append(
             Message(
                 id=message_id,
@@ -68,6 +65,19 @@ class Outgoing:
             _, _, rest = message.text.partition("\n")
             text = "\n".join([first_line(kind, message.id, message.summary), words, rest])
             self.send[index] = message.model_copy(update={"kind": kind, "text": text, "awaited": True, "ended_job": ""})
+
+
+def _footer(spec: Started) -> str:
+    # Only an agent's own link carries watches on, and that agent has the tools.
+    if spec.resumable:
+        status = f'watch_status("{spec.watch}")'
+        output = f'job_log("{spec.watch}")'
+    else:
+        status = f"runtend status {spec.watch}"
+        output = f"runtend logs {spec.watch}"
+    if spec.kept:
+        return f"More: {status}. Its output: {output}"
+    return f"More: {status}"
 
 
 def _describe_job(watch: Watch) -> str:

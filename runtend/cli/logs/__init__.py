@@ -1,0 +1,1 @@
+"""`runtend logs`: finding the output that an id means, and printing it."""

@@ -1,0 +1,92 @@
+"""Finds the output that an id means: on this machine, which needs no monitor, or else as far as the monitor has it."""
+
+import os
+import socket
+import time
+from pathlib import Path
+
+from runtend.cli.logs.printer import Printer, Selection, note
+from runtend.cli.lookup import look_up, only_id
+from runtend.errors import RuntendError, UnreachableError
+from runtend.link.kept.about import About
+from runtend.link.kept.elsewhere import MonitorTail, where_the_rest_is
+from runtend.link.kept.output import KeptOutput
+from runtend.link.kept.store import KeptStore
+from runtend.link.privacy import person_may_read
+from runtend.protocol.settings import Settings
+from runtend.protocol.status import SessionStatus, WatchStatus
+from runtend.system.home import Home
+from runtend.system.settings_file import load_settings
+from runtend.system.waiting import wait_until
+from runtend.text.display import brief
+from runtend.text.secrets import Redactor
+
+FOLLOW_EVERY_S = 0.1
+LINK_STARTS_WITHIN_S = 2  # `run` prints a watch's id before its link has started.
+
+
+def show_logs(name: str, selection: Selection) -> None:
+    home = Home.from_environment()
+    settings = load_settings(home)
+    store = KeptStore(home)
+    store.sweep(settings.keep)
+
+    about = _kept_here(store, name)
+    if about:
+        _show_kept(store, about, settings, selection)
+        return
+
+    found = _ask_the_monitor(name)
+    if isinstance(found, SessionStatus):
+        raise RuntendError(f"no output of session {found.id} is kept here; `runtend status {found.id}` lists its jobs")
+    if not found:
+        wait_until(lambda: store.get(name), LINK_STARTS_WITHIN_S)
+    about = store.get(name)
+    if about:
+        _show_kept(store, about, settings, selection)
+    elif found:
+        printer = Printer(selection)
+        printer.show_so_far([MonitorTail(found)])
+        note(where_the_rest_is(found, socket.gethostname()))
+    else:
+        raise RuntendError(f"you have no watch called {name!r}; `runtend status` lists them")
+
+
+def _kept_here(store: KeptStore, name: str) -> About | None:
+    """Return the output with that id or start of an id, or else the latest of the session with that id."""
+    about = store.get(name) or store.get(only_id(store.ids(), name) or "")
+    if about:
+        return about
+    of_session = store.of_session(name)
+    if not of_session:
+        return None
+    latest = of_session[-1]
+    note(f"this is that session's latest output, {latest.id}: {brief(latest.command, 200)}")
+    return latest
+
+
+def _ask_the_monitor(name: str) -> WatchStatus | SessionStatus | None:
+    from runtend.cli.connect import connect  # Output that is kept here is shown without loading a client.
+
+    try:
+        return look_up(connect(), name)
+    except UnreachableError as error:
+        raise RuntendError(f"no output of {name!r} is kept on this machine, and {error}") from None
+
+
+def _show_kept(store: KeptStore, about: About, settings: Settings, selection: Selection) -> None:
+    def may_read(path: Path) -> bool:
+        return person_may_read(path, settings.link)
+
+    output = KeptOutput(store, about, Redactor(settings.redact.patterns, os.environ), may_read)
+    printer = Printer(selection)
+    goes_on = output.goes_on() and selection.follows
+    printer.show_so_far(output.parts(), is_all=not goes_on)
+    while goes_on:
+        time.sleep(FOLLOW_EVERY_S)
+        goes_on = output.goes_on()
+        printer.show_new(output.parts(), is_all=not goes_on)
+
+    printer.finish()
+    if selection.follows and output.about.ended_at is None:
+        note("the job is no longer watched, so it may have printed more")
