@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from runtend.hosts.claude_code.install import TOOL_PREFIX
+from runtend.hosts.claude_code.allowed_tools import TOOL_PREFIX
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from runtend.hosts.claude_code.trial import scripted_environment
 from runtend.hosts.codex.install import NAMESPACE

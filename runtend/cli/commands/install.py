@@ -44,8 +44,12 @@ def install(
     judge: Annotated[
         JudgeName | None, typer.Option(case_sensitive=False, help="Whether your host's own model judges your jobs.")
     ] = None,
+    allow_read_tools: Annotated[
+        bool | None, typer.Option(help="Whether the agent may call the tools that only read without a prompt.")
+    ] = None,
 ) -> None:
     """Add the adapter to an agent's host. Safe to repeat."""
+    from runtend.cli import tool_permissions
     from runtend.link.connection.target import choose_target
     from runtend.system.home import Home
     from runtend.system.settings_file import load_settings
@@ -62,6 +66,9 @@ def install(
     _warn_of_version(installation)
     chosen_mode = _choose_mode(mode, installation.mode)
     chosen_judge = judge or _ask_about_judge(settings.judge)
+    permissions = installation.tool_permissions()
+    if permissions and allow_read_tools is None:
+        allow_read_tools = tool_permissions.offer(permissions, installation.host.title)
 
     installation.install(home, chosen_mode)
     if chosen_judge:
@@ -72,6 +79,8 @@ def install(
     else:
         how_to_choose = "choose with --mode observe or --mode act"
         print(f"Installed in {installation.place}, in the monitor's default mode; {how_to_choose}.")
+    if permissions:
+        tool_permissions.apply(permissions, installation.host.title, allow_read_tools)
     if settings.escalation.needs_you_s and not settings.link.jobs_only:
         print(_ALERTS)
     print(f"{installation.next_step} `runtend doctor` checks that it works.")
@@ -79,10 +88,15 @@ def install(
 
 def uninstall(host: HostArgument) -> None:
     """Remove the adapter, and stop what it started."""
+    from runtend.cli import tool_permissions
     from runtend.system.home import Home
 
     home = Home.from_environment()
-    removed = host_named(host.value).installation().uninstall()
+    installation = host_named(host.value).installation()
+    permissions = installation.tool_permissions()
+    if permissions:
+        tool_permissions.take_back(permissions)
+    removed = installation.uninstall()
     _stop_monitor_if_unused(home)
     if removed:
         print(f"Removed from {host.value}.")

@@ -6,6 +6,7 @@ import sys
 from importlib.resources import files
 from typing import Any
 
+from runtend.hosts.claude_code.allowed_tools import TOOL_PREFIX, AllowedTools
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST
 from runtend.hosts.claude_code.tap import loading_line
@@ -14,7 +15,6 @@ from runtend.hosts.tap.scripts import PRELUDE
 from runtend.link.processes.taps import copies_folder
 from runtend.system.home import Home
 
-TOOL_PREFIX = "mcp__plugin_runtend_runtend"
 # A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.
 HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{TOOL_PREFIX}.*", "PostToolUseFailure": ""}
 SERVER = "plugin:runtend:runtend"
@@ -28,7 +28,7 @@ ASKING_HOOKS = {
 class ClaudeCodeInstallation(PluginInstallation):
     add_command = "install"
     remove_command = "uninstall"
-    next_step = "Restart Claude Code, which will ask before the agent first uses each of runtend's tools."
+    next_step = "Restart Claude Code."
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks(SERVER, HOOKS, agent="agent_id")
@@ -44,6 +44,9 @@ class ClaudeCodeInstallation(PluginInstallation):
             "hooks/hooks.json": wanted | {"modules": ["./mod.js"]},
             "hooks/mod.js": mod.encode(),
         }
+
+    def tool_permissions(self) -> AllowedTools:
+        return AllowedTools(self.host_home)
 
     def tap_limits(self) -> list[str]:
         limits = ["output behind `grep` is not seen, because Claude Code replaces grep with a function of its own"]

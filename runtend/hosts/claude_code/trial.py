@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from runtend.hosts.claude_code.install import TOOL_PREFIX, ClaudeCodeInstallation
+from runtend.hosts.claude_code.allowed_tools import TOOL_PREFIX
+from runtend.hosts.claude_code.install import ClaudeCodeInstallation
 from runtend.hosts.installing.programs import run_host
 from runtend.hosts.trial.anthropic_messages import MessagesRequest
 from runtend.hosts.trial.trial import Trial, plain_environment
