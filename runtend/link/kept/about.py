@@ -64,6 +64,13 @@ class About(BaseModel):
         """Whether more may come. A link that was killed could not say that it had stopped."""
         return self.writer is not None and self.writer.is_alive()
 
+    def announcement_bytes(self, opening: bytes) -> int:
+        """Return how long the line is with which `run` has named the watch, if a file's `opening` begins with it."""
+        line, line_end, _ = opening.partition(b"\n")
+        if line_end and line.startswith(b"runtend: ") and self.id.encode() in line:
+            return len(line + line_end)
+        return 0
+
     def save(self, folder: Path) -> None:
         write_private(folder / ABOUT_FILE, self.model_dump_json())
 

@@ -15,6 +15,7 @@ from runtend.link.reading.packed import DamagedError, unpacked
 from runtend.text.secrets import Redactor
 
 READ_BYTES = 256 * 1024
+OPENING_BYTES = 1024
 LONG_BYTES = 8 << 20
 
 
@@ -27,6 +28,7 @@ class FileInPlace:
     def __init__(self, stretch: Stretch, about: About, redactor: Redactor, may_read: Callable[[Path], bool]) -> None:
         self.name = redactor.label(stretch.path, 1000)
         self.stretch = stretch  # Whoever follows the job replaces it when the job has ended.
+        self._about = about
         self._may_read = may_read
         self._new_masker = lambda: Masker(redactor, about.encoding)
         self._masker = self._new_masker()
@@ -80,7 +82,11 @@ class FileInPlace:
     def _open(self) -> BinaryIO:
         if not self._may_read(Path(self.stretch.path)):
             raise UnreadableError(f"{self.name} is excluded, or outside the folders that may be read")
-        return self.stretch.open()
+        file = self.stretch.open()
+        if self._offset == self.stretch.start:
+            file.seek(self._offset)
+            self._offset += self._about.announcement_bytes(file.read(OPENING_BYTES))
+        return file
 
     def _read_on(self, file: BinaryIO) -> Iterator[Block]:
         end = self._end_of(file)

@@ -65,7 +65,7 @@ class Part(Protocol):
 
 
 class KeptText:
-    name = "output"
+    name = "the job's own output"
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -58,7 +58,10 @@ class Scribe:
                 source.masker.skip(lost)
                 self._share.lose(lost)
             source.end = chunk.end
-            self._share.write(source.masker.feed(bytes(chunk.data)))
+            data = bytes(chunk.data)
+            if not chunk.offset:
+                data = data[self._about.announcement_bytes(data) :]
+            self._share.write(source.masker.feed(data))
             self._sweep_after(SWEEP_AFTER)
         if chunks:
             self._note_unfinished()
