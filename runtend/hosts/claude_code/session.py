@@ -8,6 +8,7 @@ from pathlib import Path
 from runtend.hosts.claude_code.asked import need_of
 from runtend.hosts.claude_code.foreground import Foreground
 from runtend.hosts.claude_code.inbox_socket import post
+from runtend.hosts.claude_code.job_output import JobOutputs
 from runtend.hosts.claude_code.mod_files import ModFiles
 from runtend.hosts.claude_code.prompts import ClaudePrompt
 from runtend.hosts.claude_code.status_file import HostStatus
