@@ -22,6 +22,8 @@ COMMANDS = [
     CommandRow("status", "runtend.cli.commands.status:status"),
     CommandRow("logs", "runtend.cli.commands.logs:logs"),
     CommandRow("inspect", "runtend.cli.commands.inspect:inspect"),
+    CommandRow("stop", "runtend.cli.commands.stop:stop"),
+    CommandRow("unwatch", "runtend.cli.commands.unwatch:unwatch"),
     CommandRow("review", "runtend.cli.commands.review:review"),
     CommandRow("feedback", "runtend.cli.commands.feedback:feedback"),
     CommandRow("mute", "runtend.cli.commands.mute:mute"),

@@ -45,6 +45,8 @@ class Host(ABC):
 
     # The variable that holds the session's id in an agent's shell.
     session_variable: str
+    # If the host's MCP servers or hooks get that variable too, one that only the agent's shell gets.
+    command_variable: str = ""
     # Patterns for any other variables that tie a process to a session.
     other_session_variables: tuple[str, ...] = ()
     # Variables that are set in a sandbox with no network.

@@ -72,8 +72,7 @@ class LiveWatches:
             return
         log.debug("the monitor is done with watch %s", watch_id)
         self._uploader.append([Ended(watch=watch_id, at=time.time(), how="detached")])  # The spool then lets go of it.
-        watch.ended = True
-        watch.let_go()
+        watch.dismiss()
 
     def finish_keeping(self) -> None:
         """Give the output that is still in memory a moment to reach the disk."""

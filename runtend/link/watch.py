@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from runtend.detect.jobs.urgency import looks_wrong
+from runtend.link.processes.buffering import BufferCheck
 from runtend.link.processes.files.found_files import FoundFiles, Past
 from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.sampler import Sampler
@@ -17,9 +18,11 @@ from runtend.link.reading.log_file import Cursor
 from runtend.link.reading.logs import Logs
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe
+from runtend.link.records.recorder import Recorder
 from runtend.link.sending.pace import ALERT_S, heartbeat_interval
 from runtend.link.sources.job import RemoteJob
 from runtend.link.sources.poller import Poller
+from runtend.link.sources.submissions import address_of
 from runtend.protocol.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
 from runtend.protocol.samples import RESENT_S
 from runtend.protocol.settings import LinkSettings
@@ -49,6 +52,9 @@ class LinkWatch:
         self.sampler: Sampler | None = None
         self.is_attended: Callable[[], bool] = lambda: True
         self.wake: Callable[[], None] = lambda: None  # Called when there is output to poll for.
+        self.is_dying: Callable[[], bool] = lambda: False  # If so, what it prints must wait until its end is known.
+        self.recorder: Recorder | None = None  # Set it before the job's processes or its scheduler are added.
+        self.was_stopped = False  # By `runtend stop`.
         self.intake = intake
         self.main_session: str | None = None  # If its own session is a subagent, the one that may also read its output.
         self._poller: Poller | None = None
@@ -75,6 +81,10 @@ class LinkWatch:
         named = any(isinstance(reader, Logs) and reader.follows(path) for reader in self._readers)
         return named or any(isinstance(reader, OutputFile) and reader.path == path for reader in self._readers)
 
+    def follows(self, path: str) -> bool:
+        """Return whether it `reads` that file, or has found it among the job's."""
+        return self.reads(path) or bool(self.sampler and self.sampler.has_found(path))
+
     def add_logs(
         self, patterns: Sequence[str], cursors: Mapping[str, Cursor] | None = None, *, before_job: bool = False
     ) -> Logs:
@@ -94,14 +104,19 @@ class LinkWatch:
         if settings.find_files:
             files = FoundFiles(self.intake, meter, past, is_read, has_output=has_output)
         self._readers = [reader for reader in self._readers if not isinstance(reader, Sampler | Taps)]
-        self.sampler = Sampler(self.intake, meter, files, stacks=settings.stacks)
+        buffer = BufferCheck(self.intake, meter, self._command, output_file, has_output=has_output)
+        self.sampler = Sampler(self.intake, meter, files, buffer, stacks=settings.stacks)
         self._readers += [self.sampler, Taps(self.intake, meter)]
+        if self.recorder:
+            self.recorder.tree = tree
 
     def add_remote(self, job: RemoteJob, cursors: Mapping[str, Cursor] | None = None) -> Logs:
         """Follow a job that runs elsewhere, and return its logs. Its scheduler then says how it has ended."""
         if job.STREAMS_OUTPUT:
             job.write_output = self.add_pipe("output").write
         self._poller = Poller(self.intake, job)
+        if self.recorder:
+            self.recorder.remote = address_of(job)
         logs = Logs(self.intake, job.logs, cursors or {}, before_job=False, submitted_at=lambda: job.submitted_at)
         self._readers += [self._poller, logs]
         return logs
@@ -111,6 +126,7 @@ class LinkWatch:
         self.spec = spec.model_copy(update={"kept": bool(self.intake.keeper and self.intake.keeper.is_keeping)})
         self.intake.quiet_for_s = spec.quiet_for_s
         self.intake.events.insert(0, self.spec)
+        self._record()
         if self.intake.keeper:
             sessions = [session for session in (spec.session, self.main_session) if session]
             command = spec.command or spec.purpose
@@ -128,6 +144,13 @@ class LinkWatch:
             self._poller.finish()
         if self.intake.keeper:
             self.intake.keeper.close(job_has_ended=False)
+
+    def dismiss(self) -> None:
+        """End without a word, since the monitor is done with the watch."""
+        self.ended = True
+        self.let_go()
+        if self.recorder:
+            self.recorder.note_unwatched()
 
     def is_alert(self, now: Timestamp) -> bool:
         """Return whether the next seconds may decide something."""
@@ -156,7 +179,11 @@ class LinkWatch:
         if self._poller and self._poller.end:
             return self.end(self._poller.end.as_event(self.id, now))
 
-        self._read(now)
+        if self._is_being_ended():
+            self.intake.tick(now)
+        else:
+            self._read(now)
+            self._record()
         events = self.intake.events
         outputs = [event for event in events if isinstance(event, Output)]
         if outputs:
@@ -183,6 +210,10 @@ class LinkWatch:
             out_of_memory = self.sampler.killed_for_memory(ending)
         seen = {"confirmed": confirmed, "out_of_memory": out_of_memory, "unattended": not self.is_attended()}
         self.ending = ending.model_copy(update=seen)
+        if self.recorder:
+            meant = self.recorder.close(self.ending)
+            self.was_stopped = meant is not None
+            self.ending = meant or self.ending
         return [*self._take(), self.ending]
 
     def _note_outputs(self, outputs: list[Output], now: Timestamp) -> None:
@@ -194,6 +225,21 @@ class LinkWatch:
     def _is_heartbeat_due(self, now: Timestamp) -> bool:
         quiet_s = abs(self._last_event_at - self.intake.heard_at)
         return abs(now - self._last_event_at) >= heartbeat_interval(quiet_s, alert=self.is_alert(now))
+
+    def _command(self) -> str:
+        if self.spec:
+            return self.spec.command
+        return ""
+
+    def _record(self) -> None:
+        if self.recorder and self.spec and not self.ended:
+            self.recorder.update(self.spec)
+
+    def _is_being_ended(self) -> bool:
+        """A program may answer a signal with a traceback, which the rules would take for a crash."""
+        if self._poller:  # Only its answers can end the watch.
+            return False
+        return self.is_dying() or bool(self.recorder and self.recorder.is_being_stopped())
 
     def _has_vanished(self) -> bool:
         return self._process is not None and not self._process.is_alive()

@@ -107,6 +107,9 @@ class MonitorApi:
     def find_sessions(self, wanted: SessionFilter) -> SessionPage:
         return self._ask(SessionPage, ApiRequest("GET", "/v1/sessions" + _query(as_json(wanted))))
 
+    def dismiss_watch(self, watch: str) -> None:
+        self._call(ApiRequest("DELETE", f"/v1/watches/{_quoted(watch)}"))
+
     def mark_watch_seen(self, watch: str) -> None:
         self._call(ApiRequest("PUT", f"/v1/watches/{_quoted(watch)}/seen"))
 

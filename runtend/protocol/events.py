@@ -114,6 +114,7 @@ class Started(JobEvent):
     notify: bool = Field(default=False, description="Its owner wants to hear of any end")
     foreground: bool = Field(default=False, description="An agent can do nothing until it returns")
     kept: bool = Field(default=False, description="Its machine keeps its output, for `runtend logs`")
+    got_away: bool = Field(default=False, description="An agent's command left it running: its end alone is no news")
     resumable: bool = Field(default=False, description="If this link dies, the session's next one carries it on")
     goal: Goal | None = Field(default=None, description="It replaces an earlier goal with another id")
 

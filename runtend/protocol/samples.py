@@ -74,6 +74,7 @@ class Sample(Model):
     disk: Room | None = None
     gpus: list[Gpu] = Field(default=[], max_length=MAX_GPUS, description="Those that the job holds")
     stacks: list[Stack] = Field(default=[], max_length=MAX_STACKS, description="Taken only when the job looks hung")
+    buffering: int | None = Field(default=None, description="A Python process that holds the job's lines in its buffer")
 
     @property
     def busy(self) -> bool:

@@ -31,6 +31,7 @@ ClosedBy = Literal["recovery", "rating", "lapse", "end"]
 Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
 
 NO_OUTPUT_YET = "no output yet"
+OUTPUT_BUFFERED = "Python holds its output in a buffer; `python -u` or PYTHONUNBUFFERED=1 would show it"
 
 
 class SourceStatus(Model):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 # This is set in a stoppable job's environment, so that a stop also finds the children that have lost their parent.
 MARK_VARIABLE = "RUNTEND_STOPPABLE"
+STARTUP_FOLDER = "python_startup"  # A job that has this folder of ours on its PYTHONPATH is line-buffered.
 
 _DATA_FILE = re.compile(r"(?i)\.(?:[ct]sv|(?:nd)?jsonl?|xml|ya?ml|sql|dump|env|pem|key|tar|t?gz|zip|zst|xz|bz2)$")
 

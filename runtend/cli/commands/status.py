@@ -36,6 +36,7 @@ def status(
     from runtend.cli.connect import connect
     from runtend.cli.printing import show
     from runtend.cli.status import tables
+    from runtend.cli.status.leftovers import Leftovers
     from runtend.cli.status.pages import sessions_in_order, watches_in_order
     from runtend.protocol.filters import SessionFilter, WatchFilter
 
@@ -46,6 +47,8 @@ def status(
     if name and (sessions or any(filters.values())):
         raise UsageError("give either an id or filters")
 
+    if name and _show_leftover(name, as_json):
+        return
     client = connect()
     if name:
         _show_one(client, name, as_json)
@@ -56,7 +59,23 @@ def status(
     elif any(filters.values()):
         show(watches_in_order(client.find_watches(WatchFilter.of(filters))), tables.describe_found_watches, as_json)
     else:
-        show(client.overview(), tables.describe_overview, as_json)
+        show(Leftovers().beside(client.overview()), tables.describe_overview, as_json)
+
+
+def _show_leftover(name: str, as_json: bool) -> bool:
+    """Return whether there is one with that id."""
+    from runtend.cli.printing import show
+    from runtend.cli.status.leftovers import Leftovers
+    from runtend.protocol.leftovers import ID_PREFIX
+    from runtend.protocol.wording.leftovers import describe_leftover
+
+    if not name.startswith(ID_PREFIX):
+        return False
+    for leftover in Leftovers().now():
+        if leftover.id == name:
+            show(leftover, lambda found: describe_leftover(found, time.time()), as_json)
+            return True
+    return False
 
 
 def _show_one(client: "MonitorApi", name: str, as_json: bool) -> None:

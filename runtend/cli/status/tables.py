@@ -3,18 +3,22 @@
 import os
 import shutil
 import sys
+import time
 
 from runtend.cli.colours import colour_of
 from runtend.cli.status.ids import short_ids
 from runtend.cli.status.layout import Column, table
+from runtend.cli.status.leftovers import LocalOverview
 from runtend.protocol.attention import Urgency
 from runtend.protocol.feedback import RuleRecord
+from runtend.protocol.leftovers import Leftover
 from runtend.protocol.status import JudgeStatus, Overview, SessionPage, WatchPage, WatchSummary
+from runtend.protocol.wording import leftovers as leftover_words
 from runtend.protocol.wording import phrases as words
 from runtend.protocol.wording.listing import own_rows
-from runtend.protocol.wording.rows import ListRow, health_word, row_of
+from runtend.protocol.wording.rows import ListRow, health_word, rough, row_of
 from runtend.text.columns import wrap
-from runtend.text.display import brief
+from runtend.text.display import brief, size
 
 SHOWN_ENDED = 20
 ROOM_FOR_WHERE = 140  # A terminal of this many columns also shows where each thing runs.
@@ -22,6 +26,8 @@ ROOM_FOR_WHERE = 140  # A terminal of this many columns also shows where each th
 
 def describe_overview(overview: Overview) -> str:
     parts = [_own_list(overview)]
+    if isinstance(overview, LocalOverview):
+        parts.append(_left_running(overview.leftovers))
     for mute in overview.mutes:
         parts.append(_sentence(f"Muted: {words.describe_mute(mute, overview.now)}"))
     parts.append(_rules(overview.rules))
@@ -45,6 +51,20 @@ def _own_list(overview: Overview) -> str:
     if left_out:
         text += "\n" + _sentence("Older ones: runtend status --sessions, or --state finished")
     return text
+
+
+def _left_running(leftovers: list[Leftover]) -> str:
+    if not leftovers:
+        return ""
+    columns = [
+        Column("ID", [leftover.id for leftover in leftovers]),
+        Column("PORTS", [leftover_words.ports(leftover) for leftover in leftovers]),
+        Column("MEMORY", [size(leftover.rss) for leftover in leftovers]),
+        Column("FOR", [rough(time.time() - leftover.started_at) for leftover in leftovers]),
+        Column("NAME", [leftover_words.name(leftover) for leftover in leftovers], may_be_cut=True),
+    ]
+    heading = _sentence("Left running by sessions that have ended. To end one: runtend stop ID")
+    return f"{heading}\n{table(columns, _terminal_width())}"
 
 
 def describe_found_watches(found: WatchPage) -> str:

@@ -18,6 +18,7 @@ from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import Layout, UIContent, UIControl, Window
 
+from runtend.cli.status.leftovers import Leftovers
 from runtend.cli.top import actions, tmux
 from runtend.cli.top.board import Board, Detail
 from runtend.cli.top.screen import draw
@@ -52,6 +53,7 @@ class Top:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._board = Board()
+        self._leftovers = Leftovers()
         self._refresh_now = asyncio.Event()
         self._notice_ends_at = 0.0
 
@@ -173,6 +175,7 @@ class Top:
 
     async def _refresh(self) -> None:
         board = self._board
+        board.leftovers = await _in_a_thread(self._leftovers.now)
         try:
             board.hear(await self._answer(self._client.glance), time.time())
         except (RuntendError, OSError) as error:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from runtend.protocol.attention import Listed, Urgency
 from runtend.protocol.events import Timestamp
+from runtend.protocol.leftovers import Leftover
 from runtend.protocol.status import Glance, WatchSummary
 from runtend.protocol.wording.listing import own_rows, without_awaited_jobs
 from runtend.protocol.wording.rows import ListRow
@@ -23,6 +24,7 @@ class Detail:
 class Board:
     rows: list[ListRow] = field(default_factory=list)
     everything: list[Listed] = field(default_factory=list)  # Also what has no row, such as subagents.
+    leftovers: list[Leftover] = field(default_factory=list)  # This machine's, of which the monitor knows nothing.
     place: int = 0  # Of the selected row.
     scrolled: int = 0
     detail: Detail | None = None

@@ -4,6 +4,7 @@ import time
 
 from runtend.cli.colours import AMBER, GREEN, colour_of
 from runtend.cli.top.board import Board, Detail
+from runtend.cli.top.leftovers import leftover_lines
 from runtend.cli.top.rows import QUIET, WIDE, ScreenLine, Widths, fitted, line_width, narrow_row, wide_row
 from runtend.protocol.attention import Urgency
 from runtend.protocol.wording.listing import tally
@@ -13,6 +14,7 @@ from runtend.text.display import printable
 
 ROOM_FOR_BARS = 6  # In fewer lines than this, there is no room for the keys or for why the monitor is silent.
 REASON_LINES = 2
+LEFTOVERS_SHARE = 4  # They take at most one line in so many.
 HANGING_INDENT = 13  # Where the values of a detail's facts begin.
 HEADINGS = {Urgency.BUSY: "RUNNING", Urgency.IDLE: "IDLE", Urgency.OVER: "JUST ENDED"}
 EMPTY = [
@@ -31,7 +33,10 @@ def draw(board: Board, monitor: str, width: int, height: int) -> list[ScreenLine
     if height < ROOM_FOR_BARS:
         above = above[:1]
         below = []
-    room = max(height - len(above) - len(below), 1)
+    left = []
+    if not board.detail:
+        left = leftover_lines(board.leftovers, width, height // LEFTOVERS_SHARE)
+    room = max(height - len(above) - len(left) - len(below), 1)
 
     if board.detail:
         body, more = _detail(board.detail, width, room)
@@ -44,7 +49,7 @@ def draw(board: Board, monitor: str, width: int, height: int) -> list[ScreenLine
         below = [fitted(below[0], width - line_width(hint)) + hint]
 
     blank: list[ScreenLine] = [[]] * (room - len(body))
-    return [_as_drawn(line, width) for line in [*above, *body, *blank, *below][:height]]
+    return [_as_drawn(line, width) for line in [*above, *body, *blank, *left, *below][:height]]
 
 
 def _plain(text: str) -> str:

@@ -92,6 +92,8 @@ def _alarms_at_the_end(
 
     end = outcome_of(watch)
     at_the_keyboard = spec.end_is_seen and not spec.job and not ended.unattended and ran_s < AT_THE_KEYBOARD_S
+    if watch.has_slipped_away and not watch.incidents:
+        return []
     if end and end.lost and not at_the_keyboard:
         return [_ending_alarm(watch, ended, "ending", sent)]
     return []

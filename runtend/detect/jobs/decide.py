@@ -30,6 +30,7 @@ def decide(watch: Watch, settings: Settings, mode: Mode, mutes: Mutes = NO_MUTES
 
     end = outcome_of(watch)
     if end:
+        notices.withdraw_buffering(watch, out)
         _report_end(watch, end, out)
         if not watch.failed:  # A job that failed may not have got so far.
             notices.review_end(watch, out)
@@ -57,6 +58,8 @@ def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
         out.say("notice", "watch_dismissed", "a person has stopped this watch; trouble will go unseen")
     if out.send or end.outcome in ("interrupted", "detached"):
         return  # A reminder made just now says how the job ended.
+    if watch.has_slipped_away:
+        return  # Its lines have been told of, if they show trouble.
     if any(incident.finding.kind == kinds.TASKS_FAILED for incident in watch.incidents):
         return  # An array's failures are one message.
     # Whoever sees the exit status needs us only where the status hides something.

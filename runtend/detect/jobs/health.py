@@ -8,7 +8,7 @@ from runtend.protocol.checks import LOST_AFTER_S, Verdict, longer_interval
 from runtend.protocol.events import BEHIND_AFTER_S, Ended, Seconds, Started, Timestamp
 from runtend.protocol.judging import INTERVALS_S, Action
 from runtend.protocol.model import Model
-from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome
+from runtend.protocol.status import NO_OUTPUT_YET, OUTPUT_BUFFERED, Health, Outcome
 from runtend.text.display import brief, duration
 
 BAD_ENDS = ("failed", "killed", "unconfirmed", "stopped", "abandoned")
@@ -118,6 +118,8 @@ def _as_last_seen(watch: Watch) -> tuple[Health, str]:
         return "monitor_failing", f"the monitor failed on this watch ({watch.fault})"
     if watch.scheduled and watch.waiting:
         return "no_readable_output", f"it is not running: {watch.scheduled.state} {watch.scheduled.reason}".strip()
+    if watch.is_buffered:
+        return "no_readable_output", OUTPUT_BUFFERED
     if watch.blind:
         failing = [f"{brief(name, 140)} is {source.condition}" for name, source in watch.failing_sources.items()]
         return "no_readable_output", "; ".join(failing[:3]) or NO_OUTPUT_YET

@@ -91,6 +91,7 @@ class Watch:
     dropped_incidents: int = 0
     notices: dict[str, str] = field(default_factory=dict)  # The message id for each standing cause.
     goal: GoalState = field(default_factory=GoalState)
+    buffer_notice: str | None = None  # The id of the one message that has said so.
     messages_made: int = 0
     summary: str = ""  # What the session's supervisor was last told.
     alarms: list[str] = field(default_factory=list)  # The ids of those that stand.
@@ -120,7 +121,13 @@ class Watch:
 
     @property
     def blind(self) -> bool:
-        return self.last_output is None or bool(self.failing_sources)
+        return self.last_output is None or bool(self.failing_sources) or self.is_buffered
+
+    @property
+    def is_buffered(self) -> bool:
+        """Whether a Python process holds its lines back. A service may say nothing for days, so it is left out."""
+        sample = self.current_sample
+        return bool(sample and sample.buffering) and not self.is_service
 
     @property
     def calm(self) -> bool:
@@ -166,7 +173,16 @@ class Watch:
         return self.ended is None
 
     @property
+    def has_slipped_away(self) -> bool:
+        """Whether it had got away from its host and has ended, with nothing but its lines to say how."""
+        if not (self.ended and self.spec.got_away):
+            return False
+        return self.ended.how == "vanished" and not self.ended.out_of_memory
+
+    @property
     def failed(self) -> bool:
+        if self.has_slipped_away:
+            return False
         return bool(self.ended and ending(self.ended).outcome not in ("succeeded", "unconfirmed"))
 
     @property

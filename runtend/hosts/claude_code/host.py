@@ -36,6 +36,7 @@ class ClaudeCode(Host):
     allowed_edits = "accept-edits mode (Shift+Tab)"
 
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    command_variable = "CLAUDE_CODE_EXECPATH"
     other_session_variables = ("CLAUDECODE", r"CLAUDE_CODE_MESSAGING_\w+", "CLAUDE_CODE_SSE_PORT")
 
     def installation(self) -> Installation:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from runtend.hosts.dsh.families import Families
+from runtend.hosts.dsh.host import Dsh
 from runtend.hosts.dsh.need_relay import NeedRelay
 from runtend.hosts.dsh.needs import NeedReader
 from runtend.hosts.dsh.protocol import (
@@ -26,6 +27,7 @@ from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.orders import WriteOrder
 from runtend.link.bridge.protocol import Close, Happened, Open
 from runtend.link.connection.client import Client
+from runtend.link.processes.marks import ShellVariables
 from runtend.link.sessions.raw_events import AnyRawEvent, RawMissed, RawNeeds
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
@@ -45,7 +47,18 @@ class DshAdapter:
         self._planner = Planner()
         self._transcripts: defaultdict[str, DshTranscript] = defaultdict(DshTranscript)
         tools = [*DSH_TOOLS, *DISCOVERY_TOOLS]
-        self.bridge = Bridge("dsh", mode, home, settings, client, write, host_tools=tools, choices_keeper=self._surface)
+        variables = ShellVariables(Dsh.session_variable, Dsh.command_variable)
+        self.bridge = Bridge(
+            "dsh",
+            mode,
+            home,
+            settings,
+            client,
+            write,
+            host_tools=tools,
+            choices_keeper=self._surface,
+            variables=variables,
+        )
         self._needs = NeedRelay(self._report)
 
     def start(self) -> None:

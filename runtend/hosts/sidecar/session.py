@@ -140,7 +140,7 @@ class HostSession(ABC):
             handed_on = self.parent is not None
             for job in self.jobs:
                 self._bridge.hear(protocol.JobEnded(session=self.id, job=job, killed=True, handed_on=handed_on))
-        self._bridge.hear(protocol.Close(session=self.id))
+        self._bridge.hear(protocol.Close(session=self.id, goes_on=not with_jobs))
         self.leave()
 
     def step(self) -> None:

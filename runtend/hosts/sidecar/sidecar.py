@@ -19,6 +19,7 @@ from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.connection.client import Client
 from runtend.link.connection.target import choose_target
+from runtend.link.processes.marks import ShellVariables
 from runtend.link.sessions.host_judge import Written
 from runtend.link.tools.refusals import ToolError
 from runtend.link.tools.tool import AnyTool
@@ -64,7 +65,17 @@ class Sidecar(ABC, Generic[Session]):
         self._call_numbers = itertools.count()
 
         client = Client(choose_target(home))
-        self._bridge = Bridge(host.name, mode, home, self.settings, client, self._take_order, ask_model=self.ask_model)
+        variables = ShellVariables(host.session_variable, host.command_variable)
+        self._bridge = Bridge(
+            host.name,
+            mode,
+            home,
+            self.settings,
+            client,
+            self._take_order,
+            ask_model=self.ask_model,
+            variables=variables,
+        )
 
     @abstractmethod
     def new_session(self) -> Session: ...

@@ -24,6 +24,7 @@ from runtend.link.privacy import is_disabled, person_may_read
 from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
+from runtend.link.records.recorder import Recorder
 from runtend.link.sessions.project import project_of, repository_of
 from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, started_event
@@ -59,6 +60,7 @@ class Terminal:
         self._stop_offer: StopOffer | None = None
         self.before_stopping: Callable[[], object] = lambda: None
         self.watch = LinkWatch(self._new_intake(name or new_id("w")), time.time(), process)
+        self.watch.recorder = Recorder(self._home, self.watch.id)
         self.watch.is_attended = lambda: bool(self._agent) or screen.is_attended()
 
         target = choose_target(self._home)
@@ -126,6 +128,8 @@ class Terminal:
             self.link.end(ending)
         if self.watch.spec and self.watch.ending:
             self._bell.ring_for_end(self.watch.spec, self.watch.ending)
+        if self.watch.was_stopped and self.watch.ending:
+            self.notify(f"the job {self.watch.ending.words}")
         # What goes down a pipe may be for a program to read, so these notes are only for a terminal.
         if not self._agent and self._screen.is_all_terminal() and self._screen.is_attended():
             show_repair_notes(self._home, lambda note: self.show(_notice(note)))

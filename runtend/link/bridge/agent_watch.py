@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.got_away import GotAway
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
@@ -16,6 +17,7 @@ from runtend.link.processes.files.found_files import Past
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.pipe import Pipe
+from runtend.link.records.recorder import Recorder
 from runtend.link.watch import LinkWatch
 from runtend.protocol.events import Ended, Started, Timestamp
 from runtend.protocol.messages import Message
@@ -38,6 +40,7 @@ class AgentWatch:
         intake = Intake(self.id, context.redactor, may_read=may_read, signatures=context.settings.signatures)
         intake.keeper = Keeper(context.home, context.live_settings, context.redactor)
         self._watch = LinkWatch(intake, time.time(), saved.process)
+        self._watch.recorder = Recorder(context.home, self.id)
         self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors)]
         self._pipes: dict[str, Pipe] = {}
 
@@ -46,6 +49,13 @@ class AgentWatch:
         self._alive_at: Timestamp = 0
         self._in_place_at: Timestamp = 0  # When its job was last in the foreground or background that `spec` says.
         self._stop_order: str | None = None
+
+        self._got_away: GotAway | None = None
+        if saved.process and saved.spec.got_away:
+            root = saved.process
+            self._got_away = GotAway(root, saved.spec.command, time.time())
+            self._watch.follow_process(None)  # `follow_escape` says how it has ended.
+            self._watch.is_dying = lambda: self._got_away is not None and not root.is_alive()
 
     @property
     def spec(self) -> Started:
@@ -82,7 +92,9 @@ class AgentWatch:
         self.saved.logs = [*self.saved.logs, *new_logs]
 
         with self._context.link.settled([]):
-            self._watch.follow_process(process)
+            if not spec.got_away:
+                self._got_away = None
+                self._watch.follow_process(process)
             if new_logs:
                 self._logs.append(self._watch.add_logs(new_logs))
             self._watch.start(spec)
@@ -136,6 +148,23 @@ class AgentWatch:
         if job.foreground or now - self._in_place_at >= REMINDER_READ_WITHIN_S:
             self._amend(foreground=job.foreground)
 
+    def follow_escape(self, killed_at: Timestamp, now: Timestamp) -> None:
+        """Do for a job that has got away what its host does for the others."""
+        if not self._got_away or self.has_ended:
+            return
+        how = self._got_away.end(killed_at, now)
+        if how:
+            self._context.link.end(Ended(watch=self.id, at=now, how=how))
+        elif self._tree and not self.spec.service and self._got_away.has_begun_to_serve(self._tree, now):
+            self._amend(service=True)
+
+    def has_process(self, process: ProcessId) -> bool:
+        return self.saved.process == process or (self._tree is not None and process.pid in self._tree.members)
+
+    def reads(self, path: str) -> bool:
+        """Return whether it reads that log, whether by its name or because its job writes it."""
+        return self._watch.follows(os.path.realpath(path))
+
     def is_job_long_gone(self, now: Timestamp) -> bool:
         """Return whether the job's processes ended so long ago that the host will not tell of it any more."""
         if not self._tree or self._tree.members:
@@ -165,7 +194,7 @@ class AgentWatch:
             past = Past.READ
         else:
             past = Past.MAY_BE_OLD
-        self._tree = Tree(root, mark)
+        self._tree = Tree(root, mark, also=self.saved.tees)
         with self._context.link.settled([]):
             self._watch.add_processes(self._tree, self._context.settings.link, past, output_file)
 

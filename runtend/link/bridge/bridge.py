@@ -13,14 +13,17 @@ from runtend.link.bridge.adapter_model import AdapterModel
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.delivery import Courier
 from runtend.link.bridge.event_queue import EventQueue
-from runtend.link.bridge.opening import describe_opening
+from runtend.link.bridge.opening import describe_opening, record_opening
 from runtend.link.bridge.orders import Closed, Ready, WriteOrder
 from runtend.link.bridge.session import AgentSession
 from runtend.link.connection.client import Client
 from runtend.link.kept.store import KeptStore
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch
+from runtend.link.processes.marks import ShellVariables
 from runtend.link.processes.taps import TapKeeper
+from runtend.link.records.leftovers import LeftoverSearch
+from runtend.link.records.sessions import record_close, session_records, take_note
 from runtend.link.sending.mailbox import ChoicesKeeper
 from runtend.link.sessions.host_judge import Answerer, AskModel
 from runtend.link.sessions.raw_events import (
@@ -64,11 +67,13 @@ class Bridge:
         ask_model: AskModel | None = None,
         host_tools: Sequence[AnyTool] = (),
         choices_keeper: ChoicesKeeper | None = None,
+        variables: ShellVariables | None = None,
     ) -> None:
-        """The last three are what a host may add.
+        """The last four are what a host may add.
 
         `ask_model` calls its model; without it, the adapter is asked to. `host_tools` are tools that only this host
         has. `choices_keeper` is given the member's choices on the settings page whenever they change.
+        By `variables`, a process that has lost its parent is known as a session's.
         """
         self._host = host
         self._tools = [*TOOLS, *host_tools]
@@ -79,7 +84,7 @@ class Bridge:
         self._courier = Courier(self._sessions, settings, write)
         self._link = Link(client, settings(), self._courier, choices_keeper)
         redactor = Redactor(lambda: settings().redact.patterns, os.environ)
-        self._context = Context(home, settings, mode, self._link, redactor, write)
+        self._context = Context(home, settings, mode, self._link, redactor, write, variables)
         self._events = EventQueue(self._context)
         self._taps = TapKeeper(home)
 
@@ -91,6 +96,8 @@ class Bridge:
         saved_watches.prune(self._context.home)
         self._link.start(resuming=True)
         self._context.write(Ready())
+        # The search also deletes the records that are no longer needed, which else only `status` would.
+        threading.Thread(target=LeftoverSearch(self._context.home).find, daemon=True).start()
 
     def hear(self, message: protocol.Incoming) -> None:
         """Act on what the adapter says. This never raises."""
@@ -126,6 +133,7 @@ class Bridge:
                 if with_host:
                     self._happened(session, RawSessionEnd())
                     self._link.append(session.watches.end_with_host())
+                    record_close(self._context.home, session.id)
             self._events.close()
             self._link.flush(FLUSH_S)
 
@@ -159,7 +167,7 @@ class Bridge:
             case protocol.Open():
                 self._open(message)
             case protocol.Close():
-                self._close(message.session)
+                self._close(message.session, goes_on=message.goes_on)
             case protocol.ToolCall():
                 threading.Thread(target=self._answer, args=(message,), daemon=True).start()
             case _ if self.is_watching(message.session):
@@ -187,6 +195,7 @@ class Bridge:
 
         opening = describe_opening(opened, self._host, self._context)
         self._link.open_session(opening)
+        record_opening(opened, opening, self._context)
         parent = self._sessions.get(opened.parent or "")
         session = AgentSession(opened, self._context, self._lock, parent, opening.terminal)
         self._sessions[session.id] = session
@@ -195,13 +204,16 @@ class Bridge:
         if session.cwd and not settings.jobs_only:
             self._events.take_first_look(session)
 
-    def _close(self, name: str) -> None:
+    def _close(self, name: str, *, goes_on: bool = False) -> None:
         self._left_out.pop(name, None)
         session = self._sessions.get(name)
         if not session:
             return
         self._happened(session, RawSessionEnd())
         del self._sessions[name]
+        if not goes_on:
+            session.watches.let_go_of_escapes()
+            record_close(self._context.home, name)
         session.watches.close()
         self._link.close_session(name)
 
@@ -210,8 +222,12 @@ class Bridge:
         if reason:  # It has been excluded since it opened.
             self._close(session.id)
             self._left_out[session.id] = reason
+            session_records(self._context.home).remove(session.id)
             return
 
+        note = take_note(self._context.home, session.id)
+        if note:
+            self._courier.tell(session.id, note)
         session.tick()
         if session.lookout.someone_has_looked():
             self._happened(session, RawLooked())

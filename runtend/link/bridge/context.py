@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runtend.link.bridge.orders import WriteOrder
 from runtend.link.link import Link
+from runtend.link.processes.marks import ShellVariables
 from runtend.protocol.events import Mode
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
@@ -19,6 +20,7 @@ class Context:
     link: Link
     redactor: Redactor
     write: WriteOrder
+    variables: ShellVariables | None = None
 
     @property
     def settings(self) -> Settings:

@@ -41,6 +41,7 @@ class Open(AboutSession):
 
 class Close(AboutSession):
     op: Literal["close"] = "close"
+    goes_on: bool = Field(default=False, description="Another session is about to succeed it")
 
 
 class JobBegan(AboutSession, HostJob):

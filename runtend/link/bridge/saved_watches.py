@@ -29,11 +29,14 @@ class SavedWatch:
     logs: list[str]
     process: ProcessId | None
     remote: JobAddress | None = None
+    tees: list[int] = field(default_factory=list)  # They write the log of a job that has got away.
     job_cursor: int = 0
     log_cursors: dict[str, Cursor] = field(default_factory=dict)
 
     @property
     def outlasts_session(self) -> bool:
+        if self.spec.got_away:  # Nobody is waiting to hear of one that has ended while it had no link.
+            return self.process is not None and self.process.is_alive()
         return self.remote is None or self.remote.outlasts_session
 
 

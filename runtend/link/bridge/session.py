@@ -7,12 +7,15 @@ from pathlib import Path
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escapes
+from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.open_needs import OpenNeeds
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.session_watches import SessionWatches
 from runtend.link.bridge.subagents import Subagents
 from runtend.link.bridge.watch_request import WatchRequest
 from runtend.link.privacy import agent_may_read, touches_excluded
+from runtend.link.records.jobs import is_unwatched
 from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd
 from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
@@ -55,6 +58,13 @@ class AgentSession:
             self._candidates.add(job)
         self._submissions = AgentSubmissions()
 
+        # What a subagent leaves running outlasts it, and so is followed for the session that its person sees.
+        self._own_ids = {self.id}
+        self.escapes = Escapes(context.variables)
+        if self.main:
+            self._own_ids.add(self.main.id)
+            self.escapes = self.main.escapes
+
         self.watches = SessionWatches(opened, context, self.may_read, self.main_id)
         self.watches.resume()
         if opened.succeeds:
@@ -88,13 +98,14 @@ class AgentSession:
         return end.model_copy(update={"subagents_are_running": self.subagents.are_running(now), "awake_s": awake_s})
 
     def note_result(self, result: RawToolResult) -> None:
-        """Follow any jobs that this call has submitted to a source."""
+        """Follow any jobs that this call has submitted to a source, or has left running."""
         if not isinstance(result.input, dict):
             return
         command = result.input.get("command") or result.input.get("cmd")
         if command:
             submitted = self._submissions.of_call(str(command), str(result.output))
             self._watch_submitted(submitted, str(command))
+            self.escapes.note_command(str(command), self._own_ids, time.time())
 
     def note_reminder(self, message: Message) -> None:
         """Remember the command that is in trouble, so that its next run is watched at once. It needs no lock."""
@@ -116,6 +127,7 @@ class AgentSession:
         else:
             self.jobs[job.job] = job
             self._candidates.add(job)
+            self.escapes.note_kills(job.command, job.started_at)
 
     def job_output(self, output: JobOutput) -> None:
         watch = self.watches.of_job(output.job)
@@ -131,6 +143,8 @@ class AgentSession:
     def job_ended(self, end: JobEnded) -> None:
         job = self.jobs.pop(end.job, None)
         self._candidates.remove(end.job)
+        if job and time.time() - job.started_at > LOOKS_AFTER_S[-1]:  # Its call may have returned long ago.
+            self.escapes.note_launches(job.command, self._own_ids, time.time())
         watch = self.watches.of_job(end.job)
         if not watch:
             return
@@ -145,10 +159,13 @@ class AgentSession:
         now = time.time()
         if self.context.settings.auto_watch.enabled:
             self._watch_due_jobs(now)
+        if not self.main:
+            self._watch_escapes(now)
         for watch in self.watches:
             self._follow_job(watch, now)
         for watch in self.watches:
             watch.find_processes(self._job_of(watch))
+            watch.follow_escape(self.escapes.killed_at, now)
         if self.watches:
             self.watches.save()
 
@@ -156,8 +173,21 @@ class AgentSession:
         for job in list(self.jobs.values()):
             if not self._candidates.take_if_due(job, self.context.settings.auto_watch, now):
                 continue
-            if not self.is_excluded(job.workdir) and not self.watches.of_job(job.job):
+            if not (self.is_excluded(job.workdir) or self.watches.of_job(job.job) or self._is_unwatched(job)):
                 self.watches.watch(WatchRequest(purpose=job.description, job=job, automatic=True))
+
+    def _is_unwatched(self, job: HostJob) -> bool:
+        """Return whether a person has ended the job's watch, perhaps under an earlier link."""
+        root = find_root(job)
+        return root is not None and is_unwatched(root, self.context.home)
+
+    def _watch_escapes(self, now: Timestamp) -> None:
+        settings = self.context.settings
+        for escape in self.escapes.find(now):
+            is_wanted = settings.auto_watch.enabled and not is_ignored(escape.command, settings.auto_watch)
+            is_readable = settings.link.find_files and any(self.may_read(Path(file)) for file in escape.files)
+            if is_wanted and is_readable and not self.is_excluded(escape.folder):
+                self.watches.watch_escape(escape)
 
     def _watch_submitted(self, submitted: list[JobAddress], command: str) -> None:
         settings = self.context.settings.auto_watch

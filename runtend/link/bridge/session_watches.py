@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import Open
 from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.bridge.watch_request import WatchRequest, describe_start
+from runtend.link.records.jobs import is_recorded
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Ended, Started
 
@@ -64,8 +67,10 @@ class SessionWatches:
 
     def watch(self, request: WatchRequest) -> Started:
         """Start a watch, or change the one that the job or those logs already have."""
-        spec = describe_start(request, self._session, self._cwd, self._context)
         same = self._find_same(request)
+        if same and same.spec.got_away:
+            request = replace(request, command=same.spec.command, process=same.saved.process)
+        spec = describe_start(request, self._session, self._cwd, self._context)
         if same:
             spec = spec.model_copy(update={"watch": same.id, "at": same.spec.at})
             same.change(spec, request.logs, request.process)
@@ -84,6 +89,25 @@ class SessionWatches:
         spec = describe_start(request, self._session, self._cwd, self._context)
         self._begin(SavedWatch(spec, [], None, remote=address), resumed=False)
         self.save()
+
+    def watch_escape(self, escape: Escape) -> None:
+        """Follow a job that has got away from its host, unless it has a watch already, or has had one."""
+        for watch in self:
+            is_named = not watch.spec.got_away and any(map(watch.reads, escape.files))
+            if not watch.has_ended and (is_named or watch.has_process(escape.root)):
+                return
+        if is_recorded(escape.root, self._context.home):
+            return
+        request = WatchRequest(purpose="", process=escape.root, escape=escape, automatic=True)
+        spec = describe_start(request, self._session, self._cwd, self._context)
+        self._begin(SavedWatch(spec, [], escape.root, tees=escape.tees), resumed=False)
+        self.save()
+
+    def let_go_of_escapes(self) -> None:
+        """End the watches of the jobs that have got away, since nobody is left to tell. They are leftovers now."""
+        for watch in self:
+            if watch.spec.got_away:
+                self._context.link.end(_detached(watch.spec))
 
     def save(self) -> None:
         """Forget the watches that have ended, and write the others to disk."""
@@ -105,8 +129,9 @@ class SessionWatches:
 
     def end_with_host(self) -> list[Ended]:
         """Return the ends of the watches whose jobs have gone with the host. Call it after `close`."""
-        self._saved.save([watch.saved for watch in self if not watch.ends_with_its_job])
-        return [_end_with_host(watch.spec) for watch in self if watch.ends_with_its_job]
+        ending = [watch for watch in self if watch.ends_with_its_job or watch.spec.got_away]
+        self._saved.save([watch.saved for watch in self if watch not in ending])
+        return [_end_with_host(watch.spec) for watch in ending]
 
     def _carry_on(self, watches: list[SavedWatch]) -> None:
         for saved in watches:
@@ -127,9 +152,19 @@ class SessionWatches:
             return self.of_job(request.job.job)
         for watch in self:
             has_same_sources = watch.saved.logs == request.logs and watch.saved.process == request.process
-            if has_same_sources and not watch.spec.job and not watch.has_ended:
+            is_same = has_same_sources or _names_the_escape(request, watch)
+            if is_same and not watch.spec.job and not watch.has_ended:
                 return watch
         return None
+
+
+def _names_the_escape(request: WatchRequest, watch: AgentWatch) -> bool:
+    """An agent may ask for the watch of a job that is followed already, by its process or by its log."""
+    if not watch.spec.got_away:
+        return False
+    if request.process:
+        return watch.has_process(request.process)
+    return any(map(watch.reads, request.logs))
 
 
 def _end_with_host(spec: Started) -> Ended:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, started_event
@@ -25,6 +26,7 @@ class WatchRequest:
     quiet_for_s: Seconds | None = None
     service: bool | None = None
     automatic: bool = False  # Nobody has asked for it.
+    escape: Escape | None = None
 
 
 def describe_start(request: WatchRequest, session: str, cwd: str, context: Context) -> Started:
@@ -37,6 +39,9 @@ def describe_start(request: WatchRequest, session: str, cwd: str, context: Conte
         command = job.command
         folder = folder / job.workdir
         job_id = job.job
+    if request.escape:
+        command = request.escape.command
+        folder = Path(request.escape.folder)
 
     pid = None
     if request.process:
@@ -62,5 +67,6 @@ def describe_start(request: WatchRequest, session: str, cwd: str, context: Conte
         stop_to=stop_to,
         judge_to=judge_to,
         foreground=job is not None and job.foreground,
+        got_away=request.escape is not None,
         resumable=True,
     )

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 
+from runtend.link.processes.buffering import BufferCheck
 from runtend.link.processes.choosing import trimmed, worth_a_stack
 from runtend.link.processes.files.found_files import FoundFiles
 from runtend.link.processes.meter import ProcessMeter
@@ -28,11 +29,14 @@ TELLING_SHARE = 1 / 200  # A change in use matters to a forecast if it is this s
 
 
 class Sampler:
-    def __init__(self, intake: Intake, meter: ProcessMeter, files: FoundFiles | None, *, stacks: bool) -> None:
+    def __init__(
+        self, intake: Intake, meter: ProcessMeter, files: FoundFiles | None, buffer: BufferCheck, *, stacks: bool
+    ) -> None:
         self.taking_stacks: threading.Thread | None = None
         self._intake = intake
         self._meter = meter
         self._files = files
+        self._buffer = buffer
         self._takes_stacks = stacks
         self._sampled_at = intake.now
         self._interval_s = FIRST_S
@@ -56,6 +60,9 @@ class Sampler:
         if self._files:
             self._files.finish()
 
+    def has_found(self, path: str) -> bool:
+        return bool(self._files) and path in self._meter.open_paths()
+
     def killed_for_memory(self, ending: Ended) -> bool | None:
         """Return whether the kernel killed for memory just before a bad end, or `None` if that is not known."""
         before = self._kills[0]
@@ -78,6 +85,7 @@ class Sampler:
         self._kills.append(kills_for_memory())
         if self._files:
             self._files.find()
+        sample = sample.model_copy(update={"buffering": self._buffer.holder(sample)})
         if self._takes_stacks:
             self._keep_stacks(sample, quiet_s)
             sample = sample.model_copy(update={"stacks": list(self._stacks)})
@@ -123,7 +131,15 @@ def _outline(sample: Sample, quiet_s: Seconds) -> object:
     busy_gpus = [bool(gpu.percent) for gpu in sample.gpus]
     rough_count = sample.count.bit_length()  # This changes when the count doubles or halves.
     is_idle = sample.cores < IDLE_CORES
-    return _telling_waits(sample, quiet_s), sample.busy, is_idle, sample.stacks, busy_gpus, rough_count
+    return (
+        _telling_waits(sample, quiet_s),
+        sample.busy,
+        is_idle,
+        sample.stacks,
+        busy_gpus,
+        rough_count,
+        sample.buffering,
+    )
 
 
 def _telling_waits(sample: Sample, quiet_s: Seconds) -> list[tuple[int, list[Wait]]]:

@@ -2,12 +2,20 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import psutil
 
-from runtend.link.processes.marks import has_mark, hidden_ancestors, hides_its_environment, is_relay
+from runtend.link.processes.marks import (
+    everyone,
+    has_lost_its_parent,
+    has_mark,
+    hidden_ancestors,
+    hides_its_environment,
+    is_relay,
+)
+from runtend.link.processes.spared import is_the_monitor
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, end_processes
 from runtend.system.relayed_job import MARK_VARIABLE
 
@@ -15,24 +23,29 @@ GRACE_S = 5
 
 
 def stop_tree(root: ProcessId, mark: str | None) -> int:
-    """Send the job's processes SIGTERM, and then SIGKILL. Return how many are still there."""
-    job = _JobProcesses(root, mark)
-    for grace_s in (GRACE_S, 1, 1):  # A process may fork while it dies.
-        alive = job.alive()
-        if not alive:
-            return 0
-        end_processes(alive, grace_s)
-    return len(job.alive())
+    """End the job's processes, and return how many are still there."""
+    return len(JobProcesses(root, mark).end())
 
 
-class _JobProcesses:
+class JobProcesses:
     """The processes that are surely a job's. Any that may be another's is left alone."""
 
-    def __init__(self, root: ProcessId, mark: str | None) -> None:
+    def __init__(self, root: ProcessId, mark: str | None, offspring: Iterable[ProcessId] = ()) -> None:
+        """`offspring` were seen to come from the root, and may have lost their parents since."""
         self._root = root
         self._mark = mark
-        self._known = {root}
         self._own_group = _own_group(root)
+        # A group has the id of the process that began it. The id of one that ended long ago may be another's by now.
+        self._known = {process for process in (root, *offspring) if process.is_alive()}
+
+    def end(self) -> list[ProcessId]:
+        """Send them SIGTERM, and then SIGKILL. Return those that are still there."""
+        for grace_s in (GRACE_S, 1, 1):  # A process may fork while it dies.
+            alive = self.alive()
+            if not alive:
+                return []
+            end_processes(alive, grace_s)
+        return self.alive()
 
     def alive(self) -> list[ProcessId]:
         self._add(self._marked())
@@ -43,7 +56,7 @@ class _JobProcesses:
 
     def _add(self, found: Iterator[psutil.Process]) -> None:
         # The list is made first, since `found` may be going through the known processes.
-        pids = [process.pid for process in found if process.pid != os.getpid()]
+        pids = [process.pid for process in found if process.pid != os.getpid() and not _serves_everyone(process)]
         for pid in pids:
             process = ProcessId.of(pid)
             if process:
@@ -59,7 +72,7 @@ class _JobProcesses:
     def _marked(self) -> Iterator[psutil.Process]:
         if not self._mark:
             return
-        for process in _everyone():
+        for process in everyone():
             if has_mark(process, (MARK_VARIABLE, self._mark)):
                 yield process
                 yield from filter(self._began_since_the_root, hidden_ancestors(process))
@@ -68,22 +81,28 @@ class _JobProcesses:
         """Yield those in a process group of the job's that have lost their parent, and cannot show the mark."""
         if sys.platform == "win32":
             return
-        # A group has the id of the process that began it.
         groups = {known.pid for known in self._known if known.pid != self._root.pid}
         if self._own_group:
             groups.add(self._own_group)
-        for process in _everyone():
+        for process in everyone():
             with suppress(*PSUTIL_ERRORS):
                 group = os.getpgid(process.pid)
-                if group not in groups or not hides_its_environment(process):
+                if group not in groups or (self._mark and not hides_its_environment(process)):
                     continue
-                is_orphan = process.pid != group and os.getsid(process.ppid()) != os.getsid(process.pid)
+                is_orphan = process.pid != group and has_lost_its_parent(process)
                 if is_orphan and self._began_since_the_root(process):
                     yield process
 
     def _began_since_the_root(self, process: psutil.Process) -> bool:
         other = ProcessId.of(process.pid)
         return other is not None and other.started >= self._root.started
+
+
+def _serves_everyone(process: psutil.Process) -> bool:
+    """Return whether it is part of the local monitor, which a job may have been the first to need."""
+    with suppress(*PSUTIL_ERRORS):
+        return any(map(is_the_monitor, [process, *process.parents()]))
+    return False
 
 
 def _own_group(root: ProcessId) -> int | None:
@@ -106,12 +125,3 @@ def _own_group(root: ProcessId) -> int | None:
         if group == process.ppid() and is_relay(psutil.Process(group)):
             return group
     return None
-
-
-def _everyone() -> Iterator[psutil.Process]:
-    pids = []
-    with suppress(*PSUTIL_ERRORS):
-        pids = psutil.pids()
-    for pid in pids:
-        with suppress(*PSUTIL_ERRORS):
-            yield psutil.Process(pid)

@@ -25,7 +25,7 @@ from runtend.link.sources.container_answers import (
     may_restart,
     serves,
 )
-from runtend.link.sources.job import End, RemoteJob
+from runtend.link.sources.job import End, RemoteJob, ask
 from runtend.protocol.events import Scheduled, Timestamp
 from runtend.system.home import Home
 from runtend.text.commands import hands_off
@@ -100,6 +100,7 @@ class Container(RemoteJob):
 
         config = described.get("Config") or {}
         self._container = described["Id"]
+        self.id = f"{self._container};{self._engine}"  # Its name may be given to another container later.
         self.name = f"container {described['Name'].lstrip('/')}"
         self.command = " ".join([config.get("Image", ""), *(config.get("Cmd") or ())])
         self.is_service = serves(config, described.get("HostConfig") or {})
@@ -113,6 +114,9 @@ class Container(RemoteJob):
             # The agent may have used `sudo`, or its user may have quit the engine. Neither is news for it.
             log.debug("%s is out of sight", self.name, exc_info=True)
             return End("detached")
+
+    def stop(self) -> None:
+        ask([self._engine, "stop", self._container])
 
     def close(self) -> None:
         with self._starting:

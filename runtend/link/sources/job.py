@@ -32,7 +32,7 @@ class RemoteJob(ABC):
     """One job of a source. A subclass gives at least its `name` and the three abstract methods."""
 
     LOOK_EVERY_S: ClassVar[Seconds] = 3
-    CAN_BE_STOPPED: ClassVar[bool] = False  # If so, the class implements `stop`.
+    CAN_BE_STOPPED: ClassVar[bool] = False  # If so, `--allow-stop` may be given, and the class implements `stop`.
     STREAMS_OUTPUT: ClassVar[bool] = False  # If so, it calls `write_output`. Otherwise it names files in `logs`.
     # If so, an agent's watch stays open for when its session is resumed. Only `logs` are then read on from their place.
     OUTLASTS_SESSION: ClassVar[bool] = True

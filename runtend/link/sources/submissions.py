@@ -28,6 +28,14 @@ class JobAddress:
         return source_named(self.source).load()(self.id, home, folder)
 
 
+def address_of(job: RemoteJob) -> JobAddress | None:
+    """Return None for a job that is of none of the sources."""
+    for source in SOURCES:
+        if source.job_class.endswith(f".{type(job).__name__}"):
+            return JobAddress(source.name, job.id)
+    return None
+
+
 def sources_used_by(command: str) -> list[Source]:
     """Return the sources to which this command line submits jobs."""
     likely = [source for source in SOURCES if source.may_be_submitted_by(command)]

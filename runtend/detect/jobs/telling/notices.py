@@ -17,9 +17,15 @@ RECOVERIES = {
     "judge_failing": "the judge is answering again",
     "judge_budget": "the judge is within its budget again",
 }
+BUFFERED = (
+    "trouble will be seen late: the job is busy but silent, and Python holds what it prints in a buffer. "
+    "Next time use `python -u`, or set PYTHONUNBUFFERED=1. The job itself is not affected"
+)
 
 
 def review(watch: Watch, out: Outgoing) -> None:
+    if watch.is_buffered and not watch.buffer_notice:  # It comes and goes with each full buffer, so it has no recovery.
+        watch.buffer_notice = out.say("notice", "output_buffered", BUFFERED)
     causes = _causes(watch)
     for cause, summary in causes.items():
         if cause not in watch.notices:
@@ -35,6 +41,12 @@ def _tell_recovery(watch: Watch, cause: str, out: Outgoing) -> None:
     if cause == "lost_contact":
         out.check_now = True
     out.say("notice", cause, RECOVERIES[cause], follows=watch.notices.pop(cause), once=cause in OF_THE_JUDGE)
+
+
+def withdraw_buffering(watch: Watch, out: Outgoing) -> None:
+    """Whoever has not heard of it by the job's end gets all the lines now, and need not."""
+    if watch.buffer_notice:
+        out.withdraw.append(watch.buffer_notice)
 
 
 def review_end(watch: Watch, out: Outgoing) -> None:

@@ -11,6 +11,8 @@ def outcome_of(watch: Watch) -> Ending | None:
     if not watch.ended:
         return None
     end = ending(watch.ended)
+    if watch.has_slipped_away and spoiler(watch):
+        return Ending("failed", end.words)
     if end.outcome != "succeeded":
         return end
     finding = spoiler(watch)

@@ -8,7 +8,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-STARTUP = os.path.join(os.path.dirname(__file__), "python_startup")
+from runtend.system.relayed_job import STARTUP_FOLDER
+
+STARTUP = os.path.join(os.path.dirname(__file__), STARTUP_FOLDER)
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?(?:\.exe)?")
 _IGNORES_OUR_MODULE = re.compile(r"-[bBdiOPqRsuvx]*[EIS]")

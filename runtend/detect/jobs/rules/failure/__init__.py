@@ -31,6 +31,7 @@ from runtend.text.signatures import NOTHING, Signature
 
 KEPT_PENDING = 8  # The first writers to fail matter most.
 KEPT_COUNTERS = 64
+DIED_OF_IT_WITHIN_S = 5
 
 # With these words, Python says that the traceback which follows does not end the program.
 _INTRODUCES_A_HANDLED_ERROR = ("Exception ignored", "--- Logging error")
@@ -162,8 +163,8 @@ def _needs_telling(finding: Finding, job: JobView) -> bool:
     """A named cause always needs telling. A plain crash does only if the session would not see it otherwise."""
     if finding.kind != kinds.FATAL_ERROR:
         return True
-    if job.is_service:
-        return False  # A service outlives its errors.
+    if job.is_service:  # A service outlives its errors. If it has just died of one, only its lines may say so.
+        return job.has_slipped_away and job.clock - finding.since <= DIED_OF_IT_WITHIN_S
     if job.alive:
         return job.clock - finding.since >= PAUSE_S  # It may be about to exit.
     return not job.failed  # A job that exits with its error has told its session itself.
