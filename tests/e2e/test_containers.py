@@ -33,6 +33,8 @@ elif verb in ("logs", "events"):
         (here / "state-after-events").replace(here / "state")
 elif not (here / "state").exists():
     sys.exit("Error: inspecting object: no such container " + sys.argv[-1])
+elif verb == "stop":
+    (here / "stopped").write_text(sys.argv[2])
 elif verb == "wait":
     print(3)
 else:

@@ -54,7 +54,9 @@ def test_a_job_that_gets_away_is_followed_and_can_be_stopped_and_what_is_left_is
     assert "the loss has turned nan" in agent.request.conversation
 
     agent.background(agent.train_command())
-    (job,) = eventually(lambda: [watch["id"] for watch in agent.status()["watches"] if watch["job"] and not watch["outcome"]])
+    (job,) = eventually(
+        lambda: [watch["id"] for watch in agent.status()["watches"] if watch["job"] and not watch["outcome"]]
+    )
     machine.watch_when(job, lambda watch: watch["sample"])
     for name in (training, job):
         assert machine.call("stop", name).stdout.startswith("Ended pid ")

@@ -10,7 +10,7 @@ from runtend.text.commands.launchers import runs_elsewhere
 from runtend.text.shell import SimpleCommand, base_name, simple_commands, skip_options
 
 _KILLS = begins(
-    r"(?:xargs (?:-\S+ )*)?(?:p?kill(?! -0)|killall|f?kill(?:-port)?(?=\S* [^-])|fuser (?:\S+ )*-\w*k\w*)"
+    r"(?:xargs (?:-\S+ )*)?(?:p?kill(?! -0)|killall|fkill|kill-port|fuser (?:\S+ )*-\w*k\w*)"
     r"|(?!git |docker |podman )(?:\S+ ){0,2}?(?:\S*[/:_-])?(?:stop|restart|shutdown)(?:[:._-]\S*)?"  # `make stop-api`
 )
 _EXPANSION = re.compile(r"\$\([^)]*\)|\$\{[^}]*\}|\$[\w$!]+|`[^`]*`")

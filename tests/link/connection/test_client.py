@@ -121,6 +121,9 @@ def test_every_method_works_against_the_real_routes(monitor):
     use_lessons(client, monitor)
     use_preferences(client, monitor)
     use_tokens(client)
+    client.dismiss_watch(job.id)
+    monitor.advance(1)
+    assert client.watch(job.id).outcome == "detached"
     assert client.forget_baselines() == 0
     assert client.forget_session(job.session.id).watches == 1
 
