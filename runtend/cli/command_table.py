@@ -18,6 +18,7 @@ class CommandRow:
 COMMANDS = [
     CommandRow("run", "runtend.cli.commands.run:run", takes_a_command_line=True),
     CommandRow("watch", "runtend.cli.commands.watch:watch", parser="runtend.cli.commands.watch:WatchParser"),
+    CommandRow("wait", "runtend.cli.commands.wait:wait"),
     CommandRow("top", "runtend.cli.commands.top:top"),
     CommandRow("status", "runtend.cli.commands.status:status"),
     CommandRow("logs", "runtend.cli.commands.logs:logs"),

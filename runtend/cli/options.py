@@ -52,6 +52,14 @@ Success = Annotated[
     str | None,
     typer.Option(metavar="REGEX", callback=_checked(values.pattern), help="A line that a successful job prints."),
 ]
+Until = Annotated[
+    str | None,
+    typer.Option(metavar="REGEX", callback=_checked(values.line_pattern), help="Tell me when a line matches this."),
+]
+WaitUntil = Annotated[
+    str | None,
+    typer.Option(metavar="REGEX", callback=_checked(values.line_pattern), help="Wait for a line, even an earlier one."),
+]
 Session = Annotated[
     str | None,
     typer.Option(metavar="ID", callback=_checked(values.session), help="Send the messages to this agent session."),

@@ -19,6 +19,7 @@ WITH_A_VALUE: dict[str, tuple[str, Callable[[str], object]]] = {
     "--log": ("logs", str),
     "--quiet-for": ("quiet_for_s", values.duration),
     "--success": ("success", values.pattern),
+    "--until": ("until", values.line_pattern),
     "--session": ("session", values.session),
     "--encoding": ("encoding", values.encoding),
 }

@@ -44,6 +44,16 @@ def pattern(text: str) -> str:
     return text
 
 
+def line_pattern(text: str) -> str:
+    from runtend.text.patterns import BadPatternError, LinePattern  # Slow to import.
+
+    try:
+        LinePattern(text)
+    except BadPatternError as error:
+        raise ValueError(str(error)) from None
+    return text
+
+
 def encoding(name: str) -> str:
     try:
         "".encode(name)  # Unlike a lookup, this refuses codecs such as base64.

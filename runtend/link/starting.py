@@ -7,7 +7,8 @@ from typing import Any
 
 from runtend.link.desktop import may_sleep
 from runtend.link.sources.job import RemoteJob
-from runtend.protocol.events import Seconds, Started
+from runtend.link.watch import new_id
+from runtend.protocol.events import Goal, Seconds, Started
 from runtend.protocol.settings import LinkSettings
 from runtend.text.secrets import Redactor
 
@@ -23,6 +24,10 @@ class Work:
     remote: RemoteJob | None = None
     service: bool | None = None  # Unless someone has said, the remote job or the command decides.
     quiet_for_s: Seconds | None = None
+
+
+def new_goal(until: str, redactor: Redactor, *, ready: bool = False) -> Goal:
+    return Goal(id=new_id("g"), until=redactor.label(until, 500), ready=ready)
 
 
 def started_event(work: Work, redactor: Redactor, settings: LinkSettings, **fields: Any) -> Started:

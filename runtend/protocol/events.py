@@ -73,7 +73,7 @@ class SessionOpened(Event):
 class Acknowledged(Event):
     type: Literal["receipt"] = "receipt"
     message: Id
-    receipt: Literal["delivered", "seen", "withdrawn"] = Field(description="The last is for what was no longer news")
+    receipt: Literal["delivered", "seen"]
 
 
 class JobEvent(Event):

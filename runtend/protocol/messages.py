@@ -29,6 +29,7 @@ STOP_ORDER = "stop_order"
 STEERS_IGNORED = "steers_ignored"
 OVER_BUDGET = "over_budget"
 GOAL_REACHED = "goal_reached"
+GOOD_NEWS = (GOAL_REACHED, "job_succeeded")
 FOR_THE_PERSON = (STEERS_IGNORED, OVER_BUDGET)
 
 MAX_CHARS = 1500
@@ -50,7 +51,7 @@ class Message(Model):
     follows: str | None = Field(default=None, description="The notice whose trouble this one says is over")
     once: bool = Field(default=False, description="Its cause is shared by all of a session's watches")
     awaited: bool = Field(default=False, description="It was asked for, so no mode or mute holds it back")
-    ended_job: str = Field(default="", description="The host's job whose end is all its news. The agent may see that")
+    goal: str = Field(default="", description="The goal whose wait it ends")
 
 
 @dataclass(frozen=True)

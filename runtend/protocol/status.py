@@ -139,6 +139,7 @@ class WatchStatus(WatchSummary):
     judge_tokens: int
     stoppable: bool
     kept: bool = Field(default=False, description="Its machine was told to keep its output, for `runtend logs`")
+    judged: bool = Field(default=False, description="A model reads its purpose, and is not known to be failing")
     goal: Goal | None = Field(default=None, description="What someone still waits for it to reach")
     crash: list[str] = Field(default=[], description="The error of a server that is down while its reloader lives")
     checks: list[Check] = Field(description="The last three, newest first")

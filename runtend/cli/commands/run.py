@@ -16,6 +16,7 @@ def run(
     quiet_for: options.QuietFor = None,
     service: options.Service = None,
     success: options.Success = None,
+    until: options.Until = None,
     session: options.Session = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
@@ -27,5 +28,5 @@ def run(
     from runtend.hosts.terminal.relay.system import run as run_job
     from runtend.link.sources import may_submit
 
-    chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
+    chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify, until)
     run_job(RunOrder.new(command, chosen, may_submit=may_submit(" ".join(command))))

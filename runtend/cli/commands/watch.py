@@ -52,6 +52,7 @@ def watch(
     quiet_for: options.QuietFor = None,
     service: options.Service = None,
     success: options.Success = None,
+    until: options.Until = None,
     session: options.Session = None,
     encoding: options.Encoding = "utf-8",
     **jobs: str | None,
@@ -70,7 +71,7 @@ def watch(
     from runtend.hosts.terminal.screen import OwnScreen
 
     subject = watching.Subject(pid, _address(jobs))
-    chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify)
+    chosen = Options(purpose, log or [], quiet_for, service, success, session, encoding, allow_stop, notify, until)
     if detach:
         watching.detach(subject, chosen, OwnScreen())
     else:

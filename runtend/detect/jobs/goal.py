@@ -14,6 +14,7 @@ class GoalState:
     wanted: Goal | None = None
     reached: Reached | None = None
     message: str | None = None  # The one that ended the wait.
+    found_a_server: bool = False  # Someone has waited for it to listen, and it did.
     # Whoever waits again after one of these has heard of it, so it ends no second wait.
     troubles_told: list[str] = field(default_factory=list)
 
@@ -34,6 +35,7 @@ class GoalState:
     def hear(self, reached: Reached) -> None:
         if self.open and self.open.id == reached.goal:
             self.reached = reached
+            self.found_a_server = self.found_a_server or bool(reached.addresses)
 
     def note_told(self, troubles: list[str]) -> None:
         new = [trouble for trouble in troubles if trouble not in self.troubles_told]

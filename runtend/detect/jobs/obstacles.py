@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.state import Watch
 from runtend.protocol.events import Goal
+from runtend.protocol.hangs import SILENCE_S
 from runtend.protocol.samples import IDLE_CORES, Sample
 from runtend.text.commands.usage import CONTAINER_TOOLS
 from runtend.text.display import duration
@@ -85,4 +86,6 @@ def _why_no_port_is_seen(watch: Watch) -> str:
     has_a_container = any(process.name in CONTAINER_TOOLS.split("|") for process in watch.sample.processes)
     if has_a_container and watch.quiet_s >= BLIND_AFTER_S:
         return "the job runs a container, whose ports cannot be seen"
+    if watch.is_service and not watch.sample.busy and watch.quiet_s >= (watch.spec.quiet_for_s or SILENCE_S):
+        return f"the server has been idle for {duration(watch.quiet_s)}, and listens on no TCP port that can be seen"
     return ""

@@ -141,7 +141,9 @@ class Watch:
 
     @property
     def is_service(self) -> bool:
-        return self.spec.service or (not self.spec.not_service and is_service(self.spec.command))
+        if self.spec.service or self.spec.not_service:
+            return self.spec.service
+        return self.goal.found_a_server or is_service(self.spec.command)
 
     def wall_time(self, moment: Seconds) -> Timestamp:
         """Return the link's time at a moment on the watch's clock."""

@@ -100,7 +100,7 @@ class Jobs:
         """Take what the model was told of a job, which with no daemon is all that can be known."""
         with self._lock:
             if poll.command:
-                self._began(poll.call, poll.job, poll.command, poll.workdir)
+                self._began(poll.call, poll.job, poll.command, poll.workdir, reported=False)
             execution = self._find(poll.job)
             if execution and not execution.ended:
                 execution.add(poll.text)
@@ -165,12 +165,21 @@ class Jobs:
         elif item.get("source") == "agent":
             self.needs_approval(item["id"])
 
-    def _began(self, name: str, job: str, command: str, workdir: str) -> None:
+    def _began(self, name: str, job: str, command: str, workdir: str, *, reported: bool = True) -> None:
         self._unstarted.discard(name)
         if name in self._executions:
             return
         mark = ("CODEX_TOOL_CALL_ID", name)
-        self._report(HostJob(job=job, command=unwrapped(command), workdir=workdir, started_at=time.time(), mark=mark))
+        self._report(
+            HostJob(
+                job=job,
+                command=unwrapped(command),
+                workdir=workdir,
+                started_at=time.time(),
+                mark=mark,
+                reported=reported,
+            )
+        )
         self._executions[name] = Execution(job)
 
     def _ended(self, execution: Execution, exit_code: int | None) -> None:

@@ -112,6 +112,11 @@ class CodexSession(HostSession):
     def read_job(self, job: str, cursor: int) -> NewOutput:
         return self._commands.read(job, cursor)
 
+    def goes_unheard(self, job: str) -> bool:
+        if not self._subscribes:  # Then only the model's own poll has told us.
+            return False
+        return not any(job in _POLLED.findall(str(call.given)) for call in self._transcript.calls.values())
+
     def stop_job(self, job: str) -> None:
         self._subscription.request("thread/backgroundTerminals/terminate", processId=job)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import cast
 
+from runtend.detect.bounded import touch
 from runtend.hosts.sidecar.following import FollowedRow, Following
 from runtend.hosts.sidecar.hook import Hook
 from runtend.hosts.sidecar.inbox import Inbox
@@ -18,6 +19,7 @@ from runtend.hosts.transcripts.reader import HostEvent, LiveReader, Progress
 from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.protocol import HostJob
+from runtend.link.bridge.session import KEPT_ENDED_JOBS
 from runtend.link.desktop import notify_desktop
 from runtend.link.sessions.raw_events import (
     AnyRawEvent,
@@ -57,12 +59,14 @@ class HostSession(ABC):
         self.id = ""
         self.parent: str | None = None  # Only a subagent has one.
         self.jobs: dict[str, HostJob] = {}
+        self.ended_jobs: dict[str, JobFinished] = {}
         self.idle_since: float | None = None  # On the monotonic clock. It is None during a turn.
         self.for_person: dict[str, LineForPerson] = {}  # By message.
         self._bridge = bridge
         self._later = later
         self._stop_orders: dict[str, orders.StopJob] = {}  # By job.
         self._batch: int | None = None
+        self._was_cancelled = False  # Whether its person ended the last turn.
 
     # What each host supplies.
 
@@ -96,6 +100,10 @@ class HostSession(ABC):
     def shown_by(self) -> int | None:
         """Return the process whose terminal shows the session to its person, if one does. This comes after `attach`."""
         return None
+
+    def goes_unheard(self, job: str) -> bool:
+        """Return whether the agent will not learn from its host that this job has just ended."""
+        return False
 
     def has_ended(self) -> bool:
         """Return whether the session is over. A host need not say so if it ends the sidecar with the session."""
@@ -180,10 +188,8 @@ class HostSession(ABC):
                 self.inbox.withdraw(order.id)
             case orders.Tell():
                 self.inbox.tell(order.text)
-            case orders.Follow() if order.job in self.jobs:
-                self._cursors[order.job] = order.cursor
             case orders.Follow():
-                self._bridge.hear(protocol.JobEnded(session=self.id, job=order.job))
+                self._follow(order.job, order.cursor)
             case orders.Unfollow():
                 self._cursors.pop(order.job, None)
             case orders.StopJob():
@@ -215,6 +221,7 @@ class HostSession(ABC):
         self._bridge.hear(protocol.Happened(session=self.id, event=cast(AnyRawEvent, event)))
         if isinstance(event, RawTurnEnd):
             self.idle_since = time.monotonic()
+            self._was_cancelled = event.cancelled
             if not event.cancelled:  # No hook is coming that could carry a reminder.
                 self._wake()
         elif isinstance(event, RawToolResult):
@@ -269,6 +276,15 @@ class HostSession(ABC):
             case JobFinished() if news.job in self.jobs:
                 self._job_finished(news)
 
+    def _follow(self, job: str, cursor: int) -> None:
+        if job in self.jobs:
+            self._cursors[job] = cursor
+        elif job in self.ended_jobs:
+            self._cursors[job] = cursor
+            self._tell_of_end(self.ended_jobs[job])
+        else:
+            self._bridge.hear(protocol.JobEnded(session=self.id, job=job))
+
     def _job_began(self, job: HostJob) -> None:
         earlier = self.jobs.get(job.job)
         if earlier:  # It has only moved to the background, or back.
@@ -277,18 +293,28 @@ class HostSession(ABC):
         self._bridge.hear(protocol.JobBegan(session=self.id, **dict(job)))
 
     def _job_finished(self, end: JobFinished) -> None:
+        self.ended_jobs.pop(end.job, None)  # A host may use an id again.
+        touch(self.ended_jobs, end.job, lambda: end, KEPT_ENDED_JOBS)
         del self.jobs[end.job]
-        if end.job in self._cursors:
-            self._send_output(end.job)
-            self._send_output(end.job)  # The first read may have stopped at a hole, short of the end.
-        self._bridge.hear(
-            protocol.JobEnded(
-                session=self.id, job=end.job, exit_code=end.exit_code, killed=end.killed, reason_shown=False
-            )
-        )
+        self._tell_of_end(end)
         order = self._stop_orders.pop(end.job, None)
         if order:
             self._deliver(order.id, order.text, wakes=True)
+
+    def _tell_of_end(self, end: JobFinished) -> None:
+        if end.job in self._cursors:
+            self._send_output(end.job)
+            self._send_output(end.job)  # The first read may have stopped at a hole, short of the end.
+        ended = protocol.JobEnded(
+            session=self.id,
+            job=end.job,
+            exit_code=end.exit_code,
+            killed=end.killed,
+            reason_shown=False,
+            unheard=self.goes_unheard(end.job),
+            agent_rests=self.idle_since is not None and not self._was_cancelled,
+        )
+        self._bridge.hear(ended)
 
     def _send_output(self, job: str) -> None:
         output = self.read_job(job, self._cursors[job])

@@ -125,7 +125,7 @@ class Sidecar(ABC, Generic[Session]):
         if isinstance(job, int | str):  # A model gives an id that looks like a number as a number.
             arguments = arguments | {"job_id": str(job)}
             if tool.needs_running_job:
-                wait_until(lambda: str(job) in session.jobs, JOB_PATIENCE_S)
+                wait_until(lambda: str(job) in session.jobs or str(job) in session.ended_jobs, JOB_PATIENCE_S)
 
         number = next(self._call_numbers)
         self._answers[number] = Future()

@@ -27,7 +27,7 @@ from runtend.link.reading.intake import Intake
 from runtend.link.records.recorder import Recorder
 from runtend.link.sessions.project import project_of, repository_of
 from runtend.link.sources.job import RemoteJob
-from runtend.link.starting import Work, started_event
+from runtend.link.starting import Work, new_goal, started_event
 from runtend.link.watch import LinkWatch, new_id
 from runtend.protocol.events import Ended, Seconds, SessionOpened, Started, Timestamp
 from runtend.protocol.messages import Message
@@ -115,6 +115,7 @@ class Terminal:
             self._offer_to_stop(stoppable)
 
         self.watch.start(self._started(command, pid, at, is_relayed=relay is not None))
+        self.watch.seek(self._options.until or "", self._home)
         self.link.add(self.watch)
         self.link.start()
         if self._agent:
@@ -200,6 +201,9 @@ class Terminal:
         stop_to = None
         if self._stop_offer:
             stop_to = self._session
+        goal = None
+        if options.until:
+            goal = new_goal(options.until, self._redactor)
         return started_event(
             Work(options.purpose, command, self._folder, pid, self._remote, options.service, options.quiet_for_s),
             self._redactor,
@@ -212,6 +216,7 @@ class Terminal:
             stop_to=stop_to,
             judge_to=self._judge_to,
             end_is_seen=is_relayed and not options.session,
+            goal=goal,
         )
 
     def _check_agent(self, session: str) -> None:

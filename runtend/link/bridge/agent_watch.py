@@ -39,9 +39,10 @@ class AgentWatch:
 
         intake = Intake(self.id, context.redactor, may_read=may_read, signatures=context.settings.signatures)
         intake.keeper = Keeper(context.home, context.live_settings, context.redactor)
+        intake.lines.has_private = resumed  # Nobody knows what the earlier link has kept.
         self._watch = LinkWatch(intake, time.time(), saved.process)
         self._watch.recorder = Recorder(context.home, self.id)
-        self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors)]
+        self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors, since=saved.logs_since)]
         self._pipes: dict[str, Pipe] = {}
 
         self._tree: Tree | None = None
@@ -49,6 +50,7 @@ class AgentWatch:
         self._alive_at: Timestamp = 0
         self._in_place_at: Timestamp = 0  # When its job was last in the foreground or background that `spec` says.
         self._stop_order: str | None = None
+        self._ended_goals: set[str] = set()
 
         self._got_away: GotAway | None = None
         if saved.process and saved.spec.got_away:
@@ -66,6 +68,10 @@ class AgentWatch:
         return self._watch.ended
 
     @property
+    def is_seeking(self) -> bool:
+        return self._watch.is_seeking
+
+    @property
     def ends_with_its_job(self) -> bool:
         """Whether it ends with a job of the host's. A job that only launched a watched process is not the work."""
         return self.spec.job is not None and self.saved.process is None
@@ -80,6 +86,7 @@ class AgentWatch:
             self._pipes = {name: self._watch.add_pipe(name) for name in ("stdout", "stderr")}
 
         self._watch.start(self.spec)
+        self._watch.seek(self.saved.until, self._context.home)
         self._context.link.add(self._watch)
         if self.spec.job:
             self._context.write(Follow(session=self.spec.session, job=self.spec.job, cursor=self.saved.job_cursor))
@@ -96,8 +103,24 @@ class AgentWatch:
                 self._got_away = None
                 self._watch.follow_process(process)
             if new_logs:
-                self._logs.append(self._watch.add_logs(new_logs))
+                self._logs.append(self._watch.add_logs(new_logs, since=self.saved.logs_since))
             self._watch.start(spec)
+
+    def aim(self, until: str) -> None:
+        """Look for the goal that `spec` has just been given. `until` is its pattern."""
+        self.saved.until = until
+        with self._context.link.settled([]):
+            self._watch.seek(self.saved.until, self._context.home)
+
+    def note_wait_ended(self, goal: str) -> None:
+        """Take the monitor's word that the wait for a goal is over. Any thread may call this."""
+        self._ended_goals.add(goal)
+
+    def drop_ended_goal(self) -> None:
+        if self.spec.goal and self.spec.goal.id in self._ended_goals:
+            self._ended_goals.remove(self.spec.goal.id)
+            self._amend(goal=None)
+            self.aim("")
 
     def note_cursors(self) -> None:
         """Put into `saved` how far each log has been read. The link must not be reading meanwhile."""
@@ -135,8 +158,10 @@ class AgentWatch:
             self._context.link.seen(self._stop_order)
         self._context.write(Unfollow(session=self.spec.session, job=end.job))
         how = self._how_it_ended(end)
+        # In the middle of a turn, an agent that asked for no watch either polls the job soon or has given it up.
+        unheard = end.unheard and (end.agent_rests or not self.spec.automatic)
         self._context.link.end(
-            Ended(watch=self.id, at=time.time(), how=how, exit_code=end.exit_code, signal=end.signal)
+            Ended(watch=self.id, at=time.time(), how=how, exit_code=end.exit_code, signal=end.signal, unheard=unheard)
         )
 
     def follow_foreground(self, job: HostJob, now: Timestamp) -> None:

@@ -27,6 +27,8 @@ class Courier:
             return
         if session and message.kind == "reminder":
             session.note_reminder(message)
+        if session and session.open_answers.take(message):
+            return
 
         for_person = message.cause in FOR_THE_PERSON
         wakes = message.kind in ("reminder", "stop")

@@ -12,24 +12,24 @@ class OpenAnswers:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._taken: dict[str, list[Message]] = {}  # By watch.
+        self._taken: dict[str, list[Message]] = {}  # By goal.
 
     @contextmanager
-    def taking(self, watch: str) -> Iterator[list[Message]]:
-        """Yield the list that takes the watch's awaited message. It is complete once the block has ended."""
+    def taking(self, goal: str) -> Iterator[list[Message]]:
+        """Yield the list that takes the message about that goal. It is complete once the block has ended."""
         taken: list[Message] = []
         with self._lock:
-            self._taken[watch] = taken
+            self._taken[goal] = taken
         try:
             yield taken
         finally:
             with self._lock:
-                self._taken.pop(watch, None)
+                self._taken.pop(goal)
 
     def take(self, message: Message) -> bool:
         """Return whether an answer will carry this message."""
         with self._lock:
-            if not message.awaited or message.watch not in self._taken:
+            if message.goal not in self._taken:
                 return False
-            self._taken[message.watch].append(message)
+            self._taken[message.goal].append(message)
             return True

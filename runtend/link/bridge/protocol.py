@@ -20,6 +20,7 @@ class HostJob(Model):
     started_at: Timestamp
     running: bool = True
     foreground: bool = Field(default=False, description="The agent waits for it. It is told again when that changes")
+    reported: bool = Field(default=True, description="Otherwise its output and end show only when the agent polls it")
     # No host tells a job's process id, so it is found by one of these.
     mark: tuple[str, str] | None = Field(default=None, description="A variable that only its processes have")
     path: str = Field(default="", description="The file that the host has it write its output to")
@@ -69,6 +70,8 @@ class JobEnded(AboutSession):
     killed: bool = Field(default=False, description="Through the host, by the agent, its user or us")
     handed_on: bool = Field(default=False, description="It goes on, as another session's")
     reason_shown: bool = Field(default=True, description="If we stopped it, the host has told the agent why")
+    unheard: bool = Field(default=False, description="The agent is not looking at it, and the host will not tell")
+    agent_rests: bool = Field(default=False, description="The agent has ended its turn, and may be counting on news")
 
 
 class Happened(AboutSession):

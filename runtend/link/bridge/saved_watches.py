@@ -12,7 +12,7 @@ from runtend.link.reading.log_file import Cursor
 from runtend.link.sessions.open_sessions import SESSIONS, open_session_file
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.checks import ABANDON_AFTER_S
-from runtend.protocol.events import Started
+from runtend.protocol.events import Started, Timestamp
 from runtend.system.home import Home, write_private
 from runtend.system.process import ProcessId
 
@@ -30,6 +30,8 @@ class SavedWatch:
     process: ProcessId | None
     remote: JobAddress | None = None
     tees: list[int] = field(default_factory=list)  # They write the log of a job that has got away.
+    until: str = ""  # The pattern of the goal in `spec`, not masked.
+    logs_since: Timestamp = 0  # A log that was last written before this is an earlier job's.
     job_cursor: int = 0
     log_cursors: dict[str, Cursor] = field(default_factory=dict)
 

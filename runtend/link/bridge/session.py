@@ -2,13 +2,16 @@
 
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
+from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escapes
 from runtend.link.bridge.job_process import find_root
+from runtend.link.bridge.open_answers import OpenAnswers
 from runtend.link.bridge.open_needs import OpenNeeds
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.session_watches import SessionWatches
@@ -21,7 +24,17 @@ from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
 from runtend.protocol.events import SessionTerminal, Timestamp
-from runtend.protocol.messages import Message
+from runtend.protocol.messages import GOOD_NEWS, Message
+
+KEPT_ENDED_JOBS = 20
+
+
+@dataclass
+class EndedJob:
+    """A job that the agent may yet ask after, not knowing that it has ended."""
+
+    job: HostJob
+    watch: str | None = None
 
 
 class AgentSession:
@@ -53,6 +66,8 @@ class AgentSession:
         self._requested_at = time.monotonic()  # This clock stands still while the machine sleeps.
 
         self.jobs = {job.job: job for job in opened.jobs if job.running}
+        self.ended_jobs = {job.job: EndedJob(job) for job in opened.jobs if not job.running}
+        self.open_answers = OpenAnswers()
         self._candidates = Candidates(context.redactor)
         for job in self.jobs.values():
             self._candidates.add(job)
@@ -108,10 +123,14 @@ class AgentSession:
             self.escapes.note_command(str(command), self._own_ids, time.time())
 
     def note_reminder(self, message: Message) -> None:
-        """Remember the command that is in trouble, so that its next run is watched at once. It needs no lock."""
+        """Remember a command in trouble, so that its next run is watched at once, or a wait's end. It needs no lock."""
         command = self.watches.command_of(message.watch)
-        if command:
+        if command and message.cause not in GOOD_NEWS:
             self._candidates.note_trouble(command)
+
+        watch = self.watches.get(message.watch)
+        if watch and message.goal:
+            watch.note_wait_ended(message.goal)
 
     def stop(self, order: Message) -> None:
         """Pass on the monitor's order to stop a job. It needs no lock."""
@@ -146,6 +165,8 @@ class AgentSession:
         if job and time.time() - job.started_at > LOOKS_AFTER_S[-1]:  # Its call may have returned long ago.
             self.escapes.note_launches(job.command, self._own_ids, time.time())
         watch = self.watches.of_job(end.job)
+        if job and not end.handed_on:
+            self._remember_ended(job, watch)
         if not watch:
             return
         watch.job_ended(end)
@@ -163,6 +184,7 @@ class AgentSession:
             self._watch_escapes(now)
         for watch in self.watches:
             self._follow_job(watch, now)
+            watch.drop_ended_goal()
         for watch in self.watches:
             watch.find_processes(self._job_of(watch))
             watch.follow_escape(self.escapes.killed_at, now)
@@ -200,8 +222,19 @@ class AgentSession:
         if not job:
             return
         watch.follow_foreground(job, now)
-        if watch.is_job_long_gone(now) and watch.spec.automatic:
+        if not watch.is_job_long_gone(now):
+            return
+        if watch.spec.automatic:
             self.job_ended(JobEnded(session=self.id, job=job.job, handed_on=True))
+        elif watch.spec.goal or not job.reported:  # The agent may be asleep until it hears of this.
+            self.job_ended(JobEnded(session=self.id, job=job.job, unheard=True))
+
+    def _remember_ended(self, job: HostJob, watch: AgentWatch | None) -> None:
+        ended = EndedJob(job.model_copy(update={"foreground": False, "running": False}))
+        if watch:
+            ended.watch = watch.id
+        self.ended_jobs.pop(job.job, None)  # A host may use an id again.
+        touch(self.ended_jobs, job.job, lambda: ended, KEPT_ENDED_JOBS)
 
     def _job_of(self, watch: AgentWatch) -> HostJob | None:
         if watch.spec.job:

@@ -14,9 +14,10 @@ from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.bridge.watch_request import WatchRequest, describe_start
 from runtend.link.records.jobs import is_recorded
 from runtend.link.sources.submissions import JobAddress
-from runtend.protocol.events import Ended, Started
+from runtend.protocol.events import Ended, Goal, Started
 
 KEPT_COMMANDS = 100
+_CHOSEN = ("purpose", "quiet_for_s", "service", "not_service", "pid")
 
 
 class SessionWatches:
@@ -72,12 +73,19 @@ class SessionWatches:
             request = replace(request, command=same.spec.command, process=same.saved.process)
         spec = describe_start(request, self._session, self._cwd, self._context)
         if same:
-            spec = spec.model_copy(update={"watch": same.id, "at": same.spec.at})
-            same.change(spec, request.logs, request.process)
+            spec = self._change(same, spec, request)
         else:
-            self._begin(SavedWatch(spec, request.logs, request.process), resumed=False)
+            saved = SavedWatch(spec, request.logs, request.process, until=request.until, logs_since=request.logs_since)
+            self._begin(saved, resumed=False)
         self.save()
         return spec
+
+    def open_goal(self, request: WatchRequest) -> Goal | None:
+        """Return the goal that this request would replace, if it is still awaited."""
+        same = self._find_same(request)
+        if request.goal and same and same.is_seeking:
+            return same.spec.goal
+        return None
 
     def watch_remote(self, address: JobAddress, command: str) -> None:
         """Follow a job that the command has submitted, unless it has a watch already."""
@@ -147,7 +155,31 @@ class SessionWatches:
         watch.start(Path(self._cwd), self._main)
         self._watches[watch.id] = watch
 
+    def _change(self, watch: AgentWatch, described: Started, request: WatchRequest) -> Started:
+        """Return the watch's new description. Its purpose and its goal stay, unless the request has others."""
+        before = watch.spec
+        process = request.process
+        if request.watch and not request.job:  # The request says nothing of what the job is, such as its command.
+            asked = {name: getattr(described, name) for name in _CHOSEN if getattr(described, name)}
+            described = before.model_copy(update=asked | {"automatic": False})
+            process = process or watch.saved.process
+
+        kept = {
+            "watch": watch.id,
+            "at": before.at,
+            "purpose": described.purpose or before.purpose,
+            "goal": request.goal or before.goal,
+        }
+        spec = described.model_copy(update=kept)
+        watch.saved.logs_since = request.logs_since
+        watch.change(spec, request.logs, process)
+        if request.goal:
+            watch.aim(request.until)
+        return spec
+
     def _find_same(self, request: WatchRequest) -> AgentWatch | None:
+        if request.watch:
+            return self.get(request.watch)
         if request.job:
             return self.of_job(request.job.job)
         for watch in self:

@@ -10,7 +10,7 @@ from runtend.link.bridge.protocol import HostJob
 from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, started_event
 from runtend.link.watch import new_id
-from runtend.protocol.events import Seconds, Started
+from runtend.protocol.events import Goal, Seconds, Started, Timestamp
 from runtend.system.process import ProcessId
 
 
@@ -27,6 +27,10 @@ class WatchRequest:
     service: bool | None = None
     automatic: bool = False  # Nobody has asked for it.
     escape: Escape | None = None
+    goal: Goal | None = None
+    until: str = ""  # The goal's pattern, not masked.
+    logs_since: Timestamp = 0
+    watch: str | None = None  # The watch to change, if the agent has named it by its own id.
 
 
 def describe_start(request: WatchRequest, session: str, cwd: str, context: Context) -> Started:
@@ -69,4 +73,5 @@ def describe_start(request: WatchRequest, session: str, cwd: str, context: Conte
         foreground=job is not None and job.foreground,
         got_away=request.escape is not None,
         resumable=True,
+        goal=request.goal,
     )

@@ -24,6 +24,7 @@ class LineFinder:
 
     def __init__(self) -> None:
         self.pattern: LinePattern | None = None
+        self.has_private = False  # Whether any source's lines must stay on this machine.
         self._found: str | None = None
         self._recent: deque[str] = deque(maxlen=RECENT_LINES)
         self._recent_private: deque[str] = deque(maxlen=RECENT_LINES)

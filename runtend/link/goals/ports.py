@@ -75,6 +75,10 @@ class PortFinder:
         return sum(map(_cpu_since_the_last_look, self._tree.members.values()))
 
 
+def is_inspectors(address: str) -> bool:
+    return _port_of(address) in _INSPECTORS_PORTS
+
+
 def _cpu_since_the_last_look(member: Member) -> Seconds:
     return member.usage.cpu_s - member.before.cpu_s
 

@@ -104,6 +104,10 @@ class Tree:
         self._also = set()
         self._update_members()
 
+    def twin(self) -> "Tree":
+        """Return a tree of the same job, which can be refreshed at its own pace."""
+        return Tree(self.root, self._mark, also=self.members, relay=self.relay)
+
     def outsiders(self) -> list[int]:
         return [pid for pid in self._seen if pid not in self.members]
 

@@ -44,6 +44,7 @@ class Feed:
             self._event_reader = EventReader(intake.redactor)
         elif private:
             self._withholder = Withholder(secrets.token_bytes(16))
+            intake.lines.has_private = True
         self.rows = CsvRows()
         self._skimmer = self._new_skimmer()
         self._skipped: int | None = None  # Bytes that no gap has counted yet.
@@ -193,7 +194,9 @@ class Feed:
         return self._is_binary
 
     def _new_skimmer(self) -> Skimmer:
-        return Skimmer(self._intake.encoding, Targets(self._intake.table, self._intake.success, self.rows.unfinished))
+        intake = self._intake
+        targets = Targets(intake.table, intake.success, self.rows.unfinished, awaited=lambda: intake.lines.pattern)
+        return Skimmer(intake.encoding, targets)
 
     def _emit_skipped(self) -> None:
         """Send the passages that the search has found, with a gap for each stretch between them."""
@@ -235,6 +238,8 @@ class Feed:
                 return
         if intake.success and not intake.success_seen and not earlier:
             intake.success_seen = any(map(intake.success.search, lines))
+        if not earlier:
+            intake.lines.hear(self.name, lines, pending, intake.now, private=self._withholder is not None)
 
         lines = [self.rows.read(line) for line in lines]
         pending = self.rows.unfinished(pending)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtend.detect.bounded import touch
+from runtend.link.goals.lines import LineFinder
 from runtend.link.kept.keeper import Keeper
 from runtend.link.reading.lines import LineReader
 from runtend.protocol.events import LinkJobEvent, Seconds, Timestamp
@@ -42,6 +43,7 @@ class Intake:
     quiet_for_s: Seconds | None = None
     allowance: float = BURST_BYTES
     events: list[LinkJobEvent] = field(default_factory=list)
+    lines: LineFinder = field(default_factory=LineFinder)
     own_lines: dict[str, bool] = field(default_factory=dict)  # What we printed, which is not the job's output.
 
     def table(self) -> Table:

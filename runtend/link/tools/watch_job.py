@@ -1,104 +1,171 @@
-"""The tool that starts a watch, or changes one."""
+"""The tool that starts a watch or changes one, and that waits for a line or a port without polling."""
 
 import logging
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from pydantic import Field
 
 from runtend.compat import FutureTimeoutError
 from runtend.errors import RuntendError
-from runtend.link.bridge.job_process import is_watched_inside
+from runtend.link.bridge.job_process import SAME_START_S, is_watched_inside
 from runtend.link.bridge.session import AgentSession
 from runtend.link.bridge.watch_request import WatchRequest
-from runtend.link.tools.refusals import ToolError
+from runtend.link.goals.kept_lines import KeptLines
+from runtend.link.starting import new_goal
+from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
+from runtend.link.tools.watch_refusals import check_request
 from runtend.protocol.client import MonitorApi
-from runtend.protocol.events import Started
+from runtend.protocol.events import Goal, Started
 from runtend.protocol.limits import MAX_FILES
 from runtend.protocol.status import WatchStatus
-from runtend.protocol.wording.watch import describe_new_watch
+from runtend.protocol.wording.for_agent import report_on
+from runtend.protocol.wording.new_watch import NewWatch, describe_new_watch
 from runtend.system.process import ProcessId
 from runtend.system.waiting import wait_until, within
-from runtend.text.commands import runs_elsewhere
 from runtend.text.display import brief
+from runtend.text.patterns import LinePattern
 
 log = logging.getLogger(__name__)
 
-MAX_WATCHES = 64
 NEW_WATCH_WAIT_S = 1
+ALREADY_OVER_WITHIN_S = 1.2  # A wait that ends this soon is answered by the call itself, which saves a turn.
 
 
 class WatchJobArguments(Arguments):
     job_id: str | None = Field(default=None, description="A background job of this session")
-    purpose: str = Field(min_length=1, description="What the job is for, and anything you want to be told of")
+    purpose: str = Field(default="", description="What the job is for")
     log_paths: list[str] = Field(default=[], max_length=MAX_FILES, description="Absolute paths or globs")
     pid: int | None = Field(default=None, gt=0, description="A process whose end you want to hear of")
     allow_stop: bool = Field(default=False, description="Let the monitor end the job if it is lost. Needs job_id")
     quiet_for_s: float | None = Field(default=None, gt=0, description="How long it may be silent")
     service: bool | None = Field(default=None, description="A server may be silent and log errors. Omit if unsure")
+    until: str | None = Field(default=None, description="Wake me when a line matches this regex")
+    ready: bool = Field(default=False, description="Wake me when it listens on a port")
 
 
 def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
     session = caller.session
+    with session.lock:
+        request = _request_of(asked, session)
+        check_request(request, session)
+        ended_watch = _ended_watch(request, session)
+        is_watched = request.job and not request.logs and is_watched_inside(request.job)
+
+    if ended_watch:
+        return _describe_ended(ended_watch, request.until, caller)
+    if request.goal:
+        return _wait_for_goal(request, request.goal, caller)
+    if is_watched:
+        return "`runtend run` already watches this job for this session; watch_status lists the watch."
+    return describe_new_watch(_start(request, caller), time.time())
+
+
+def _request_of(asked: WatchJobArguments, session: AgentSession) -> WatchRequest:
+    if not (asked.purpose or asked.until or asked.ready):
+        raise ToolError("INVALID_ARGUMENTS", "give purpose, until or ready")
     request = WatchRequest(
         purpose=asked.purpose,
         logs=asked.log_paths,
         allow_stop=asked.allow_stop,
         quiet_for_s=asked.quiet_for_s,
         service=asked.service,
+        until=asked.until or "",
     )
     if asked.pid:
-        request.process = ProcessId.of(asked.pid)
+        request.process = _running_process(asked.pid)
+    if asked.job_id:
+        _name_the_job(request, asked.job_id, session)
 
+    # To ask after a job that has ended is to wait for its end, and that wait is over at once.
+    if asked.until or asked.ready or _is_only_of_an_ended_job(request):
+        request.goal = new_goal(request.until, session.context.redactor, ready=asked.ready)
+    if asked.until and request.job:
+        request.logs_since = request.job.started_at - SAME_START_S
+    return request
+
+
+def _running_process(pid: int) -> ProcessId:
+    process = ProcessId.of(pid)
+    if not (process and process.find()):
+        raise ToolError("PID_NOT_FOUND", f"no process {pid} is running; a sandbox has ids of its own")
+    return process
+
+
+def _name_the_job(request: WatchRequest, name: str, session: AgentSession) -> None:
+    """Fill in what `name` stands for: a job of the host's, or a watch."""
+    watch = session.watches.get(name) or session.watches.of_job(name)
+    if name in session.jobs:
+        request.job = session.jobs[name]
+    elif watch:
+        request.watch = watch.id
+        request.job = session.jobs.get(watch.spec.job or "")
+    elif name in session.ended_jobs:
+        request.job = session.ended_jobs[name].job
+    else:
+        raise ToolError("JOB_NOT_FOUND", f"this session has no job {brief(name, 80)}")
+
+
+def _is_only_of_an_ended_job(request: WatchRequest) -> bool:
+    """With logs or a process, the job may only have launched the work."""
+    return bool(request.job and not request.job.running and not request.logs and not request.process)
+
+
+def _ended_watch(request: WatchRequest, session: AgentSession) -> str | None:
+    if request.job and _is_only_of_an_ended_job(request):
+        return session.ended_jobs[request.job.job].watch
+    return None
+
+
+def _describe_ended(watch: str, until: str, caller: Caller) -> str:
+    session = caller.session
+    lines = ["The job has already ended, so there is nothing to wait for."]
+    if until:
+        kept = KeptLines(session.context.home, watch, LinePattern(until), session.context.redactor, session.may_read)
+        if kept.next_match() is not None:
+            lines.append("A line of its output matched until.")
+        elif kept.exists:
+            lines.append("No line of its kept output matches until.")
+
+    def conclusion() -> WatchStatus:
+        wait_until(lambda: caller.monitor.has_concluded(watch), NEW_WATCH_WAIT_S, every_s=0.05)
+        return caller.monitor.watch(watch)
+
+    return "\n".join([*lines, report_on(from_monitor(session.id, conclusion), time.time())])
+
+
+def _wait_for_goal(request: WatchRequest, goal: Goal, caller: Caller) -> str:
+    session = caller.session
+    deadline = time.monotonic() + ALREADY_OVER_WITHIN_S
+    with session.open_answers.taking(goal.id) as messages:
+        new_watch = _start(request, caller)
+        wait_until(lambda: messages, deadline - time.monotonic())
+    if not messages:
+        return describe_new_watch(new_watch, time.time())
+
+    session.context.link.seen(messages[0].id)
+    return messages[0].text
+
+
+def _start(request: WatchRequest, caller: Caller) -> NewWatch:
+    session = caller.session
     with session.lock:
-        _check_target(asked, session, request.process)
-        _check_logs(asked.log_paths, session)
-        if asked.allow_stop:
-            _check_stoppable(asked, session)
-        if asked.job_id:
-            request.job = session.jobs[asked.job_id]
-        if request.job and not request.logs and is_watched_inside(request.job):
-            return "`runtend run` already watches this job for this session; watch_status lists the watch."
+        replaced = session.watches.open_goal(request)
         spec = session.watches.watch(request)
 
-    sources = list(asked.log_paths)
-    if asked.job_id:
-        sources.insert(0, f"the output of {asked.job_id}")
-    status = _wait_for_schedule(spec, caller.monitor)
-    first_check_s = session.context.settings.watch.first_check_s
-    return describe_new_watch(spec.watch, sources, status, session.mode, first_check_s, time.time())
-
-
-def _check_target(asked: WatchJobArguments, session: AgentSession, process: ProcessId | None) -> None:
-    if not (asked.job_id or asked.log_paths or asked.pid):
-        raise ToolError("NOTHING_TO_WATCH", "give job_id, log_paths or pid")
-    if asked.job_id and asked.job_id not in session.jobs:
-        raise ToolError("JOB_NOT_FOUND", f"this session has no running job {brief(asked.job_id, 80)}")
-    if asked.job_id and session.is_excluded(session.jobs[asked.job_id].workdir):
-        raise ToolError("NOT_MONITORED", "the job's folder is in link.exclude")
-    if asked.pid and not (process and process.find()):
-        raise ToolError("PID_NOT_FOUND", f"no process {asked.pid} is running; a sandbox has ids of its own")
-    if len(session.watches) >= MAX_WATCHES:
-        raise ToolError("TOO_MANY_WATCHES", f"a session can have {MAX_WATCHES}")
-
-
-def _check_logs(paths: list[str], session: AgentSession) -> None:
-    for path in paths:
-        if "\0" in path or not Path(path).is_absolute():
-            raise ToolError("PATH_NOT_ABSOLUTE", brief(path, 200))
-        if not session.may_read(Path(path)):
-            places = "this session's folder, the temp folder or link.readable_roots"
-            raise ToolError("PATH_NOT_ALLOWED", f"{brief(path, 200)} is excluded, or not under {places}")
-
-
-def _check_stoppable(asked: WatchJobArguments, session: AgentSession) -> None:
-    if not asked.job_id or asked.pid:
-        raise ToolError("STOP_NEEDS_JOB", "only a job of this session can be stopped, never a pid")
-    program = runs_elsewhere(session.jobs[asked.job_id].command)
-    if program:
-        raise ToolError("STOP_NOT_LOCAL", f"`{program}` runs the work elsewhere, so ending it would stop nothing")
+    sources = list(request.logs)
+    if spec.job:
+        sources.insert(0, f"the output of {spec.job}")
+    return NewWatch(
+        spec=spec,
+        sources=sources,
+        status=_wait_for_schedule(spec, caller.monitor),
+        mode=session.mode,
+        first_check_s=session.context.settings.watch.first_check_s,
+        replaced=replaced,
+        is_subagents=session.main is not None,
+    )
 
 
 def _wait_for_schedule(spec: Started, monitor: MonitorApi) -> WatchStatus | None:

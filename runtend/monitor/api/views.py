@@ -31,7 +31,13 @@ def as_shown_to(caller: TokenInfo, summary: WatchSummary) -> WatchSummary | Team
 
 
 def watch_status(
-    summary: WatchSummary, watch: Watch, checks: list[Check], messages: list[MessageStatus], now: Timestamp
+    summary: WatchSummary,
+    watch: Watch,
+    checks: list[Check],
+    messages: list[MessageStatus],
+    now: Timestamp,
+    *,
+    monitor_has_judge: bool,
 ) -> WatchStatus:
     incidents = [*watch.incidents, *reversed(watch.closed_incidents)]
     sampled_at = None
@@ -55,6 +61,7 @@ def watch_status(
         judge_tokens=watch.advice.tokens,
         stoppable=watch.spec.stop_to is not None,
         kept=watch.spec.kept,
+        judged=(monitor_has_judge or watch.spec.judge_to is not None) and not watch.advice.failure,
         goal=_open_goal(watch),
         crash=_crash(watch),
         checks=checks,

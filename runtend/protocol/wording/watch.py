@@ -1,7 +1,7 @@
 """One watch in detail, as text for a person or an agent."""
 
 from runtend.protocol.checks import Check
-from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.protocol.events import Timestamp
 from runtend.protocol.status import IncidentStatus, SourceStatus, WatchStatus
 from runtend.protocol.wording.goal import goal_words
 from runtend.protocol.wording.phrases import (
@@ -34,32 +34,6 @@ def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     if watch.checks:
         lines += _last_check(watch.checks[0], now)
     return "\n".join(lines)
-
-
-def describe_new_watch(
-    name: str, sources: list[str], status: WatchStatus | None, mode: Mode | None, first_check_s: Seconds, now: Timestamp
-) -> str:
-    """Describe a watch to the agent that asked for it. With no `status`, the monitor has not answered yet."""
-    promises = {
-        "act": "act. Trouble will come as a [runtend] message, even during a wait, so there is no need to poll.",
-        "observe": "observe. NO reminder will come: findings are only recorded, so check watch_status yourself.",
-        None: "not known yet. Unless watch_status shows act, no reminder will come.",
-    }
-    if status:
-        mode = status.mode
-        health = health_words(status)
-        first_check = next_check(status, now)
-    else:
-        health = "unknown: the monitor has not answered yet"
-        first_check = f"{duration(first_check_s)} after it answers"
-    facts = {
-        "watch": name,
-        "sources": brief(", ".join(sources), 600) or "the process, and any logs that it writes",
-        "mode": promises[mode],
-        "health": health,
-        "first check": first_check,
-    }
-    return "\n".join(fact_lines(facts))
 
 
 def _identity(watch: WatchStatus) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from runtend.text.commands.effects import does_work, only_waits, written_files
 from runtend.text.commands.instant import is_instant
-from runtend.text.commands.launchers import hands_off, leaves_work_running, runs_elsewhere
+from runtend.text.commands.launchers import hands_off, leaves_work_running, runs_elsewhere, runs_in_a_container
 from runtend.text.commands.runners import may_be_a_test_runner, runs_tests
 from runtend.text.commands.services import follows_output, has_own_deadline, is_service
 
@@ -17,6 +17,7 @@ __all__ = [
     "may_be_a_test_runner",
     "only_waits",
     "runs_elsewhere",
+    "runs_in_a_container",
     "runs_tests",
     "written_files",
 ]

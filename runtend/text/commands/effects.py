@@ -41,7 +41,7 @@ MENDS_NOTHING = begins(
     r"git (?:add|commit|push|tag)|gh pr|mypy|flake8|pylint"
     r"|(?:ruff check|eslint|\w+ (?:run )?lint)(?!.*fix)"  # `npm run lint`
 )
-SLEEPS = begins("sleep|wait")
+SLEEPS = begins("sleep|wait|runtend wait")
 # It asks how some other work is going.
 ASKS_STATUS = begins(
     "pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"

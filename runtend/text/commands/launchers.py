@@ -22,6 +22,7 @@ _CLIENTS = (
     ProgramUse("ray", "job submit"),
     ProgramUse("sky", "launch|exec"),
 )
+_CONTAINER_CLIENT = ProgramUse(CONTAINER_TOOLS, needs="exec|run|attach|logs|up|start")
 _CONTAINER_RUN = ProgramUse(CONTAINER_TOOLS, "(compose |container )?run")
 # These options of `docker run` do not take the next word as their value.
 _RUN_WITHOUT_VALUE = re.compile(r"-[itdPq]+|--(detach|rm|init|privileged|interactive|tty|read-only)|-.*=.*")
@@ -30,6 +31,12 @@ _RUN_WITHOUT_VALUE = re.compile(r"-[itdPq]+|--(detach|rm|init|privileged|interac
 def runs_elsewhere(line: str) -> str | None:
     """Return the tool that is only a client of the real work, so that ending it would stop nothing."""
     return _first_tool(_CLIENTS, line) or hands_off(line)
+
+
+def runs_in_a_container(line: str) -> bool:
+    """Return whether the line's last command runs its work in a container, whose processes are not the job's."""
+    last = simple_commands(line)[-1:]
+    return any(_CONTAINER_CLIENT.matches(command.program, command.arguments) for command in last)
 
 
 def hands_off(line: str) -> str | None:

@@ -5,10 +5,12 @@ from runtend.detect.jobs.obstacles import Obstacle, crashed_server, out_of_sight
 from runtend.detect.jobs.state import Incident, Watch
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
-from runtend.protocol.events import Goal, Reached
+from runtend.protocol.events import Ended, Goal, Reached
 from runtend.protocol.messages import GOAL_REACHED
 from runtend.protocol.wording.goal import goal_words, reached_words
 from runtend.text.output.stand_ins import IN_WORDS
+
+_STATUSES_OF_A_STOPPED_SERVER = (0, 130, 143)  # It was asked to end, or got SIGINT or SIGTERM.
 
 
 def review(watch: Watch, out: Outgoing) -> None:
@@ -19,6 +21,8 @@ def review(watch: Watch, out: Outgoing) -> None:
         state.message = _tell_reached(goal, state.reached, out)
     elif goal:
         state.message = _tell_not_reached(watch, goal, out)
+    elif watch.ended and watch.ended.unheard:
+        _tell_unheard_end(watch, watch.ended, out)
     # A recovery would otherwise take back the only word that the wait is over.
     out.withdraw = [message for message in out.withdraw if message != state.message]
 
@@ -29,7 +33,7 @@ def _tell_reached(goal: Goal, reached: Reached, out: Outgoing) -> str:
     if not reached.addresses:
         evidence = [reached.line or IN_WORDS]
     message = out.say("reminder", GOAL_REACHED, reached_words(goal, reached.addresses), evidence=evidence)
-    out.mark_awaited(message, "The wait is over.")
+    out.mark_awaited(message, "The wait is over.", goal.id)
     return message
 
 
@@ -42,10 +46,21 @@ def _tell_not_reached(watch: Watch, goal: Goal, out: Outgoing) -> str | None:
         return None
 
     if goal.until or goal.ready:
-        out.mark_awaited(message, f"This came first, and ends the wait for {goal_words(goal)}.")
+        out.mark_awaited(message, f"This came first, and ends the wait for {goal_words(goal)}.", goal.id)
     else:
-        out.mark_awaited(message, "The wait is over.")
+        out.mark_awaited(message, "The wait is over.", goal.id)
     return message
+
+
+def _tell_unheard_end(watch: Watch, ended: Ended, out: Outgoing) -> None:
+    """Wake an agent whose host does not, for the end of a job."""
+    if ended.how != "exited":
+        return
+    if watch.spec.automatic and watch.is_service and ended.exit_code in _STATUSES_OF_A_STOPPED_SERVER:
+        return
+    message = _tell_end(watch, out)
+    if message and not watch.spec.automatic:
+        out.mark_awaited(message, "You asked for this job to be watched.")
 
 
 def _tell_end(watch: Watch, out: Outgoing) -> str | None:

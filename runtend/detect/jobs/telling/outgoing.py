@@ -54,7 +54,7 @@ class Outgoing:
         )
         return message_id
 
-    def mark_awaited(self, message_id: str, words: str) -> None:
+    def mark_awaited(self, message_id: str, words: str, goal: str = "") -> None:
         """Make one of these messages wake its agent in any mode, and put the words under its first line."""
         for index, message in enumerate(self.send):
             if message.id != message_id:
@@ -64,7 +64,7 @@ class Outgoing:
                 kind = "reminder"
             _, _, rest = message.text.partition("\n")
             text = "\n".join([first_line(kind, message.id, message.summary), words, rest])
-            self.send[index] = message.model_copy(update={"kind": kind, "text": text, "awaited": True, "ended_job": ""})
+            self.send[index] = message.model_copy(update={"kind": kind, "text": text, "awaited": True, "goal": goal})
 
 
 def _footer(spec: Started) -> str:

@@ -25,6 +25,7 @@ class Options(NamedTuple):
     encoding: str = "utf-8"
     allow_stop: bool = False
     notify: bool = False
+    until: str | None = None
 
 
 class RunOrder(NamedTuple):

@@ -1,4 +1,4 @@
-"""What a flood is searched for: failures, metrics that are not finite, and the job's success pattern."""
+"""What a flood is searched for: failures, metrics that are not finite, the success pattern and an awaited line."""
 
 import math
 import re
@@ -13,6 +13,7 @@ from runtend.detect.jobs.observations.line import Line, LineParser
 from runtend.detect.jobs.observations.names import Role
 from runtend.link.reading.lines import clean
 from runtend.protocol.events import Timestamp
+from runtend.text.patterns import LinePattern
 from runtend.text.signatures import GRAVE, Table
 
 # Each target has these allowances in each period, so that a flood of one error cannot slow the search for the others.
@@ -49,19 +50,27 @@ class SearchTarget:
 
 
 class Targets:
-    def __init__(self, table: Callable[[], Table], success: re.Pattern[str] | None, row: Callable[[str], str]) -> None:
-        """`row` gives a line of a CSV its names."""
+    def __init__(
+        self,
+        table: Callable[[], Table],
+        success: re.Pattern[str] | None,
+        row: Callable[[str], str],
+        awaited: Callable[[], LinePattern | None] = lambda: None,
+    ) -> None:
+        """`row` gives a line of a CSV its names. `awaited` gives the line that someone waits for just now."""
+        self._awaited = awaited
+        self._awaited_then: LinePattern | None = None  # At the last renewal.
         self._table = table
         self._row = row
         self._targets: list[SearchTarget] = []
         self._renewed_at = -math.inf
         self._success: SearchTarget | None = None  # It is needed only once, and so is never renewed.
         if success:
-            pattern = _success_pattern(success)
+            pattern = _for_raw_lines(success.pattern)
             self._success = SearchTarget(pattern, _is_success(success), passages=1, near_misses=math.inf)
 
     def renew_if_due(self, now: Timestamp) -> None:
-        if abs(now - self._renewed_at) < PERIOD_S:
+        if abs(now - self._renewed_at) < PERIOD_S and self._awaited() is self._awaited_then:
             return
         self._renewed_at = now
         failures = self._table().patterns(GRAVE)
@@ -69,6 +78,9 @@ class Targets:
         self._targets += [SearchTarget(pattern, self._is_non_finite) for pattern in _NON_FINITE]
         if self._success:
             self._targets.append(self._success)
+        self._awaited_then = self._awaited()
+        if self._awaited_then:
+            self._targets.append(_awaited_target(self._awaited_then))
 
     def next_match(self, lines: bytes, start: int) -> int | None:
         """Return the offset of the next text that may count."""
@@ -113,18 +125,22 @@ def _is_success(success: re.Pattern[str]) -> Test:
     return lambda _, text: bool(success.search(text))
 
 
+def _awaited_target(awaited: LinePattern) -> SearchTarget:
+    return SearchTarget(_for_raw_lines(awaited.pattern), lambda _, text: awaited.matches(text), near_misses=math.inf)
+
+
 def _has_reading(name: str) -> Test:
     return lambda line, _: any(reading.name == name for reading in line.readings)
 
 
-def _success_pattern(success: re.Pattern[str]) -> str:
+def _for_raw_lines(given: str) -> str:
     """Python knows more syntax than RE2. With such a pattern each line is tried, which is far slower."""
-    pattern = _loosened(success.pattern)
+    pattern = _loosened(given)
     try:
         _compiled((pattern,))
     except re2.error:
         return _ANY_LINE
-    if re.search(r"\\[AZ]", pattern):
+    if re.search(r"\\[AZz]", pattern):
         return _ANY_LINE
     return pattern
 

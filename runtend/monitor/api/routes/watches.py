@@ -51,7 +51,9 @@ def watch_status(watch: str, owner: Owner, monitor: TheMonitor) -> WatchStatus:
     summary = watch_summary(record, monitor.settings().mode, now)
     checks = records.checks(owner, watch)
     messages = records.messages(owner, watch)
-    return views.watch_status(summary, records.watch_state(owner, record), checks, messages, now)
+    state = records.watch_state(owner, record)
+    has_judge = monitor.settings().judge.is_the_monitors
+    return views.watch_status(summary, state, checks, messages, now, monitor_has_judge=has_judge)
 
 
 @router.post("/watches/{watch}/check", status_code=202)
