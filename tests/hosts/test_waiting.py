@@ -1,0 +1,145 @@
+"""An agent on each real host waits for a job, and its model is called only when there is news."""
+
+import os
+import re
+import secrets
+import shlex
+import sys
+
+import psutil
+import pytest
+
+from tests.support.dsh import Dsh
+from tests.support.machine import Machine
+from tests.support.terminals import ClaudeCode, Codex
+from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.host, pytest.mark.slow]
+
+HOSTS = [pytest.param(host, marks=pytest.mark.xdist_group(host.__name__)) for host in (ClaudeCode, Codex, Dsh)]
+
+# Carries out each line of a file as it comes, and prints something else meanwhile.
+OBEYS = """
+import itertools, os, pathlib, socket, sys, time
+orders = pathlib.Path(sys.argv[1])
+orders.with_suffix(".pid").write_text(str(os.getpid()))
+done = 0
+for step in itertools.count():
+    for order in orders.read_text().splitlines()[done:]:
+        done += 1
+        exec(order)
+    print(f"step={step} loss={2 / (1 + step / 50)}", flush=True)
+    time.sleep(0.1)
+"""
+
+
+@pytest.fixture(scope="module", params=HOSTS)
+def installed(request, tmp_path_factory):
+    """The mode is `observe`, in which an agent hears only of what it has asked for."""
+    with Machine(tmp_path_factory.mktemp("host")) as machine, request.param(machine, mode="observe") as host:
+        (host.project / "obeys.py").write_text(OBEYS)
+        yield host
+
+
+@pytest.fixture
+def agent(installed):
+    yield installed.session()
+    if not isinstance(installed, Dsh):
+        installed.close_windows()
+
+
+class Job:
+    def __init__(self, agent):
+        self._orders = agent.host.project / f"orders-{secrets.token_hex(4)}"
+        self._orders.touch()
+        command = f"{shlex.quote(os.path.realpath(sys.executable))} -u obeys.py {self._orders}"
+        started = agent.background(command)
+        self.id = started or re.search(r"(?:with ID:|session ID) (\w+)", agent.result)[1]
+
+    @property
+    def pid(self):
+        file = self._orders.with_suffix(".pid")
+        return int(eventually(lambda: file.exists() and file.read_text()))
+
+    def order(self, code):
+        with self._orders.open("a") as file:
+            file.write(f"{code}\n")
+
+
+def sleep_through_some_work(agent):
+    agent.finish_turn()
+    lines = agent.watch_when(lambda watch: watch["sources"])["sources"][0]["lines"]
+    agent.watch_when(lambda watch: watch["sources"][0]["lines"] > lines + 10)
+    assert not agent.was_called
+
+
+def wake_and_read(agent):
+    """Return the conversation once our message is in it. A host's own word of a job's end may come just before."""
+    agent.next_request()
+    agent.hear("reminder", "sleep 0")
+    return agent.request.conversation
+
+
+def receipts(agent):
+    return [message["receipt"] for message in agent.watch_when(bool)["messages"]]
+
+
+def test_an_agent_that_waits_for_a_line_is_woken_by_it_once_and_may_wait_again(agent):
+    job = Job(agent)
+    assert "no need to poll" in agent.call("watch_job", job_id=job.id, until=r"epoch 3 (done|ends)")
+    job.order("print('epoch 2 done')")
+    sleep_through_some_work(agent)
+
+    job.order("print('epoch 3 done, acc=0.91'); print('epoch 3 ends')")
+    agent.next_request()
+    assert len(agent.heard("reminder")) == 1
+    assert "epoch 3 done, acc=0.91" in agent.request.conversation
+    eventually(lambda: receipts(agent) == ["seen"])
+
+    assert "has appeared" in agent.call("watch_job", job_id=job.id, until="epoch 2")  # It came before the call.
+    agent.call("watch_job", job_id=job.id, ready=True)
+    sleep_through_some_work(agent)
+    job.order("server = socket.create_server(('127.0.0.1', 0))")
+    agent.next_request()
+    assert "it listens on 127.0.0.1:" in agent.request.conversation
+    eventually(lambda: receipts(agent) == ["seen"] * 3)
+    job.order("sys.exit()")
+
+
+def test_an_agent_that_waits_for_a_server_hears_of_its_crash_instead(agent):
+    job = Job(agent)
+    agent.call("watch_job", job_id=job.id, ready=True)
+    sleep_through_some_work(agent)
+
+    job.order("os.environ['SHOP_' + 'DATABASE']")
+    conversation = wake_and_read(agent)
+    assert len(agent.heard("reminder")) == 1
+    assert "ends the wait for the job to listen on a port" in conversation
+    assert "KeyError: 'SHOP_DATABASE'" in conversation
+    eventually(lambda: receipts(agent) == ["seen"])
+
+
+def test_a_job_that_has_crashed_before_the_call_is_answered_with_its_error(agent):
+    job = Job(agent)
+    job.order("os.environ['SHOP_' + 'DATABASE']")
+    eventually(lambda: not psutil.pid_exists(job.pid))
+    agent.call("watch_job", job_id=job.id, ready=True)
+    if "ends the wait" not in agent.result:  # A slow monitor sends it after the call has returned.
+        agent.hear("reminder", "sleep 0")
+    assert "KeyError: 'SHOP_DATABASE'" in agent.request.conversation
+    again = agent.call("watch_job", job_id=job.id, until="listening")
+    assert all(words in again for words in ("already ended", "No line", "exit status 1"))
+
+
+def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
+    job = Job(agent)
+    answer = agent.call("watch_job", job_id=job.id, purpose="tell me when epoch 3 ends")
+    assert all(words in answer for words in ("NOT checked", "until"))
+    assert "no need to poll" not in answer
+    assert "not a usable regular expression" in agent.call("watch_job", job_id=job.id, until="epoch (3")
+
+    sleep_through_some_work(agent)
+    job.order("sys.exit()")
+    agent.next_request()  # Claude Code and DSH wake an agent themselves, and so must not be doubled.
+    watch = agent.watch_when(lambda watch: watch["outcome"])
+    assert len(watch["messages"]) == len(agent.heard("reminder")) == int(isinstance(agent.host, Codex))
