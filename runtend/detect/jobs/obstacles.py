@@ -12,6 +12,7 @@ from runtend.text.display import duration
 
 DOWN_AFTER_S = 8  # By then, a sample of the quiet job has shown whether it listens.
 BLIND_AFTER_S = 120  # A job may load a model before it creates its log.
+MUTE_SERVER_S = 30
 OUT_OF_CONTACT_S = 600
 
 
@@ -69,6 +70,10 @@ def _is_out_of_contact(watch: Watch) -> bool:
 
 
 def _why_no_line_is_seen(watch: Watch) -> str:
+    sample = watch.current_sample
+    if watch.last_output is None and sample and _listens(sample) and watch.clock >= MUTE_SERVER_S:
+        return "the job listens on a port, but has printed nothing: it may hold its output in a buffer"
+
     sources = watch.sources.values()
     if watch.waiting or not all(source.failing for source in sources):
         return ""

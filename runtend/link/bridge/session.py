@@ -180,8 +180,7 @@ class AgentSession:
         now = time.time()
         if self.context.settings.auto_watch.enabled:
             self._watch_due_jobs(now)
-        if not self.main:
-            self._watch_escapes(now)
+        self.watch_escapes(now)
         for watch in self.watches:
             self._follow_job(watch, now)
             watch.drop_ended_goal()
@@ -203,7 +202,9 @@ class AgentSession:
         root = find_root(job)
         return root is not None and is_unwatched(root, self.context.home)
 
-    def _watch_escapes(self, now: Timestamp) -> None:
+    def watch_escapes(self, now: Timestamp) -> None:
+        if self.main:
+            return
         settings = self.context.settings
         for escape in self.escapes.find(now):
             is_wanted = settings.auto_watch.enabled and not is_ignored(escape.command, settings.auto_watch)

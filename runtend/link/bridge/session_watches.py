@@ -7,6 +7,7 @@ from pathlib import Path
 
 from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
+from runtend.link.bridge.auto_watch import MAX_COMMAND_CHARS
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import Open
@@ -47,6 +48,14 @@ class SessionWatches:
                 return watch
         return None
 
+    def got_away_from(self, command: str) -> AgentWatch | None:
+        """Return the watch of the latest job that this command has left running."""
+        masked = self._context.redactor.label(command, MAX_COMMAND_CHARS)
+        for watch in reversed(list(self)):
+            if watch.spec.got_away and watch.spec.command == masked and not watch.has_ended:
+                return watch
+        return None
+
     def command_of(self, watch: str) -> str | None:
         """Return the redacted command of a watch, which may have ended."""
         return self._commands.get(watch)
@@ -68,7 +77,7 @@ class SessionWatches:
 
     def watch(self, request: WatchRequest) -> Started:
         """Start a watch, or change the one that the job or those logs already have."""
-        same = self._find_same(request)
+        same = self.find_same(request)
         if same and same.spec.got_away:
             request = replace(request, command=same.spec.command, process=same.saved.process)
         spec = describe_start(request, self._session, self._cwd, self._context)
@@ -82,7 +91,7 @@ class SessionWatches:
 
     def open_goal(self, request: WatchRequest) -> Goal | None:
         """Return the goal that this request would replace, if it is still awaited."""
-        same = self._find_same(request)
+        same = self.find_same(request)
         if request.goal and same and same.is_seeking:
             return same.spec.goal
         return None
@@ -177,7 +186,7 @@ class SessionWatches:
             watch.aim(request.until)
         return spec
 
-    def _find_same(self, request: WatchRequest) -> AgentWatch | None:
+    def find_same(self, request: WatchRequest) -> AgentWatch | None:
         if request.watch:
             return self.get(request.watch)
         if request.job:

@@ -9,6 +9,7 @@ from pydantic import Field
 from runtend.compat import FutureTimeoutError
 from runtend.errors import RuntendError
 from runtend.link.bridge.job_process import SAME_START_S, is_watched_inside
+from runtend.link.bridge.protocol import HostJob
 from runtend.link.bridge.session import AgentSession
 from runtend.link.bridge.watch_request import WatchRequest
 from runtend.link.goals.kept_lines import KeptLines
@@ -48,6 +49,7 @@ class WatchJobArguments(Arguments):
 def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
     session = caller.session
     with session.lock:
+        session.watch_escapes(time.time())  # The call may name a job that the command before it has left running.
         request = _request_of(asked, session)
         check_request(request, session)
         ended_watch = _ended_watch(request, session)
@@ -102,9 +104,17 @@ def _name_the_job(request: WatchRequest, name: str, session: AgentSession) -> No
         request.watch = watch.id
         request.job = session.jobs.get(watch.spec.job or "")
     elif name in session.ended_jobs:
-        request.job = session.ended_jobs[name].job
+        _name_the_ended_job(request, session.ended_jobs[name].job, session)
     else:
         raise ToolError("JOB_NOT_FOUND", f"this session has no job {brief(name, 80)}")
+
+
+def _name_the_ended_job(request: WatchRequest, job: HostJob, session: AgentSession) -> None:
+    left_running = session.watches.got_away_from(job.command)
+    if left_running:
+        request.watch = left_running.id
+    else:
+        request.job = job
 
 
 def _is_only_of_an_ended_job(request: WatchRequest) -> bool:

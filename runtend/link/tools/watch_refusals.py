@@ -57,9 +57,10 @@ def _check_until(request: WatchRequest) -> None:
 
 
 def _check_ready(request: WatchRequest, session: AgentSession) -> None:
-    watch = session.watches.get(request.watch or "")
+    watch = session.watches.find_same(request)
     is_remote = watch is not None and watch.saved.remote is not None
     if is_remote or (request.job and runs_in_a_container(request.job.command)):
         raise ToolError("PORT_NOT_VISIBLE", "the work runs in a container or elsewhere; give until for its ready line")
-    if not (request.job or request.watch or request.process):
+    has_process = watch is not None and watch.saved.process is not None
+    if not (has_process or request.process or request.job):
         raise ToolError("PORT_NOT_VISIBLE", "ready needs job_id or pid; for a log, give until")

@@ -68,7 +68,7 @@ def _how_the_wait_ends(watch: NewWatch) -> str:
 
 def _whether_a_purpose_is_read(status: WatchStatus | None) -> str:
     if not status:
-        return "it is NOT checked, unless a model is set up as the judge."
+        return "it is NOT checked, unless a model is set up to read it."
     if not status.judged:
         return "it is NOT checked: no model reads it, so whatever it asks to be told of will not be told."
-    return "while the judge's model answers, it reads this at each check, minutes apart, and tells only of trouble."
+    return "a model reads it at each check, minutes apart, and tells only of trouble."
