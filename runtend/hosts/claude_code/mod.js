@@ -2,7 +2,8 @@
 // The sidecar talks to it through files, which `mod_files.py` describes.
 
 const MOD_FOLDER = "set by install";
-const LOOK_EVERY_MS = 100;
+const USUAL_PAUSE_MS = 500; // A look costs Claude Code over a millisecond, even while it is idle.
+const WAITING_PAUSE_MS = 100; // For an agent that has asked to be woken.
 const SIDECAR_LAG_MS = 2000; // After this long, its status file takes account of a new prompt.
 const KEPT_TAKEN = 100;
 const HALTED = "[runtend] ended this turn, as supervisor.halt asks"; // The transcript has no other sign of a halt.
@@ -15,6 +16,7 @@ const done = new Set(); // The lines that have been shown, the messages that hav
 let session = null; // After /clear, the sidecar keeps the old id until the next prompt, and so do we.
 let turnId = null; // It is null while the agent is idle.
 let askedAt = 0;
+let pauseMs = USUAL_PAUSE_MS;
 
 async function read($, file) {
   if (!(await $.fs.exists(file))) return {};
@@ -65,6 +67,11 @@ async function look($) {
   }
 }
 
+function keepLooking($) {
+  $.clock.after(pauseMs, () => keepLooking($));
+  look($).catch(() => {});
+}
+
 function noteAsking($, event, next) {
   askedAt = Date.now();
   return next(event);
@@ -79,7 +86,7 @@ function withContext(result, texts) {
 export function register(on) {
   on("session.start", async ($, event, next) => {
     session = await $.session.id();
-    $.clock.every(LOOK_EVERY_MS, () => look($).catch(() => {}));
+    keepLooking($);
     return next(event);
   });
 
@@ -114,6 +121,7 @@ export function register(on) {
   });
 
   on("classic.PostToolBatch", async ($, event, next) => {
+    if (event.tool_calls?.some((call) => call.tool_name.endsWith("__watch_job"))) pauseMs = WAITING_PAUSE_MS;
     const result = await next(event);
     const texts = await takePending($, event.agent_id).catch(() => []);
     return withContext(result, texts);
