@@ -92,7 +92,8 @@ def _of_watch(watch: WatchSummary, now: Timestamp) -> Standing:
 
 def _is_an_agents_silent_command(watch: WatchSummary) -> bool:
     """Many print only at their end, such as a type check. One that hangs is trouble, and is listed as that."""
-    return bool(watch.job) and watch.health == "no_readable_output" and watch.last_output_at is None
+    is_an_agents = bool(watch.job) or watch.got_away
+    return is_an_agents and watch.health == "no_readable_output" and watch.last_output_at is None
 
 
 def is_yet_to_print(watch: WatchSummary, now: Timestamp) -> bool:

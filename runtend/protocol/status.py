@@ -85,6 +85,7 @@ class WatchSummary(Model):
     seen: bool = Field(default=False, description="Someone has marked it as seen, and nothing new has happened since")
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
     foreground: bool = Field(default=False, description="Its agent can do nothing until it returns")
+    got_away: bool = Field(default=False, description="An agent's command has left it running")
     last_line: str = Field(default="", description="Untrusted job output")
     progress: float | None = Field(default=None, description="From 0 to 1, while it runs and counts towards a total")
     expected_end_at: Timestamp | None = Field(default=None, description="By a steady pace, or else by earlier runs")

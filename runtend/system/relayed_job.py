@@ -14,6 +14,10 @@ STARTUP_FOLDER = "python_startup"  # A job that has this folder of ours on its P
 _DATA_FILE = re.compile(r"(?i)\.(?:[ct]sv|(?:nd)?jsonl?|xml|ya?ml|sql|dump|env|pem|key|tar|t?gz|zip|zst|xz|bz2)$")
 
 
+def is_named_like_data(path: str) -> bool:
+    return bool(_DATA_FILE.search(path))
+
+
 class OutputTarget(NamedTuple):
     """The place that a job's standard output, its standard error or both lead to."""
 
@@ -29,4 +33,4 @@ class OutputTarget(NamedTuple):
     @property
     def holds_data(self) -> bool:
         """Whether it is named like a data file, which gets standard error only by accident: `nohup job > users.csv`."""
-        return bool(_DATA_FILE.search(self.path))
+        return is_named_like_data(self.path)

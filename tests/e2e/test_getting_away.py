@@ -129,6 +129,24 @@ def test_asking_for_a_followed_job_changes_its_watch_and_makes_no_second_one(age
     assert "exit status unknown" in agent.read("reminder")
 
 
+def test_a_watch_that_the_agent_starts_by_the_pid_takes_its_place(machine, agent):
+    agent.bash(TRAIN)
+    followed = agent.watch_when(lambda watch: watch["tail"])
+    machine.start("watch", "--pid", str(followed["pid"]), "--session", agent.id)
+    ended = machine.watch_when(followed["id"], lambda watch: watch["outcome"])
+    assert (ended["outcome"], ended["messages"]) == ("detached", [])
+
+
+def test_a_followed_job_keeps_its_watch_when_the_link_is_killed(machine, agent):
+    agent.bash(TRAIN)
+    name = agent.watch_when(lambda watch: watch["tail"])["id"]
+    agent.crash()
+    resumed = Shell(machine, agent.folder, agent.id)
+    (agent.folder / "order").write_text("nan")
+    assert name in resumed.read("reminder")
+    resumed.crash()
+
+
 def test_an_unwatched_job_goes_on_gets_no_new_watch_and_can_still_be_stopped(machine, agent, strays):
     agent.bash(TRAIN)
     name = agent.watch_when(lambda watch: watch["tail"])["id"]

@@ -13,7 +13,7 @@ from tests.e2e.test_containers import ID, Engine
 from tests.support.machine import Machine, python
 from tests.support.waiting import eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("stop")]
+pytestmark = pytest.mark.xdist_group("stop")
 PYTHON = shlex.quote(sys.executable)
 SLEEPER = f"{PYTHON} -uc 'import os, time; print(os.getpid()); time.sleep(600)'"
 

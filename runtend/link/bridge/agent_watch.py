@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.got_away import GotAway
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
@@ -54,10 +55,7 @@ class AgentWatch:
 
         self._got_away: GotAway | None = None
         if saved.process and saved.spec.got_away:
-            root = saved.process
-            self._got_away = GotAway(root, saved.spec.command, time.time())
-            self._watch.follow_process(None)  # `follow_escape` says how it has ended.
-            self._watch.is_dying = lambda: self._got_away is not None and not root.is_alive()
+            self._stand_in_for_the_host(saved.process)
 
     @property
     def spec(self) -> Started:
@@ -99,7 +97,7 @@ class AgentWatch:
         self.saved.logs = [*self.saved.logs, *new_logs]
 
         with self._context.link.settled([]):
-            if not spec.got_away:
+            if not self._got_away or self._got_away.root != process:
                 self._got_away = None
                 self._watch.follow_process(process)
             if new_logs:
@@ -173,6 +171,18 @@ class AgentWatch:
         if job.foreground or now - self._in_place_at >= REMINDER_READ_WITHIN_S:
             self._amend(foreground=job.foreground)
 
+    def go_on_with(self, escape: Escape) -> None:
+        """Follow what its job has left running. A new watch would tell of the same trouble again."""
+        if not (self.spec.job and self._tree):
+            return
+        self._context.write(Unfollow(session=self.spec.session, job=self.spec.job))
+        self.saved.tees = escape.tees
+        with self._context.link.settled([self.id]):
+            self._tree.root = escape.root
+            self._stand_in_for_the_host(escape.root)
+        fields = {"job": None, "pid": escape.root.pid, "got_away": True, "end_is_seen": False, "foreground": False}
+        self.change(self.spec.model_copy(update=fields), [], escape.root)
+
     def follow_escape(self, killed_at: Timestamp, now: Timestamp) -> None:
         """Do for a job that has got away what its host does for the others."""
         if not self._got_away or self.has_ended:
@@ -180,6 +190,11 @@ class AgentWatch:
         how = self._got_away.end(killed_at, now)
         if how:
             self._context.link.end(Ended(watch=self.id, at=now, how=how))
+            return
+        if not self.spec.automatic:  # Its agent has asked for it since, and said what it is.
+            return
+        if self._got_away.has_another_watch(self.spec, self._context.home, now):
+            self._context.link.end(Ended(watch=self.id, at=now, how="detached", words="has another watch now"))
         elif self._tree and not self.spec.service and self._got_away.has_begun_to_serve(self._tree, now):
             self._amend(service=True)
 
@@ -222,6 +237,14 @@ class AgentWatch:
         self._tree = Tree(root, mark, also=self.saved.tees)
         with self._context.link.settled([]):
             self._watch.add_processes(self._tree, self._context.settings.link, past, output_file)
+            if self._got_away and self._watch.sampler:  # Only a process that still runs shows which log is its own.
+                self._watch.sampler.sample()
+
+    def _stand_in_for_the_host(self, root: ProcessId) -> None:
+        """From now on, `follow_escape` says how the job has ended."""
+        self._got_away = GotAway(root, self.spec.command, time.time())
+        self._watch.follow_process(None)
+        self._watch.is_dying = lambda: self._got_away is not None and not root.is_alive()
 
     def _amend(self, **fields: Any) -> None:
         self.change(self.spec.model_copy(update=fields), [], self.saved.process)

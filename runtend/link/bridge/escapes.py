@@ -17,6 +17,7 @@ from runtend.link.processes.marks import ShellVariables, command_line, environme
 from runtend.link.processes.spared import is_a_persons_shell, is_runtends
 from runtend.protocol.events import Timestamp
 from runtend.system.process import PSUTIL_ERRORS, ProcessId
+from runtend.system.relayed_job import is_named_like_data
 from runtend.text.commands.background import BackgroundWork, background_work, ends_processes
 from runtend.text.shell import base_name
 
@@ -61,6 +62,13 @@ class Escapes:
         if work and self._variables:
             launch = _Launch(command, work, sessions, [now + after_s for after_s in LOOKS_AFTER_S])
             self._launches = [*self._launches, launch][-MAX_AWAITED:]
+
+    def left_by(self, command: str, sessions: set[str]) -> list[Escape]:
+        """Look at once for what a command that has just ended has left running."""
+        work = background_work(command)
+        if not (work and self._variables):
+            return []
+        return list(_escapes_of(_Launch(command, work, sessions), self._variables))
 
     def find(self, now: Timestamp) -> list[Escape]:
         """Return what the latest commands have left running. A later call may return the same again."""
@@ -116,6 +124,7 @@ def _named_files(processes: list[psutil.Process], work: list[BackgroundWork]) ->
     for process in processes:
         for file in written_by(process):
             is_output = file.descriptor in (STDOUT, STDERR) or process.name() == "tee"
-            if is_output and any(each.may_write(Path(file.path).name) for each in work):
+            is_named = any(each.may_write(Path(file.path).name) for each in work)
+            if is_output and is_named and not is_named_like_data(file.path):
                 files.add(file.path)
     return files

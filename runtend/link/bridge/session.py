@@ -9,7 +9,7 @@ from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
-from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escapes
+from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escape, Escapes
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.open_answers import OpenAnswers
 from runtend.link.bridge.open_needs import OpenNeeds
@@ -169,7 +169,11 @@ class AgentSession:
             self._remember_ended(job, watch)
         if not watch:
             return
-        watch.job_ended(end)
+        escape = self._heir_of(watch, job)
+        if escape:
+            watch.go_on_with(escape)
+        else:
+            watch.job_ended(end)
         self.watches.save()
 
         if job:
@@ -205,12 +209,24 @@ class AgentSession:
     def watch_escapes(self, now: Timestamp) -> None:
         if self.main:
             return
+        for escape in filter(self._may_follow, self.escapes.find(now)):
+            self.watches.watch_escape(escape)
+
+    def _heir_of(self, watch: AgentWatch, job: HostJob | None) -> Escape | None:
+        """Return what an ended job has left running, if its watch has been reading that, as in `train & sleep 60`."""
+        if not job or not watch.spec.automatic or self.main:
+            return None
+        left = self.escapes.left_by(job.command, self._own_ids)
+        own = [escape for escape in left if watch.has_process(escape.root) and self._may_follow(escape)]
+        if len(own) == 1:
+            return own[0]
+        return None
+
+    def _may_follow(self, escape: Escape) -> bool:
         settings = self.context.settings
-        for escape in self.escapes.find(now):
-            is_wanted = settings.auto_watch.enabled and not is_ignored(escape.command, settings.auto_watch)
-            is_readable = settings.link.find_files and any(self.may_read(Path(file)) for file in escape.files)
-            if is_wanted and is_readable and not self.is_excluded(escape.folder):
-                self.watches.watch_escape(escape)
+        is_wanted = settings.auto_watch.enabled and not is_ignored(escape.command, settings.auto_watch)
+        is_readable = settings.link.find_files and any(self.may_read(Path(file)) for file in escape.files)
+        return is_wanted and is_readable and not self.is_excluded(escape.folder)
 
     def _watch_submitted(self, submitted: list[JobAddress], command: str) -> None:
         settings = self.context.settings.auto_watch

@@ -22,8 +22,8 @@ from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Timestamp
 from runtend.protocol.samples import Sample
 from runtend.system.process import PSUTIL_ERRORS
-from runtend.system.relayed_job import STARTUP_FOLDER, OutputTarget
-from runtend.text.commands import may_be_a_test_runner
+from runtend.system.relayed_job import STARTUP_FOLDER, is_named_like_data
+from runtend.text.commands import may_be_a_test_runner, runs_tests
 from runtend.text.python_prints import PythonProgram, buffering_program, imported_modules, prints_as_it_goes_unflushed
 from runtend.text.shell import base_name, simple_commands
 
@@ -70,6 +70,8 @@ class BufferCheck:
         return self._holder
 
     def _find_holder(self, members: list[Member]) -> int | None:
+        if _is_a_test_or_a_filter(self._command()):
+            return None
         self._cleared &= {member.pid for member in members}
         for member in members:
             words = command_line(member.process)
@@ -92,7 +94,7 @@ class BufferCheck:
             return self._has_output and self._writes_the_jobs_pipe(member)
         if path == self._output_file:
             return True
-        is_mixed = files.get(STDERR) == path and not OutputTarget("", [], "file", path).holds_data
+        is_mixed = files.get(STDERR) == path and not is_named_like_data(path)
         return (is_mixed or is_plainly_a_log(Path(path), [STDOUT])) and self._intake.may_read(Path(path))
 
     def _writes_the_jobs_pipe(self, member: Member) -> bool:
@@ -111,6 +113,13 @@ class BufferCheck:
 
     def _prints(self, member: Member, program: PythonProgram) -> bool:
         return prints_as_it_goes_unflushed(_sources(program, Path(member.process.cwd()), self._intake.may_read))
+
+
+def _is_a_test_or_a_filter(command: str) -> bool:
+    """In `make | python -c …` the work is not Python's, and its lines may well come only at the end."""
+    return runs_tests(command) or any(
+        part.reads_pipe and buffering_program(part.words) for part in simple_commands(command)
+    )
 
 
 def _buffers(process: psutil.Process) -> bool:

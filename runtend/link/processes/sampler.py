@@ -51,7 +51,7 @@ class Sampler:
         if abs(self._intake.now - self._sampled_at) >= self._interval_s:
             self._sampled_at = self._intake.now
             began = time.thread_time()
-            self._sample()
+            self.sample()
             self._interval_s = self._next_interval(cost_s=time.thread_time() - began)
         if self._files:
             self._files.poll()
@@ -78,7 +78,7 @@ class Sampler:
         affordable_s = cost_s / SHARE_OF_A_CORE
         return min(max(EVERY_S, affordable_s), RESENT_S)
 
-    def _sample(self) -> None:
+    def sample(self) -> None:
         intake = self._intake
         quiet_s = intake.now - intake.heard_at
         sample = trimmed(self._meter.sample(intake.now, quiet=quiet_s >= QUIET_S))

@@ -17,6 +17,7 @@ class JobRecord(LocalRecord):
 
     session: str
     written_at: Timestamp
+    name: str = ""  # As its agent knows it. It is redacted.
     root: ProcessId | None = None
     offspring: list[ProcessId] = []  # So that a process is still found after it has lost its parent.
     remote: JobAddress | None = None

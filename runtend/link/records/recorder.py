@@ -9,6 +9,7 @@ from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Ended, Started
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
+from runtend.text.display import brief
 
 STOP_TAKES_S = 30  # A job that is still there after this long has survived, and is read again.
 
@@ -35,6 +36,7 @@ class Recorder:
 
         record = JobRecord(id=self._watch, session=spec.session, written_at=time.time(), remote=self.remote)
         if self.tree:
+            record.name = _name(spec)
             record.root = self.tree.root
             record.offspring = self._offspring(self.tree)
             record.is_a_command = spec.end_is_seen or bool(self.tree.relay)
@@ -80,3 +82,10 @@ class Recorder:
                 if process and member.process.is_running():  # The second makes sure that it is still the same one.
                     found[pid] = process
         return list(found.values())
+
+
+def _name(spec: Started) -> str:
+    name = f'"{brief(spec.command or spec.purpose, 120)}"'
+    if spec.job:
+        return f"{spec.job} {name}"
+    return name

@@ -45,9 +45,10 @@ class Shelf(Generic[Kept]):
         return self._home.machine / self._folder / f"{digest}.json"
 
     def put(self, record: Kept) -> None:
+        path = self.path(record.id)
         try:
-            self._home.folder(self._folder)
-            write_private(self.path(record.id), record.model_dump_json())
+            path.parent.mkdir(mode=0o700, exist_ok=True)  # A home that its user has deleted is not made again.
+            write_private(path, record.model_dump_json())
         except (OSError, ValueError):
             log.debug("a record in %s cannot be written", self._folder, exc_info=True)
 

@@ -20,8 +20,6 @@ from runtend.system.home import Home
 from runtend.system.process import PSUTIL_ERRORS, ProcessId
 from runtend.text.display import brief
 
-SHOWN_NAMES = 3
-
 
 @dataclass
 class Stopped:
@@ -47,7 +45,7 @@ def stop_job(record: JobRecord, home: Home, by: str) -> Stopped:
         raise RuntendError(f"the job of {record.id} has already ended")
     _check(record.root, list(names), home, is_a_command=record.is_a_command)
 
-    _announce(record, home, by, ", ".join(list(names.values())[:SHOWN_NAMES]))
+    _announce(record, home, by, f"the job {record.name}")
     stopped = _end(job, names)
     if record.root.is_alive():
         stop_records(home).remove(record.id)
@@ -102,8 +100,7 @@ def _announce(record: JobRecord, home: Home, by: str, what: str) -> None:
     """Tell the job's link and its agent first, so that neither takes what follows for a crash."""
     words = f"was stopped by {by}, with `runtend stop`"
     stop_records(home).put(StopRecord(id=record.id, at=time.time(), words=words))
-    note = f"the job of {record.id}, {what}, {words}. It has not failed. Do not start it again without asking."
-    leave_note(home, record.session, note)
+    leave_note(home, record.session, f"{what} {words}. That was on purpose: it has not failed.")
 
 
 def _end(job: JobProcesses, names: dict[ProcessId, str]) -> Stopped:

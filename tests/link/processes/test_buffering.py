@@ -119,6 +119,11 @@ def test_nothing_is_said_of_a_job_that_prints_anyway(busy_job, tmp_path):
     assert watched.advance(200, log_a_line).messages == []
 
 
+@pytest.mark.parametrize("command", ["make 2>&1 | python job.py", "python job.py && npm test"])
+def test_nothing_is_said_of_a_filter_or_of_tests(busy_job, command):
+    assert busy_job(spec={"command": command}).advance(100).messages == []
+
+
 def test_nothing_is_said_of_a_service(busy_job):
     assert busy_job(spec={"service": True}).advance(100).messages == []
 

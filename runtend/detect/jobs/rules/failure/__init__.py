@@ -31,7 +31,7 @@ from runtend.text.signatures import NOTHING, Signature
 
 KEPT_PENDING = 8  # The first writers to fail matter most.
 KEPT_COUNTERS = 64
-DIED_OF_IT_WITHIN_S = 5
+DIED_OF_IT_WITHIN_S = 8  # Its link waits a moment before it reports the end.
 
 # With these words, Python says that the traceback which follows does not end the program.
 _INTRODUCES_A_HANDLED_ERROR = ("Exception ignored", "--- Logging error")
