@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from runtend.detect.sessions.decide import Steering, decide
 from runtend.detect.sessions.fold import StreamEvent, apply, survive
@@ -13,23 +14,30 @@ from runtend.detect.sessions.state import Session
 from runtend.detect.sessions.status import card
 from runtend.monitor.store.codec import dump_session, load_session
 from runtend.monitor.store.work.digested import Digested, StreamLease
-from runtend.protocol.events import Mode, SessionOpened, Timestamp
+from runtend.protocol.events import Mode, Reminded, SessionOpened, Timestamp
 from runtend.protocol.settings import Settings
 
 log = logging.getLogger(__name__)
 
 STEPS_WITH_CLUES = 4  # A lesson is looked up by the errors of this many of the latest steps.
 
-_EVENT: TypeAdapter[StreamEvent] = TypeAdapter(StreamEvent)
+_EVENT: TypeAdapter[StreamEvent | Reminded] = TypeAdapter(
+    Annotated[StreamEvent | Reminded, Field(discriminator="type")]
+)
 
 
 def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Timestamp) -> Digested:
     session = load_session(lease.spec, lease.state)
     opened = SessionOpened.model_validate_json(lease.spec)
     missed_before = session.missed
-    for event in lease.events:
+    reminded = []
+    for stored in lease.events:
         with _surviving(session):
-            apply(session, _EVENT.validate_json(event), settings.supervisor)
+            event = _EVENT.validate_json(stored)
+            if isinstance(event, Reminded):
+                reminded.append(event)
+            else:
+                apply(session, event, settings.supervisor)
 
     out = Steering()
     if lease.caught_up:
@@ -55,6 +63,7 @@ def digest_session(lease: StreamLease, settings: Settings, mode: Mode, now: Time
         wait=wait,
         mode=mode,
         send=out.send,
+        reminded=reminded,
         withdraw=out.withdraw,
         check_in_s=check_in_s,
         harvest_in_s=session.memory.due_in(settings, now, idle=session.yielded, ended=session.ended),

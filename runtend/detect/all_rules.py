@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import InitErrorDetails
 
 from runtend.detect.escalation.waits import NEEDS_YOU
+from runtend.detect.hidden_failure import HiddenFailure
 from runtend.detect.jobs.kinds import MEANINGS
 from runtend.detect.jobs.rules import JobRules
 from runtend.detect.rule_settings import NamedRule
@@ -18,7 +19,7 @@ from runtend.protocol.settings import SectionWithRules, Settings
 
 # By the section of the settings that holds them, and then by name.
 RULES: dict[str, dict[str, NamedRule[Any]]] = {
-    "watch": dict(JobRules().by_name()),
+    "watch": {**JobRules().by_name(), HiddenFailure.NAME: HiddenFailure()},
     "supervisor": dict(SessionRules().by_name()),
 }
 
@@ -56,4 +57,4 @@ def _error(details: InitErrorDetails) -> ValidationError:
 def kinds_to_mute(settings: Settings) -> list[str]:
     """Return every kind of reminder, steer and alert, with those that the user's own signatures add."""
     of_signatures = {signature.kind for signature in settings.signatures.values()}
-    return sorted({*MEANINGS, *RULES["supervisor"], *of_signatures, NEEDS_YOU})
+    return sorted({*MEANINGS, *RULES["supervisor"], *of_signatures, HiddenFailure.NAME, NEEDS_YOU})

@@ -47,6 +47,8 @@ class Host(ABC):
     session_variable: str
     # If the host's MCP servers or hooks get that variable too, one that only the agent's shell gets.
     command_variable: str = ""
+    # The one that holds the tool call's id, if there is one.
+    call_variable: str = ""
     # Patterns for any other variables that tie a process to a session.
     other_session_variables: tuple[str, ...] = ()
     # Variables that are set in a sandbox with no network.

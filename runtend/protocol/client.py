@@ -22,7 +22,7 @@ from runtend.protocol.filters import Filter, SessionFilter, WatchFilter
 from runtend.protocol.judging import HostAnswer
 from runtend.protocol.lessons import Lesson, LessonPage, Project, Search, Sharing
 from runtend.protocol.members import Holdings, ListedToken, NewToken, StartedAfresh, TokenRequest
-from runtend.protocol.messages import Mail, Message, Poll
+from runtend.protocol.messages import Mail, Message, Poll, Reminding
 from runtend.protocol.model import Model, as_json
 from runtend.protocol.mutes import Mute, MuteRequest
 from runtend.protocol.overrides import Preferences
@@ -77,6 +77,9 @@ class MonitorApi:
 
     def answer(self, answer: HostAnswer) -> None:
         self._ask(object, ApiRequest("POST", "/v1/answers", _body(answer)))
+
+    def reminding(self, session: str) -> Reminding:
+        return self._ask(Reminding, ApiRequest("GET", f"/v1/sessions/{_quoted(session)}/reminding"))
 
     def has_concluded(self, watch: str) -> bool:
         """Return whether the watch has an outcome. A job's exit waits for this, so the rest is not parsed."""

@@ -20,6 +20,7 @@ MAX_LINES = 2000
 MAX_TEXT = 4000
 MAX_ARGUMENTS = 16
 MAX_TODOS = 50
+MAX_EVIDENCE = 16
 MAX_ADDRESSES = 8
 MAX_PAUSE_S = 1
 MAX_CALM_PAUSE_S = 8
@@ -222,6 +223,9 @@ class ToolResult(InSession):
     output_sha: Name = Field(default="", description="Identifies the whole output, if it was cut")
     tree_changed: bool | None = Field(default=None, description="Whether a file in the working tree did, if known")
     batch: int | None = Field(default=None, ge=0, lt=2**53, description="The same for calls that were made at once")
+    passed_behind_filter: bool | None = Field(
+        default=None, description="The verdict of a test or build in all of its output, if a filter hid some of that"
+    )
 
 
 class TodoItem(Model):
@@ -264,6 +268,18 @@ class Missed(InSession):
     count: int = Field(ge=0, lt=2**48, description="Events that were dropped here")
 
 
+class Reminded(InSession):
+    """A reminder that the link has written itself. It is only recorded, so that it is listed and can be rated."""
+
+    type: Literal["reminded"] = "reminded"
+    message: Id
+    cause: Id
+    summary: Text
+    evidence: list[Text] = Field(default=[], max_length=MAX_EVIDENCE)
+    text: Text
+    receipt: Literal["seen", "observed", "muted"] = "seen"
+
+
 LinkJobEvent = Started | Output | Gap | SourceChanged | Heartbeat | Reached | Ended
 SessionEvent = Said | ToolResult | Todo | TurnEnd | Needs | Milestone | HostNotice | Missed
 SESSION_EVENT_TYPES = (
@@ -279,7 +295,9 @@ SESSION_EVENT_TYPES = (
     "host_notice",
     "missed",
 )
-LinkEvent = Annotated[SessionOpened | Acknowledged | LinkJobEvent | SessionEvent, Field(discriminator="type")]
+LinkEvent = Annotated[
+    SessionOpened | Acknowledged | Reminded | LinkJobEvent | SessionEvent, Field(discriminator="type")
+]
 
 
 class Batch(Model):

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from runtend.protocol.events import Id, Mode, Seconds
+from runtend.protocol.feedback import Wrong
 from runtend.protocol.judging import HostQuestion
 from runtend.protocol.model import Model
 from runtend.protocol.mutes import Mutes
@@ -85,6 +86,15 @@ def _first_receipt(message: Message, mode: Mode, mutes: Mutes) -> Receipt:
     if muted:
         return "muted"
     return "queued"
+
+
+class Reminding(Model):
+    """What a link must know before it reminds a session of a failure behind a filter."""
+
+    mode: Mode
+    enabled: bool = True
+    muted: bool = False
+    wrong: list[Wrong] = Field(default=[], description="What has been rated wrong in the session")
 
 
 class Poll(Model):

@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.support.dsh import Dsh
@@ -12,3 +15,11 @@ def dsh(request, tmp_path_factory):
         with Dsh(machine) as dsh:
             machine.status()
             yield dsh
+
+
+@pytest.fixture
+def machine_outside_tmp():
+    """A sandbox hides /tmp, or lets a command write there. A real home is neither hidden nor writable."""
+    scratch = tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True)
+    with scratch, Machine(Path(scratch.name)) as machine:
+        yield machine

@@ -6,19 +6,16 @@ import re
 import shlex
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import psutil
 import pytest
-import tree_sitter
-import tree_sitter_bash
 
-import runtend
 from tests.support.desktop import add_a_desktop
 from tests.support.dsh import Agent, Dsh
 from tests.support.machine import Machine
 from tests.support.programs import require
+from tests.support.sandboxes import move_out_of_tmp
 from tests.support.terminals import ClaudeCode, Codex
 from tests.support.waiting import eventually
 
@@ -55,22 +52,6 @@ def host(installed):
     yield installed
     if not isinstance(installed, Dsh):
         installed.close_windows()
-
-
-@pytest.fixture
-def machine_outside_tmp():
-    """A sandbox hides /tmp, or lets a command write there. A real home is neither hidden nor writable."""
-    scratch = tempfile.TemporaryDirectory(dir="/var/tmp", ignore_cleanup_errors=True)
-    with scratch, Machine(Path(scratch.name)) as machine:
-        yield machine
-
-
-def move_out_of_tmp(prelude, packages):
-    """Copy what the tap imports, for a checkout that is itself in /tmp."""
-    for package in (runtend, tree_sitter, tree_sitter_bash):
-        shutil.copytree(Path(package.__file__).parent, packages / package.__name__)
-    script = prelude.read_text().replace(sys.executable, os.path.realpath(sys.executable))
-    prelude.write_text(script.replace(str(Path(runtend.__file__).parents[1]), str(packages)))
 
 
 def is_running(agent):

@@ -1,7 +1,6 @@
 """Finds Claude Code's foreground commands. It tells nobody of them, but each is its child and writes to a file."""
 
 import os
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +13,10 @@ from runtend.link.bridge.job_process import output_files
 from runtend.link.bridge.protocol import HostJob
 from runtend.protocol.events import Timestamp
 from runtend.system.process import PSUTIL_ERRORS, started_at
+from runtend.text.shell import without_quoting
 
 LOOK_EVERY_S = 1  # The first look waits as long, so that a short command costs nothing.
 TRANSCRIPT_LAG_S = 5  # A command may start this long before its call is read.
-_QUOTING = re.compile(r"""[\s'"\\]+""")
 _claimed_files: set[str] = set()  # Subagents share one process with their parent, and may run the same command.
 
 
@@ -55,7 +54,7 @@ class Foreground:
         path = next((path for path in output_files(process) if path.endswith(".output")), None)
         if not path or path in _claimed_files:
             return None
-        script = _QUOTING.sub("", process.cmdline()[-1])
+        script = without_quoting(process.cmdline()[-1])
         began = started_at(process)
 
         for name, call in wanted.items():
@@ -87,4 +86,4 @@ def _runs(script: str, given: Any) -> bool:
         return "exec " in command
     # Claude Code quotes the command, and may put a redirection of its own before the first pipe.
     before_pipe = command.partition("|")[0]
-    return f"eval{_QUOTING.sub('', before_pipe)}" in script
+    return f"eval{without_quoting(before_pipe)}" in script

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from runtend.hosts.claude_code.allowed_tools import TOOL_PREFIX, AllowedTools
+from runtend.hosts.claude_code.filtered import ending_hooks
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST
 from runtend.hosts.claude_code.tap import loading_line
@@ -16,7 +17,7 @@ from runtend.link.processes.taps import copies_folder
 from runtend.system.home import Home
 
 # A hook costs Claude Code some 12 ms, so the mod serves ordinary tool calls. These are enough where mods are barred.
-HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{TOOL_PREFIX}.*", "PostToolUseFailure": ""}
+HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{TOOL_PREFIX}.*"}
 SERVER = "plugin:runtend:runtend"
 # The fields that say what a person may be asked. These hooks decide nothing, and the sidecar answers them at once.
 ASKING_HOOKS = {
@@ -32,6 +33,7 @@ class ClaudeCodeInstallation(PluginInstallation):
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks(SERVER, HOOKS, agent="agent_id")
+        wanted["hooks"] |= ending_hooks(SERVER)
         for event, fields in ASKING_HOOKS.items():
             wanted["hooks"] |= hooks(SERVER, {event: ""}, ASKING_TIMEOUT_S, agent="agent_id", **fields)["hooks"]
         if sys.platform != "win32":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from runtend.hosts.claude_code.filtered import ended_call
 from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from runtend.hosts.claude_code.prompts import ELICITATION, PERMISSION_REQUEST, Prompts, prompt_in
 from runtend.hosts.claude_code.session import ClaudeCodeSession
@@ -15,9 +16,13 @@ from runtend.hosts.host import Host
 from runtend.hosts.sidecar.following import Following
 from runtend.hosts.sidecar.hook import PROMPT, Hook, HookAnswer
 from runtend.hosts.sidecar.sidecar import Sidecar
+from runtend.link.bridge.protocol import CallEnded
 from runtend.link.sessions.host_judge import Written
 from runtend.protocol.events import Mode, Seconds, Timestamp
 from runtend.system.home import Home
+from runtend.system.waiting import wait_until
+
+SUBAGENT_FOUND_WITHIN_S = 1
 
 
 class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
@@ -44,6 +49,13 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
             return super().hook(hook)
         self._work.put(lambda: self._note_request(hook))
         return HookAnswer()
+
+    def ended_call(self, hook: Hook) -> CallEnded | None:
+        call = ended_call(hook)
+        is_new_subagent = hook.agent and hook.session in self._sessions and hook.agent not in self._sessions
+        if call and is_new_subagent and self._bridge.has_filtered_output(hook.session):
+            wait_until(lambda: hook.agent in self._sessions, SUBAGENT_FOUND_WITHIN_S)
+        return call
 
     def _note_request(self, hook: Hook) -> None:
         self._prompts.add(prompt_in(hook, time.time()))

@@ -33,6 +33,7 @@ class Codex(Host):
     allowed_commands = "~/.codex/rules"
 
     session_variable = "CODEX_THREAD_ID"
+    call_variable = "CODEX_TOOL_CALL_ID"
     no_network_variables = ("CODEX_SANDBOX_NETWORK_DISABLED",)
     setup_scripts = ("__CODEX_SNAPSHOT*",)  # It restores its snapshot of the person's shell.
 

@@ -6,13 +6,14 @@ from typing import Any
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST
 from runtend.hosts.codex.tap_variables import TapVariables
 from runtend.hosts.installing.plugin import ASKING_TIMEOUT_S, PluginInstallation, hooks
+from runtend.hosts.sidecar.hook import AFTER_TOOL
 from runtend.link.desktop import DESKTOP_VARIABLES
 from runtend.protocol.events import Mode
 from runtend.system.home import Home
 
 NAMESPACE = "mcp__runtend"
 # Codex does not wait for a server that is still starting, so any of these may be the first that we get.
-HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "PostToolUse": "", "Stop": ""}
+HOOKS = {"UserPromptSubmit": "", "PreToolUse": f"{NAMESPACE}.*", "Stop": ""}
 _PROXIES = ("https_proxy", "http_proxy", "all_proxy", "no_proxy")
 # Codex hands an MCP server only the variables that are named. RUNTEND_DISABLE is read from each terminal.
 _PASSED_ON = [
@@ -36,6 +37,8 @@ class CodexInstallation(PluginInstallation):
 
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks("runtend", HOOKS)
+        ended = {"tool": "tool_name", "call": "tool_use_id", "input": "tool_input", "output": "tool_response"}
+        wanted["hooks"] |= hooks("runtend", {AFTER_TOOL: ""}, **ended)["hooks"]
         # This one decides nothing. It tells of a prompt where no daemon does.
         asking = hooks("runtend", {PERMISSION_REQUEST: ""}, ASKING_TIMEOUT_S, tool="tool_name", input="tool_input")
         wanted["hooks"] |= asking["hooks"]

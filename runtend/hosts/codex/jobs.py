@@ -152,6 +152,12 @@ class Jobs:
                 execution.has_start = True
             return execution.since(cursor)
 
+    def printed_by(self, call: str) -> str:
+        with self._lock:
+            if call in self._executions:
+                return self._executions[call].text
+            return ""
+
     def _find(self, job: str) -> Execution | None:
         """Return the latest with that id, since Codex uses an id again."""
         for execution in reversed(self._executions.values()):

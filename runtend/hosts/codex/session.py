@@ -117,6 +117,9 @@ class CodexSession(HostSession):
             return False
         return not any(job in _POLLED.findall(str(call.given)) for call in self._transcript.calls.values())
 
+    def printed_by(self, call: str) -> str:
+        return self._commands.printed_by(call)
+
     def stop_job(self, job: str) -> None:
         self._subscription.request("thread/backgroundTerminals/terminate", processId=job)
 

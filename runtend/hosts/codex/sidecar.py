@@ -9,7 +9,9 @@ from typing import Any
 import psutil
 
 from runtend.hosts.codex.session import CodexSession
+from runtend.hosts.sidecar.hook import AFTER_TOOL, Hook
 from runtend.hosts.sidecar.sidecar import Sidecar
+from runtend.link.bridge.protocol import CallEnded
 from runtend.link.sessions.host_judge import Written
 from runtend.protocol.events import Seconds
 
@@ -26,3 +28,13 @@ class CodexSidecar(Sidecar[CodexSession]):
 
     def caller_in(self, meta: dict[str, Any]) -> str:
         return str(meta.get("threadId", ""))
+
+    def ended_call(self, hook: Hook) -> CallEnded | None:
+        session = self._sessions.get(hook.caller)
+        if not session or hook.event != AFTER_TOOL or hook.given.get("tool") != "Bash":
+            return None
+        call = hook.given["call"]
+        # The hook has only what the command has printed since the model last asked.
+        shown = session.printed_by(call) + hook.given["output"]
+        command = hook.value_of("input").get("command", "")
+        return CallEnded(session=session.id, call=call, command=command, shown=shown)

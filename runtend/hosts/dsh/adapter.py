@@ -10,12 +10,14 @@ from runtend.hosts.dsh.host import Dsh
 from runtend.hosts.dsh.need_relay import NeedRelay
 from runtend.hosts.dsh.needs import NeedReader
 from runtend.hosts.dsh.protocol import (
+    Examined,
     FromPlugin,
     Logged,
     NotHatched,
     PlanAnswer,
     PlanWanted,
     Recalled,
+    ResultHeld,
     SurfaceSwitched,
     parse_line,
 )
@@ -91,6 +93,8 @@ class DshAdapter:
                 self._recall(message)
             case PlanWanted():
                 self._answer_with_plan(message)
+            case ResultHeld():
+                self._examine(message)
             case NotHatched():
                 self._families.remove(message.session)
             case Open():
@@ -145,6 +149,13 @@ class DshAdapter:
         if self.bridge.is_watching(wanted.session):
             plan = self._planner.plan(wanted, self._surface.settings())
         self._write(PlanAnswer(id=wanted.id, plan=plan))
+
+    def _examine(self, held: ResultHeld) -> None:
+        def answer() -> None:
+            self._write(Examined(id=held.id))
+
+        if not self.bridge.examine(held, answer):
+            answer()
 
     def _announce_surface(self) -> None:
         enabled = self._surface.settings().enabled

@@ -31,6 +31,7 @@ class Dsh(Host):
 
     session_variable = "DSH_SESSION_ID"
     command_variable = "DSH_SHELL"
+    call_variable = "DSH_RUNTEND_CALL"  # `plugin/jobs.js` sets it.
 
     judge_rank = 1  # It calls its model with an API key, so a host that may have a subscription goes first.
     hidden_commands = (("dsh-setup", "runtend.hosts.dsh.install:set_up_bundle"),)

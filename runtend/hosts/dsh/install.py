@@ -161,4 +161,4 @@ def _plugin_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
 def _made_files(home: Home, python: str, folder: Path) -> dict[str, bytes]:
     _, *arguments = module_command("runtend.hosts.dsh")
     tools = manifest() | {"args": arguments, "rowTypes": FORWARDED_ROWS}
-    return {"tools.json": json.dumps(tools, indent=2).encode()} | scripts(home, python, folder)
+    return {"tools.json": json.dumps(tools, indent=2).encode()} | scripts(home, python, folder, "dsh")

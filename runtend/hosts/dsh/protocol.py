@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 from runtend.hosts.dsh.surface.plan import Offered, Plan
 from runtend.hosts.dsh.surface.signals import Signal
 from runtend.link.bridge.orders import Order
-from runtend.link.bridge.protocol import AboutSession, Incoming
+from runtend.link.bridge.protocol import AboutSession, CallEnded, Incoming
 
 
 class Logged(AboutSession):
@@ -35,6 +35,18 @@ class PlanWanted(AboutSession):
     signals: list[Signal] = Field(description="Those since the last time; all of them for a new link")
 
 
+class ResultHeld(CallEnded):
+    """The plugin holds the call's result back until this is answered with `Examined`."""
+
+    op: Literal["examine"] = "examine"
+    id: int
+
+
+class Examined(Order):
+    op: Literal["result"] = "result"
+    id: int
+
+
 class NotHatched(AboutSession):
     """A child that `spawn_session` had approved could not be made."""
 
@@ -54,7 +66,7 @@ class SurfaceSwitched(Order):
     enabled: bool
 
 
-FromPlugin = Incoming | Logged | Recalled | PlanWanted | NotHatched
+FromPlugin = Incoming | Logged | Recalled | PlanWanted | ResultHeld | NotHatched
 _FROM_PLUGIN: TypeAdapter[FromPlugin] = TypeAdapter(Annotated[FromPlugin, Field(discriminator="op")])
 
 

@@ -129,7 +129,7 @@ class PluginInstallation(Installation):
 
         server = {"command": python, "args": arguments}
         files = {f"plugin/{path}": _as_bytes(content) for path, content in self.files(server).items()}
-        return files | scripts(home, python, self.place)
+        return files | scripts(home, python, self.place, self.host.name)
 
 
 def hooks(server: str, matchers: dict[str, str], timeout_s: int = HOOK_TIMEOUT_S, **more_fields: str) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """A host's call to the sidecar, which it makes at certain points of a session."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 PROMPT = "UserPromptSubmit"
 BEFORE_TOOL = "PreToolUse"
+AFTER_TOOL = "PostToolUse"
 END_OF_TURN = "Stop"
 
 
@@ -21,6 +25,16 @@ class Hook:
     @property
     def caller(self) -> str:
         return self.agent or self.session
+
+    def value_of(self, name: str) -> dict[str, Any]:
+        """Return a field that is an object, or an empty one. One host passes it as it is, and another as JSON."""
+        value = self.given.get(name)
+        if isinstance(value, str):
+            with suppress(ValueError):
+                value = json.loads(value)
+        if isinstance(value, dict):
+            return value
+        return {}
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 STEP_S = 0.2
 HOOK_PATIENCE_S = 0.05
 FIRST_HOOK_PATIENCE_S = 2  # The first hook opens its session, and there may never be another.
+EXAMINING_PATIENCE_S = 2  # After that, a reminder about a filtered check goes with a later step.
+FILTERED_HOOK_PATIENCE_S = 0.5
 CALL_PATIENCE_S = 8
 JOB_PATIENCE_S = 1.5  # A job that has just been started takes a moment to appear in the transcript.
 JUST_NOW_S = 0.5
@@ -88,6 +90,10 @@ class Sidecar(ABC, Generic[Session]):
         """Return the session or subagent that an MCP request's `_meta` names, if this host names one there."""
         return ""
 
+    def ended_call(self, hook: Hook) -> protocol.CallEnded | None:
+        """Return the command whose end this hook tells of, if it does. This comes without the lock."""
+        return None
+
     def connected(self) -> None:
         """Learn that the host has listed our tools, and that its hooks reach us from now on."""
 
@@ -104,7 +110,9 @@ class Sidecar(ABC, Generic[Session]):
 
     def hook(self, hook: Hook) -> HookAnswer:
         """Answer a hook. The host is waiting, so if we are busy, the messages go with a later one."""
-        if hook.caller in self._sessions:
+        if self._look_behind_a_filter(hook):
+            patience_s = FILTERED_HOOK_PATIENCE_S
+        elif hook.caller in self._sessions:
             patience_s = HOOK_PATIENCE_S
         else:
             patience_s = FIRST_HOOK_PATIENCE_S
@@ -139,6 +147,18 @@ class Sidecar(ABC, Generic[Session]):
             raise ToolError("MONITOR_UNAVAILABLE", "no answer") from None
         finally:
             del self._answers[number]
+
+    def _look_behind_a_filter(self, hook: Hook) -> bool:
+        """Return whether the hook's command has left a copy, once any reminder about that is in its session's inbox."""
+        call = self.ended_call(hook)
+        if not call:
+            return False
+        done = threading.Event()
+        # It is queued, so that it comes after the link's orders.
+        if not self._bridge.examine(call, lambda: self._work.put(done.set)):
+            return False
+        done.wait(EXAMINING_PATIENCE_S)
+        return True
 
     def _answer_hook(self, hook: Hook) -> HookAnswer:
         if hook.event == BEFORE_TOOL:

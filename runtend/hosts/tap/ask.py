@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from runtend.hosts.registry import HOSTS
 from runtend.hosts.tap.decide import Tap, decide
 from runtend.hosts.tap.definitions import COPIER_PATH, define
+from runtend.hosts.tap.handover import attended_boxes, make_slot
 from runtend.hosts.tap.shell import Shell
 
 # More than all the copies together can take.
@@ -18,8 +20,13 @@ MIN_FREE_BYTES = 1 << 30
 SHARED_FOLDERS = ("/dev/shm", "/tmp")
 
 
+class _Place(NamedTuple):
+    prefix: str
+    unlinked: bool
+
+
 def main() -> None:
-    folder, prelude, script = sys.argv[1:]
+    host, folder, prelude, script = sys.argv[1:]
     shell = Shell.described(sys.stdin.buffer.read().decode(errors="replace"))
     command = _agents_command(script, prelude)
     if command is None:
@@ -29,15 +36,41 @@ def main() -> None:
     if not taps or not all(map(filters_start, taps)) or not _has_copier():
         return
 
+    place = _place_for_copies(host, folder)
+    if place:
+        slot = _slot_for(taps, host, folder, command)
+        _answer(define(taps, shell, place.prefix, slot, unlinked=place.unlinked))
+
+
+def _place_for_copies(host: str, folder: str) -> _Place | None:
     if _is_writable(folder):
-        if _has_room(folder):
-            _answer(define(taps, shell, f"{folder}/runtend-tap.", unlinked=False))
-        return
+        return _named_in(folder)
+    if sys.platform != "linux":  # With no /proc, a copy needs a name, and a link that clears up after it.
+        return _in_a_box(host, folder)
     for shared in SHARED_FOLDERS:
-        if sys.platform == "linux" and _is_writable(shared) and _has_room(shared):
+        if _is_writable(shared) and _has_room(shared):
             # Other users can write there too, so the name must not be one that they can guess.
-            _answer(define(taps, shell, f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True))
-            return
+            return _Place(f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True)
+    return None
+
+
+def _in_a_box(host: str, folder: str) -> _Place | None:
+    for box in attended_boxes(Path(folder), host):
+        if _is_writable(str(box)):
+            return _named_in(str(box))
+    return None
+
+
+def _named_in(folder: str) -> _Place | None:
+    if _has_room(folder):
+        return _Place(f"{folder}/runtend-tap.", unlinked=False)
+    return None
+
+
+def _slot_for(taps: list[Tap], host: str, folder: str, command: str) -> Path | None:
+    if any(tap.may_check for tap in taps):
+        return make_slot(Path(folder), host, command)
+    return None
 
 
 def _agents_command(script: str, prelude: str) -> str | None:
@@ -76,7 +109,7 @@ def _has_room(folder: str) -> bool:
 
 
 def _has_copier() -> bool:
-    programs = ("/usr/bin/env", "/bin/sh", "tee", "cat", "rm")
+    programs = ("/usr/bin/env", "/bin/sh", "tee", "cat", "rm", "mv")
     return all(shutil.which(program, path=COPIER_PATH) for program in programs)
 
 

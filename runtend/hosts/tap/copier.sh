@@ -1,6 +1,8 @@
 # Passes its input on whatever happens, and keeps a copy if it can. $1 starts the copy's name, and $2 is its kind.
+# If $3 names a slot, the copy is left there at the end, for the session's link.
 copy=$1$$
 kind=$2
+slot=$3
 umask 077
 set -C
 true >"$copy" || exec cat
@@ -27,8 +29,14 @@ if env --default-signal=PIPE true; then
   tee="env --default-signal=PIPE $tee"
 fi
 
+# The filter's input ends only when this shell does, so the copy is in its slot before the command returns.
+hand_over() {
+  [ -n "$slot" ] && cat "$1" >"$slot/part.$$" && mv "$slot/part.$$" "$slot/whole.$$"
+}
+
 if [ "$kind" = unlinked ]; then
-  { rm -f "$copy"; exec $tee /dev/fd/3; } 3>>"$copy"
+  { rm -f "$copy"; $tee /dev/fd/3; hand_over /dev/fd/3; exit; } 3>>"$copy"
   exec cat # The file could not be opened.
 fi
 $tee "$copy"
+hand_over "$copy"

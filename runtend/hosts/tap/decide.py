@@ -9,6 +9,7 @@ from runtend.hosts.tap.observers import ReadFile, could_observe, mentions
 from runtend.hosts.tap.shell import Shell
 from runtend.hosts.tap.syntax import Stage, literal_words, parse, pipelines, text
 from runtend.text.commands import does_work
+from runtend.text.commands.checks import may_run_checks
 from runtend.text.shell import MAX_CHARS, simple_commands
 
 _HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")
@@ -21,10 +22,15 @@ class Tap:
     """The filters that a job's output must pass before one may leave early. The copy is made before the first."""
 
     filters: list[list[str]]
+    may_check: bool = False  # The job may be a test or a build.
 
     @property
     def name(self) -> str:
         return self.filters[0][0]
+
+    @property
+    def arguments(self) -> str:
+        return " ".join(self.filters[0][1:])
 
 
 def decide(command: str, shell: Shell, read: ReadFile) -> list[Tap]:
@@ -56,8 +62,9 @@ def _copies_once(tap: Tap, taps: list[Tap]) -> bool:
 def _tap_in(stages: list[Stage], shell: Shell) -> Tap | None:
     for index in range(1, len(stages)):
         filters = _reading_to_the_end(stages[index:], shell)
-        if filters and filters[0][0] in WRAPPED and _is_a_job(stages[index - 1].node):
-            return Tap(filters)
+        producer = stages[index - 1].node
+        if filters and filters[0][0] in WRAPPED and _is_a_job(producer):
+            return Tap(filters, may_run_checks(text(producer)))
     return None
 
 

@@ -14,7 +14,8 @@ PRELUDE = "tap.sh"
 ZSHENV = ".zshenv"
 EXPLANATION = (
     "When the agent pipes a job into `tail` or `grep` in a way that a copy cannot change, runtend keeps a private "
-    "copy of the job's output while it runs, so that the job can be watched. auto_watch.tap = false turns that off."
+    "copy of the job's output while it runs, so that the job can be watched, and tells the agent if a test or build "
+    "has failed out of its sight. auto_watch.tap = false turns that off."
 )
 _ASK = "; ".join(
     [
@@ -32,10 +33,11 @@ _ASK = "; ".join(
 )
 
 
-def scripts(home: Home, python: str, folder: Path) -> dict[str, bytes]:
-    """Return the content of each script that belongs in that folder, by its name."""
+def scripts(home: Home, python: str, folder: Path, host: str = "") -> dict[str, bytes]:
+    """Return each script that belongs in that folder, by its name. With no `host`, no copy outlasts its pipeline."""
     # -I and -S keep out the job's Python settings, its folder and `site`, so the import path must be spelt out.
-    ask = [python, "-I", "-S", "-c", _ASK.format(_import_path()), str(copies_folder(home)), str(folder / PRELUDE)]
+    ask = [python, "-I", "-S", "-c", _ASK.format(_import_path())]
+    ask += [host, str(copies_folder(home)), str(folder / PRELUDE)]
     values = {
         "ask": shlex.join(ask),
         "switch": shlex.quote(str(switch_file(home))),

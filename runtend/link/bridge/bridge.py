@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from runtend.link.bridge.opening import describe_opening, record_opening
 from runtend.link.bridge.orders import Closed, Ready, WriteOrder
 from runtend.link.bridge.session import AgentSession
 from runtend.link.connection.client import Client
+from runtend.link.filtered.slot import Slot
 from runtend.link.kept.store import KeptStore
 from runtend.link.link import Link
 from runtend.link.privacy import reason_not_to_watch
@@ -107,6 +109,25 @@ class Bridge:
         except Exception as error:  # One bad message must not cost every session its watches.
             self.impaired(error)
 
+    def examine(self, call: protocol.CallEnded, done: Callable[[], None]) -> bool:
+        """Look behind the call's filter, and return False at once if the tap has left nothing of it.
+
+        Otherwise another thread calls `done`, after any order to deliver a reminder.
+        """
+        session = self._sessions.get(call.session)
+        if not session:
+            return False
+        slot = session.claim_slot(call)
+        if not slot:
+            return False
+        threading.Thread(target=self._examine, args=(session, call, slot, done), daemon=True).start()
+        return True
+
+    def has_filtered_output(self, session: str) -> bool:
+        """Return whether the tap has left something for that session, which no call has claimed."""
+        found = self._sessions.get(session)
+        return found is not None and found.drop_box.has_copies()
+
     def tick(self) -> None:
         """Do what depends on the time. Call it a few times a second."""
         self._taps.tick(self._context.settings.auto_watch)
@@ -129,6 +150,7 @@ class Bridge:
         """Save the watches and flush the spool. `with_host` says that the host is exiting, and its jobs with it."""
         with self._lock:
             for session in self._sessions.values():
+                session.drop_box.close()
                 session.watches.close()
                 if with_host:
                     self._happened(session, RawSessionEnd())
@@ -159,7 +181,7 @@ class Bridge:
     def _dispatch(self, message: protocol.Incoming) -> None:
         match message:
             case protocol.Receipt(op="seen"):
-                self._events.send_seen(message.message)
+                self._seen(message.message)
             case protocol.Receipt():
                 self._link.acknowledge(message.message, message.op)
             case protocol.ModelWrote():
@@ -197,7 +219,7 @@ class Bridge:
         self._link.open_session(opening)
         record_opening(opened, opening, self._context)
         parent = self._sessions.get(opened.parent or "")
-        session = AgentSession(opened, self._context, self._lock, parent, opening.terminal)
+        session = AgentSession(opened, self._context, self._lock, parent, opening.terminal, self._events.send_reminded)
         self._sessions[session.id] = session
         sweep = KeptStore(self._context.home).sweep_if_due  # No daemon does it, and the session may keep nothing.
         threading.Thread(target=sweep, args=(self._context.settings.keep,), daemon=True).start()
@@ -214,6 +236,7 @@ class Bridge:
         if not goes_on:
             session.watches.let_go_of_escapes()
             record_close(self._context.home, name)
+        session.drop_box.close()
         session.watches.close()
         self._link.close_session(name)
 
@@ -234,6 +257,7 @@ class Bridge:
 
     def _happened(self, session: AgentSession, event: RawEvent, missed: int = 0) -> None:
         if isinstance(event, RawCompaction):
+            session.reminders.forget_causes()
             threading.Thread(target=self._recap, args=(session.id,), daemon=True).start()
         if session.is_private(event):
             need = session.needs.in_place_of(event)
@@ -242,6 +266,7 @@ class Bridge:
             event = need
         if isinstance(event, RawToolResult):
             session.note_result(event)
+            event = session.examiner.with_verdict(event)
         if not self._context.settings.link.jobs_only:
             self._send(session, event, missed)
 
@@ -269,6 +294,20 @@ class Bridge:
             return
         if text:
             self._courier.tell(session, text)
+
+    def _examine(self, session: AgentSession, call: protocol.CallEnded, slot: Slot, done: Callable[[], None]) -> None:
+        try:
+            session.examiner.examine(call, slot)
+        except Exception as error:  # Its words may quote output that is not masked.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            log.error("looking behind a filter failed with %s\n%s", type(error).__name__, where)
+        finally:
+            done()
+            slot.close()
+
+    def _seen(self, message: str) -> None:
+        if not any(session.reminders.seen(message) for session in self._sessions.values()):
+            self._events.send_seen(message)
 
     def _answer(self, call: protocol.ToolCall) -> None:
         self._context.write(answer_call(call, self._tools, self._caller_of))

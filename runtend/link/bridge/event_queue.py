@@ -14,7 +14,7 @@ from runtend.link.bridge.context import Context
 from runtend.link.bridge.session import AgentSession
 from runtend.link.sessions.raw_events import RawEvent, RawMissed, RawToolResult
 from runtend.link.sessions.session_events import outgoing
-from runtend.protocol.events import Timestamp
+from runtend.protocol.events import Reminded, Timestamp
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,10 @@ class EventQueue:
         """Send a receipt. Steps that it overtook would count as taken after the model had seen the message."""
         at = time.time()
         self._queue(lambda: self._context.link.acknowledge(message, "seen", at))
+
+    def send_reminded(self, reminded: Reminded) -> None:
+        if not self._context.settings.link.jobs_only:
+            self._queue(lambda: self._context.link.append([reminded]))
 
     def wait(self) -> None:
         """Return once all that has been queued so far is in the spool."""

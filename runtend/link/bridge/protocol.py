@@ -74,6 +74,15 @@ class JobEnded(AboutSession):
     agent_rests: bool = Field(default=False, description="The agent has ended its turn, and may be counting on news")
 
 
+class CallEnded(AboutSession):
+    """A command has ended, and the model has not been asked again yet. This goes to `Bridge.examine`."""
+
+    command: SkipValidation[str]
+    shown: SkipValidation[str] = Field(description="What the model is given of its output")
+    call: str = Field(default="", description="As in the host's `call_variable`")
+    started_at: Timestamp = Field(default=0, description="It is needed only where there is no `call`")
+
+
 class Happened(AboutSession):
     op: Literal["event"] = "event"
     event: AnyRawEvent

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,17 +14,22 @@ from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escape, Escapes
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.open_answers import OpenAnswers
 from runtend.link.bridge.open_needs import OpenNeeds
-from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput, Open
+from runtend.link.bridge.protocol import CallEnded, HostJob, JobEnded, JobOutput, Open
 from runtend.link.bridge.session_watches import SessionWatches
 from runtend.link.bridge.subagents import Subagents
 from runtend.link.bridge.watch_request import WatchRequest
+from runtend.link.filtered.drop_box import DropBox
+from runtend.link.filtered.examiner import Examiner
+from runtend.link.filtered.one_voice import OneVoice
+from runtend.link.filtered.reminders import Reminders
+from runtend.link.filtered.slot import Slot
 from runtend.link.privacy import agent_may_read, touches_excluded
 from runtend.link.records.jobs import is_unwatched
 from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd
 from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
-from runtend.protocol.events import SessionTerminal, Timestamp
+from runtend.protocol.events import Reminded, SessionTerminal, Timestamp
 from runtend.protocol.messages import GOOD_NEWS, Message
 
 KEPT_ENDED_JOBS = 20
@@ -47,6 +53,7 @@ class AgentSession:
         lock: threading.RLock,
         parent: "AgentSession | None",
         terminal: SessionTerminal | None,
+        record: Callable[[Reminded], None],
     ) -> None:
         self.id = opened.session
         self.cwd = opened.cwd
@@ -84,6 +91,11 @@ class AgentSession:
         self.watches.resume()
         if opened.succeeds:
             self.watches.take_over(opened.succeeds)
+
+        self.drop_box = DropBox(context.home, self.id)
+        self.one_voice = OneVoice(self.watches.ids_of)
+        self.reminders = Reminders(self.id, self.mode, context, self.one_voice, record)
+        self.examiner = Examiner([name for name in (self.id, self.main_id) if name], context, self.reminders)
 
     @property
     def main_id(self) -> str | None:
@@ -131,6 +143,18 @@ class AgentSession:
         watch = self.watches.get(message.watch)
         if watch and message.goal:
             watch.note_wait_ended(message.goal)
+
+    def claim_slot(self, call: CallEnded) -> Slot | None:
+        """Return what the tap has left for this call, unless it must not be read. It needs no lock."""
+        slot = self.drop_box.claim(call)
+        if self.main and not slot:  # A subagent's commands may know only its parent's id.
+            slot = self.main.drop_box.claim(call)
+        if not slot or not slot.ticket:
+            return None
+        if self.is_excluded(slot.ticket.folder) or is_ignored(call.command, self.context.settings.auto_watch):
+            slot.close()
+            return None
+        return slot
 
     def stop(self, order: Message) -> None:
         """Pass on the monitor's order to stop a job. It needs no lock."""
@@ -182,6 +206,7 @@ class AgentSession:
 
     def tick(self) -> None:
         now = time.time()
+        self.drop_box.collect()
         if self.context.settings.auto_watch.enabled:
             self._watch_due_jobs(now)
         self.watch_escapes(now)

@@ -60,6 +60,10 @@ class SessionWatches:
         """Return the redacted command of a watch, which may have ended."""
         return self._commands.get(watch)
 
+    def ids_of(self, command: str) -> list[str]:
+        """Return the watches of a redacted command, the latest last. They may have ended."""
+        return [watch for watch, its_command in list(self._commands.items()) if its_command == command]
+
     def resume(self) -> None:
         """Carry on the watches that this session had. If a job has ended meanwhile, the adapter will say so."""
         self._saved.mark_open()

@@ -63,10 +63,14 @@ class TapKeeper:
         if on != self._on:
             self._on = on
             switch_taps(self._home, on=on)
-        with suppress(OSError):
-            for copy in copies_folder(self._home).iterdir():
-                if is_tap(str(copy)) and _is_abandoned(copy):
-                    copy.unlink(missing_ok=True)
+        remove_abandoned_copies(copies_folder(self._home))
+
+
+def remove_abandoned_copies(folder: Path) -> None:
+    with suppress(OSError):
+        for copy in folder.iterdir():
+            if is_tap(str(copy)) and _is_abandoned(copy):
+                copy.unlink(missing_ok=True)
 
 
 def _is_abandoned(copy: Path) -> bool:

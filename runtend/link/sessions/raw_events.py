@@ -41,6 +41,7 @@ class RawToolResult(RawEvent):
     output_sha: str = Field(default="", description="Identifies the whole output, if the adapter has cut it")
     tree_changed: bool | None = Field(default=None, description="A live link finds this out by itself")
     batch: int | None = Field(default=None, description="The same for calls that were made at once")
+    passed_behind_filter: bool | None = Field(default=None, description="A live link finds this out by itself")
 
 
 class RawTodoItem(Model):

@@ -13,6 +13,13 @@ _CHECKS = begins(
     r"(?:[\w-]*lint|build|check|type-?check|compile|verify|validate|vet|clippy|tsc|mypy|pyright)(?::\S+)?"
     r"|make(?! [a-z])"
 )
+# A task or a script can run anything, so only its output tells whether it was a check.
+_TASKS = begins(
+    r"make|just|task|mise|rake|nox|ninja|cmake|bazel|mvnw?|gradlew?|sbt|mix|xcodebuild|turbo|nx|npm|pnpm|yarn|bun|deno"
+    r"|(?:python[\d.]*|node|tsx|ruby|(?:ba|z)?sh) (?:-[\w-]+ )*[\w./-]+\.\w+|\S+\.(?:sh|py)"
+)
+# It prints what some other run has said, whatever that is named.
+_FETCHES = begins(r"(?:\S+ ){0,3}?logs?|journalctl|curl|wget|ssh \S+ (?:cat|tail)")
 _FILTERS = begins("head|tail|[ef]?grep|rg|sed|awk|cut|sort|uniq|wc|tr|jq|cat|tee")
 _INCIDENTAL = begins("cd|echo|true|source|export|set")
 _ASSIGNMENT = re.compile(r"(?<!\S)[A-Z_][A-Z\d_]*=\S*")
@@ -27,6 +34,14 @@ def is_check(command: SimpleCommand) -> bool:
     if changes_files(command) or does(command, effects.LOOKS) or "--fix" in command.arguments:
         return False
     return is_test_command(command) or does(command, _CHECKS)
+
+
+def may_run_checks(line: str) -> bool:
+    """Return whether a runner's verdict in the line's output would be about the line's own work."""
+    commands = simple_commands(line)
+    if any(does(command, _FETCHES, effects.PRINTS_FILES) for command in commands):
+        return False
+    return any(is_check(command) or does(command, _TASKS) for command in commands)
 
 
 def read_check_run(line: str) -> CheckRun | None:

@@ -1,9 +1,11 @@
 """One simple command of a line: its words, and what stands around it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 PIPES = ("|", "|&")
+_QUOTING = re.compile(r"""[\s'"\\]+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,8 @@ def skip_options(words: Sequence[str], with_value: Sequence[str] = ()) -> Sequen
 
 def base_name(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def without_quoting(line: str) -> str:
+    """Return what is left of a line however often a host has quoted it."""
+    return _QUOTING.sub("", line)

@@ -14,7 +14,7 @@ from tests.support.webhook import Webhook
 pytestmark = [pytest.mark.slow, pytest.mark.host, pytest.mark.xdist_group("dsh-events")]
 
 # Only a live link knows these.
-LIVE_FIELDS = ("seq", "at", "tree_changed", "awake_s")
+LIVE_FIELDS = ("seq", "at", "tree_changed", "passed_behind_filter", "awake_s")
 LIVE_TYPES = ("idle", "session_end")
 
 

@@ -30,7 +30,7 @@ class Outcome:
 
 
 class AgentShell:
-    def __init__(self, name, folder, python=sys.executable):
+    def __init__(self, name, folder, python=sys.executable, host=""):
         self.program = require(shutil.which(name), name)
         self.home = Home(folder / "the user's home")
         self.plugin = folder / "plug in"
@@ -40,7 +40,7 @@ class AgentShell:
         switch_taps(self.home, on=True)
         for each in (self.plugin, self.person, self.copies):
             each.mkdir(exist_ok=True)
-        for file, content in scripts(self.home, python, self.plugin).items():
+        for file, content in scripts(self.home, python, self.plugin, host).items():
             (self.plugin / file).write_bytes(content)
         self.files = {"file": "one\ntwo\n"}
         self.environ = {"PATH": os.environ["PATH"], "HOME": str(self.person), "LANG": "C.UTF-8"}

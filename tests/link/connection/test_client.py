@@ -54,6 +54,7 @@ def use_status(client, job):
     assert client.find_watches(WatchFilter(query="train & test")).total == 1
     assert client.find_watches(WatchFilter(state="failed")).total == 0
     assert client.find_sessions(SessionFilter(owner="ada", limit=1)).total == 2
+    assert not client.reminding(job.session.id).muted
     client.mark_session_seen(job.session.id)
     assert client.session(job.session.id).seen
     client.mark_watch_seen(job.id)

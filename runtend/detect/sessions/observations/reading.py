@@ -172,6 +172,8 @@ class _StepReading:
 
     def _tests_passed(self) -> bool | None:
         """Return whether the tests passed, or None if the step ran none."""
+        if self.event.passed_behind_filter is False:
+            return False
         verdict = None
         if self.call.runs or self.call.waits:
             verdict = verdict_of(self.event.output)

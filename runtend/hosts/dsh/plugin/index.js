@@ -3,6 +3,7 @@
 import { askModel } from "./ask.js";
 import { Delivery } from "./delivery.js";
 import { forwardEvents, recall } from "./events.js";
+import { examineFilteredCalls } from "./filtered.js";
 import { Hatchery } from "./hatch.js";
 import { Jobs } from "./jobs.js";
 import { Link } from "./link.js";
@@ -64,6 +65,7 @@ class Plugin {
       safely(({ agent }) => link.send({ op: "close", session: agent.id })),
     );
     forwardEvents(ctx, link, config.rowTypes);
+    examineFilteredCalls(ctx, link);
     registerTools(ctx, link, this.hatchery);
     ctx.effect(() => () => link.close().catch(report));
 

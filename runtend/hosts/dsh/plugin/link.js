@@ -20,6 +20,7 @@ const FLUSH_MS = 2000;
 export class Link {
   #child = null;
   #closed = false;
+  #startedAt = 0; // It is 0 once the link is ready.
   #backoffMs = MIN_BACKOFF_MS;
   #waiting = []; // Messages for a link that is down or behind.
   #questions = new Map(); // The function that takes each answer, by the question's id.
@@ -41,10 +42,15 @@ export class Link {
     const args = [...this.config.args, `--while-exists=${THIS_FILE}`];
     if (this.config.mode) args.push(`--mode=${this.config.mode}`);
     this.#child = spawn(this.config.python, args, { windowsHide: true });
+    this.#startedAt = Date.now();
     this.#listenTo(this.#child);
 
     this.handlers.started();
     this.#sendWaiting();
+  }
+
+  get isStarting() {
+    return Date.now() - this.#startedAt < LOST_AFTER_MS;
   }
 
   /** Whether the link is down, or so far behind that bulk must wait. */
@@ -157,6 +163,7 @@ export class Link {
         this.#onFlushed();
         break;
       case "ready":
+        this.#startedAt = 0;
         clearTimeout(this.#lostTimer);
         this.#lostTimer = null;
         this.handlers.ready();

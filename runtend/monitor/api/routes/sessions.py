@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
+from runtend.detect.hidden_failure import HiddenFailure
 from runtend.detect.sessions.status import supervision
 from runtend.monitor.api.context import Caller, Owner, TheMonitor
 from runtend.monitor.store.watches.summaries import session_summary, watch_summary
 from runtend.protocol.filters import SessionFilter
+from runtend.protocol.messages import Reminding
 from runtend.protocol.status import Forgotten, SessionPage, SessionStatus
 
 router = APIRouter(prefix="/v1", tags=["status"])
@@ -47,6 +49,27 @@ def session_status(session: str, owner: Owner, monitor: TheMonitor) -> SessionSt
         pending=records.pending(owner, session),
         supervision=supervised,
         messages=records.steers(owner, session),
+    )
+
+
+@router.get("/sessions/{session}/reminding", tags=["link"])
+def reminding(session: str, caller: Caller, monitor: TheMonitor) -> Reminding:
+    """Say whether the session's link may tell it of a failure behind a filter."""
+    store = monitor.store
+    settings = monitor.settings()
+    record = store.records.session(caller.name, session)
+    if not record:
+        raise HTTPException(404, NO_SESSION)
+
+    wrong = []
+    state = store.records.supervised(caller.name, session)
+    if state:
+        wrong = state.wrong
+    return Reminding(
+        mode=record.mode or settings.mode,
+        enabled=HiddenFailure.settings_in(settings.watch).enabled,
+        muted=store.mutes.active(caller.name).cover(HiddenFailure.NAME, session),
+        wrong=wrong,
     )
 
 

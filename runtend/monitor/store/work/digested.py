@@ -11,7 +11,7 @@ from runtend.detect.jobs.state import CALM_S
 from runtend.monitor.store.refs import make_ref
 from runtend.monitor.store.watches.ratings import RATED_KINDS, rule_counter
 from runtend.monitor.store.work import leases
-from runtend.protocol.events import Mode, Seconds, Timestamp
+from runtend.protocol.events import Mode, Reminded, Seconds, Timestamp
 from runtend.protocol.messages import Message, plan_delivery
 from runtend.protocol.mutes import Mutes
 from runtend.protocol.session_card import SessionCard
@@ -40,6 +40,7 @@ class Digested:
     state: str
     card: Card | SessionCard = field(default_factory=Card)
     send: Sequence[Message] = ()
+    reminded: Sequence[Reminded] = ()  # These are stored as messages, and sent to nobody.
     withdraw: Sequence[str] = ()
     check_in_s: Seconds | None = None
     harvest_in_s: Seconds | None = None
@@ -61,6 +62,7 @@ def changes_to_commit(lease: StreamLease, digested: Digested, now: Timestamp) ->
     alarms = digested.alarms or AlarmChanges()
     read_bytes = sum(len(entry.encode()) for entry in lease.entries.values())
     mark = zlib.crc32(digested.card.mark.encode(errors="replace"))
+    deliveries = [_delivery(user, message, digested.mode, lease.mutes) for message in digested.send]
     if digested.calm:
         calm_until = f"{now + CALM_S:.3f}"
     else:
@@ -78,7 +80,7 @@ def changes_to_commit(lease: StreamLease, digested: Digested, now: Timestamp) ->
         "counts": digested.counts | _message_counts(user, digested),
         "reminder_delay": _reminder_delay(digested, now),
         "withdraw": [make_ref(user, message) for message in digested.withdraw],
-        "send": [_delivery(user, message, digested.mode, lease.mutes) for message in digested.send],
+        "send": deliveries + [_record(user, reminded) for reminded in digested.reminded],
         "job_summary": digested.job_summary,
         "wait": digested.wait,
         "check_in_s": digested.check_in_s,
@@ -92,8 +94,9 @@ def changes_to_commit(lease: StreamLease, digested: Digested, now: Timestamp) ->
 def _message_counts(user: str, digested: Digested) -> dict[str, int]:
     if digested.is_trial:
         return {}
-    counters = [f"messages:{message.kind}" for message in digested.send]
-    for message in digested.send:
+    messages = [*digested.send, *map(_as_message, digested.reminded)]
+    counters = [f"messages:{message.kind}" for message in messages]
+    for message in messages:
         if message.kind in RATED_KINDS:
             counters.append(rule_counter(user, message.cause, "told"))
     return Counter(counters)
@@ -121,3 +124,24 @@ def _delivery(user: str, message: Message, mode: Mode, mutes: Mutes) -> dict[str
     if plan.cancels:
         fields["cancels"] = make_ref(user, plan.cancels)
     return leases.without_nulls(fields)
+
+
+def _record(user: str, reminded: Reminded) -> dict[str, object]:
+    return {
+        "ref": make_ref(user, reminded.message),
+        "to": make_ref(user, reminded.session),
+        "body": _as_message(reminded).model_dump_json(),
+        "receipt": reminded.receipt,
+    }
+
+
+def _as_message(reminded: Reminded) -> Message:
+    return Message(
+        id=reminded.message,
+        kind="reminder",
+        session=reminded.session,
+        cause=reminded.cause,
+        summary=reminded.summary,
+        evidence=reminded.evidence,
+        text=reminded.text,
+    )

@@ -1,0 +1,97 @@
+"""Looks behind the filters of one session's calls, as each call ends and before its model is asked again."""
+
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runtend.detect.hidden_failure import FailedCheck
+from runtend.link.bridge.context import Context
+from runtend.link.bridge.protocol import CallEnded
+from runtend.link.filtered.reading import judge_copy, keep_copies
+from runtend.link.filtered.reminders import Reminders
+from runtend.link.filtered.slot import Slot
+from runtend.link.kept.keeper import Keeper
+from runtend.link.sessions.raw_events import RawToolResult
+from runtend.protocol.events import Timestamp
+from runtend.text.commands.checks import is_check
+from runtend.text.output.cause import Cause
+from runtend.text.shell import simple_commands
+
+MAX_COMMAND_CHARS = 2000
+KEPT_VERDICTS = 16
+RESULT_WITHIN_S = 30
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    command: str
+    passed: bool
+    at: Timestamp
+
+
+class Examiner:
+    def __init__(self, sessions: Sequence[str], context: Context, reminders: Reminders) -> None:
+        """Only `sessions` may read what is kept."""
+        self._sessions = sessions
+        self._context = context
+        self._reminders = reminders
+        self._verdicts: deque[_Verdict] = deque(maxlen=KEPT_VERDICTS)
+        self._lock = threading.Lock()
+
+    def examine(self, call: CallEnded, slot: Slot) -> None:
+        """Keep the slot's output, and remind the agent if need be."""
+        if not slot.copies or not slot.ticket:
+            return
+        began_at = slot.ticket.began_at
+        passed, cause = self._judge(slot)
+        if passed is None and not any(map(is_check, simple_commands(call.command))):
+            return  # It was a script that runs no tests.
+        if passed is not None:
+            with self._lock:
+                self._verdicts.append(_Verdict(call.command, passed, time.time()))
+
+        name = f"f-{secrets.token_hex(4)}"
+        keeper = Keeper(self._context.home, self._context.live_settings, self._context.redactor)
+        kept = None
+        if keeper.is_keeping:
+            kept = name
+            keep_copies(slot.copies, keeper)
+        keeper.begin(name, command=call.command, sessions=self._sessions, at=began_at, folder=slot.ticket.folder)
+        keeper.close()
+
+        if passed is False:
+            command = self._context.redactor.label(call.command, MAX_COMMAND_CHARS)
+            check = FailedCheck(command, cause, call.shown, began_at, ended_at=slot.changed_at)
+            self._reminders.consider(check, f"{name}.1", kept)
+        keeper.wait()  # The model's next call may be `job_log`.
+
+    def with_verdict(self, result: RawToolResult) -> RawToolResult:
+        """Return the result with what was found behind its filter, if anything was."""
+        with self._lock:
+            for verdict in self._verdicts:
+                if time.time() - verdict.at < RESULT_WITHIN_S and _is_result_of(verdict.command, result):
+                    self._verdicts.remove(verdict)
+                    return result.model_copy(update={"passed_behind_filter": verdict.passed})
+        return result
+
+    def _judge(self, slot: Slot) -> tuple[bool | None, Cause]:
+        """Return the first pipeline's failure, or else a pass if one has passed."""
+        overall = None
+        for copy in slot.copies:
+            passed, cause = judge_copy(copy, self._context.redactor)
+            if passed is False:
+                return False, cause
+            overall = overall or passed
+        return overall, Cause()
+
+
+def _is_result_of(command: str, result: RawToolResult) -> bool:
+    if not isinstance(result.input, dict):
+        return False
+    own = result.input.get("command") or result.input.get("cmd")
+    if own:
+        return bool(own == command)
+    return result.exit_code is not None  # A poll has seen the command end.

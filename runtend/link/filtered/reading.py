@@ -1,0 +1,46 @@
+"""Reads a copy for its verdict and its cause, and keeps it."""
+
+import os
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from runtend.link.kept.keeper import Keeper
+from runtend.link.processes.taps import FULL_BYTES
+from runtend.link.reading.lines import LineReader
+from runtend.text.output.cause import Cause, CauseFinder
+from runtend.text.secrets import Redactor
+
+END_BYTES = 512 * 1024  # The agent is waiting, so only this much of each end is read for the cause.
+PIECE_BYTES = 256 * 1024
+
+
+def judge_copy(copy: BinaryIO, redactor: Redactor) -> tuple[bool | None, Cause]:
+    """Return whether the check passed, or None if that is not known, and its masked cause."""
+    size = os.fstat(copy.fileno()).st_size
+    if size >= FULL_BYTES:  # Its end may be missing, and a test that failed may have passed on a second try.
+        return None, Cause()
+
+    reader = LineReader(redactor)
+    lines = reader.feed(copy.read(END_BYTES))
+    is_whole = size <= 2 * END_BYTES
+    if not is_whole:
+        copy.seek(size - END_BYTES)
+        reader.skip()
+    lines += reader.feed(copy.read(END_BYTES)) + reader.finish()
+
+    finder = CauseFinder()
+    for line in lines:
+        finder.add(line)
+    if finder.passed and not is_whole:  # One of several suites may have failed in between.
+        return None, Cause()
+    return finder.passed, finder.cause()
+
+
+def keep_copies(copies: Sequence[BinaryIO], keeper: Keeper) -> None:
+    source = keeper.source()
+    for copy in copies:
+        copy.seek(0)
+        while copy.tell() < FULL_BYTES and (piece := copy.read(PIECE_BYTES)):
+            source.write(piece)
+        if copy.tell() >= FULL_BYTES:
+            source.lose(0)
