@@ -26,7 +26,7 @@ SUBAGENT_FOUND_WITHIN_S = 1
 
 
 class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
-    job_name = "its task id"
+    job_name = "a background task's id"
 
     def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
         super().__init__(host, home, mode, plugin, since)

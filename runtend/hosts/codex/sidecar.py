@@ -17,7 +17,7 @@ from runtend.protocol.events import Seconds
 
 
 class CodexSidecar(Sidecar[CodexSession]):
-    job_name = "the session ID that exec_command gave, or else with a log file"
+    job_name = "exec_command's session ID"
 
     def new_session(self) -> CodexSession:
         return CodexSession(self._bridge, self._work.put)

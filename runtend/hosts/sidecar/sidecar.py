@@ -47,7 +47,7 @@ Session = TypeVar("Session", bound=HostSession)
 class Sidecar(ABC, Generic[Session]):
     """Serves any number of sessions at once, each from its first hook until it ends."""
 
-    job_name: str  # What the model is told to give `watch_job`, such as "its task id".
+    job_name: str  # What the model is told that `job_id` is, such as "a background task's id".
 
     def __init__(self, host: Host, home: Home, mode: Mode | None, plugin: Path, since: Timestamp) -> None:
         """`plugin` is the folder that it was installed in. Rows from before `since` are an earlier run's."""

@@ -141,7 +141,7 @@ def _why_not_kept(name: str | None, caller: Caller) -> str:
 
 TOOL = Tool(
     name="job_log",
-    description="Read a job's whole output, even what `| tail` cut, instead of rerunning it. Default: the latest job.",
+    description="Read a job's output, even what `| tail` cut. Default: the latest job.",
     arguments=JobLogArguments,
     answer=job_log,
     read_only=True,

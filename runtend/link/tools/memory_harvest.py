@@ -22,12 +22,12 @@ def _harvest(caller: Caller) -> str:
     session = caller.session
     session.context.link.append([Milestone(type="harvest", session=session.id, at=time.time())])
     if not wait_until(lambda: _supervision(caller).harvests > before.harvests, HARVEST_WAIT_S, every_s=0.2):
-        return "The harvest is under way."
+        return "They are still being saved."
 
     stored = _supervision(caller).lessons - before.lessons
     if stored:
-        return f"New lessons stored: {stored}."
-    return "Nothing new. A lesson needs an error that repeated, a change, and then the same check's success."
+        return f"New fixes and decisions stored: {stored}."
+    return "Nothing new. A fix is saved when an error repeats, you change something, and the same command then passes."
 
 
 def _supervision(caller: Caller) -> Supervision:
@@ -39,7 +39,7 @@ def _supervision(caller: Caller) -> Supervision:
 
 TOOL = Tool(
     name="memory_harvest",
-    description="Store this session's lessons now. It also happens by itself.",
+    description="Save this session's fixes for memory_search now (also automatic).",
     arguments=Arguments,
     answer=memory_harvest,
 )

@@ -10,7 +10,7 @@ MAX_QUERY_CHARS = 4000
 
 
 class MemorySearchArguments(Arguments):
-    query: str = Field(min_length=1, max_length=MAX_QUERY_CHARS, description="The error, or a few words")
+    query: str = Field(min_length=1, max_length=MAX_QUERY_CHARS)
 
 
 def memory_search(asked: MemorySearchArguments, caller: Caller) -> str:
@@ -21,7 +21,7 @@ def memory_search(asked: MemorySearchArguments, caller: Caller) -> str:
 
 TOOL = Tool(
     name="memory_search",
-    description="Find how an error was fixed before, by you or your team, and decisions that were made.",
+    description="Find how an error was fixed before, or past decisions.",
     arguments=MemorySearchArguments,
     answer=memory_search,
     read_only=True,

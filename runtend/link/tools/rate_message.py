@@ -9,7 +9,7 @@ from runtend.protocol.limits import ID_PATTERN
 
 
 class RateMessageArguments(Arguments):
-    message_id: str = Field(pattern=ID_PATTERN, description="From its first line")
+    message_id: str = Field(pattern=ID_PATTERN)
     useful: bool
 
 
@@ -29,9 +29,7 @@ def _send_rating(asked: RateMessageArguments, caller: Caller) -> None:
 
 TOOL = Tool(
     name="rate_message",
-    description=(
-        "Rate a [runtend] reminder or steer. Say wrong only if you checked: it is then not repeated for that job."
-    ),
+    description="Rate a [runtend] message. Say not useful only if you checked; that stops repeats.",
     arguments=RateMessageArguments,
     answer=rate_message,
 )

@@ -47,7 +47,10 @@ class Tool(Generic[A]):
         """Return the arguments' JSON schema, with their types and descriptions alone."""
         full = self.arguments.model_json_schema()
         properties = {name: _shown(argument) for name, argument in full["properties"].items()}
-        return {"type": "object", "properties": properties, "required": full.get("required", [])}
+        schema = {"type": "object", "properties": properties}
+        if "required" in full:
+            schema["required"] = full["required"]
+        return schema
 
 
 AnyTool = Tool[Any]

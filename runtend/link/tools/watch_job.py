@@ -35,15 +35,15 @@ ALREADY_OVER_WITHIN_S = 1.2  # A wait that ends this soon is answered by the cal
 
 
 class WatchJobArguments(Arguments):
-    job_id: str | None = Field(default=None, description="A background job of this session")
-    purpose: str = Field(default="", description="What the job is for")
-    log_paths: list[str] = Field(default=[], max_length=MAX_FILES, description="Absolute paths or globs")
-    pid: int | None = Field(default=None, gt=0, description="A process whose end you want to hear of")
-    allow_stop: bool = Field(default=False, description="Let the monitor end the job if it is lost. Needs job_id")
-    quiet_for_s: float | None = Field(default=None, gt=0, description="How long it may be silent")
-    service: bool | None = Field(default=None, description="A server may be silent and log errors. Omit if unsure")
-    until: str | None = Field(default=None, description="Wake me when a line matches this regex")
-    ready: bool = Field(default=False, description="Wake me when it listens on a port")
+    job_id: str | None = None
+    purpose: str = Field(default="", description="Needed without until or ready")
+    log_paths: list[str] = Field(default=[], max_length=MAX_FILES, description="Absolute; globs work")
+    pid: int | None = Field(default=None, gt=0)
+    allow_stop: bool = Field(default=False, description="Kill it if hopeless")
+    quiet_for_s: float | None = Field(default=None, gt=0, description="Normal silence")
+    service: bool | None = Field(default=None, description="It is a server")
+    until: str | None = None
+    ready: bool = False
 
 
 def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
@@ -207,8 +207,8 @@ def _status_if_scheduled(spec: Started, monitor: MonitorApi) -> WatchStatus | No
 TOOL = Tool(
     name="watch_job",
     description=(
-        "Have a running job watched for crashes, NaN losses, stalls and prompts. Returns at once, and never starts a "
-        "command. Give job_id, log_paths, pid, or several."
+        "Watch a running job, logs or a pid. Wakes you when a line matches the regex until, it listens on a port "
+        "(ready), or it fails first."
     ),
     arguments=WatchJobArguments,
     answer=watch_job,

@@ -2,8 +2,6 @@
 
 import time
 
-from pydantic import Field
-
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
 from runtend.protocol.wording.for_agent import list_watches, report_on
@@ -11,7 +9,7 @@ from runtend.text.display import brief
 
 
 class WatchStatusArguments(Arguments):
-    job_id: str | None = Field(default=None, description="A job id or watch id")
+    job_id: str | None = None
 
 
 def watch_status(asked: WatchStatusArguments, caller: Caller) -> str:
@@ -32,7 +30,7 @@ def _describe(name: str | None, caller: Caller) -> str:
 
 TOOL = Tool(
     name="watch_status",
-    description="A watch's health, last verdict and messages. Without job_id: this session's id and its watches.",
+    description="How a job is doing. Default: list all.",
     arguments=WatchStatusArguments,
     answer=watch_status,
     read_only=True,

@@ -42,6 +42,8 @@ def report_on(watch: WatchStatus, now: Timestamp) -> str:
     trouble = _signs_of_trouble(watch)
     lines += _quotation("What went wrong", trouble)
     lines += _quotation("Latest output", _after(trouble, quote(watch.tail[-LATEST_LINES:], LINE_CHARS)))
+    if watch.kept:
+        lines += ["", f'All its output: job_log("{watch.id}")']
     return "\n".join(lines)
 
 

@@ -20,7 +20,7 @@ def standing_tools() -> list[AnyTool]:
 def manifest() -> dict[str, Any]:
     """Return the prompt section and the tools as the plugin registers them, before its link has started."""
     return {
-        "guidance": guidance("its job id"),
+        "guidance": guidance("a background job's id"),
         "tools": [_describe(tool) for tool in standing_tools()],
         "discovery": [_describe(tool) for tool in DISCOVERY_TOOLS],
     }

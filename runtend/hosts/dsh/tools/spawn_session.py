@@ -19,10 +19,10 @@ class SpawnSessionArguments(Arguments):
     # The model must give `cwd`. It has a default only so that its absence gets an error of its own.
     model_config = ConfigDict(json_schema_extra={"required": ["prompt", "cwd"]})
 
-    cwd: str = Field(default="", description="Its folder: absolute, and under this session's")
-    items: list[str] = Field(default=[], max_length=100, description="Messages placed first, in order: the plan")
-    prompt: str = Field(min_length=1, description="The message that starts its work")
-    inherit: bool = Field(default=True, description="Use this session's model and preset")
+    cwd: str = Field(default="", description="Absolute, under yours")
+    items: list[str] = Field(default=[], max_length=100, description="The plan, as messages")
+    prompt: str = Field(min_length=1)
+    inherit: bool = Field(default=True, description="Use your model")
 
 
 class ChildPlan(Model):
@@ -79,10 +79,7 @@ def _record_child(child: str, parent: AgentSession) -> None:
 
 TOOL = Tool(
     name="spawn_session",
-    description=(
-        "Start a separate, supervised session to carry out a plan agreed with the user. It works on its own, and you "
-        "hear when it finishes its TODO list."
-    ),
+    description="Start a separate session on a plan agreed with the user. You hear when it is done.",
     arguments=SpawnSessionArguments,
     answer=spawn_session,
 )
