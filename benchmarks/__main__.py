@@ -29,6 +29,7 @@ OTHER_PARTS = {
     "dashboard": "benchmarks.dashboard",
     "glance": "benchmarks.glance",
     "hosts": "benchmarks.hosts",
+    "waking": "benchmarks.waking",
     "surface": "benchmarks.surface",
 }
 ROWS = {

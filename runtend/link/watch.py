@@ -155,6 +155,10 @@ class LinkWatch:
     def is_seeking(self) -> bool:
         return self._seeker is not None and not self._seeker.is_done
 
+    @property
+    def has_reached_its_goal(self) -> bool:
+        return self._seeker is not None and self._seeker.has_reached
+
     def follow_process(self, process: ProcessId | None) -> None:
         """End the watch when this process is gone. With `None`, someone else will say how the job ended."""
         self._process = process

@@ -76,7 +76,7 @@ def test_a_port_of_a_child_is_found_and_a_socket_that_is_only_bound_is_not(share
     waiting = shared.start("wait", job.watch, "--ready")
     job.tell("bound = socket.socket(); bound.bind(('127.0.0.1', 0))")
     server = "import socket, sys; s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()); sys.stdin.read()"
-    job.tell(f"child = subprocess.Popen([sys.executable, '-c', {server!r}], stdin=subprocess.PIPE)")
+    job.tell(f"child = subprocess.Popen([sys.executable, '-uc', {server!r}], stdin=subprocess.PIPE)")
     port = re.search(r"(\d+)\)", job.expect("127.0.0.1", stream="stdout"))[1]
     assert ended(waiting) == (0, f"the job is ready: it listens on 127.0.0.1:{port}\n")
     job.finish()
@@ -120,12 +120,17 @@ def test_run_until_only_tells_and_finds_its_line_in_a_flood(shared):
 
 
 def test_a_line_that_went_into_a_data_file_ends_the_wait_and_stays_home(shared):
-    script = "import sys; print('ada,lovelace,1815', flush=True); sys.stdin.read()"
+    script = "import sys; print('ada,' + 'LOVELACE'.lower(), flush=True); sys.stdin.read()"
     command = f'exec "$0" run --until "^ada," -- "$1" -c "{script}" > people.csv'
     job = shared.spawn(["sh", "-c", command, shared.runtend, sys.executable])
     job.expect("has appeared")
     assert "lovelace" not in job.stderr + str(shared.status(job.watch))
     job.finish()
+
+
+def test_run_until_tells_of_a_job_that_ends_before_the_monitor_has_started(machine):
+    done = machine.call("run", "--until", "migrated", "--", "echo", "migrated")
+    assert (done.returncode, done.stdout, done.stderr.count("has appeared")) == (0, "migrated\n", 1)
 
 
 def test_a_wait_outlasts_a_restart_of_the_monitor(machine):

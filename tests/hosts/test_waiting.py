@@ -1,16 +1,11 @@
 """An agent on each real host waits for a job, and its model is called only when there is news."""
 
-import os
-import re
-import secrets
-import shlex
-import sys
-
 import psutil
 import pytest
 
 from tests.support.dsh import Dsh
 from tests.support.machine import Machine
+from tests.support.obedient_job import ObedientJob
 from tests.support.terminals import ClaudeCode, Codex
 from tests.support.waiting import eventually
 
@@ -18,26 +13,11 @@ pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 HOSTS = [pytest.param(host, marks=pytest.mark.xdist_group(host.__name__)) for host in (ClaudeCode, Codex, Dsh)]
 
-# Carries out each line of a file as it comes, and prints something else meanwhile.
-OBEYS = """
-import itertools, os, pathlib, socket, sys, time
-orders = pathlib.Path(sys.argv[1])
-orders.with_suffix(".pid").write_text(str(os.getpid()))
-done = 0
-for step in itertools.count():
-    for order in orders.read_text().splitlines()[done:]:
-        done += 1
-        exec(order)
-    print(f"step={step} loss={2 / (1 + step / 50)}", flush=True)
-    time.sleep(0.1)
-"""
-
 
 @pytest.fixture(scope="module", params=HOSTS)
 def installed(request, tmp_path_factory):
     """The mode is `observe`, in which an agent hears only of what it has asked for."""
     with Machine(tmp_path_factory.mktemp("host")) as machine, request.param(machine, mode="observe") as host:
-        (host.project / "obeys.py").write_text(OBEYS)
         yield host
 
 
@@ -46,24 +26,6 @@ def agent(installed):
     yield installed.session()
     if not isinstance(installed, Dsh):
         installed.close_windows()
-
-
-class Job:
-    def __init__(self, agent):
-        self._orders = agent.host.project / f"orders-{secrets.token_hex(4)}"
-        self._orders.touch()
-        command = f"{shlex.quote(os.path.realpath(sys.executable))} -u obeys.py {self._orders}"
-        started = agent.background(command)
-        self.id = started or re.search(r"(?:with ID:|session ID) (\w+)", agent.result)[1]
-
-    @property
-    def pid(self):
-        file = self._orders.with_suffix(".pid")
-        return int(eventually(lambda: file.exists() and file.read_text()))
-
-    def order(self, code):
-        with self._orders.open("a") as file:
-            file.write(f"{code}\n")
 
 
 def sleep_through_some_work(agent):
@@ -85,7 +47,7 @@ def receipts(agent):
 
 
 def test_an_agent_that_waits_for_a_line_is_woken_by_it_once_and_may_wait_again(agent):
-    job = Job(agent)
+    job = ObedientJob(agent)
     assert "no need to poll" in agent.call("watch_job", job_id=job.id, until=r"epoch 3 (done|ends)")
     job.order("print('epoch 2 done')")
     sleep_through_some_work(agent)
@@ -107,7 +69,7 @@ def test_an_agent_that_waits_for_a_line_is_woken_by_it_once_and_may_wait_again(a
 
 
 def test_an_agent_that_waits_for_a_server_hears_of_its_crash_instead(agent):
-    job = Job(agent)
+    job = ObedientJob(agent)
     agent.call("watch_job", job_id=job.id, ready=True)
     sleep_through_some_work(agent)
 
@@ -120,7 +82,7 @@ def test_an_agent_that_waits_for_a_server_hears_of_its_crash_instead(agent):
 
 
 def test_a_job_that_has_crashed_before_the_call_is_answered_with_its_error(agent):
-    job = Job(agent)
+    job = ObedientJob(agent)
     job.order("os.environ['SHOP_' + 'DATABASE']")
     eventually(lambda: not psutil.pid_exists(job.pid))
     agent.call("watch_job", job_id=job.id, ready=True)
@@ -132,7 +94,7 @@ def test_a_job_that_has_crashed_before_the_call_is_answered_with_its_error(agent
 
 
 def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
-    job = Job(agent)
+    job = ObedientJob(agent)
     answer = agent.call("watch_job", job_id=job.id, purpose="tell me when epoch 3 ends")
     assert all(words in answer for words in ("NOT checked", "until"))
     assert "no need to poll" not in answer
@@ -143,3 +105,11 @@ def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
     agent.next_request()  # Claude Code and DSH wake an agent themselves, and so must not be doubled.
     watch = agent.watch_when(lambda watch: watch["outcome"])
     assert len(watch["messages"]) == len(agent.heard("reminder")) == int(isinstance(agent.host, Codex))
+
+
+def test_a_server_that_is_killed_outright_wakes_its_agent(agent):
+    job = ObedientJob(agent)
+    agent.call("watch_job", job_id=job.id, until="never")
+    sleep_through_some_work(agent)
+    job.order("os.kill(os.getpid(), 9)")
+    print(wake_and_read(agent)[-900:], agent.watch_when(lambda watch: watch["outcome"])["health_detail"])

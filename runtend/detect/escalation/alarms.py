@@ -11,12 +11,12 @@ from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
 from runtend.protocol.events import Ended
-from runtend.protocol.messages import Message
+from runtend.protocol.messages import GOAL_REACHED, Message
 from runtend.protocol.model import Model
 from runtend.protocol.settings import EscalationSettings
 from runtend.text.display import duration
 
-About = Literal["incident", "ending", "contact", "wanted_ending"]
+About = Literal["incident", "ending", "contact", "wanted_ending", "goal"]
 
 
 class Alarm(Model):
@@ -72,6 +72,11 @@ def _incident_alarm(watch: Watch, incident: Incident) -> Alarm:
     return alarm.model_copy(update={"cause": finding.kind, "evidence": finding.evidence, "message": incident.message})
 
 
+def _goal_alarm(watch: Watch, message: Message) -> Alarm:
+    alarm = _alarm(watch, message.id, "goal", message.summary)
+    return alarm.model_copy(update={"evidence": message.evidence, "message": message.id})
+
+
 def _contact_alarm(watch: Watch) -> Alarm:
     # It is named after the machine, so that all the machine's watches raise one alarm.
     machine = hashlib.sha256(watch.spec.machine.encode()).hexdigest()[:12]
@@ -125,6 +130,8 @@ def update_alarms(watch: Watch, out: Outgoing, settings: EscalationSettings) -> 
     before = watch.alarms
     watch.alarms = [alarm.id for alarm in standing]
     raised = [alarm for alarm in standing if alarm.id not in before]
+    if watch.spec.in_terminal:  # These never stand, since no all-clear can follow them.
+        raised += [_goal_alarm(watch, message) for message in out.send if message.cause == GOAL_REACHED]
     over = [name for name in before if name not in watch.alarms]
 
     if watch.ended and (watch.incidents or ending(watch.ended).outcome != "succeeded"):

@@ -11,6 +11,7 @@ from runtend.text.display import duration
 
 AGENT_GRACE_S = 60  # For an agent that is there to show it by polling for its messages.
 STILL_THERE_S = 35  # A link that polls this long after an alarm did not end with the job, as its last poll may not.
+SHOWN_WITHIN_S = 10  # A terminal that someone can be at has acknowledged a message by then.
 REVIEW_EVERY_S = 15  # The settings may change while an alarm waits.
 
 
@@ -52,6 +53,8 @@ def _deadline(alarm: Alarm, now: Situation, settings: EscalationSettings) -> Dea
             return Deadline(settings.lost_after_s - LOST_AFTER_S, f"Nothing has been heard for {duration(silent_s)}.")
         case "incident":
             return _incident_deadline(alarm, now, settings)
+        case "goal":
+            return _goal_deadline(now)
         case "ending":
             return _ending_deadline(alarm, now, settings)
 
@@ -73,6 +76,12 @@ def _ending_deadline(alarm: Alarm, now: Situation, settings: EscalationSettings)
         return Deadline(AGENT_GRACE_S, "No agent was there to hear of it.")
     if now.receipt in PENDING:
         return _unseen_deadline(now, settings)
+    return None
+
+
+def _goal_deadline(now: Situation) -> Deadline | None:
+    if now.receipt in PENDING:
+        return Deadline(SHOWN_WITHIN_S, "You asked to hear of it, and nobody was at its terminal.")
     return None
 
 

@@ -20,11 +20,19 @@ class Bell:
 
     def ring(self, text: str) -> None:
         if self._is_on:
-            self._screen.ring()
-            notify_desktop(text)
+            self._ring(text)
+
+    def ring_as_asked(self, text: str) -> None:
+        """The monitor calls a person only about what nobody can have seen, so a terminal in use always rings."""
+        if self._is_on or self._screen.is_attended():
+            self._ring(text)
 
     def ring_for_end(self, spec: Started, end: Ended) -> None:
         """Ring if a long job has ended by itself."""
         ran_s = end.at - spec.at
         if end.how in ("exited", "vanished") and ran_s >= self._long_job_s:
             self.ring(f"{spec.purpose or spec.command} {ending(end).words}, after {duration(ran_s)}")
+
+    def _ring(self, text: str) -> None:
+        self._screen.ring()
+        notify_desktop(text)

@@ -30,8 +30,9 @@ from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, new_goal, started_event
 from runtend.link.watch import LinkWatch, new_id
 from runtend.protocol.events import Ended, Seconds, SessionOpened, Started, Timestamp
-from runtend.protocol.messages import Message
+from runtend.protocol.messages import GOAL_REACHED, Message
 from runtend.protocol.settings import Settings
+from runtend.protocol.wording.goal import reached_words
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
 from runtend.system.repair_note import show_repair_notes
@@ -58,6 +59,7 @@ class Terminal:
         self._redactor = Redactor(lambda: self._live_settings().redact.patterns, os.environ)
         self._remote: RemoteJob | None = None
         self._stop_offer: StopOffer | None = None
+        self._has_told_of_goal = False
         self.before_stopping: Callable[[], object] = lambda: None
         self.watch = LinkWatch(self._new_intake(name or new_id("w")), time.time(), process)
         self.watch.recorder = Recorder(self._home, self.watch.id)
@@ -135,6 +137,7 @@ class Terminal:
         if not self._agent and self._screen.is_all_terminal() and self._screen.is_attended():
             show_repair_notes(self._home, lambda note: self.show(_notice(note)))
         self.link.leave(self.watch.id, patience_s)
+        self._tell_of_goal_if_the_monitor_has_not()
 
     def deliver(self, message: Message) -> None:
         lines = [printable(line) for line in message.text.split("\n")]
@@ -143,7 +146,11 @@ class Terminal:
                 self.link.acknowledge(message.id, "seen")
             else:
                 self.link.acknowledge(message.id, "delivered")
-        if message.kind != "notice":
+        if message.goal:
+            self._has_told_of_goal = True
+        if message.cause == GOAL_REACHED:
+            self._bell.ring_as_asked(message.summary)
+        elif message.kind != "notice":
             self._bell.ring(message.summary)
         if self._stop_offer:
             self._stop_offer.heed(message)
@@ -153,6 +160,12 @@ class Terminal:
 
     def notify(self, text: str) -> None:
         self.show(_notice(text))
+
+    def _tell_of_goal_if_the_monitor_has_not(self) -> None:
+        """A short job can end before the monitor has started, and this terminal then hears no more from it."""
+        spec = self.watch.spec
+        if spec and spec.goal and self.watch.has_reached_its_goal and not (self._agent or self._has_told_of_goal):
+            self.notify(reached_words(spec.goal, []))
 
     def _new_intake(self, watch: str) -> Intake:
         intake = Intake(watch, self._redactor, self._options.encoding, signatures=self.settings.signatures)

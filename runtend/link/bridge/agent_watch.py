@@ -115,8 +115,12 @@ class AgentWatch:
         self._ended_goals.add(goal)
 
     def drop_ended_goal(self) -> None:
-        if self.spec.goal and self.spec.goal.id in self._ended_goals:
-            self._ended_goals.remove(self.spec.goal.id)
+        if not self.spec.goal or self.spec.goal.id not in self._ended_goals:
+            return
+        self._ended_goals.remove(self.spec.goal.id)
+        if self.saved.only_for_goal and self.spec.job:
+            self.job_ended(JobEnded(session=self.spec.session, job=self.spec.job, handed_on=True))
+        else:
             self._amend(goal=None)
             self.aim("")
 

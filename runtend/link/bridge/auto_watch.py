@@ -14,7 +14,7 @@ from runtend.protocol.events import Timestamp
 from runtend.protocol.hangs import INPUT, main_wait
 from runtend.protocol.samples import Sample
 from runtend.protocol.settings import AutoWatchSettings
-from runtend.text.commands import does_work, is_service
+from runtend.text.commands import does_work, is_service, waits_for_a_watch
 from runtend.text.secrets import Redactor
 
 SHELLS = ("bash", "pwsh")
@@ -78,7 +78,7 @@ class _Candidate:
         age_s = now - job.started_at
         if now < self._next_look_at or age_s < first_look_s:
             return False
-        if job.kind not in SHELLS or is_ignored(job.command, settings):
+        if job.kind not in SHELLS or is_ignored(job.command, settings) or waits_for_a_watch(job.command):
             self._next_look_at = math.inf
             return False
         self._next_look_at = now + LOOK_AGAIN_S

@@ -32,6 +32,7 @@ class SavedWatch:
     tees: list[int] = field(default_factory=list)  # They write the log of a job that has got away.
     until: str = ""  # The pattern of the goal in `spec`, not masked.
     logs_since: Timestamp = 0  # A log that was last written before this is an earlier job's.
+    only_for_goal: bool = False
     job_cursor: int = 0
     log_cursors: dict[str, Cursor] = field(default_factory=dict)
 

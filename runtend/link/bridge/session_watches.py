@@ -89,6 +89,7 @@ class SessionWatches:
             spec = self._change(same, spec, request)
         else:
             saved = SavedWatch(spec, request.logs, request.process, until=request.until, logs_since=request.logs_since)
+            saved.only_for_goal = request.only_for_goal
             self._begin(saved, resumed=False)
         self.save()
         return spec

@@ -30,6 +30,7 @@ class WatchRequest:
     goal: Goal | None = None
     until: str = ""  # The goal's pattern, not masked.
     logs_since: Timestamp = 0
+    only_for_goal: bool = False  # Another link watches the job, so this watch ends with the wait.
     watch: str | None = None  # The watch to change, if the agent has named it by its own id.
 
 

@@ -26,6 +26,7 @@ class Seeker:
     def __init__(self, intake: Intake, goal: Goal, until: str, home: Home) -> None:
         """`until` is the goal's pattern before it was masked."""
         self.is_done = False
+        self.has_reached = False
         self._intake = intake
         self._goal = goal
         self._tree: Tree | None = None
@@ -73,6 +74,7 @@ class Seeker:
         intake = self._intake
         reached = Reached(watch=intake.watch, at=intake.now, goal=self._goal.id, line=line, addresses=addresses)
         intake.events.append(reached)
+        self.has_reached = True
         self.stop()
 
     def _search_the_past(self, kept: KeptLines) -> None:

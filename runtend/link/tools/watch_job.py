@@ -53,11 +53,12 @@ def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
         request = _request_of(asked, session)
         check_request(request, session)
         ended_watch = _ended_watch(request, session)
-        is_watched = request.job and not request.logs and is_watched_inside(request.job)
+        is_watched = bool(request.job and not request.logs and is_watched_inside(request.job))
 
     if ended_watch:
         return _describe_ended(ended_watch, request.until, caller)
     if request.goal:
+        request.only_for_goal = is_watched
         return _wait_for_goal(request, request.goal, caller)
     if is_watched:
         return "`runtend run` already watches this job for this session; watch_status lists the watch."

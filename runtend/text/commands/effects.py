@@ -42,6 +42,7 @@ MENDS_NOTHING = begins(
     r"|(?:ruff check|eslint|\w+ (?:run )?lint)(?!.*fix)"  # `npm run lint`
 )
 SLEEPS = begins("sleep|wait|runtend wait")
+_WAITS_FOR_A_WATCH = begins("runtend wait")
 # It asks how some other work is going.
 ASKS_STATUS = begins(
     "pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"
@@ -92,6 +93,11 @@ def does_work(line: str) -> bool:
 def only_waits(line: str) -> bool:
     """Return whether the line only sleeps or asks after other work, and perhaps filters the answer."""
     return all(does(each, SLEEPS, ASKS_STATUS) or each.reads_pipe for each in simple_commands(line))
+
+
+def waits_for_a_watch(line: str) -> bool:
+    """Return whether the line's work is a `runtend wait`, which ends by itself when its job is in trouble."""
+    return not does_work(line) and any(does(each, _WAITS_FOR_A_WATCH) for each in simple_commands(line))
 
 
 def written_files(line: str) -> list[str]:
