@@ -107,9 +107,38 @@ def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
     assert len(watch["messages"]) == len(agent.heard("reminder")) == int(isinstance(agent.host, Codex))
 
 
-def test_a_server_that_is_killed_outright_wakes_its_agent(agent):
-    job = ObedientJob(agent)
-    agent.call("watch_job", job_id=job.id, until="never")
-    sleep_through_some_work(agent)
-    job.order("os.kill(os.getpid(), 9)")
-    print(wake_and_read(agent)[-900:], agent.watch_when(lambda watch: watch["outcome"])["health_detail"])
+def test_a_wait_outlasts_its_link_and_its_monitor(machine):
+    with Dsh(machine, mode="observe") as dsh:
+        agent = dsh.session()
+        job = ObedientJob(agent)
+        agent.call("watch_job", job_id=job.id, until="epoch 3")
+        sleep_through_some_work(agent)
+
+        (link,) = dsh.links()
+        link.kill()
+        machine.local.stop()
+        job.order("print('epoch 3 done')")
+        machine.status()
+        agent.next_request()
+        assert "epoch 3 done" in agent.heard("reminder")[0]
+        eventually(lambda: receipts(agent) == ["seen"])
+
+
+def test_codex_is_woken_for_the_end_of_a_job_that_it_left_and_not_of_one_that_it_polls(machine):
+    machine.configure("auto_watch.after_s = 1")
+    with Codex(machine) as host:
+        agent = host.session()
+        polled = ObedientJob(agent)
+        agent.wait_for(polled.id)
+        agent.watch_when(lambda watch: watch["foreground"])
+        polled.order("sys.exit()")
+        agent.next_request()
+        assert agent.watch_when(lambda watch: watch["outcome"])["messages"] == []
+
+        left = ObedientJob(agent)
+        agent.finish_turn()
+        eventually(lambda: len(agent.status()["watches"]) == 2)
+        left.order("sys.exit('no such table: orders')")
+        agent.next_request()
+        assert len(agent.heard("reminder")) == 1
+        assert "failed with exit status 1" in agent.request.conversation

@@ -2,6 +2,7 @@ import pytest
 
 from runtend.detect.escalation.alerts import Escalated
 from runtend.monitor.store.limits import ALARM_LEASE_S
+from runtend.protocol.events import Goal, Reached
 
 
 @pytest.fixture
@@ -155,3 +156,16 @@ def test_the_owner_hears_of_a_spoilt_run_that_exits_0_when_no_agent_is_there(mon
     wait(monitor, 2)
     (letter,) = letters
     assert "the job ended with exit status 0; the loss has turned nan" in letter
+
+
+def test_an_awaited_line_is_sent_on_only_if_no_terminal_showed_it(monitor, letters):
+    shown, unseen = (monitor.watch(in_terminal=True, goal=Goal(id="g", until=name)) for name in ("shown", "unseen"))
+    for job in (shown, unseen):
+        job.send(Reached, goal="g", line="epoch 3")
+    shown.session.read()
+    wait(monitor, 1)
+    unseen.end(exit_code=0)
+    wait(monitor, 2)
+    assert [letter.splitlines()[0] for letter in letters] == [
+        "/team [runtend] a line that matches /unseen/ has appeared"
+    ]

@@ -114,7 +114,10 @@ def test_a_wait_that_cannot_see_does_not_last_for_ever(monitor):
     contained = monitor.watch(goal=READY, command="make dev")
     contained.log("db-1 | started")
     idle(contained, name="docker")
+    mute = monitor.watch(goal=EPOCH, command="python app.py")
+    idle(mute, waits_on="listen")
     monitor.advance(100)
+    assert "has printed nothing" in mute.session.read("reminder")[0].summary
     assert blind.session.read("reminder") == contained.session.read("reminder") == []
     monitor.advance(30)
     assert blind.session.causes("reminder") == contained.session.causes("reminder") == ["out_of_sight"]

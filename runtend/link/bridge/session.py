@@ -190,9 +190,11 @@ class AgentSession:
             self.escapes.note_launches(job.command, self._own_ids, time.time())
         watch = self.watches.of_job(end.job)
         if job and not end.handed_on:
-            self._remember_ended(job, watch)
+            self._remember_ended(job)
         if not watch:
             return
+        if end.job in self.ended_jobs:
+            self.ended_jobs[end.job].watch = watch.id
         escape = self._heir_of(watch, job)
         if escape:
             watch.go_on_with(escape)
@@ -271,10 +273,8 @@ class AgentSession:
         elif watch.spec.goal or not job.reported:  # The agent may be asleep until it hears of this.
             self.job_ended(JobEnded(session=self.id, job=job.job, unheard=True))
 
-    def _remember_ended(self, job: HostJob, watch: AgentWatch | None) -> None:
+    def _remember_ended(self, job: HostJob) -> None:
         ended = EndedJob(job.model_copy(update={"foreground": False, "running": False}))
-        if watch:
-            ended.watch = watch.id
         self.ended_jobs.pop(job.job, None)  # A host may use an id again.
         touch(self.ended_jobs, job.job, lambda: ended, KEPT_ENDED_JOBS)
 

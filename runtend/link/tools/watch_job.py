@@ -16,7 +16,7 @@ from runtend.link.goals.kept_lines import KeptLines
 from runtend.link.starting import new_goal
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
-from runtend.link.tools.watch_refusals import check_request
+from runtend.link.tools.watch_refusals import check_pattern, check_request
 from runtend.protocol.client import MonitorApi
 from runtend.protocol.events import Goal, Started
 from runtend.protocol.limits import MAX_FILES
@@ -51,12 +51,13 @@ def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
     with session.lock:
         session.watch_escapes(time.time())  # The call may name a job that the command before it has left running.
         request = _request_of(asked, session)
-        check_request(request, session)
         ended_watch = _ended_watch(request, session)
-        is_watched = bool(request.job and not request.logs and is_watched_inside(request.job))
-
     if ended_watch:
         return _describe_ended(ended_watch, request.until, caller)
+
+    with session.lock:
+        check_request(request, session)
+    is_watched = bool(request.job and not request.logs and is_watched_inside(request.job))
     if request.goal:
         request.only_for_goal = is_watched
         return _wait_for_goal(request, request.goal, caller)
@@ -68,6 +69,8 @@ def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
 def _request_of(asked: WatchJobArguments, session: AgentSession) -> WatchRequest:
     if not (asked.purpose or asked.until or asked.ready):
         raise ToolError("INVALID_ARGUMENTS", "give purpose, until or ready")
+    if asked.until:
+        check_pattern(asked.until)
     request = WatchRequest(
         purpose=asked.purpose,
         logs=asked.log_paths,
@@ -106,6 +109,8 @@ def _name_the_job(request: WatchRequest, name: str, session: AgentSession) -> No
         request.job = session.jobs.get(watch.spec.job or "")
     elif name in session.ended_jobs:
         _name_the_ended_job(request, session.ended_jobs[name].job, session)
+    elif session.watches.command_of(name) is not None:
+        request.watch = name  # It has ended.
     else:
         raise ToolError("JOB_NOT_FOUND", f"this session has no job {brief(name, 80)}")
 
@@ -126,12 +131,15 @@ def _is_only_of_an_ended_job(request: WatchRequest) -> bool:
 def _ended_watch(request: WatchRequest, session: AgentSession) -> str | None:
     if request.job and _is_only_of_an_ended_job(request):
         return session.ended_jobs[request.job.job].watch
+    watch = session.watches.get(request.watch or "")
+    if not watch or watch.has_ended:
+        return request.watch
     return None
 
 
 def _describe_ended(watch: str, until: str, caller: Caller) -> str:
     session = caller.session
-    lines = ["The job has already ended, so there is nothing to wait for."]
+    lines = ["This watch has already ended, so there is nothing to wait for."]
     if until:
         kept = KeptLines(session.context.home, watch, LinePattern(until), session.context.redactor, session.may_read)
         if kept.next_match() is not None:

@@ -12,6 +12,13 @@ from runtend.text.patterns import BadPatternError, LinePattern
 MAX_WATCHES = 64
 
 
+def check_pattern(until: str) -> None:
+    try:
+        LinePattern(until)
+    except BadPatternError as error:
+        raise ToolError("INVALID_ARGUMENTS", f"until: {error}") from None
+
+
 def check_request(request: WatchRequest, session: AgentSession) -> None:
     if not (request.job or request.watch or request.logs or request.process):
         raise ToolError("NOTHING_TO_WATCH", "give job_id, log_paths or pid")
@@ -47,10 +54,6 @@ def _check_stoppable(request: WatchRequest) -> None:
 
 
 def _check_until(request: WatchRequest) -> None:
-    try:
-        LinePattern(request.until)
-    except BadPatternError as error:
-        raise ToolError("INVALID_ARGUMENTS", f"until: {error}") from None
     job = request.job
     if job and not job.reported and not request.logs and not written_files(job.command):
         raise ToolError("OUTPUT_NOT_VISIBLE", "this host shows runtend a job's output only as you poll; give log_paths")
