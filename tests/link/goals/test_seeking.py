@@ -18,6 +18,18 @@ from runtend.text.commands import runs_in_a_container, waits_for_a_watch
 from runtend.text.secrets import Redactor
 from tests.support.waiting import eventually
 
+# It opens a port, starts anew with that port named as its inspector's, and then opens another.
+DEBUGGED = """
+import os, socket, sys
+server = socket.create_server(("127.0.0.1", 0))
+port = server.getsockname()[1]
+if not sys.argv[1].startswith("--inspect"):
+    server.set_inheritable(True)
+    os.execv(sys.executable, [sys.executable, "-c", sys.argv[1], f"--inspect=127.0.0.1:{port}"])
+print(port, flush=True)
+input()
+"""
+
 
 class Job:
     def __init__(self, folder):
@@ -77,13 +89,8 @@ def test_a_jobs_last_words_come_before_its_end(job):
 
 
 def test_a_debuggers_port_is_not_the_servers():
-    server = "import socket, sys; s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()[1], flush=True)"
-    becomes_a_debugger = (
-        "import os; s.set_inheritable(True); os.execv(sys.executable, [sys.executable, '-c', {!r}, {}])"
-    )
-    script = "; ".join([server, becomes_a_debugger.format(f"{server}; input()", "'--inspect=%d' % s.getsockname()[1]")])
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
+    command = [sys.executable, "-c", DEBUGGED, DEBUGGED]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         port = int(process.stdout.readline())
         finder = PortFinder(Tree(ProcessId.of(process.pid)))
         assert eventually(lambda: finder.look(time.monotonic())) == [f"127.0.0.1:{port}"]
