@@ -11,6 +11,7 @@ from runtend.cli.top.board import Board, Detail
 from runtend.cli.top.screen import draw
 from runtend.cli.top.tmux import NoJumpError, find_pane
 from runtend.protocol.events import SessionTerminal
+from runtend.protocol.leftovers import Leftover
 from runtend.protocol.session_card import SessionCard
 from runtend.protocol.status import Glance, SessionPage, SessionSummary
 
@@ -29,6 +30,11 @@ def blocked(name, task="a task", **fields):
     return session(name, task, state="blocked", needs="permission", needs_since=NOW - 90, **fields)
 
 
+def leftover(name, command="npm run dev"):
+    usual = {"session": "a", "host": "codex", "pid": 7, "processes": 2, "rss": 412 * 2**20, "started_at": NOW}
+    return Leftover(id=name, project=command, command=command, ports=[3000], **usual)
+
+
 def hear(board, *sessions):
     board.hear(Glance(now=NOW, watches=[], sessions=list(sessions), behind=False), NOW)
 
@@ -41,6 +47,7 @@ def screen(board, width=80, height=24):
 def test_the_screen_fits_any_terminal_and_holds_no_control_codes(width, height, view):
     board = Board()
     hear(board, blocked("a", AWKWARD, asked=AWKWARD, project=AWKWARD, machine=AWKWARD), session("b", host=AWKWARD))
+    board.leftovers = [leftover(f"p-{number}", AWKWARD) for number in range(9)]
     if view == "detail":
         board.detail = Detail(board.rows[0], AWKWARD)
     elif view != "list":
@@ -49,6 +56,15 @@ def test_the_screen_fits_any_terminal_and_holds_no_control_codes(width, height, 
     lines = screen(board, width, height)
     assert len(lines) == height
     assert all(line.isprintable() and wcswidth(line) <= width for line in lines)
+
+
+def test_what_is_left_running_has_its_port_and_memory_and_leaves_the_list_its_room():
+    board = Board(leftovers=[leftover(f"p-{number}") for number in range(30)])
+    hear(board, blocked("a", "migrate the orders"))
+    lines = screen(board)
+    assert any("migrate the orders" in line for line in lines)
+    assert any("26 more in runtend status" in line for line in lines)
+    assert [line.split()[:5] for line in lines if "p-0" in line] == [["p-0", "412", "MB", "port", "3000"]]
 
 
 def test_the_selection_follows_its_row_and_stays_in_view():

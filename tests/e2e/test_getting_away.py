@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from runtend.link.bridge.saved_watches import SavedWatches
 from runtend.link.records.jobs import job_records
 from runtend.system.home import Home
 from tests.release.agent import Agent
@@ -160,6 +161,26 @@ def test_an_unwatched_job_goes_on_gets_no_new_watch_and_can_still_be_stopped(mac
     assert sorted("serve.py" in watch["command"] for watch in agent.status()["watches"]) == [False, True]
     assert machine.call("stop", name).returncode == 0
     assert (len(strays.named("train.py")), len(strays.named("serve.py"))) == (0, 1)
+
+
+def test_a_hosts_job_that_is_unwatched_is_not_watched_again_by_the_next_link(machine, agent):
+    def begin(link, job):
+        link.say("job", job=job, command="python train.py", started_at=1, mark=["CALL", job])
+
+    for job in ("first", "second"):
+        machine.spawn([sys.executable, agent.folder / "train.py", "never"], {"CALL": job})
+    begin(agent, "first")
+    name = agent.watch_when(lambda watch: watch["sample"])["id"]
+    machine.call("unwatch", name)
+    eventually(lambda: not SavedWatches(Home(machine.home), agent.id).load())
+    agent.crash()
+
+    resumed = Shell(machine, agent.folder, agent.id)
+    begin(resumed, "first")
+    begin(resumed, "second")
+    eventually(lambda: "second" in [watch["job"] for watch in agent.status()["watches"]])
+    assert sorted(watch["job"] for watch in agent.status()["watches"]) == ["first", "second"]
+    resumed.crash()
 
 
 def test_what_an_ended_session_has_left_is_listed_until_it_dies(machine, agent, strays):

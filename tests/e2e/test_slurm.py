@@ -137,6 +137,14 @@ def test_a_stop_is_scancel(slurm, judge, tmp_path):
     assert slurm.call("squeue", "-h", "-t", "all", "-o", "%T", "-j", job) in ("CANCELLED", "COMPLETING")
 
 
+def test_a_person_stops_a_job_with_scancel_and_that_is_no_failure(machine, slurm):
+    run = watched(machine, slurm, STAYS)
+    machine.watch_when(run.watch, lambda status: status["scheduled"])
+    assert machine.call("stop", run.watch).stdout == f"Ended Slurm job {run.job}.\n"
+    status = machine.watch_when(run.watch, lambda status: status["outcome"])
+    assert (status["outcome"], status["messages"]) == ("interrupted", [])
+
+
 def test_a_time_limit_is_reported_once(machine, slurm, runs):
     run = runs["limited"]
     machine.watch_when(run.watch, lambda status: status["tail"])

@@ -68,12 +68,14 @@ def test_a_job_that_ignores_sigterm_is_killed_with_no_monitor_to_ask(tmp_path):
 def test_the_next_stage_of_a_watched_processs_pipeline_lives_on(machine):
     shell = machine.spawn(["bash", "-mc", f"{SLEEPER} | {{ head -1; exec {SLEEPER}; }}; true"])
     watched, neighbour = printed_pids(shell, 2)
-    watch = machine.start("watch", "--pid", str(watched)).watch
-    machine.watch_when(watch, lambda status: status["sample"])
+    watches = [machine.start("watch", "--pid", str(watched)).watch for _ in range(2)]
+    for watch in watches:
+        machine.watch_when(watch, lambda status: status["sample"])
 
-    assert machine.call("stop", watch).returncode == 0
+    assert machine.call("stop", watches[0]).returncode == 0
     assert [is_running(pid) for pid in (watched, neighbour, shell.process.pid)] == [False, True, True]
-    assert machine.watch_when(watch, lambda status: status["outcome"])["messages"] == []
+    for watch in watches:
+        assert machine.watch_when(watch, lambda status: status["outcome"])["messages"] == []
 
 
 def test_a_process_that_has_been_given_the_jobs_id_is_left_alone(machine):

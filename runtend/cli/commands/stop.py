@@ -17,6 +17,8 @@ def stop(
     name: Annotated[str, typer.Argument(metavar="ID", help="A job, or what a session has left running.")],
 ) -> None:
     """End a job's processes on this machine. Needs no monitor."""
+    if len(name) < SHORTEST_START:
+        raise typer.BadParameter(f"give at least the first {SHORTEST_START} characters of an id")
     from runtend.system.home import Home
 
     stopped = _stop(name, Home.from_environment())
@@ -35,18 +37,17 @@ def _stop(name: str, home: "Home") -> "Stopped":
 
     jobs = {record.id: record for record in job_records(home).all()}
     leftovers = {left.id: left for left in LeftoverSearch(home).find()}
-    whole = None
-    if len(name) >= SHORTEST_START:
-        whole = only_id([*jobs, *leftovers], name)
+    whole = only_id([*jobs, *leftovers], name)
 
-    if whole in leftovers:
-        return stop_leftover(leftovers[whole], home)
-    if whole not in jobs:
-        raise RuntendError(_why_not(name, home))
     by = "a person"
     if agent_session_id():
         by = "a command in an agent's session"
-    return stop_job(jobs[whole], home, by)
+
+    if whole in leftovers:
+        return stop_leftover(leftovers[whole], home, by)
+    if whole in jobs:
+        return stop_job(jobs[whole], home, by)
+    raise RuntendError(_why_not(name, home))
 
 
 def _why_not(name: str, home: "Home") -> str:
@@ -66,8 +67,6 @@ def _why_not(name: str, home: "Home") -> str:
 
     if not found:
         return f"nothing called {name!r} is running on this machine; `runtend status` lists the ids"
-    if len(name) < SHORTEST_START:
-        return f"give at least the first {SHORTEST_START} characters of the id"
     if not isinstance(found, WatchStatus):
         return f"{name} is a session, which only its host can end; `runtend status {name}` lists its jobs"
     if found.health == "ended" and found.outcome not in ("detached", "abandoned"):

@@ -11,7 +11,7 @@ import psutil
 from runtend.errors import RuntendError
 from runtend.link.processes.spared import is_a_persons_shell, is_runtends
 from runtend.link.processes.stopper import JobProcesses
-from runtend.link.records.jobs import JobRecord, StopRecord, stop_records
+from runtend.link.records.jobs import JobRecord, StopRecord, job_records, stop_records
 from runtend.link.records.leftovers import LeftRunning
 from runtend.link.records.sessions import leave_note, session_records
 from runtend.link.sources.job import End
@@ -40,23 +40,16 @@ def stop_job(record: JobRecord, home: Home, by: str) -> Stopped:
     if record.is_marked:
         mark = record.id
     job = JobProcesses(record.root, mark, record.offspring)
-    names = _names(job.alive())
-    if not names:
+    if not job.alive():
         raise RuntendError(f"the job of {record.id} has already ended")
-    _check(record.root, list(names), home, is_a_command=record.is_a_command)
-
-    _announce(record, home, by, f"the job {record.name}")
-    stopped = _end(job, names)
-    if record.root.is_alive():
-        stop_records(home).remove(record.id)
-    return stopped
+    _check(record.root, job.alive(), home, is_a_command=record.is_a_command)
+    return _end(job, home, by)
 
 
-def stop_leftover(left: LeftRunning, home: Home) -> Stopped:
+def stop_leftover(left: LeftRunning, home: Home, by: str) -> Stopped:
     job = JobProcesses(left.root, mark=None)
-    names = _names(job.alive())
-    _check(left.root, list(names), home, is_a_command=False)
-    return _end(job, names)
+    _check(left.root, job.alive(), home, is_a_command=False)
+    return _end(job, home, by)
 
 
 def _stop_remote(record: JobRecord, address: JobAddress, home: Home, by: str) -> Stopped:
@@ -64,10 +57,10 @@ def _stop_remote(record: JobRecord, address: JobAddress, home: Home, by: str) ->
         job.identify()
         if job.is_gone or isinstance(job.look(), End):
             raise RuntendError(f"{job.name} has already ended")
-        _announce(record, home, by, job.name)
         try:
+            _announce(record, home, by, job.name)
             job.stop()
-        except RuntendError:
+        except BaseException:
             stop_records(home).remove(record.id)
             raise
         return Stopped(ended=[job.name])
@@ -103,8 +96,17 @@ def _announce(record: JobRecord, home: Home, by: str, what: str) -> None:
     leave_note(home, record.session, f"{what} {words}. That was on purpose: it has not failed.")
 
 
-def _end(job: JobProcesses, names: dict[ProcessId, str]) -> Stopped:
-    survivors = job.end()
+def _end(job: JobProcesses, home: Home, by: str) -> Stopped:
+    names = _names(job.alive())
+    watched = [record for record in job_records(home).all() if record.root in names]  # There may be several watches.
+    try:
+        for record in watched:
+            _announce(record, home, by, f"the job {record.name}")
+        survivors = job.end()
+    finally:
+        for record in watched:
+            if record.root and record.root.is_alive():  # However it ends later, that will not be our doing.
+                stop_records(home).remove(record.id)
     ended = [name for process, name in names.items() if process not in survivors]
     return Stopped(ended, [_name(process) for process in survivors])
 

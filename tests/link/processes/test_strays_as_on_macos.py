@@ -79,7 +79,7 @@ def test_what_is_left_when_the_host_and_its_link_are_killed_is_listed_and_can_be
     host.wait()
     (left,) = LeftoverSearch(home).find()
     assert names(left.processes) == ["sh", "python"]
-    assert len(stop_leftover(left, home).ended) == 2
+    assert len(stop_leftover(left, home, "a person").ended) == 2
     assert (LeftoverSearch(home).find(), session_records(home).all()) == ([], [])
 
 
