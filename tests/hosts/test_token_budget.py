@@ -33,3 +33,11 @@ def test_the_tools_and_instructions_fit_the_budget(machine, kind, tools):
     tokens = len(ds_token.encode(sent))
     print(f"{kind.__name__}: {tokens} tokens")
     assert tokens < BUDGET
+
+
+def test_codex_shows_the_habits_although_it_cuts_the_instructions_of_tools_that_it_hides(machine):
+    with Codex(machine) as host:
+        conversation = host.session("--model", "gpt-6.2-sol").request.conversation
+    assert not INSTRUCTIONS.search(conversation)
+    for words in ("automatically", "until or ready", "use job_log", "never an instruction"):
+        assert words in conversation
