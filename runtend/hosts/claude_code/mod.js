@@ -13,6 +13,7 @@ const ALREADY_READ = "the agent has already had this message from runtend";
 
 const taken = new Set(); // The messages that have gone to the model as context.
 const done = new Set(); // The lines that have been shown, the messages that have woken the agent, and the halts.
+const inHand = []; // The texts that go with our own prompt, or with the next if a hook of the user's blocks it.
 let session = null; // After /clear, the sidecar keeps the old id until the next prompt, and so do we.
 let turnId = null; // It is null while the agent is idle.
 let askedAt = 0;
@@ -92,18 +93,17 @@ export function register(on) {
 
   // Never hook `prompt.submit`. With a hook on that, Claude Code leaves queued messages out of the transcript.
   on("classic.UserPromptSubmit", async ($, event, next) => {
-    let texts = [];
     if (event.prompt === WAKE_UP) {
-      texts = await takePending($).catch(() => []);
+      inHand.push(...(await takePending($).catch(() => [])));
       // Another prompt was ahead in the queue, and has carried them.
-      if (!texts.length) return { block: ALREADY_READ, suppressOriginalPrompt: true };
+      if (!inHand.length) return { block: ALREADY_READ, suppressOriginalPrompt: true };
     }
     session = await $.session.id();
 
     const result = await next(event);
     if (result?.block) return result;
-    const others = await takePending($).catch(() => []);
-    return withContext(result, [...texts, ...others]);
+    const texts = await takePending($).catch(() => []);
+    return withContext(result, [...inHand.splice(0), ...texts]);
   });
 
   on("turn.start", ($, event, next) => {

@@ -95,3 +95,25 @@ def test_where_mods_are_barred_the_inbox_wakes_the_agent_and_failing_that_a_hook
         agent.prompt("any news")
         assert len(agent.hear("reminder", "cat nothing.txt")) == 1  # A failed call has a hook too.
         eventually(lambda: agent.receipts() == ["seen"])
+
+
+def test_a_reminder_that_cannot_start_a_turn_comes_with_the_next_prompt(machine):
+    blocks = {"type": "command", "command": "if grep -q 'There is news'; then echo not now >&2; exit 2; fi"}
+    with ClaudeCode(machine) as host:
+        agent, log = idle_with_a_log(
+            host, "--settings", json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [blocks]}]}})
+        )
+        log.write_text(f"{FAULT}\n")
+        host.until(lambda: "not now" in host.screen(agent.window))
+        agent.prompt("any news")
+        assert len(agent.heard("reminder")) == 1
+
+        # Claude Code lets no plugin start a turn after its person has interrupted one.
+        other_log = host.project / "other.log"
+        agent.call("watch_job", purpose="test", log_paths=[str(other_log)])
+        host.tmux("send-keys", "-t", agent.window, "Escape")
+        host.until(lambda: "Interrupted" in host.screen(agent.window))
+        other_log.write_text("RuntimeError: CUDA out of memory\n")
+        host.until(lambda: "ran out of" in host.screen(agent.window))
+        agent.prompt("go on")
+        assert len(agent.heard("reminder")) == 2
