@@ -57,7 +57,7 @@ class AllowedTools(ToolPermissions):
 
         settings = self._read()
         permissions = settings.get("permissions", {})
-        allowed = permissions.get("allow", [])
+        allowed: list[str] = permissions.get("allow", [])
         kept = [rule for rule in allowed if rule not in added.rules]
         if kept != allowed:
             permissions["allow"] = kept
