@@ -94,7 +94,7 @@ def test_a_server_that_has_crashed_under_its_reloader_ends_the_wait(monitor):
         idle(job, waits_on=waits_on)
     monitor.advance(15)
     (message,) = crashed.session.read()
-    assert "the server has crashed" in message.summary
+    assert "stopped at an error" in message.summary
     assert CRASH[-1] in message.evidence
     assert serving.session.read() == unasked.session.read() == []
 

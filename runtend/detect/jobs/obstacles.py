@@ -7,6 +7,7 @@ from runtend.detect.jobs.state import Watch
 from runtend.protocol.events import Goal
 from runtend.protocol.hangs import SILENCE_S
 from runtend.protocol.samples import IDLE_CORES, Sample
+from runtend.protocol.wording.goal import DOWN_AFTER_AN_ERROR
 from runtend.text.commands.usage import CONTAINER_TOOLS
 from runtend.text.display import duration
 
@@ -38,8 +39,7 @@ def crashed_server(watch: Watch) -> Obstacle | None:
     last_words = set(watch.last_lines(8))
     for crash in crashes:
         if last_words.intersection(crash.evidence):
-            summary = "the server has crashed, and listens on no port"
-            return Obstacle(crash.kind, summary, f"crash {watch.last_output}", crash.evidence)
+            return Obstacle(crash.kind, DOWN_AFTER_AN_ERROR, f"crash {watch.last_output}", crash.evidence)
     return None
 
 
