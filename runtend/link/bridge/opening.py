@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import Open
-from runtend.link.records.sessions import SessionRecord, record_successor, session_records
+from runtend.link.records.sessions import ServedSession, record_successor, session_records
 from runtend.link.sessions.project import project_of, repository_of
 from runtend.link.sessions.terminal import terminal_of
 from runtend.protocol.events import SessionOpened
@@ -41,7 +41,7 @@ def record_opening(opened: Open, opening: SessionOpened, context: Context) -> No
     if not context.variables:
         return
     hosts = [ProcessId.of(pid) for pid in (os.getppid(), opened.shown_by) if pid]
-    record = SessionRecord(
+    record = ServedSession(
         id=opened.session,
         host=opening.host,
         project=opening.project,

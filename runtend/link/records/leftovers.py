@@ -12,7 +12,7 @@ from runtend.link.processes.marks import command_line, environment_of, everyone,
 from runtend.link.processes.ports import listening_ports
 from runtend.link.processes.spared import is_a_persons_shell, is_a_shared_helper, is_runtends
 from runtend.link.records.jobs import job_records, prune_jobs
-from runtend.link.records.sessions import SessionRecord, session_records
+from runtend.link.records.sessions import ServedSession, session_records
 from runtend.protocol.leftovers import ID_PREFIX, Leftover
 from runtend.system.home import Home
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, started_at
@@ -26,7 +26,7 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 @dataclass(frozen=True)
 class LeftRunning:
     root: ProcessId
-    session: SessionRecord
+    session: ServedSession
     processes: list[psutil.Process]  # The root is first.
 
     @property
@@ -72,7 +72,7 @@ class LeftoverSearch:
         of_ended = {process: sessions[names[0]] for process, names in owners.items() if ended.issuperset(names)}
         return list(_trees(of_ended, hosts))
 
-    def _owners(self, sessions: Mapping[str, SessionRecord]) -> dict[psutil.Process, list[str]]:
+    def _owners(self, sessions: Mapping[str, ServedSession]) -> dict[psutil.Process, list[str]]:
         """Return, for each process that has any, the sessions that it has come from."""
         kinds = {record.variables for record in sessions.values()}
         owners = {}
@@ -107,7 +107,7 @@ class LeftoverSearch:
         return [(process, environment) for (process, _), environment in self._environments.items()]
 
 
-def _trees(owners: Mapping[psutil.Process, SessionRecord], hosts: Collection[int]) -> Iterator[LeftRunning]:
+def _trees(owners: Mapping[psutil.Process, ServedSession], hosts: Collection[int]) -> Iterator[LeftRunning]:
     tops = {outermost_hidden(process): session for process, session in owners.items()}
     for top, session in tops.items():
         with suppress(*PSUTIL_ERRORS):

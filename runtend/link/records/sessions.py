@@ -16,7 +16,7 @@ from runtend.system.waiting import wait_until
 NOTE_TAKEN_WITHIN_S = 1.5
 
 
-class SessionRecord(LocalRecord):
+class ServedSession(LocalRecord):
     host: str
     project: str
     variables: ShellVariables
@@ -24,7 +24,7 @@ class SessionRecord(LocalRecord):
     part_of: str | None = None  # A subagent's parent, or the session that carries this one on. It ends with that.
     closed_at: Timestamp | None = None
 
-    def has_ended(self, others: Mapping[str, "SessionRecord"]) -> bool:
+    def has_ended(self, others: Mapping[str, "ServedSession"]) -> bool:
         whole = self
         for _ in others:  # A conversation that is resumed may lead back to itself.
             larger = others.get(whole.part_of or "")
@@ -34,8 +34,8 @@ class SessionRecord(LocalRecord):
         return whole.closed_at is not None or not all(host.is_alive() for host in whole.hosts)
 
 
-def session_records(home: Home) -> Shelf[SessionRecord]:
-    return Shelf(home, "agents-1", SessionRecord)
+def session_records(home: Home) -> Shelf[ServedSession]:
+    return Shelf(home, "agents-1", ServedSession)
 
 
 def record_close(home: Home, session: str) -> None:

@@ -17,10 +17,10 @@ def ports(leftover: Leftover) -> str:
 
 
 def name(leftover: Leftover) -> str:
-    command = " ".join(brief(leftover.command, COMMAND_CHARS).split())
+    words = brief(leftover.command, COMMAND_CHARS)
     if leftover.project:
-        return f"{brief(leftover.project, 40)}: {command}"
-    return command
+        words = f"{brief(leftover.project, 40)}: {words}"
+    return " ".join(words.split())
 
 
 def describe_leftover(leftover: Leftover, now: Timestamp) -> str:

@@ -9,7 +9,7 @@ import pytest
 from runtend.link.bridge.escapes import Escapes
 from runtend.link.processes.marks import ShellVariables
 from runtend.link.records.leftovers import LeftoverSearch
-from runtend.link.records.sessions import SessionRecord, record_close, record_successor, session_records
+from runtend.link.records.sessions import ServedSession, record_close, record_successor, session_records
 from runtend.link.records.stopping import stop_leftover
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
@@ -46,7 +46,7 @@ def leave(spawn, tmp_path):
 def record(home, session, host=None, **fields):
     hosts = [ProcessId.of(host or os.getpid())]
     session_records(home).put(
-        SessionRecord(id=session, host="toy", project="shop", variables=VARIABLES, hosts=hosts, **fields)
+        ServedSession(id=session, host="toy", project="shop", variables=VARIABLES, hosts=hosts, **fields)
     )
 
 
