@@ -86,11 +86,19 @@ def _cpu_since_the_last_look(member: Member) -> Seconds:
 def _served_by(process: psutil.Process) -> list[str]:
     """Return the addresses that it listens on, without a debugger's."""
     with suppress(*PSUTIL_ERRORS):
-        addresses = [address for on, address in network_sockets(process).values() if on == "listen"]
+        sockets = sorted(network_sockets(process).items())
+        addresses = [address for _, (on, address) in sockets if on == "listen"]
         if addresses:
-            debuggers = _INSPECTORS_PORTS.union(_DEBUGGERS_PORT.findall(" ".join(process.cmdline())))
-            return [address for address in addresses if _port_of(address) not in debuggers]
+            return _without_debuggers(addresses, " ".join(process.cmdline()))
     return []
+
+
+def _without_debuggers(addresses: list[str], command: str) -> list[str]:
+    """The addresses are in the order of their descriptors."""
+    debuggers = _INSPECTORS_PORTS.union(_DEBUGGERS_PORT.findall(command))
+    if "0" in debuggers:  # The system chose its port, before the program could open any.
+        addresses = addresses[1:]
+    return [address for address in addresses if _port_of(address) not in debuggers]
 
 
 def _port_of(address: str) -> str:

@@ -25,7 +25,7 @@ server = socket.create_server(("127.0.0.1", 0))
 port = server.getsockname()[1]
 if not sys.argv[1].startswith("--inspect"):
     server.set_inheritable(True)
-    os.execv(sys.executable, [sys.executable, "-c", sys.argv[1], f"--inspect=127.0.0.1:{port}"])
+    os.execv(sys.executable, [sys.executable, "-c", sys.argv[1], sys.argv[2].format(port=port)])
 print(port, flush=True)
 input()
 """
@@ -88,8 +88,9 @@ def test_a_jobs_last_words_come_before_its_end(job):
     assert [event.type for event in events][-2:] == ["reached", "ended"]
 
 
-def test_a_debuggers_port_is_not_the_servers():
-    command = [sys.executable, "-c", DEBUGGED, DEBUGGED]
+@pytest.mark.parametrize("option", ["--inspect=127.0.0.1:{port}", "--inspect-brk=0"])
+def test_a_debuggers_port_is_not_the_servers(option):
+    command = [sys.executable, "-c", DEBUGGED, DEBUGGED, option]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         port = int(process.stdout.readline())
         finder = PortFinder(Tree(ProcessId.of(process.pid)))
