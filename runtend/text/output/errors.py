@@ -86,6 +86,9 @@ _FRAME = re.compile(
     r'\s*File "[^"]+", line \d+(?:, in \S+)?$'  # `File "train.py", line 9, in main`
     r"|\s+at \S.*[(:]\S+:\d+\)?$"  # `  at App.main(App.java:9)`
 )
+_PYTHON_FRAME = re.compile(r'\W*File "')
+# Python prints a caught exception from the frame that caught it, and an uncaught one from the top.
+_OUTERMOST_FRAME = re.compile(r"in (?:<module>|_run_module_as_main)$")
 
 
 def is_error_line(line: str) -> bool:
@@ -104,6 +107,20 @@ def is_part_of_a_trace(line: str) -> bool:
 
 def is_stack_frame(line: str) -> bool:
     return bool(_FRAME.match(line))
+
+
+def is_python_frame(line: str) -> bool:
+    return bool(_PYTHON_FRAME.match(line))
+
+
+def is_outermost_frame(line: str) -> bool:
+    """Return whether a Python traceback that begins with this frame may be of an uncaught exception."""
+    return bool(_OUTERMOST_FRAME.search(line))
+
+
+def introduces_a_handled_error(line: str) -> bool:
+    """With these words, Python says that the traceback which follows does not end the program."""
+    return line.startswith(("Exception ignored", "--- Logging error"))
 
 
 def sounds_odd(line: str) -> bool:

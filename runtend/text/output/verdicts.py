@@ -13,7 +13,7 @@ class RunSummary(NamedTuple):
 
     failed: str = ""
     passed: str = ""
-    in_parts: bool = False  # It prints one for each package, so a pass says nothing of the others.
+    in_parts: bool = False  # A pass is that of one package or group, and says nothing of the others.
 
 
 TEST_RUNNERS = {
@@ -30,7 +30,7 @@ TEST_RUNNERS = {
     "mocha": RunSummary(failed=r"^ +[1-9]\d* failing$", passed=r"^ +\d+ passing \("),
     "node": RunSummary(failed="^(#|ℹ) (fail|cancelled) [1-9]", passed="^(#|ℹ) fail 0"),
     "phpunit": RunSummary(failed="^(FAILURES|ERRORS)!$", passed=r"^OK \(\d+ tests?, "),
-    "playwright": RunSummary(failed=r"^  [1-9]\d* failed$", passed=r"^  \d+ passed \([\d.]+\w+\)$"),
+    "playwright": RunSummary(failed=r"^  [1-9]\d* failed$", passed=r"^  \d+ passed \([\d.]+\w+\)$", in_parts=True),
     "pytest": RunSummary(
         failed=r"^(=+ )?(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+s",
         passed=r"^(=+ )?\d+ passed\b.* in [\d.]+s",
@@ -62,15 +62,14 @@ BUILDS = {
 }
 # A dev server prints these too, and goes on. So they are verdicts only on a command that has ended.
 CHECKERS = {
-    "cc": RunSummary(failed=r"^[1-9]\d* errors? generated\.$|^(\d+ warnings? and )[1-9]\d* errors? generated\.$"),
-    "esbuild and javac": RunSummary(failed=r"^(\d+ warnings? and )?[1-9]\d* errors?$"),
+    "cc": RunSummary(failed=r"^(\d+ warnings? and )?[1-9]\d* errors? generated\.$"),
     "eslint": RunSummary(failed=r"^✖ \d+ problems? \([1-9]\d* errors?"),
     "mypy, ruff and tsc": RunSummary(
         failed=r"^Found [1-9]\d* errors?(\.$| in | \(\d+ fixed, [1-9])",
         passed=r"^Success: no issues found|^All checks passed!$",
     ),
     "next": RunSummary(failed=r"^Failed to compile\.$|^> Build (failed because|error occurred)"),
-    "vite": RunSummary(failed=r"^error during build:$|^[✗x] Build failed in ", passed=r"^✓ built in "),
+    "vite": RunSummary(failed=r"^[✗x] Build failed in ", passed=r"^✓ built in "),
     "webpack": RunSummary(
         failed=r"^webpack .*compiled with [1-9]\d* errors?", passed=r"^webpack .*compiled successfully"
     ),
@@ -80,13 +79,15 @@ SUMMARIES = TEST_RUNNERS | BUILDS | CHECKERS
 RUN_FAILED = "|".join(summary.failed for summary in TEST_RUNNERS.values() if summary.failed)
 RUN_PASSED = "|".join(summary.passed for summary in TEST_RUNNERS.values() if summary.passed)
 BUILD_FAILED = "|".join(summary.failed for summary in BUILDS.values())
+_BUILD_PASSED = "|".join(summary.passed for summary in BUILDS.values() if summary.passed)
 
 # These compilers print no summary when their output is piped, so one of their errors is their verdict.
 COMPILER_FAILED = (
     r"^(\S.*(\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+: "  # `src/a.ts(3,7): error TS2322: `
     r"|^\S+\.go:\d+:\d+: \S"  # `./main.go:6:2: undefined: x`
     r"|^\S+\.(c|cc|cpp|cxx|h|hpp|m|swift):\d+:\d+: (fatal )?error: "  # `main.c:3:7: error: `
-    r"|^collect2: error: "
+    r"|^\S+\.java:\d+: error: "  # `Cart.java:3: error: `
+    r"|^✘ \[ERROR\] "  # esbuild
 )
 
 ONE_TEST_PASSED = (
@@ -99,8 +100,8 @@ COUNT_OF_FAILED = r"\b[1-9]\d* (?:failed|failing)|^# fail [1-9]"
 
 # An agent's result says that tests failed or passed with any of these.
 _ANY_FAILED = (
-    rf"{RUN_FAILED}|{BUILD_FAILED}|{COUNT_OF_FAILED}"
-    r"|^> There were failing tests"  # Gradle
+    rf"{RUN_FAILED}|{COUNT_OF_FAILED}"
+    r"|^> There were failing tests|^Execution failed for task '\S*[tT]est'|: There are test failures"  # Gradle, Maven
     r"|\b[1-9]\d* (?:failures?\b|tests? failed|fail$)"  # `2 tests failed`
     r"|^(?:--- )?FAIL(?:ED)?\b"  # `--- FAIL: TestSum`
     r"|\b(?:Failures|Failed|FAIL): +[1-9]"  # `Tests run: 5, Failures: 1`
@@ -112,7 +113,6 @@ _ANY_PASSED = (
     r"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b"  # `12 tests passed`
     r"|^(?:ok|OK|PASS)\b"  # `PASS src/sum.test.js`
     r"|\b0 failures"  # `12 examples, 0 failures`
-    r"|\bBUILD SUCCESS"  # `BUILD SUCCESSFUL in 4s`
 )
 
 
@@ -123,6 +123,17 @@ def is_failed_run(line: str) -> bool:
 
 def verdict_of(output: str) -> bool | None:
     """Return whether the tests or the build passed, or None if an agent's result does not say."""
+    encoded = output.encode(errors="replace")
+    if _compiled(BUILD_FAILED).search(encoded):
+        return False
+    of_tests = verdict_on_tests(output)
+    if of_tests is None and _compiled(_BUILD_PASSED).search(encoded):
+        return True
+    return of_tests
+
+
+def verdict_on_tests(output: str) -> bool | None:
+    """Return whether tests passed, or None if an agent's result does not say. A build's verdict is not theirs."""
     encoded = output.encode(errors="replace")
     if _compiled(_ANY_FAILED).search(encoded):
         return False

@@ -1,5 +1,7 @@
 """The lines that explain a failure. The signatures know the lines that announce one, and these add what they lack."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, lru_cache
@@ -9,83 +11,136 @@ from runtend.text.output.verdicts import COMPILER_FAILED, SUMMARIES
 
 
 class Role(Enum):
-    RUN_FAILED = auto()
-    RUN_PASSED = auto()
     RUN_BEGINS = auto()
     RUN_AGAIN = auto()
-    FAILED_TEST = auto()  # The pattern's first group is the test's name.
-    TEST_REPORT = auto()  # The same, and the test's error follows.
-    ASSERTION = auto()
-    DIAGNOSTIC = auto()  # A compiler's or a linter's error.
+    RUN_FAILED = auto()
+    RUN_PASSED = auto()
     COMPILER_FAILED = auto()
-    INTRODUCTION = auto()  # The next line is the error.
-    TRAILER = auto()  # It says that something failed, in the same words whatever the cause.
+
+    # In these three, the pattern's first group is a name.
+    FAILED_TEST = auto()
+    LISTED_TEST = auto()  # It names a failed test only inside a list of failures.
+    REST_OF_NAME = auto()
+    LIST_BEGINS = auto()
+    LIST_ENDS = auto()
+
+    ASSERTION = auto()  # It is a failed test's error.
+    TEST_LOG = auto()  # It is one only if its test fails.
+    DIAGNOSTIC = auto()  # It is an error that its program does not survive, such as a compiler's.
+    INTRODUCTION = auto()  # The next line is such an error.
+    PLACE = auto()  # The line before is one, unless it is a warning.
+    ROOT = auto()  # It is what led to the error before it.
+    TRAILER = auto()  # It says that something has failed, in the same words whatever the cause.
+    ADVICE = auto()  # It is no error, whatever its words.
+    TIDYING = auto()  # If it is an error, it is more likely a failure's result than its cause.
 
 
 @dataclass(frozen=True)
 class Clue:
     role: Role
     pattern: str
-    runner: str = ""
+    runner: str = ""  # Whose summary it is.
 
     def name_in(self, body: str) -> str:
-        found = _compiled(self.pattern).search(body)
-        return str(found[1]).strip()
+        found = _compiled(self.pattern).search(body.encode(errors="replace"))
+        return str(found[1].decode(errors="replace").strip())
 
+
+Clues = Mapping[Role, Clue]
+NO_CLUES: Clues = {}
+
+# These name a failed test, and the next line is its error.
+_REPORTS = [
+    r"^  ● (.+)$",  # Jest
+    r"^ FAIL  (\S.* (?:> .+|\[ .+ \]))$",  # Vitest
+    r"^\s*✖ (.+) \([\d.]+ms\)$",  # Node.js
+    r"^  \d+\) (\S.*\.\w+:\d+:\d+ › .+?)[ ─]*$",  # Playwright
+    r"^(.+) => \S+\.\w+:\d+:\d+$",  # Deno
+    r"^(\S+#test_\S+?)(?: \[.+\])?:$",  # Minitest
+    r"^(\S.* > .+) FAILED$",  # Gradle
+    r"^(?:\[ERROR\] )?(\S+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!$",  # Maven
+]
+_NUMBERED_REPORT = r"^ {0,2}\d+\) (\S.*)$"  # Mocha, RSpec, PHPUnit
 
 _PATTERNS = {
-    Role.RUN_BEGINS: [r"^=+ test session starts =+$"],  # pytest
+    Role.RUN_BEGINS: [r"=+ test session starts =+$"],  # pytest
     Role.RUN_AGAIN: [r"^run-last-failure: rerun "],  # pytest
-    Role.TEST_REPORT: [
-        r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*) _+$",  # pytest
-        r"^(?:FAIL|ERROR): (\w+ \([\w.]+\))",  # unittest
-        r"^  ● (.+)$",  # Jest
-        r"^ FAIL  (\S.* (?:> .+|\[ .+ \]))$",  # Vitest
-        r"^\s*not ok \d+ - ([^#]+)$",  # TAP
-        r"^\s*✖ (.+) \([\d.]+ms\)$",  # Node.js
-        r"^ {1,2}\d+\) (\S.*?)[ ─]*$",  # Mocha, RSpec, Playwright
-        r"^\s*--- FAIL: (\S+)",  # Go
-        r"^---- (\S+) stdout ----$",  # Cargo
-        r"^(\S.* > .+) FAILED$",  # Gradle
-        r"^(?:\[ERROR\] )?(\S+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!$",  # Maven
-    ],
+    Role.COMPILER_FAILED: [COMPILER_FAILED],
     Role.FAILED_TEST: [
+        *_REPORTS,
         r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$",  # pytest
         r"^(\S+\.py::.+) FAILED\b",  # pytest -v
-        r"^test (\S+) \.\.\. FAILED$",  # Cargo
-        r"^\[  FAILED  \] (\w+[./]\S+)",  # GoogleTest
-        r"^\s+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout|Subprocess aborted)\)",  # CTest
+        r"^(?:FAIL|ERROR): (\w+ \([\w.]+\))",  # unittest
+        r"^\s*not ok \d+ - ([^#]+)$",  # TAP
         r"^\(fail\) (.+?)(?: \[[\d.]+ms\])?$",  # Bun
+        r"^\s*--- FAIL: (\S+)",  # Go
+        r"^test (\S+) \.\.\. FAILED$",  # Cargo
+        r"^---- (\S+) stdout ----$",  # Cargo
+        r"^\[  FAILED  \] (\w+[./][^\s,]+)",  # GoogleTest
+        r"^\s+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout|Subprocess aborted)\)",  # CTest
     ],
-    Role.ASSERTION: [
-        r"^E {3,}\S",  # pytest
-        r"^\s+\S+_test\.go:\d+: \S",  # Go
+    Role.LISTED_TEST: [
+        r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*) _+$",  # pytest
+        _NUMBERED_REPORT,
+    ],
+    Role.REST_OF_NAME: [r"^ {7}(?:  )*([^ ].*?):?$"],  # Mocha gives each level of a name its own line.
+    Role.LIST_BEGINS: [
+        r"^=+ (FAILURES|ERRORS) =+$",  # pytest
+        r"^ +[1-9]\d* failing$",  # Mocha
+        r"^Failures:$",  # RSpec
+        r"^There (was|were) \d+ (failure|error)s?:$",  # PHPUnit
+    ],
+    Role.LIST_ENDS: [r"^=+ .+ =+$|^Finished in \d"],  # pytest, RSpec
+    Role.ASSERTION: [r"^E {3,}\S"],  # pytest
+    Role.TEST_LOG: [
+        r"^\s+\S+_test\.go:\d+:( |$)",  # Go
+        r"^ +error: ['\"]",  # Node.js, in TAP
+        r"^(FAILED|ERROR) \S+\.py\S*.* - \S",  # pytest, with no tracebacks
     ],
     Role.DIAGNOSTIC: [
-        r"^\s*\S+:\d+(:\d+)?:? (- )?(fatal )?error\b",  # GCC, javac, mypy
-        r"\berror [A-Z]{1,3}\d{4}\b",  # tsc, MSBuild
-        r"^error\[E\d+\]: ",  # rustc
-        r"^\[ERROR\] \S+:\[\d+,\d+\] ",  # Maven
+        COMPILER_FAILED,
+        r"^\s*\S+\.\w+:\d+(:\d+)?:? (- )?(fatal )?error\b",  # GCC, javac, mypy, Pyright
+        r"\berror [A-Z]{1,3}\d{4}: ",  # MSBuild
+        r"^\[ERROR\] (\S+:\[\d+,\d+\]|Failed to execute goal) ",  # Maven
         r"^e: \S+\.kts?:",  # Kotlin
         r"^\s+\d+:\d+\s+error\s",  # ESLint
-        r"^(\S+:\d+:\d+: )?[A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8
-        r"^✘ \[ERROR\] ",  # esbuild
+        r"^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8
         r": undefined reference to |^Undefined symbols for ",  # linkers
+        r"^\w*make(\[\d+\])?: \*\*\* .*Stop\.$",  # make
     ],
-    Role.COMPILER_FAILED: [COMPILER_FAILED],
     Role.INTRODUCTION: [
-        r"^thread '.*' panicked at \S+:$|^thread '.*' \(\d+\) panicked at \S+:$",  # Rust
-        r"^\* What went wrong:$",  # Gradle
-        r"^error during build:$",  # Vite
-        r"^ERROR in \S",  # webpack
+        *_REPORTS,
+        r"^ +error: \|-$",  # Node.js, in TAP
+        r"^(test \S+ \.\.\. )?thread '.*'( \(\d+\))? panicked at \S+:$",  # Rust
+        r"^\* What went wrong:$|^Execution failed for task '.*'\.$",  # Gradle
+        r"^error during build:$|^\s*Build failed with \d+ errors?:$",  # Vite
+        r"^⎯+ (Unhandled Rejection|Uncaught Exception) ⎯+$",  # Vitest
+        r"^ERROR(\[\w+\])? in \S+( [\d:-]+)?$",  # webpack
     ],
+    Role.PLACE: [r"^ +--> \S+:\d+:\d+$"],  # rustc, Ruff
+    Role.ROOT: [r"^\s*Caused by: \S|^\s+\[cause\]: \S"],  # Java, Node.js
     Role.TRAILER: [
-        r"^npm (ERR!|error)( (code|errno|path|command|workspace|location|Lifecycle|A complete log) .*)?$",
-        r"^Node\.js v\d+\.[\d.]+$|^Execution halted",
-        r"(?i)\berror: .*(exit (status|code)|previous errors?)|^error: test failed, to rerun",
-        r"^FAIL\b|^FAILURE: Build failed|^exit status \d+$",
+        r"^Node\.js v\d+\.[\d.]+$|^Execution halted|^exit status \d+$",  # Node.js, R, Go
+        r"(?i)^\W*(\w+: )?error: .*(exit (status|code)|previous errors?|targets? failed)",  # GCC, Cargo
+        r"^error: test failed, to rerun|^FAIL( \S+( \(.*\))?)?$|^FAILURE: Build failed",  # Cargo, Go, Jest, Gradle
+        r"CalledProcessError: |\.ChildFailedError:|Sending process \d+ closing signal",  # Python, torchrun
+        r"^##\[error\]Process completed with|^The command \".*\" (failed and )?exited with [1-9]",  # GitHub, Travis CI
+        r"^Finished: FAILURE|^ERROR: Job failed|error: Bad exit status from",  # Jenkins, GitLab, rpmbuild
+        r"^(\[nodemon\] )?app crashed - waiting",  # nodemon
     ],
+    Role.ADVICE: [
+        r"^npm (ERR!|error)( (errno|syscall|path|command|workspace|location|A complete log) .*)?$",  # npm
+        r"^  ● Console$",  # Jest
+        r"^FAILED$",  # pytest and Cargo, after what a test has printed
+        r"^ {0,2}\d+\) (Failure|Error):$",  # Minitest
+        r"^> Task \S+ FAILED$|^\[ERROR\]( COMPILATION ERROR :| Tests run: .*)?$",  # Gradle, Maven
+    ],
+    Role.TIDYING: [r"^(rm|rmdir|kill|pkill|umount): |(?i:\b(clean(ing)?[ -]?up|tear[ -]?down)\b)"],
 }
+
+# Turborepo writes `web:test: ` before each line of a package's script, and pnpm `web test: `.
+_PACKAGE = r"(?:[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*: )?"
+_LINE_START = re.compile(r"(?<![\[\\])\^")
 
 
 def _all_clues() -> list[Clue]:
@@ -94,11 +149,15 @@ def _all_clues() -> list[Clue]:
     return clues + [Clue(role, pattern) for role, patterns in _PATTERNS.items() for pattern in patterns]
 
 
-CLUES = _all_clues()
-NO_CLUES: dict[Role, Clue] = {}
+_CLUES = _all_clues()
 
 
-def clues_in(body: str) -> dict[Role, Clue]:
+def patterns_of(role: Role) -> str:
+    """Return one pattern for the lines of that role."""
+    return "|".join(f"(?:{clue.pattern})" for clue in _CLUES if clue.role is role)
+
+
+def clues_in(body: str) -> Clues:
     """Return the first clue of each role that the line matches."""
     hits = _automaton().Match(body.encode(errors="replace"))
     if not hits:
@@ -106,9 +165,17 @@ def clues_in(body: str) -> dict[Role, Clue]:
     return _by_role(tuple(hits))
 
 
+def is_numbered(clue: Clue) -> bool:
+    return clue.pattern == _NUMBERED_REPORT
+
+
 @lru_cache(maxsize=256)
-def _by_role(hits: tuple[int, ...]) -> dict[Role, Clue]:
-    return {CLUES[index].role: CLUES[index] for index in sorted(hits, reverse=True)}
+def _by_role(hits: tuple[int, ...]) -> Clues:
+    return {_CLUES[index].role: _CLUES[index] for index in sorted(hits, reverse=True)}
+
+
+def _in_any_package(pattern: str) -> bytes:
+    return _LINE_START.sub(lambda _: f"^{_PACKAGE}", pattern).encode()
 
 
 @cache
@@ -116,10 +183,10 @@ def _automaton() -> Any:
     import re2  # The import is slow, and most commands never look for a cause.
 
     options = re2.Options()
-    options.max_mem = 16 << 20
+    options.max_mem = 32 << 20
     patterns = re2.Set.SearchSet(options)
-    for clue in CLUES:
-        patterns.Add(clue.pattern)
+    for clue in _CLUES:
+        patterns.Add(_in_any_package(clue.pattern))
     patterns.Compile()
     return patterns
 
@@ -128,4 +195,4 @@ def _automaton() -> Any:
 def _compiled(pattern: str) -> Any:
     import re2
 
-    return re2.compile(pattern)
+    return re2.compile(_in_any_package(pattern))

@@ -5,100 +5,284 @@ from dataclasses import dataclass, field
 
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
-from runtend.text.output.cause.clues import Clue, Role, clues_in
+from runtend.text.output.cause.clues import Clues, Role, clues_in, is_numbered
+from runtend.text.output.cause.failed_tests import FailedTests
 from runtend.text.output.cause.runs import Runs
-from runtend.text.output.cause.sighting import Rank, Sighting
-from runtend.text.output.cause.wording import NAMED_TESTS, WIDTH, Cause
-from runtend.text.output.errors import is_part_of_a_trace
-from runtend.text.signatures import NOTHING, Matches, built_in_table
+from runtend.text.output.cause.sightings import RECOVERS_WITHIN, WENT_ON_LINES, Rank, Sighting, Sightings
+from runtend.text.output.cause.tracebacks import Traceback, begins_traceback, links_two_exceptions
+from runtend.text.output.cause.wording import WIDTH, Cause
+from runtend.text.output.errors import introduces_a_handled_error
+from runtend.text.output.stand_ins import IN_WORDS, has_stand_in
+from runtend.text.signatures import NOTHING, Matches, Weight, built_in_table
 
 RECENT_LINES = 5
-_RANKS = {
+BEFORE_LINES = 2
+READ_CHARS = 2000
+REPORT_LINES = 400  # A failed test's error comes within this many lines of its name.
+
+_RANKS: dict[Weight, Rank] = {
     "certain": Rank.FATAL,
     "fatal": Rank.FATAL,
+    "failed": Rank.EXCEPTION,
     "error": Rank.EXCEPTION,
-    "failed": Rank.COMPLAINT,
     "hint": Rank.COMPLAINT,
     "mention": Rank.MENTION,
 }
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# By whether a traceback begins at the program's top, and whether a logger has introduced it.
+_EXCEPTION_RANKS = {
+    (True, False): Rank.FATAL,
+    (True, True): Rank.EXCEPTION,
+    (False, False): Rank.EXCEPTION,
+    (False, True): Rank.COMPLAINT,
+}
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_NO_ERROR = re.compile(r"\W*(?:warning|note|help|info)\b")
+_CARET = re.compile(r" *\^+")
+_RULED = re.compile(r"[-=_⎯─]{4}|[\W_]*$")
 
 
 @dataclass
 class CauseFinder:
-    best: Sighting | None = None
-    latest: Sighting | None = None
+    sightings: Sightings = field(default_factory=Sightings)
     runs: Runs = field(default_factory=Runs)
-    tests: list[str] = field(default_factory=list)
+    tests: FailedTests = field(default_factory=FailedTests)
+    traceback: Traceback | None = None
     recent: list[str] = field(default_factory=list)
-    ordinary_lines: int = 0
-    in_report: bool = False
+    lines: int = 0  # Blank ones do not count.
+
+    # The numbers of the latest lines that say something of those after them.
+    test_named_at: int | None = None
+    introduction_at: int | None = None
+    complaint_at: int | None = None
+
+    # Of Python's latest chain of exceptions.
+    root_exception: str = ""
+    last_exception: str = ""
+
+    trailer: str = ""  # The first.
+    before_giving_up: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool | None:
         """Whether the tests and builds passed by their own summaries, or None if there is none."""
         return self.runs.passed
 
-    def add(self, text: str) -> None:
-        """Take the next line, which has no line end."""
+    def add(self, line: str) -> None:
+        """Take the next line, without its line end."""
+        text = clip(line, READ_CHARS)
         if "\x1b" in text:
-            text = _COLOUR.sub("", text)
+            text = _ESCAPE.sub("", text)
         text = text.rstrip()
         body = without_prefix(text)
         self.read(clip(text, WIDTH), body, built_in_table().match(body, text))
 
     def read(self, text: str, body: str, matches: Matches) -> None:
-        if not body.strip():
+        """Take the next line, already parsed: as it may be quoted, without its timestamps, and its signatures."""
+        if not body or body.isspace():
             return
+        self.lines += 1
         clues = clues_in(body)
-        if clues or matches is not NOTHING:
+        is_awaited = self.traceback or self.introduction_at == self.lines - 1
+        if clues or is_awaited or matches is not NOTHING:
             self._weigh(text, body, matches, clues)
         else:
-            self._follow(text, body)
-        self.recent = [*self.recent[1 - RECENT_LINES :], text]
+            self.sightings.follow(text, body)
 
-    def cause(self) -> Cause:
-        self._settle()
-        if not self.best:
-            return Cause(before=self.recent, tests=self.tests, verdict=self.runs.verdict)
-        return Cause(self.best.error, self.best.before, self.best.after, self.tests, self.runs.verdict)
+        if text != IN_WORDS:
+            self.recent.append(text)
+            if len(self.recent) > RECENT_LINES:
+                del self.recent[0]
 
-    def _weigh(self, text: str, body: str, matches: Matches, clues: dict[Role, Clue]) -> None:
-        named = clues.get(Role.TEST_REPORT) or clues.get(Role.FAILED_TEST)
+    def skip(self) -> None:
+        """Note that many lines were left out here."""
+        self.sightings.end_details()
+        self.sightings.ordinary_lines += WENT_ON_LINES + 1
+        self.lines += REPORT_LINES
+        self.traceback = None
+        self.recent = []
+
+    def cause(self, *, gave_up: bool = True) -> Cause:
+        """Unless the job `gave_up` by itself, it may have been ended from outside, long after its last error."""
+        tests = list(self.tests.names)
+        verdict = self.runs.verdict or self.trailer
+        best = self.sightings.best()
+        if best and self._explains(best, gave_up):
+            return Cause(best.error, best.before, best.after, tests, verdict, best.root, self.sightings.rival())
+
+        last_lines = [line for line in self.before_giving_up or self.recent if line != verdict]
+        other = ""
+        if best and gave_up and best.rank > Rank.MENTION and best.error not in last_lines:
+            other = best.error
+        return Cause("", last_lines, [], tests, verdict, other=other)
+
+    def _explains(self, sighting: Sighting, gave_up: bool) -> bool:
+        since = self.sightings.ordinary_lines - sighting.at
+        if sighting.handled:
+            return gave_up and since <= 1  # It was still being retried.
+        if sighting.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
+            return True
+        return gave_up and (sighting.rank > Rank.MENTION or since <= WENT_ON_LINES)
+
+    def _weigh(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
+        if Role.RUN_FAILED in clues or Role.RUN_PASSED in clues or Role.TRAILER in clues:
+            self.sightings.end_details()
+        names_a_test = self.tests.read(body, clues)
+        if names_a_test:
+            self._note_failed_test(text, clues)
+        elif begins_traceback(body):
+            self._begin_traceback()
+        elif self.traceback and Role.RUN_FAILED not in clues:
+            self._follow_traceback(self.traceback, text, body, clues)
+        else:
+            self._read_error(text, body, matches, clues)
+        self._read_verdict(text, clues)
+
+    # Errors.
+
+    def _read_error(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
+        sightings = self.sightings
+        rank = self._rank(body, matches, clues)
+        if Role.INTRODUCTION in clues and Role.ADVICE not in clues:
+            self.introduction_at = self.lines
+            sightings.end_details()
+        elif Role.ROOT in clues and sightings.latest and sightings.recent(within=0):
+            sightings.latest.root = body.strip().partition(": ")[2][:WIDTH]
+        elif Role.PLACE in clues:
+            self._read_place(text, body)
+        elif rank:
+            self._see(rank, text, matches, clues)
+        else:
+            sightings.follow(text, body)
+            self._read_recovery(body, matches)
+
+    def _rank(self, body: str, matches: Matches, clues: Clues) -> Rank | None:
+        """Return how grave an error the line is, or None if it is none."""
+        is_summary = Role.RUN_FAILED in clues or Role.TRAILER in clues
+        if Role.ADVICE in clues or (is_summary and Role.DIAGNOSTIC not in clues):
+            return None
+        if Role.ASSERTION in clues:
+            return Rank.TEST
+        if Role.DIAGNOSTIC in clues or self.introduction_at == self.lines - 1:
+            return self._in_a_report(Rank.FATAL)
+        if Role.TEST_LOG in clues:
+            return self._in_a_report(Rank.EXCEPTION)
+        if not matches.failure:
+            return None
+
+        rank = _RANKS[matches.failure.weight]
+        if rank is Rank.EXCEPTION and self.recent and _CARET.fullmatch(without_prefix(self.recent[-1])):
+            return Rank.FATAL  # Node.js and Python point at the source only for an error that ends the program.
+        if rank < Rank.FATAL and (Role.TIDYING in clues or has_stand_in(body)):
+            return Rank.MENTION
+        return rank
+
+    def _see(self, rank: Rank, text: str, matches: Matches, clues: Clues) -> None:
+        if rank <= Rank.COMPLAINT:
+            self.complaint_at = self.lines
+        is_introduced = self.introduction_at == self.lines - 1
+        runs_on = rank is Rank.TEST or is_introduced or Role.DIAGNOSTIC in clues or text.endswith(":")
+        sighting = Sighting(rank, text, self._lines_before(rank), runs_on=runs_on)
+        if rank < Rank.TEST and Role.DIAGNOSTIC not in clues:
+            sighting.handled = matches.handled or bool(matches.retry)
+        self.sightings.add(sighting)
+
+    def _lines_before(self, rank: Rank) -> list[str]:
+        lines = self.recent[-BEFORE_LINES:]
+        if rank is Rank.TEST and self.test_named_at:
+            since_name = self.lines - self.test_named_at - 1
+            lines = lines[max(len(lines) - since_name, 0) :]
+        return [line for line in lines if not _RULED.match(without_prefix(line))]
+
+    def _read_place(self, text: str, body: str) -> None:
+        """Some tools give an error no mark of its own, and say on the next line where it is."""
+        if self.recent and not _NO_ERROR.match(without_prefix(self.recent[-1])):
+            self.sightings.replace(self.recent[-1], Sighting(Rank.FATAL, self.recent[-1], runs_on=True))
+        self.sightings.follow(text, body)
+
+    def _read_recovery(self, body: str, matches: Matches) -> None:
+        if matches.test_passed:
+            self.test_named_at = None
+            self.sightings.excuse(within=WENT_ON_LINES)
+        elif (matches.handled or matches.retry) and not introduces_a_handled_error(body):
+            self.sightings.excuse()
+
+    # Python's tracebacks.
+
+    def _begin_traceback(self) -> None:
+        self.sightings.end_details()
+        self.traceback = Traceback("".join(self.recent[-1:]), logged=self.complaint_at == self.lines - 1)
+
+    def _follow_traceback(self, traceback: Traceback, text: str, body: str, clues: Clues) -> None:
+        has_ended = traceback.read(text, body)
+        if has_ended or traceback.is_lost:
+            self.traceback = None
+        if has_ended and Role.TRAILER not in clues:
+            self._see_exception(traceback, text)
+
+    def _see_exception(self, traceback: Traceback, text: str) -> None:
+        rank = self._in_a_report(_EXCEPTION_RANKS[traceback.uncaught, traceback.logged])
+        sighting = Sighting(rank, text, traceback.context(), runs_on=text.endswith(":"))
+        heading = without_prefix(traceback.heading)
+        if links_two_exceptions(heading):
+            sighting.root = self.root_exception
+            self.sightings.replace(self.last_exception, sighting)
+        else:
+            self.root_exception = text
+            sighting.handled = introduces_a_handled_error(heading)
+            if traceback.logged:
+                sighting.before.insert(0, traceback.heading)
+            self.sightings.replace(traceback.heading, sighting)
+        self.last_exception = text
+
+    # Tests and their runs.
+
+    def _note_failed_test(self, text: str, clues: Clues) -> None:
+        self.traceback = None
+        self.test_named_at = self.lines
+        self.sightings.end_details()
+        if Role.TEST_LOG in clues:
+            self.sightings.add(Sighting(Rank.TEST, text, details_left=0))
+        self.sightings.settle()  # What a test printed before it failed is not excused when the next one passes.
+
+        listed = clues.get(Role.LISTED_TEST)
+        is_in_numbered_list = self.tests.in_list and listed and is_numbered(listed)
+        if Role.INTRODUCTION in clues or Role.REST_OF_NAME in clues or is_in_numbered_list:
+            self.introduction_at = self.lines
+
+    def _in_a_report(self, rank: Rank) -> Rank:
+        """Return the rank of an error, given that it may be the one of the test that has just been named."""
+        if self.test_named_at and self.lines - self.test_named_at <= REPORT_LINES:
+            return Rank.TEST
+        return rank
+
+    def _read_verdict(self, text: str, clues: Clues) -> None:
+        summary = text.strip("= ")
         if Role.RUN_BEGINS in clues:
             self.runs.begin()
+        elif Role.RUN_AGAIN in clues:
+            self.runs.try_again()
         elif Role.RUN_FAILED in clues:
-            self.runs.fail(clues[Role.RUN_FAILED].runner, text.strip("= "))
-        elif Role.RUN_PASSED in clues:
-            self.runs.succeed(clues[Role.RUN_PASSED].runner, text)
-        elif named:
-            self.in_report = True
-            if len(self.tests) <= NAMED_TESTS and named.name_in(body) not in self.tests:
-                self.tests.append(named.name_in(body))
-        elif clues.keys() & {Role.ASSERTION, Role.DIAGNOSTIC, Role.COMPILER_FAILED}:
-            if Role.COMPILER_FAILED in clues:
-                self.runs.fail("compiler", text)
-            self._see(Rank.FINDING, text)
-        elif matches.failure and Role.TRAILER not in clues and "Traceback (most" not in body:
-            self._see(_RANKS[matches.failure.weight], text)
-        else:
-            self._follow(text, body)
+            self.runs.fail(clues[Role.RUN_FAILED].runner, summary, self.lines)
+            self._note_giving_up()
+        elif Role.COMPILER_FAILED in clues:
+            self.runs.fail_to_compile(self.lines)
+        elif Role.TRAILER in clues:
+            self.trailer = self.trailer or summary
+            self._note_giving_up()
+        elif Role.RUN_PASSED in clues and self.runs.succeed(clues[Role.RUN_PASSED].runner, summary, self.lines):
+            self._note_all_is_well()
 
-    def _see(self, rank: Rank, text: str) -> None:
-        self._settle()
-        self.latest = Sighting(rank, text, self.ordinary_lines, self.recent[-2:])
+    def _note_giving_up(self) -> None:
+        self.test_named_at = None
+        self.before_giving_up = self.before_giving_up or list(self.recent)
+        self.sightings.blame()
 
-    def _settle(self) -> None:
-        if self.latest and (not self.best or self.best.gives_way_to(self.latest)):
-            self.best = self.latest
-
-    def _follow(self, text: str, body: str) -> None:
-        if self.latest and self.latest.growing and is_part_of_a_trace(body):
-            self.latest.add(text)
-            return
-        if self.latest:
-            self.latest.growing = False
-        self.ordinary_lines += 1
+    def _note_all_is_well(self) -> None:
+        self.sightings.excuse_all()
+        self.tests = FailedTests()
+        self.test_named_at = None
+        self.trailer = ""
+        self.before_giving_up = []
 
 
 def read_all(output: str) -> CauseFinder:

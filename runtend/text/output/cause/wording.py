@@ -19,6 +19,8 @@ class Cause:
     after: list[str] = field(default_factory=list)
     tests: list[str] = field(default_factory=list)  # The first that failed.
     verdict: str = ""  # The runner's own.
+    root: str = ""  # The error that led to this one.
+    other: str = ""  # Another that may matter as much. With no error, it is one that seems to have been handled.
 
     @property
     def headline(self) -> str:
@@ -27,10 +29,22 @@ class Cause:
 
     def lines(self, limit: int = LONGEST) -> list[str]:
         """Return the headline, its context indented, the failed tests and the verdict. Context gives way first."""
-        facts = [brief_error(fact, WIDTH) for fact in (self.error, self._tests_in_words(), self.verdict) if fact]
-        facts = list(dict.fromkeys(facts))
+        facts = [self.error, self._tests_in_words(), self.verdict, *self._related()]
+        facts = list(dict.fromkeys(brief_error(fact, WIDTH) for fact in facts if fact))
         context = self._context(max(limit - len(facts), 0))
-        return [*facts[:1], *context, *facts[1:]][:limit]
+        if not self.headline:
+            return [*context, *facts][:limit]
+        return [facts[0], *context, *facts[1:]][:limit]
+
+    def _related(self) -> list[str]:
+        lines = []
+        if self.root and self.root != self.error:
+            lines.append(f"Caused by: {self.root.strip()}")
+        if self.other and self.error:
+            lines.append(f"Another error: {self.other.strip()}")
+        elif self.other:
+            lines.append(f"Earlier, and perhaps handled: {self.other.strip()}")
+        return lines
 
     def _tests_in_words(self) -> str:
         if not self.tests:

@@ -26,15 +26,12 @@ from runtend.detect.jobs.rules.failure.confirmed import add_confirmed, still_sta
 from runtend.detect.jobs.rules.failure.record import Failure, Fate
 from runtend.detect.jobs.rules.failure.weights import DEATHS
 from runtend.detect.jobs.rules.rule import PAUSE_S, JobRule, JobView
-from runtend.text.output.errors import is_part_of_a_trace
+from runtend.text.output.errors import introduces_a_handled_error, is_part_of_a_trace
 from runtend.text.signatures import NOTHING, Signature
 
 KEPT_PENDING = 8  # The first writers to fail matter most.
 KEPT_COUNTERS = 64
 DIED_OF_IT_WITHIN_S = 8  # Its link waits a moment before it reports the end.
-
-# With these words, Python says that the traceback which follows does not end the program.
-_INTRODUCES_A_HANDLED_ERROR = ("Exception ignored", "--- Logging error")
 
 
 @dataclass
@@ -72,7 +69,7 @@ class Failures(JobRule):
             return
 
         if line.matches.recovery or not (signature or is_part_of_a_trace(line.body)):
-            self.next_is_handled = line.body.startswith(_INTRODUCES_A_HANDLED_ERROR)
+            self.next_is_handled = introduces_a_handled_error(line.body)
         self._follow_pending(line, effect, recovers)
 
     def _note_test(self, line: Line, effect: LineEffect) -> None:

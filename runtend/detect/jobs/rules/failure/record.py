@@ -1,6 +1,5 @@
 """One failure of one writer: the lines that announce it, and what the lines and the silence after them mean."""
 
-import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -11,15 +10,11 @@ from runtend.detect.jobs.progress import MOVED_ON, LineEffect, Move
 from runtend.detect.jobs.rules.failure.weights import ALLOWANCES, DEATHS, SLIGHT, is_graver
 from runtend.detect.jobs.rules.rule import PAUSE_S, JobView, allowed_quiet_s, distinct
 from runtend.protocol.events import Seconds
-from runtend.text.output.errors import is_part_of_a_trace
+from runtend.text.output.errors import is_outermost_frame, is_part_of_a_trace, is_python_frame
 from runtend.text.signatures import Signature, Weight
 
 QUOTED_AT_EACH_END = 3  # The first lines say where a failure began, and the last what it came to.
 USUAL_GAPS = 3  # A silence means nothing until it is this many times the job's usual gap.
-
-_PYTHON_FRAME = re.compile(r'\W*File "')
-# Python prints a caught exception from the frame that caught it, and an uncaught one from the top.
-_TOP_FRAME = re.compile(r"in (?:<module>|_run_module_as_main)$")
 
 
 class Fate(Enum):
@@ -161,8 +156,8 @@ class Failure:
         return not line.matches.recovery  # Some tools indent their verdict.
 
     def _follow_detail(self, line: Line) -> Fate:
-        if _PYTHON_FRAME.match(line.body):
-            if not self.has_traceback and _TOP_FRAME.search(line.body):
+        if is_python_frame(line.body):
+            if not self.has_traceback and is_outermost_frame(line.body):
                 self.uncaught = True
             self.has_traceback = True
             self.frame = line.text.strip()
