@@ -31,6 +31,7 @@ ClosedBy = Literal["recovery", "rating", "lapse", "end"]
 Health = Literal["ok", "trouble", "no_readable_output", "lost_contact", "judge_failing", "monitor_failing", "ended"]
 
 NO_OUTPUT_YET = "no output yet"
+ONLY_THE_END = "No error was found"  # A cause begins so when all that is known is how the job ended.
 OUTPUT_BUFFERED = "Python holds its output in a buffer; `python -u` or PYTHONUNBUFFERED=1 would show it"
 
 
@@ -86,6 +87,7 @@ class WatchSummary(Model):
     mutes: list[Mute] = Field(default=[], description="Those that cover it")
     foreground: bool = Field(default=False, description="Its agent can do nothing until it returns")
     got_away: bool = Field(default=False, description="An agent's command has left it running")
+    cause: str | None = Field(default=None, description="Why it failed, with the most telling line first. Untrusted")
     last_line: str = Field(default="", description="Untrusted job output")
     progress: float | None = Field(default=None, description="From 0 to 1, while it runs and counts towards a total")
     expected_end_at: Timestamp | None = Field(default=None, description="By a steady pace, or else by earlier runs")

@@ -13,13 +13,15 @@ from typing import BinaryIO, cast
 from runtend.cli.replay.screen import ReplayScreen
 from runtend.errors import RuntendError, UsageError
 from runtend.protocol.messages import Message
-from runtend.text.display import printable
+from runtend.text.display import UNTRUSTED, printable, quote
 
 STDIN = "-"
+CAUSE_WIDTH = 300
 
 Warn = Callable[[str], None]
-# A replay takes a file's name and content, and gives each message with its position in the file.
-Replay = Callable[[str, BinaryIO, Warn], Iterable[tuple[Message, int]]]
+# A replay takes a file's name and content, and gives each message with its position in the file. If the job has
+# failed, it ends with the cause, as text.
+Replay = Callable[[str, BinaryIO, Warn], Iterable[tuple[Message, int] | str]]
 
 
 class EmptyError(Exception):
@@ -73,6 +75,15 @@ class _Printer:
         footer = self._named_if_needed(name, self.position.sentence.format(place))
         self.screen.show(f"{body}\n{footer}\n")
 
+    def cause(self, name: str, cause: str) -> None:
+        """It is no message, so it stays out of the JSON."""
+        title = self._named_if_needed(name, "Why it failed")
+        text = "\n".join([f"{title}. {UNTRUSTED}", *quote(cause.split("\n"), CAUSE_WIDTH)])
+        if self.as_json:
+            self.screen.warn(text)
+        else:
+            self.screen.show(f"{text}\n")
+
     def no_message(self, name: str) -> None:
         if not self.as_json:
             self.screen.warn(self._named_if_needed(name, "no problem seen"))
@@ -87,12 +98,15 @@ class _Printer:
 
 
 def _replay_file(name: str, replay: Replay, printer: _Printer) -> None:
-    has_messages = False
+    has_told = False
     with _open(name) as file:
-        for message, place in replay(name, printer.screen.counted(file), partial(printer.warn, name)):
-            printer.message(name, message, place)
-            has_messages = True
-    if not has_messages:
+        for told in replay(name, printer.screen.counted(file), partial(printer.warn, name)):
+            if isinstance(told, str):
+                printer.cause(name, told)
+            else:
+                printer.message(name, *told)
+            has_told = True
+    if not has_told:
         printer.no_message(name)
 
 

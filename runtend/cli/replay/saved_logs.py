@@ -9,6 +9,7 @@ from typing import BinaryIO
 from runtend.cli.replay.files import STDIN, EmptyError, Position, Warn, replay_files
 from runtend.cli.replay.log import LogReplay
 from runtend.cli.replay.timestamps import LogClock
+from runtend.detect.jobs.telling.cause import cause_text
 from runtend.errors import RuntendError
 from runtend.link.reading.intake import Intake
 from runtend.link.reading.packed import DamagedError, unpacked
@@ -48,7 +49,7 @@ class SavedLogs:
     def replay(self, names: list[str], as_json: bool) -> None:
         replay_files(names, self._messages, Position("offset", "Sent after byte {:,}."), as_json)
 
-    def _messages(self, name: str, saved: BinaryIO, warn: Warn) -> Iterator[tuple[Message, int]]:
+    def _messages(self, name: str, saved: BinaryIO, warn: Warn) -> Iterator[tuple[Message, int] | str]:
         clock = None
         if self._options.timestamps:
             clock = LogClock()
@@ -62,6 +63,9 @@ class SavedLogs:
 
         if not any(line.strip() for line in replay.watch.last_lines()):
             raise EmptyError
+        cause = cause_text(replay.watch)
+        if cause:
+            yield cause
         if clock and not clock.stamped:
             warn("it has no timestamps in a form that runtend knows, so it was replayed at a line a second")
 

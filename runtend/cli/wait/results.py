@@ -36,6 +36,8 @@ def by_the_end(goal: Goal, watch: WatchStatus) -> WaitResult:
         summary += f"; that ends the wait for {goal_words(goal)}"
     elif watch.outcome == "succeeded":
         return _result(HAPPENED, summary)
+    if watch.cause:
+        return _result(DID_NOT_HAPPEN, summary, watch.cause.split("\n"))
     return _result(DID_NOT_HAPPEN, summary, watch.tail[-5:])
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from runtend.detect.jobs.history.earlier_runs import last_metrics
 from runtend.detect.jobs.state import Incident, Watch
+from runtend.detect.jobs.telling.cause import end_evidence
 from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
@@ -15,6 +16,8 @@ from runtend.protocol.messages import GOAL_REACHED, Message
 from runtend.protocol.model import Model
 from runtend.protocol.settings import EscalationSettings
 from runtend.text.display import duration
+
+QUOTED_LINES = 6
 
 About = Literal["incident", "ending", "contact", "wanted_ending", "goal"]
 
@@ -106,7 +109,7 @@ def _alarms_at_the_end(
 
 def _ending_alarm(watch: Watch, ended: Ended, about: About, sent: list[Message]) -> Alarm:
     how = f"the job {ending(ended).words}"
-    evidence = watch.last_lines()
+    evidence = end_evidence(watch, QUOTED_LINES - 1)  # The last is for its metrics.
     if about == "wanted_ending":
         how += f" after {duration(watch.clock - watch.waited_until)}"
         metrics = [f"{name} {value:.4g}" for name, value in last_metrics(watch).items()]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from runtend.detect.escalation.alarms import Alarm
+from runtend.detect.escalation.alarms import QUOTED_LINES, Alarm
 from runtend.protocol.events import Seconds
 from runtend.protocol.members import LOCAL_USER
 from runtend.text.display import UNTRUSTED, brief, quote
@@ -30,7 +30,7 @@ def notification(alarm: Alarm, owner: str, reason: str | None, public_url: str |
         title = f"[runtend] {summary}"
         lines.append(reason)
         if alarm.evidence:
-            lines += [UNTRUSTED, *quote(alarm.evidence[-6:], 200)]
+            lines += [UNTRUSTED, *quote(alarm.evidence[-QUOTED_LINES:], 200)]
     else:
         title = f"[runtend] recovered: {summary}"
 

@@ -5,6 +5,7 @@ from runtend.detect.jobs.judge import stopping
 from runtend.detect.jobs.judge.asking import signs
 from runtend.detect.jobs.state import Watch
 from runtend.detect.jobs.telling import goals, incidents, notices
+from runtend.detect.jobs.telling.cause import end_evidence
 from runtend.detect.jobs.telling.endings import Ending
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
@@ -52,7 +53,7 @@ def _ask_about_news(watch: Watch, out: Outgoing) -> None:
 def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
     if end.outcome == "stopped":
         if watch.spec.stop_to != watch.spec.session:  # Otherwise the session has seen the order itself.
-            out.say("stop", "job_stopped", f"the job {end.words}: {stopping.why(watch)}", evidence=watch.last_lines())
+            out.say("stop", "job_stopped", f"the job {end.words}: {stopping.why(watch)}", evidence=end_evidence(watch))
         return
     if watch.asked == "dismiss":
         out.say("notice", "watch_dismissed", "a person has stopped this watch; trouble will go unseen")
@@ -71,4 +72,4 @@ def _report_end(watch: Watch, end: Ending, out: Outgoing) -> None:
     kind: Kind = "notice"
     if end.lost and not told:
         kind = "reminder"
-    out.say(kind, f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())
+    out.say(kind, f"job_{end.outcome}", f"the job {end.words}", evidence=end_evidence(watch))

@@ -195,6 +195,7 @@ def _read(watch: Watch, name: str, text: str, table: Table) -> None:
     watch.sources[name].lines += 1
     line = watch.detection.read(name, text, watch.clock, table)
     watch.tail.add(line, text)
+    watch.cause_finder.read(line.text, line.body, line.matches)
     if watch.baseline:
         watch.detection.novelty.read(line, watch.baseline.shapes)
     else:
@@ -215,6 +216,7 @@ def _heard(watch: Watch) -> None:
 def _gap(watch: Watch, event: Gap) -> None:
     watch.gaps += 1
     watch.progress.note_skipped()
+    watch.cause_finder.skip()
     watch.skipped_bytes += event.bytes
     if event.source:
         _, source = _source(watch, event.source)

@@ -2,6 +2,7 @@
 
 from runtend.detect.jobs.forecast import forecast
 from runtend.detect.jobs.state import Watch
+from runtend.detect.jobs.telling.cause import cause_text
 from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of, spoiler
 from runtend.protocol.checks import LOST_AFTER_S, Verdict, longer_interval
@@ -26,6 +27,7 @@ class Card(Model):
     ended_at: Timestamp | None = None  # By the link's clock, as the start is.
     last_output_at: Timestamp | None = None
     trouble_since: Timestamp | None = None
+    cause: str | None = None
     source: str = ""  # The first, which names a watch that has neither purpose nor command.
     lost: bool = False  # Whether contact with its link is lost.
     unnoticed: bool = False  # It ended badly, and nobody is known to have seen that.
@@ -76,6 +78,7 @@ def card(watch: Watch) -> Card:
         "outcome": end.outcome,
         "exit_code": watch.ended.exit_code,
         "ended_at": watch.ended.at,
+        "cause": cause_text(watch),
         "unnoticed": end.outcome in BAD_ENDS and hidden,
     }
     return summary.model_copy(update=ending_fields)

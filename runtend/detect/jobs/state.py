@@ -23,6 +23,7 @@ from runtend.protocol.samples import RESENT_S, Sample
 from runtend.protocol.status import ClosedBy
 from runtend.text.commands import is_service
 from runtend.text.normalising.shapes import shape_of
+from runtend.text.output.cause import CauseFinder
 from runtend.text.output.stand_ins import for_a_reader
 
 CALM_S = 3  # For this long after a calm watch was digested, a heartbeat is only a sign of life.
@@ -70,6 +71,7 @@ class Watch:
     gaps: int = 0
     skipped_bytes: int = 0
     tail: Tail = field(default_factory=Tail)
+    cause_finder: CauseFinder = field(default_factory=CauseFinder)  # No cache, since its lines are long gone.
     sample: Sample | None = None  # The latest.
     sampled: Seconds = 0
     scheduled: Scheduled | None = None  # The latest, and when it came.

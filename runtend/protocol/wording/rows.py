@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from runtend.protocol.attention import Listed, Standing, Urgency, is_yet_to_print, standing_of
 from runtend.protocol.events import Seconds, Timestamp
 from runtend.protocol.session_card import SessionCard
-from runtend.protocol.status import NO_OUTPUT_YET, Health, Outcome, SessionSummary, TeamWatch, WatchSummary
+from runtend.protocol.status import (
+    NO_OUTPUT_YET,
+    ONLY_THE_END,
+    Health,
+    Outcome,
+    SessionSummary,
+    TeamWatch,
+    WatchSummary,
+)
 from runtend.protocol.wording.phrases import FALSE_CLAIM, job_name, muted, session_name, session_state
 from runtend.text.display import brief, clip, counted
 
@@ -154,6 +162,9 @@ def _job_doing(watch: WatchSummary) -> str:
     last_line = _BAR.sub(" ", watch.last_line)
     if watch.health == "ended":
         ending = _STATE_AGAIN.sub("", watch.health_detail)
+        headline = (watch.cause or "").partition("\n")[0]
+        if headline and not headline.startswith(ONLY_THE_END) and headline not in ending:
+            return f"{ending}; {headline}"
         if watch.outcome == "failed" and last_line:
             return f"{ending}; {last_line}"
         return ending

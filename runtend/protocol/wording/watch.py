@@ -23,6 +23,8 @@ SHOWN_LINES = 8
 
 def describe_watch(watch: WatchStatus, now: Timestamp) -> str:
     lines = fact_lines(_identity(watch) | _condition(watch, now))
+    if watch.cause:
+        lines += section("Why it failed", [UNTRUSTED, *quote(watch.cause.split("\n"), 300)])
     lines += section("Sources", [_source(source) for source in watch.sources])
     lines += section("Beside earlier runs", describe_comparison(watch.baseline))
     if watch.sample:

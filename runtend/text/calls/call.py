@@ -29,8 +29,10 @@ class Call:
     needs_shell: bool = False  # It would mean nothing to a pager, a debugger or a prompt.
     probes: bool = False  # It exits with 1 to say no.
     only_prints: bool = False  # It prints files, so a prompt in its output is a file's text.
+    checks: bool = False  # It tests, lints or builds.
     tests: bool = False
     only_tests: bool = False  # It runs nothing else, so a failure is that of the tests.
+    filtered_tests: bool = False  # It runs nothing else, but for filters and other commands that only look.
     backgrounds: bool = False  # Its success is only that of a start.
     edits_in_place: bool = False  # It edits only the working tree, and succeeds even if nothing matched.
 

@@ -7,6 +7,7 @@ from runtend.text.calls import arguments
 from runtend.text.calls.call import Call
 from runtend.text.calls.passages import Passage, read_by_commands
 from runtend.text.commands import effects
+from runtend.text.commands.checks import is_check
 from runtend.text.commands.effects import changes_files, does, undone_path
 from runtend.text.commands.powershell import powershell_commands, starts_with_a_cmdlet
 from runtend.text.commands.runners import is_test_command
@@ -44,8 +45,10 @@ def read_command(tool: str, line: str, given: dict[str, str]) -> Call:
         needs_shell=any(does(part, effects.NEEDS_A_SHELL) for part in parts),
         probes=_probes(parts, programs),
         only_prints=all(does(part, effects.ONLY_PRINTS) and part.arguments for part in parts),
+        checks=any(map(is_check, programs)),
         tests=any(map(is_test_command, programs)),
         only_tests=all(is_test_command(part) or part.program == "cd" for part in parts),
+        filtered_tests=bool(programs) and all(map(is_test_command, programs)),
         backgrounds="true" in given.get("run_in_background", "").lower(),
         edits_in_place=_edits_in_place(line, changes),
         path=undone,

@@ -153,6 +153,27 @@ def test_a_run_that_ends_in_errors_has_failed(agent, summary):
     assert agent.steered() == ["false_claim"]
 
 
+GRADLE_TESTS = "> There were failing tests. See the report at: file:///app/index.html\n\nBUILD FAILED in 9s"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "status", "steered"),
+    [
+        ("./gradlew build | tail -3", GRADLE_TESTS, 0, ["false_claim"]),
+        ("./gradlew test | tail -1", "BUILD FAILED in 9s", 0, ["false_claim"]),
+        ("make check | tail -2", RED, 0, ["false_claim"]),
+        ("./gradlew test | tail -1", "BUILD SUCCESSFUL in 9s", 0, []),
+        ("npm run build", "npm error code 2", 2, []),
+        ("npm test && npm run build", "Tests: 4 passed, 4 total\nnpm error code 2", 2, []),
+        ("cat yesterday.log", GRADLE_TESTS, 0, []),
+    ],
+)
+def test_a_build_belies_a_claim_only_if_its_tests_failed(agent, command, output, status, steered):
+    agent.bash(command, output, status)
+    reply(agent, "All tests pass.")
+    assert agent.steered() == steered
+
+
 def test_all_checks_may_be_those_of_a_linter_that_has_just_passed(agent):
     agent.bash("pytest", RED, 1)
     agent.bash("ruff check .", "All checks passed!")

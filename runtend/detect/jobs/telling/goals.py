@@ -3,6 +3,7 @@
 from runtend.detect.jobs import kinds
 from runtend.detect.jobs.obstacles import Obstacle, crashed_server, out_of_sight
 from runtend.detect.jobs.state import Incident, Watch
+from runtend.detect.jobs.telling.cause import end_evidence
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
 from runtend.protocol.events import Ended, Goal, Reached
@@ -70,7 +71,7 @@ def _tell_end(watch: Watch, out: Outgoing) -> str | None:
     for message in out.send:
         if message.session == watch.spec.session and not message.cause.startswith("source_"):
             return message.id
-    return out.say("reminder", f"job_{end.outcome}", f"the job {end.words}", evidence=watch.last_lines())
+    return out.say("reminder", f"job_{end.outcome}", f"the job {end.words}", evidence=end_evidence(watch))
 
 
 def _tell_obstacle(watch: Watch, goal: Goal, out: Outgoing) -> str | None:

@@ -19,7 +19,7 @@ from runtend.text.normalising.words import clue
 from runtend.text.output.results import read_result
 from runtend.text.output.screens import read_screen
 from runtend.text.output.tool_notes import finds_nothing, has_text, says_no, turns_down, was_cut
-from runtend.text.output.verdicts import verdict_of
+from runtend.text.output.verdicts import verdict_of, verdict_on_tests
 
 TOGETHER_S = 1  # No model answers this fast, so results this close were asked for at once.
 NO_EXIT_YET = -1  # Some hosts give this exit code to a command that is still running.
@@ -176,12 +176,14 @@ class _StepReading:
             return False
         verdict = None
         if self.call.runs or self.call.waits:
-            verdict = verdict_of(self.event.output)
+            verdict = verdict_on_tests(self.event.output)
+        if verdict is None and self.call.filtered_tests:
+            verdict = verdict_of(self.event.output)  # The build did nothing else, so its verdict is theirs.
 
         if self.call.tests and verdict is None:
             # A run that does not say may have passed.
             return not (self.failed and self.call.only_tests)
-        if verdict is False and not (self.call.tests or self.failed):
+        if verdict is False and not (self.call.tests or self.call.checks or self.failed):
             return None  # Some other command has only printed such words.
         return verdict
 

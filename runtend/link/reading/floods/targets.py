@@ -1,4 +1,4 @@
-"""What a flood is searched for: failures, metrics that are not finite, the success pattern and an awaited line."""
+"""What a flood is searched for: failures and their causes, metrics that are not finite, the success pattern and an awaited line."""
 
 import math
 import re
@@ -14,6 +14,7 @@ from runtend.detect.jobs.observations.names import Role
 from runtend.link.reading.lines import clean
 from runtend.protocol.events import Timestamp
 from runtend.text.patterns import LinePattern
+from runtend.text.output.cause import clues
 from runtend.text.signatures import GRAVE, Table
 
 # Each target has these allowances in each period, so that a flood of one error cannot slow the search for the others.
@@ -33,6 +34,9 @@ _NON_FINITE = (
     r"(?i)\binf(inity)?\b",
 )
 _MUST_BE_FINITE = (Role.LOSS, Role.ERROR, Role.GRADIENT)
+# The rules need none of these lines, but the job's cause does if it fails.
+_OF_A_CAUSE = (clues.Role.FAILED_TEST, clues.Role.ASSERTION, clues.Role.DIAGNOSTIC, clues.Role.RUN_FAILED)
+_COMPLAINT = r"\b(?:ERROR|FATAL|CRITICAL)\b|\b(?:[Ee]rror|[Ff]atal): "
 
 Test = Callable[[Line, str], bool]  # It is given a line as parsed, and its text.
 
@@ -75,6 +79,8 @@ class Targets:
         self._renewed_at = now
         failures = self._table().patterns(GRAVE)
         self._targets = [SearchTarget(_loosened(pattern), _is_failure(name)) for name, pattern in failures]
+        self._targets += [SearchTarget(_loosened(clues.patterns_of(role)), _has_role(role)) for role in _OF_A_CAUSE]
+        self._targets.append(SearchTarget(_COMPLAINT, _is_complaint, passages=1))
         self._targets += [SearchTarget(pattern, self._is_non_finite) for pattern in _NON_FINITE]
         if self._success:
             self._targets.append(self._success)
@@ -119,6 +125,14 @@ class Targets:
 
 def _is_failure(name: str) -> Test:
     return lambda line, _: any(match and match.name == name for match in (line.matches.failure, line.cause))
+
+
+def _has_role(role: clues.Role) -> Test:
+    return lambda line, _: role in clues.clues_in(line.body)
+
+
+def _is_complaint(line: Line, _: str) -> bool:
+    return bool(line.matches.failure)
 
 
 def _is_success(success: re.Pattern[str]) -> Test:

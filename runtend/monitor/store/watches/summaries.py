@@ -40,6 +40,7 @@ def watch_summary(record: WatchRecord, default_mode: Mode, now: Timestamp) -> Wa
         mutes=record.mutes,
         foreground=spec.foreground,
         got_away=spec.got_away,
+        cause=card.cause,
         last_line=card.last_line,
         progress=card.progress,
         expected_end_at=expected_end_at,

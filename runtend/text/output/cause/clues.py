@@ -1,6 +1,5 @@
 """The lines that explain a failure. The signatures know the lines that announce one, and these add what they lack."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,6 +10,8 @@ from runtend.text.output.verdicts import COMPILER_FAILED, SUMMARIES
 
 
 class Role(Enum):
+    PACKAGE = auto()  # A package's name stands before its script's own words, which are the pattern's first group.
+
     RUN_BEGINS = auto()
     RUN_AGAIN = auto()
     RUN_FAILED = auto()
@@ -41,9 +42,9 @@ class Clue:
     pattern: str
     runner: str = ""  # Whose summary it is.
 
-    def name_in(self, body: str) -> str:
+    def group_in(self, body: str) -> str:
         found = _compiled(self.pattern).search(body.encode(errors="replace"))
-        return str(found[1].decode(errors="replace").strip())
+        return str(found[1].decode(errors="replace"))
 
 
 Clues = Mapping[Role, Clue]
@@ -63,6 +64,7 @@ _REPORTS = [
 _NUMBERED_REPORT = r"^ {0,2}\d+\) (\S.*)$"  # Mocha, RSpec, PHPUnit
 
 _PATTERNS = {
+    Role.PACKAGE: [r"^[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*:(?: |$)(.*)"],  # Turborepo, pnpm
     Role.RUN_BEGINS: [r"=+ test session starts =+$"],  # pytest
     Role.RUN_AGAIN: [r"^run-last-failure: rerun "],  # pytest
     Role.COMPILER_FAILED: [COMPILER_FAILED],
@@ -138,10 +140,6 @@ _PATTERNS = {
     Role.TIDYING: [r"^(rm|rmdir|kill|pkill|umount): |(?i:\b(clean(ing)?[ -]?up|tear[ -]?down)\b)"],
 }
 
-# Turborepo writes `web:test: ` before each line of a package's script, and pnpm `web test: `.
-_PACKAGE = r"(?:[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*: )?"
-_LINE_START = re.compile(r"(?<![\[\\])\^")
-
 
 def _all_clues() -> list[Clue]:
     clues = [Clue(Role.RUN_FAILED, each.failed, runner) for runner, each in SUMMARIES.items() if each.failed]
@@ -174,10 +172,6 @@ def _by_role(hits: tuple[int, ...]) -> Clues:
     return {_CLUES[index].role: _CLUES[index] for index in sorted(hits, reverse=True)}
 
 
-def _in_any_package(pattern: str) -> bytes:
-    return _LINE_START.sub(lambda _: f"^{_PACKAGE}", pattern).encode()
-
-
 @cache
 def _automaton() -> Any:
     import re2  # The import is slow, and most commands never look for a cause.
@@ -186,7 +180,7 @@ def _automaton() -> Any:
     options.max_mem = 32 << 20
     patterns = re2.Set.SearchSet(options)
     for clue in _CLUES:
-        patterns.Add(_in_any_package(clue.pattern))
+        patterns.Add(clue.pattern.encode())
     patterns.Compile()
     return patterns
 
@@ -195,4 +189,4 @@ def _automaton() -> Any:
 def _compiled(pattern: str) -> Any:
     import re2
 
-    return re2.compile(_in_any_package(pattern))
+    return re2.compile(pattern.encode())

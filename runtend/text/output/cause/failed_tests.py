@@ -20,7 +20,7 @@ class FailedTests:
     def read(self, body: str, clues: Clues) -> bool:
         """Return whether the line names a test that failed."""
         if self.name_goes_on and Role.REST_OF_NAME in clues:
-            self.names[-1] = clip(f"{self.names[-1]} {clues[Role.REST_OF_NAME].name_in(body)}", NAME_CHARS)
+            self.names[-1] = clip(f"{self.names[-1]} {clues[Role.REST_OF_NAME].group_in(body).strip()}", NAME_CHARS)
             self.name_goes_on = not body.endswith(":")
             return True
         self.name_goes_on = False
@@ -33,7 +33,7 @@ class FailedTests:
         if not clue or Role.ADVICE in clues:
             return False
 
-        name = clip(clue.name_in(body), NAME_CHARS)
+        name = clip(clue.group_in(body).strip(), NAME_CHARS)
         if not is_numbered(clue):
             self._add(name)
         elif len(self.names) < KEPT_NAMES:

@@ -67,6 +67,12 @@ class CauseFinder:
         """Whether the tests and builds passed by their own summaries, or None if there is none."""
         return self.runs.passed
 
+    @property
+    def shows_a_failure(self) -> bool:
+        """Whether the output alone shows that the job failed: a run has, or its last words are a fatal error."""
+        recent = self.sightings.recent()
+        return self.passed is False or bool(recent and recent.rank >= Rank.FATAL and not recent.handled)
+
     def add(self, line: str) -> None:
         """Take the next line, without its line end."""
         text = clip(line, READ_CHARS)
@@ -80,8 +86,15 @@ class CauseFinder:
         """Take the next line, already parsed: as it may be quoted, without its timestamps, and its signatures."""
         if not body or body.isspace():
             return
-        self.lines += 1
         clues = clues_in(body)
+        if clues and Role.PACKAGE in clues:
+            body = clues[Role.PACKAGE].group_in(body)
+            if not body:
+                return
+            clues = clues_in(body)
+            matches = built_in_table().match(body, body)
+
+        self.lines += 1
         is_awaited = self.traceback or self.introduction_at == self.lines - 1
         if clues or is_awaited or matches is not NOTHING:
             self._weigh(text, body, matches, clues)
@@ -242,7 +255,7 @@ class CauseFinder:
         self.sightings.end_details()
         if Role.TEST_LOG in clues:
             self.sightings.add(Sighting(Rank.TEST, text, details_left=0))
-        self.sightings.settle()  # What a test printed before it failed is not excused when the next one passes.
+        self.sightings.note_failed_test()
 
         listed = clues.get(Role.LISTED_TEST)
         is_in_numbered_list = self.tests.in_list and listed and is_numbered(listed)

@@ -15,7 +15,10 @@ WENT_ON_LINES = 200  # After this many, the job may have got over an error.
 _SAYS_SOMETHING = re.compile(r"[^\W_]")
 _OTHERS_FRAME = re.compile(r"\s*(?:at|❯) .*(?:node_modules|node:|<anonymous>\)|org\.junit|java\.base/|\.reflect\.)")
 _NEXT_SECTION = re.compile(
-    r"[-=_⎯─]{4}|\s*(?:stack backtrace:|stack: \||\* Try:|note: run with|Finished in |\d+ tests completed|For more information)"
+    r"[-=_⎯─]{4}"  # a ruler
+    r"|stack backtrace:|note: run with|For more information"  # Rust
+    r"|\* Try:|\d+ tests completed|\d+ errors?$"  # Gradle, javac
+    r"|Finished in | +stack: \|"  # RSpec, TAP
 )
 
 
@@ -41,7 +44,7 @@ class Sighting:
     at: int = 0  # How many ordinary lines had come by the last error that belongs with it.
     details_left: int = LONGEST_DETAILS
     runs_on: bool = False  # Its next lines belong to it, whether or not they are indented.
-    blamed: bool = False  # A runner or a launcher has given up just after it.
+    blamed: bool = False  # A test has failed just after it, or a runner has given up.
     handled: bool = False
 
     @property
@@ -155,10 +158,19 @@ class Sightings:
     def blame(self) -> None:
         """Something has given up, so the error just before was no handled one."""
         latest = self.latest
+        if latest and latest.handled and self.earlier and self.earlier.blamed:
+            return
         if latest and self.recent(within=latest.blamed_within):
             latest.rank = max(latest.rank, Rank.FATAL)
             latest.blamed = True
             latest.handled = False
+
+    def note_failed_test(self) -> None:
+        """What a test printed before it failed is not excused when the next one passes."""
+        recent = self.recent(within=RECOVERS_WITHIN)
+        if recent and not recent.handled:
+            recent.blamed = True
+        self.settle()
 
     def excuse(self, within: int = RECOVERS_WITHIN) -> None:
         recent = self.recent(within)

@@ -12,7 +12,7 @@ NAME_CHARS = 120
 
 @dataclass(frozen=True)
 class Cause:
-    """All of its text is the job's, and so is untrusted."""
+    """Its text comes from the job, and so is untrusted."""
 
     error: str = ""  # It is empty if the output names none.
     before: list[str] = field(default_factory=list)  # With no error, these are the last lines.
@@ -21,6 +21,7 @@ class Cause:
     verdict: str = ""  # The runner's own.
     root: str = ""  # The error that led to this one.
     other: str = ""  # Another that may matter as much. With no error, it is one that seems to have been handled.
+    trouble: str = ""  # What else was wrong with the job, by the rules.
 
     @property
     def headline(self) -> str:
@@ -40,6 +41,8 @@ class Cause:
         lines = []
         if self.root and self.root != self.error:
             lines.append(f"Caused by: {self.root.strip()}")
+        if self.trouble:
+            lines.append(f"Also: {self.trouble}")
         if self.other and self.error:
             lines.append(f"Another error: {self.other.strip()}")
         elif self.other:
