@@ -24,7 +24,7 @@ FAILED_KINDS = ("fatal_error", "oom", "disk_full")  # In the other kinds, the jo
 COMPARED_CHARS = 40  # Of a line's start or of its end, since a long line loses its middle.
 
 _LAUNCHER = re.compile(r"^\[\w+\]: ?")
-_FRAME_OR_SOURCE = re.compile(r"\s|> File|$")
+_EXCEPTION = re.compile(r"[\w.]+: |[\w.]*(?:Error|Exception|Interrupt)$")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def onset_error(log: bytes, onset: int) -> str:
         return ""
     if "Traceback (most recent call last)" not in lines[0]:
         return lines[0]
-    return next((line for line in lines if "Traceback" not in line and not _FRAME_OR_SOURCE.match(line)), lines[0])
+    return next((line for line in lines if _EXCEPTION.match(line)), lines[0])
 
 
 def holds(cause: str, line: str) -> bool:

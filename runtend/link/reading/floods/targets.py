@@ -13,8 +13,8 @@ from runtend.detect.jobs.observations.line import Line, LineParser
 from runtend.detect.jobs.observations.names import Role
 from runtend.link.reading.lines import clean
 from runtend.protocol.events import Timestamp
-from runtend.text.patterns import LinePattern
 from runtend.text.output.cause import clues
+from runtend.text.patterns import LinePattern
 from runtend.text.signatures import GRAVE, Table
 
 # Each target has these allowances in each period, so that a flood of one error cannot slow the search for the others.

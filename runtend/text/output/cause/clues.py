@@ -78,6 +78,8 @@ _PATTERNS = {
         r"^\s*--- FAIL: (\S+)",  # Go
         r"^test (\S+) \.\.\. FAILED$",  # Cargo
         r"^---- (\S+) stdout ----$",  # Cargo
+        r"^FAIL: ([\w./-]+)$",  # Automake
+        r"\bTEST-UNEXPECTED-\w+ \| (\S+) \|",  # Mozilla's harnesses
         r"^\[  FAILED  \] (\w+[./][^\s,]+)",  # GoogleTest
         r"^\s+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout|Subprocess aborted)\)",  # CTest
     ],
@@ -98,12 +100,14 @@ _PATTERNS = {
         r"^\s+\S+_test\.go:\d+:( |$)",  # Go
         r"^ +error: ['\"]",  # Node.js, in TAP
         r"^(FAILED|ERROR) \S+\.py\S*.* - \S",  # pytest, with no tracebacks
+        r"\bTEST-UNEXPECTED-",  # Mozilla's harnesses
     ],
     Role.DIAGNOSTIC: [
         COMPILER_FAILED,
         r"^\s*\S+\.\w+:\d+(:\d+)?:? (- )?(fatal )?error\b",  # GCC, javac, mypy, Pyright
         r"\berror [A-Z]{1,3}\d{4}: ",  # MSBuild
         r"^\[ERROR\] (\S+:\[\d+,\d+\]|Failed to execute goal) ",  # Maven
+        r"^\S*meson\.build:\d+:\d+: ERROR: |^CMake Error\b|^configure: error: ",  # Meson, CMake, Autoconf
         r"^e: \S+\.kts?:",  # Kotlin
         r"^\s+\d+:\d+\s+error\s",  # ESLint
         r"^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8

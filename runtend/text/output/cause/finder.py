@@ -15,7 +15,7 @@ from runtend.text.output.errors import introduces_a_handled_error
 from runtend.text.output.stand_ins import IN_WORDS, has_stand_in
 from runtend.text.signatures import NOTHING, Matches, Weight, built_in_table
 
-RECENT_LINES = 5
+RECENT_LINES = 6
 BEFORE_LINES = 2
 READ_CHARS = 2000
 REPORT_LINES = 400  # A failed test's error comes within this many lines of its name.
@@ -120,7 +120,8 @@ class CauseFinder:
         verdict = self.runs.verdict or self.trailer
         best = self.sightings.best()
         if best and self._explains(best, gave_up):
-            return Cause(best.error, best.before, best.after, tests, verdict, best.root, self.sightings.rival())
+            rival = self.sightings.rival()
+            return Cause(best.error, best.lines_before, best.after, tests, verdict, best.root, rival)
 
         last_lines = [line for line in self.before_giving_up or self.recent if line != verdict]
         other = ""
@@ -201,6 +202,8 @@ class CauseFinder:
 
     def _lines_before(self, rank: Rank) -> list[str]:
         lines = self.recent[-BEFORE_LINES:]
+        if self.introduction_at == self.lines - 1:
+            lines = self.recent  # Its announcement may have begun further up.
         if rank is Rank.TEST and self.test_named_at:
             since_name = self.lines - self.test_named_at - 1
             lines = lines[max(len(lines) - since_name, 0) :]
@@ -242,8 +245,6 @@ class CauseFinder:
         else:
             self.root_exception = text
             sighting.handled = introduces_a_handled_error(heading)
-            if traceback.logged:
-                sighting.before.insert(0, traceback.heading)
             self.sightings.replace(traceback.heading, sighting)
         self.last_exception = text
 

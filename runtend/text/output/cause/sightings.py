@@ -41,6 +41,7 @@ class Sighting:
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
     root: str = ""  # The error that led to it.
+    opening: str = ""  # A slighter error with which the same failure may have begun.
     at: int = 0  # How many ordinary lines had come by the last error that belongs with it.
     details_left: int = LONGEST_DETAILS
     runs_on: bool = False  # Its next lines belong to it, whether or not they are indented.
@@ -55,6 +56,12 @@ class Sighting:
         if self.handled or self.rank is Rank.MENTION:
             return RECOVERS_WITHIN
         return SAME_FAILURE_LINES
+
+    @property
+    def lines_before(self) -> list[str]:
+        if self.opening in ("", self.error, self.root, *self.before):
+            return self.before
+        return [self.opening, *self.before]
 
     def take_detail(self, text: str, body: str) -> bool:
         """Return whether the line is a detail of this error, and keep it if it adds something."""
@@ -103,12 +110,15 @@ class Sightings:
         return self.earlier
 
     def rival(self) -> str:
-        """Return another fatal error than the best, if there was one."""
+        """Return an error that may matter as much as the best: another fatal one, or the last words long after."""
         best = self.best()
         if not best or best.rank is not Rank.FATAL:
             return ""
         for other in (self.latest, self.earlier):
-            if other and other.rank is Rank.FATAL and not other.handled and other.error != best.error:
+            if not other or other.handled or other.error == best.error:
+                continue
+            is_last_word = other is self.recent(within=RECOVERS_WITHIN) and other.rank > Rank.MENTION
+            if other.rank is Rank.FATAL or (is_last_word and other.at - best.at > WENT_ON_LINES):
                 return other.error
         return self.other_crash
 
@@ -122,6 +132,8 @@ class Sightings:
         new.at = self.ordinary_lines
         recent = self.recent()
         if not recent or recent.handled or new.handled or new.rank > recent.rank:
+            if recent and not recent.handled and Rank.MENTION < recent.rank < new.rank < Rank.TEST:
+                new.opening = new.opening or recent.opening or recent.error
             self.settle()
             self.latest = new
             return
@@ -137,6 +149,7 @@ class Sightings:
         if old and old.error == error and not old.blamed:
             new.rank = max(new.rank, old.rank)
             new.handled = new.handled or (old.handled and new.rank < Rank.FATAL)
+            new.opening = old.opening or old.error
             self.latest = None
         self.add(new)
 
@@ -164,6 +177,10 @@ class Sightings:
             latest.rank = max(latest.rank, Rank.FATAL)
             latest.blamed = True
             latest.handled = False
+            return
+        best = self.best()
+        if best and best.rank < Rank.FATAL and not best.blamed and self.ordinary_lines - best.at > WENT_ON_LINES:
+            best.handled = True  # The lines just before this one say more.
 
     def note_failed_test(self) -> None:
         """What a test printed before it failed is not excused when the next one passes."""
