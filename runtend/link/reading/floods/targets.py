@@ -1,4 +1,4 @@
-"""What a flood is searched for: failures and their causes, metrics that are not finite, the success pattern and an awaited line."""
+"""What a flood is searched for: failures, their causes, metrics that are not finite, and lines that are awaited."""
 
 import math
 import re
