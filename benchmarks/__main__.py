@@ -24,6 +24,7 @@ OTHER_PARTS = {
     "judges": "benchmarks.load.judges",
     "scan": "benchmarks.scan",
     "skim": "benchmarks.skim",
+    "keeping": "benchmarks.keeping",
     "sampling": "benchmarks.sampling",
     "search": "benchmarks.search",
     "dashboard": "benchmarks.dashboard",
