@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from runtend.errors import NotFoundError, RuntendError
+from runtend.cli.status.ids import only_id
+from runtend.errors import NotFoundError
 from runtend.protocol.client import MonitorApi
 from runtend.protocol.status import SessionStatus, WatchStatus
 
 LISTED_WATCHES = 500  # All that a monitor keeps.
-SHOWN_IDS = 5
 
 
 def look_up(client: MonitorApi, name: str) -> WatchStatus | SessionStatus | None:
@@ -34,16 +34,3 @@ def whole_id(client: MonitorApi, start: str) -> str | None:
     overview = client.overview(finished=LISTED_WATCHES)
     known = [watch.id for watch in overview.watches] + [session.id for session in overview.sessions]
     return only_id(known, start)
-
-
-def only_id(known: list[str], start: str) -> str | None:
-    ids = sorted(name for name in known if name.startswith(start))
-    if not ids:
-        return None
-    if len(ids) == 1:
-        return ids[0]
-
-    shown = ", ".join(ids[:SHOWN_IDS])
-    if len(ids) > SHOWN_IDS:
-        shown += ", …"
-    raise RuntendError(f"{len(ids)} ids begin with {start!r}: {shown}")

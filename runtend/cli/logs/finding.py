@@ -1,20 +1,17 @@
 """Finds the output that an id means: on this machine, which needs no monitor, or else as far as the monitor has it."""
 
 import os
-import socket
 import time
 from pathlib import Path
 
 from runtend.cli.logs.printer import Printer, Selection, note
-from runtend.cli.lookup import look_up, only_id
-from runtend.errors import RuntendError, UnreachableError
+from runtend.cli.status.ids import only_id
+from runtend.errors import RuntendError
 from runtend.link.kept.about import About
-from runtend.link.kept.elsewhere import MonitorTail, where_the_rest_is
 from runtend.link.kept.output import KeptOutput
 from runtend.link.kept.store import KeptStore
 from runtend.link.privacy import person_may_read
 from runtend.protocol.settings import Settings
-from runtend.protocol.status import SessionStatus, WatchStatus
 from runtend.system.home import Home
 from runtend.system.settings_file import load_settings
 from runtend.system.waiting import wait_until
@@ -36,18 +33,16 @@ def show_logs(name: str, selection: Selection) -> None:
         _show_kept(store, about, settings, selection)
         return
 
-    found = _ask_the_monitor(name)
-    if isinstance(found, SessionStatus):
-        raise RuntendError(f"no output of session {found.id} is kept here; `runtend status {found.id}` lists its jobs")
-    if not found:
+    from runtend.cli.logs.from_monitor import ask_the_monitor, show_last_lines  # What is kept here needs no client.
+
+    watch = ask_the_monitor(name)
+    if not watch:
         wait_until(lambda: store.get(name), LINK_STARTS_WITHIN_S)
     about = store.get(name)
     if about:
         _show_kept(store, about, settings, selection)
-    elif found:
-        printer = Printer(selection)
-        printer.show_so_far([MonitorTail(found)])
-        note(where_the_rest_is(found, socket.gethostname()))
+    elif watch:
+        show_last_lines(watch, selection)
     else:
         raise RuntendError(f"you have no watch called {name!r}; `runtend status` lists them")
 
@@ -63,15 +58,6 @@ def _kept_here(store: KeptStore, name: str) -> About | None:
     latest = of_session[-1]
     note(f"this is that session's latest output, {latest.id}: {brief(latest.command, 200)}")
     return latest
-
-
-def _ask_the_monitor(name: str) -> WatchStatus | SessionStatus | None:
-    from runtend.cli.connect import connect  # Output that is kept here is shown without loading a client.
-
-    try:
-        return look_up(connect(), name)
-    except UnreachableError as error:
-        raise RuntendError(f"no output of {name!r} is kept on this machine, and {error}") from None
 
 
 def _show_kept(store: KeptStore, about: About, settings: Settings, selection: Selection) -> None:

@@ -40,7 +40,7 @@ class Printer:
 
     def finish(self) -> None:
         if self._unsearched:
-            note(f"{self._unsearched.amount} in the middle could not be kept, and so was not searched")
+            note(f"{self._unsearched.amount} could not be kept, and so was not searched")
         if self._problems and not self._has_shown:
             raise RuntendError("; ".join(str(problem) for problem in self._problems.values()))
         for problem in self._problems.values():
@@ -51,6 +51,7 @@ class Printer:
         if is_all:
             items = with_unfinished(part)
         if self._selection.pattern:
+            part.look_for(self._selection.pattern)
             items = self._without_holes(matching(items, self._selection.pattern))
         try:
             if tail is not None:

@@ -38,6 +38,18 @@ class Execution:
         self.dropped += len(excess)
         self.text = text[-KEPT_CHARS:]
 
+    def add_start(self, first_result: str) -> None:
+        if self.unread_from:  # The stream's own start has gone.
+            return
+        start = first_result
+        first_streamed_line = "".join([*self.unread, self.text]).lstrip().partition("\n")[0].strip()
+        if first_streamed_line:
+            start = first_result.partition(first_streamed_line)[0]
+        self.unread.insert(0, start)
+        self.unread_to += len(start)
+        self.dropped += len(start)
+        self.has_start = True
+
     def since(self, cursor: int) -> NewOutput:
         """Return the output from there up to the first hole, or from there on if the hole comes first."""
         first = self.dropped
@@ -134,14 +146,8 @@ class Jobs:
         """Add what a job printed as it started, which is missing from the daemon's stream."""
         with self._lock:
             execution = self._find(job)
-            if not execution or execution.has_start or execution.dropped:
-                return
-            start = first_result
-            first_streamed_line = execution.text.lstrip().partition("\n")[0].strip()
-            if first_streamed_line:
-                start = first_result.partition(first_streamed_line)[0]
-            execution.text = start + execution.text
-            execution.has_start = True
+            if execution and not execution.has_start:
+                execution.add_start(first_result)
 
     def read(self, job: str, cursor: int) -> NewOutput:
         with self._lock:

@@ -4,7 +4,10 @@ import json
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from runtend.hosts.agent_shell import shell_variables
@@ -19,6 +22,8 @@ log = logging.getLogger(__name__)
 
 FROM_RELAY = 0
 READ_BYTES = 1 << 20
+FEW_BYTES = 8192
+GATHER_S = 0.002
 KEPT_CLEARANCES = 200
 
 
@@ -99,4 +104,15 @@ class Relayed:
 def _frames() -> Iterator[tuple[int, bytes]]:
     reader = FrameReader()
     while data := os.read(FROM_RELAY, READ_BYTES):
-        yield from reader.feed(data)
+        yield from _joined(reader.feed(data))
+        if len(data) < FEW_BYTES:  # To wake for each line of a flood would take the processor from the job.
+            time.sleep(GATHER_S)
+
+
+def _joined(frames: list[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+    """Join the pieces of one output that follow each other."""
+    for kind, alike in groupby(frames, key=itemgetter(0)):
+        if kind == NOTE:
+            yield from alike
+        else:
+            yield kind, b"".join(body for _, body in alike)

@@ -110,7 +110,10 @@ class Backlog:
 
     def lose(self, source: int, count: int) -> None:
         with self._lock:
-            self._queues[source].end += count
+            queue = self._queues[source]
+            queue.end += count
+            if count > NEWEST_BYTES:  # The link itself cannot keep up, and its search for faults comes first.
+                queue.room = NEWEST_BYTES
             self._new_chunk(source).follows_a_loss = True
 
     def mark_wrong(self, source: int, count: int, behind: int) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from runtend.link.kept.parts import Block, Hole, KeptText
 from runtend.protocol.status import WatchStatus
 from runtend.text.display import brief, counted, printable
+from runtend.text.patterns import LinePattern
 
 
 class MonitorTail:
@@ -23,11 +24,14 @@ class MonitorTail:
         if text:
             yield block
 
+    def look_for(self, pattern: LinePattern) -> None:
+        """Do nothing, since there are few lines."""
+
     def skip_to(self, line: int) -> None:
-        """Do nothing, since there are few."""
+        """Do nothing, since there are few lines."""
 
     def skip_to_the_last(self, count: int) -> None:
-        """Do nothing, since there are few."""
+        """Do nothing, since there are few lines."""
 
     def unfinished(self) -> list[str]:
         return []

@@ -75,7 +75,7 @@ class Excerpt:
         return rows
 
     def _matches(self, pattern: LinePattern, wanted: Wanted) -> list[str]:
-        found = _numbered(matching(self._read(wanted.start or 1), pattern), wanted.start or 1)
+        found = _numbered(matching(self._searched(pattern, wanted.start or 1), pattern), wanted.start or 1)
         rows = []
         if wanted.tail is None:
             lines = list(islice(found, MAX_LINES + 1))
@@ -144,8 +144,9 @@ class Excerpt:
         part.skip_to_the_last(count)
         return list(_numbered(last_lines(self._noting_holes(part), count), 1))
 
-    def _read(self, start: int) -> Iterator[Block]:
+    def _searched(self, pattern: LinePattern, start: int) -> Iterator[Block]:
         part = self._open_part()
+        part.look_for(pattern)
         part.skip_to(start)
         for block in self._noting_holes(part):
             if time.monotonic() > self._deadline and block.first > start:

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from runtend.link.kept.about import About, Stretch, checksum_before
-from runtend.link.kept.masking import Masker
+from runtend.link.kept.masking import Masker, is_plain
 from runtend.link.kept.parts import Block, Hole, UnreadableError
-from runtend.link.reading.intake import UNIT
 from runtend.link.reading.packed import DamagedError, unpacked
-from runtend.text.secrets import Redactor
+from runtend.text.patterns import LinePattern
+from runtend.text.secrets import MASK, Redactor
 
 READ_BYTES = 256 * 1024
+MARK_BYTES = 4  # The longest byte order mark.
 OPENING_BYTES = 1024
 LONG_BYTES = 8 << 20
+_OF_THE_MASK = ("redact", r"\[", r"\]")
 
 
 class _Place(NamedTuple):
@@ -35,6 +37,8 @@ class FileInPlace:
         self._offset = stretch.start
         self._has_begun = False
         self._is_mid_line = False
+        self._sought: LinePattern | None = None
+        self._passed_over = b""
         self.next_line = 1
 
     def read(self) -> Iterator[Block | Hole]:
@@ -47,6 +51,11 @@ class FileInPlace:
             raise UnreadableError(f"{self.name}: {error}") from None
         except OSError as error:
             raise UnreadableError(f"{self.name} cannot be read: {error.strerror}") from None
+
+    def look_for(self, pattern: LinePattern) -> None:
+        """Masking is slower than searching, so text with no match is not masked, unless the mask is what is sought."""
+        if not any(word in pattern.pattern.lower() for word in _OF_THE_MASK) and not pattern.matches(MASK):
+            self._sought = pattern
 
     def skip_to(self, line: int) -> None:
         self._skip_to([place for place in self._places(until=line) if place.line < line])
@@ -98,14 +107,28 @@ class FileInPlace:
 
         if self._offset and not self._has_begun:
             file.seek(0)
-            self._masker.begin_midway(file.read(UNIT), mid_line=self._is_mid_line)
+            self._masker.begin_midway(file.read(MARK_BYTES), mid_line=self._is_mid_line)
         self._has_begun = True
         file.seek(self._offset)
-        while data := file.read(min(READ_BYTES, max(end - self._offset, 0))):
+        for data in _pieces(file, end):
             self._offset += len(data)
+            if self._cannot_match(data):
+                self._passed_over = data
+                self.next_line += data.count(b"\n")
+                yield Block(self.next_line, b"")  # Whoever searches can look at the time.
+                continue
+            if self._passed_over:  # The lines before a secret may be all that shows it to be one.
+                self._masker = self._new_masker()
+                self._masker.feed(self._passed_over)
+                self._passed_over = b""
             yield from self._numbered(self._masker.feed(data))
         if self.stretch.end is not None:
             yield from self._numbered(self._masker.finish())
+
+    def _cannot_match(self, data: bytes) -> bool:
+        if not self._sought or self._masker.is_mid_line or not data.endswith(b"\n"):
+            return False
+        return is_plain(data) and not any(self._sought.matching_lines(data))
 
     def _end_of(self, file: BinaryIO) -> int:
         size = file.seek(0, os.SEEK_END)
@@ -134,6 +157,12 @@ class FileInPlace:
             block = Block(self.next_line, text)
             self.next_line += text.count(b"\n")
             yield block
+
+
+def _pieces(file: BinaryIO, end: int) -> Iterator[bytes]:
+    """Read on up to `end`, in pieces that end with a line wherever one ends soon enough."""
+    while data := file.read(min(READ_BYTES, max(end - file.tell(), 0))):
+        yield data + file.readline(min(READ_BYTES, end - file.tell()))
 
 
 def _line_ends(data: bytes) -> int:

@@ -23,8 +23,8 @@ log = logging.getLogger(__name__)
 GATHER_S = 0.1  # Lines that come close together are written together.
 IDLE_S = 5
 # Masking takes the processor from the job. So it gets this long at once, and after that this share of one core.
-BURST_S = 1.5
-SHARE_OF_A_CORE = 0.04
+BURST_S = 1
+SHARE_OF_A_CORE = 0.03
 CLOSE_WITHIN_S = 0.9  # What is still waiting by then gives way to the output's end.
 GIVE_UP_AFTER_S = 3
 MAX_FILES = 64

@@ -123,7 +123,7 @@ class Masker:
         if not text:
             return b""
         data = text.encode(errors="replace")
-        if _is_plain(data) and self._lines.leaves_alone(text, data):  # Nearly all of a flood takes this way.
+        if is_plain(data) and self._lines.leaves_alone(text, data):  # Nearly all of a flood takes this way.
             self._was_binary = False
             return data
 
@@ -156,7 +156,7 @@ class Masker:
         return kept
 
 
-def _is_plain(data: bytes) -> bool:
+def is_plain(data: bytes) -> bool:
     """Return whether cleaning would change nothing."""
     return not data.translate(None, _PLAIN) and not _ENDS_IN_A_BLANK.search(data)
 

@@ -10,6 +10,7 @@ from runtend.errors import RuntendError
 from runtend.link.kept.about import UNFINISHED_FILE
 from runtend.link.kept.segments import SegmentReader, segments_in
 from runtend.text.display import counted, size
+from runtend.text.patterns import LinePattern
 
 
 class UnreadableError(RuntendError):
@@ -54,6 +55,9 @@ class Part(Protocol):
 
     def read(self) -> Iterator[Block | Hole]: ...
 
+    def look_for(self, pattern: LinePattern) -> None:
+        """Let `read` leave out lines that do not match, where that saves time."""
+
     def skip_to(self, line: int) -> None:
         """Before the first `read`, pass over what surely comes before that line."""
 
@@ -84,6 +88,9 @@ class KeptText:
             self.next_line = segment.first_line
             self._reader = SegmentReader(segment)
             yield from self._read_on(self._reader)
+
+    def look_for(self, pattern: LinePattern) -> None:
+        """Do nothing, since the text is masked already."""
 
     def skip_to(self, line: int) -> None:
         starts = [segment.first_line for segment in segments_in(self._folder)]

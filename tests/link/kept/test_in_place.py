@@ -5,9 +5,10 @@ import time
 import pytest
 
 from runtend.link.kept import in_place
-from runtend.link.kept.output import last_lines
+from runtend.link.kept.output import last_lines, matching
 from runtend.link.kept.parts import Block, UnreadableError
 from runtend.protocol.events import Ended
+from runtend.text.patterns import LinePattern
 
 
 def watched(keeping, log, written, before=b""):
@@ -70,3 +71,20 @@ def test_a_long_logs_end_is_read_with_its_true_numbers_and_without_reading_it_al
     blocks = list(file.read())
     assert blocks[0].first > 4000
     assert last_lines(blocks, 2) == [Block(4999, b"line 4999\nline 5000\n")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("^line 4000$", [Block(4000, b"line 4000\n")]),
+        ("hunter", []),
+        ("redacted", [Block(5102, b"  [redacted]\n")]),
+    ],
+)
+def test_a_search_finds_only_what_masking_leaves(keeping, log, monkeypatch, pattern, found):
+    monkeypatch.setattr(in_place, "READ_BYTES", 10)  # So the secret's name is in a piece that is passed over.
+    lines = [f"line {number}" for number in range(1, 5101)]
+    watched(keeping, log, "\n".join([*lines, "password: |", "  hunter two", "done\n"]).encode())
+    _, file = keeping.output().parts()
+    file.look_for(LinePattern(pattern))
+    assert list(matching(file.read(), LinePattern(pattern))) == found
