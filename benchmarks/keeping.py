@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from benchmarks.guard import guarded
 from runtend.link.kept.masking import Masker
@@ -46,13 +46,13 @@ class Run(NamedTuple):
     seconds: float  # Of the whole command, with what it writes after the job's end.
 
 
-def run(machine: Machine, job: str, *, keeps: bool) -> Run:
+def run(machine: Machine, job: str, *, keeps: bool, to: BinaryIO | int = subprocess.DEVNULL) -> Run:
     began = time.monotonic()
     done = machine.call(
         *["run", "--", sys.executable, "-c", job],
         env={"RUNTEND_KEEP__ENABLED": str(keeps)},
         capture_output=False,
-        stdout=subprocess.DEVNULL,
+        stdout=to,
         stderr=subprocess.PIPE,
         timeout=600,
     )
@@ -100,14 +100,11 @@ def keep_it_all(store: KeptStore, watch: str) -> None:
     share.close()
 
 
-def measure_search(machine: Machine, store: KeptStore, name: str, watch: str) -> None:
+def measure_search(machine: Machine, name: str, watch: str, size: int) -> None:
     began = time.monotonic()
     machine.call("logs", watch, "--grep", PATTERN, check=True)
     seconds = time.monotonic() - began
-    megabytes = text_bytes(store, watch) / 1e6
-    print(
-        f"`logs --grep` on {name}: {megabytes:.0f} MB in {seconds:.2f} s with its start, {megabytes / seconds:.0f} MB/s"
-    )
+    print(f"`logs --grep` on {name}: {size / 1e6:.0f} MB in {seconds:.2f} s, or {size / 1e6 / seconds:.0f} MB/s")
 
 
 def main() -> None:
@@ -116,9 +113,14 @@ def main() -> None:
         store = KeptStore(Home(machine.home))
         measure_flood(machine, store, "A job that only writes 1 GB", WRITES)
         watch = measure_flood(machine, store, "A Python job that prints 1 GB", PRINTS)
-        measure_search(machine, store, "what was kept of that", watch)
+        measure_search(machine, "what was kept of that", watch, text_bytes(store, watch))
         keep_it_all(store, watch)
-        measure_search(machine, store, "a gigabyte that was kept whole", watch)
+        measure_search(machine, "a gigabyte that was kept whole", watch, text_bytes(store, watch))
+
+        log = machine.folder / "out.log"
+        with log.open("wb") as file:
+            watch = run(machine, WRITES, keeps=True, to=file).watch
+        measure_search(machine, "a log file, in place", watch, log.stat().st_size)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def stop(
 
 
 def _stop(name: str, home: "Home") -> "Stopped":
-    from runtend.cli.lookup import only_id
+    from runtend.cli.status.ids import only_id
     from runtend.hosts.agent_shell import agent_session_id
     from runtend.link.records.jobs import job_records
     from runtend.link.records.leftovers import LeftoverSearch

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runtend.errors import RuntendError
 from runtend.link.kept.output import last_lines, matching, with_unfinished
-from runtend.link.kept.parts import Block, Hole, KeptText, Part, UnreadableError
+from runtend.link.kept.parts import Hole, KeptText, Part, TextBlock, UnreadableError
 from runtend.text.display import printable
 from runtend.text.patterns import LinePattern
 
@@ -47,7 +47,7 @@ class Printer:
             note(str(problem))
 
     def _show(self, part: Part, tail: int | None, is_all: bool) -> None:
-        items: Iterable[Block | Hole] = part.read()
+        items: Iterable[TextBlock | Hole] = part.read()
         if is_all:
             items = with_unfinished(part)
         if self._selection.pattern:
@@ -63,7 +63,7 @@ class Printer:
             self._problems[part.name] = error
         sys.stdout.flush()
 
-    def _without_holes(self, items: Iterable[Block | Hole]) -> Iterable[Block]:
+    def _without_holes(self, items: Iterable[TextBlock | Hole]) -> Iterable[TextBlock]:
         """A search tells of all the holes in one note, at its end."""
         for item in items:
             if isinstance(item, Hole):
@@ -71,7 +71,7 @@ class Printer:
             else:
                 yield item
 
-    def _print(self, part: Part, item: Block | Hole) -> None:
+    def _print(self, part: Part, item: TextBlock | Hole) -> None:
         if part.name != self._shown_from:
             self._shown_from = part.name
             note(f"from {part.name}")

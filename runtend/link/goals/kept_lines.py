@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from runtend.link.kept.output import KeptOutput, matching
-from runtend.link.kept.parts import Block, Part, UnreadableError
+from runtend.link.kept.parts import Part, TextBlock, UnreadableError
 from runtend.link.kept.store import KeptStore
 from runtend.system.home import Home
 from runtend.text.patterns import LinePattern
@@ -64,6 +64,6 @@ class KeptLines:
 
     def _next_match_in(self, part: Part) -> str | None:
         for item in matching(part.read(), self._pattern):
-            if isinstance(item, Block) and not item.lines()[0].startswith(_OUR_OWN):
+            if isinstance(item, TextBlock) and not item.lines()[0].startswith(_OUR_OWN):
                 return item.lines()[0]
         return None

@@ -19,7 +19,7 @@ UNFINISHED_FILE = "unfinished"  # The line that has no end yet, while the job ru
 CHECKED_BYTES = 1024
 
 
-class Stretch(BaseModel):
+class FileSpan(BaseModel):
     """The part of a file that a job wrote. It is read where it lies."""
 
     path: str
@@ -37,7 +37,7 @@ class Stretch(BaseModel):
             raise FileNotFoundError(self.path)
         return file
 
-    def ended(self) -> "Stretch":
+    def ended(self) -> "FileSpan":
         """Return it with its end, since a later job may append to the file or write it anew."""
         with suppress(OSError), self.open() as file:
             end = file.seek(0, os.SEEK_END)
@@ -57,7 +57,7 @@ class About(BaseModel):
     ended_at: Timestamp | None = None
     writer: ProcessId | None = None
     left_whole: bool = False  # Its last link wrote all that it had, and stopped at the end of a line.
-    files: list[Stretch] = []
+    files: list[FileSpan] = []
 
     @property
     def is_live(self) -> bool:

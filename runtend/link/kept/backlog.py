@@ -72,7 +72,7 @@ class _Queue:
         return chunk.offset < START_BYTES or bool(self.wrong and self.wrong[0].start < chunk.end)
 
 
-class Backlog:
+class RawBacklog:
     """Any thread may call any method, and none of them waits for more than a copy in memory."""
 
     def __init__(self) -> None:

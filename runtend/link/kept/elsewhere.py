@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runtend.link.kept.parts import Block, Hole, KeptText
+from runtend.link.kept.parts import Hole, KeptText, TextBlock
 from runtend.protocol.status import WatchStatus
 from runtend.text.display import brief, counted, printable
 from runtend.text.patterns import LinePattern
@@ -17,9 +17,9 @@ class MonitorTail:
         self._lines = watch.tail
         self.next_line = 1
 
-    def read(self) -> Iterator[Block | Hole]:
+    def read(self) -> Iterator[TextBlock | Hole]:
         text = "".join(f"{printable(line)}\n" for line in self._lines[self.next_line - 1 :])
-        block = Block(self.next_line, text.encode())
+        block = TextBlock(self.next_line, text.encode())
         self.next_line = len(self._lines) + 1
         if text:
             yield block

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from runtend.link.kept.about import About, Stretch, checksum_before
+from runtend.link.kept.about import About, FileSpan, checksum_before
 from runtend.link.kept.masking import Masker, is_plain
-from runtend.link.kept.parts import Block, Hole, UnreadableError
+from runtend.link.kept.parts import Hole, TextBlock, UnreadableError
 from runtend.link.reading.packed import DamagedError, unpacked
 from runtend.text.patterns import LinePattern
 from runtend.text.secrets import MASK, Redactor
@@ -21,27 +21,27 @@ LONG_BYTES = 8 << 20
 _OF_THE_MASK = ("redact", r"\[", r"\]")
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     offset: int
     line: int  # The number of the line that this byte belongs to.
 
 
 class FileInPlace:
-    def __init__(self, stretch: Stretch, about: About, redactor: Redactor, may_read: Callable[[Path], bool]) -> None:
-        self.name = redactor.label(stretch.path, 1000)
-        self.stretch = stretch  # Whoever follows the job replaces it when the job has ended.
+    def __init__(self, span: FileSpan, about: About, redactor: Redactor, may_read: Callable[[Path], bool]) -> None:
+        self.name = redactor.label(span.path, 1000)
+        self.span = span  # Whoever follows the job replaces it when the job has ended.
         self._about = about
         self._may_read = may_read
-        self._new_masker = lambda: Masker(redactor, about.encoding)
+        self._redactor = redactor
         self._masker = self._new_masker()
-        self._offset = stretch.start
+        self._offset = span.start
         self._has_begun = False
         self._is_mid_line = False
         self._sought: LinePattern | None = None
         self._passed_over = b""
         self.next_line = 1
 
-    def read(self) -> Iterator[Block | Hole]:
+    def read(self) -> Iterator[TextBlock | Hole]:
         try:
             with self._open() as file:
                 yield from self._read_on(file)
@@ -64,7 +64,7 @@ class FileInPlace:
         places = self._places(until=math.inf)
         self._skip_to([place for place in places if place.line < places[-1].line - count])
 
-    def _places(self, until: float) -> list[_Place]:
+    def _places(self, until: float) -> list[_Position]:
         """Count the lines of a long file without masking them, which is twenty times as fast."""
         places = []
         with suppress(OSError, UnreadableError, DamagedError), self._open() as file:
@@ -72,13 +72,13 @@ class FileInPlace:
             file.seek(0)
             if end - self._offset < LONG_BYTES or unpacked(file) is not file:
                 return []
-            place = _Place(file.seek(self._offset), 1)
+            place = _Position(file.seek(self._offset), 1)
             while place.line <= until and (data := file.read(min(READ_BYTES, end - place.offset))):
-                place = _Place(place.offset + len(data), place.line + _line_ends(data))
+                place = _Position(place.offset + len(data), place.line + _line_ends(data))
                 places.append(place)
         return places
 
-    def _skip_to(self, earlier: list[_Place]) -> None:
+    def _skip_to(self, earlier: list[_Position]) -> None:
         """Go to the last place but one, since the lines before a secret may be all that shows it to be one."""
         if len(earlier) > 1:
             self._offset, cut_line = earlier[-2]
@@ -89,15 +89,15 @@ class FileInPlace:
         return [line for line in [self._masker.unfinished()] if line]
 
     def _open(self) -> BinaryIO:
-        if not self._may_read(Path(self.stretch.path)):
+        if not self._may_read(Path(self.span.path)):
             raise UnreadableError(f"{self.name} is excluded, or outside the folders that may be read")
-        file = self.stretch.open()
-        if self._offset == self.stretch.start:
+        file = self.span.open()
+        if self._offset == self.span.start:
             file.seek(self._offset)
             self._offset += self._about.announcement_bytes(file.read(OPENING_BYTES))
         return file
 
-    def _read_on(self, file: BinaryIO) -> Iterator[Block]:
+    def _read_on(self, file: BinaryIO) -> Iterator[TextBlock]:
         end = self._end_of(file)
         file.seek(0)
         stream = unpacked(file)
@@ -115,15 +115,18 @@ class FileInPlace:
             if self._cannot_match(data):
                 self._passed_over = data
                 self.next_line += data.count(b"\n")
-                yield Block(self.next_line, b"")  # Whoever searches can look at the time.
+                yield TextBlock(self.next_line, b"")  # Whoever searches can look at the time.
                 continue
             if self._passed_over:  # The lines before a secret may be all that shows it to be one.
                 self._masker = self._new_masker()
                 self._masker.feed(self._passed_over)
                 self._passed_over = b""
             yield from self._numbered(self._masker.feed(data))
-        if self.stretch.end is not None:
+        if self.span.end is not None:
             yield from self._numbered(self._masker.finish())
+
+    def _new_masker(self) -> Masker:
+        return Masker(self._redactor, self._about.encoding)
 
     def _cannot_match(self, data: bytes) -> bool:
         if not self._sought or self._masker.is_mid_line or not data.endswith(b"\n"):
@@ -132,19 +135,19 @@ class FileInPlace:
 
     def _end_of(self, file: BinaryIO) -> int:
         size = file.seek(0, os.SEEK_END)
-        end = self.stretch.end
+        end = self.span.end
         if end is None:
             if size < self._offset:  # The job has begun the file anew.
                 self._offset = 0
                 self._masker = self._new_masker()
             return size
-        if size < end or checksum_before(file, end) != self.stretch.checksum:
+        if size < end or checksum_before(file, end) != self.span.checksum:
             raise UnreadableError(
                 f"{self.name} has been written anew since the job ended, and log files are not copied"
             )
         return end
 
-    def _read_packed(self, stream: BinaryIO) -> Iterator[Block]:
+    def _read_packed(self, stream: BinaryIO) -> Iterator[TextBlock]:
         """A packed file cannot be entered in the middle, so it is read whole, and once."""
         if self.next_line > 1:
             return
@@ -152,9 +155,9 @@ class FileInPlace:
             yield from self._numbered(self._masker.feed(data))
         yield from self._numbered(self._masker.finish())
 
-    def _numbered(self, text: bytes) -> Iterator[Block]:
+    def _numbered(self, text: bytes) -> Iterator[TextBlock]:
         if text:
-            block = Block(self.next_line, text)
+            block = TextBlock(self.next_line, text)
             self.next_line += text.count(b"\n")
             yield block
 

@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from runtend.link.kept.about import About, Stretch
-from runtend.link.kept.backlog import CHUNK_BYTES, NEWEST_BYTES, Backlog
+from runtend.link.kept.about import About, FileSpan
+from runtend.link.kept.backlog import CHUNK_BYTES, NEWEST_BYTES, RawBacklog
 from runtend.link.kept.scribe import Scribe
 from runtend.link.kept.store import KeptStore
 from runtend.link.privacy import is_disabled
@@ -15,6 +15,7 @@ from runtend.protocol.events import Timestamp
 from runtend.protocol.settings import Settings
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
+from runtend.system.waiting import wait_until
 from runtend.text.output.errors import hints_at_trouble
 from runtend.text.secrets import Redactor
 
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 GATHER_S = 0.1  # Lines that come close together are written together.
 IDLE_S = 5
 # Masking takes the processor from the job. So it gets this long at once, and after that this share of one core.
-BURST_S = 1
+BURST_S = 1.0
+BATCH_BYTES = 2 * NEWEST_BYTES
 SHARE_OF_A_CORE = 0.03
 CLOSE_WITHIN_S = 0.9  # What is still waiting by then gives way to the output's end.
 GIVE_UP_AFTER_S = 3
@@ -33,7 +35,7 @@ MAX_FILES = 64
 class KeptSource:
     """One source of a job's output, such as its standard error. No method blocks or fails."""
 
-    def __init__(self, backlog: Backlog, is_open: Callable[[], bool], wake: Callable[[], None]) -> None:
+    def __init__(self, backlog: RawBacklog, is_open: Callable[[], bool], wake: Callable[[], None]) -> None:
         self._backlog = backlog
         self._number = backlog.new_source()
         self._is_open = is_open
@@ -71,8 +73,8 @@ class Keeper:
         self._settings = settings
         self._redactor = redactor
         self._encoding = encoding
-        self._backlog = Backlog()
-        self._files: dict[str, Stretch] = {}
+        self._backlog = RawBacklog()
+        self._files: dict[str, FileSpan] = {}
         self._is_open = settings().keep.enabled and not is_disabled()
         self._thread: threading.Thread | None = None
         self._has_work = threading.Event()
@@ -90,7 +92,7 @@ class Keeper:
     def note_file(self, path: str, inode: int, start: int) -> None:
         """Note that the job writes to this file from `start` on. It is not copied."""
         if path in self._files or len(self._files) < MAX_FILES:
-            self._files = self._files | {path: Stretch(path=path, inode=inode, start=start)}
+            self._files = self._files | {path: FileSpan(path=path, inode=inode, start=start)}
             self._wake()
 
     def begin(
@@ -139,7 +141,10 @@ class Keeper:
     def _run(self, about: About) -> None:
         try:
             if self._is_open:
-                self._keep(Scribe(self._store, about, self._settings, self._redactor))
+                # A session that goes on under a new id takes its watches over before their last keeper is done.
+                wait_until(lambda: not self._is_being_written(about.id), GIVE_UP_AFTER_S)
+                with Scribe(self._store, about, self._settings, self._redactor) as scribe:
+                    self._keep(scribe)
             self._store.sweep_if_due(self._settings().keep)
         except FileNotFoundError:
             log.debug("the kept output of %s has been deleted", about.id)
@@ -151,6 +156,10 @@ class Keeper:
             self._is_open = False
             self._backlog.clear()
 
+    def _is_being_written(self, name: str) -> bool:
+        earlier = self._store.get(name)
+        return earlier is not None and earlier.is_live
+
     def _keep(self, scribe: Scribe) -> None:
         allowance_s = BURST_S
         while not self._closing.is_set():
@@ -160,21 +169,23 @@ class Keeper:
             worked_before = time.thread_time()
             self._has_work.clear()
             scribe.note_files(list(self._files.values()))
-            scribe.write(self._backlog.take(2 * NEWEST_BYTES))
+            chunks = self._backlog.take(BATCH_BYTES)
+            scribe.write(chunks)
 
             if self._backlog.is_flooded:  # It cannot all be kept anyway, and the job needs the processor most now.
                 allowance_s = min(allowance_s, 0)
             allowance_s -= time.thread_time() - worked_before
-            self._rest(max(-allowance_s / SHARE_OF_A_CORE, 0))
+            owed_s = max(-allowance_s / SHARE_OF_A_CORE, 0)
+            if sum(chunk.cost for chunk in chunks) >= BATCH_BYTES:
+                self._closing.wait(owed_s)
+            else:
+                self._wait_for_more(owed_s)
             allowance_s = min(allowance_s + SHARE_OF_A_CORE * (time.monotonic() - began), BURST_S)
 
         self._is_open = False
         self._write_the_rest(scribe)
 
-    def _rest(self, owed_s: float) -> None:
-        if self._backlog:
-            self._closing.wait(owed_s)
-            return
+    def _wait_for_more(self, owed_s: float) -> None:
         self._closing.wait(max(owed_s, GATHER_S))
         if not self._closing.is_set():
             self._has_work.wait(IDLE_S)

@@ -7,7 +7,7 @@ from pathlib import Path
 from runtend.errors import RuntendError
 from runtend.link.kept.about import FORMAT, About
 from runtend.link.kept.in_place import FileInPlace
-from runtend.link.kept.parts import Block, Hole, KeptText, Part
+from runtend.link.kept.parts import Hole, KeptText, Part, TextBlock
 from runtend.link.kept.store import KeptStore
 from runtend.text.patterns import LinePattern
 from runtend.text.secrets import Redactor
@@ -27,12 +27,12 @@ class KeptOutput:
 
     def parts(self) -> list[Part]:
         """Return the kept text and then each file. A later call gives the same ones, and any that are new."""
-        for stretch in self.about.files:
-            file = self._files.get(stretch.path)
-            if file and file.stretch.inode == stretch.inode:
-                file.stretch = stretch
+        for span in self.about.files:
+            file = self._files.get(span.path)
+            if file and file.span.inode == span.inode:
+                file.span = span
             else:
-                self._files[stretch.path] = FileInPlace(stretch, self.about, self._redactor, self._may_read)
+                self._files[span.path] = FileInPlace(span, self.about, self._redactor, self._may_read)
         return [self._text, *self._files.values()]
 
     def goes_on(self) -> bool:
@@ -45,14 +45,14 @@ class KeptOutput:
         return about.writer is not None and (was_live or about.is_live)
 
 
-def with_unfinished(part: Part) -> Iterator[Block | Hole]:
+def with_unfinished(part: Part) -> Iterator[TextBlock | Hole]:
     """Read a part for the last time, so with the lines that have no end yet."""
     yield from part.read()
     for number, line in enumerate(part.unfinished(), part.next_line):
-        yield Block(number, f"{line}\n".encode(errors="replace"))
+        yield TextBlock(number, f"{line}\n".encode(errors="replace"))
 
 
-def matching(items: Iterable[Block | Hole], pattern: LinePattern) -> Iterator[Block | Hole]:
+def matching(items: Iterable[TextBlock | Hole], pattern: LinePattern) -> Iterator[TextBlock | Hole]:
     """Yield each line that matches as a block of its own, and the holes, where nothing could be searched."""
     for item in items:
         if isinstance(item, Hole):
@@ -63,16 +63,16 @@ def matching(items: Iterable[Block | Hole], pattern: LinePattern) -> Iterator[Bl
         for start, end in pattern.matching_lines(item.text):
             number += item.text.count(b"\n", counted_to, start)
             counted_to = start
-            yield Block(number, item.text[start:end])
+            yield TextBlock(number, item.text[start:end])
 
 
-def last_lines(items: Iterable[Block | Hole], count: int) -> list[Block | Hole]:
+def last_lines(items: Iterable[TextBlock | Hole], count: int) -> list[TextBlock | Hole]:
     """Return that many last lines, with the holes among and after them."""
-    last: deque[tuple[Block | Hole, int]] = deque()
+    last: deque[tuple[TextBlock | Hole, int]] = deque()
     held = 0
     for item in items:
         lines = 0
-        if isinstance(item, Block):
+        if isinstance(item, TextBlock):
             lines = item.text.count(b"\n")
         last.append((item, lines))
         held += lines
@@ -80,7 +80,7 @@ def last_lines(items: Iterable[Block | Hole], count: int) -> list[Block | Hole]:
             held -= last.popleft()[1]
 
     kept = [item for item, _ in last]
-    if kept and isinstance(kept[0], Block) and held > count:
+    if kept and isinstance(kept[0], TextBlock) and held > count:
         *_, rest = kept[0].text.split(b"\n", held - count)
-        kept[0] = Block(kept[0].first + held - count, rest)
+        kept[0] = TextBlock(kept[0].first + held - count, rest)
     return kept

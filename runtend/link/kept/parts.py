@@ -17,7 +17,7 @@ class UnreadableError(RuntendError):
     """A part cannot be read. The others still can."""
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Whole lines that are fit to show, in UTF-8."""
 
     first: int  # The number of the first.
@@ -53,7 +53,7 @@ class Part(Protocol):
     name: str
     next_line: int
 
-    def read(self) -> Iterator[Block | Hole]: ...
+    def read(self) -> Iterator[TextBlock | Hole]: ...
 
     def look_for(self, pattern: LinePattern) -> None:
         """Let `read` leave out lines that do not match, where that saves time."""
@@ -76,7 +76,7 @@ class KeptText:
         self._reader: SegmentReader | None = None
         self.next_line = 1
 
-    def read(self) -> Iterator[Block | Hole]:
+    def read(self) -> Iterator[TextBlock | Hole]:
         segments = segments_in(self._folder)  # Listed first, so that each one but the last is complete.
         if self._reader:
             yield from self._read_on(self._reader)
@@ -108,9 +108,9 @@ class KeptText:
             return (self._folder / UNFINISHED_FILE).read_text(encoding="utf-8").splitlines()
         return []
 
-    def _read_on(self, reader: SegmentReader) -> Iterator[Block]:
+    def _read_on(self, reader: SegmentReader) -> Iterator[TextBlock]:
         text = reader.read()
         if text:
-            block = Block(self.next_line, text)
+            block = TextBlock(self.next_line, text)
             self.next_line += text.count(b"\n")
             yield block

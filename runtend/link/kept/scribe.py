@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from runtend.link.kept.about import UNFINISHED_FILE, About, Stretch, load_about
+from runtend.link.kept.about import UNFINISHED_FILE, About, FileSpan, load_about
 from runtend.link.kept.backlog import Chunk
 from runtend.link.kept.faults import wrong_passages
 from runtend.link.kept.masking import Masker
@@ -49,6 +49,16 @@ class Scribe:
             self._go_on_from(earlier)
         about.save(self._folder)
 
+    def __enter__(self) -> "Scribe":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """If it has not been closed, still let whoever follows the output know that no more will come."""
+        if self._about.writer:
+            self._about.writer = None
+            with suppress(OSError):
+                self._about.save(self._folder)
+
     def write(self, chunks: list[Chunk]) -> None:
         self._folder.stat()
         for chunk in chunks:
@@ -66,13 +76,13 @@ class Scribe:
         if chunks:
             self._note_unfinished()
 
-    def note_files(self, files: list[Stretch]) -> None:
+    def note_files(self, files: list[FileSpan]) -> None:
         """A file that is noted already keeps its start, unless it has been written anew."""
-        known = {stretch.path: stretch for stretch in self._about.files}
-        for stretch in files:
-            before = known.get(stretch.path)
-            if not before or before.inode != stretch.inode or stretch.start < before.start:
-                known[stretch.path] = stretch
+        known = {span.path: span for span in self._about.files}
+        for span in files:
+            before = known.get(span.path)
+            if not before or before.inode != span.inode or span.start < before.start:
+                known[span.path] = span
         if list(known.values()) != self._about.files:
             self._about.files = list(known.values())
             self._about.save(self._folder)
@@ -82,7 +92,7 @@ class Scribe:
         if job_has_ended:
             for source in self._sources.values():
                 self._share.write(source.masker.finish())
-            about.files = [stretch.ended() for stretch in about.files]
+            about.files = [span.ended() for span in about.files]
             about.ended_at = time.time()
         about.left_whole = not any(source.masker.is_mid_line for source in self._sources.values())
         about.writer = None

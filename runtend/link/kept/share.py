@@ -4,6 +4,7 @@ import errno
 import shutil
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,12 +120,21 @@ class Share:
     def _keep_only_the_wrong(self, segment: Segment) -> None:
         text = SegmentReader(segment).read()
         segment.path.unlink(missing_ok=True)
+        if segment.lost_before is not None:
+            self._count_as_lost_before_the_newest(segment.lost_before)
         for start, end in self._find_wrong(text):
             passage = Segment(self._folder, segment.first_line + text.count(b"\n", 0, start))
             writer = SegmentWriter(passage)
             writer.write(text[start:end])
             writer.close()
             self._wrong.append(_stored(passage))
+
+    def _count_as_lost_before_the_newest(self, count: int) -> None:
+        """Only a segment's name holds a loss, so another takes it over when that segment goes."""
+        segment, size = self._newest[0]
+        renamed = replace(segment, lost_before=(segment.lost_before or 0) + count)
+        segment.path.rename(renamed.path)
+        self._newest[0] = _Stored(renamed, size)
 
     def _segment_bytes(self) -> int:
         return max(self.limit // SEGMENTS_IN_A_SHARE, BLOCK_BYTES)

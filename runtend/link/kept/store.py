@@ -24,7 +24,7 @@ _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
 @dataclass(frozen=True)
-class Usage:
+class Footprint:
     folder: Path
     size: int
     written_at: Timestamp
@@ -68,7 +68,7 @@ class KeptStore:
         _remove(self.folder_of(name))
         return True
 
-    def usage(self) -> list[Usage]:
+    def usage(self) -> list[Footprint]:
         found = []
         for name in self.ids():
             with suppress(OSError):  # Another link may be deleting it.
@@ -115,12 +115,12 @@ def _is_off_for_all(settings: KeepSettings) -> bool:
     return not settings.enabled and "RUNTEND_KEEP__ENABLED" not in os.environ
 
 
-def _is_live(usage: Usage) -> bool:
+def _is_live(usage: Footprint) -> bool:
     about = load_about(usage.folder)
     return about is not None and about.is_live
 
 
-def _usage_of(folder: Path) -> Usage:
+def _usage_of(folder: Path) -> Footprint:
     statuses = [folder.stat()]
     size = BLOCK_BYTES
     with os.scandir(folder) as entries:
@@ -128,7 +128,7 @@ def _usage_of(folder: Path) -> Usage:
             with suppress(FileNotFoundError):
                 statuses.append(entry.stat())
                 size += on_disk(statuses[-1].st_size)
-    return Usage(folder, size, max(status.st_mtime for status in statuses))
+    return Footprint(folder, size, max(status.st_mtime for status in statuses))
 
 
 def _remove(folder: Path) -> None:

@@ -10,7 +10,7 @@ from pydantic import Field
 from runtend.errors import RuntendError
 from runtend.link.kept.about import About
 from runtend.link.kept.elsewhere import MonitorTail, where_the_rest_is
-from runtend.link.kept.excerpt import Excerpt, Wanted
+from runtend.link.kept.log_piece import LogPiece, Wanted
 from runtend.link.kept.output import KeptOutput
 from runtend.link.kept.parts import KeptText, Part, UnreadableError
 from runtend.link.kept.store import KeptStore
@@ -108,7 +108,7 @@ def _rows(parts: list[Callable[[], Part]], wanted: Wanted) -> list[str]:
         if name != KeptText.name:
             rows.append(f"(from {brief(name, COMMAND_CHARS)})")
         try:
-            rows += Excerpt(open_part, ANSWER_CHARS // len(parts), deadline).rows(wanted)
+            rows += LogPiece(open_part, ANSWER_CHARS // len(parts), deadline).rows(wanted)
         except UnreadableError as error:
             rows.append(f"({error})")
     if not rows:

@@ -4,7 +4,7 @@ import pytest
 
 from runtend.link.kept.keeper import Keeper
 from runtend.link.kept.output import KeptOutput, with_unfinished
-from runtend.link.kept.parts import Block
+from runtend.link.kept.parts import TextBlock
 from runtend.link.kept.store import KeptStore
 from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
@@ -62,7 +62,7 @@ class Keeping:
         return [item for part in self.output(name, **options).parts() for item in with_unfinished(part)]
 
     def lines(self, name="w-1", **options):
-        return [line for item in self.items(name, **options) if isinstance(item, Block) for line in item.lines()]
+        return [line for item in self.items(name, **options) if isinstance(item, TextBlock) for line in item.lines()]
 
     def size(self):
         return sum(usage.size for usage in self.store.usage())

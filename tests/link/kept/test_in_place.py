@@ -6,7 +6,7 @@ import pytest
 
 from runtend.link.kept import in_place
 from runtend.link.kept.output import last_lines, matching
-from runtend.link.kept.parts import Block, UnreadableError
+from runtend.link.kept.parts import TextBlock, UnreadableError
 from runtend.protocol.events import Ended
 from runtend.text.patterns import LinePattern
 
@@ -70,15 +70,15 @@ def test_a_long_logs_end_is_read_with_its_true_numbers_and_without_reading_it_al
     file.skip_to_the_last(2)
     blocks = list(file.read())
     assert blocks[0].first > 4000
-    assert last_lines(blocks, 2) == [Block(4999, b"line 4999\nline 5000\n")]
+    assert last_lines(blocks, 2) == [TextBlock(4999, b"line 4999\nline 5000\n")]
 
 
 @pytest.mark.parametrize(
     ("pattern", "found"),
     [
-        ("^line 4000$", [Block(4000, b"line 4000\n")]),
+        ("^line 4000$", [TextBlock(4000, b"line 4000\n")]),
         ("hunter", []),
-        ("redacted", [Block(5102, b"  [redacted]\n")]),
+        ("redacted", [TextBlock(5102, b"  [redacted]\n")]),
     ],
 )
 def test_a_search_finds_only_what_masking_leaves(keeping, log, monkeypatch, pattern, found):

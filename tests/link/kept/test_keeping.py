@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import stat
@@ -5,12 +6,13 @@ import time
 from types import SimpleNamespace
 
 import pytest
+import zstandard
 
 from runtend.errors import RuntendError
 from runtend.link.kept import backlog, share
 from runtend.link.kept.about import FORMAT
 from runtend.link.kept.output import last_lines, matching
-from runtend.link.kept.parts import Block, Hole
+from runtend.link.kept.parts import Hole, TextBlock
 from runtend.link.kept.store import DAY_S
 from runtend.protocol.events import Ended
 from runtend.text.patterns import LinePattern
@@ -54,13 +56,13 @@ def test_a_running_job_is_followed_with_its_unfinished_line(keeping):
     eventually(lambda: keeping.lines() == ["one", "test_slow ..."])
     output = keeping.output()
     (part,) = output.parts()
-    assert list(part.read()) == [Block(1, b"one\n")]
+    assert list(part.read()) == [TextBlock(1, b"one\n")]
     assert output.goes_on()
 
     source.write(b"ok\n")
     keeping.close(keeper)
     assert not output.goes_on()
-    assert list(part.read()) == [Block(2, b"test_slow ... ok\n")]
+    assert list(part.read()) == [TextBlock(2, b"test_slow ... ok\n")]
     assert part.unfinished() == []
 
 
@@ -73,7 +75,7 @@ def test_past_its_share_a_job_keeps_its_start_its_end_and_what_looked_wrong(keep
     assert keeping.size() <= 2 * MEGABYTE / 10
     items = keeping.items()
     assert len(lines) + sum(item.lines for item in items if isinstance(item, Hole)) == 20_003
-    assert Block(10_002, FAULT) in matching(items, LinePattern("No space"))
+    assert TextBlock(10_002, FAULT) in matching(items, LinePattern("No space"))
 
 
 def test_a_flood_that_outruns_the_keeper_loses_a_counted_middle_but_not_its_fault(keeping, monkeypatch):
@@ -90,7 +92,7 @@ def test_a_flood_that_outruns_the_keeper_loses_a_counted_middle_but_not_its_faul
     end(keeping, watch)
 
     items = keeping.items()
-    kept = b"".join(item.text for item in items if isinstance(item, Block))
+    kept = b"".join(item.text for item in items if isinstance(item, TextBlock))
     holes = [item.bytes for item in items if isinstance(item, Hole)]
     assert kept.startswith(b"first\n")
     assert kept.endswith(b"last\n")
@@ -156,7 +158,7 @@ def test_the_last_of_a_disk_is_left_to_the_job_and_keeping_goes_on_when_there_is
         eventually(lambda: looks)
     source.write(b"kept\n")
     keeping.close(keeper)
-    assert keeping.items() == [Hole(bytes=5), Block(1, b"kept\n")]
+    assert keeping.items() == [Hole(bytes=5), TextBlock(1, b"kept\n")]
 
 
 def test_a_home_that_cannot_be_written_ends_only_the_keeping(keeping):
@@ -172,7 +174,7 @@ def test_a_later_link_goes_on_but_never_with_half_a_secret(keeping):
         keeper, source = keeping.begin()
         source.write(piece)
         keeping.close(keeper, job_has_ended=job_has_ended)
-    assert keeping.items() == [Block(1, b"one\n"), Block(2, b"two\n"), Hole(), Block(3, b"last\n")]
+    assert keeping.items() == [TextBlock(1, b"one\n"), TextBlock(2, b"two\n"), Hole(), TextBlock(3, b"last\n")]
 
 
 def test_a_file_that_was_cut_short_gives_the_lines_before_the_cut(keeping):
@@ -203,3 +205,35 @@ def test_a_newer_format_is_refused_in_plain_words(keeping):
     keeping.store.get("w-1").model_copy(update={"format": FORMAT + 1}).save(keeping.store.folder_of("w-1"))
     with pytest.raises(RuntendError, match="newer runtend"):
         keeping.output()
+
+
+def test_a_loss_is_still_counted_when_the_lines_after_it_give_way(keeping):
+    keeping.configure(max_mb=2)
+    keeper, source = keeping.begin()
+    source.write(noise(5000))
+    source.lose(12_000)
+    source.write(noise(15_000))
+    keeping.close(keeper)
+    assert sum(item.bytes for item in keeping.items() if isinstance(item, Hole)) == 12_000
+
+
+def test_a_keeper_that_takes_over_waits_for_the_one_before_it(keeping):
+    first, source = keeping.begin(sessions=["before"])
+    source.write(b"one\n")
+    eventually(keeping.lines)
+    second, later_source = keeping.begin(sessions=["after"])
+    later_source.write(b"three\n")
+    source.write(b"two\n")
+    keeping.close(first, job_has_ended=False)
+    keeping.close(second)
+    assert keeping.lines() == ["one", "two", "three"]
+    assert keeping.store.get("w-1").sessions == ["before", "after"]
+
+
+def test_output_that_was_stored_in_format_1_opens(keeping):
+    folder = keeping.store.create("w-1")
+    about = {"format": 1, "id": "w-1", "command": "make", "sessions": ["s"], "began_at": 1, "ended_at": 2, "files": []}
+    (folder / "about.json").write_text(json.dumps(about))
+    (folder / "1.zst").write_bytes(zstandard.compress(b"one\n"))
+    (folder / "5+4096.zst").write_bytes(zstandard.compress(b"five\n"))
+    assert keeping.items() == [TextBlock(1, b"one\n"), Hole(lines=3, bytes=4096), TextBlock(5, b"five\n")]

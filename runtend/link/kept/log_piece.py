@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from runtend.link.kept.output import last_lines, matching, with_unfinished
-from runtend.link.kept.parts import Block, Hole, Part
+from runtend.link.kept.parts import Hole, Part, TextBlock
 from runtend.text.display import clip
 from runtend.text.patterns import LinePattern
 
@@ -16,7 +16,7 @@ MAX_LINES = 200
 FIRST_LINES = 15
 LAST_LINES = 60
 FIRST_SHARE = 0.25  # Of the room, when both the first and the last lines are shown.
-LINE_CHARS = 400
+LINE_CHARS = 1000
 FEW_MATCHES = 5  # So many or fewer come with the lines around them.
 LINES_BEFORE = 3
 LINES_AFTER = 12
@@ -38,7 +38,7 @@ class Wanted:
     start: int | None = None
 
 
-class Excerpt:
+class LogPiece:
     def __init__(self, open_part: Callable[[], Part], room: int, deadline: float) -> None:
         """`room` is in characters. A search ends at the `deadline`, by the monotonic clock."""
         self._open_part = open_part
@@ -144,7 +144,7 @@ class Excerpt:
         part.skip_to_the_last(count)
         return list(_numbered(last_lines(self._noting_holes(part), count), 1))
 
-    def _searched(self, pattern: LinePattern, start: int) -> Iterator[Block]:
+    def _searched(self, pattern: LinePattern, start: int) -> Iterator[TextBlock]:
         part = self._open_part()
         part.look_for(pattern)
         part.skip_to(start)
@@ -154,7 +154,7 @@ class Excerpt:
                 return
             yield block
 
-    def _noting_holes(self, part: Part) -> Iterator[Block]:
+    def _noting_holes(self, part: Part) -> Iterator[TextBlock]:
         hole = None
         for item in with_unfinished(part):
             if isinstance(item, Hole):
@@ -168,9 +168,9 @@ class Excerpt:
             self._holes[part.next_line] = hole
 
 
-def _numbered(items: Iterable[Block | Hole], start: int) -> Iterator[NumberedLine]:
+def _numbered(items: Iterable[TextBlock | Hole], start: int) -> Iterator[NumberedLine]:
     for item in items:
-        if isinstance(item, Block):
+        if isinstance(item, TextBlock):
             skipped = max(start - item.first, 0)
             for number, text in enumerate(item.lines()[skipped:], item.first + skipped):
                 yield NumberedLine(number, text)
