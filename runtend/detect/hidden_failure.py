@@ -5,6 +5,7 @@ Example: `pytest | tail -5` exits with 0, and its last five lines are all about 
 A pipeline does not give the check's own exit status, so only the runner's own verdict counts as a failure.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -22,6 +23,13 @@ SLOW_S = 10  # A quicker check costs less to run again than a reminder does to r
 QUOTED_LINES = 6
 COMMAND_CHARS = 100
 COMPARED_CHARS = 60  # A cause's lines may have been shortened.
+
+# These are no verdicts, but an agent that reads one knows. `failed to remove` may be said by any run's clean-up.
+_SIGN_OF_FAILURE = re.compile(
+    r"(?i)(?<!\b0 )\bfail(?:s|ed|ing|ures?)?\b(?! to |[:=]? *0\b)"  # `ERROR task failed`
+    r"|\b[1-9]\d* (?:issues?|problems?|errors?)\b"  # `6 issues:`
+    r"|\bexit(?:ed)?(?: with)? (?:status|code):? [1-9]"  # `error: script "test" exited with code 1`
+)
 
 
 class HiddenFailure(NamedRule[RuleSettings]):
@@ -45,6 +53,7 @@ class FailedCheck:
     shown: str  # What the model got as the call's result.
     began_at: Timestamp
     ended_at: Timestamp
+    then_passed: bool = False  # A later check of the command did, as when a test is shown to fail without its fix.
 
     @property
     def mark(self) -> str:
@@ -59,7 +68,7 @@ def what_is_hidden(check: FailedCheck, known: Collection[str]) -> Hidden | None:
             return Hidden.SAME_FAILURE
         return Hidden.FAILURE
     was_slow = check.ended_at - check.began_at > SLOW_S
-    if was_slow and not shows_cause(check) and check.mark not in known:
+    if was_slow and not check.then_passed and not shows_cause(check) and check.mark not in known:
         return Hidden.CAUSE
     return None
 
@@ -74,7 +83,9 @@ def shows_cause(check: FailedCheck) -> bool:
 
 def _shows_failure(check: FailedCheck) -> bool:
     asks_for_the_status = "pipefail" in check.command or "pipestatus" in check.command.lower()
-    if asks_for_the_status or verdict_of(check.shown) is False or read_all(check.shown).passed is False:
+    if asks_for_the_status or _SIGN_OF_FAILURE.search(check.shown):
+        return True
+    if verdict_of(check.shown) is False or read_all(check.shown).passed is False:
         return True
     return _shows_the_error(check)  # Another error may be one of cleaning up, which a pass has too.
 

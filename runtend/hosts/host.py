@@ -55,6 +55,8 @@ class Host(ABC):
     no_network_variables: tuple[str, ...] = ()
     # Shell patterns for scripts that only prepare the shell for the agent's command. The tap lets these pass.
     setup_scripts: tuple[str, ...] = ()
+    # If it makes grep a function that reads its input as grep does, words that only that function has.
+    grep_mark: str = ""
 
     # Outside a session, the host with the lowest rank is the first to be asked to judge.
     judge_rank: int = 0

@@ -1,5 +1,7 @@
 """When a failure behind a filter is worth a reminder."""
 
+from dataclasses import replace
+
 import pytest
 
 from runtend.detect.hidden_failure import FailedCheck, Hidden, what_is_hidden
@@ -15,12 +17,32 @@ def check(shown, ran_s=1, command="pytest | tail -1", output=OUTPUT):
     return FailedCheck(command, cause_of(output), shown, began_at=100, ended_at=100 + ran_s)
 
 
-@pytest.mark.parametrize("shown", ["", "dropping table 1", "test_sum PASSED", "removing /tmp/test_total"])
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "",
+        "dropping table 1",
+        "test_sum PASSED",
+        "removing /tmp/test_total",
+        "failed to remove a.db",
+        "0 failed",
+        "# fail 0",
+    ],
+)
 def test_a_result_with_no_sign_of_the_failure_gets_one_however_quick(shown):
     assert what_is_hidden(check(shown, ran_s=0.05), []) is Hidden.FAILURE
 
 
-@pytest.mark.parametrize("shown", [VERDICT, "FAILED tests/test_cart.py::test_total", "make: *** [test] Error 1"])
+@pytest.mark.parametrize(
+    "shown",
+    [
+        VERDICT,
+        "FAILED tests/test_cart.py::test_total",
+        "make: *** [test] Error 1",
+        "6 issues:",
+        "[test] ERROR task failed",
+    ],
+)
 def test_a_failure_that_is_shown_without_its_cause_gets_one_only_if_it_was_slow(shown):
     assert what_is_hidden(check(shown, ran_s=10), []) is None
     assert what_is_hidden(check(shown, ran_s=11), []) is Hidden.CAUSE
@@ -47,6 +69,10 @@ def test_a_known_cause_is_not_repeated_but_its_failure_never_passes_for_success(
     assert what_is_hidden(check("dropping table 1"), known) is Hidden.SAME_FAILURE
 
 
+def test_the_cause_is_not_added_where_the_command_went_on_to_pass():
+    assert what_is_hidden(replace(check(VERDICT, ran_s=60), then_passed=True), []) is None
+
+
 def test_a_slow_failure_with_no_cause_to_add_gets_none():
     assert what_is_hidden(check(VERDICT, ran_s=60, output=VERDICT), []) is None
 
@@ -59,7 +85,14 @@ def test_a_check_a_task_or_a_script_may_run_checks(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["docker logs test-db", "gh run view 1 --log-failed", "curl localhost/test", "(cat old.log; make)", "seq 3"]
+    "line",
+    [
+        "docker logs test-db",
+        "gh run view 1 --log-failed",
+        "curl localhost/test",
+        "(cat old.log; make)",
+        "npm view left-pad",
+    ],
 )
 def test_what_prints_another_runs_output_does_not(line):
     assert not may_run_checks(line)

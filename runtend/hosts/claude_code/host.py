@@ -38,6 +38,7 @@ class ClaudeCode(Host):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     command_variable = "CLAUDE_CODE_EXECPATH"
     other_session_variables = ("CLAUDECODE", r"CLAUDE_CODE_MESSAGING_\w+", "CLAUDE_CODE_SSE_PORT")
+    grep_mark = "ARGV0=ugrep"  # That program reads a pipe to its end, even one that it skips as binary.
 
     def installation(self) -> Installation:
         from runtend.hosts.claude_code.install import ClaudeCodeInstallation

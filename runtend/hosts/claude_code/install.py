@@ -51,7 +51,7 @@ class ClaudeCodeInstallation(PluginInstallation):
         return AllowedTools(self.host_home)
 
     def tap_limits(self) -> list[str]:
-        limits = ["output behind `grep` is not seen, because Claude Code replaces grep with a function of its own"]
+        limits = []
         if sys.platform == "darwin":
             folder = copies_folder(Home.from_environment())
             limits.append(f"if you use its sandbox, nothing behind a filter is seen unless that may write to {folder}")

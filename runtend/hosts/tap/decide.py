@@ -1,5 +1,6 @@
 """Which filters of a command may be given a copy of their input."""
 
+import re
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ from runtend.text.commands import does_work
 from runtend.text.commands.checks import may_run_checks
 from runtend.text.shell import MAX_CHARS, simple_commands
 
+_STATUS_OF_EACH_STAGE = re.compile("(?i)pipe_?fail|pipestatus")
 _HARMLESS_REDIRECTS = ("2>&1", "2>/dev/null")
 # The first two print secrets and end at once. What `tee` writes is read from its file.
 _NOT_WORTH_A_COPY = ("env", "printenv", "tee")
@@ -45,7 +47,17 @@ def decide(command: str, shell: Shell, read: ReadFile) -> list[Tap]:
 
     if not taps or could_observe(root, shell, read):
         return []
-    return [tap for tap in taps if _is_every_use_approved(tap.name, command, taps) and _copies_once(tap, taps)]
+    approved = [tap for tap in taps if _is_every_use_approved(tap.name, command, taps) and _copies_once(tap, taps)]
+    if not _may_wrap_a_function(command, shell, taps):
+        return [tap for tap in approved if not shell.is_hosts_function(tap.name)]
+    return approved
+
+
+def _may_wrap_a_function(command: str, shell: Shell, taps: list[Tap]) -> bool:
+    """Return whether a host's own `grep` may get a copier, which has a status and comes with each use of the name."""
+    if shell.pipefail or _STATUS_OF_EACH_STAGE.search(command):
+        return False
+    return mentions(command, "grep") == [tap.name for tap in taps].count("grep")
 
 
 def _is_every_use_approved(name: str, command: str, taps: list[Tap]) -> bool:

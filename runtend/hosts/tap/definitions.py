@@ -20,6 +20,14 @@ exec 9>&2 2>/dev/null
 _FUNCTION = 'function {name} {{ {stand_in} "$@" || \\builtin return; }}\n'
 # zsh runs a function at a pipeline's end in the command's own shell, where it changes what `set -e` and Ctrl-C do.
 _ALIAS = "\\builtin alias {name}={stand_in}\n"
+# A host's own function stays as it is, and one of ours calls it. A bare stage before it would hide the job's signals
+# from zsh. It must first accept its arguments here, since a filter that refuses them ends at once.
+_AROUND_A_FUNCTION = """if [[ -z $({trials}) ]]; then
+  function runtend_{name} {{ {copier} 2>/dev/null | {name} "$@" || \\builtin return; }}
+  \\builtin alias {name}=runtend_{name}
+fi
+"""
+_TRIAL = "{words} </dev/null 2>&1 >/dev/null || [[ $? == 1 ]] || \\builtin echo refused"
 
 
 def define(taps: list[Tap], shell: Shell, prefix: str, slot: Path | None, *, unlinked: bool) -> str:
@@ -27,25 +35,40 @@ def define(taps: list[Tap], shell: Shell, prefix: str, slot: Path | None, *, unl
     copier = _copier(prefix, unlinked=unlinked)
     definitions = []
     for name in sorted({tap.name for tap in taps}):
-        cases = _cases([tap for tap in taps if tap.name == name], slot)
-        script = _STAND_IN.format(name=name, cases=cases, copier=copier)
-        stand_in = shlex.join(["/bin/sh", "-c", script, name])
-        if shell.is_zsh:
-            definitions.append(_ALIAS.format(name=name, stand_in=shlex.quote(stand_in)))
+        own = [tap for tap in taps if tap.name == name]
+        if shell.is_hosts_function(name):
+            definitions.append(_around_a_function(name, own, copier, slot))
         else:
-            definitions.append(_FUNCTION.format(name=name, stand_in=stand_in))
+            definitions.append(_stand_in(name, own, copier, slot, shell))
     return "".join(definitions)
 
 
+def _stand_in(name: str, taps: list[Tap], copier: str, slot: Path | None, shell: Shell) -> str:
+    script = _STAND_IN.format(name=name, cases=_cases(taps, slot), copier=copier)
+    stand_in = shlex.join(["/bin/sh", "-c", script, name])
+    if shell.is_zsh:
+        return _ALIAS.format(name=name, stand_in=shlex.quote(stand_in))
+    return _FUNCTION.format(name=name, stand_in=stand_in)
+
+
+def _around_a_function(name: str, taps: list[Tap], copier: str, slot: Path | None) -> str:
+    trials = "; ".join(_TRIAL.format(words=shlex.join(words)) for tap in taps for words in tap.filters)
+    return _AROUND_A_FUNCTION.format(name=name, trials=trials, copier=f"{copier} {_slot_word(taps, slot)}")
+
+
 def _cases(taps: list[Tap], slot: Path | None) -> str:
-    """Return a case for each approved form. A filter knows only its arguments, and not which job it reads from."""
     cases = []
     for arguments in sorted({tap.arguments for tap in taps}):
-        left_in = ""
-        if slot and all(tap.may_check for tap in taps if tap.arguments == arguments):
-            left_in = str(slot)
-        cases.append(f"  {shlex.quote(arguments)}) runtend_slot={shlex.quote(left_in)} ;;")
+        alike = [tap for tap in taps if tap.arguments == arguments]
+        cases.append(f"  {shlex.quote(arguments)}) runtend_slot={_slot_word(alike, slot)} ;;")
     return "\n".join(cases)
+
+
+def _slot_word(alike: list[Tap], slot: Path | None) -> str:
+    """Return the copier's last argument. It cannot tell which of these pipelines it is in, so all must be checks."""
+    if slot and all(tap.may_check for tap in alike):
+        return shlex.quote(str(slot))
+    return "''"
 
 
 def _copier(prefix: str, *, unlinked: bool) -> str:

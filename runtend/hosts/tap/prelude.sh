@@ -31,9 +31,7 @@ fi
 {
   if
     case ${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-} in
-      *'| tail'* | *'|tail'* | *'|& tail'*) \builtin true ;;
-      # Some hosts always make grep a function. That is never tapped, and so not worth the time that asking takes.
-      *'| grep'* | *'|grep'* | *'|& grep'*) ! \builtin typeset -f grep >/dev/null ;;
+      *'| tail'* | *'|tail'* | *'|& tail'* | *'| grep'* | *'|grep'* | *'|& grep'*) \builtin true ;;
       *) \builtin false ;;
     esac && case ${RUNTEND_DISABLE-} in
       '' | 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) [[ -e @switch@ ]] ;;
@@ -43,6 +41,12 @@ fi
     \builtin eval "$(
       {
         \builtin echo "flags $-"
+        if [[ -o pipefail ]]; then
+          \builtin echo pipefail
+        fi
+        if [[ -n @grep_mark@ && $(\builtin typeset -f grep) == *@grep_mark@* ]]; then
+          \builtin echo hosts-grep
+        fi
         if [[ -n ${ZSH_VERSION-} ]]; then
           \builtin eval '\builtin printf "builtin %s\n" "${(@k)builtins}" "${(@k)reswords}"'
           \builtin eval '\builtin printf "function %s\n" "${(@k)functions}"'

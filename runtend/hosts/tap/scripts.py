@@ -43,7 +43,8 @@ def scripts(home: Home, python: str, folder: Path, host: str = "") -> dict[str, 
         "switch": shlex.quote(str(switch_file(home))),
         "folder": shlex.quote(str(folder)),
         "prelude": shlex.quote(str(folder / PRELUDE)),
-        "setup_scripts": " | ".join(pattern for host in HOSTS for pattern in host.setup_scripts),
+        "setup_scripts": " | ".join(pattern for each in HOSTS for pattern in each.setup_scripts),
+        "grep_mark": shlex.quote("".join(each.grep_mark for each in HOSTS if each.name == host)),
     }
     return {PRELUDE: _filled("prelude.sh", values), ZSHENV: _filled("zshenv.sh", values)}
 

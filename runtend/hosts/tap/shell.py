@@ -14,6 +14,8 @@ class Shell:
     functions: set[str] = field(default_factory=set)
     aliases: dict[str, str] = field(default_factory=dict)
     global_aliases: set[str] = field(default_factory=set)  # zsh expands these anywhere in a line.
+    pipefail: bool = False
+    has_hosts_grep: bool = False  # The function `grep` is the host's own.
 
     @classmethod
     def described(cls, description: str) -> "Shell":
@@ -23,6 +25,10 @@ class Shell:
             kind, _, name = line.partition(" ")
             if kind == "flags":
                 shell.flags = name
+            elif kind == "pipefail":
+                shell.pipefail = True
+            elif kind == "hosts-grep":
+                shell.has_hosts_grep = True
             elif kind == "builtin":
                 shell.builtins.add(name)
             elif kind == "function":
@@ -37,8 +43,12 @@ class Shell:
     def is_zsh(self) -> bool:
         return "zmodload" in self.builtins
 
+    def is_hosts_function(self, name: str) -> bool:
+        return name == "grep" and self.has_hosts_grep
+
     def redefines(self, name: str) -> bool:
-        return name in self.functions or name in self.aliases
+        """Return whether the name may do anything other than what its program does."""
+        return name in self.aliases or (name in self.functions and not self.is_hosts_function(name))
 
     def program_for(self, name: str) -> str | None:
         """Return the program that a name starts, also through an alias, or None if it runs shell code."""

@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from runtend.detect.hidden_failure import FailedCheck
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import CallEnded
-from runtend.link.filtered.reading import judge_copy, keep_copies
+from runtend.link.filtered.reading import keep_copies, result_of
 from runtend.link.filtered.reminders import Reminders
 from runtend.link.filtered.slot import Slot
 from runtend.link.kept.keeper import Keeper
 from runtend.link.sessions.raw_events import RawToolResult
 from runtend.protocol.events import Timestamp
 from runtend.text.commands.checks import is_check
-from runtend.text.output.cause import Cause
 from runtend.text.shell import simple_commands
 
 MAX_COMMAND_CHARS = 2000
@@ -43,28 +42,32 @@ class Examiner:
 
     def examine(self, call: CallEnded, slot: Slot) -> None:
         """Keep the slot's output, and remind the agent if need be."""
-        if not slot.copies or not slot.ticket:
+        ticket = slot.ticket
+        if not slot.copies or not ticket:
             return
-        began_at = slot.ticket.began_at
-        passed, cause = self._judge(slot)
-        if passed is None and not any(map(is_check, simple_commands(call.command))):
+        redactor = self._context.redactor
+        results = [result for copy in slot.copies if (result := result_of(copy, redactor))]
+        if not results and not any(map(is_check, simple_commands(call.command))):
             return  # It was a script that runs no tests.
-        if passed is not None:
+
+        failures = [result for result in results if not result.passed]
+        then_passed = bool(failures) and results[-1].passed
+        if results and not then_passed:
             with self._lock:
-                self._verdicts.append(_Verdict(call.command, passed, time.time()))
+                self._verdicts.append(_Verdict(call.command, not failures, time.time()))
 
         name = f"f-{secrets.token_hex(4)}"
-        keeper = Keeper(self._context.home, self._context.live_settings, self._context.redactor)
+        keeper = Keeper(self._context.home, self._context.live_settings, redactor)
         kept = None
         if keeper.is_keeping:
             kept = name
             keep_copies(slot.copies, keeper)
-        keeper.begin(name, command=call.command, sessions=self._sessions, at=began_at, folder=slot.ticket.folder)
+        keeper.begin(name, command=call.command, sessions=self._sessions, at=ticket.began_at, folder=ticket.folder)
         keeper.close()
 
-        if passed is False:
-            command = self._context.redactor.label(call.command, MAX_COMMAND_CHARS)
-            check = FailedCheck(command, cause, call.shown, began_at, ended_at=slot.changed_at)
+        if failures:
+            command = redactor.label(call.command, MAX_COMMAND_CHARS)
+            check = FailedCheck(command, failures[0].cause, call.shown, ticket.began_at, slot.changed_at, then_passed)
             self._reminders.consider(check, f"{name}.1", kept)
         keeper.wait()  # The model's next call may be `job_log`.
 
@@ -76,16 +79,6 @@ class Examiner:
                     self._verdicts.remove(verdict)
                     return result.model_copy(update={"passed_behind_filter": verdict.passed})
         return result
-
-    def _judge(self, slot: Slot) -> tuple[bool | None, Cause]:
-        """Return the first pipeline's failure, or else a pass if one has passed."""
-        overall = None
-        for copy in slot.copies:
-            passed, cause = judge_copy(copy, self._context.redactor)
-            if passed is False:
-                return False, cause
-            overall = overall or passed
-        return overall, Cause()
 
 
 def _is_result_of(command: str, result: RawToolResult) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from runtend.link.kept.keeper import Keeper
 from runtend.link.processes.taps import FULL_BYTES
@@ -14,11 +14,16 @@ END_BYTES = 512 * 1024  # The agent is waiting, so only this much of each end is
 PIECE_BYTES = 256 * 1024
 
 
-def judge_copy(copy: BinaryIO, redactor: Redactor) -> tuple[bool | None, Cause]:
-    """Return whether the check passed, or None if that is not known, and its masked cause."""
+class CheckResult(NamedTuple):
+    passed: bool
+    cause: Cause  # It is masked.
+
+
+def result_of(copy: BinaryIO, redactor: Redactor) -> CheckResult | None:
+    """Return None if the output has no verdict, or none that can be relied on."""
     size = os.fstat(copy.fileno()).st_size
     if size >= FULL_BYTES:  # Its end may be missing, and a test that failed may have passed on a second try.
-        return None, Cause()
+        return None
 
     reader = LineReader(redactor)
     lines = reader.feed(copy.read(END_BYTES))
@@ -31,9 +36,9 @@ def judge_copy(copy: BinaryIO, redactor: Redactor) -> tuple[bool | None, Cause]:
     finder = CauseFinder()
     for line in lines:
         finder.add(line)
-    if finder.passed and not is_whole:  # One of several suites may have failed in between.
-        return None, Cause()
-    return finder.passed, finder.cause()
+    if finder.passed is None or (finder.passed and not is_whole):  # A suite may have failed in between.
+        return None
+    return CheckResult(finder.passed, finder.cause())
 
 
 def keep_copies(copies: Sequence[BinaryIO], keeper: Keeper) -> None:

@@ -15,7 +15,8 @@ _CHECKS = begins(
 )
 # A task or a script can run anything, so only its output tells whether it was a check.
 _TASKS = begins(
-    r"make|just|task|mise|rake|nox|ninja|cmake|bazel|mvnw?|gradlew?|sbt|mix|xcodebuild|turbo|nx|npm|pnpm|yarn|bun|deno"
+    r"make|just|task|mise|rake|nox|ninja|cmake|bazel|mvnw?|gradlew?|sbt|mix|xcodebuild|turbo|nx"
+    r"|(?:npm|pnpm|yarn|bun|deno) (?:\S+ ){0,2}?(?:run|task)"
     r"|(?:python[\d.]*|node|tsx|ruby|(?:ba|z)?sh) (?:-[\w-]+ )*[\w./-]+\.\w+|\S+\.(?:sh|py)"
 )
 # It prints what some other run has said, whatever that is named.
