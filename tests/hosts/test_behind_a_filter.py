@@ -1,5 +1,6 @@
 """A check that fails behind a filter on each real host, by what the model is sent next."""
 
+import json
 import os
 import shlex
 import shutil
@@ -12,7 +13,7 @@ from tests.support.dsh import Agent, Dsh
 from tests.support.machine import Machine
 from tests.support.programs import require
 from tests.support.sandboxes import move_out_of_tmp
-from tests.support.terminals import ClaudeCode, Codex
+from tests.support.terminals import ClaudeCode, Codex, OldestClaudeCode, OldestCodex
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.host, pytest.mark.slow]
@@ -116,11 +117,59 @@ def test_a_suite_that_runs_long_enough_to_be_watched_gets_one_reminder(host):
     assert len(agent.heard("reminder")) == 1
 
 
-def test_claude_code_hears_in_zsh(machine):
-    with ClaudeCode(machine, environ={"SHELL": require(shutil.which("zsh"), "zsh")}) as host:
+@pytest.mark.parametrize(("kind", "shell"), [(ClaudeCode, "zsh"), (ClaudeCode, "bash"), (OldestClaudeCode, "bash")])
+def test_claude_code_hears_behind_its_own_grep_and_in_each_shell(machine, kind, shell):
+    with kind(machine, environ={"SHELL": require(shutil.which(shell), shell)}) as host:
         (host.project / "suite.py").write_text(SUITE)
         agent = host.session()
-        agent.bash(f"cd {host.project} && {suite(41)}")
+        assert "dropping table 7" in agent.bash(f"cd {host.project} && {suite(41, 'grep table')}")
+        assert_told(agent)
+        agent.bash(suite(40, "tail"))
+        assert "AssertionError: 40 != 42" in agent.request.conversation
+
+        # The tap relies on this: that grep reads to the end even of what it skips as binary.
+        flood = "(printf 'a\\0\\377\\n'; seq 999999; echo status $? >&2)"
+        assert "status 0" in agent.bash(f"{flood} | grep -c x; echo $PIPESTATUS")
+
+
+@pytest.mark.parametrize(
+    ("kind", "command"),
+    [(ClaudeCode, "claude -p hi"), (Codex, "codex exec --skip-git-repo-check --dangerously-bypass-hook-trust hi")],
+)
+def test_a_headless_run_hears_of_its_first_call(machine, kind, command):
+    with kind(machine) as host:
+        (host.project / "suite.py").write_text(SUITE)
+        machine.spawn(["sh", "-c", f"cd {host.project}; exec {command} </dev/null"])
+        agent = host.agent(host, eventually(lambda: list(host.model.requests))[0])
+        agent.next_request()
+        agent.bash(suite(41))
+        assert_told(agent)
+
+
+def test_codex_hears_in_code_mode_and_of_a_command_that_it_polls(machine):
+    with Codex(machine) as host:
+        (host.project / "suite.py").write_text(SUITE)
+        agent = host.session("--model", "gpt-6.2-sol")
+        agent.call("exec", code=f"text(await tools.exec_command({{cmd: {json.dumps(suite(41))}}}))")
+        assert_told(agent)
+        agent.say("All tests pass.")
+        eventually(lambda: "false_claim" in json.dumps(agent.status()))
+
+        agent = host.session()
+        (host.project / "hold").touch()
+        agent.run_in_foreground(suite(41))
+        (host.project / "hold").unlink()
+        agent.next_request()
+        assert_told(agent)
+        agent.say("All tests pass.")
+        eventually(lambda: "false_claim" in json.dumps(agent.status()))
+
+
+def test_the_oldest_codex_hears(machine):
+    with OldestCodex(machine) as host:
+        (host.project / "suite.py").write_text(SUITE)
+        agent = host.session()
+        agent.bash(suite(41))
         assert_told(agent)
 
 

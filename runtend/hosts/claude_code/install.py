@@ -51,11 +51,10 @@ class ClaudeCodeInstallation(PluginInstallation):
         return AllowedTools(self.host_home)
 
     def tap_limits(self) -> list[str]:
-        limits = []
-        if sys.platform == "darwin":
-            folder = copies_folder(Home.from_environment())
-            limits.append(f"if you use its sandbox, nothing behind a filter is seen unless that may write to {folder}")
-        return limits
+        if sys.platform != "darwin":
+            return []
+        folder = copies_folder(Home.from_environment())
+        return [f"if you use its sandbox, nothing behind a filter is seen unless that may write to {folder}"]
 
     def _hook_that_loads_the_tap(self) -> dict[str, Any]:
         # Claude Code runs that file's lines before each command, and matches permission rules without them.

@@ -80,9 +80,11 @@ def _sandbox_limits(config: tomlkit.TOMLDocument) -> list[str]:
         # The sandbox refuses `getpeername`, so a bash with no shell above it takes itself for a remote one.
         return ["in its sandbox, bash skips BASH_ENV and nothing behind a filter is seen unless a shell started Codex"]
     folder = copies_folder(Home.from_environment())
-    if str(folder) in config.get("sandbox_workspace_write", {}).get("writable_roots", []):
+    sandbox = config.get("sandbox_workspace_write", {})
+    if not sandbox.get("exclude_slash_tmp") or str(folder) in sandbox.get("writable_roots", []):
         return []
     return [
-        "in its sandbox nothing behind a filter is seen, because a command cannot write to runtend's home; "
+        "in its sandbox nothing behind a filter is seen, because a command can write neither to /tmp nor to runtend's "
+        "home; "
         f"to allow it, add {folder} to sandbox_workspace_write.writable_roots"
     ]

@@ -20,7 +20,7 @@ MIN_FREE_BYTES = 1 << 30
 SHARED_FOLDERS = ("/dev/shm", "/tmp")
 
 
-class _Place(NamedTuple):
+class CopyPlace(NamedTuple):
     prefix: str
     unlinked: bool
 
@@ -36,13 +36,13 @@ def main() -> None:
     if not taps or not all(map(filters_start, taps)) or not _has_copier():
         return
 
-    place = _place_for_copies(host, folder)
+    place = place_for_copies(host, folder)
     if place:
         slot = _slot_for(taps, host, folder, command)
         _answer(define(taps, shell, place.prefix, slot, unlinked=place.unlinked))
 
 
-def _place_for_copies(host: str, folder: str) -> _Place | None:
+def place_for_copies(host: str, folder: str) -> CopyPlace | None:
     if _is_writable(folder):
         return _named_in(folder)
     if sys.platform != "linux":  # With no /proc, a copy needs a name, and a link that clears up after it.
@@ -50,20 +50,20 @@ def _place_for_copies(host: str, folder: str) -> _Place | None:
     for shared in SHARED_FOLDERS:
         if _is_writable(shared) and _has_room(shared):
             # Other users can write there too, so the name must not be one that they can guess.
-            return _Place(f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True)
+            return CopyPlace(f"{shared}/{os.urandom(8).hex()}.runtend-tap.", unlinked=True)
     return None
 
 
-def _in_a_box(host: str, folder: str) -> _Place | None:
+def _in_a_box(host: str, folder: str) -> CopyPlace | None:
     for box in attended_boxes(Path(folder), host):
         if _is_writable(str(box)):
             return _named_in(str(box))
     return None
 
 
-def _named_in(folder: str) -> _Place | None:
+def _named_in(folder: str) -> CopyPlace | None:
     if _has_room(folder):
-        return _Place(f"{folder}/runtend-tap.", unlinked=False)
+        return CopyPlace(f"{folder}/runtend-tap.", unlinked=False)
     return None
 
 

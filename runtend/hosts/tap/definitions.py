@@ -27,7 +27,7 @@ _AROUND_A_FUNCTION = """if [[ -z $({trials}) ]]; then
   \\builtin alias {name}=runtend_{name}
 fi
 """
-_TRIAL = "{words} </dev/null 2>&1 >/dev/null || [[ $? == 1 ]] || \\builtin echo refused"
+_TRIAL = "\\builtin true | {words} 2>&1 >/dev/null || [[ $? == 1 ]] || \\builtin echo refused"
 
 
 def define(taps: list[Tap], shell: Shell, prefix: str, slot: Path | None, *, unlinked: bool) -> str:

@@ -39,7 +39,7 @@ def describe_session(session: SessionStatus, now: Timestamp) -> str:
 
     lines = fact_lines(facts)
     lines += section("Supervision", _supervision(session))
-    lines += section("Steers", [_steer(message, session.supervision) for message in session.messages])
+    lines += section("Messages", [_steer(message, session.supervision) for message in session.messages])
     lines += section("Children", [_child(child) for child in session.children])
     lines += section("Watches", watches)
     lines += section("Not seen yet", [message_line(message) for message in session.pending])

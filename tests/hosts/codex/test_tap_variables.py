@@ -64,6 +64,8 @@ def test_on_a_mac_doctor_names_the_folder_that_the_sandbox_must_allow(config, va
     folder = copies_folder(Home.from_environment())
     config.write_text("")
     variables.add()
+    assert variables.limits() == []
+    config.write_text(f"{config.read_text()}\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
     assert f"add {folder} to sandbox_workspace_write.writable_roots" in variables.limits()[0]
-    config.write_text(f"{config.read_text()}\n[sandbox_workspace_write]\nwritable_roots = ['{folder}']\n")
+    config.write_text(f"{config.read_text()}writable_roots = ['{folder}']\n")
     assert variables.limits() == []

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.hosts.tap.agent_shell import AgentShell
+from tests.hosts.tap.test_hosts_grep import SNAPSHOT
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +59,10 @@ TELLING_STARTS = [
 PLAIN_PLACES = ["{}", "! {}", "{} && echo good", "{} || echo bad"]
 OTHER_PLACES = ["{} & wait $!", 'echo "$({})"', "for n in 1 2; do {}; done", "({}) > all", "f() {{ {}; }}; f"]
 STATUSES = 'echo "$? ${PIPESTATUS[*]-} ${pipestatus[*]-}"'
+# By what `grep` is. A host's function is not tapped in a command that asks for each stage's status.
+ENDINGS = {"program": STATUSES, "function": "echo $?"}
+SNAPSHOTS = {"program": [None, ""], "function": [SNAPSHOT]}
+EXAMPLES = {"program": 120, "function": 50}
 
 
 def mostly(usual, unusual):
@@ -78,10 +83,10 @@ def pipelines(draw):
 
 
 @st.composite
-def commands(draw):
+def commands(draw, ending):
     parts = draw(st.lists(pipelines(), min_size=1, max_size=2))
     start = draw(mostly(QUIET_STARTS, TELLING_STARTS))
-    return start + "; ".join(f"{part}; {STATUSES}" for part in parts)
+    return start + "; ".join(f"{part}; {ending}" for part in parts)
 
 
 def limit_files():
@@ -94,16 +99,17 @@ def ignore_broken_pipes():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and /proc")
 @pytest.mark.parametrize("name", ["bash", "zsh"])
-def test_a_command_does_the_same_with_the_tap(name, tmp_path):
-    shell = AgentShell(name, tmp_path)
+@pytest.mark.parametrize("grep", ["program", "function"])
+def test_a_command_does_the_same_with_the_tap(name, grep, tmp_path):
+    shell = AgentShell(name, tmp_path, host="claude-code")
     shell.files["jobs"] = JOBS
     shell.environ["SHELL"] = name
     copied = []
 
-    @settings(max_examples=120)
+    @settings(max_examples=EXAMPLES[grep])
     @given(
-        command=commands(),
-        snapshot=st.sampled_from([None, ""]),
+        command=commands(ENDINGS[grep]),
+        snapshot=st.sampled_from(SNAPSHOTS[grep]),
         inherited=st.sampled_from([None, None, limit_files, ignore_broken_pipes]),
         full_output=mostly([False], [True]),
     )

@@ -3,9 +3,11 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
+from runtend.hosts.tap.ask import place_for_copies
 from runtend.link.filtered.drop_box import DropBox
 from runtend.link.filtered.layout import box_name
 from tests.hosts.tap.test_tap import STATUSES
@@ -102,3 +104,16 @@ def test_a_sandbox_that_can_write_to_neither_box_hands_over_through_the_socket(h
     host.shell.program = str(sandbox)
     (text,) = host.run(FAILING)
     assert "total is 41" in text
+
+
+def test_with_no_proc_a_sandbox_keeps_its_copy_in_the_sessions_box(host, monkeypatch):
+    shutil.rmtree(host.shell.copies)
+    monkeypatch.setenv("CODEX_THREAD_ID", "s1")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        place = place_for_copies("codex", str(host.shell.copies))
+    abandoned = Path(f"{place.prefix}{os.getpid()}")
+    abandoned.touch()
+    assert (place.unlinked, host.raw_files()) == (False, [abandoned])
+    host.bridge.tick()
+    assert host.raw_files() == []
