@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from runtend.hosts.installing.plugin import hooks
+from runtend.hosts.installing.plugin import HOOK_TIMEOUT_S, hooks
 from runtend.hosts.sidecar.hook import AFTER_TOOL, Hook
 from runtend.hosts.tap.filters import WRAPPED
 from runtend.link.bridge.protocol import CallEnded
@@ -14,11 +14,12 @@ _FIELDS = {"agent": "agent_id", "tool": "tool_name", "input": "tool_input", "ms"
 
 def ending_hooks(server: str) -> dict[str, Any]:
     """Return the hooks by event. A call that succeeds meets one only if it uses a filter."""
-    wanted: dict[str, Any] = hooks(server, {AFTER_FAILURE: ""}, **_FIELDS, output="error")["hooks"]
-    (group,) = hooks(server, {AFTER_TOOL: "Bash"}, **_FIELDS, response="tool_response")["hooks"][AFTER_TOOL]
+    failed = hooks(server, {AFTER_FAILURE: ""}, HOOK_TIMEOUT_S, **_FIELDS, output="error")
+    succeeded = hooks(server, {AFTER_TOOL: "Bash"}, HOOK_TIMEOUT_S, **_FIELDS, response="tool_response")
+    (group,) = succeeded["hooks"][AFTER_TOOL]
     (handler,) = group["hooks"]
     group["hooks"] = [handler | {"if": f"Bash({name}:*)"} for name in WRAPPED]
-    return wanted | {AFTER_TOOL: [group]}
+    return {**failed["hooks"], AFTER_TOOL: [group]}
 
 
 def ended_call(hook: Hook) -> CallEnded | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from runtend.hosts.codex.hooked_prompt import PERMISSION_REQUEST
 from runtend.hosts.codex.tap_variables import TapVariables
-from runtend.hosts.installing.plugin import ASKING_TIMEOUT_S, PluginInstallation, hooks
+from runtend.hosts.installing.plugin import ASKING_TIMEOUT_S, HOOK_TIMEOUT_S, PluginInstallation, hooks
 from runtend.hosts.sidecar.hook import AFTER_TOOL
 from runtend.link.desktop import DESKTOP_VARIABLES
 from runtend.protocol.events import Mode
@@ -38,7 +38,7 @@ class CodexInstallation(PluginInstallation):
     def files(self, server: dict[str, Any]) -> dict[str, Any]:
         wanted = hooks("runtend", HOOKS)
         ended = {"tool": "tool_name", "call": "tool_use_id", "input": "tool_input", "output": "tool_response"}
-        wanted["hooks"] |= hooks("runtend", {AFTER_TOOL: ""}, **ended)["hooks"]
+        wanted["hooks"] |= hooks("runtend", {AFTER_TOOL: ""}, HOOK_TIMEOUT_S, **ended)["hooks"]
         # This one decides nothing. It tells of a prompt where no daemon does.
         asking = hooks("runtend", {PERMISSION_REQUEST: ""}, ASKING_TIMEOUT_S, tool="tool_name", input="tool_input")
         wanted["hooks"] |= asking["hooks"]

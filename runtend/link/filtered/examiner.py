@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from runtend.detect.hidden_failure import FailedCheck
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.protocol import CallEnded
-from runtend.link.filtered.reading import keep_copies, result_of
+from runtend.link.filtered.reading import keep_copies, results_of
 from runtend.link.filtered.reminders import Reminders
 from runtend.link.filtered.slot import Slot
 from runtend.link.kept.keeper import Keeper
@@ -46,7 +46,7 @@ class Examiner:
         if not slot.copies or not ticket:
             return
         redactor = self._context.redactor
-        results = [result for copy in slot.copies if (result := result_of(copy, redactor))]
+        results = results_of(slot.copies, redactor)
         if not results and not any(map(is_check, simple_commands(call.command))):
             return  # It was a script that runs no tests.
 

@@ -11,7 +11,6 @@ from runtend.text.output.cause import Cause, CauseFinder
 from runtend.text.secrets import Redactor
 
 END_BYTES = 512 * 1024  # The agent is waiting, so only this much of each end is read for the cause.
-PIECE_BYTES = 256 * 1024
 
 
 class CheckResult(NamedTuple):
@@ -19,7 +18,12 @@ class CheckResult(NamedTuple):
     cause: Cause  # It is masked.
 
 
-def result_of(copy: BinaryIO, redactor: Redactor) -> CheckResult | None:
+def results_of(copies: Sequence[BinaryIO], redactor: Redactor) -> list[CheckResult]:
+    results = [_result_of(copy, redactor) for copy in copies]
+    return [result for result in results if result is not None]
+
+
+def _result_of(copy: BinaryIO, redactor: Redactor) -> CheckResult | None:
     """Return None if the output has no verdict, or none that can be relied on."""
     size = os.fstat(copy.fileno()).st_size
     if size >= FULL_BYTES:  # Its end may be missing, and a test that failed may have passed on a second try.
@@ -45,7 +49,6 @@ def keep_copies(copies: Sequence[BinaryIO], keeper: Keeper) -> None:
     source = keeper.source()
     for copy in copies:
         copy.seek(0)
-        while copy.tell() < FULL_BYTES and (piece := copy.read(PIECE_BYTES)):
-            source.write(piece)
+        source.write(copy.read(FULL_BYTES))
         if copy.tell() >= FULL_BYTES:
             source.lose(0)
