@@ -78,7 +78,7 @@ def test_a_job_that_listened_is_a_server_whose_silence_is_no_news(monitor):
 
 def test_a_crash_is_told_with_its_cause_although_the_host_shows_the_status(monitor):
     job = monitor.session(mode="observe").watch(goal=READY, end_is_seen=True, command="npm run dev")
-    job.log(*CRASH)
+    job.log(*CRASH, *(f"closing pool {name}" for name in "abcdefghijklmnopqrstuvwxyz"))
     job.end(exit_code=1)
     (message,) = job.session.read()
     assert (message.kind, message.cause) == ("reminder", "job_failed")
