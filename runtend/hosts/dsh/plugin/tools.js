@@ -1,7 +1,7 @@
 // Registers the agent's tools and the prompt section about them. The link checks the arguments and does the work.
 // Only a tool that needs something of DSH's has code here.
 
-const LATE_IN_THE_PROMPT = 9000; // After DSH's own sections.
+const LATE_IN_THE_PROMPT = 9000; // The section names the session, which would spoil the cache for all that follows.
 const output = { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] };
 
 export function registerTools(ctx, link, hatchery) {
@@ -19,7 +19,7 @@ export function registerTools(ctx, link, hatchery) {
     name: "runtend",
     order: LATE_IN_THE_PROMPT,
     interpolate: false,
-    text: () => guidance,
+    text: (context) => guidance.replace("--session ID", `--session ${context?.agent?.id ?? "ID"}`),
   });
 }
 
