@@ -56,8 +56,12 @@ BUILDS = {
     "msbuild": RunSummary(failed=r"^Build FAILED\.$", passed=r"^Build succeeded\.$"),
     "ninja": RunSummary(failed="^ninja: (build stopped|error)"),
     "package managers": RunSummary(
-        failed=r"^npm (ERR!|error) (code \w+$|Lifecycle script )|^\s*ELIFECYCLE\s|^error Command failed with exit code"
+        failed=r"^npm (ERR!|error) (code |Lifecycle script )"
+        r"|^\W*(ELIFECYCLE|ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL)\b"  # pnpm
+        r"|^error Command failed with exit code"  # Yarn
+        r'|^error: script ".+" exited with code'  # Bun
     ),
+    "task runners": RunSummary(failed=r"^(\[\S+\] )?ERROR task failed$|^ ?ERROR  run failed: "),  # mise, Turborepo
     "xcodebuild build": RunSummary(failed=r"\*\* BUILD FAILED", passed=r"\*\* BUILD SUCCEEDED"),
 }
 # A dev server prints these too, and goes on. So they are verdicts only on a command that has ended.

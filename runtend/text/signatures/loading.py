@@ -63,6 +63,7 @@ def _shared_pattern(reference: re.Match[str]) -> str:
         "errors.ERROR_LEVEL": errors.ERROR_LEVEL,
         "errors.FAILED_TO": errors.FAILED_TO,
         "prompts.PROMPT": prompts.PROMPT,
+        "verdicts.BUILD_FAILED": verdicts.BUILD_FAILED,
         "verdicts.ONE_TEST_PASSED": verdicts.ONE_TEST_PASSED,
         "verdicts.RUN_FAILED": verdicts.RUN_FAILED,
         "verdicts.RUN_PASSED": verdicts.RUN_PASSED,

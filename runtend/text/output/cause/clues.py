@@ -27,6 +27,7 @@ class Role(Enum):
 
     ASSERTION = auto()  # It is a failed test's error.
     TEST_LOG = auto()  # It is one only if its test fails.
+    TEST_REMARK = auto()  # The same, but it may as well be a note of progress.
     DIAGNOSTIC = auto()  # It is an error that its program does not survive, such as a compiler's.
     INTRODUCTION = auto()  # The next line is such an error.
     PLACE = auto()  # The line before is one, unless it is a warning.
@@ -62,6 +63,7 @@ _REPORTS = [
     r"^(?:\[ERROR\] )?(\S+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!$",  # Maven
 ]
 _NUMBERED_REPORT = r"^ {0,2}\d+\) (\S.*)$"  # Mocha, RSpec, PHPUnit
+_GO_LOG = r"^\s+\S+_test\.go:\d+: "
 
 _PATTERNS = {
     Role.PACKAGE: [r"^[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*:(?: |$)(.*)"],  # Turborepo, pnpm
@@ -97,11 +99,14 @@ _PATTERNS = {
     Role.LIST_ENDS: [r"^=+ .+ =+$|^Finished in \d"],  # pytest, RSpec
     Role.ASSERTION: [r"^E {3,}\S"],  # pytest
     Role.TEST_LOG: [
-        r"^\s+\S+_test\.go:\d+:( |$)",  # Go
+        rf"{_GO_LOG}.*\b(?i:expected|want|got|should|not|failed|error)\b",  # Go
+        r"^ +\tError: +\t",  # Testify
+        r"^\s*[✗✘❌] \S",  # scripts
         r"^ +error: ['\"]",  # Node.js, in TAP
         r"^(FAILED|ERROR) \S+\.py\S*.* - \S",  # pytest, with no tracebacks
         r"\bTEST-UNEXPECTED-",  # Mozilla's harnesses
     ],
+    Role.TEST_REMARK: [_GO_LOG],
     Role.DIAGNOSTIC: [
         COMPILER_FAILED,
         r"^\s*\S+\.\w+:\d+(:\d+)?:? (- )?(fatal )?error\b",  # GCC, javac, mypy, Pyright
@@ -111,6 +116,8 @@ _PATTERNS = {
         r"^e: \S+\.kts?:",  # Kotlin
         r"^\s+\d+:\d+\s+error\s",  # ESLint
         r"^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8
+        r"^  × \S",  # Biome
+        r"^\S+\.go:\d+: .* \(\w+\)$",  # golangci-lint
         r": undefined reference to |^Undefined symbols for ",  # linkers
         r"^\w*make(\[\d+\])?: \*\*\* .*Stop\.$",  # make
     ],

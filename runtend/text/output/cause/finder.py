@@ -131,6 +131,8 @@ class CauseFinder:
 
     def _explains(self, sighting: Sighting, gave_up: bool) -> bool:
         since = self.sightings.ordinary_lines - sighting.at
+        if sighting.handled and sighting.rank is Rank.FATAL:
+            return gave_up and since <= WENT_ON_LINES  # Those were a script's words as it cleaned up.
         if sighting.handled:
             return gave_up and since <= 1  # It was still being retried.
         if sighting.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
@@ -180,6 +182,8 @@ class CauseFinder:
             return self._in_a_report(Rank.FATAL)
         if Role.TEST_LOG in clues:
             return self._in_a_report(Rank.EXCEPTION)
+        if Role.TEST_REMARK in clues:
+            return Rank.COMPLAINT
         if not matches.failure:
             return None
 
@@ -196,7 +200,7 @@ class CauseFinder:
         is_introduced = self.introduction_at == self.lines - 1
         runs_on = rank is Rank.TEST or is_introduced or Role.DIAGNOSTIC in clues or text.endswith(":")
         sighting = Sighting(rank, text, self._lines_before(rank), runs_on=runs_on)
-        if rank < Rank.TEST and Role.DIAGNOSTIC not in clues:
+        if rank < Rank.TEST and Role.DIAGNOSTIC not in clues and Role.TEST_LOG not in clues:
             sighting.handled = matches.handled or bool(matches.retry)
         self.sightings.add(sighting)
 
