@@ -125,6 +125,12 @@ def test_a_crash_is_told_unless_the_exit_status_shows_it_or_a_service_outlives_i
     assert ("ValueError" in replay(tmp_path, CRASH, *options)) == told
 
 
+def test_a_failed_exit_gives_the_cause_beside_the_messages():
+    result = invoke("log", "-", "--exit", "1", "--json", input=CRASH + b"removing the scratch files\n" * 2)
+    assert result.stdout == ""
+    assert "ValueError" in result.stderr.splitlines()[1]
+
+
 def test_a_job_that_exits_is_not_waiting_at_its_last_line(tmp_path):
     assert replay(tmp_path, b"Proceed (Y/n)? ", "--exit", "0") == ""
 

@@ -76,13 +76,9 @@ class _Printer:
         self.screen.show(f"{body}\n{footer}\n")
 
     def cause(self, name: str, cause: str) -> None:
-        """It is no message, so it stays out of the JSON."""
+        """It is no message, so it goes to stderr."""
         title = self._named_if_needed(name, "Why it failed")
-        text = "\n".join([f"{title}. {UNTRUSTED}", *quote(cause.split("\n"), CAUSE_WIDTH)])
-        if self.as_json:
-            self.screen.warn(text)
-        else:
-            self.screen.show(f"{text}\n")
+        self.screen.warn("\n".join([f"{title}. {UNTRUSTED}", *quote(cause.split("\n"), CAUSE_WIDTH)]))
 
     def no_message(self, name: str) -> None:
         if not self.as_json:

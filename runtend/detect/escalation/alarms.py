@@ -7,7 +7,7 @@ from typing import Literal
 
 from runtend.detect.jobs.history.earlier_runs import last_metrics
 from runtend.detect.jobs.state import Incident, Watch
-from runtend.detect.jobs.telling.cause import end_evidence
+from runtend.detect.jobs.telling.cause import end_evidence, evidence_with_cause
 from runtend.detect.jobs.telling.endings import AT_THE_KEYBOARD_S, ending
 from runtend.detect.jobs.telling.outcome import outcome_of
 from runtend.detect.jobs.telling.outgoing import Outgoing
@@ -72,7 +72,8 @@ def _alarm(watch: Watch, alarm_id: str, about: About, summary: str) -> Alarm:
 def _incident_alarm(watch: Watch, incident: Incident) -> Alarm:
     finding = incident.finding
     alarm = _alarm(watch, incident.message, "incident", finding.summary)
-    return alarm.model_copy(update={"cause": finding.kind, "evidence": finding.evidence, "message": incident.message})
+    evidence = evidence_with_cause(watch, finding, QUOTED_LINES)
+    return alarm.model_copy(update={"cause": finding.kind, "evidence": evidence, "message": incident.message})
 
 
 def _goal_alarm(watch: Watch, message: Message) -> Alarm:

@@ -34,6 +34,7 @@ class Flood:
         self.through = through
         self.encoding = encoding
         self.events = []
+        self.watch = Watch.begin(Started(at=0, watch="w", session="s"))
 
     def pour(self, text):
         data = text.encode(self.encoding)
@@ -45,7 +46,7 @@ class Flood:
         return self
 
     def causes(self):
-        watch = Watch.begin(Started(at=0, watch="w", session="s"))
+        watch = self.watch
         sent = []
         for now in range(1, 30):
             events = self.link.poll(now)
@@ -86,6 +87,15 @@ def test_so_it_is_in_utf_16(flood):
 def test_so_is_a_signature_from_the_settings(flood):
     settings = {"signatures": {"licence": {"pattern": "^licence server gone", "kind": "licence"}}}
     assert flood(settings=settings).pour("licence server gone\n" + ordinary(3)).causes() == ["licence"]
+
+
+@pytest.mark.parametrize(
+    "error", ["E       assert 4 == 3", "src/cart.ts(1,7): error TS2322: No.", "ERROR the ledger does not balance"]
+)
+def test_the_cause_of_a_failure_is_found_in_a_burst(flood, error):
+    poured = flood().pour(f"{ordinary(2)}{error}\n{ordinary(3)}")
+    poured.causes()
+    assert poured.watch.cause_finder.cause().error == error
 
 
 def test_a_fault_is_found_wherever_the_skipped_part_ends(flood):

@@ -1,15 +1,17 @@
 #!/bin/bash
 # Runs small projects through real test runners and compilers, and saves each output here as NAME.txt, with its exit
 # status on the last line. A model wrote the projects and planted the faults.
-# Usage: record.sh [GROUP...], with the programs on PATH and NODE_MODULES naming a folder that has the npm packages.
+# Usage: record.sh [GROUP...], with the programs on PATH. TOOLS names the folder in /tmp where they are installed, JUNIT
+# is a class path for JUnit 4, and MAVEN_REPO is a repository that has Maven's plugins.
 here=$(cd "$(dirname "$0")" && pwd)
 app=/tmp/app
 
 fresh() { rm -rf $app; mkdir -p $app; cd $app || exit; }
-fresh_node() { fresh; ln -s "$NODE_MODULES" node_modules; echo '{"name": "shop", "version": "1.0.0"}' > package.json; }
+fresh_node() { fresh; ln -s "$TOOLS/node_modules" node_modules; echo '{"name": "shop", "version": "1.0.0"}' > package.json; }
 put() { mkdir -p "$(dirname "$1")"; cat > "$1"; }
+neutral() { sed "s#\(\.\.\|/tmp\)/$(basename "$TOOLS")#$app#g; s#$HOME#/home/ada#g"; }
 run() {
-    { RUST_BACKTRACE=0 bash -c "$2"; printf '\n[%s]\n' $?; } 2>&1 < /dev/null | sed "s#$NODE_MODULES#$app/node_modules#g; s#$HOME#/home/ada#g" > "$here/$1.txt"
+    { RUST_BACKTRACE=0 bash -c "$2"; printf '\n[%s]\n' $?; } 2>&1 < /dev/null | neutral > "$here/$1.txt"
 }
 
 record_python() {

@@ -36,6 +36,14 @@ def end_evidence(watch: Watch, limit: int = MAX_QUOTED_LINES) -> list[str]:
     return watch.last_lines()
 
 
+def evidence_with_cause(watch: Watch, finding: Finding, limit: int = MAX_QUOTED_LINES) -> list[str]:
+    """Return what a message about a finding should quote. A rule may have seen only that a run failed, and not why."""
+    cause = watch.cause_finder.cause()
+    if cause.error and _is_about(finding, cause) and cause.error not in finding.evidence:
+        return cause.lines(limit)
+    return finding.evidence
+
+
 def _cause(watch: Watch, end: Ending) -> Cause | None:
     if not end.lost:
         return None
@@ -60,8 +68,8 @@ def _trouble(watch: Watch) -> Finding | None:
 
 def _is_about(trouble: Finding, cause: Cause) -> bool:
     """Return whether the rules have found the same failure."""
-    quoted = {line.strip() for line in [cause.error, cause.verdict, *cause.after] if line}
-    return any(line.strip() in quoted for line in trouble.evidence)
+    quoted = [line for line in [cause.error, cause.verdict, *cause.after] if line]
+    return any(line.strip("= ") in map(str.strip, quoted) for line in trouble.evidence)
 
 
 def _with_trouble(cause: Cause, trouble: Finding) -> Cause:

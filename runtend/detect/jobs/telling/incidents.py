@@ -4,6 +4,7 @@ from runtend.detect.findings import Finding, Strength
 from runtend.detect.jobs.kinds import FATAL_ERROR, JUDGED, Relation, is_symptom, meaning_of
 from runtend.detect.jobs.progress import MOVED_ON
 from runtend.detect.jobs.state import Incident, Watch
+from runtend.detect.jobs.telling.cause import evidence_with_cause
 from runtend.detect.jobs.telling.endings import ending
 from runtend.detect.jobs.telling.outgoing import Outgoing
 from runtend.detect.policy import Decision, weigh
@@ -117,7 +118,10 @@ def _open(watch: Watch, finding: Finding, mutes: Mutes, out: Outgoing) -> None:
         message = watch.advice.stop_order  # The stop is this incident's one message.
     else:
         context = _context(watch, finding, out.not_stopped)
-        message = out.say("reminder", finding.kind, finding.summary, context=context, evidence=finding.evidence)
+        shown = evidence_with_cause(watch, finding)
+        message = out.say(
+            "reminder", finding.kind, finding.summary, context=context, evidence=finding.evidence, shown=shown
+        )
 
     muted = mutes.cover(finding.kind, watch.spec.watch, watch.spec.session)
     incident = Incident(finding, [finding.key], watch.clock, message, work=_work_at(finding, watch), muted=muted)

@@ -27,11 +27,12 @@ class Outgoing:
         *,
         context: Sequence[str] = (),
         evidence: Sequence[str] = (),
+        shown: Sequence[str] = (),
         follows: str | None = None,
         once: bool = False,
         to: str | None = None,
     ) -> str:
-        """Add a message, and return its id."""
+        """Add a message, and return its id. Its text quotes `shown`, if that says more than the rule's evidence."""
         spec = self.watch.spec
         self.watch.messages_made += 1
         message_id = f"{spec.watch}.{self.watch.messages_made}"
@@ -47,7 +48,7 @@ class Outgoing:
                 cause=cause,
                 summary=summary,
                 evidence=lines,
-                text=render(kind, message_id, summary, [_describe_job(self.watch), *context], lines, footer),
+                text=render(kind, message_id, summary, [_describe_job(self.watch), *context], shown or lines, footer),
                 follows=follows,
                 once=once,
             )

@@ -249,7 +249,10 @@ class CauseFinder:
         else:
             self.root_exception = text
             sighting.handled = introduces_a_handled_error(heading)
-            self.sightings.replace(traceback.heading, sighting)
+            if traceback.heading == self.last_exception:
+                self.sightings.add(sighting)
+            else:
+                self.sightings.replace(traceback.heading, sighting)
         self.last_exception = text
 
     # Tests and their runs.
