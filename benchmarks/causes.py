@@ -21,6 +21,7 @@ from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
 
 FAILED_KINDS = ("fatal_error", "oom", "disk_full")  # In the other kinds, the job is unwell and has not failed.
+PASSAGE_LINES = 10  # On each side of the onset.
 COMPARED_CHARS = 40  # Of a line's start or of its end, since a long line loses its middle.
 
 _LAUNCHER = re.compile(r"^\[\w+\]: ?")
@@ -32,6 +33,7 @@ class Result:
     case: LogCase
     wanted: str
     cause: str
+    passage: str  # The lines around the onset.
 
     @property
     def has_failed(self) -> bool:
@@ -42,14 +44,18 @@ class Result:
         return holds(self.cause, self.wanted)
 
     @property
-    def is_first(self) -> bool:
-        return holds(self.cause.partition("\n")[0], self.wanted)
+    def headline(self) -> str:
+        return self.cause.partition("\n")[0]
+
+    @property
+    def is_of_the_onset(self) -> bool:
+        """An onset is often a line that only announces the error, such as a usage text or `BUILD FAILURE`."""
+        return self.is_held or holds(self.passage, self.headline)
 
 
 def onset_error(log: bytes, onset: int) -> str:
     """Return the line at the onset, or the exception if a Python traceback begins there."""
-    lines = [_LAUNCHER.sub("", clean(line.decode(errors="replace"))) for line in log[onset:].splitlines()]
-    lines = [line for line in lines if line.strip()]
+    lines = _lines(log[onset:])
     if not lines:
         return ""
     if "Traceback (most recent call last)" not in lines[0]:
@@ -57,10 +63,27 @@ def onset_error(log: bytes, onset: int) -> str:
     return next((line for line in lines if _EXCEPTION.match(line)), lines[0])
 
 
-def holds(cause: str, line: str) -> bool:
-    cause = " ".join(cause.split())
+def passage_at(log: bytes, onset: int) -> str:
+    """Return the lines around the onset. Indented ones, such as a stack's, do not count towards its length."""
+    before = _unindented(log[:onset])[-PASSAGE_LINES:]
+    after = _unindented(log[onset:])[:PASSAGE_LINES]
+    return "\n".join([*before, *after])
+
+
+def _unindented(log: bytes) -> list[str]:
+    """Return each line that is not indented, with the indented ones that follow it."""
+    return re.split(r"\n(?=\S)", "\n".join(_lines(log)))
+
+
+def _lines(log: bytes) -> list[str]:
+    lines = [_LAUNCHER.sub("", clean(line.decode(errors="replace"))) for line in log.splitlines()]
+    return [line for line in lines if line.strip()]
+
+
+def holds(text: str, line: str) -> bool:
+    text = " ".join(text.split())
     line = " ".join(line.split())
-    return bool(line) and (line[:COMPARED_CHARS] in cause or line[-COMPARED_CHARS:] in cause)
+    return bool(line) and (line[:COMPARED_CHARS] in text or line[-COMPARED_CHARS:] in text)
 
 
 def score(case: LogCase) -> Result:
@@ -69,18 +92,18 @@ def score(case: LogCase) -> Result:
     replay = LogReplay(spec, Intake(spec.watch, Redactor()), Settings())
     with case.file.open("rb") as file:
         list(replay.run(unpacked(file), exit_code=1))
-    wanted = onset_error(case.file.read_bytes(), case.label["onset_byte"])
-    return Result(case, wanted, cause_text(replay.watch) or "")
+    log = case.file.read_bytes()
+    onset = case.label["onset_byte"]
+    return Result(case, onset_error(log, onset), cause_text(replay.watch) or "", passage_at(log, onset))
 
 
 def report(results: list[Result]) -> list[str]:
     lines = []
     for result in results:
         if result.has_failed and not result.is_held and not result.case.set_aside:
-            headline = result.cause.partition("\n")[0]
-            lines += [result.case.name, f"  onset: {result.wanted.strip()[:150]}", f"  cause: {headline[:150]}"]
+            lines += [result.case.name, f"  onset: {result.wanted.strip()[:150]}", f"  cause: {result.headline[:150]}"]
 
-    lines.append(f"{'':28}{'in the cause':>16}{'in its first line':>20}")
+    lines.append(f"{'':28}{'holds the line':>16}{'or begins near it':>20}")
     failed = [result for result in results if result.has_failed]
     for logs, chosen in (("failed", failed), ("all unhealthy", results)):
         lines.append(_row(f"{logs}, tuning part", [result for result in chosen if not result.case.set_aside]))
@@ -90,8 +113,8 @@ def report(results: list[Result]) -> list[str]:
 
 def _row(title: str, results: list[Result]) -> str:
     held = sum(result.is_held for result in results)
-    first = sum(result.is_first for result in results)
-    return f"{title:28}{f'{held}/{len(results)}':>16}{f'{first}/{len(results)}':>20}"
+    near = sum(result.is_of_the_onset for result in results)
+    return f"{title:28}{f'{held}/{len(results)}':>16}{f'{near}/{len(results)}':>20}"
 
 
 def main() -> None:

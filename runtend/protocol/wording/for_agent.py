@@ -94,7 +94,9 @@ def _earlier_trouble(watch: WatchStatus) -> list[str]:
 
 
 def _signs_of_trouble(watch: WatchStatus) -> list[str]:
-    """Quote the lines that show what is wrong now. Two incidents may rest on the same ones."""
+    """Quote why the job failed, or else the lines that show what is wrong now. Two incidents may share some."""
+    if watch.cause:
+        return quote(watch.cause.split("\n"), LINE_CHARS)
     quoted: list[str] = []
     for incident in watch.incidents:
         if incident.open:
