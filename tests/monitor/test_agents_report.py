@@ -1,5 +1,7 @@
 """What `watch_status` tells an agent."""
 
+import pytest
+
 from runtend.protocol.status import SessionStatus, WatchStatus
 from runtend.protocol.wording.for_agent import ENDED_WATCHES, list_watches, report_on
 
@@ -10,13 +12,25 @@ def report(job):
     return report_on(WatchStatus.model_validate(job.status()), job.monitor.now)
 
 
-def test_a_failed_jobs_lines_are_each_printed_once(monitor):
-    job = monitor.watch()
-    job.work(20)
-    job.log(*CRASH, "removing the lock", "goodbye")
+@pytest.mark.parametrize(
+    ("output", "telling"),
+    [
+        ([*CRASH, "goodbye"], [*CRASH[1:], "goodbye"]),
+        ([*CRASH, *(f"removing volume {number}" for number in range(40))], [CRASH[-1], "removing volume 39"]),
+        (
+            ["E   assert 1 == 2", "FAILED test_a.py::test_a - assert 1 == 2", "== 1 failed in 0.1s =="],
+            ["1 == 2", "1 failed"],
+        ),
+        (["fetching", "unpacking"], ["fetching", "unpacking"]),
+    ],
+)
+def test_a_failed_jobs_lines_are_each_printed_once(monitor, output, telling):
+    job = monitor.watch(kept=True)
+    job.log(*output)
     job.end(exit_code=1)
     said = report(job)
-    assert [said.count(line) for line in [*CRASH, "goodbye", "exit status 1"]] == [1] * 5
+    assert [said.count(line) for line in telling] == [1] * len(telling)
+    assert said.endswith(f'job_log("{job.id}")')
 
 
 def test_trouble_that_has_scrolled_away_comes_before_the_latest_output(monitor):

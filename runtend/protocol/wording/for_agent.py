@@ -106,13 +106,19 @@ def _signs_of_trouble(watch: WatchStatus) -> list[str]:
 
 def _after(shown: list[str], latest: list[str]) -> list[str]:
     """Return the latest lines from where those that are shown leave off, so that they have no hole in them."""
+    known = {_bare(line) for line in shown} - {""}
     rest: list[str] = []
     for line in latest:
-        if line in shown and line.strip(" |"):
+        if _bare(line) in known:
             rest = []
         else:
             rest.append(line)
     return rest
+
+
+def _bare(quoted: str) -> str:
+    """A cause indents the lines around its error, and has a runner's verdict without the rule around it."""
+    return quoted.strip(" |=")
 
 
 def _quotation(title: str, quoted: list[str]) -> list[str]:
