@@ -63,6 +63,7 @@ class KeptLines:
         return self._output
 
     def _next_match_in(self, part: Part) -> str | None:
+        part.look_for(self._pattern)
         for item in matching(part.read(), self._pattern):
             if isinstance(item, TextBlock) and not item.lines()[0].startswith(_OUR_OWN):
                 return item.lines()[0]
