@@ -151,6 +151,17 @@ def test_what_follows_from_an_error_is_not_the_cause(after):
     assert cause_of(CRASH + after + work(20)).headline == "KeyError: 7"
 
 
+@pytest.mark.parametrize("margin", ["      ", "remote: ", "api | ", "worker 12:00 > "])
+def test_a_traceback_is_followed_when_another_program_passes_it_on(margin):
+    passed_on = "".join(f"{margin}{line}\n" for line in CRASH.splitlines())
+    assert cause_of(passed_on + work(30)).headline.endswith("KeyError: 7")
+
+
+def test_errors_that_keep_coming_do_not_hide_the_last():
+    noise = f"ERROR a bad request\n{work(5)}" * 100
+    assert "the ledger is gone" in "\n".join(cause_of(f"{noise}ERROR the ledger is gone").lines())
+
+
 def test_a_chain_of_exceptions_names_its_root():
     lines = cause_of(recorded("python")[0]).lines()
     assert any(line.startswith("Caused by: json.decoder.JSONDecodeError") for line in lines)

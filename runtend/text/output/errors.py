@@ -55,14 +55,14 @@ SYSTEM_ERROR = re.compile(
     r"|connection refused|address already in use|no space left|read-only file system|could not resolve|timed out"
 )
 
+NAMED_ERROR = (
+    r"(?:Error|Exception): \S"  # `KeyError: 'id'`
+    r"|\berror(?:\[\w+\])?: \S"  # `error: unknown type name`
+)
 _AT_A_PLACE = r"^(?:\S+ )?\S+\.\w{1,4}:\d+[:\d]*: (?!\w*Warning|in )"  # `main.c:3:7: undefined name`
 # These lines name a cause, unlike a summary such as "1 failed". The most telling kind comes first.
 _CAUSES = [
-    re.compile(
-        r"(?:Error|Exception): \S"  # `KeyError: 'id'`
-        r"|\berror(?:\[\w+\])?: \S"  # `error: unknown type name`
-        r"|^E {3}\S"  # `E   assert 1 == 2`
-    ),
+    re.compile(NAMED_ERROR + r"|^E {3}\S"),  # `E   assert 1 == 2`
     re.compile(_AT_A_PLACE + r".*\b(?i:should|expected|want|got|not|failed)\b"),  # `sum_test.go:9: got 3, want 4`
     re.compile(_AT_A_PLACE),
 ]

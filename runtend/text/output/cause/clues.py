@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import Any
 
+from runtend.text.output.errors import NAMED_ERROR
 from runtend.text.output.verdicts import COMPILER_FAILED, SUMMARIES
 
 
@@ -31,6 +32,8 @@ class Role(Enum):
     DIAGNOSTIC = auto()  # It is an error that its program does not survive, such as a compiler's.
     INTRODUCTION = auto()  # The next line is such an error.
     PLACE = auto()  # The line before is one, unless it is a warning.
+    NAMED_ERROR = auto()  # It has the form of an error, wherever in the line.
+    WARNING = auto()
     ROOT = auto()  # It is what led to the error before it.
     TRAILER = auto()  # It says that something has failed, in the same words whatever the cause.
     ADVICE = auto()  # It is no error, whatever its words.
@@ -109,7 +112,8 @@ _PATTERNS = {
     Role.TEST_REMARK: [_GO_LOG],
     Role.DIAGNOSTIC: [
         COMPILER_FAILED,
-        r"^\s*\S+\.\w+:\d+(:\d+)?:? (- )?(fatal )?error\b",  # GCC, javac, mypy, Pyright
+        r"^\S+\.\w+:\d+(:\d+)?: (fatal )?error\b",  # GCC, mypy
+        r"^\s*\S+:\d+:\d+ - error\b",  # Pyright
         r"\berror [A-Z]{1,3}\d{4}: ",  # MSBuild
         r"^\[ERROR\] (\S+:\[\d+,\d+\]|Failed to execute goal) ",  # Maven
         r"^\S*meson\.build:\d+:\d+: ERROR: |^CMake Error\b|^configure: error: ",  # Meson, CMake, Autoconf
@@ -131,12 +135,15 @@ _PATTERNS = {
         r"^ERROR(\[\w+\])? in \S+( [\d:-]+)?$",  # webpack
     ],
     Role.PLACE: [r"^ +--> \S+:\d+:\d+$"],  # rustc, Ruff
+    Role.NAMED_ERROR: [NAMED_ERROR],
+    Role.WARNING: [r"(?i)\b(warn(ing)?|debug)\b"],
     Role.ROOT: [r"^\s*Caused by: \S|^\s+\[cause\]: \S"],  # Java, Node.js
     Role.TRAILER: [
         r"^Node\.js v\d+\.[\d.]+$|^Execution halted|^exit status \d+$",  # Node.js, R, Go
         r"(?i)^\W*(\w+: )?error: .*(exit (status|code)|previous errors?|targets? failed)",  # GCC, Cargo
         r"^error: test failed, to rerun|^FAIL( \S+( \(.*\))?)?$|^FAILURE: Build failed",  # Cargo, Go, Jest, Gradle
         r"CalledProcessError: |\.ChildFailedError:|Sending process \d+ closing signal",  # Python, torchrun
+        r"Error: Command failed( with |:|$)",  # Node.js, and others that run commands
         r"^##\[error\]Process completed with|^The command \".*\" (failed and )?exited with [1-9]",  # GitHub, Travis CI
         r"^Finished: FAILURE|^ERROR: Job failed|error: Bad exit status from",  # Jenkins, GitLab, rpmbuild
         r"^(\[nodemon\] )?app crashed - waiting",  # nodemon

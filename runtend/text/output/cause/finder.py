@@ -5,45 +5,31 @@ from dataclasses import dataclass, field
 
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
+from runtend.text.output.cause.choice import Choice
 from runtend.text.output.cause.clues import Clues, Role, clues_in, is_numbered
 from runtend.text.output.cause.failed_tests import FailedTests
+from runtend.text.output.cause.ranks import Rank, is_no_error, rank_of_exception, rank_of_line
 from runtend.text.output.cause.runs import Runs
-from runtend.text.output.cause.sightings import RECOVERS_WITHIN, WENT_ON_LINES, Rank, Sighting, Sightings
-from runtend.text.output.cause.tracebacks import Traceback, begins_traceback, links_two_exceptions
+from runtend.text.output.cause.sighting import WENT_ON_LINES, Sighting
+from runtend.text.output.cause.tracebacks import Traceback, begins_traceback, links_two_exceptions, margin_of
 from runtend.text.output.cause.wording import WIDTH, Cause
 from runtend.text.output.errors import introduces_a_handled_error
-from runtend.text.output.stand_ins import IN_WORDS, has_stand_in
-from runtend.text.signatures import NOTHING, Matches, Weight, built_in_table
+from runtend.text.output.stand_ins import IN_WORDS
+from runtend.text.signatures import GRAVE, NOTHING, Matches, built_in_table
 
 RECENT_LINES = 6
 BEFORE_LINES = 2
 READ_CHARS = 2000
 REPORT_LINES = 400  # A failed test's error comes within this many lines of its name.
 
-_RANKS: dict[Weight, Rank] = {
-    "certain": Rank.FATAL,
-    "fatal": Rank.FATAL,
-    "failed": Rank.EXCEPTION,
-    "error": Rank.EXCEPTION,
-    "hint": Rank.COMPLAINT,
-    "mention": Rank.MENTION,
-}
-# By whether a traceback begins at the program's top, and whether a logger has introduced it.
-_EXCEPTION_RANKS = {
-    (True, False): Rank.FATAL,
-    (True, True): Rank.EXCEPTION,
-    (False, False): Rank.EXCEPTION,
-    (False, True): Rank.COMPLAINT,
-}
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NO_ERROR = re.compile(r"\W*(?:warning|note|help|info)\b")
-_CARET = re.compile(r" *\^+")
 _RULED = re.compile(r"[-=_⎯─]{4}|[\W_]*$")
 
 
 @dataclass
 class CauseFinder:
-    sightings: Sightings = field(default_factory=Sightings)
+    errors: Choice = field(default_factory=Choice)
     runs: Runs = field(default_factory=Runs)
     tests: FailedTests = field(default_factory=FailedTests)
     traceback: Traceback | None = None
@@ -59,7 +45,8 @@ class CauseFinder:
     root_exception: str = ""
     last_exception: str = ""
 
-    trailer: str = ""  # The first.
+    trailer: str = ""  # The first of the latest few.
+    trailer_at: int = 0
     before_giving_up: list[str] = field(default_factory=list)
 
     @property
@@ -70,8 +57,12 @@ class CauseFinder:
     @property
     def shows_a_failure(self) -> bool:
         """Whether the output alone shows that the job failed: a run has, or its last words are a fatal error."""
-        recent = self.sightings.recent()
+        recent = self.errors.recent()
         return self.passed is False or bool(recent and recent.rank >= Rank.FATAL and not recent.handled)
+
+    @property
+    def _line_before(self) -> str:
+        return "".join(self.recent[-1:])
 
     def add(self, line: str) -> None:
         """Take the next line, without its line end."""
@@ -99,7 +90,7 @@ class CauseFinder:
         if clues or is_awaited or matches is not NOTHING:
             self._weigh(text, body, matches, clues)
         else:
-            self.sightings.follow(text, body)
+            self.errors.follow(text, body)
 
         if text != IN_WORDS:
             self.recent.append(text)
@@ -108,8 +99,7 @@ class CauseFinder:
 
     def skip(self) -> None:
         """Note that many lines were left out here."""
-        self.sightings.end_details()
-        self.sightings.ordinary_lines += WENT_ON_LINES + 1
+        self.errors.skip()
         self.lines += REPORT_LINES
         self.traceback = None
         self.recent = []
@@ -118,9 +108,9 @@ class CauseFinder:
         """Unless the job `gave_up` by itself, it may have been ended from outside, long after its last error."""
         tests = list(self.tests.names)
         verdict = self.runs.verdict or self.trailer
-        best = self.sightings.best()
-        if best and self._explains(best, gave_up):
-            rival = self.sightings.rival()
+        best = self.errors.best()
+        if best and self.errors.explains(best, gave_up=gave_up):
+            rival = self.errors.rival()
             return Cause(best.error, best.lines_before, best.after, tests, verdict, best.root, rival)
 
         last_lines = [line for line in self.before_giving_up or self.recent if line != verdict]
@@ -129,26 +119,16 @@ class CauseFinder:
             other = best.error
         return Cause("", last_lines, [], tests, verdict, other=other)
 
-    def _explains(self, sighting: Sighting, gave_up: bool) -> bool:
-        since = self.sightings.ordinary_lines - sighting.at
-        if sighting.handled and sighting.rank is Rank.FATAL:
-            return gave_up and since <= WENT_ON_LINES  # Those were a script's words as it cleaned up.
-        if sighting.handled:
-            return gave_up and since <= 1  # It was still being retried.
-        if sighting.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
-            return True
-        return gave_up and (sighting.rank > Rank.MENTION or since <= WENT_ON_LINES)
-
     def _weigh(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
         if Role.RUN_FAILED in clues or Role.RUN_PASSED in clues or Role.TRAILER in clues:
-            self.sightings.end_details()
+            self.errors.end_details()
         names_a_test = self.tests.read(body, clues)
         if names_a_test:
             self._note_failed_test(text, clues)
         elif begins_traceback(body):
-            self._begin_traceback()
+            self._begin_traceback(body)
         elif self.traceback and Role.RUN_FAILED not in clues:
-            self._follow_traceback(self.traceback, text, body, clues)
+            self._follow_traceback(self.traceback, text, body, matches, clues)
         else:
             self._read_error(text, body, matches, clues)
         self._read_verdict(text, clues)
@@ -156,42 +136,29 @@ class CauseFinder:
     # Errors.
 
     def _read_error(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
-        sightings = self.sightings
+        errors = self.errors
         rank = self._rank(body, matches, clues)
         if Role.INTRODUCTION in clues and Role.ADVICE not in clues:
             self.introduction_at = self.lines
-            sightings.end_details()
-        elif Role.ROOT in clues and sightings.latest and sightings.recent(within=0):
-            sightings.latest.root = body.strip().partition(": ")[2][:WIDTH]
+            errors.end_details()
+        elif Role.ROOT in clues and errors.latest and errors.recent(within=0):
+            errors.latest.root = body.strip().partition(": ")[2][:WIDTH]
         elif Role.PLACE in clues:
             self._read_place(text, body)
         elif rank:
             self._see(rank, text, matches, clues)
         else:
-            sightings.follow(text, body)
+            errors.follow(text, body)
             self._read_recovery(body, matches)
 
     def _rank(self, body: str, matches: Matches, clues: Clues) -> Rank | None:
-        """Return how grave an error the line is, or None if it is none."""
-        is_summary = Role.RUN_FAILED in clues or Role.TRAILER in clues
-        if Role.ADVICE in clues or (is_summary and Role.DIAGNOSTIC not in clues):
+        if is_no_error(clues):
             return None
-        if Role.ASSERTION in clues:
-            return Rank.TEST
-        if Role.DIAGNOSTIC in clues or self.introduction_at == self.lines - 1:
+        if self.introduction_at == self.lines - 1 and Role.ASSERTION not in clues:
             return self._in_a_report(Rank.FATAL)
-        if Role.TEST_LOG in clues:
-            return self._in_a_report(Rank.EXCEPTION)
-        if Role.TEST_REMARK in clues:
-            return Rank.COMPLAINT
-        if not matches.failure:
-            return None
-
-        rank = _RANKS[matches.failure.weight]
-        if rank is Rank.EXCEPTION and self.recent and _CARET.fullmatch(without_prefix(self.recent[-1])):
-            return Rank.FATAL  # Node.js and Python point at the source only for an error that ends the program.
-        if rank < Rank.FATAL and (Role.TIDYING in clues or has_stand_in(body)):
-            return Rank.MENTION
+        rank = rank_of_line(body, matches, clues, self._line_before)
+        if rank and (Role.DIAGNOSTIC in clues or Role.TEST_LOG in clues):
+            return self._in_a_report(rank)
         return rank
 
     def _see(self, rank: Rank, text: str, matches: Matches, clues: Clues) -> None:
@@ -200,9 +167,11 @@ class CauseFinder:
         is_introduced = self.introduction_at == self.lines - 1
         runs_on = rank is Rank.TEST or is_introduced or Role.DIAGNOSTIC in clues or text.endswith(":")
         sighting = Sighting(rank, text, self._lines_before(rank), runs_on=runs_on)
-        if rank < Rank.TEST and Role.DIAGNOSTIC not in clues and Role.TEST_LOG not in clues:
+        is_certain = bool(matches.failure and matches.failure.weight == "certain")
+        sighting.is_final = rank is Rank.TEST or Role.DIAGNOSTIC in clues or is_certain
+        if not sighting.is_final and Role.TEST_LOG not in clues:
             sighting.handled = matches.handled or bool(matches.retry)
-        self.sightings.add(sighting)
+        self.errors.add(sighting)
 
     def _lines_before(self, rank: Rank) -> list[str]:
         lines = self.recent[-BEFORE_LINES:]
@@ -216,43 +185,45 @@ class CauseFinder:
     def _read_place(self, text: str, body: str) -> None:
         """Some tools give an error no mark of its own, and say on the next line where it is."""
         if self.recent and not _NO_ERROR.match(without_prefix(self.recent[-1])):
-            self.sightings.replace(self.recent[-1], Sighting(Rank.FATAL, self.recent[-1], runs_on=True))
-        self.sightings.follow(text, body)
+            self.errors.replace(self.recent[-1], Sighting(Rank.FATAL, self.recent[-1], runs_on=True, is_final=True))
+        self.errors.follow(text, body)
 
     def _read_recovery(self, body: str, matches: Matches) -> None:
         if matches.test_passed:
             self.test_named_at = None
-            self.sightings.excuse(within=WENT_ON_LINES)
+            self.errors.excuse(within=WENT_ON_LINES)
         elif (matches.handled or matches.retry) and not introduces_a_handled_error(body):
-            self.sightings.excuse()
+            self.errors.excuse()
 
     # Python's tracebacks.
 
-    def _begin_traceback(self) -> None:
-        self.sightings.end_details()
-        self.traceback = Traceback("".join(self.recent[-1:]), logged=self.complaint_at == self.lines - 1)
+    def _begin_traceback(self, body: str) -> None:
+        self.errors.end_details()
+        logged = self.complaint_at == self.lines - 1
+        self.traceback = Traceback(self._line_before, logged, margin_of(body))
 
-    def _follow_traceback(self, traceback: Traceback, text: str, body: str, clues: Clues) -> None:
-        has_ended = traceback.read(text, body)
+    def _follow_traceback(self, traceback: Traceback, text: str, body: str, matches: Matches, clues: Clues) -> None:
+        has_ended = traceback.read(text, body, is_grave=bool(matches.failure and matches.failure.weight in GRAVE))
         if has_ended or traceback.is_lost:
             self.traceback = None
         if has_ended and Role.TRAILER not in clues:
             self._see_exception(traceback, text)
 
     def _see_exception(self, traceback: Traceback, text: str) -> None:
-        rank = self._in_a_report(_EXCEPTION_RANKS[traceback.uncaught, traceback.logged])
+        rank = self._in_a_report(rank_of_exception(traceback))
         sighting = Sighting(rank, text, traceback.context(), runs_on=text.endswith(":"))
+        sighting.is_final = rank is Rank.TEST
         heading = without_prefix(traceback.heading)
         if links_two_exceptions(heading):
             sighting.root = self.root_exception
-            self.sightings.replace(self.last_exception, sighting)
+            self.errors.replace(self.last_exception, sighting)
         else:
             self.root_exception = text
             sighting.handled = introduces_a_handled_error(heading)
             if traceback.heading == self.last_exception:
-                self.sightings.add(sighting)
+                self.errors.add(sighting)
             else:
-                self.sightings.replace(traceback.heading, sighting)
+                self.errors.replace(traceback.heading, sighting)
         self.last_exception = text
 
     # Tests and their runs.
@@ -260,10 +231,10 @@ class CauseFinder:
     def _note_failed_test(self, text: str, clues: Clues) -> None:
         self.traceback = None
         self.test_named_at = self.lines
-        self.sightings.end_details()
+        self.errors.end_details()
         if Role.TEST_LOG in clues:
-            self.sightings.add(Sighting(Rank.TEST, text, details_left=0))
-        self.sightings.note_failed_test()
+            self.errors.add(Sighting(Rank.TEST, text, details_left=0, is_final=True))
+        self.errors.note_failed_test()
 
         listed = clues.get(Role.LISTED_TEST)
         is_in_numbered_list = self.tests.in_list and listed and is_numbered(listed)
@@ -288,18 +259,24 @@ class CauseFinder:
         elif Role.COMPILER_FAILED in clues:
             self.runs.fail_to_compile(self.lines)
         elif Role.TRAILER in clues:
-            self.trailer = self.trailer or summary
-            self._note_giving_up()
+            self._note_trailer(summary)
         elif Role.RUN_PASSED in clues and self.runs.succeed(clues[Role.RUN_PASSED].runner, summary, self.lines):
             self._note_all_is_well()
+
+    def _note_trailer(self, trailer: str) -> None:
+        if not self.trailer or self.lines - self.trailer_at > WENT_ON_LINES:
+            self.trailer = trailer
+            self.trailer_at = self.lines
+            self.before_giving_up = []
+        self._note_giving_up()
 
     def _note_giving_up(self) -> None:
         self.test_named_at = None
         self.before_giving_up = self.before_giving_up or list(self.recent)
-        self.sightings.blame()
+        self.errors.blame()
 
     def _note_all_is_well(self) -> None:
-        self.sightings.excuse_all()
+        self.errors.excuse_all()
         self.tests = FailedTests()
         self.test_named_at = None
         self.trailer = ""

@@ -43,6 +43,8 @@ class Cause:
             lines.append(f"Caused by: {self.root.strip()}")
         if self.trouble:
             lines.append(f"Also: {self.trouble}")
+        if self.other in (*self.before, *self.after):
+            return lines
         if self.other and self.error:
             lines.append(f"Another error: {self.other.strip()}")
         elif self.other:

@@ -1,0 +1,133 @@
+"""Chooses among a job's errors as they come. The cause is the first that the job did not get over."""
+
+from dataclasses import dataclass
+
+from runtend.text.output.cause.ranks import Rank
+from runtend.text.output.cause.sighting import RECOVERS_WITHIN, SAME_FAILURE_LINES, WENT_ON_LINES, Sighting
+
+
+@dataclass
+class Choice:
+    latest: Sighting | None = None  # The best of the errors that have just come together.
+    earlier: Sighting | None = None  # The best of those before.
+    other_crash: str = ""  # A fatal error that lost to another, and may matter as much.
+    ordinary_lines: int = 0
+
+    def best(self) -> Sighting | None:
+        if self.latest and (not self.earlier or self.earlier.gives_way_to(self.latest)):
+            return self.latest
+        return self.earlier
+
+    def rival(self) -> str:
+        """Return an error that has lost to the best, and may matter as much."""
+        best = self.best()
+        for other in (self.latest, self.earlier):
+            if best and other and other.error != best.error and self._rivals(other, best):
+                return other.error
+        if best and best.rank is Rank.FATAL:
+            return self.other_crash
+        return ""
+
+    def _rivals(self, other: Sighting, best: Sighting) -> bool:
+        is_last_word = other is self.recent(within=RECOVERS_WITHIN)
+        if best.rank is Rank.TEST:
+            return is_last_word and other.rank is Rank.FATAL and not other.blamed  # It cut the tests short.
+        if other.rank is Rank.MENTION:
+            return False
+        if is_last_word and other.at - best.at > WENT_ON_LINES:
+            return True
+        if other.handled:
+            return False
+        came_just_before = 0 <= best.at - other.at <= WENT_ON_LINES
+        return other.rank is Rank.FATAL or (came_just_before and not best.is_sure)
+
+    def explains(self, sighting: Sighting, *, gave_up: bool) -> bool:
+        """Return whether it is fair to call that error the cause, now that the job has ended."""
+        since = self.ordinary_lines - sighting.at
+        if sighting.handled and sighting.rank is Rank.FATAL:
+            return gave_up and since <= WENT_ON_LINES  # Those were a script's words as it cleaned up.
+        if sighting.handled:
+            return gave_up and since <= 1  # It was still being retried.
+        if sighting.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
+            return True
+        return gave_up and (sighting.rank > Rank.MENTION or since <= WENT_ON_LINES)
+
+    def recent(self, within: int = SAME_FAILURE_LINES) -> Sighting | None:
+        """Return the latest error, if no more than that many ordinary lines have followed it."""
+        if self.latest and self.ordinary_lines - self.latest.at <= within:
+            return self.latest
+        return None
+
+    def add(self, new: Sighting) -> None:
+        new.is_sure = new.rank >= Rank.FATAL
+        new.began = self.ordinary_lines
+        new.at = self.ordinary_lines
+        recent = self.recent()
+        if recent and recent.takes_in(new):
+            recent.join(new)
+            return
+        if recent and not recent.handled and Rank.MENTION < recent.rank < new.rank < Rank.TEST:
+            new.opening = new.opening or recent.opening or recent.error
+        self.settle()
+        self.latest = new
+
+    def replace(self, error: str, new: Sighting) -> None:
+        """Add an error that says more of the same failure than an earlier line did."""
+        old = self.latest
+        if old and old.error == error and not old.blamed:
+            new.rank = max(new.rank, old.rank)
+            new.handled = new.handled or (old.handled and new.rank < Rank.FATAL)
+            new.opening = old.opening or old.error
+            self.latest = None
+        self.add(new)
+
+    def settle(self) -> None:
+        """Put the latest error beyond the reach of the lines that follow."""
+        self.other_crash = self.rival()
+        self.earlier = self.best()
+        self.latest = None
+
+    def follow(self, text: str, body: str) -> None:
+        """Take in a line that is no error."""
+        if not (self.latest and self.latest.details_left and self.latest.take_detail(text, body)):
+            self.ordinary_lines += 1
+
+    def skip(self) -> None:
+        self.end_details()
+        self.ordinary_lines += WENT_ON_LINES + 1
+
+    def end_details(self) -> None:
+        if self.latest:
+            self.latest.details_left = 0
+
+    def blame(self) -> None:
+        """Something has given up, so the error just before was no handled one."""
+        latest = self.latest
+        if latest and latest.handled and self.earlier and self.earlier.blamed:
+            return
+        if latest and self.recent(within=latest.blamed_within):
+            latest.rank = max(latest.rank, Rank.FATAL)
+            latest.blamed = True
+            latest.handled = False
+            return
+        best = self.best()
+        if best and best.rank < Rank.FATAL and not best.blamed and self.ordinary_lines - best.at > WENT_ON_LINES:
+            best.handled = True  # The lines just before this one say more.
+
+    def note_failed_test(self) -> None:
+        """What a test printed before it failed is not excused when the next one passes."""
+        recent = self.recent(within=RECOVERS_WITHIN)
+        if recent and not recent.handled:
+            recent.blamed = True
+        self.settle()
+
+    def excuse(self, within: int = RECOVERS_WITHIN) -> None:
+        recent = self.recent(within)
+        if recent and not (recent.blamed or recent.is_final):
+            recent.handled = True
+
+    def excuse_all(self) -> None:
+        for sighting in (self.earlier, self.latest):
+            if sighting:
+                sighting.handled = True
+        self.other_crash = ""
