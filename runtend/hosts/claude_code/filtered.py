@@ -9,13 +9,14 @@ from runtend.hosts.tap.filters import WRAPPED
 from runtend.link.bridge.protocol import CallEnded
 
 AFTER_FAILURE = "PostToolUseFailure"
+FILTERED_TIMEOUT_S = 3  # The sidecar answers sooner, and one that hangs must not hold up every `grep` for long.
 _FIELDS = {"agent": "agent_id", "tool": "tool_name", "input": "tool_input", "ms": "duration_ms"}
 
 
 def ending_hooks(server: str) -> dict[str, Any]:
     """Return the hooks by event. A call that succeeds meets one only if it uses a filter."""
     failed = hooks(server, {AFTER_FAILURE: ""}, HOOK_TIMEOUT_S, **_FIELDS, output="error")
-    succeeded = hooks(server, {AFTER_TOOL: "Bash"}, HOOK_TIMEOUT_S, **_FIELDS, response="tool_response")
+    succeeded = hooks(server, {AFTER_TOOL: "Bash"}, FILTERED_TIMEOUT_S, **_FIELDS, response="tool_response")
     (group,) = succeeded["hooks"][AFTER_TOOL]
     (handler,) = group["hooks"]
     group["hooks"] = [handler | {"if": f"Bash({name}:*)"} for name in WRAPPED]
