@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from runtend.detect.jobs.withholding import Withholder
 from runtend.monitor.store.keys import WATCH
 from runtend.protocol.status import WatchStatus
 from runtend.protocol.wording.for_agent import report_on
 from runtend.protocol.wording.rows import row_of
 from runtend.protocol.wording.watch import describe_watch
+from runtend.text.signatures import built_in_table
 from tests.monitor.test_job_page import page
 from tests.text.test_causes import CAUGHT, CRASH, recorded, work
 
@@ -101,6 +103,14 @@ def test_it_survives_a_rebuild_of_the_rules(monitor):
     monitor.redis.hset(WATCH + job.ref, "state", json.dumps(state | {"detection": {}}))
     job.end(exit_code=1)
     assert ERROR in job.status()["cause"]
+
+
+def test_of_output_that_was_kept_out_of_view_it_has_only_what_may_leave(monitor):
+    withholder = Withholder(b"salt")
+    lines = f"ada,london,secret plans\n{CRASH}bob,paris,more plans\n".splitlines()
+    sent = [withholder.line(line, built_in_table()) for line in lines]
+    cause = ended(monitor, "\n".join(sent), exit_code=1).status()["cause"]
+    assert cause.splitlines() == ["KeyError: 7", '  File "job.py", line 9, in <module>']
 
 
 def test_markup_in_it_stays_text(monitor):

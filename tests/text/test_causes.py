@@ -59,11 +59,15 @@ FAILED = {
     "vitest-unhandled": ("card declined", [], "1 error"),
     "webpack": ("Can't resolve './missing.js'", [], "compiled with 1 error"),
 }
-# These are neither tests nor builds.
+# These print no verdict.
 CRASHED = {
+    "cmake": "CMake Error at CMakeLists.txt:3",
+    "java": "IllegalStateException: bad settings",
     "node": "TypeError: Cannot read properties of undefined",
     "npm-script": 'Missing script: "biuld"',
     "pip": "stripe-client",
+    "pip-build": "No module named 'torch_kernels'",
+    "ruby": "undefined method `price'",
     "python": "RuntimeError: the settings are unreadable",
 }
 

@@ -120,6 +120,8 @@ E
     run mypy 'mypy typed.py'
     run ruff 'ruff check --isolated typed.py'
     run ruff-ok 'ruff check --isolated --fix typed.py'
+    echo 'import torch_kernels' | put native/setup.py
+    run pip-build 'PIP_CONFIG_FILE=/dev/null pip install --isolated --no-index --no-build-isolation ./native'
     run pip 'PIP_CONFIG_FILE=/dev/null pip install --isolated --no-index stripe-client'
 }
 
@@ -258,6 +260,8 @@ record_make() {
     printf 'CFLAGS = -Wall\ntidy:\n\t-rm stale.o\n' > Makefile
     run make 'make tidy main'
     run make-link 'make link'
+    printf 'cmake_minimum_required(VERSION 3.10)\nproject(shop C)\nfind_package(Rates REQUIRED)\n' > CMakeLists.txt
+    run cmake 'cmake -B build'
     run make-ok 'make tidy'
 }
 
@@ -277,6 +281,8 @@ class CartTest < Minitest::Test
   def test_total = assert_equal(3, 1 + 3)
 end
 E
+    printf 'puts "starting"\nnil.price\n' > job.rb
+    run ruby 'ruby job.rb'
     run minitest 'ruby cart_test.rb'
 }
 
@@ -290,6 +296,14 @@ public class CartTest {
     @org.junit.Test public void total() { org.junit.Assert.assertEquals(3, 1 + 3); }
 }
 E
+    put Job.java <<'E'
+public class Job {
+    public static void main(String[] args) {
+        try { Integer.parseInt("many"); } catch (Exception e) { throw new IllegalStateException("bad settings", e); }
+    }
+}
+E
+    run java 'java Job.java'
     run gradle-test 'gradle --offline test'
     run gradle-ok 'gradle --offline test --info --tests CartTest.logs | tail -30'
     echo 'class Cart { int price = "3"; }' | put src/main/java/Cart.java

@@ -150,6 +150,8 @@ _PATTERNS = {
     ],
     Role.ADVICE: [
         r"^npm (ERR!|error)( (errno|syscall|path|command|workspace|location|A complete log) .*)?$",  # npm
+        r"^\s*error: subprocess-exited-with-error$|× .* did not run successfully\.$|│ exit code: \d+$",  # pip
+        r"^\d+ tests completed, ",  # Gradle
         r"^  ● Console$",  # Jest
         r"^FAILED$",  # pytest and Cargo, after what a test has printed
         r"^ {0,2}\d+\) (Failure|Error):$",  # Minitest

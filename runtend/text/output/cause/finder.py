@@ -1,7 +1,7 @@
 """Reads a job's lines one at a time, in bounded space, and keeps what would explain its failure."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
@@ -19,6 +19,7 @@ from runtend.text.signatures import GRAVE, NOTHING, Matches, built_in_table
 
 RECENT_LINES = 6
 BEFORE_LINES = 2
+CLOSING_LINES = 3
 READ_CHARS = 2000
 REPORT_LINES = 400  # A failed test's error comes within this many lines of its name.
 
@@ -45,8 +46,9 @@ class CauseFinder:
     root_exception: str = ""
     last_exception: str = ""
 
-    trailer: str = ""  # The first of the latest few.
-    trailer_at: int = 0
+    # Of the latest time that programs gave up: their first words, when, and the lines before.
+    closing: list[str] = field(default_factory=list)
+    gave_up_at: int = 0
     before_giving_up: list[str] = field(default_factory=list)
 
     @property
@@ -107,20 +109,22 @@ class CauseFinder:
     def cause(self, *, gave_up: bool = True) -> Cause:
         """Unless the job `gave_up` by itself, it may have been ended from outside, long after its last error."""
         tests = list(self.tests.names)
-        verdict = self.runs.verdict or self.trailer
+        closing = list(self.closing)
+        verdict = self.runs.verdict or next(iter(closing), "")
         best = self.errors.best()
         if best and self.errors.explains(best, gave_up=gave_up):
             rival = self.errors.rival()
-            return Cause(best.error, best.lines_before, best.after, tests, verdict, best.root, rival)
+            cause = Cause(best.error, best.lines_before, best.after, tests, verdict, best.root, rival)
+            return replace(cause, closing=closing)
 
         last_lines = [line for line in self.before_giving_up or self.recent if line != verdict]
         other = ""
         if best and gave_up and best.rank > Rank.MENTION and best.error not in last_lines:
             other = best.error
-        return Cause("", last_lines, [], tests, verdict, other=other)
+        return Cause("", last_lines, [], tests, verdict, other=other, closing=closing)
 
     def _weigh(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
-        if Role.RUN_FAILED in clues or Role.RUN_PASSED in clues or Role.TRAILER in clues:
+        if Role.RUN_PASSED in clues or is_no_error(clues):
             self.errors.end_details()
         names_a_test = self.tests.read(body, clues)
         if names_a_test:
@@ -255,31 +259,29 @@ class CauseFinder:
             self.runs.try_again()
         elif Role.RUN_FAILED in clues:
             self.runs.fail(clues[Role.RUN_FAILED].runner, summary, self.lines)
-            self._note_giving_up()
+            self._note_giving_up(summary)
         elif Role.COMPILER_FAILED in clues:
             self.runs.fail_to_compile(self.lines)
         elif Role.TRAILER in clues:
-            self._note_trailer(summary)
+            self._note_giving_up(summary)
         elif Role.RUN_PASSED in clues and self.runs.succeed(clues[Role.RUN_PASSED].runner, summary, self.lines):
             self._note_all_is_well()
 
-    def _note_trailer(self, trailer: str) -> None:
-        if not self.trailer or self.lines - self.trailer_at > WENT_ON_LINES:
-            self.trailer = trailer
-            self.trailer_at = self.lines
-            self.before_giving_up = []
-        self._note_giving_up()
-
-    def _note_giving_up(self) -> None:
+    def _note_giving_up(self, words: str) -> None:
+        if not self.closing or self.lines - self.gave_up_at > WENT_ON_LINES:
+            self.closing = []
+            self.gave_up_at = self.lines
+            self.before_giving_up = list(self.recent)
+        if len(self.closing) < CLOSING_LINES and words not in self.closing:
+            self.closing.append(words)
         self.test_named_at = None
-        self.before_giving_up = self.before_giving_up or list(self.recent)
         self.errors.blame()
 
     def _note_all_is_well(self) -> None:
         self.errors.excuse_all()
         self.tests = FailedTests()
         self.test_named_at = None
-        self.trailer = ""
+        self.closing = []
         self.before_giving_up = []
 
 

@@ -37,9 +37,11 @@ _CARET = re.compile(r" *\^+")
 
 def is_no_error(clues: Clues) -> bool:
     """Return whether the line only sums up a failure, or gives advice."""
+    if Role.ADVICE in clues:
+        return True
     if Role.DIAGNOSTIC in clues or Role.ASSERTION in clues:
         return False
-    return Role.ADVICE in clues or Role.RUN_FAILED in clues or Role.TRAILER in clues
+    return Role.RUN_FAILED in clues or Role.TRAILER in clues
 
 
 def rank_of_line(body: str, matches: Matches, clues: Clues, line_before: str) -> Rank | None:

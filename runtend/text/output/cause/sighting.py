@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtend.text.output.cause.ranks import Rank
 from runtend.text.output.errors import is_part_of_a_trace, is_stack_frame
+from runtend.text.output.stand_ins import has_stand_in
 
 AFTER_LINES = 8
 LONGEST_DETAILS = 150  # Some programs indent all that they print.
@@ -18,7 +19,7 @@ _OTHERS_FRAME = re.compile(r"\s*(?:at|❯) .*(?:node_modules|node:|<anonymous>\)
 _NEXT_SECTION = re.compile(
     r"[-=_⎯─]{4}"  # a ruler
     r"|stack backtrace:|note: run with|For more information"  # Rust
-    r"|\* Try:|\d+ tests completed|\d+ errors?$"  # Gradle, javac
+    r"|\* Try:|\d+ errors?$"  # Gradle, javac
     r"|Finished in | +stack: \|"  # RSpec, TAP
 )
 
@@ -65,7 +66,7 @@ class Sighting:
         self.details_left -= 1
         if is_stack_frame(body):
             self.runs_on = False
-        if _SAYS_SOMETHING.search(body) and not _OTHERS_FRAME.match(body):
+        if _SAYS_SOMETHING.search(body) and not (_OTHERS_FRAME.match(body) or has_stand_in(body)):
             self.quote(text)
         return True
 

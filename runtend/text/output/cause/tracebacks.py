@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.text.output.errors import is_outermost_frame, is_part_of_a_trace, is_python_frame
+from runtend.text.output.stand_ins import has_stand_in
 
 KEPT_FRAMES = 2
 LONGEST_MARGIN = 200
@@ -39,7 +40,7 @@ class Traceback:
         elif not is_part_of_a_trace(body):
             self.stray_lines += 1
             return is_grave or bool(_EXCEPTION.match(body))
-        elif self.frames and len(self.frames[-1]) == 1:
+        elif self.frames and len(self.frames[-1]) == 1 and not has_stand_in(body):
             if self.own_frame == self.frames[-1]:
                 self.own_frame.append(text)
             self.frames[-1].append(text)

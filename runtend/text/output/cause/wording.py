@@ -22,6 +22,7 @@ class Cause:
     root: str = ""  # The error that led to this one.
     other: str = ""  # Another that may matter as much. With no error, it is one that seems to have been handled.
     trouble: str = ""  # What else was wrong with the job, by the rules.
+    closing: list[str] = field(default_factory=list)  # How the programs around the runner passed its failure on.
 
     @property
     def headline(self) -> str:
@@ -35,7 +36,13 @@ class Cause:
         context = self._context(max(limit - len(facts), 0))
         if not self.headline:
             return [*context, *facts][:limit]
-        return [facts[0], *context, *facts[1:]][:limit]
+        lines = [facts[0], *context, *facts[1:]]
+        return [*lines, *self._closing(lines)][:limit]
+
+    def _closing(self, shown: list[str]) -> list[str]:
+        known = {line.strip() for line in shown}
+        lines = [brief_error(line, WIDTH) for line in self.closing]
+        return [line for line in lines if line not in known]
 
     def _related(self) -> list[str]:
         lines = []
