@@ -40,6 +40,7 @@ def test_a_reminder_ends_a_ten_minute_wait_once_and_the_job_lives(dsh):
     assert "step=0 " in agent.result + agent.call("job_output", job_id=job)
     agent.watch_when(lambda watch: receipts(watch) == [("reminder", "seen")])
     assert "trouble" in agent.call("watch_status", job_id=job)
+    assert "step=0 " in agent.call("job_log", job_id=job)
     assert len(agent.heard()) == 1
     agent.call("job_kill", job_id=job)
 
