@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cache, lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from runtend.text.output.errors import NAMED_ERROR
 from runtend.text.output.verdicts import COMPILER_FAILED, SUMMARIES
 
 
-class Role(Enum):
+class Role(IntEnum):  # A plain enum's hash is too slow for every line.
     PACKAGE = auto()  # A package's name stands before its script's own words, which are the pattern's first group.
 
     RUN_BEGINS = auto()
@@ -53,6 +53,7 @@ class Clue:
 
 Clues = Mapping[Role, Clue]
 NO_CLUES: Clues = {}
+QUALIFIERS = {Role.REST_OF_NAME, Role.WARNING, Role.TIDYING}  # By themselves they mean nothing.
 
 # These name a failed test, and the next line is its error.
 _REPORTS = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
 from runtend.text.output.cause.choice import Choice
-from runtend.text.output.cause.clues import Clues, Role, clues_in, is_numbered
+from runtend.text.output.cause.clues import QUALIFIERS, Clues, Role, clues_in, is_numbered
 from runtend.text.output.cause.failed_tests import FailedTests
 from runtend.text.output.cause.ranks import Rank, is_no_error, rank_of_exception, rank_of_line
 from runtend.text.output.cause.runs import Runs
@@ -89,7 +89,7 @@ class CauseFinder:
 
         self.lines += 1
         is_awaited = self.traceback or self.introduction_at == self.lines - 1
-        if clues or is_awaited or matches is not NOTHING:
+        if is_awaited or matches is not NOTHING or not QUALIFIERS.issuperset(clues):
             self._weigh(text, body, matches, clues)
         else:
             self.errors.follow(text, body)
