@@ -35,7 +35,12 @@ _NON_FINITE = (
 )
 _MUST_BE_FINITE = (Role.LOSS, Role.ERROR, Role.GRADIENT)
 # The rules need none of these lines, but the job's cause does if it fails.
-_OF_A_CAUSE = (clues.Role.FAILED_TEST, clues.Role.ASSERTION, clues.Role.DIAGNOSTIC, clues.Role.RUN_FAILED)
+_OF_A_CAUSE = (
+    clues.ClueRole.FAILED_TEST,
+    clues.ClueRole.ASSERTION,
+    clues.ClueRole.DIAGNOSTIC,
+    clues.ClueRole.RUN_FAILED,
+)
 _COMPLAINT = r"\b(?:ERROR|FATAL|CRITICAL)\b|\b(?:[Ee]rror|[Ff]atal): "
 
 Test = Callable[[Line, str], bool]  # It is given a line as parsed, and its text.
@@ -127,7 +132,7 @@ def _is_failure(name: str) -> Test:
     return lambda line, _: any(match and match.name == name for match in (line.matches.failure, line.cause))
 
 
-def _has_role(role: clues.Role) -> Test:
+def _has_role(role: clues.ClueRole) -> Test:
     return lambda line, _: role in clues.clues_in(line.body)
 
 

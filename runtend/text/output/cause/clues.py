@@ -10,7 +10,7 @@ from runtend.text.output.errors import NAMED_ERROR
 from runtend.text.output.verdicts import COMPILER_FAILED, SUMMARIES
 
 
-class Role(IntEnum):  # A plain enum's hash is too slow for every line.
+class ClueRole(IntEnum):  # A plain enum's hash is too slow for every line.
     PACKAGE = auto()  # A package's name stands before its script's own words, which are the pattern's first group.
 
     RUN_BEGINS = auto()
@@ -42,7 +42,7 @@ class Role(IntEnum):  # A plain enum's hash is too slow for every line.
 
 @dataclass(frozen=True)
 class Clue:
-    role: Role
+    role: ClueRole
     pattern: str
     runner: str = ""  # Whose summary it is.
 
@@ -51,9 +51,9 @@ class Clue:
         return str(found[1].decode(errors="replace"))
 
 
-Clues = Mapping[Role, Clue]
+Clues = Mapping[ClueRole, Clue]
 NO_CLUES: Clues = {}
-QUALIFIERS = {Role.REST_OF_NAME, Role.WARNING, Role.TIDYING}  # By themselves they mean nothing.
+QUALIFIERS = {ClueRole.REST_OF_NAME, ClueRole.WARNING, ClueRole.TIDYING}  # By themselves they mean nothing.
 
 # These name a failed test, and the next line is its error.
 _REPORTS = [
@@ -70,11 +70,11 @@ _NUMBERED_REPORT = r"^ {0,2}\d+\) (\S.*)$"  # Mocha, RSpec, PHPUnit
 _GO_LOG = r"^\s+\S+_test\.go:\d+: "
 
 _PATTERNS = {
-    Role.PACKAGE: [r"^[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*:(?: |$)(.*)"],  # Turborepo, pnpm
-    Role.RUN_BEGINS: [r"=+ test session starts =+$"],  # pytest
-    Role.RUN_AGAIN: [r"^run-last-failure: rerun "],  # pytest
-    Role.COMPILER_FAILED: [COMPILER_FAILED],
-    Role.FAILED_TEST: [
+    ClueRole.PACKAGE: [r"^[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*:(?: |$)(.*)"],  # Turborepo, pnpm
+    ClueRole.RUN_BEGINS: [r"=+ test session starts =+$"],  # pytest
+    ClueRole.RUN_AGAIN: [r"^run-last-failure: rerun "],  # pytest
+    ClueRole.COMPILER_FAILED: [COMPILER_FAILED],
+    ClueRole.FAILED_TEST: [
         *_REPORTS,
         r"^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?$",  # pytest
         r"^(\S+\.py::.+) FAILED\b",  # pytest -v
@@ -89,20 +89,20 @@ _PATTERNS = {
         r"^\[  FAILED  \] (\w+[./][^\s,]+)",  # GoogleTest
         r"^\s+\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout|Subprocess aborted)\)",  # CTest
     ],
-    Role.LISTED_TEST: [
+    ClueRole.LISTED_TEST: [
         r"^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ ].*) _+$",  # pytest
         _NUMBERED_REPORT,
     ],
-    Role.REST_OF_NAME: [r"^ {7}(?:  )*([^ ].*?):?$"],  # Mocha gives each level of a name its own line.
-    Role.LIST_BEGINS: [
+    ClueRole.REST_OF_NAME: [r"^ {7}(?:  )*([^ ].*?):?$"],  # Mocha gives each level of a name its own line.
+    ClueRole.LIST_BEGINS: [
         r"^=+ (FAILURES|ERRORS) =+$",  # pytest
         r"^ +[1-9]\d* failing$",  # Mocha
         r"^Failures:$",  # RSpec
         r"^There (was|were) \d+ (failure|error)s?:$",  # PHPUnit
     ],
-    Role.LIST_ENDS: [r"^=+ .+ =+$|^Finished in \d"],  # pytest, RSpec
-    Role.ASSERTION: [r"^E {3,}\S"],  # pytest
-    Role.TEST_LOG: [
+    ClueRole.LIST_ENDS: [r"^=+ .+ =+$|^Finished in \d"],  # pytest, RSpec
+    ClueRole.ASSERTION: [r"^E {3,}\S"],  # pytest
+    ClueRole.TEST_LOG: [
         rf"{_GO_LOG}.*\b(?i:expected|want|got|should|not|failed|error)\b",  # Go
         r"^ +\tError: +\t",  # Testify
         r"^\s*[✗✘❌] \S",  # scripts
@@ -110,8 +110,8 @@ _PATTERNS = {
         r"^(FAILED|ERROR) \S+\.py\S*.* - \S",  # pytest, with no tracebacks
         r"\bTEST-UNEXPECTED-",  # Mozilla's harnesses
     ],
-    Role.TEST_REMARK: [_GO_LOG],
-    Role.DIAGNOSTIC: [
+    ClueRole.TEST_REMARK: [_GO_LOG],
+    ClueRole.DIAGNOSTIC: [
         COMPILER_FAILED,
         r"^\S+\.\w+:\d+(:\d+)?: (fatal )?error\b",  # GCC, mypy
         r"^\s*\S+:\d+:\d+ - error\b",  # Pyright
@@ -126,7 +126,7 @@ _PATTERNS = {
         r": undefined reference to |^Undefined symbols for ",  # linkers
         r"^\w*make(\[\d+\])?: \*\*\* .*Stop\.$",  # make
     ],
-    Role.INTRODUCTION: [
+    ClueRole.INTRODUCTION: [
         *_REPORTS,
         r"^ +error: \|-$",  # Node.js, in TAP
         r"^(test \S+ \.\.\. )?thread '.*'( \(\d+\))? panicked at \S+:$",  # Rust
@@ -135,11 +135,11 @@ _PATTERNS = {
         r"^⎯+ (Unhandled Rejection|Uncaught Exception) ⎯+$",  # Vitest
         r"^ERROR(\[\w+\])? in \S+( [\d:-]+)?$",  # webpack
     ],
-    Role.PLACE: [r"^ +--> \S+:\d+:\d+$"],  # rustc, Ruff
-    Role.NAMED_ERROR: [NAMED_ERROR],
-    Role.WARNING: [r"(?i)\b(warn(ing)?|debug)\b"],
-    Role.ROOT: [r"^\s*Caused by: \S|^\s+\[cause\]: \S"],  # Java, Node.js
-    Role.TRAILER: [
+    ClueRole.PLACE: [r"^ +--> \S+:\d+:\d+$"],  # rustc, Ruff
+    ClueRole.NAMED_ERROR: [NAMED_ERROR],
+    ClueRole.WARNING: [r"(?i)\b(warn(ing)?|debug)\b"],
+    ClueRole.ROOT: [r"^\s*Caused by: \S|^\s+\[cause\]: \S"],  # Java, Node.js
+    ClueRole.TRAILER: [
         r"^Node\.js v\d+\.[\d.]+$|^Execution halted|^exit status \d+$",  # Node.js, R, Go
         r"(?i)^\W*(\w+: )?error: .*(exit (status|code)|previous errors?|targets? failed)",  # GCC, Cargo
         r"^error: test failed, to rerun|^FAIL( \S+( \(.*\))?)?$|^FAILURE: Build failed",  # Cargo, Go, Jest, Gradle
@@ -149,7 +149,7 @@ _PATTERNS = {
         r"^Finished: FAILURE|^ERROR: Job failed|error: Bad exit status from",  # Jenkins, GitLab, rpmbuild
         r"^(\[nodemon\] )?app crashed - waiting",  # nodemon
     ],
-    Role.ADVICE: [
+    ClueRole.ADVICE: [
         r"^npm (ERR!|error)( (errno|syscall|path|command|workspace|location|A complete log) .*)?$",  # npm
         r"^\s*error: subprocess-exited-with-error$|× .* did not run successfully\.$|│ exit code: \d+$",  # pip
         r"^\d+ tests completed, ",  # Gradle
@@ -158,20 +158,20 @@ _PATTERNS = {
         r"^ {0,2}\d+\) (Failure|Error):$",  # Minitest
         r"^> Task \S+ FAILED$|^\[ERROR\]( COMPILATION ERROR :| Tests run: .*)?$",  # Gradle, Maven
     ],
-    Role.TIDYING: [r"^(rm|rmdir|kill|pkill|umount): |(?i:\b(clean(ing)?[ -]?up|tear[ -]?down)\b)"],
+    ClueRole.TIDYING: [r"^(rm|rmdir|kill|pkill|umount): |(?i:\b(clean(ing)?[ -]?up|tear[ -]?down)\b)"],
 }
 
 
 def _all_clues() -> list[Clue]:
-    clues = [Clue(Role.RUN_FAILED, each.failed, runner) for runner, each in SUMMARIES.items() if each.failed]
-    clues += [Clue(Role.RUN_PASSED, each.passed, runner) for runner, each in SUMMARIES.items() if each.passed]
+    clues = [Clue(ClueRole.RUN_FAILED, each.failed, runner) for runner, each in SUMMARIES.items() if each.failed]
+    clues += [Clue(ClueRole.RUN_PASSED, each.passed, runner) for runner, each in SUMMARIES.items() if each.passed]
     return clues + [Clue(role, pattern) for role, patterns in _PATTERNS.items() for pattern in patterns]
 
 
 _CLUES = _all_clues()
 
 
-def patterns_of(role: Role) -> str:
+def patterns_of(role: ClueRole) -> str:
     """Return one pattern for the lines of that role."""
     return "|".join(f"(?:{clue.pattern})" for clue in _CLUES if clue.role is role)
 

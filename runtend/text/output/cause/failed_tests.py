@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from runtend.text.display import clip
-from runtend.text.output.cause.clues import Clues, Role, is_numbered
+from runtend.text.output.cause.clues import ClueRole, Clues, is_numbered
 
 KEPT_NAMES = 12
 NAME_CHARS = 160
@@ -19,18 +19,18 @@ class FailedTests:
 
     def read(self, body: str, clues: Clues) -> bool:
         """Return whether the line names a test that failed."""
-        if self.name_goes_on and Role.REST_OF_NAME in clues:
-            self.names[-1] = clip(f"{self.names[-1]} {clues[Role.REST_OF_NAME].group_in(body).strip()}", NAME_CHARS)
+        if self.name_goes_on and ClueRole.REST_OF_NAME in clues:
+            self.names[-1] = clip(f"{self.names[-1]} {clues[ClueRole.REST_OF_NAME].group_in(body).strip()}", NAME_CHARS)
             self.name_goes_on = not body.endswith(":")
             return True
         self.name_goes_on = False
 
-        if Role.LIST_BEGINS in clues or Role.LIST_ENDS in clues:
-            self.in_list = Role.LIST_BEGINS in clues
-        clue = clues.get(Role.FAILED_TEST)
+        if ClueRole.LIST_BEGINS in clues or ClueRole.LIST_ENDS in clues:
+            self.in_list = ClueRole.LIST_BEGINS in clues
+        clue = clues.get(ClueRole.FAILED_TEST)
         if self.in_list and not clue:
-            clue = clues.get(Role.LISTED_TEST)
-        if not clue or Role.ADVICE in clues:
+            clue = clues.get(ClueRole.LISTED_TEST)
+        if not clue or ClueRole.ADVICE in clues:
             return False
 
         name = clip(clue.group_in(body).strip(), NAME_CHARS)

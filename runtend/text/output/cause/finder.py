@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
 from runtend.text.output.cause.choice import Choice
-from runtend.text.output.cause.clues import QUALIFIERS, Clues, Role, clues_in, is_numbered
+from runtend.text.output.cause.clues import QUALIFIERS, ClueRole, Clues, clues_in, is_numbered
 from runtend.text.output.cause.failed_tests import FailedTests
 from runtend.text.output.cause.ranks import Rank, is_no_error, rank_of_exception, rank_of_line
 from runtend.text.output.cause.runs import Runs
@@ -80,8 +80,8 @@ class CauseFinder:
         if not body or body.isspace():
             return
         clues = clues_in(body)
-        if clues and Role.PACKAGE in clues:
-            body = clues[Role.PACKAGE].group_in(body)
+        if clues and ClueRole.PACKAGE in clues:
+            body = clues[ClueRole.PACKAGE].group_in(body)
             if not body:
                 return
             clues = clues_in(body)
@@ -124,14 +124,14 @@ class CauseFinder:
         return Cause("", last_lines, [], tests, verdict, other=other, closing=closing)
 
     def _weigh(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
-        if Role.RUN_PASSED in clues or is_no_error(clues):
+        if ClueRole.RUN_PASSED in clues or is_no_error(clues):
             self.errors.end_details()
         names_a_test = self.tests.read(body, clues)
         if names_a_test:
             self._note_failed_test(text, clues)
         elif begins_traceback(body):
             self._begin_traceback(body)
-        elif self.traceback and Role.RUN_FAILED not in clues:
+        elif self.traceback and ClueRole.RUN_FAILED not in clues:
             self._follow_traceback(self.traceback, text, body, matches, clues)
         else:
             self._read_error(text, body, matches, clues)
@@ -142,12 +142,12 @@ class CauseFinder:
     def _read_error(self, text: str, body: str, matches: Matches, clues: Clues) -> None:
         errors = self.errors
         rank = self._rank(body, matches, clues)
-        if Role.INTRODUCTION in clues and Role.ADVICE not in clues:
+        if ClueRole.INTRODUCTION in clues and ClueRole.ADVICE not in clues:
             self.introduction_at = self.lines
             errors.end_details()
-        elif Role.ROOT in clues and errors.latest and errors.recent(within=0):
+        elif ClueRole.ROOT in clues and errors.latest and errors.recent(within=0):
             errors.latest.root = body.strip().partition(": ")[2][:WIDTH]
-        elif Role.PLACE in clues:
+        elif ClueRole.PLACE in clues:
             self._read_place(text, body)
         elif rank:
             self._see(rank, text, matches, clues)
@@ -158,10 +158,10 @@ class CauseFinder:
     def _rank(self, body: str, matches: Matches, clues: Clues) -> Rank | None:
         if is_no_error(clues):
             return None
-        if self.introduction_at == self.lines - 1 and Role.ASSERTION not in clues:
+        if self.introduction_at == self.lines - 1 and ClueRole.ASSERTION not in clues:
             return self._in_a_report(Rank.FATAL)
         rank = rank_of_line(body, matches, clues, self._line_before)
-        if rank and (Role.DIAGNOSTIC in clues or Role.TEST_LOG in clues):
+        if rank and (ClueRole.DIAGNOSTIC in clues or ClueRole.TEST_LOG in clues):
             return self._in_a_report(rank)
         return rank
 
@@ -169,11 +169,11 @@ class CauseFinder:
         if rank <= Rank.COMPLAINT:
             self.complaint_at = self.lines
         is_introduced = self.introduction_at == self.lines - 1
-        runs_on = rank is Rank.TEST or is_introduced or Role.DIAGNOSTIC in clues or text.endswith(":")
+        runs_on = rank is Rank.TEST or is_introduced or ClueRole.DIAGNOSTIC in clues or text.endswith(":")
         sighting = Sighting(rank, text, self._lines_before(rank), runs_on=runs_on)
         is_certain = bool(matches.failure and matches.failure.weight == "certain")
-        sighting.is_final = rank is Rank.TEST or Role.DIAGNOSTIC in clues or is_certain
-        if not sighting.is_final and Role.TEST_LOG not in clues:
+        sighting.is_final = rank is Rank.TEST or ClueRole.DIAGNOSTIC in clues or is_certain
+        if not sighting.is_final and ClueRole.TEST_LOG not in clues:
             sighting.handled = matches.handled or bool(matches.retry)
         self.errors.add(sighting)
 
@@ -210,7 +210,7 @@ class CauseFinder:
         has_ended = traceback.read(text, body, is_grave=bool(matches.failure and matches.failure.weight in GRAVE))
         if has_ended or traceback.is_lost:
             self.traceback = None
-        if has_ended and Role.TRAILER not in clues:
+        if has_ended and ClueRole.TRAILER not in clues:
             self._see_exception(traceback, text)
 
     def _see_exception(self, traceback: Traceback, text: str) -> None:
@@ -236,13 +236,13 @@ class CauseFinder:
         self.traceback = None
         self.test_named_at = self.lines
         self.errors.end_details()
-        if Role.TEST_LOG in clues:
+        if ClueRole.TEST_LOG in clues:
             self.errors.add(Sighting(Rank.TEST, text, details_left=0, is_final=True))
         self.errors.note_failed_test()
 
-        listed = clues.get(Role.LISTED_TEST)
+        listed = clues.get(ClueRole.LISTED_TEST)
         is_in_numbered_list = self.tests.in_list and listed and is_numbered(listed)
-        if Role.INTRODUCTION in clues or Role.REST_OF_NAME in clues or is_in_numbered_list:
+        if ClueRole.INTRODUCTION in clues or ClueRole.REST_OF_NAME in clues or is_in_numbered_list:
             self.introduction_at = self.lines
 
     def _in_a_report(self, rank: Rank) -> Rank:
@@ -253,18 +253,18 @@ class CauseFinder:
 
     def _read_verdict(self, text: str, clues: Clues) -> None:
         summary = text.strip("= ")
-        if Role.RUN_BEGINS in clues:
+        if ClueRole.RUN_BEGINS in clues:
             self.runs.begin()
-        elif Role.RUN_AGAIN in clues:
+        elif ClueRole.RUN_AGAIN in clues:
             self.runs.try_again()
-        elif Role.RUN_FAILED in clues:
-            self.runs.fail(clues[Role.RUN_FAILED].runner, summary, self.lines)
+        elif ClueRole.RUN_FAILED in clues:
+            self.runs.fail(clues[ClueRole.RUN_FAILED].runner, summary, self.lines)
             self._note_giving_up(summary)
-        elif Role.COMPILER_FAILED in clues:
+        elif ClueRole.COMPILER_FAILED in clues:
             self.runs.fail_to_compile(self.lines)
-        elif Role.TRAILER in clues:
+        elif ClueRole.TRAILER in clues:
             self._note_giving_up(summary)
-        elif Role.RUN_PASSED in clues and self.runs.succeed(clues[Role.RUN_PASSED].runner, summary, self.lines):
+        elif ClueRole.RUN_PASSED in clues and self.runs.succeed(clues[ClueRole.RUN_PASSED].runner, summary, self.lines):
             self._note_all_is_well()
 
     def _note_giving_up(self, words: str) -> None:

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 
 from runtend.text.normalising.volatile import without_prefix
-from runtend.text.output.cause.clues import Clues, Role
+from runtend.text.output.cause.clues import ClueRole, Clues
 from runtend.text.output.cause.tracebacks import Traceback
 from runtend.text.output.stand_ins import has_stand_in
 from runtend.text.signatures import NOTHING, Matches, Weight
@@ -27,21 +27,21 @@ _BY_WEIGHT: dict[Weight, Rank] = {
     "mention": Rank.MENTION,
 }
 _BY_ROLE = {
-    Role.ASSERTION: Rank.TEST,
-    Role.DIAGNOSTIC: Rank.FATAL,
-    Role.TEST_LOG: Rank.EXCEPTION,
-    Role.TEST_REMARK: Rank.COMPLAINT,
+    ClueRole.ASSERTION: Rank.TEST,
+    ClueRole.DIAGNOSTIC: Rank.FATAL,
+    ClueRole.TEST_LOG: Rank.EXCEPTION,
+    ClueRole.TEST_REMARK: Rank.COMPLAINT,
 }
 _CARET = re.compile(r" *\^+")
 
 
 def is_no_error(clues: Clues) -> bool:
     """Return whether the line only sums up a failure, or gives advice."""
-    if Role.ADVICE in clues:
+    if ClueRole.ADVICE in clues:
         return True
-    if Role.DIAGNOSTIC in clues or Role.ASSERTION in clues:
+    if ClueRole.DIAGNOSTIC in clues or ClueRole.ASSERTION in clues:
         return False
-    return Role.RUN_FAILED in clues or Role.TRAILER in clues
+    return ClueRole.RUN_FAILED in clues or ClueRole.TRAILER in clues
 
 
 def rank_of_line(body: str, matches: Matches, clues: Clues, line_before: str) -> Rank | None:
@@ -55,14 +55,14 @@ def rank_of_line(body: str, matches: Matches, clues: Clues, line_before: str) ->
     rank = _BY_WEIGHT[matches.failure.weight]
     if rank is Rank.EXCEPTION and _CARET.fullmatch(without_prefix(line_before)):
         return Rank.FATAL  # Node.js and Python point at the source only for an error that ends the program.
-    if rank < Rank.FATAL and (Role.TIDYING in clues or has_stand_in(body)):
+    if rank < Rank.FATAL and (ClueRole.TIDYING in clues or has_stand_in(body)):
         return Rank.MENTION
     return rank
 
 
 def _rank_of_unknown(matches: Matches, clues: Clues) -> Rank | None:
     """No signature knows an error that is indented, or that has some other program's prefix."""
-    if Role.NAMED_ERROR in clues and Role.WARNING not in clues and matches is NOTHING:
+    if ClueRole.NAMED_ERROR in clues and ClueRole.WARNING not in clues and matches is NOTHING:
         return Rank.COMPLAINT
     return None
 
