@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+from runtend.text.output.cause.candidate import RECOVERS_WITHIN, SAME_FAILURE_LINES, WENT_ON_LINES, CauseCandidate
 from runtend.text.output.cause.ranks import Rank
-from runtend.text.output.cause.sighting import RECOVERS_WITHIN, SAME_FAILURE_LINES, WENT_ON_LINES, Sighting
 
 
 @dataclass
 class Choice:
-    latest: Sighting | None = None  # The best of the errors that have just come together.
-    earlier: Sighting | None = None  # The best of those before.
+    latest: CauseCandidate | None = None  # The best of the errors that have just come together.
+    earlier: CauseCandidate | None = None  # The best of those before.
     other_crash: str = ""  # A fatal error that lost to another, and may matter as much.
     ordinary_lines: int = 0
 
-    def best(self) -> Sighting | None:
+    def best(self) -> CauseCandidate | None:
         if self.latest and (not self.earlier or self.earlier.gives_way_to(self.latest)):
             return self.latest
         return self.earlier
@@ -28,7 +28,7 @@ class Choice:
             return self.other_crash
         return ""
 
-    def _rivals(self, other: Sighting, best: Sighting) -> bool:
+    def _rivals(self, other: CauseCandidate, best: CauseCandidate) -> bool:
         is_last_word = other is self.recent(within=RECOVERS_WITHIN)
         if best.rank is Rank.TEST:
             return is_last_word and other.rank is Rank.FATAL and not other.blamed  # It cut the tests short.
@@ -41,24 +41,24 @@ class Choice:
         came_just_before = 0 <= best.at - other.at <= WENT_ON_LINES
         return other.rank is Rank.FATAL or (came_just_before and not best.is_sure)
 
-    def explains(self, sighting: Sighting, *, gave_up: bool) -> bool:
+    def explains(self, candidate: CauseCandidate, *, gave_up: bool) -> bool:
         """Return whether it is fair to call that error the cause, now that the job has ended."""
-        since = self.ordinary_lines - sighting.at
-        if sighting.handled and sighting.rank is Rank.FATAL:
+        since = self.ordinary_lines - candidate.at
+        if candidate.handled and candidate.rank is Rank.FATAL:
             return gave_up and since <= WENT_ON_LINES  # Those were a script's words as it cleaned up.
-        if sighting.handled:
+        if candidate.handled:
             return gave_up and since <= 1  # It was still being retried.
-        if sighting.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
+        if candidate.rank >= Rank.FATAL or since <= RECOVERS_WITHIN:
             return True
-        return gave_up and (sighting.rank > Rank.MENTION or since <= WENT_ON_LINES)
+        return gave_up and (candidate.rank > Rank.MENTION or since <= WENT_ON_LINES)
 
-    def recent(self, within: int = SAME_FAILURE_LINES) -> Sighting | None:
+    def recent(self, within: int = SAME_FAILURE_LINES) -> CauseCandidate | None:
         """Return the latest error, if no more than that many ordinary lines have followed it."""
         if self.latest and self.ordinary_lines - self.latest.at <= within:
             return self.latest
         return None
 
-    def add(self, new: Sighting) -> None:
+    def add(self, new: CauseCandidate) -> None:
         new.is_sure = new.rank >= Rank.FATAL
         new.began = self.ordinary_lines
         new.at = self.ordinary_lines
@@ -71,7 +71,7 @@ class Choice:
         self.settle()
         self.latest = new
 
-    def replace(self, error: str, new: Sighting) -> None:
+    def replace(self, error: str, new: CauseCandidate) -> None:
         """Add an error that says more of the same failure than an earlier line did."""
         old = self.latest
         if old and old.error == error and not old.blamed:
@@ -127,7 +127,7 @@ class Choice:
             recent.handled = True
 
     def excuse_all(self) -> None:
-        for sighting in (self.earlier, self.latest):
-            if sighting:
-                sighting.handled = True
+        for candidate in (self.earlier, self.latest):
+            if candidate:
+                candidate.handled = True
         self.other_crash = ""

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import without_prefix
+from runtend.text.output.cause.candidate import WENT_ON_LINES, CauseCandidate
 from runtend.text.output.cause.choice import Choice
 from runtend.text.output.cause.clues import QUALIFIERS, ClueRole, Clues, clues_in, is_numbered
 from runtend.text.output.cause.failed_tests import FailedTests
 from runtend.text.output.cause.ranks import Rank, is_no_error, rank_of_exception, rank_of_line
 from runtend.text.output.cause.runs import Runs
-from runtend.text.output.cause.sighting import WENT_ON_LINES, Sighting
 from runtend.text.output.cause.tracebacks import Traceback, begins_traceback, links_two_exceptions, margin_of
 from runtend.text.output.cause.wording import WIDTH, Cause
 from runtend.text.output.errors import introduces_a_handled_error
@@ -170,12 +170,12 @@ class CauseFinder:
             self.complaint_at = self.lines
         is_introduced = self.introduction_at == self.lines - 1
         runs_on = rank is Rank.TEST or is_introduced or ClueRole.DIAGNOSTIC in clues or text.endswith(":")
-        sighting = Sighting(rank, text, self._lines_before(rank), runs_on=runs_on)
+        candidate = CauseCandidate(rank, text, self._lines_before(rank), runs_on=runs_on)
         is_certain = bool(matches.failure and matches.failure.weight == "certain")
-        sighting.is_final = rank is Rank.TEST or ClueRole.DIAGNOSTIC in clues or is_certain
-        if not sighting.is_final and ClueRole.TEST_LOG not in clues:
-            sighting.handled = matches.handled or bool(matches.retry)
-        self.errors.add(sighting)
+        candidate.is_final = rank is Rank.TEST or ClueRole.DIAGNOSTIC in clues or is_certain
+        if not candidate.is_final and ClueRole.TEST_LOG not in clues:
+            candidate.handled = matches.handled or bool(matches.retry)
+        self.errors.add(candidate)
 
     def _lines_before(self, rank: Rank) -> list[str]:
         lines = self.recent[-BEFORE_LINES:]
@@ -189,7 +189,9 @@ class CauseFinder:
     def _read_place(self, text: str, body: str) -> None:
         """Some tools give an error no mark of its own, and say on the next line where it is."""
         if self.recent and not _NO_ERROR.match(without_prefix(self.recent[-1])):
-            self.errors.replace(self.recent[-1], Sighting(Rank.FATAL, self.recent[-1], runs_on=True, is_final=True))
+            self.errors.replace(
+                self.recent[-1], CauseCandidate(Rank.FATAL, self.recent[-1], runs_on=True, is_final=True)
+            )
         self.errors.follow(text, body)
 
     def _read_recovery(self, body: str, matches: Matches) -> None:
@@ -215,19 +217,19 @@ class CauseFinder:
 
     def _see_exception(self, traceback: Traceback, text: str) -> None:
         rank = self._in_a_report(rank_of_exception(traceback))
-        sighting = Sighting(rank, text, traceback.context(), runs_on=text.endswith(":"))
-        sighting.is_final = rank is Rank.TEST
+        candidate = CauseCandidate(rank, text, traceback.context(), runs_on=text.endswith(":"))
+        candidate.is_final = rank is Rank.TEST
         heading = without_prefix(traceback.heading)
         if links_two_exceptions(heading):
-            sighting.root = self.root_exception
-            self.errors.replace(self.last_exception, sighting)
+            candidate.root = self.root_exception
+            self.errors.replace(self.last_exception, candidate)
         else:
             self.root_exception = text
-            sighting.handled = introduces_a_handled_error(heading)
+            candidate.handled = introduces_a_handled_error(heading)
             if traceback.heading == self.last_exception:
-                self.errors.add(sighting)
+                self.errors.add(candidate)
             else:
-                self.errors.replace(traceback.heading, sighting)
+                self.errors.replace(traceback.heading, candidate)
         self.last_exception = text
 
     # Tests and their runs.
@@ -237,7 +239,7 @@ class CauseFinder:
         self.test_named_at = self.lines
         self.errors.end_details()
         if ClueRole.TEST_LOG in clues:
-            self.errors.add(Sighting(Rank.TEST, text, details_left=0, is_final=True))
+            self.errors.add(CauseCandidate(Rank.TEST, text, details_left=0, is_final=True))
         self.errors.note_failed_test()
 
         listed = clues.get(ClueRole.LISTED_TEST)

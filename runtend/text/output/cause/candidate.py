@@ -25,7 +25,7 @@ _NEXT_SECTION = re.compile(
 
 
 @dataclass(slots=True)
-class Sighting:
+class CauseCandidate:
     rank: Rank
     error: str
     before: list[str] = field(default_factory=list)
@@ -74,13 +74,13 @@ class Sighting:
         if len(self.after) < AFTER_LINES and line.strip() != self.error.strip() and line not in self.after:
             self.after.append(line)
 
-    def takes_in(self, new: "Sighting") -> bool:
+    def takes_in(self, new: "CauseCandidate") -> bool:
         """Return whether an error that comes soon after this one is part of the same failure, and says no more."""
         if self.handled or new.handled or new.rank > self.rank:
             return False
         return self.rank >= Rank.FATAL or new.at - self.began <= LONGEST_FAILURE
 
-    def join(self, new: "Sighting") -> None:
+    def join(self, new: "CauseCandidate") -> None:
         adds_something = self.rank < Rank.TEST and not self.blamed and new.rank > Rank.MENTION
         if self.details_left or adds_something:
             self.quote(new.error)
@@ -88,7 +88,7 @@ class Sighting:
             self.details_left = 0  # What follows is the new error's.
         self.at = new.at
 
-    def gives_way_to(self, later: "Sighting") -> bool:
+    def gives_way_to(self, later: "CauseCandidate") -> bool:
         if later.handled:
             return self.handled or (self.rank is Rank.MENTION and later.rank > self.rank)
         if later.rank > self.rank:
