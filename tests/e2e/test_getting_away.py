@@ -40,7 +40,11 @@ class Shell(Agent):
 
     def bash(self, command):
         self.start(command)
-        self.say("event", event={"type": "tool_result", "tool": "bash", "input": {"command": command}})
+        self.returns(command)
+
+    def returns(self, command, output=""):
+        result = {"type": "tool_result", "tool": "bash", "input": {"command": command}, "output": output}
+        self.say("event", event=result)
 
     def status(self):
         return eventually(lambda: self.machine.get(f"/v1/sessions/{self.id}"))
@@ -111,6 +115,24 @@ def test_a_servers_crash_is_told(agent):
     (agent.folder / "crash").touch()
     assert "the database has gone away" in agent.read("reminder")
     assert agent.watch_when(lambda watch: watch["outcome"])["outcome"] == "failed"
+
+
+def test_of_the_jobs_that_are_gone_when_their_calls_return_only_an_unseen_crash_is_told(agent):
+    def launch(name, source, *, redirect=">", output=""):
+        command = f"cd api && nohup {PYTHON} -c '{source}' {redirect} {name}.log 2>&1 &"
+        agent.start(f"{command} wait")
+        agent.returns(command, output)
+
+    (agent.folder / "api").mkdir()
+    (agent.folder / "api/appended.log").write_text("ModuleNotFoundError: No module named 'yesterday'\n")
+    launch("appended", "print(1)", redirect=">>")
+    launch("done", "print(1)")
+    launch("shown", "import shown", output="ModuleNotFoundError: No module named 'shown'")
+    launch("crashed", "import flusk")
+
+    assert "No module named 'flusk'" in agent.read("reminder")
+    watch = agent.watch_when(lambda watch: watch["outcome"])
+    assert (watch["outcome"], len(watch["messages"]), len(agent.status()["watches"])) == ("failed", 1, 1)
 
 
 def test_a_server_that_the_agent_kills_is_no_news_whatever_it_prints(agent):

@@ -20,6 +20,21 @@ def test_work_in_the_background_names_its_file(line, name):
 
 
 @pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("cd api && source env && python app.py > a.log 2>&1 &", ("api", True)),
+        ("make; cd /srv; cd api; ./app &> a.log &", ("/srv/api", True)),
+        ("make && ./app > a.log &", ("", False)),
+        ("./app >> a.log &", ("", False)),
+        ("nohup ./app &", ("", False)),
+        ("sudo ./app > a.log &", ("", False)),
+    ],
+)
+def test_whether_a_file_holds_only_this_runs_lines_a_moment_later(line, expected):
+    assert [(work.folder, work.begins_its_file) for work in background_work(line)] == [expected]
+
+
+@pytest.mark.parametrize(
     "line",
     [
         "python train.py > run.log 2>&1",

@@ -10,6 +10,7 @@ from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.early_deaths import EarlyDeaths
 from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escape, Escapes
 from runtend.link.bridge.job_process import find_root
 from runtend.link.bridge.open_answers import OpenAnswers
@@ -83,9 +84,11 @@ class AgentSession:
         # What a subagent leaves running outlasts it, and so is followed for the session that its person sees.
         self._own_ids = {self.id}
         self.escapes = Escapes(context.variables)
+        self.early_deaths = EarlyDeaths(self.may_read)
         if self.main:
             self._own_ids.add(self.main.id)
             self.escapes = self.main.escapes
+            self.early_deaths = self.main.early_deaths
 
         self.watches = SessionWatches(opened, context, self.may_read, self.main_id)
         self.watches.resume()
@@ -132,7 +135,10 @@ class AgentSession:
         if command:
             submitted = self._submissions.of_call(str(command), str(result.output))
             self._watch_submitted(submitted, str(command))
-            self.escapes.note_command(str(command), self._own_ids, time.time())
+            now = time.time()
+            self.escapes.note_command(str(command), self._own_ids, now)
+            folder = Path(self.cwd, str(result.input.get("workdir") or ""))
+            self.early_deaths.note_command(str(command), folder, str(result.output), now)
 
     def note_reminder(self, message: Message) -> None:
         """Remember a command in trouble, so that its next run is watched at once, or a wait's end. It needs no lock."""
@@ -193,6 +199,7 @@ class AgentSession:
             self._remember_ended(job)
         if not watch:
             return
+        self.early_deaths.note_watched_call(time.time())
         if end.job in self.ended_jobs:
             self.ended_jobs[end.job].watch = watch.id
         escape = self._heir_of(watch, job)
@@ -236,8 +243,13 @@ class AgentSession:
     def watch_escapes(self, now: Timestamp) -> None:
         if self.main:
             return
-        for escape in filter(self._may_follow, self.escapes.find(now)):
-            self.watches.watch_escape(escape)
+        for escape in self.escapes.find(now):
+            self.early_deaths.note_living(escape.files)
+            if self._may_follow(escape):
+                self.watches.watch_escape(escape)
+        for log in self.early_deaths.find(self.escapes.killed_at, now):
+            if self._is_wanted(log.command, str(log.folder)):
+                self.watches.report_early_death(log)
 
     def _heir_of(self, watch: AgentWatch, job: HostJob | None) -> Escape | None:
         """Return what an ended job has left running, if its watch has been reading that, as in `train & sleep 60`."""
@@ -250,10 +262,14 @@ class AgentSession:
         return None
 
     def _may_follow(self, escape: Escape) -> bool:
+        is_readable = any(self.may_read(Path(file)) for file in escape.files)
+        return is_readable and self._is_wanted(escape.command, escape.folder)
+
+    def _is_wanted(self, command: str, folder: str) -> bool:
+        """Return whether the settings let a log of this command's be read without being asked for."""
         settings = self.context.settings
-        is_wanted = settings.auto_watch.enabled and not is_ignored(escape.command, settings.auto_watch)
-        is_readable = settings.link.find_files and any(self.may_read(Path(file)) for file in escape.files)
-        return is_wanted and is_readable and not self.is_excluded(escape.folder)
+        is_automatic = settings.auto_watch.enabled and not is_ignored(command, settings.auto_watch)
+        return is_automatic and settings.link.find_files and not self.is_excluded(folder)
 
     def _watch_submitted(self, submitted: list[JobAddress], command: str) -> None:
         settings = self.context.settings.auto_watch

@@ -9,6 +9,7 @@ from runtend.detect.bounded import touch
 from runtend.link.bridge.agent_watch import AgentWatch
 from runtend.link.bridge.auto_watch import MAX_COMMAND_CHARS
 from runtend.link.bridge.context import Context
+from runtend.link.bridge.early_deaths import LaunchedLog
 from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import Open
 from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
@@ -120,9 +121,19 @@ class SessionWatches:
                 return
         if is_recorded(escape.root, self._context.home):
             return
-        request = WatchRequest(purpose="", process=escape.root, escape=escape, automatic=True)
+        request = WatchRequest("", escape.command, process=escape.root, got_away_in=escape.folder, automatic=True)
         spec = describe_start(request, self._session, self._cwd, self._context)
         self._begin(SavedWatch(spec, [], escape.root, tees=escape.tees), resumed=False)
+        self.save()
+
+    def report_early_death(self, log: LaunchedLog) -> None:
+        """Give the monitor a whole watch at once, of a job that had crashed before it could be followed."""
+        if any(watch.reads(str(log.path)) for watch in self):
+            return
+        request = WatchRequest("", log.command, got_away_in=str(log.folder), automatic=True)
+        spec = describe_start(request, self._session, self._cwd, self._context)
+        self._begin(SavedWatch(spec, [str(log.path)], None), resumed=False)
+        self._context.link.end(Ended(watch=spec.watch, at=time.time(), how="vanished"))
         self.save()
 
     def let_go_of_escapes(self) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runtend.link.bridge.context import Context
-from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import HostJob
 from runtend.link.sources.job import RemoteJob
 from runtend.link.starting import Work, started_event
@@ -26,7 +25,7 @@ class WatchRequest:
     quiet_for_s: Seconds | None = None
     service: bool | None = None
     automatic: bool = False  # Nobody has asked for it.
-    escape: Escape | None = None
+    got_away_in: str = ""  # The folder of a job that an agent's command has left running.
     goal: Goal | None = None
     until: str = ""  # The goal's pattern, not masked.
     logs_since: Timestamp = 0
@@ -44,9 +43,8 @@ def describe_start(request: WatchRequest, session: str, cwd: str, context: Conte
         command = job.command
         folder = folder / job.workdir
         job_id = job.job
-    if request.escape:
-        command = request.escape.command
-        folder = Path(request.escape.folder)
+    if request.got_away_in:
+        folder = Path(request.got_away_in)
 
     pid = None
     if request.process:
@@ -72,7 +70,7 @@ def describe_start(request: WatchRequest, session: str, cwd: str, context: Conte
         stop_to=stop_to,
         judge_to=judge_to,
         foreground=job is not None and job.foreground,
-        got_away=request.escape is not None,
+        got_away=bool(request.got_away_in),
         resumable=True,
         goal=request.goal,
     )
