@@ -92,7 +92,7 @@ class LiveWatches:
         self._to_read.clear()
         with self._reading:
             had_output = self._read(list(self._watches))
-        if had_output or any(watch.is_seeking for watch in list(self._watches.values())):
+        if had_output or any(watch.seeker.is_seeking for watch in list(self._watches.values())):
             self._read_gap_s = READ_EVERY_S
         else:
             self._read_gap_s = min(2 * self._read_gap_s, IDLE_READ_EVERY_S)

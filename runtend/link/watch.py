@@ -27,7 +27,6 @@ from runtend.link.sources.submissions import address_of
 from runtend.protocol.events import Ended, Heartbeat, LinkJobEvent, Output, Started, Timestamp
 from runtend.protocol.samples import RESENT_S
 from runtend.protocol.settings import LinkSettings
-from runtend.system.home import Home
 from runtend.system.process import ProcessId
 
 MENDED_AFTER_S = 2 * RESENT_S  # Some readers do their work only now and then, so one good poll proves nothing.
@@ -58,10 +57,10 @@ class LinkWatch:
         self.recorder: Recorder | None = None  # Set it before the job's processes or its scheduler are added.
         self.was_stopped = False  # By `runtend stop`.
         self.intake = intake
+        self.seeker = Seeker(intake)
         self.main_session: str | None = None  # If its own session is a subagent, the one that may also read its output.
         self._poller: Poller | None = None
         self._tree: Tree | None = None
-        self._seeker: Seeker | None = None
         self._process = process
         self._readers: list[Reader] = []
         self._failed_at = 0.0
@@ -145,27 +144,13 @@ class LinkWatch:
                 self.id, command=command, sessions=sessions, at=spec.at, folder=spec.cwd, job=spec.job
             )
 
-    def seek(self, until: str, home: Home) -> None:
-        """Look for the goal of `spec` from now on, if it has one. `until` is its pattern before it was masked."""
-        self._stop_seeking()
-        if self.spec and self.spec.goal:
-            self._seeker = Seeker(self.intake, self.spec.goal, until, home)
-
-    @property
-    def is_seeking(self) -> bool:
-        return self._seeker is not None and not self._seeker.is_done
-
-    @property
-    def has_reached_its_goal(self) -> bool:
-        return self._seeker is not None and self._seeker.has_reached
-
     def follow_process(self, process: ProcessId | None) -> None:
         """End the watch when this process is gone. With `None`, someone else will say how the job ended."""
         self._process = process
 
     def let_go(self) -> None:
         """Stop asking about a remote job and keeping output, without ending the watch."""
-        self._stop_seeking()
+        self.seeker.stop()
         if self._poller:
             self._poller.finish()
         if self.intake.keeper:
@@ -210,7 +195,7 @@ class LinkWatch:
         else:
             self._read(now)
             self._record()
-            self._look_for_goal(self._tree)
+            self._each([lambda: self.seeker.look(self._tree)])
         events = self.intake.events
         outputs = [event for event in events if isinstance(event, Output)]
         if outputs:
@@ -226,8 +211,8 @@ class LinkWatch:
         self.ended = True
         self._read(ending.at)
         self._each(reader.finish for reader in self._readers)
-        self._look_for_goal(None)
-        self._stop_seeking()
+        self._each([lambda: self.seeker.look(None)])
+        self.seeker.stop()
         if self.intake.keeper:
             self.intake.keeper.close(job_has_ended=ending.how != "detached")
 
@@ -276,15 +261,6 @@ class LinkWatch:
     def _read(self, now: Timestamp) -> None:
         self.intake.tick(now)
         self._each(reader.poll for reader in self._readers)
-
-    def _stop_seeking(self) -> None:
-        if self._seeker:
-            self._seeker.stop()
-
-    def _look_for_goal(self, tree: Tree | None) -> None:
-        seeker = self._seeker
-        if seeker:
-            self._each([lambda: seeker.look(tree)])
 
     def _each(self, steps: Iterable[Callable[[], None]]) -> None:
         """Take every step, so that no reader's failure reaches another reader, another watch or the job."""

@@ -116,8 +116,9 @@ class Terminal:
         if self._options.allow_stop and stoppable:
             self._offer_to_stop(stoppable)
 
-        self.watch.start(self._started(command, pid, at, is_relayed=relay is not None))
-        self.watch.seek(self._options.until or "", self._home)
+        spec = self._started(command, pid, at, is_relayed=relay is not None)
+        self.watch.start(spec)
+        self.watch.seeker.aim(spec.goal, self._options.until or "", self._home)
         self.link.add(self.watch)
         self.link.start()
         if self._agent:
@@ -164,7 +165,7 @@ class Terminal:
     def _tell_of_goal_if_the_monitor_has_not(self) -> None:
         """A short job can end before the monitor has started, and this terminal then hears no more from it."""
         spec = self.watch.spec
-        if spec and spec.goal and self.watch.has_reached_its_goal and not (self._agent or self._has_told_of_goal):
+        if spec and spec.goal and self.watch.seeker.has_reached and not (self._agent or self._has_told_of_goal):
             self.notify(reached_words(spec.goal, []))
 
     def _new_intake(self, watch: str) -> Intake:

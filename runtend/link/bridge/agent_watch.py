@@ -67,7 +67,7 @@ class AgentWatch:
 
     @property
     def is_seeking(self) -> bool:
-        return self._watch.is_seeking
+        return self._watch.seeker.is_seeking
 
     @property
     def ends_with_its_job(self) -> bool:
@@ -84,7 +84,7 @@ class AgentWatch:
             self._pipes = {name: self._watch.add_pipe(name) for name in ("stdout", "stderr")}
 
         self._watch.start(self.spec)
-        self._watch.seek(self.saved.until, self._context.home)
+        self._watch.seeker.aim(self.spec.goal, self.saved.until, self._context.home)
         self._context.link.add(self._watch)
         if self.spec.job:
             self._context.write(Follow(session=self.spec.session, job=self.spec.job, cursor=self.saved.job_cursor))
@@ -108,7 +108,7 @@ class AgentWatch:
         """Look for the goal that `spec` has just been given. `until` is its pattern."""
         self.saved.until = until
         with self._context.link.settled([]):
-            self._watch.seek(self.saved.until, self._context.home)
+            self._watch.seeker.aim(self.spec.goal, self.saved.until, self._context.home)
 
     def note_wait_ended(self, goal: str) -> None:
         """Take the monitor's word that the wait for a goal is over. Any thread may call this."""

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from runtend.link.kept.output import KeptOutput, matching
+from runtend.link.goals.lines import first_match
+from runtend.link.kept.output import KeptOutput
 from runtend.link.kept.parts import Part, TextBlock, UnreadableError
 from runtend.link.kept.store import KeptStore
 from runtend.system.home import Home
@@ -12,8 +13,6 @@ from runtend.text.patterns import LinePattern
 from runtend.text.secrets import Redactor
 
 log = logging.getLogger(__name__)
-
-_OUR_OWN = ("[runtend] ", "runtend: ")  # A job's log may also be the standard error of `runtend run`.
 
 
 class KeptLines:
@@ -64,7 +63,9 @@ class KeptLines:
 
     def _next_match_in(self, part: Part) -> str | None:
         part.look_for(self._pattern)
-        for item in matching(part.read(), self._pattern):
-            if isinstance(item, TextBlock) and not item.lines()[0].startswith(_OUR_OWN):
-                return item.lines()[0]
+        for item in part.read():
+            if isinstance(item, TextBlock) and any(self._pattern.matching_lines(item.text)):
+                line = first_match(item.lines(), self._pattern)
+                if line is not None:
+                    return line
         return None

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from dataclasses import dataclass
 
 from runtend.errors import RuntendError
 from runtend.link.goals.kept_lines import KeptLines
@@ -22,40 +23,58 @@ KEPT_WITHIN_S = 10  # What came just before the goal was set may take this long 
 SEARCH_EVERY_S = 0.2
 
 
+@dataclass
+class _Search:
+    goal: Goal
+    kept_line: str | None = None  # Another thread sets it.
+
+
 class Seeker:
-    def __init__(self, intake: Intake, goal: Goal, until: str, home: Home) -> None:
-        """`until` is the goal's pattern before it was masked."""
-        self.is_done = False
-        self.has_reached = False
+    def __init__(self, intake: Intake) -> None:
+        self.has_reached = False  # Its latest goal.
         self._intake = intake
-        self._goal = goal
+        self._search: _Search | None = None
         self._tree: Tree | None = None
         self._ports: PortFinder | None = None
-        self._kept_line: str | None = None
+
+    @property
+    def is_seeking(self) -> bool:
+        return self._search is not None
+
+    def aim(self, goal: Goal | None, until: str, home: Home) -> None:
+        """Look for this goal from now on, and for no other. `until` is its pattern before it was masked."""
+        self.stop()
+        self.has_reached = False
+        if not goal:
+            return
+        self._search = _Search(goal)
         if until:
+            intake = self._intake
             pattern = LinePattern(until)
             intake.lines.seek(pattern)
             kept = KeptLines(home, intake.watch, pattern, intake.redactor, intake.may_read)
             # There may be a gigabyte of it, which no read of a watch should wait for.
-            threading.Thread(target=self._search_the_past, args=(kept,), daemon=True).start()
+            threading.Thread(target=self._search_the_past, args=(self._search, kept), daemon=True).start()
 
     def look(self, tree: Tree | None) -> None:
         """`tree` holds the job's processes, if they are known and may still run."""
-        if self.is_done:
+        search = self._search
+        if not search:
             return
         line = self._intake.lines.found(self._intake.now)
-        if line is None and self._kept_line is not None:
-            line = self._quotable(self._kept_line)
+        if line is None and search.kept_line is not None:
+            line = self._quotable(search.kept_line)
 
         if line is not None:
-            self._reach(line, [])
-        elif self._goal.ready and tree:
+            self._reach(search.goal, line, [])
+        elif search.goal.ready and tree:
             addresses = self._port_finder(tree).look(self._intake.now)
             if addresses:
-                self._reach("", addresses)
+                self._reach(search.goal, "", addresses)
 
     def stop(self) -> None:
-        self.is_done = True
+        self._search = None
+        self._ports = None
         self._intake.lines.seek(None)
 
     def _quotable(self, kept_line: str) -> str:
@@ -70,18 +89,17 @@ class Seeker:
             self._ports = PortFinder(tree.twin())
         return self._ports
 
-    def _reach(self, line: str, addresses: list[str]) -> None:
+    def _reach(self, goal: Goal, line: str, addresses: list[str]) -> None:
         intake = self._intake
-        reached = Reached(watch=intake.watch, at=intake.now, goal=self._goal.id, line=line, addresses=addresses)
-        intake.events.append(reached)
+        intake.events.append(Reached(watch=intake.watch, at=intake.now, goal=goal.id, line=line, addresses=addresses))
         self.has_reached = True
         self.stop()
 
-    def _search_the_past(self, kept: KeptLines) -> None:
+    def _search_the_past(self, search: _Search, kept: KeptLines) -> None:
         deadline = time.monotonic() + KEPT_WITHIN_S
         try:
-            while self._kept_line is None and not self.is_done and time.monotonic() < deadline:
-                self._kept_line = kept.next_match()
+            while search is self._search and search.kept_line is None and time.monotonic() < deadline:
+                search.kept_line = kept.next_match()
                 time.sleep(SEARCH_EVERY_S)
         except (OSError, RuntendError):
             log.warning("the earlier output of %s could not be searched", self._intake.watch, exc_info=True)

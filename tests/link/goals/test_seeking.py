@@ -11,7 +11,8 @@ from runtend.link.goals.ports import PortFinder
 from runtend.link.processes.tree import Tree
 from runtend.link.reading.intake import Intake
 from runtend.link.watch import LinkWatch
-from runtend.protocol.events import Ended, Goal, Reached, Started
+from runtend.protocol.events import Ended, Goal, Reached
+from runtend.protocol.messages import render
 from runtend.system.home import Home
 from runtend.system.process import ProcessId
 from runtend.text.commands import runs_in_a_container, waits_for_a_watch
@@ -39,8 +40,7 @@ class Job:
         self.clock = itertools.count(1)
 
     def wait_for(self, until):
-        self.watch.start(Started(watch="w", session="s", at=0, goal=Goal(id="g", until=until)))
-        self.watch.seek(until, self.home)
+        self.watch.seeker.aim(Goal(id="g", until=until), until, self.home)
 
     def prints(self, text):
         self.pipe.write(text.encode())
@@ -64,6 +64,18 @@ def test_a_line_with_no_end_counts_only_once_the_job_has_paused_on_it(job):
     assert job.prints("0\nepoch 3") == []
     assert job.prints("") == ["epoch 3"]
     assert job.prints("\nepoch 3\n") == []
+
+
+def test_a_prompt_matches_with_the_space_that_it_was_printed_with(job):
+    job.wait_for("^Password: $")
+    assert job.prints("Password: ") + job.prints("") == ["Password: "]
+
+
+def test_what_runtend_run_has_printed_among_a_jobs_lines_does_not_count(job):
+    message = render("reminder", "w-1.1", "the job is silent", ['The job "watching.sh" was running.'], [], "More: x")
+    job.wait_for("watching")
+    assert job.prints(f"runtend: watching as w-1\n{message}\n") == []
+    assert job.prints(f"{message}\nwatching src\n") == ["watching src"]
 
 
 def test_a_recent_line_is_found_with_no_output_kept_and_is_masked(job):
