@@ -19,6 +19,7 @@ from runtend.text.display import brief
 from runtend.text.secrets import Redactor
 
 FOLLOW_EVERY_S = 0.1
+FINISHED_WITHIN_S = 20
 LINK_STARTS_WITHIN_S = 2  # `run` prints a watch's id before its link has started.
 
 
@@ -64,6 +65,7 @@ def _show_kept(store: KeptStore, about: About, settings: Settings, selection: Se
     def may_read(path: Path) -> bool:
         return person_may_read(path, settings.link)
 
+    about = store.once_finished(about, FINISHED_WITHIN_S)
     output = KeptOutput(store, about, Redactor(settings.redact.patterns, os.environ), may_read)
     printer = Printer(selection)
     goes_on = output.goes_on() and selection.follows
@@ -74,5 +76,5 @@ def _show_kept(store: KeptStore, about: About, settings: Settings, selection: Se
         printer.show_new(output.parts(), is_all=not goes_on)
 
     printer.finish()
-    if selection.follows and output.about.ended_at is None:
-        note("the job is no longer watched, so it may have printed more")
+    if output.about.shortfall:
+        note(f"{about.id}: {output.about.shortfall}")

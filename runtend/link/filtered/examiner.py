@@ -69,7 +69,7 @@ class Examiner:
             command = redactor.label(call.command, MAX_COMMAND_CHARS)
             check = FailedCheck(command, failures[0].cause, call.shown, ticket.began_at, slot.changed_at, then_passed)
             self._reminders.consider(check, f"{name}.1", kept)
-        keeper.wait()  # The model's next call may be `job_log`.
+        keeper.wait(at_most_s=1)  # The model's next call may be `job_log`.
 
     def with_verdict(self, result: RawToolResult) -> RawToolResult:
         """Return the result with what was found behind its filter, if anything was."""

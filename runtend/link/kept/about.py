@@ -64,6 +64,22 @@ class About(BaseModel):
         """Whether more may come. A link that was killed could not say that it had stopped."""
         return self.writer is not None and self.writer.is_alive()
 
+    @property
+    def is_finishing(self) -> bool:
+        """Whether its job has ended, and its link is still writing the rest."""
+        return self.ended_at is not None and self.is_live
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why the output may lack its end, other than that its job still runs."""
+        if self.is_finishing:
+            return "the end of its output is still being written"
+        if self.ended_at is not None and not self.left_whole:
+            return "its link ended before all was written, so the end of its output is missing"
+        if self.ended_at is None and not self.is_live:
+            return "it is no longer watched, so it may have printed more"
+        return None
+
     def announcement_bytes(self, opening: bytes) -> int:
         """Return how long the line is with which `run` has named the watch, if a file's `opening` begins with it."""
         line, line_end, _ = opening.partition(b"\n")

@@ -1,7 +1,8 @@
 """Raw output that waits in memory to be masked. Nothing may wait for that, so in a flood the middle gives way."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Reversible
 from dataclasses import dataclass, field
 
 CHUNK_BYTES = 256 * 1024
@@ -30,6 +31,17 @@ class Chunk:
         return len(self.data) + _COST_OF_A_CHUNK
 
 
+def last_of_each_source(chunks: Reversible[Chunk]) -> list[Chunk]:
+    """Return the few chunks that hold the output's end, in their order."""
+    last = []
+    taken: Counter[int] = Counter()
+    for chunk in reversed(chunks):
+        if taken[chunk.source] < CHUNK_BYTES:
+            last.append(chunk)
+            taken[chunk.source] += chunk.cost
+    return last[::-1]
+
+
 class _Queue:
     """One source's chunks."""
 
@@ -43,9 +55,9 @@ class _Queue:
         self._spared: deque[Chunk] = deque()
         self._spared_bytes = 0
 
-    def cut_to(self, room: int) -> None:
+    def make_room(self) -> None:
         """Drop the oldest chunks, but for the source's start and what looked wrong."""
-        while self.newest_bytes > room and len(self.newest) > 1:
+        while self.newest_bytes > self.room and len(self.newest) > 1:
             chunk = self.newest.popleft()
             self.newest_bytes -= chunk.cost
             if self._is_spared(chunk):
@@ -106,7 +118,7 @@ class RawBacklog:
                 queue.newest_bytes += len(piece)
             if queue.newest_bytes > queue.room:
                 queue.room = NEWEST_BYTES
-                queue.cut_to(NEWEST_BYTES)
+                queue.make_room()
 
     def lose(self, source: int, count: int) -> None:
         with self._lock:
@@ -125,16 +137,11 @@ class RawBacklog:
                 queue.wrong.popleft()
             queue.wrong.append(range(end - count - CONTEXT_BYTES, end + CONTEXT_BYTES))
 
-    def cut_to(self, room: int) -> None:
-        with self._lock:
-            for queue in self._queues:
-                queue.cut_to(room)
-
     def clear(self) -> None:
         with self._lock:
             self._queues = [_Queue() for _ in self._queues]
 
-    def take(self, at_most: int) -> list[Chunk]:
+    def take(self, at_most: float) -> list[Chunk]:
         """Return the oldest chunks, in the order in which they came, until they hold that many bytes."""
         taken = []
         with self._lock:

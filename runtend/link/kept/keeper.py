@@ -1,13 +1,16 @@
 """Keeps one job's output. Callers only hand over bytes: a thread of its own masks and writes them, at a set pace."""
 
 import logging
+import math
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 
 from runtend.link.kept.about import About, FileSpan
-from runtend.link.kept.backlog import CHUNK_BYTES, NEWEST_BYTES, RawBacklog
+from runtend.link.kept.backlog import NEWEST_BYTES, Chunk, RawBacklog, last_of_each_source
+from runtend.link.kept.pace import Pace
 from runtend.link.kept.scribe import Scribe
 from runtend.link.kept.store import KeptStore
 from runtend.link.privacy import is_disabled
@@ -23,11 +26,10 @@ log = logging.getLogger(__name__)
 
 GATHER_S = 0.1  # Lines that come close together are written together.
 IDLE_S = 5
-# Masking takes the processor from the job. So it gets this long at once, and after that this share of one core.
-BURST_S = 1.0
 BATCH_BYTES = 2 * NEWEST_BYTES
-SHARE_OF_A_CORE = 0.03
-CLOSE_WITHIN_S = 0.9  # What is still waiting by then gives way to the output's end.
+# What is still waiting after this long gives way to the output's end. A job that has ended needs no processor.
+FINISH_WITHIN_S = 15
+HAND_OVER_WITHIN_S = 0.9  # The job goes on, and the next link may be waiting.
 GIVE_UP_AFTER_S = 3
 MAX_FILES = 64
 
@@ -125,14 +127,17 @@ class Keeper:
         """Have the rest written, and return at once. If the job goes on, a later link may go on keeping it."""
         if not self._closing.is_set():
             self._job_has_ended = job_has_ended
-            self._close_by = time.monotonic() + CLOSE_WITHIN_S
+            self._close_by = time.monotonic() + HAND_OVER_WITHIN_S
+            if job_has_ended:
+                self._close_by = time.monotonic() + FINISH_WITHIN_S
             self._closing.set()
             self._has_work.set()
 
-    def wait(self) -> None:
-        """After `close`, wait until all is on disk. That takes a second at most, unless the disk hangs."""
+    def wait(self, at_most_s: float = math.inf) -> None:
+        """After `close`, wait until all is on disk, or the disk seems to hang."""
         if self._thread:
-            self._thread.join(max(self._close_by + GIVE_UP_AFTER_S - time.monotonic(), 0))
+            left_s = max(self._close_by + GIVE_UP_AFTER_S - time.monotonic(), 0)
+            self._thread.join(min(left_s, at_most_s))
 
     def _wake(self) -> None:
         if not self._has_work.is_set():
@@ -161,39 +166,34 @@ class Keeper:
         return earlier is not None and earlier.is_live
 
     def _keep(self, scribe: Scribe) -> None:
-        allowance_s = BURST_S
+        pace = Pace(time.monotonic(), time.thread_time())
+        batch: deque[Chunk] = deque()
         while not self._closing.is_set():
             if not self._settings().keep.enabled:
                 return
-            began = time.monotonic()
-            worked_before = time.thread_time()
             self._has_work.clear()
             scribe.note_files(list(self._files.values()))
-            chunks = self._backlog.take(BATCH_BYTES)
-            scribe.write(chunks)
-
-            if self._backlog.is_flooded:  # It cannot all be kept anyway, and the job needs the processor most now.
-                allowance_s = min(allowance_s, 0)
-            allowance_s -= time.thread_time() - worked_before
-            owed_s = max(-allowance_s / SHARE_OF_A_CORE, 0)
-            if sum(chunk.cost for chunk in chunks) >= BATCH_BYTES:
-                self._closing.wait(owed_s)
-            else:
-                self._wait_for_more(owed_s)
-            allowance_s = min(allowance_s + SHARE_OF_A_CORE * (time.monotonic() - began), BURST_S)
+            batch.extend(self._backlog.take(BATCH_BYTES))  # Taken together, so that a flood leaves fewer holes.
+            while batch and not self._closing.is_set():
+                scribe.write(batch.popleft())
+            scribe.note_unfinished()
+            self._rest(pace.rest_s(time.monotonic(), time.thread_time(), in_a_flood=self._backlog.is_flooded))
 
         self._is_open = False
-        self._write_the_rest(scribe)
+        scribe.note_files(list(self._files.values()))
+        if self._job_has_ended:
+            scribe.note_end()
+        batch.extend(self._backlog.take(math.inf))
+        self._write_the_rest(scribe, batch)
+        scribe.close()
 
-    def _wait_for_more(self, owed_s: float) -> None:
-        self._closing.wait(max(owed_s, GATHER_S))
-        if not self._closing.is_set():
+    def _rest(self, seconds: float) -> None:
+        self._closing.wait(max(seconds, GATHER_S))
+        if not self._closing.is_set() and not self._backlog:
             self._has_work.wait(IDLE_S)
 
-    def _write_the_rest(self, scribe: Scribe) -> None:
-        while self._backlog:
-            if time.monotonic() > self._close_by:
-                self._backlog.cut_to(2 * CHUNK_BYTES)
-            scribe.write(self._backlog.take(CHUNK_BYTES))
-        scribe.note_files(list(self._files.values()))
-        scribe.close(job_has_ended=self._job_has_ended)
+    def _write_the_rest(self, scribe: Scribe, chunks: deque[Chunk]) -> None:
+        while chunks and time.monotonic() < self._close_by:
+            scribe.write(chunks.popleft())
+        for chunk in last_of_each_source(chunks):
+            scribe.write(chunk)

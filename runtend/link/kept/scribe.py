@@ -59,22 +59,31 @@ class Scribe:
             with suppress(OSError):
                 self._about.save(self._folder)
 
-    def write(self, chunks: list[Chunk]) -> None:
-        self._folder.stat()
-        for chunk in chunks:
-            source = self._source(chunk.source)
-            lost = chunk.offset - source.end
-            if lost or chunk.follows_a_loss:
-                source.masker.skip(lost)
-                self._share.lose(lost)
-            source.end = chunk.end
-            data = bytes(chunk.data)
-            if not chunk.offset:
-                data = data[self._about.announcement_bytes(data) :]
-            self._share.write(source.masker.feed(data))
-            self._sweep_after(SWEEP_AFTER)
-        if chunks:
-            self._note_unfinished()
+    def write(self, chunk: Chunk) -> None:
+        source = self._source(chunk.source)
+        lost = chunk.offset - source.end
+        if lost or chunk.follows_a_loss:
+            source.masker.skip(lost)
+            self._share.lose(lost)
+        source.end = chunk.end
+        data = bytes(chunk.data)
+        if not chunk.offset:
+            data = data[self._about.announcement_bytes(data) :]
+        self._share.write(source.masker.feed(data))
+        self._sweep_after(SWEEP_AFTER)
+
+    def note_unfinished(self) -> None:
+        """Let readers see the lines that have no end yet."""
+        self._folder.stat()  # An open file can still be written when its folder has gone.
+        lines = [source.masker.unfinished() for source in self._sources.values()]
+        unfinished = "\n".join(clip(line, UNFINISHED_CHARS) for line in lines if line)
+        if unfinished == self._unfinished:
+            return
+        self._unfinished = unfinished
+        with suppress(OSError):  # The disk may be full.
+            (self._folder / UNFINISHED_FILE).unlink(missing_ok=True)
+            if unfinished:
+                write_private(self._folder / UNFINISHED_FILE, unfinished)
 
     def note_files(self, files: list[FileSpan]) -> None:
         """A file that is noted already keeps its start, unless it has been written anew."""
@@ -87,18 +96,23 @@ class Scribe:
             self._about.files = list(known.values())
             self._about.save(self._folder)
 
-    def close(self, *, job_has_ended: bool) -> None:
+    def note_end(self) -> None:
+        """Note that the job has ended, so that a reader waits for what is still to be written."""
+        self._about.files = [span.ended() for span in self._about.files]
+        self._about.ended_at = time.time()
+        self._about.save(self._folder)
+
+    def close(self) -> None:
         about = self._about
-        if job_has_ended:
+        has_ended = about.ended_at is not None
+        if has_ended:
             for source in self._sources.values():
                 self._share.write(source.masker.finish())
-            about.files = [span.ended() for span in about.files]
-            about.ended_at = time.time()
-        about.left_whole = not any(source.masker.is_mid_line for source in self._sources.values())
-        about.writer = None
-
         self._share.close()
-        self._note_unfinished()
+        self.note_unfinished()
+
+        about.left_whole = has_ended or not any(source.masker.is_mid_line for source in self._sources.values())
+        about.writer = None
         about.save(self._folder)
         self._sweep_after(SWEEP_AT_THE_END_AFTER)
 
@@ -118,17 +132,6 @@ class Scribe:
                 masker.skip(0)
                 self._share.lose(0)
         return self._sources[number]
-
-    def _note_unfinished(self) -> None:
-        lines = [source.masker.unfinished() for source in self._sources.values()]
-        unfinished = "\n".join(clip(line, UNFINISHED_CHARS) for line in lines if line)
-        if unfinished == self._unfinished:
-            return
-        self._unfinished = unfinished
-        with suppress(OSError):  # The disk may be full.
-            (self._folder / UNFINISHED_FILE).unlink(missing_ok=True)
-            if unfinished:
-                write_private(self._folder / UNFINISHED_FILE, unfinished)
 
     def _sweep_after(self, part_of_the_budget: float) -> None:
         settings = self._settings().keep

@@ -58,8 +58,8 @@ class Share:
         self._end_segment()
 
     def close(self) -> None:
-        if self._lost is not None:
-            self._begin_segment()
+        if self._lost is not None:  # An empty segment notes the loss, even on a disk that is nearly full.
+            self._writer = SegmentWriter(Segment(self._folder, self._next_line, self._lost))
         self._end_segment()
 
     def fit(self) -> None:

@@ -13,6 +13,7 @@ from runtend.link.kept.share import BLOCK_BYTES, on_disk
 from runtend.protocol.events import Timestamp
 from runtend.protocol.settings import KeepSettings
 from runtend.system.home import Home
+from runtend.system.waiting import wait_until
 
 FOLDER = "kept"
 SWEPT_FILE = ".swept"
@@ -50,6 +51,16 @@ class KeptStore:
         if not _ID.fullmatch(name):
             return None
         return load_about(self.folder_of(name))
+
+    def once_finished(self, about: About, patience_s: float) -> About:
+        """If its job has ended, wait until the rest of its output is written."""
+
+        def is_finished() -> bool:
+            latest = self.get(about.id)
+            return not latest or not latest.is_finishing
+
+        wait_until(is_finished, patience_s)
+        return self.get(about.id) or about
 
     def ids(self) -> list[str]:
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):

@@ -24,6 +24,7 @@ from runtend.text.patterns import BadPatternError, LinePattern
 
 ANSWER_CHARS = 8000
 MAX_PARTS = 6
+FINISHED_WITHIN_S = 3
 SEARCH_S = 5
 COMMAND_CHARS = 200
 
@@ -44,7 +45,7 @@ def job_log(asked: JobLogArguments, caller: Caller) -> str:
     # Only this session's outputs, although the folder has those of the user's other sessions too.
     for about in reversed(store.of_session(caller.session.id)):
         if not asked.job_id or asked.job_id in (about.id, about.job):
-            return _from_this_machine(store, about, wanted, caller)
+            return _from_this_machine(store, store.once_finished(about, FINISHED_WITHIN_S), wanted, caller)
 
     watch = from_monitor(caller.session.id, partial(_watch_of, asked.job_id, caller))
     if watch:
@@ -121,11 +122,11 @@ def _heading(name: str, command: str, state: str) -> str:
 
 
 def _state(about: About) -> str:
+    if about.shortfall:
+        return about.shortfall
     if about.ended_at is not None:
         return f"it ended {ago(about.ended_at, time.time())}"
-    if about.is_live:
-        return "it is still running"
-    return "it is no longer watched, so it may have printed more"
+    return "it is still running"
 
 
 def _why_not_kept(name: str | None, caller: Caller) -> str:

@@ -2,6 +2,7 @@ import json
 import os
 import random
 import stat
+import threading
 import time
 from types import SimpleNamespace
 
@@ -10,8 +11,10 @@ import zstandard
 
 from runtend.errors import RuntendError
 from runtend.link.kept import backlog, share
+from runtend.link.kept import keeper as keeper_module
 from runtend.link.kept.about import FORMAT
 from runtend.link.kept.output import last_lines, matching
+from runtend.link.kept.pace import Pace
 from runtend.link.kept.parts import Hole, TextBlock
 from runtend.link.kept.store import DAY_S
 from runtend.protocol.events import Ended
@@ -101,6 +104,52 @@ def test_a_flood_that_outruns_the_keeper_loses_a_counted_middle_but_not_its_faul
     assert len(kept) + sum(holes) == pytest.approx(sum(map(len, pieces)), abs=200)  # Less the lines that are cut.
 
 
+def test_a_reader_waits_for_what_is_still_being_masked_when_the_job_has_ended(keeping, monkeypatch):
+    monkeypatch.setattr(keeper_module, "HAND_OVER_WITHIN_S", 0)
+    may_mask = threading.Event()
+    keeper = keeping.keeper()
+    keeper.source().write(noise(30_000))
+    keeper.close()
+    monkeypatch.setattr(keeping.redactor, "leaves_alone", lambda *_: may_mask.wait(30))
+    keeper.begin("w-1", command="make", sessions=["s"], at=time.time())
+
+    eventually(lambda: (about := keeping.store.get("w-1")) and about.is_finishing)
+    about = keeping.store.get("w-1")
+    assert "still being written" in about.shortfall
+    may_mask.set()
+    assert keeping.store.once_finished(about, 30).shortfall is None
+    assert len(keeping.lines()) == 30_000
+
+
+def test_when_time_runs_out_the_end_of_each_source_is_kept_and_the_rest_is_counted(keeping, monkeypatch):
+    monkeypatch.setattr(keeper_module, "FINISH_WITHIN_S", 0)
+    keeper = keeping.keeper()
+    keeper.source().write(b"a warning\n")
+    keeper.source().write(noise(30_000) + b"last\n")
+    keeper.close()
+    keeper.begin("w-1", command="make", sessions=["s"], at=time.time())
+    keeper.wait()
+
+    warning, hole, end = keeping.items()
+    assert warning.text == b"a warning\n"
+    assert hole.bytes + len(end.text) == pytest.approx(len(noise(30_000)), abs=100)
+    assert end.text.endswith(b"last\n")
+
+
+def test_an_output_whose_link_died_while_it_finished_says_that_its_end_is_missing(keeping):
+    keeping.keep(b"no line end")
+    about = keeping.store.get("w-1")
+    assert about.shortfall is None
+    assert "end of its output is missing" in about.model_copy(update={"left_whole": False}).shortfall
+
+
+def test_masking_rests_after_a_burst_and_far_longer_in_a_flood():
+    pace = Pace(now=0, worked_s=0)
+    assert pace.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
+    assert pace.rest_s(now=2, worked_s=2, in_a_flood=False) == 3
+    assert pace.rest_s(now=100, worked_s=2.3, in_a_flood=True) == pytest.approx(10)
+
+
 def test_many_jobs_share_one_budget_and_the_oldest_goes_first(keeping):
     keeping.configure(max_mb=1)
     for number in range(20):
@@ -159,6 +208,13 @@ def test_the_last_of_a_disk_is_left_to_the_job_and_keeping_goes_on_when_there_is
     source.write(b"kept\n")
     keeping.close(keeper)
     assert keeping.items() == [Hole(bytes=5), TextBlock(1, b"kept\n")]
+
+
+def test_a_job_that_ends_on_a_nearly_full_disk_has_its_loss_counted(keeping, monkeypatch):
+    monkeypatch.setattr(share.shutil, "disk_usage", lambda _: SimpleNamespace(free=MEGABYTE))
+    keeping.keep(b"lost\n")
+    assert keeping.items() == [Hole(bytes=5)]
+    assert not keeping.store.get("w-1").is_live
 
 
 def test_a_home_that_cannot_be_written_ends_only_the_keeping(keeping):
