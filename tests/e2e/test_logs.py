@@ -71,6 +71,8 @@ def test_forget_deletes_it_and_then_only_the_monitors_lines_are_left(machine):
     second = run(machine, "seq 1000")
     status = machine.status(first)
     assert status["kept"]
+    assert machine.call("logs", status["session"][:10], "--tail", "1").stdout == "1000\n"
+    assert "nor the whole id" in machine.call("forget", first[:-1]).stderr
     assert "Deleted the kept output of 1 job" in machine.call("forget", status["session"]).stdout
     assert machine.call("logs", first).returncode == 1
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from runtend.errors import NotFoundError
+from runtend.errors import NotFoundError, RuntendError
 from runtend.text.display import counted
 
 
@@ -54,7 +54,7 @@ def _forget_session(session: str) -> None:
     except NotFoundError:
         if had_output:  # It may outlast the monitor's record.
             return
-        raise
+        raise RuntendError(f"{session!r} is no session of yours, nor the whole id of a kept output") from None
     SavedWatches(Home.from_environment(), session).delete()
     print(f"Deleted the session and its {deleted.watches} watches.")
 

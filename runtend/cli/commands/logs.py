@@ -6,7 +6,7 @@ import typer
 
 
 def logs(
-    name: Annotated[str, typer.Argument(metavar="ID", help="A watch, or the start of its id.")],
+    name: Annotated[str, typer.Argument(metavar="ID", help="A watch, a session, or the start of its id.")],
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the job ends.")] = False,
     tail: Annotated[int | None, typer.Option("--tail", "-n", metavar="N", min=0, help="Only the last N lines.")] = None,
     grep: Annotated[str | None, typer.Option(metavar="REGEX", help="Only the lines that match.")] = None,

@@ -49,14 +49,14 @@ def show_logs(name: str, selection: Selection) -> None:
 
 
 def _kept_here(store: KeptStore, name: str) -> About | None:
-    """Return the output with that id or start of an id, or else the latest of the session with that id."""
+    """Return the output with that id, or else the latest of the session with it. The start of an id is enough."""
     about = store.get(name) or store.get(only_id(store.ids(), name) or "")
     if about:
         return about
-    of_session = store.of_session(name)
-    if not of_session:
+    outputs = store.of_session(name) or store.of_session(only_id(store.sessions(), name) or "")
+    if not outputs:
         return None
-    latest = of_session[-1]
+    latest = outputs[-1]
     note(f"this is that session's latest output, {latest.id}: {brief(latest.command, 200)}")
     return latest
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runtend.errors import RuntendError
 from runtend.link.kept.output import last_lines, matching, with_unfinished
-from runtend.link.kept.parts import Hole, KeptText, Part, TextBlock, UnreadableError
+from runtend.link.kept.parts import OWN_OUTPUT, Hole, Part, TextBlock, UnreadableError
 from runtend.text.display import printable
 from runtend.text.patterns import LinePattern
 
@@ -21,7 +21,7 @@ class Selection:
 class Printer:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
-        self._shown_from = KeptText.name
+        self._shown_from = OWN_OUTPUT
         self._has_shown = False
         self._unsearched: Hole | None = None
         self._problems: dict[str, UnreadableError] = {}  # By part.

@@ -129,16 +129,14 @@ class AgentSession:
 
     def note_result(self, result: RawToolResult) -> None:
         """Follow any jobs that this call has submitted to a source, or has left running."""
-        if not isinstance(result.input, dict):
-            return
-        command = result.input.get("command") or result.input.get("cmd")
+        command = result.command
         if command:
-            submitted = self._submissions.of_call(str(command), str(result.output))
-            self._watch_submitted(submitted, str(command))
+            submitted = self._submissions.of_call(command, str(result.output))
+            self._watch_submitted(submitted, command)
             now = time.time()
-            self.escapes.note_command(str(command), self._own_ids, now)
+            self.escapes.note_command(command, self._own_ids, now)
             folder = Path(self.cwd, str(result.input.get("workdir") or ""))
-            self.early_deaths.note_command(str(command), folder, str(result.output), now)
+            self.early_deaths.note_command(command, folder, str(result.output), now)
 
     def note_reminder(self, message: Message) -> None:
         """Remember a command in trouble, so that its next run is watched at once, or a wait's end. It needs no lock."""

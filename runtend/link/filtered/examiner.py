@@ -84,7 +84,6 @@ class Examiner:
 def _is_result_of(command: str, result: RawToolResult) -> bool:
     if not isinstance(result.input, dict):
         return False
-    own = result.input.get("command") or result.input.get("cmd")
-    if own:
-        return bool(own == command)
+    if result.command:
+        return result.command == command
     return result.exit_code is not None  # A poll has seen the command end.

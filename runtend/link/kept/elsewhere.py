@@ -2,20 +2,14 @@
 
 from collections.abc import Iterator
 
-from runtend.link.kept.parts import Hole, KeptText, TextBlock
+from runtend.link.kept.parts import Hole, Part, TextBlock
 from runtend.protocol.status import WatchStatus
 from runtend.text.display import brief, counted, printable
-from runtend.text.patterns import LinePattern
 
 
-class MonitorTail:
-    """It is read like any other part of an output."""
-
-    name = KeptText.name
-
+class MonitorTail(Part):
     def __init__(self, watch: WatchStatus) -> None:
         self._lines = watch.tail
-        self.next_line = 1
 
     def read(self) -> Iterator[TextBlock | Hole]:
         text = "".join(f"{printable(line)}\n" for line in self._lines[self.next_line - 1 :])
@@ -23,18 +17,6 @@ class MonitorTail:
         self.next_line = len(self._lines) + 1
         if text:
             yield block
-
-    def look_for(self, pattern: LinePattern) -> None:
-        """Do nothing, since there are few lines."""
-
-    def skip_to(self, line: int) -> None:
-        """Do nothing, since there are few lines."""
-
-    def skip_to_the_last(self, count: int) -> None:
-        """Do nothing, since there are few lines."""
-
-    def unfinished(self) -> list[str]:
-        return []
 
 
 def where_the_rest_is(watch: WatchStatus, this_machine: str) -> str:

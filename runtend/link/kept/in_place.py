@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from runtend.link.kept.about import About, FileSpan, checksum_before
 from runtend.link.kept.masking import Masker, is_plain
-from runtend.link.kept.parts import Hole, TextBlock, UnreadableError
+from runtend.link.kept.parts import Hole, Part, TextBlock, UnreadableError
 from runtend.link.reading.packed import DamagedError, unpacked
 from runtend.text.patterns import LinePattern
 from runtend.text.secrets import MASK, Redactor
@@ -26,7 +26,7 @@ class _Position(NamedTuple):
     line: int  # The number of the line that this byte belongs to.
 
 
-class FileInPlace:
+class FileInPlace(Part):
     def __init__(self, span: FileSpan, about: About, redactor: Redactor, may_read: Callable[[Path], bool]) -> None:
         self.name = redactor.label(span.path, 1000)
         self.span = span  # Whoever follows the job replaces it when the job has ended.
@@ -39,7 +39,6 @@ class FileInPlace:
         self._is_mid_line = False
         self._sought: LinePattern | None = None
         self._passed_over = b""
-        self.next_line = 1
 
     def read(self) -> Iterator[TextBlock | Hole]:
         try:

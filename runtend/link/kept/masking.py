@@ -6,8 +6,6 @@ A watch's `LineReader` shortens lines and drops blank ones, as suits the rules. 
 import re
 from contextlib import suppress
 
-import re2
-
 from runtend.link.reading.lines import clean, decoder
 from runtend.text.secrets import LineRedactor, Redactor
 
@@ -18,7 +16,7 @@ _UNIT = 4  # A gap is made a multiple of this, so that UTF-16 and UTF-32 stay al
 _BINARY_SHARE = 0.1
 _SHORTEST_TEXT = 12  # Amid binary data, a shorter line is text only by chance.
 _PLAIN = bytes([ord("\t"), ord("\n"), *range(ord(" "), ord("~") + 1)])
-_ENDS_IN_A_BLANK = re2.compile(rb"[ \t]\n")
+_TO_THE_FIRST_COLUMN = re.compile(r"(?:\x1b\[[012]?K)?\x1b\[[01]?G(?:\x1b\[[012]?K)?")  # Node's way to write a CR.
 _RETURNS_AT_A_LINE_START = re.compile(r"\n\r+")
 _RETURNS = re.compile(r"\r+\n?")
 _NOT_TEXT = re.compile("[\ufffd\x00-\x06\x0e-\x1a]")
@@ -92,6 +90,8 @@ class Masker:
 
     def _with_plain_line_ends(self, text: str) -> str:
         """End each frame of a progress bar as a line, since one that was drawn over may hold the fault."""
+        if "\x1b" in text:
+            text = _TO_THE_FIRST_COLUMN.sub("\r", text)
         if self._after_return and text:
             self._after_return = False
             rest = text.lstrip("\r")
@@ -158,7 +158,9 @@ class Masker:
 
 def is_plain(data: bytes) -> bool:
     """Return whether cleaning would change nothing."""
-    return not data.translate(None, _PLAIN) and not _ENDS_IN_A_BLANK.search(data)
+    if data.translate(None, _PLAIN):
+        return False
+    return data.rfind(b" \n") < 0 and data.rfind(b"\t\n") < 0  # Twice as fast as `in`, as blanks are so common.
 
 
 def _is_binary(text: str) -> bool:

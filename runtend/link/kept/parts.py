@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from runtend.errors import RuntendError
 from runtend.link.kept.about import UNFINISHED_FILE
 from runtend.link.kept.segments import SegmentReader, segments_in
 from runtend.text.display import counted, size
 from runtend.text.patterns import LinePattern
+
+OWN_OUTPUT = "the job's own output"
 
 
 class UnreadableError(RuntendError):
@@ -47,16 +49,20 @@ class Hole:
         return " and ".join(words) or "some output"
 
 
-class Part(Protocol):
-    """Each is read once, from its start on. A later `read` gives what has come since."""
+class Part:
+    """Each is read once, from its start on. A later `read` gives what has come since.
 
-    name: str
-    next_line: int
+    `look_for` and the skips only save time: a part may ignore them, so its reader still picks the lines.
+    """
 
-    def read(self) -> Iterator[TextBlock | Hole]: ...
+    name = OWN_OUTPUT
+    next_line = 1
+
+    def read(self) -> Iterator[TextBlock | Hole]:
+        raise NotImplementedError
 
     def look_for(self, pattern: LinePattern) -> None:
-        """Let `read` leave out lines that do not match, where that saves time."""
+        """Let `read` leave out lines that do not match."""
 
     def skip_to(self, line: int) -> None:
         """Before the first `read`, pass over what surely comes before that line."""
@@ -66,15 +72,13 @@ class Part(Protocol):
 
     def unfinished(self) -> list[str]:
         """After a `read`, return the last lines that have no end yet."""
+        return []
 
 
-class KeptText:
-    name = "the job's own output"
-
+class KeptText(Part):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._reader: SegmentReader | None = None
-        self.next_line = 1
 
     def read(self) -> Iterator[TextBlock | Hole]:
         segments = segments_in(self._folder)  # Listed first, so that each one but the last is complete.
@@ -88,9 +92,6 @@ class KeptText:
             self.next_line = segment.first_line
             self._reader = SegmentReader(segment)
             yield from self._read_on(self._reader)
-
-    def look_for(self, pattern: LinePattern) -> None:
-        """Do nothing, since the text is masked already."""
 
     def skip_to(self, line: int) -> None:
         starts = [segment.first_line for segment in segments_in(self._folder)]

@@ -67,10 +67,16 @@ class KeptStore:
             return sorted(path.name for path in self._root.iterdir() if _ID.fullmatch(path.name))
         return []
 
+    def sessions(self) -> list[str]:
+        return sorted({session for about in self._all() for session in about.sessions})
+
     def of_session(self, session: str) -> list[About]:
         """Return the outputs of a session and its subagents, from the one that began first."""
-        found = [about for about in map(self.get, self.ids()) if about and session in about.sessions]
+        found = [about for about in self._all() if session in about.sessions]
         return sorted(found, key=lambda about: about.began_at)
+
+    def _all(self) -> list[About]:
+        return [about for about in map(self.get, self.ids()) if about]
 
     def delete(self, name: str) -> bool:
         """Return whether there was such an output. A link that is still writing it finds it gone, and stops."""

@@ -43,6 +43,16 @@ class RawToolResult(RawEvent):
     batch: int | None = Field(default=None, description="The same for calls that were made at once")
     passed_behind_filter: bool | None = Field(default=None, description="A live link finds this out by itself")
 
+    @property
+    def command(self) -> str:
+        """The shell command that the call ran, if any."""
+        if not isinstance(self.input, dict):
+            return ""
+        command = self.input.get("command") or self.input.get("cmd")
+        if not isinstance(command, str):
+            return ""
+        return command
+
 
 class RawTodoItem(Model):
     text: RawText = ""

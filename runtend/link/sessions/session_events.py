@@ -17,6 +17,7 @@ from runtend.link.sessions.raw_events import (
     RawUserMessage,
 )
 from runtend.protocol.events import MAX_ARGUMENTS, MAX_TODOS, SessionEvent, Timestamp
+from runtend.text.commands import prints_kept_output
 from runtend.text.display import clip
 from runtend.text.normalising.volatile import steady
 from runtend.text.secrets import MASK, LineRedactor, Redactor
@@ -79,18 +80,20 @@ def _outgoing_input(result: RawToolResult, redactor: Redactor) -> tuple[dict[str
 def _outgoing_output(result: RawToolResult, redactor: Redactor) -> tuple[str, str]:
     """Return the call's output, and its checksum if it had to be cut."""
     whole = _redact_value(result.output or "", redactor)
-    kept = clip(_without_kept_output(whole), KEPT_CHARS)
+    kept = clip(_without_kept_output(whole, result.command), KEPT_CHARS)
     if kept == whole or result.output_sha:
         return kept, result.output_sha
     # Without its times and ids, so that a long output can still be seen to repeat.
     return kept, checksum(steady(whole, failed=not result.ok))
 
 
-def _without_kept_output(output: str) -> str:
-    """Cut off what `job_log` has answered, which may have been behind a filter.
+def _without_kept_output(output: str, command: str) -> str:
+    """Cut off what `runtend logs` or `job_log` has given, which may have been behind a filter.
 
-    It is known by its words and not by the tool's name, since an agent's script may call the tool and print that.
+    The tool's answer is known by its words, since an agent's script may call the tool and print that.
     """
+    if output and prints_kept_output(command):
+        return "(kept output, which stays on its machine)"
     found = _KEPT_OUTPUT.search(output)
     if not found:
         return output

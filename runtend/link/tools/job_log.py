@@ -10,11 +10,11 @@ from pydantic import Field
 from runtend.errors import RuntendError
 from runtend.link.kept.about import About
 from runtend.link.kept.elsewhere import MonitorTail, where_the_rest_is
-from runtend.link.kept.log_piece import LogPiece, Wanted
 from runtend.link.kept.output import KeptOutput
-from runtend.link.kept.parts import KeptText, Part, UnreadableError
+from runtend.link.kept.parts import OWN_OUTPUT, Part, UnreadableError
 from runtend.link.kept.store import KeptStore
 from runtend.link.sessions.session_events import KEPT_OUTPUT_OF
+from runtend.link.tools.log_piece import LogPiece, Wanted
 from runtend.link.tools.refusals import ToolError, from_monitor
 from runtend.link.tools.tool import Arguments, Caller, Tool
 from runtend.protocol.status import WatchStatus
@@ -106,7 +106,7 @@ def _rows(parts: list[Callable[[], Part]], wanted: Wanted) -> list[str]:
     rows = []
     for open_part in parts:
         name = open_part().name
-        if name != KeptText.name:
+        if name != OWN_OUTPUT:
             rows.append(f"(from {brief(name, COMMAND_CHARS)})")
         try:
             rows += LogPiece(open_part, ANSWER_CHARS // len(parts), deadline).rows(wanted)

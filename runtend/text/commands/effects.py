@@ -23,7 +23,7 @@ ONLY_PRINTS = begins("cat|head|tail|nl|sed|[efz]?grep|rg|cd")
 # It checks nothing, and changes nothing unless its options say so.
 LOOKS = begins(
     f"{_PRINTING}|{_PROBING}|cd|ls|wc|find|fd|awk|cut|sort|uniq|tr|echo|printf|pwd|file|stat|tree|du|df|jq|od|xxd|true"
-    "|clear|export|source|set|git (?:log|show|status|blame|branch)"
+    "|clear|export|source|set|git (?:log|show|status|blame|branch)|runtend logs"
 )
 _CHANGES = begins(
     r"(?:sed|perl) (?:-\w+ )*-\w*i\S*"  # `sed -E -i.bak`
@@ -43,6 +43,7 @@ MENDS_NOTHING = begins(
 )
 SLEEPS = begins("sleep|wait|runtend wait")
 _WAITS_FOR_A_WATCH = begins("runtend wait")
+_PRINTS_KEPT_OUTPUT = begins("runtend logs")
 # It asks how some other work is going.
 ASKS_STATUS = begins(
     "pgrep|ps|squeue|sacct|qstat|nvidia-smi|kill -0|gh (?:run (?:view|list|watch)|pr checks)|kubectl get"
@@ -98,6 +99,10 @@ def only_waits(line: str) -> bool:
 def waits_for_a_watch(line: str) -> bool:
     """Return whether the line's work is a `runtend wait`, which ends by itself when its job is in trouble."""
     return not does_work(line) and any(does(each, _WAITS_FOR_A_WATCH) for each in simple_commands(line))
+
+
+def prints_kept_output(line: str) -> bool:
+    return any(does(each, _PRINTS_KEPT_OUTPUT) for each in simple_commands(line))
 
 
 def written_files(line: str) -> list[str]:

@@ -8,6 +8,7 @@ from runtend.link.sessions.raw_events import RawToolResult
 from runtend.link.sessions.session_events import outgoing
 from runtend.link.tools.job_log import ANSWER_CHARS, JobLogArguments, job_log
 from runtend.link.tools.refusals import ToolError
+from runtend.text.commands import does_work
 from runtend.text.display import UNTRUSTED
 
 LINES = [f"line {number}" for number in range(1, 1001)]
@@ -109,3 +110,13 @@ def test_its_answer_does_not_return_to_the_monitor_as_a_tool_result(keeping, ask
     sent = outgoing(result, "s", 0, keeping.redactor)
     assert "w-1" in sent.output
     assert "Ada" not in sent.model_dump_json()
+
+
+def test_nor_does_what_an_agent_prints_with_the_logs_command(keeping):
+    def sent(command):
+        result = RawToolResult(tool="Bash", input={"command": command}, output="17,Ada,ada@example.com")
+        return outgoing(result, "s", 0, keeping.redactor).output
+
+    assert "Ada" not in sent("cd app && .venv/bin/runtend logs f-12ab | head")
+    assert "Ada" in sent("grep -r 'runtend logs' docs")
+    assert not does_work("runtend logs w-1 --follow")  # As a job of its own, it would report the other's faults again.

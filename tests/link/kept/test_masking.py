@@ -42,6 +42,11 @@ def test_text_is_kept_as_it_was_printed_but_for_what_drives_a_terminal(printed, 
     assert masked(in_pieces(printed.encode(), size)) == kept
 
 
+def test_a_spinner_that_node_draws_is_no_part_of_the_next_line():
+    back = "\x1b[1G\x1b[0K"
+    assert masked([f"{back}⠙{back}{back}⠹{back}npm error 404\r\n".encode()]) == "⠙\n⠹\nnpm error 404\n"
+
+
 def test_a_secret_that_colour_codes_split_is_masked():
     assert masked([b"\x1b[1mDB_PASSWORD\x1b[0m=Xk29fjs8Qw1z\n"]) == f"DB_PASSWORD={MASK}\n"
 
