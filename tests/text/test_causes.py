@@ -1,5 +1,7 @@
 """Why a run failed, and whether it did, from its output alone. `runs/record.sh` recorded the real programs."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,44 @@ CRASHED = {
     "ruby": "undefined method `price'",
     "python": "RuntimeError: the settings are unreadable",
 }
+# These programs are not recorded, but their public logs have these forms. Each error stands between its neighbours.
+IN_THEIR_FORMS = {
+    "dotnet": (
+        "  Failed Shop.CartTests.Total [12 ms]\n  Error Message:",
+        "   Assert.Equal() Failure",
+        "Failed!  - Failed: 1",
+    ),
+    "phpunit": ("There was 1 failure:\n1) CartTest::testTotal", "Failed asserting that 4 is 3.", "FAILURES!"),
+    "next": (
+        "Failed to compile.\n./app/cart.ts",
+        "Module not found: Can't resolve 'pay'",
+        "> Build failed because of webpack errors",
+    ),
+    "turbopack": (
+        "> Build error occurred\nError: Turbopack build failed with 1 errors:\n./a.ico",
+        "Processing image failed",
+        "",
+    ),
+    "docker": (
+        "#9 2.1 ./cart.ts:6:1",
+        "#9 2.1 Type error: Cannot find name 'pay'.",
+        '#9 ERROR: process "npm run build" did not complete successfully: exit code: 1',
+    ),
+    "spring": (
+        "*****\nAPPLICATION FAILED TO START\n*****\nDescription:",
+        "The bean 'cart' could not be registered.",
+        "Action:",
+    ),
+    "kotlin": ("> Task :compileKotlin FAILED", "e: Unknown JVM target version: 17", ""),
+    "pyright": (
+        "/app/cart.py",
+        '  /app/cart.py:3:16 - error: "pay" is not defined',
+        "1 error, 0 warnings, 0 informations",
+    ),
+    "meson": ("Build type: native build", 'meson.build:1:0: ERROR: Unknown options: "pay"', ""),
+    "bazel": ("", "ERROR: /app/BUILD:10:10: missing input file", "FAILED: Build did NOT complete successfully"),
+    "mpi": ("", "ERROR: the grid is too small", "MPI_ABORT was invoked on rank 0 in communicator MPI_COMM_WORLD"),
+}
 
 CRASH = 'Traceback (most recent call last):\n  File "job.py", line 9, in <module>\n    go()\nKeyError: 7\n'
 CAUGHT = 'Traceback (most recent call last):\n  File "job.py", line 4, in fetch\n    get()\nTimeoutError: slow\n'
@@ -112,9 +152,69 @@ def test_a_run_that_passes_has_not_failed_whatever_it_logs_expects_or_tries_agai
     assert read_all(output).passed is not False
 
 
-def test_a_suite_that_passes_when_it_is_run_again_has_passed():
-    assert read_all("1 failed, 7 passed in 0.4s\n8 passed in 0.3s").passed is True
+def test_a_suite_that_says_that_it_is_run_again_and_passes_has_passed():
+    assert read_all(recorded("pytest-again-ok")[0]).passed is True
+
+
+def test_a_pass_of_as_many_tests_may_be_a_second_try_or_another_suite():
+    finder = read_all(recorded("pytest")[0] + "...  [100%]\n3 passed in 0.01s")
+    assert finder.passed is None
+    assert "assert 4 == 3" in finder.cause().headline
     assert read_all("1 failed, 7 passed in 0.4s\n5 passed in 0.3s").passed is False
+
+
+@pytest.mark.parametrize("outer", ["-s", "-qs"])
+@pytest.mark.parametrize("inner", ["-v", "-q"])
+def test_a_suite_that_expects_an_inner_one_to_fail_has_not_failed(tmp_path, outer, inner):
+    (tmp_path / "inner.py").write_text("def test_bad(): assert False")
+    (tmp_path / "outer.py").write_text(
+        "import subprocess, sys\n"
+        f"def test_it(): assert subprocess.call([sys.executable, '-m', 'pytest', '{inner}', 'inner.py']) == 1"
+    )
+    command = [sys.executable, "-m", "pytest", outer, "outer.py"]
+    plain = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    output = subprocess.check_output(command, cwd=tmp_path, env=plain, text=True)
+    assert "1 failed" in output
+    assert read_all(output).passed is not False
+
+
+def test_a_slower_suite_that_captures_its_output_does_not_excuse_the_one_before():
+    assert read_all("1 failed in 0.1s\n.....  [100%]\n5 passed in 9.0s").passed is False
+
+
+@pytest.mark.parametrize("name", IN_THEIR_FORMS)
+def test_the_error_comes_first_whatever_announces_it_or_passes_it_on(name):
+    before, error, after = IN_THEIR_FORMS[name]
+    assert cause_of(f"{work(30)}{before}\n{error}\n{after}\n{work(30)}").headline == error.strip()
+
+
+def test_a_message_that_goes_on_is_quoted_and_a_compilers_clean_up_is_not():
+    error = "pydantic_core._pydantic_core.ValidationError: 1 validation error for Settings\napi_key\n  Field required"
+    assert "  api_key" in cause_of(CRASH.replace("KeyError: 7", error)).lines()
+    assert "copied shard 2" not in "\n".join(cause_of(f"a.c:1:1: error: no\n{work(9)}").lines())
+
+
+@pytest.mark.parametrize("early", [CAUGHT, "ERROR the cache is cold\n", "probe.c:3:1: error: unknown type\n"])
+@pytest.mark.parametrize("last", ["the lock file is out of date", "cp: cannot stat 'app': No such file or directory"])
+def test_an_error_long_before_the_job_gave_up_does_not_hide_what_came_last(early, last):
+    text = "\n".join(cause_of(f"{early}{work(60)}{last}\nmake: *** [all] Error 1\n{work(30)}").lines())
+    assert last in text
+    assert len(text.splitlines()) <= 12
+
+
+def test_an_error_that_was_caught_in_silence_does_not_hide_the_jobs_last_words():
+    lines = cause_of(f"{CAUGHT}{work(60)}the checksums differ").lines()
+    assert lines[-4] == "Just before it ended:"
+    assert lines[-1] == "  the checksums differ"
+
+
+def test_the_clean_up_after_a_crash_is_not_quoted():
+    assert "copied" not in "\n".join(cause_of(CRASH + work(60)).lines())
+
+
+def test_workers_that_fail_alike_are_quoted_once():
+    first, second = (CRASH.replace("7", rank) for rank in "12")
+    assert "\n".join(cause_of(first + work(30) + second).lines()).count("KeyError") == 1
 
 
 def test_timestamps_change_nothing():

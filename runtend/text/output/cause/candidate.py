@@ -35,7 +35,7 @@ class CauseCandidate:
     began: int = 0  # How many ordinary lines had come before it,
     at: int = 0  # and before the last error that belongs with it.
     details_left: int = LONGEST_DETAILS
-    runs_on: bool = False  # Its next lines belong to it, whether or not they are indented.
+    runs_on: int = 0  # So many of its next lines belong to it even if they are not indented.
     is_sure: bool = False  # It was fatal in itself, and not only because something gave up after it.
     is_final: bool = False  # No words of recovery can speak of it, as they cannot of a compiler's error.
     blamed: bool = False  # A test has failed just after it, or a runner has given up.
@@ -58,14 +58,16 @@ class CauseCandidate:
 
     def take_detail(self, text: str, body: str) -> bool:
         """Return whether the line is a detail of this error, and keep it if it adds something."""
-        has_room = len(self.after) < AFTER_LINES
-        belongs = is_part_of_a_trace(body) or (self.runs_on and has_room)
+        is_indented = is_part_of_a_trace(body)
+        belongs = is_indented or (self.runs_on and len(self.after) < AFTER_LINES)
         if not belongs or _NEXT_SECTION.match(body):
             self.details_left = 0
             return False
         self.details_left -= 1
         if is_stack_frame(body):
-            self.runs_on = False
+            self.runs_on = 0
+        elif not is_indented and _SAYS_SOMETHING.search(body):
+            self.runs_on -= 1
         if _SAYS_SOMETHING.search(body) and not (_OTHERS_FRAME.match(body) or has_stand_in(body)):
             self.quote(text)
         return True

@@ -10,7 +10,8 @@ from runtend.text.output.cause.ranks import Rank
 class Choice:
     latest: CauseCandidate | None = None  # The best of the errors that have just come together.
     earlier: CauseCandidate | None = None  # The best of those before.
-    other_crash: str = ""  # A fatal error that lost to another, and may matter as much.
+    first_rival: str = ""  # An error that came before `earlier`, and lost to it.
+    last_rival: str = ""  # One that came after it.
     ordinary_lines: int = 0
 
     def best(self) -> CauseCandidate | None:
@@ -18,28 +19,39 @@ class Choice:
             return self.latest
         return self.earlier
 
-    def rival(self) -> str:
-        """Return an error that has lost to the best, and may matter as much."""
+    def earlier_rival(self) -> str:
+        """Return an error that came before the best, and may matter as much."""
         best = self.best()
-        for other in (self.latest, self.earlier):
-            if best and other and other.error != best.error and self._rivals(other, best):
-                return other.error
-        if best and best.rank is Rank.FATAL:
-            return self.other_crash
-        return ""
+        if not best or best.rank is Rank.TEST:
+            return ""
+        other = self.earlier
+        if not other or other is best or other.handled or other.rank is Rank.MENTION:
+            return self.first_rival
+        came_just_before = best.at - other.at <= WENT_ON_LINES
+        if other.rank is Rank.FATAL or (came_just_before and not best.is_sure):
+            return other.error
+        return self.first_rival
 
-    def _rivals(self, other: CauseCandidate, best: CauseCandidate) -> bool:
+    def later_rival(self) -> str:
+        """Return an error that came after the best, and may be what ended the job."""
+        best = self.best()
+        other = self.latest
+        if not best or other is best:
+            return ""
         is_last_word = other is self.recent(within=RECOVERS_WITHIN)
         if best.rank is Rank.TEST:
-            return is_last_word and other.rank is Rank.FATAL and not other.blamed  # It cut the tests short.
-        if other.rank is Rank.MENTION:
-            return False
+            if other and is_last_word and other.rank is Rank.FATAL and not other.blamed:
+                return other.error  # It cut the tests short.
+            return ""
+        if not other or other.rank is Rank.MENTION:
+            return self.last_rival
         if is_last_word and other.at - best.at > WENT_ON_LINES:
-            return True
-        if other.handled:
-            return False
-        came_just_before = 0 <= best.at - other.at <= WENT_ON_LINES
-        return other.rank is Rank.FATAL or (came_just_before and not best.is_sure)
+            return other.error
+        if other.handled or (best.blamed and not other.is_sure):
+            return self.last_rival  # Once a program has given up, those around it complain too.
+        if self.last_rival and other.rank < Rank.FATAL:
+            return self.last_rival
+        return other.error
 
     def explains(self, candidate: CauseCandidate, *, gave_up: bool) -> bool:
         """Return whether it is fair to call that error the cause, now that the job has ended."""
@@ -83,7 +95,8 @@ class Choice:
 
     def settle(self) -> None:
         """Put the latest error beyond the reach of the lines that follow."""
-        self.other_crash = self.rival()
+        self.first_rival = self.earlier_rival()
+        self.last_rival = self.later_rival()
         self.earlier = self.best()
         self.latest = None
 
@@ -130,4 +143,5 @@ class Choice:
         for candidate in (self.earlier, self.latest):
             if candidate:
                 candidate.handled = True
-        self.other_crash = ""
+        self.first_rival = ""
+        self.last_rival = ""

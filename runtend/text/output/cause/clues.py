@@ -14,6 +14,8 @@ class ClueRole(IntEnum):  # A plain enum's hash is too slow for every line.
     PACKAGE = auto()  # A package's name stands before its script's own words, which are the pattern's first group.
 
     RUN_BEGINS = auto()
+    RUN_ENDS = auto()
+    RUN_CAPTURES = auto()  # What its tests print stays out of the output.
     RUN_AGAIN = auto()
     RUN_FAILED = auto()
     RUN_PASSED = auto()
@@ -31,6 +33,7 @@ class ClueRole(IntEnum):  # A plain enum's hash is too slow for every line.
     TEST_REMARK = auto()  # The same, but it may as well be a note of progress.
     DIAGNOSTIC = auto()  # It is an error that its program does not survive, such as a compiler's.
     INTRODUCTION = auto()  # The next line is such an error.
+    LABEL = auto()  # It may stand between an introduction and its error.
     PLACE = auto()  # The line before is one, unless it is a warning.
     NAMED_ERROR = auto()  # It has the form of an error, wherever in the line.
     WARNING = auto()
@@ -53,7 +56,8 @@ class Clue:
 
 Clues = Mapping[ClueRole, Clue]
 NO_CLUES: Clues = {}
-QUALIFIERS = {ClueRole.REST_OF_NAME, ClueRole.WARNING, ClueRole.TIDYING}  # By themselves they mean nothing.
+# By themselves these mean nothing.
+QUALIFIERS = {ClueRole.REST_OF_NAME, ClueRole.LABEL, ClueRole.WARNING, ClueRole.TIDYING}
 
 # These name a failed test, and the next line is its error.
 _REPORTS = [
@@ -65,6 +69,7 @@ _REPORTS = [
     r"^(\S+#test_\S+?)(?: \[.+\])?:$",  # Minitest
     r"^(\S.* > .+) FAILED$",  # Gradle
     r"^(?:\[ERROR\] )?(\S+) +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!$",  # Maven
+    r"^  Failed (\S.*) \[[^\]]*\d m?s\]$",  # dotnet
 ]
 _NUMBERED_REPORT = r"^ {0,2}\d+\) (\S.*)$"  # Mocha, RSpec, PHPUnit
 _GO_LOG = r"^\s+\S+_test\.go:\d+: "
@@ -72,6 +77,8 @@ _GO_LOG = r"^\s+\S+_test\.go:\d+: "
 _PATTERNS = {
     ClueRole.PACKAGE: [r"^[\w@/.-]+[: ](?:test|build|lint|check|type-?check)[\w:-]*:(?: |$)(.*)"],  # Turborepo, pnpm
     ClueRole.RUN_BEGINS: [r"=+ test session starts =+$"],  # pytest
+    ClueRole.RUN_ENDS: [r"^=+ .+ in [\d.]+s( \([\d:]+\))? =+$"],  # pytest
+    ClueRole.RUN_CAPTURES: [r" \[100%\]$"],  # pytest shows no percentages with `-s`.
     ClueRole.RUN_AGAIN: [r"^run-last-failure: rerun "],  # pytest
     ClueRole.COMPILER_FAILED: [COMPILER_FAILED],
     ClueRole.FAILED_TEST: [
@@ -118,7 +125,8 @@ _PATTERNS = {
         r"\berror [A-Z]{1,3}\d{4}: ",  # MSBuild
         r"^\[ERROR\] (\S+:\[\d+,\d+\]|Failed to execute goal) ",  # Maven
         r"^\S*meson\.build:\d+:\d+: ERROR: |^CMake Error\b|^configure: error: ",  # Meson, CMake, Autoconf
-        r"^e: \S+\.kts?:",  # Kotlin
+        r"^e: \S",  # Kotlin
+        r"^Type error: \S",  # Next.js
         r"^\s+\d+:\d+\s+error\s",  # ESLint
         r"^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8
         r"^  × \S",  # Biome
@@ -134,22 +142,31 @@ _PATTERNS = {
         r"^error during build:$|^\s*Build failed with \d+ errors?:$",  # Vite
         r"^⎯+ (Unhandled Rejection|Uncaught Exception) ⎯+$",  # Vitest
         r"^ERROR(\[\w+\])? in \S+( [\d:-]+)?$",  # webpack
+        r"^Failed to compile\.$|^Error: Turbopack build failed with \d+ errors?:$",  # Next.js
+        r"^APPLICATION FAILED TO START$",  # Spring Boot
     ],
+    ClueRole.LABEL: [r"^\./\S", r"^\*+$|^Description:$", r"^  Error Message:$"],  # Next.js, Spring Boot, dotnet
     ClueRole.PLACE: [r"^ +--> \S+:\d+:\d+$"],  # rustc, Ruff
     ClueRole.NAMED_ERROR: [NAMED_ERROR],
     ClueRole.WARNING: [r"(?i)\b(warn(ing)?|debug)\b"],
     ClueRole.ROOT: [r"^\s*Caused by: \S|^\s+\[cause\]: \S"],  # Java, Node.js
     ClueRole.TRAILER: [
         r"^Node\.js v\d+\.[\d.]+$|^Execution halted|^exit status \d+$",  # Node.js, R, Go
-        r"(?i)^\W*(\w+: )?error: .*(exit (status|code)|previous errors?|targets? failed)",  # GCC, Cargo
+        r"(?i)^\W*([\w-]+: )?error: .*(exit (status|code)|previous errors?|targets? failed)",  # GCC, Cargo
         r"^error: test failed, to rerun|^FAIL( \S+( \(.*\))?)?$|^FAILURE: Build failed",  # Cargo, Go, Jest, Gradle
         r"CalledProcessError: |\.ChildFailedError:|Sending process \d+ closing signal",  # Python, torchrun
         r"Error: Command failed( with |:|$)",  # Node.js, and others that run commands
         r"^##\[error\]Process completed with|^The command \".*\" (failed and )?exited with [1-9]",  # GitHub, Travis CI
         r"^Finished: FAILURE|^ERROR: Job failed|error: Bad exit status from",  # Jenkins, GitLab, rpmbuild
+        r"^(#\d+ ERROR|failed to solve): process .* did not complete successfully",  # Docker
+        r"^The command '.*' returned a non-zero code: ",  # Docker, without BuildKit
+        r"^Build step '.*' marked build as failure$",  # Jenkins
+        r"^MPI_ABORT was invoked on rank |^Exiting because a job execution failed",  # Open MPI, Snakemake
+        r"^ERROR: +Application startup failed\. Exiting\.$",  # Uvicorn
         r"^(\[nodemon\] )?app crashed - waiting",  # nodemon
     ],
     ClueRole.ADVICE: [
+        r"^\$ \S",  # GitLab, Travis CI and Yarn show each command that they run.
         r"^npm (ERR!|error)( (errno|syscall|path|command|workspace|location|A complete log) .*)?$",  # npm
         r"^\s*error: subprocess-exited-with-error$|× .* did not run successfully\.$|│ exit code: \d+$",  # pip
         r"^\d+ tests completed, ",  # Gradle

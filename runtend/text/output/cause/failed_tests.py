@@ -41,6 +41,13 @@ class FailedTests:
             self.name_goes_on = not body.endswith(":")
         return True
 
+    def is_error_next(self, clues: Clues) -> bool:
+        """Return whether a line that names a failed test is followed by that test's error."""
+        listed = clues.get(ClueRole.LISTED_TEST)
+        if self.in_list and listed and is_numbered(listed):
+            return True
+        return ClueRole.INTRODUCTION in clues or ClueRole.REST_OF_NAME in clues
+
     def _add(self, name: str) -> None:
         """Runners name a test several times, and not always in full. The fullest name stays."""
         for place, known in enumerate(self.names):
