@@ -105,6 +105,15 @@ def test_it_survives_a_rebuild_of_the_rules(monitor):
     assert ERROR in job.status()["cause"]
 
 
+def test_a_watch_outlives_a_finder_of_another_version_that_cannot_be_read(monitor):
+    job = monitor.watch()
+    job.log(*work(3).splitlines())
+    state = json.loads(monitor.redis.hget(WATCH + job.ref, "state"))
+    monitor.redis.hset(WATCH + job.ref, "state", json.dumps(state | {"cause_finder": {"runs": {"depth": "deep"}}}))
+    job.end(exit_code=1)
+    assert job.status()["cause"].endswith("copied shard 2")
+
+
 def test_of_output_that_was_kept_out_of_view_it_has_only_what_may_leave(monitor):
     withholder = Withholder(b"salt")
     lines = f"ada,london,secret plans\n{CRASH}bob,paris,more plans\n".splitlines()

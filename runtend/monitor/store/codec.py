@@ -13,12 +13,14 @@ from runtend.detect.jobs.state import Watch
 from runtend.detect.sessions.state import Session
 from runtend.protocol.events import Mode, SessionOpened, Started
 from runtend.protocol.overrides import Preferences
+from runtend.text.output.cause import CauseFinder
 
 log = logging.getLogger(__name__)
 
 M = TypeVar("M", bound=BaseModel)
 
 _WATCH = TypeAdapter(Watch)
+_CAUSE_FINDER = TypeAdapter(CauseFinder)
 _SESSION = TypeAdapter(Session)
 _FIELDS = TypeAdapter(dict[str, Any])
 _RENAMED = {"opinion": "advice", "news": "summary"}  # Format 1 had the first name of each pair.
@@ -82,6 +84,10 @@ def _upgraded_watch(state: str) -> Any:
     last_incident = stored.pop("last_incident", None)  # Formats 1 and 2 kept only that one.
     if last_incident:
         stored["closed_incidents"] = [last_incident]
+    try:
+        _CAUSE_FINDER.validate_python(stored.get("cause_finder", {}))
+    except ValidationError:
+        del stored["cause_finder"]  # The watch is worth more than its cause, for which its last lines will stand.
     return stored
 
 
