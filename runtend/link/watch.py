@@ -159,9 +159,9 @@ class LinkWatch:
     def dismiss(self) -> None:
         """End without a word, since the monitor is done with the watch."""
         self.ended = True
-        self.let_go()
         if self.recorder:
             self.recorder.note_unwatched()
+        self.let_go()
 
     def is_alert(self, now: Timestamp) -> bool:
         """Return whether the next seconds may decide something."""

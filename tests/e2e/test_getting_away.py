@@ -170,6 +170,24 @@ def test_a_followed_job_keeps_its_watch_when_the_link_is_killed(machine, agent):
     resumed.crash()
 
 
+def test_a_resumed_session_follows_its_job_again_until_it_is_forgotten(machine, agent):
+    agent.bash(f"{PYTHON} train.py order | tee run.log &")
+    first = agent.watch_when(lambda watch: watch["tail"])["id"]
+    agent.say("close")
+    eventually(agent.leftovers)
+
+    agent.say("open", cwd=str(agent.folder))
+    (second,) = eventually(lambda: [watch["id"] for watch in agent.status()["watches"] if watch["id"] != first])
+    machine.watch_when(second, lambda watch: watch["sample"])
+    (agent.folder / "order").write_text("nan")
+    assert second in agent.read("reminder")
+
+    agent.say("close")
+    eventually(agent.leftovers)
+    assert machine.call("forget", agent.id).returncode == 0
+    assert (agent.leftovers(), job_records(Home(machine.home)).get(second)) == ([], None)
+
+
 def test_an_unwatched_job_goes_on_gets_no_new_watch_and_can_still_be_stopped(machine, agent, strays):
     agent.bash(TRAIN)
     name = agent.watch_when(lambda watch: watch["tail"])["id"]

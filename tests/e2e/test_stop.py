@@ -1,6 +1,9 @@
 """`runtend stop`, for the jobs of a terminal."""
 
+import os
 import shlex
+import shutil
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -53,6 +56,31 @@ def test_a_run_is_stopped_with_its_orphans_and_that_is_no_failure(machine):
     watch = machine.watch_when(run.watch, lambda status: status["outcome"])
     assert (watch["outcome"], watch["unnoticed"], watch["messages"]) == ("interrupted", False, [])
     assert "has already ended" in machine.call("stop", run.watch).stderr
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+@pytest.mark.parametrize("options", [[], ["--allow-stop"]], ids=["by its tree", "by its mark"])
+def test_a_daemon_that_the_job_was_the_first_to_need_lives_on(machine, tmp_path, options):
+    tmux = ["tmux", "-f", "/dev/null", "-L", f"runtend-{os.getpid()}-{len(options)}"]
+    (tmp_path / "java").symlink_to(os.path.realpath(sys.executable))
+    job = f"""
+        import os, subprocess, time
+        subprocess.run({tmux} + ["new", "-dPF", "#{{pane_pid}}", "sleep 600"])
+        gradle = ["{tmp_path}/java", "-c", "import time; time.sleep(600)", "org.gradle.launcher.daemon.GradleDaemon"]
+        print(subprocess.Popen(gradle, start_new_session=True).pid)
+        print(subprocess.Popen(["sleep", "600"], start_new_session=True).pid)
+        time.sleep(600)
+    """
+    run = machine.start("run", *options, "--", *python(job))
+    pane, gradle, own = printed_pids(run, 3)
+    try:
+        record_of(machine, run.watch, lambda record: gradle in [process.pid for process in record.offspring])
+        _, spared = machine.call("stop", run.watch).stdout.splitlines()
+        assert [is_running(pid) for pid in (pane, gradle, own)] == [True, True, False]
+        assert f"pid {gradle} " in spared
+    finally:
+        subprocess.run([*tmux, "kill-server"])
+        psutil.Process(gradle).kill()
 
 
 def test_a_job_that_ignores_sigterm_is_killed_with_no_monitor_to_ask(tmp_path):

@@ -40,6 +40,8 @@ def _forget_session(session: str) -> None:
     from runtend.cli.lookup import whole_id, with_id
     from runtend.cli.status.ids import SHORT_CHARS
     from runtend.link.bridge.saved_watches import SavedWatches
+    from runtend.link.records.jobs import forget_jobs
+    from runtend.link.records.sessions import session_records
     from runtend.system.home import Home
 
     had_output = _forget_output_of(session)  # First, since it needs no monitor.
@@ -49,13 +51,16 @@ def _forget_session(session: str) -> None:
         session = whole_id(client, session) or session
         _forget_output_of(session)
 
+    home = Home.from_environment()
+    forget_jobs(session, home)
+    session_records(home).remove(session)
     try:
         deleted = client.forget_session(session)
     except NotFoundError:
         if had_output:  # It may outlast the monitor's record.
             return
         raise RuntendError(f"{session!r} is no session of yours, nor the whole id of a kept output") from None
-    SavedWatches(Home.from_environment(), session).delete()
+    SavedWatches(home, session).delete()
     print(f"Deleted the session and its {deleted.watches} watches.")
 
 

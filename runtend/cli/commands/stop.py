@@ -24,6 +24,8 @@ def stop(
     stopped = _stop(name, Home.from_environment())
     if stopped.ended:
         print(f"Ended {', '.join(stopped.ended)}.")
+    if stopped.spared:
+        print(f"Left running, since other work may depend on it: {', '.join(stopped.spared)}.")
     if stopped.survived:
         raise RuntendError(f"still running: {', '.join(stopped.survived)}. It may be another user's, or wait on a disk")
 

@@ -25,7 +25,7 @@ from runtend.link.filtered.one_voice import OneVoice
 from runtend.link.filtered.reminders import Reminders
 from runtend.link.filtered.slot import Slot
 from runtend.link.privacy import agent_may_read, touches_excluded
-from runtend.link.records.jobs import is_unwatched
+from runtend.link.records.jobs import is_unwatched, job_records
 from runtend.link.sessions.raw_events import RawEvent, RawToolResult, RawTurnEnd
 from runtend.link.sessions.terminal import Lookout
 from runtend.link.sessions.working_tree import WorkingTree
@@ -94,6 +94,9 @@ class AgentSession:
         self.watches.resume()
         if opened.succeeds:
             self.watches.take_over(opened.succeeds)
+        for earlier in job_records(context.home).all():
+            if earlier.is_taken_up_by(self.id):
+                self.escapes.note_launches(earlier.command, self._own_ids, time.time())
 
         self.drop_box = DropBox(context.home, self.id)
         self.one_voice = OneVoice(self.watches.ids_of)

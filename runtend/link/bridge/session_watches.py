@@ -14,7 +14,7 @@ from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.protocol import Open
 from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.bridge.watch_request import WatchRequest, describe_start
-from runtend.link.records.jobs import is_recorded
+from runtend.link.records.jobs import job_records, records_of
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Ended, Goal, Started
 
@@ -114,16 +114,20 @@ class SessionWatches:
         self.save()
 
     def watch_escape(self, escape: Escape) -> None:
-        """Follow a job that has got away from its host, unless it has a watch already, or has had one."""
+        """Follow a job that has got away from its host, unless it has a watch already, or was unwatched."""
         for watch in self:
             is_named = not watch.spec.got_away and any(map(watch.reads, escape.files))
             if not watch.has_ended and (is_named or watch.has_process(escape.root)):
                 return
-        if is_recorded(escape.root, self._context.home):
+        earlier = records_of(escape.root, self._context.home)
+        if not all(record.is_taken_up_by(self._session) for record in earlier):
             return
+        for record in earlier:  # Their watches ended with the session, which has now been resumed.
+            job_records(self._context.home).remove(record.id)
+
         request = WatchRequest("", escape.command, process=escape.root, got_away_in=escape.folder, automatic=True)
         spec = describe_start(request, self._session, self._cwd, self._context)
-        self._begin(SavedWatch(spec, [], escape.root, tees=escape.tees), resumed=False)
+        self._begin(SavedWatch(spec, [], escape.root, tees=escape.tees), resumed=bool(earlier))
         self.save()
 
     def report_early_death(self, log: LaunchedLog) -> None:

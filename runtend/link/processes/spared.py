@@ -12,11 +12,18 @@ from runtend.text.shell import base_name
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", "csh", "tcsh", "nu", "pwsh")
 _SHELL_OPTIONS_WITH_A_FILE = ("--rcfile", "--init-file")
-# The first command that needs one starts it, and it then serves all of its user's work. A `tee` ends with its input.
+# The first command that needs one starts it, and it then serves all of its user's work.
 _SHARED_HELPER = re.compile(
-    r"(?:ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|dbus-daemon|watchman|tee)(?: |$)"
+    r"(?:ssh-agent|gpg-agent|dirmngr|keyboxd|scdaemon|dbus-daemon|watchman|sccache|tmux:?|SCREEN|zellij)(?: |$)"
     r"|ssh: .*\[mux\]|git(?: -\S+)*[ -](?:fsmonitor--daemon|credential-cache--daemon|maintenance|gc)\b"
+    r"|java .*\.(?:GradleDaemon|KotlinCompileDaemon)\b|adb .*fork-server|node .*/nx/src/daemon/"
 )
+# A command such as `code .` or `open index.html` may be what starts its person's editor or browser.
+_DESKTOP_APP = re.compile(
+    r"(?:/System|/Users/[^/]+)?/Applications/[^/]+\.app/Contents/(?:MacOS|Frameworks)/"
+    r"|(?:\S*/)?(?:code|codium|cursor|zed-editor|sublime_text|emacs|gvim|idea|firefox(?:-\w+)?|chrome|chromium)(?: |$)"
+)
+_DRIVEN_BY_A_PROGRAM = re.compile(r" --?(?:headless|remote-debugging|marionette|juggler)")
 _OUR_MODULE = re.compile(r"runtend\.[\w.]+|import sys; .*run_module\('runtend\..*")
 
 
@@ -32,10 +39,15 @@ def is_runtends(process: psutil.Process) -> bool:
     return is_a_command or any(map(_OUR_MODULE.fullmatch, words[2:])) or is_the_monitor(process)
 
 
-def is_a_shared_helper(process: psutil.Process) -> bool:
+def is_shared(process: psutil.Process) -> bool:
+    """Return whether other work may depend on it, whoever has started it."""
     words = command_line(process)
     if not words:
         return False
+    line = " ".join(words)
+    if _DESKTOP_APP.match(line):
+        return not _DRIVEN_BY_A_PROGRAM.search(line)
+
     program = words[0]
     if " " not in program:  # Otherwise it is a title that the process has given itself.
         program = base_name(program)

@@ -15,7 +15,7 @@ from runtend.link.processes.marks import (
     hides_its_environment,
     is_relay,
 )
-from runtend.link.processes.spared import is_the_monitor
+from runtend.link.processes.spared import is_shared, is_the_monitor
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, end_processes
 from runtend.system.relayed_job import MARK_VARIABLE
 
@@ -35,8 +35,17 @@ class JobProcesses:
         self._root = root
         self._mark = mark
         self._own_group = _own_group(root)
+        self._session = _session_of(root.pid)
+        self._above = {root.pid}  # It may itself run in a tmux server, or in an editor's terminal.
+        for process in _living([root]):
+            with suppress(*PSUTIL_ERRORS):
+                self._above |= {parent.pid for parent in process.parents()}
+        self.spared: set[ProcessId] = set()  # The job has started them, but other work may depend on them.
         # A group has the id of the process that began it. The id of one that ended long ago may be another's by now.
-        self._known = {process for process in (root, *offspring) if process.is_alive()}
+        self._known: set[ProcessId] = set()
+        if root.is_alive():
+            self._known.add(root)
+        self._add(_living(offspring))
 
     def end(self) -> list[ProcessId]:
         """Send them SIGTERM, and then SIGKILL. Return those that are still there."""
@@ -56,18 +65,34 @@ class JobProcesses:
 
     def _add(self, found: Iterator[psutil.Process]) -> None:
         # The list is made first, since `found` may be going through the known processes.
-        pids = [process.pid for process in found if process.pid != os.getpid() and not _serves_everyone(process)]
-        for pid in pids:
-            process = ProcessId.of(pid)
-            if process:
-                self._known.add(process)
+        for process in list(found):
+            identity = ProcessId.of(process.pid)
+            if not identity or identity in self._known or process.pid == os.getpid():
+                continue
+            if not self._spare(process):
+                self._known.add(identity)
+
+    def _spare(self, process: psutil.Process) -> bool:
+        """Return whether it is, or runs under, a daemon that the job was only the first to need."""
+        lineage = [process]
+        with suppress(*PSUTIL_ERRORS):
+            lineage += process.parents()
+        if any(map(is_the_monitor, lineage)):
+            return True
+
+        for ancestor in reversed(lineage):
+            identity = ProcessId.of(ancestor.pid)
+            if not identity or ancestor.pid in self._above:
+                continue
+            if _session_of(ancestor.pid) != self._session and is_shared(ancestor):
+                self.spared.add(identity)
+                return True
+        return False
 
     def _descendants(self) -> Iterator[psutil.Process]:
-        for known in self._known:
+        for process in _living(self._known):
             with suppress(*PSUTIL_ERRORS):
-                process = known.find()
-                if process:
-                    yield from process.children(recursive=True)
+                yield from process.children(recursive=True)
 
     def _marked(self) -> Iterator[psutil.Process]:
         if not self._mark:
@@ -98,11 +123,18 @@ class JobProcesses:
         return other is not None and other.started >= self._root.started
 
 
-def _serves_everyone(process: psutil.Process) -> bool:
-    """Return whether it is part of the local monitor, which a job may have been the first to need."""
-    with suppress(*PSUTIL_ERRORS):
-        return any(map(is_the_monitor, [process, *process.parents()]))
-    return False
+def _living(processes: Iterable[ProcessId]) -> Iterator[psutil.Process]:
+    for each in processes:
+        with suppress(*PSUTIL_ERRORS):
+            process = each.find()
+            if process:
+                yield process
+
+
+def _session_of(pid: int) -> int | None:
+    with suppress(OSError, AttributeError):  # Windows has none.
+        return os.getsid(pid)
+    return None
 
 
 def _own_group(root: ProcessId) -> int | None:

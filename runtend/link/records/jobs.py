@@ -18,6 +18,7 @@ class JobRecord(LocalRecord):
     session: str
     written_at: Timestamp
     name: str = ""  # As its agent knows it. It is redacted.
+    command: str = ""  # Only for a job that has got away. It is redacted.
     root: ProcessId | None = None
     offspring: list[ProcessId] = []  # So that a process is still found after it has lost its parent.
     remote: JobAddress | None = None
@@ -25,6 +26,10 @@ class JobRecord(LocalRecord):
     got_away: bool = False  # An agent's command has left it running.
     is_marked: bool = False  # Its processes have the watch's id in their environment.
     unwatched: bool = False  # The monitor has ended its watch, and it is not to get another by itself.
+
+    def is_taken_up_by(self, session: str) -> bool:
+        """Return whether that session is to follow the job again when it is resumed."""
+        return self.got_away and self.session == session and not self.unwatched
 
     def may_be_running(self) -> bool:
         if self.remote:
@@ -47,13 +52,20 @@ def stop_records(home: Home) -> Shelf[StopRecord]:
     return Shelf(home, "stops-1", StopRecord)
 
 
-def is_recorded(root: ProcessId, home: Home) -> bool:
-    """Return whether any link watches that process, or has."""
-    return any(root in (record.root, *record.offspring) for record in job_records(home).all())
+def records_of(process: ProcessId, home: Home) -> list[JobRecord]:
+    """Return those of the watches that have that process, or had it."""
+    return [record for record in job_records(home).all() if process in (record.root, *record.offspring)]
 
 
 def is_unwatched(root: ProcessId, home: Home) -> bool:
     return any(record.unwatched and record.root == root for record in job_records(home).all())
+
+
+def forget_jobs(session: str, home: Home) -> None:
+    jobs = job_records(home)
+    for job in jobs.all():
+        if job.session == session:
+            jobs.remove(job.id)
 
 
 def prune_jobs(home: Home) -> None:

@@ -10,7 +10,7 @@ import psutil
 
 from runtend.link.processes.marks import command_line, environment_of, everyone, outermost_hidden
 from runtend.link.processes.ports import listening_ports
-from runtend.link.processes.spared import is_a_persons_shell, is_a_shared_helper, is_runtends
+from runtend.link.processes.spared import is_a_persons_shell, is_runtends, is_shared
 from runtend.link.records.jobs import job_records, prune_jobs
 from runtend.link.records.sessions import ServedSession, session_records
 from runtend.protocol.leftovers import ID_PREFIX, Leftover
@@ -120,9 +120,10 @@ def _trees(owners: Mapping[psutil.Process, ServedSession], hosts: Collection[int
 
 
 def _is_worth_listing(processes: list[psutil.Process], hosts: Collection[int]) -> bool:
-    if is_runtends(processes[0]) or is_a_shared_helper(processes[0]):
+    top = processes[0]
+    if is_runtends(top) or is_shared(top) or top.name() == "tee":  # A `tee` ends with its input.
         return False
-    # An editor or a tmux server that an agent has started may be where its person works now.
+    # A terminal that an agent has opened may be where its person works now.
     in_use = {os.getpid(), *hosts}
     return not any(process.pid in in_use or is_a_persons_shell(process) for process in processes)
 

@@ -40,8 +40,10 @@ class Recorder:
             record.root = self.tree.root
             record.offspring = self._offspring(self.tree)
             record.is_a_command = spec.end_is_seen or bool(self.tree.relay)
-            record.got_away = spec.got_away
             record.is_marked = bool(self.tree.relay and spec.stop_to)
+        if spec.got_away:
+            record.got_away = True
+            record.command = spec.command
         self._record = record
         self._jobs.put(record)
 

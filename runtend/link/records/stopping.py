@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +28,7 @@ class Stopped:
 
     ended: list[str] = field(default_factory=list)
     survived: list[str] = field(default_factory=list)
+    spared: list[str] = field(default_factory=list)
 
 
 def stop_job(record: JobRecord, home: Home, by: str) -> Stopped:
@@ -108,10 +110,10 @@ def _end(job: JobProcesses, home: Home, by: str) -> Stopped:
             if record.root and record.root.is_alive():  # However it ends later, that will not be our doing.
                 stop_records(home).remove(record.id)
     ended = [name for process, name in names.items() if process not in survivors]
-    return Stopped(ended, [_name(process) for process in survivors])
+    return Stopped(ended, [_name(process) for process in survivors], list(_names(job.spared).values()))
 
 
-def _names(processes: list[ProcessId]) -> dict[ProcessId, str]:
+def _names(processes: Iterable[ProcessId]) -> dict[ProcessId, str]:
     oldest_first = sorted(processes, key=lambda process: (process.started, process.pid))
     return {process: _name(process) for process in oldest_first}
 

@@ -3,11 +3,13 @@
 import os
 import shlex
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from runtend.link.bridge.escapes import Escapes
 from runtend.link.processes.marks import ShellVariables
+from runtend.link.processes.spared import is_shared
 from runtend.link.records.leftovers import LeftoverSearch
 from runtend.link.records.sessions import ServedSession, record_close, record_successor, session_records
 from runtend.link.records.stopping import stop_leftover
@@ -103,3 +105,20 @@ def test_the_monitor_and_a_shared_helper_are_no_leftovers(leave, home, tmp_path)
     (tmp_path / "ssh-agent").symlink_to(os.path.realpath(sys.executable))
     leave(f"./ssh-agent {NAP.partition(' ')[2]} > run.log &")
     assert LeftoverSearch(home).find() == []
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("tmux new -d npm run dev", True),
+        ("/usr/bin/java -cp a.jar org.gradle.launcher.daemon.bootstrap.GradleDaemon 8.10", True),
+        ("/Applications/Visual Studio Code.app/Contents/MacOS/Electron .", True),
+        ("/usr/share/code/code .", True),
+        ("/Applications/Google Chrome.app/Contents/MacOS/Google Chrome --headless=new", False),
+        ("/Applications/Xcode.app/Contents/Developer/Library/Python.app/Contents/MacOS/Python app.py", False),
+        ("java -jar app.jar", False),
+        ("node /home/ada/code serve", False),
+    ],
+)
+def test_what_other_work_may_depend_on(line, expected):
+    assert is_shared(SimpleNamespace(cmdline=line.split)) == expected

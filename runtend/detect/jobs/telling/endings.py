@@ -34,7 +34,7 @@ def _by_status(event: Ended) -> Ending:
         case "interrupted":
             return Ending("interrupted", "was interrupted by its user")
         case "detached":
-            return Ending("detached", "is no longer watched; it may still be running")
+            return Ending("detached", "is no longer watched, and its end was not seen")
         case "stopped" if event.survivors:
             return Ending("stopped", f"was stopped by runtend, but {event.survivors} of its processes would not die")
         case "stopped":
