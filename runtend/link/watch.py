@@ -13,9 +13,9 @@ from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.sampler import Sampler
 from runtend.link.processes.taps import Taps
 from runtend.link.processes.tree import Tree
+from runtend.link.reading.cursor import Cursor
 from runtend.link.reading.feed import Feed, log_failure
 from runtend.link.reading.intake import Intake
-from runtend.link.reading.log_file import Cursor
 from runtend.link.reading.logs import Logs
 from runtend.link.reading.output_file import OutputFile
 from runtend.link.reading.pipe import Pipe

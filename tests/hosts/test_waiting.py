@@ -1,16 +1,21 @@
 """An agent on each real host waits for a job, and its model is called only when there is news."""
 
+import shlex
+import sys
+
 import psutil
 import pytest
 
 from tests.support.dsh import Dsh
+from tests.support.escapes import Strays
 from tests.support.machine import Machine
-from tests.support.obedient_job import ObedientJob
+from tests.support.obedient_job import ObedientJob, job_started_by
 from tests.support.terminals import ClaudeCode, Codex
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.host, pytest.mark.slow]
 
+SERVER = "import sys, time; print(f'ready-{sys.argv[1]}'); time.sleep(120)"
 HOSTS = [pytest.param(host, marks=pytest.mark.xdist_group(host.__name__)) for host in (ClaudeCode, Codex, Dsh)]
 
 
@@ -105,6 +110,33 @@ def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
     agent.next_request()  # Claude Code and DSH wake an agent themselves, and so must not be doubled.
     watch = agent.watch_when(lambda watch: watch["outcome"])
     assert len(watch["messages"]) == len(agent.heard("reminder")) == int(isinstance(agent.host, Codex))
+
+
+def test_a_restarted_server_is_not_ready_by_the_line_that_its_last_run_left_in_the_log(machine):
+    """Of the hosts, Claude Code is the last to tell of a command."""
+
+    def wait(**job):
+        answer = agent.call("watch_job", until="^ready", **job)
+        assert "NOT count" not in answer
+        if "has appeared" in answer:
+            return answer
+        agent.finish_turn()
+        agent.next_request()
+        return agent.request.conversation.rpartition("[runtend] reminder")[2]
+
+    with ClaudeCode(machine, mode="observe") as host, Strays(host.project):
+        log = host.project / "dev.log"
+        (host.project / "serve.py").write_text(SERVER)
+        server = f"{shlex.quote(sys.executable)} -u serve.py"
+        agent = host.session()
+        for run, redirect in ((1, ">"), (2, ">>")):
+            agent.bash(f"nohup {server} {run} {redirect} dev.log 2>&1 & sleep 0.3")
+            assert f"ready-{run}" in wait(log_paths=[str(log)])
+        assert len(agent.status()["watches"]) == 2  # To name a job's log starts no second watch of it.
+
+        job = job_started_by(agent, f"{server} 3 >> dev.log 2>&1")
+        eventually(lambda: "ready-3" in log.read_text())
+        assert "ready-3" in wait(job_id=job)
 
 
 def test_a_wait_outlasts_its_link_and_its_monitor(machine):

@@ -24,14 +24,17 @@ for step in itertools.count():
 """
 
 
+def job_started_by(agent, command):
+    return agent.background(command) or re.search(r"(?:with ID:|session ID) (\w+)", agent.result)[1]
+
+
 class ObedientJob:
     def __init__(self, agent):
         (agent.host.project / "obeys.py").write_text(OBEYS)
         self._orders = agent.host.project / f"orders-{secrets.token_hex(4)}"
         self._orders.touch()
         command = f"{shlex.quote(os.path.realpath(sys.executable))} -u obeys.py {self._orders}"
-        started = agent.background(command)
-        self.id = started or re.search(r"(?:with ID:|session ID) (\w+)", agent.result)[1]
+        self.id = job_started_by(agent, command)
 
     @property
     def pid(self):

@@ -10,6 +10,7 @@ from runtend.link.bridge.context import Context
 from runtend.link.bridge.escapes import Escape
 from runtend.link.bridge.got_away import GotAway
 from runtend.link.bridge.job_process import find_root
+from runtend.link.bridge.log_history import LogHistory
 from runtend.link.bridge.orders import Follow, StopJob, Unfollow
 from runtend.link.bridge.protocol import HostJob, JobEnded, JobOutput
 from runtend.link.bridge.saved_watches import SavedWatch
@@ -31,11 +32,20 @@ MAX_PROCESS_SEARCHES = 12
 
 
 class AgentWatch:
-    def __init__(self, saved: SavedWatch, context: Context, may_read: Callable[[Path], bool], *, resumed: bool) -> None:
+    def __init__(
+        self,
+        saved: SavedWatch,
+        context: Context,
+        may_read: Callable[[Path], bool],
+        history: LogHistory,
+        *,
+        resumed: bool,
+    ) -> None:
         """`resumed` says that an earlier link began this watch."""
         self.id = saved.spec.watch
         self.saved = saved
         self._context = context
+        self._history = history
         self._resumed = resumed
 
         intake = Intake(self.id, context.redactor, may_read=may_read, signatures=context.settings.signatures)
@@ -43,6 +53,7 @@ class AgentWatch:
         intake.lines.has_private = resumed  # Nobody knows what the earlier link has kept.
         self._watch = LinkWatch(intake, time.time(), saved.process)
         self._watch.recorder = Recorder(context.home, self.id)
+        self._note_log_starts()
         self._logs = [self._watch.add_logs(saved.logs, cursors=saved.log_cursors, since=saved.logs_since)]
         self._pipes: dict[str, Pipe] = {}
 
@@ -101,6 +112,7 @@ class AgentWatch:
                 self._got_away = None
                 self._watch.follow_process(process)
             if new_logs:
+                self._note_log_starts()
                 self._logs.append(self._watch.add_logs(new_logs, since=self.saved.logs_since))
             self._watch.start(spec)
 
@@ -243,6 +255,10 @@ class AgentWatch:
             self._watch.add_processes(self._tree, self._context.settings.link, past, output_file)
             if self._got_away and self._watch.sampler:  # Only a process that still runs shows which log is its own.
                 self._watch.sampler.sample()
+
+    def _note_log_starts(self) -> None:
+        """A wait must count no old line. The rules had rather read an old one than miss a crash."""
+        self._watch.intake.log_starts = self._history.starts(sure_only=self.spec.goal is None)
 
     def _stand_in_for_the_host(self, root: ProcessId) -> None:
         """From now on, `follow_escape` says how the job has ended."""

@@ -16,7 +16,7 @@ from runtend.link.processes.files.open_files import STDERR, STDOUT, written_by
 from runtend.link.processes.marks import ShellVariables, command_line, environment_of, everyone, outermost_hidden
 from runtend.link.processes.spared import is_a_persons_shell, is_runtends
 from runtend.protocol.events import Timestamp
-from runtend.system.process import PSUTIL_ERRORS, ProcessId
+from runtend.system.process import PSUTIL_ERRORS, ProcessId, started_at
 from runtend.system.relayed_job import is_named_like_data
 from runtend.text.commands.background import BackgroundWork, background_work, ends_processes
 from runtend.text.shell import base_name
@@ -29,6 +29,7 @@ MAX_AWAITED = 8
 class Escape:
     command: str
     root: ProcessId
+    began_at: Timestamp
     folder: str
     files: set[str]  # Those of the command's that it writes.
     tees: list[int]  # They write a file for it.
@@ -91,7 +92,8 @@ def _escapes_of(launch: _Launch, variables: ShellVariables) -> Iterator[Escape]:
             files = _named_files([*processes, *tees], launch.work)
             root = ProcessId.of(top.pid)
             if root and files:
-                yield Escape(launch.command, root, processes[-1].cwd(), files, [tee.pid for tee in tees])
+                folder = processes[-1].cwd()
+                yield Escape(launch.command, root, started_at(top), folder, files, [tee.pid for tee in tees])
 
 
 def _orphans(sessions: set[str], variables: ShellVariables) -> list[psutil.Process]:

@@ -17,6 +17,7 @@ from runtend.link.processes.marks import (
     hides_its_environment,
     is_relay,
 )
+from runtend.protocol.events import Timestamp
 from runtend.system.process import PSUTIL_ERRORS, ProcessId, started_at
 from runtend.text.shell import simple_commands
 
@@ -35,6 +36,15 @@ def find_root(job: HostJob) -> ProcessId | None:
     if root:
         return ProcessId.of(root.pid)
     return None
+
+
+def start_of(job: HostJob) -> Timestamp:
+    """Return when it began. Its host may have told of it a little later."""
+    with suppress(*PSUTIL_ERRORS):
+        root = find_root(job)
+        if root:
+            return started_at(psutil.Process(root.pid))
+    return job.started_at
 
 
 def output_files(process: psutil.Process) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
-from runtend.link.reading.log_file import Cursor
+from runtend.link.reading.cursor import Cursor
 from runtend.link.sessions.open_sessions import SESSIONS, open_session_file
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.checks import ABANDON_AFTER_S

@@ -12,7 +12,7 @@ from runtend.link.bridge.auto_watch import Candidates, is_ignored
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.early_deaths import EarlyDeaths
 from runtend.link.bridge.escapes import LOOKS_AFTER_S, Escape, Escapes
-from runtend.link.bridge.job_process import find_root
+from runtend.link.bridge.job_process import find_root, start_of
 from runtend.link.bridge.open_answers import OpenAnswers
 from runtend.link.bridge.open_needs import OpenNeeds
 from runtend.link.bridge.protocol import CallEnded, HostJob, JobEnded, JobOutput, Open
@@ -32,6 +32,7 @@ from runtend.link.sessions.working_tree import WorkingTree
 from runtend.link.sources.submissions import AgentSubmissions, JobAddress
 from runtend.protocol.events import Reminded, SessionTerminal, Timestamp
 from runtend.protocol.messages import GOOD_NEWS, Message
+from runtend.text.commands.effects import written_logs
 
 KEPT_ENDED_JOBS = 20
 
@@ -140,6 +141,8 @@ class AgentSession:
             self.escapes.note_command(command, self._own_ids, now)
             folder = Path(self.cwd, str(result.input.get("workdir") or ""))
             self.early_deaths.note_command(command, folder, str(result.output), now)
+            if not any(job.command == command for job in self.jobs.values()):
+                self.watches.history.note_run(command, folder, now)
 
     def note_reminder(self, message: Message) -> None:
         """Remember a command in trouble, so that its next run is watched at once, or a wait's end. It needs no lock."""
@@ -178,6 +181,8 @@ class AgentSession:
             self.jobs[job.job] = job
             self._candidates.add(job)
             self.escapes.note_kills(job.command, job.started_at)
+            if written_logs(job.command):
+                self.watches.history.note_run(job.command, Path(self.cwd, job.workdir), time.time(), start_of(job))
 
     def job_output(self, output: JobOutput) -> None:
         watch = self.watches.of_job(output.job)
@@ -217,6 +222,7 @@ class AgentSession:
     def tick(self) -> None:
         now = time.time()
         self.drop_box.collect()
+        self.watches.history.tick()
         if self.context.settings.auto_watch.enabled:
             self._watch_due_jobs(now)
         self.watch_escapes(now)
@@ -246,6 +252,7 @@ class AgentSession:
             return
         for escape in self.escapes.find(now):
             self.early_deaths.note_living(escape.files)
+            self.watches.history.note_writer(escape)
             if self._may_follow(escape):
                 self.watches.watch_escape(escape)
         for log in self.early_deaths.find(self.escapes.killed_at, now):

@@ -11,6 +11,7 @@ from runtend.link.bridge.auto_watch import MAX_COMMAND_CHARS
 from runtend.link.bridge.context import Context
 from runtend.link.bridge.early_deaths import LaunchedLog
 from runtend.link.bridge.escapes import Escape
+from runtend.link.bridge.log_history import LogHistory
 from runtend.link.bridge.protocol import Open
 from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
 from runtend.link.bridge.watch_request import WatchRequest, describe_start
@@ -30,6 +31,7 @@ class SessionWatches:
         self._cwd = opened.cwd
         self._context = context
         self._may_read = may_read
+        self.history = LogHistory(may_read)
         self._watches: dict[str, AgentWatch] = {}
         self._commands: dict[str, str] = {}  # By watch, for a reminder that comes after its job's end.
         self._saved = SavedWatches(context.home, opened.session)
@@ -83,6 +85,10 @@ class SessionWatches:
     def watch(self, request: WatchRequest) -> Started:
         """Start a watch, or change the one that the job or those logs already have."""
         same = self.find_same(request)
+        if same and request.until and self._has_read_an_earlier_run(same):
+            request = replace(request, purpose=request.purpose or same.spec.purpose, logs=same.saved.logs)
+            self._context.link.end(_detached(same.spec))
+            same = None
         if same and same.spec.got_away:
             request = replace(request, command=same.spec.command, process=same.saved.process)
         spec = describe_start(request, self._session, self._cwd, self._context)
@@ -101,6 +107,15 @@ class SessionWatches:
         if request.goal and same and same.is_seeking:
             return same.spec.goal
         return None
+
+    def logs_of_unsure_start(self, spec: Started, request: WatchRequest) -> list[str]:
+        """Return those of the watch's logs in which an earlier run's lines cannot be told from this one's first."""
+        watch = self._watches.get(spec.watch)
+        unsure = []
+        for path, command in self.history.unsure().items():
+            if (watch and watch.reads(path)) or (request.job and request.job.command == command):
+                unsure.append(path)
+        return unsure
 
     def watch_remote(self, address: JobAddress, command: str) -> None:
         """Follow a job that the command has submitted, unless it has a watch already."""
@@ -128,6 +143,7 @@ class SessionWatches:
         request = WatchRequest("", escape.command, process=escape.root, got_away_in=escape.folder, automatic=True)
         spec = describe_start(request, self._session, self._cwd, self._context)
         self._begin(SavedWatch(spec, [], escape.root, tees=escape.tees), resumed=bool(earlier))
+        self._watches[spec.watch].find_processes(None)  # The agent's next call may name it by its log.
         self.save()
 
     def report_early_death(self, log: LaunchedLog) -> None:
@@ -178,8 +194,14 @@ class SessionWatches:
                 self._context.link.append([_detached(saved.spec)])
         self.save()
 
+    def _has_read_an_earlier_run(self, watch: AgentWatch) -> bool:
+        """A watch of logs alone outlasts their writer, and remembers its lines."""
+        if watch.spec.job or watch.saved.process or watch.saved.remote:
+            return False
+        return any(self.history.has_a_run_since(path, watch.spec.at) for path in watch.saved.logs)
+
     def _begin(self, saved: SavedWatch, *, resumed: bool) -> None:
-        watch = AgentWatch(saved, self._context, self._may_read, resumed=resumed)
+        watch = AgentWatch(saved, self._context, self._may_read, self.history, resumed=resumed)
         touch(self._commands, watch.id, lambda: saved.spec.command, KEPT_COMMANDS)
         watch.start(Path(self._cwd), self._main)
         self._watches[watch.id] = watch
@@ -211,7 +233,7 @@ class SessionWatches:
             return self.get(request.watch)
         if request.job:
             return self.of_job(request.job.job)
-        for watch in self:
+        for watch in reversed(list(self)):  # After a restart, the watch of the run before may not have ended yet.
             has_same_sources = watch.saved.logs == request.logs and watch.saved.process == request.process
             is_same = has_same_sources or _names_the_escape(request, watch)
             if is_same and not watch.spec.job and not watch.has_ended:

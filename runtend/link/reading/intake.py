@@ -8,6 +8,7 @@ from pathlib import Path
 from runtend.detect.bounded import touch
 from runtend.link.goals.lines import LineFinder
 from runtend.link.kept.keeper import Keeper
+from runtend.link.reading.cursor import Cursor, Identity
 from runtend.link.reading.lines import LineReader
 from runtend.protocol.events import LinkJobEvent, Seconds, Timestamp
 from runtend.protocol.signature_settings import SignatureSettings
@@ -37,6 +38,7 @@ class Intake:
     may_read: Callable[[Path], bool] = lambda _: True
     signatures: dict[str, SignatureSettings] = field(default_factory=dict)
     keeper: Keeper | None = None
+    log_starts: dict[Identity, Cursor] = field(default_factory=dict)  # Where the job began to append, if known.
     success_seen: bool = False
     now: Timestamp = 0
     heard_at: Timestamp = 0  # When a source last gave output.

@@ -4,11 +4,12 @@ import math
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+from runtend.link.reading.cursor import Cursor, Identity, continues, identity_of, mark_before, size_of
 from runtend.link.reading.feed import OPENING_BYTES, Feed
 from runtend.link.reading.floods.catching_up import catch_up
 from runtend.link.reading.intake import Intake, aligned
@@ -17,25 +18,9 @@ from runtend.link.reading.tensorboard import is_event_file
 from runtend.protocol.events import SourceCondition
 
 NEAR_END_BYTES = 16 * 1024
-MARK_BYTES = 64
 # A packed file cannot be entered in the middle, so each change costs unpacking all of it.
 MAX_UNPACKED_MB = 32
 UNPACK_EVERY_S = 1
-
-Identity = tuple[int, int]  # A file's device and inode.
-
-
-@dataclass
-class Cursor:
-    """How far a file has been read. It is stored with an agent's watches."""
-
-    identity: Identity
-    offset: int = 0
-    mark: bytes = b""  # The bytes just before the offset. If they change, the file was rewritten.
-
-
-def identity_of(status: os.stat_result) -> Identity:
-    return status.st_dev, status.st_ino
 
 
 class LogFile:
@@ -88,16 +73,22 @@ class LogFile:
                 self._follow(content, identity_of(status), near_end, earlier, last)
 
     def _follow(self, file: BinaryIO, identity: Identity, near_end: bool, earlier: bool, last: bool) -> None:
+        start = self._intake.log_starts.get(identity)
+        if start and self.cursor is None and continues(file, start):
+            earlier = False
+            self._note_for_keeping(identity, start.offset)
+            if not near_end or size_of(file) - start.offset <= NEAR_END_BYTES:
+                self.cursor = replace(start)
         if not self._is_noted:
             self._note_for_keeping(identity, self._start_of_the_job(file, earlier))
         if self.cursor is None:
             self.cursor = Cursor(identity)
             if near_end:
-                self.cursor.offset = aligned(max(_size(file) - NEAR_END_BYTES, 0))
+                self.cursor.offset = aligned(max(size_of(file) - NEAR_END_BYTES, 0))
         elif self.cursor.identity != identity:
             self._read_renamed()
             self._start_over(identity, "rotated")
-        elif not _continues(file, self.cursor):
+        elif not continues(file, self.cursor):
             self._start_over(identity, "truncated")
 
         self.feed.opened()
@@ -116,7 +107,7 @@ class LogFile:
         if self.cursor:
             return self.cursor.offset
         if earlier:
-            return _size(file)
+            return size_of(file)
         return 0
 
     def _note_for_keeping(self, identity: Identity, start: int) -> None:
@@ -127,7 +118,7 @@ class LogFile:
 
     def _read(self, file: BinaryIO, cursor: Cursor, near_end: bool, earlier: bool, last: bool) -> bool:
         """Move the cursor on, and return whether there was anything past it."""
-        size = _size(file)
+        size = size_of(file)
         if size <= cursor.offset:
             return False
         if not self._has_begun and cursor.offset:
@@ -137,8 +128,7 @@ class LogFile:
 
         cursor.offset = catch_up(self.feed, file, cursor.offset, size, earlier=earlier, last=last)
         self.is_behind = cursor.offset < size
-        mark_start = file.seek(max(cursor.offset - MARK_BYTES, 0))
-        cursor.mark = file.read(cursor.offset - mark_start)
+        cursor.mark = mark_before(file, cursor.offset)
         return True
 
     def _read_renamed(self) -> None:
@@ -149,7 +139,7 @@ class LogFile:
             renamed = _find_in(self._path.parent, self.cursor.identity)
             if renamed and self._intake.may_read(renamed):
                 with renamed.open("rb") as file:
-                    if _continues(file, self.cursor):
+                    if continues(file, self.cursor):
                         self._read(file, self.cursor, near_end=False, earlier=False, last=True)
 
 
@@ -198,18 +188,6 @@ class _Unpacker:
             return None
         self._was_whole = True
         return content
-
-
-def _size(file: BinaryIO) -> int:
-    return file.seek(0, os.SEEK_END)
-
-
-def _continues(file: BinaryIO, cursor: Cursor) -> bool:
-    """Return whether the file still holds what was read of it."""
-    if _size(file) < cursor.offset:
-        return False
-    file.seek(cursor.offset - len(cursor.mark))
-    return file.read(len(cursor.mark)) == cursor.mark
 
 
 def _find_in(folder: Path, identity: Identity) -> Path | None:

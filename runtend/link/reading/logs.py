@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from runtend.link.reading.cursor import Cursor, Identity, identity_of
 from runtend.link.reading.feed import Feed
 from runtend.link.reading.intake import Intake
-from runtend.link.reading.log_file import Cursor, Identity, LogFile, identity_of
+from runtend.link.reading.log_file import LogFile
 from runtend.protocol.limits import MAX_FILES
 
 EXPAND_EVERY_S = 0.5

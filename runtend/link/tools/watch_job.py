@@ -172,6 +172,7 @@ def _start(request: WatchRequest, caller: Caller) -> NewWatch:
     with session.lock:
         replaced = session.watches.open_goal(request)
         spec = session.watches.watch(request)
+        unsure_logs = session.watches.logs_of_unsure_start(spec, request)
 
     sources = list(request.logs)
     if spec.job:
@@ -183,6 +184,7 @@ def _start(request: WatchRequest, caller: Caller) -> NewWatch:
         mode=session.mode,
         first_check_s=session.context.settings.watch.first_check_s,
         replaced=replaced,
+        unsure_logs=unsure_logs,
         is_subagents=session.main is not None,
     )
 

@@ -13,6 +13,10 @@ _PROMISES: dict[Mode | None, str] = {
     "observe": "observe. NO reminder will come of trouble: it is only recorded, so check watch_status yourself.",
     None: "not known yet. Unless watch_status shows act, no reminder will come of trouble.",
 }
+_APPENDED_TO = (
+    "is appended to, and what it already holds may be an earlier run's, which does NOT count. "
+    "Look at its end once, in case the line has already come."
+)
 _USE_UNTIL = "To be woken by a line or an open port, call watch_job with until (a regex) or ready."
 
 
@@ -24,6 +28,7 @@ class NewWatch:
     mode: Mode | None  # As far as the link knows.
     first_check_s: Seconds
     replaced: Goal | None  # What the agent had been waiting for instead.
+    unsure_logs: list[str]  # The job appends to these, and where it began is not known.
     is_subagents: bool
 
 
@@ -37,6 +42,8 @@ def describe_new_watch(watch: NewWatch, now: Timestamp) -> str:
         facts["then"] = _how_the_wait_ends(watch)
     else:
         facts["purpose"] = f"{_whether_a_purpose_is_read(watch.status)} {_USE_UNTIL}"
+    if watch.spec.goal and watch.spec.goal.until and watch.unsure_logs:
+        facts["but"] = f"{brief(', '.join(watch.unsure_logs), 300)} {_APPENDED_TO}"
     if watch.replaced:
         facts["no longer for"] = goal_words(watch.replaced)
 

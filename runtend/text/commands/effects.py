@@ -1,5 +1,6 @@
 """What a simple command does: it looks, changes files, waits, or does some other work."""
 
+import posixpath
 import re
 
 from runtend.text.commands.powershell import posix_name
@@ -113,3 +114,22 @@ def written_files(line: str) -> list[str]:
         if command.program == "tee":
             files += skip_options(command.arguments)
     return files
+
+
+def written_logs(line: str) -> list[tuple[str, bool]]:
+    """Return the files that the line's work prints to, after any `cd`, and for each whether it is only appended to."""
+    appends: dict[str, bool] = {}
+    folder = ""
+    for command in simple_commands(line):
+        files = [(output.file, output.operator.endswith(">>")) for output in command.outputs if output.file]
+        if command.program == "cd":
+            folder = posixpath.join(folder, *skip_options(command.arguments))
+        elif command.program == "tee":
+            adds = "-a" in command.arguments or "--append" in command.arguments
+            files = [(file, adds) for file in skip_options(command.arguments)]
+        elif does(command, LOOKS):
+            continue
+        for file, adds in files:
+            path = posixpath.join(folder, file)
+            appends[path] = adds and appends.get(path, True)
+    return [(path, adds) for path, adds in appends.items() if "\0" not in path]

@@ -1,7 +1,7 @@
 import json
 
 from runtend.link.bridge.saved_watches import SavedWatch, SavedWatches
-from runtend.link.reading.log_file import Cursor
+from runtend.link.reading.cursor import Cursor
 from runtend.link.sources.submissions import JobAddress
 from runtend.protocol.events import Started
 from runtend.system.home import Home

@@ -13,8 +13,9 @@ from runtend.link.processes.files.open_files import OpenFile
 from runtend.link.processes.files.recognising import is_plainly_a_log, is_worth_reading
 from runtend.link.processes.files.writers import copies_or_tests, own_open_files
 from runtend.link.processes.meter import ProcessMeter
+from runtend.link.reading.cursor import Cursor, identity_of
 from runtend.link.reading.intake import Intake
-from runtend.link.reading.log_file import Cursor, LogFile, identity_of
+from runtend.link.reading.log_file import LogFile
 
 MAX_FOLLOWED = 16
 REMEMBERED = 1000
