@@ -19,7 +19,7 @@ from runtend.hosts.transcripts.reader import HostEvent, LiveReader, Progress
 from runtend.link.bridge import orders, protocol
 from runtend.link.bridge.bridge import Bridge
 from runtend.link.bridge.protocol import HostJob
-from runtend.link.bridge.session import KEPT_ENDED_JOBS
+from runtend.link.bridge.session_jobs import KEPT_ENDED_JOBS
 from runtend.link.desktop import notify_desktop
 from runtend.link.sessions.raw_events import (
     AnyRawEvent,

@@ -198,11 +198,11 @@ class Bridge:
     def _dispatch_in_session(self, session: AgentSession, message: protocol.AboutSession) -> None:
         match message:
             case protocol.JobBegan():
-                session.job_began(message)
+                session.jobs.job_began(message)
             case protocol.JobOutput():
-                session.job_output(message)
+                session.jobs.job_output(message)
             case protocol.JobEnded():
-                session.job_ended(message)
+                session.jobs.job_ended(message)
             case protocol.Happened():
                 self._happened(session, message.event, message.missed)
 
@@ -265,7 +265,7 @@ class Bridge:
                 return
             event = need
         if isinstance(event, RawToolResult):
-            session.note_result(event)
+            session.jobs.note_result(event)
             event = session.examiner.with_verdict(event)
         if not self._context.settings.link.jobs_only:
             self._send(session, event, missed)

@@ -132,7 +132,7 @@ def _state(about: About) -> str:
 def _why_not_kept(name: str | None, caller: Caller) -> str:
     if not caller.session.context.settings.keep.enabled:
         return "the user has switched the keeping of output off"
-    if name in caller.session.jobs:
+    if name in caller.session.jobs.running:
         return "that job is not watched yet; after watch_job, its output is kept from its start"
     kept = "only watched jobs, and tests and builds behind a filter, are kept"
     if name:

@@ -49,7 +49,7 @@ class WatchJobArguments(Arguments):
 def watch_job(asked: WatchJobArguments, caller: Caller) -> str:
     session = caller.session
     with session.lock:
-        session.watch_escapes(time.time())  # The call may name a job that the command before it has left running.
+        session.jobs.watch_escapes(time.time())  # The call may name what the command before it has left running.
         request = _request_of(asked, session)
         ended_watch = _ended_watch(request, session)
     if ended_watch:
@@ -102,13 +102,13 @@ def _running_process(pid: int) -> ProcessId:
 def _name_the_job(request: WatchRequest, name: str, session: AgentSession) -> None:
     """Fill in what `name` stands for: a job of the host's, or a watch."""
     watch = session.watches.get(name) or session.watches.of_job(name)
-    if name in session.jobs:
-        request.job = session.jobs[name]
+    if name in session.jobs.running:
+        request.job = session.jobs.running[name]
     elif watch:
         request.watch = watch.id
-        request.job = session.jobs.get(watch.spec.job or "")
-    elif name in session.ended_jobs:
-        _name_the_ended_job(request, session.ended_jobs[name].job, session)
+        request.job = session.jobs.running.get(watch.spec.job or "")
+    elif name in session.jobs.ended:
+        _name_the_ended_job(request, session.jobs.ended[name].job, session)
     elif session.watches.command_of(name) is not None:
         request.watch = name  # It has ended.
     else:
@@ -130,7 +130,7 @@ def _is_only_of_an_ended_job(request: WatchRequest) -> bool:
 
 def _ended_watch(request: WatchRequest, session: AgentSession) -> str | None:
     if request.job and _is_only_of_an_ended_job(request):
-        return session.ended_jobs[request.job.job].watch
+        return session.jobs.ended[request.job.job].watch
     watch = session.watches.get(request.watch or "")
     if not watch or watch.has_ended:
         return request.watch

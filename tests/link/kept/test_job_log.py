@@ -19,7 +19,9 @@ def ask(keeping):
     def ask(session="s", watches=(), **arguments):
         context = SimpleNamespace(home=keeping.home, settings=keeping.settings, redactor=keeping.redactor)
         caller = SimpleNamespace(
-            session=SimpleNamespace(id=session, context=context, jobs={}, may_read=lambda _: True),
+            session=SimpleNamespace(
+                id=session, context=context, jobs=SimpleNamespace(running={}), may_read=lambda _: True
+            ),
             monitor=SimpleNamespace(session=lambda _: SimpleNamespace(watches=watches), watch=lambda _: watches[0]),
         )
         return job_log(JobLogArguments(**arguments), caller)
