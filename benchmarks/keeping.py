@@ -1,6 +1,7 @@
 """What keeping a flood costs the job and the disk, and how fast `runtend logs --grep` searches what was kept."""
 
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -102,9 +103,20 @@ def keep_it_all(store: KeptStore, watch: str) -> None:
 
 def measure_search(machine: Machine, name: str, watch: str, size: int) -> None:
     began = time.monotonic()
+    cpu_before = childrens_cpu_s()
     machine.call("logs", watch, "--grep", PATTERN, check=True)
     seconds = time.monotonic() - began
-    print(f"`logs --grep` on {name}: {size / 1e6:.0f} MB in {seconds:.2f} s, or {size / 1e6 / seconds:.0f} MB/s")
+    cpu_s = childrens_cpu_s() - cpu_before
+    megabytes = size / 1e6
+    print(
+        f"`logs --grep` on {name}: {megabytes:.0f} MB in {seconds:.2f} s, or {megabytes / seconds:.0f} MB/s "
+        f"({megabytes / cpu_s:.0f} MB/s by processor time)"
+    )
+
+
+def childrens_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:

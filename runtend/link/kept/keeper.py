@@ -1,4 +1,4 @@
-"""Keeps one job's output. Callers only hand over bytes: a thread of its own masks and writes them, at a set pace."""
+"""Keeps one job's output. Callers only hand over bytes: a thread of its own masks and writes them."""
 
 import logging
 import math

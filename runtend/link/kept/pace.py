@@ -1,7 +1,7 @@
 """How long a keeper must rest, since masking may take the processor from the job."""
 
 BURST_S = 1.0  # It may work for this long at full speed, and after that gets a share of one core.
-USUAL_SHARE = 0.25
+USUAL_SHARE = 0.1
 SHARE_IN_A_FLOOD = 0.03  # It cannot all be kept anyway, and the job needs the processor most now.
 
 

@@ -146,7 +146,7 @@ def test_an_output_whose_link_died_while_it_finished_says_that_its_end_is_missin
 def test_masking_rests_after_a_burst_and_far_longer_in_a_flood():
     pace = Pace(now=0, worked_s=0)
     assert pace.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
-    assert pace.rest_s(now=2, worked_s=2, in_a_flood=False) == 3
+    assert pace.rest_s(now=2, worked_s=2, in_a_flood=False) == pytest.approx(9)
     assert pace.rest_s(now=100, worked_s=2.3, in_a_flood=True) == pytest.approx(10)
 
 
