@@ -27,7 +27,7 @@ class Courier:
             return
         if session and message.kind == "reminder":
             session.note_reminder(message)
-            if not message.awaited and not session.one_voice.lets_watch_speak(message.watch):
+            if not session.one_voice.lets_watch_speak(message):
                 session.context.link.seen(message.id)  # The agent has had this news with the call's result.
                 return
         if session and session.open_answers.take(message):

@@ -5,7 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from runtend.detect.jobs.kinds import meaning_of
 from runtend.protocol.events import Timestamp
+from runtend.protocol.messages import Message
 
 REMEMBERED = 100
 
@@ -20,10 +22,13 @@ class OneVoice:
         self._spoken: deque[tuple[str, Timestamp]] = deque(maxlen=REMEMBERED)  # Each watch, and when.
         self._spoken_for: deque[str] = deque(maxlen=REMEMBERED)
 
-    def lets_watch_speak(self, watch: str) -> bool:
+    def lets_watch_speak(self, reminder: Message) -> bool:
+        is_of_a_failure = reminder.cause == "job_failed" or meaning_of(reminder.cause).crash
+        if not is_of_a_failure:  # A stall, say, is other news.
+            return True
         with self._lock:
-            self._spoken.append((watch, time.time()))
-            return watch not in self._spoken_for
+            self._spoken.append((reminder.watch, time.time()))
+            return reminder.awaited or reminder.watch not in self._spoken_for
 
     def lets_link_speak(self, command: str, began_at: Timestamp) -> bool:
         """Ask about the run of that command which began then, and has just ended."""
