@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from runtend.detect.hidden_failure import FailedCheck, Hidden, what_is_hidden
+from runtend.detect.overruled import is_overruled
 from runtend.text.commands.checks import may_run_checks
 from runtend.text.output.cause import cause_of
 
@@ -78,7 +79,19 @@ def test_a_slow_failure_with_no_cause_to_add_gets_none():
 
 
 @pytest.mark.parametrize(
-    "line", ["go test ./...", "npm run e2e", "./gradlew assemble", "python -u suite.py", "./ci.sh"]
+    "line",
+    [
+        "go test ./...",
+        "npm run e2e",
+        "./gradlew assemble",
+        "python -u suite.py",
+        "./ci.sh",
+        "gcc -c a.c",
+        "sh login.sh",
+        "python out/suite.py",
+        "./e2e.sh --show-trace",
+        "sh test_logs.sh",
+    ],
 )
 def test_a_check_a_task_or_a_script_may_run_checks(line):
     assert may_run_checks(line)
@@ -92,7 +105,28 @@ def test_a_check_a_task_or_a_script_may_run_checks(line):
         "curl localhost/test",
         "(cat old.log; make)",
         "npm view left-pad",
+        "python3 failures.py runs/old.log",
+        "sh scripts/show_log.sh",
+        "make last-report",
+        "go build -gcflags=-m ./...",
     ],
 )
 def test_what_prints_another_runs_output_does_not(line):
     assert not may_run_checks(line)
+
+
+@pytest.mark.parametrize(
+    ("command", "last_line", "shown", "expected"),
+    [
+        ("python -m pytest -qs | tail", "2 passed in 1.2s", "", True),
+        ("python -m pytest -qs | tail", "bye", "", False),
+        ("(pytest a; pytest b) | tail", "2 passed in 1.2s", "", False),
+        ("sh suites.sh | tail", "2 passed in 1.2s", "", False),
+        ("cd app && make check | tail", "make[1]: *** [a] Error 1", "", True),
+        ("make check 2>&1 | grep x", "make: *** [a] Error 1", "", False),
+        ("make check | tail", "bye", "make: *** [a] Error 1", False),
+        ("make && pytest | tail", "bye", "", False),
+    ],
+)
+def test_the_program_that_the_agent_started_has_the_last_word(command, last_line, shown, expected):
+    assert is_overruled(command, [VERDICT, last_line], shown) is expected

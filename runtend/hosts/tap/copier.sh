@@ -3,14 +3,15 @@
 copy=$1$$
 kind=$2
 slot=$3
+part=$copy
 umask 077
 set -C
 true >"$copy" || exec cat
 
-trap 'rm -f "$copy"' EXIT
+trap 'rm -f "$copy" "$part"' EXIT
 trap exit HUP QUIT TERM
 # bash goes on with the command after a Ctrl-C, unless its children die of it.
-trap 'rm -f "$copy"; trap - INT; kill -INT $$' INT
+trap 'rm -f "$copy" "$part"; trap - INT; kill -INT $$' INT
 
 # Counted after ours is made, so that commands which start together cannot exceed it.
 set -- "$1"*
@@ -29,14 +30,27 @@ if env --default-signal=PIPE true; then
   tee="env --default-signal=PIPE $tee"
 fi
 
-# The filter's input ends only when this shell does, so the copy is in its slot before the command returns.
-hand_over() {
-  [ -n "$slot" ] && cat "$1" >"$slot/part.$$" && mv "$slot/part.$$" "$slot/whole.$$"
+# Writing to a named pipe fails if nobody reads it. A sandbox's private slot has none, and ends with the sandbox.
+link_is_alive() {
+  [ ! -p "$slot/../pulse" ] || (exec 4<>"$slot/../pulse" 5>"$slot/../pulse" 4<&- && echo >&5)
 }
 
-if [ "$kind" = unlinked ]; then
-  { rm -f "$copy"; $tee /dev/fd/3; hand_over /dev/fd/3; exit; } 3>>"$copy"
-  exec cat # The file could not be opened.
+# The filter's input ends only when this shell does, so the copy is in its slot before the command returns.
+copy_to() {
+  $tee "$1" && state=whole || state=cut
+  [ -n "$slot" ] && link_is_alive || exit
+
+  part=$slot/part.$$
+  if [ "$kind" = named ]; then
+    mv "$copy" "$part"
+  else
+    cat "$1" >"$part"
+  fi && mv "$part" "$slot/$state.$$"
+  exit
+}
+
+if [ "$kind" = named ]; then
+  copy_to "$copy"
 fi
-$tee "$copy"
-hand_over "$copy"
+{ rm -f "$copy"; copy_to /dev/fd/3; } 3>>"$copy"
+exec cat # The file could not be opened.

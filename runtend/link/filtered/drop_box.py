@@ -11,7 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from runtend.link.bridge.protocol import CallEnded
-from runtend.link.filtered.layout import SOCKET, box_name, box_roots, is_attended, open_own_folder, socket_address
+from runtend.link.filtered.layout import (
+    PULSE,
+    SOCKET,
+    box_name,
+    box_roots,
+    is_attended,
+    open_own_folder,
+    socket_address,
+)
 from runtend.link.filtered.slot import Slot, Ticket
 from runtend.link.processes.taps import copies_folder, remove_abandoned_copies
 from runtend.system.home import Home
@@ -24,6 +32,7 @@ UNCLAIMED_S = 1800  # An agent may ask for a command's result long after its end
 NEW_BOX_S = 10  # A box that is younger may be about to be locked.
 START_SLACK_S = 3  # A host tells a call's start this closely.
 MAX_NAME_BYTES = 100
+PULSE_BYTES = 4096
 
 
 class DropBox:
@@ -33,6 +42,7 @@ class DropBox:
         self._lock = threading.Lock()
         self._slots: dict[str, Slot] = {}
         self._boxes: dict[Path, int] = {}
+        self._pulses: list[int] = []
         self._socket: socket.socket | None = None
         if sys.platform == "win32":
             return
@@ -44,6 +54,7 @@ class DropBox:
         for root in (in_home, in_temp):
             try:
                 self._open_box(root / name)
+                self._open_pulse(root / name / PULSE)
                 if root == in_home and sys.platform == "linux":
                     self._listen(self._boxes[root / name])
             except OSError as error:
@@ -53,6 +64,9 @@ class DropBox:
         """Take in what the tap has left, and drop what nobody has asked for."""
         with self._lock:
             self._collect()
+            for pulse in self._pulses:  # A full pipe would hold a command up.
+                with suppress(OSError):
+                    os.read(pulse, PULSE_BYTES)
             for path in self._boxes:
                 remove_abandoned_copies(path)
             oldest = time.time() - UNCLAIMED_S
@@ -83,10 +97,13 @@ class DropBox:
             for path, box in self._boxes.items():
                 shutil.rmtree(path, ignore_errors=True)
                 os.close(box)
+            for pulse in self._pulses:
+                os.close(pulse)
             if self._socket:
                 self._socket.close()
             self._slots = {}
             self._boxes = {}
+            self._pulses = []
             self._socket = None
 
     def _open_box(self, path: Path) -> None:
@@ -102,6 +119,11 @@ class DropBox:
             os.close(box)
             raise
         self._boxes[path] = box
+
+    def _open_pulse(self, path: Path) -> None:
+        path.unlink(missing_ok=True)
+        os.mkfifo(path, mode=0o600)
+        self._pulses.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW))
 
     def _listen(self, box: int) -> None:
         with suppress(FileNotFoundError):
@@ -122,7 +144,7 @@ class DropBox:
 
     def _find_slots(self, box: int) -> None:
         for name in os.listdir(box):
-            if name not in self._slots and name != SOCKET:
+            if name not in self._slots and name not in (SOCKET, PULSE):
                 with suppress(OSError):
                     self._add_if_new(name, open_own_folder(name, within=box))
 

@@ -46,7 +46,7 @@ class Examiner:
         if not slot.copies or not ticket:
             return
         redactor = self._context.redactor
-        results = results_of(slot.copies, redactor)
+        results = results_of(call, slot.copies, redactor)
         if not results and not any(map(is_check, simple_commands(call.command))):
             return  # It was a script that runs no tests.
 

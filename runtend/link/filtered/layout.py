@@ -2,8 +2,10 @@
 
 ROOT/BOX/            one for each session, locked for as long as its link is there to empty it
   socket             takes the descriptor of a slot that is in a sandbox's private folder
+  pulse              a named pipe that the link reads, by which a shell can tell that the link is still there
   SLOT/ticket        says which call the slot is for
   SLOT/whole.PID     all that one pipeline gave its filter
+  SLOT/cut.PID       only the start of that, since the copy could not be written to its end
 """
 
 import hashlib
@@ -12,7 +14,11 @@ from pathlib import Path
 
 SOCKET = "socket"
 TICKET = "ticket"
-WHOLE = "whole."  # `hosts/tap/copier.sh` has this name too.
+# `hosts/tap/copier.sh` has these three names too.
+PULSE = "pulse"
+WHOLE = "whole."
+CUT = "cut."
+
 SHARED_TEMP = Path("/tmp")  # Most sandboxes let a command write here, and not to runtend's home.
 
 

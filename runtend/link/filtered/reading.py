@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
+from runtend.detect.overruled import is_overruled
+from runtend.link.bridge.protocol import CallEnded
+from runtend.link.filtered.excerpts import excerpts_of
+from runtend.link.filtered.slot import Copy
 from runtend.link.kept.keeper import Keeper
 from runtend.link.processes.taps import FULL_BYTES
 from runtend.link.reading.lines import LineReader
 from runtend.text.output.cause import Cause, CauseFinder
 from runtend.text.secrets import Redactor
-
-END_BYTES = 512 * 1024  # The agent is waiting, so only this much of each end is read for the cause.
 
 
 class CheckResult(NamedTuple):
@@ -18,37 +20,46 @@ class CheckResult(NamedTuple):
     cause: Cause  # It is masked.
 
 
-def results_of(copies: Sequence[BinaryIO], redactor: Redactor) -> list[CheckResult]:
-    results = [_result_of(copy, redactor) for copy in copies]
+def results_of(call: CallEnded, copies: Sequence[Copy], redactor: Redactor) -> list[CheckResult]:
+    # Where the end is missing, a test that failed may have passed on a second try.
+    results = [_result_of(call, copy, redactor) for copy in copies if not _lacks_its_end(copy)]
     return [result for result in results if result is not None]
 
 
-def _result_of(copy: BinaryIO, redactor: Redactor) -> CheckResult | None:
+def _result_of(call: CallEnded, copy: Copy, redactor: Redactor) -> CheckResult | None:
     """Return None if the output has no verdict, or none that can be relied on."""
-    size = os.fstat(copy.fileno()).st_size
-    if size >= FULL_BYTES:  # Its end may be missing, and a test that failed may have passed on a second try.
-        return None
-
+    excerpts = excerpts_of(copy.file.read(FULL_BYTES))
     reader = LineReader(redactor)
-    lines = reader.feed(copy.read(END_BYTES))
-    is_whole = size <= 2 * END_BYTES
-    if not is_whole:
-        copy.seek(size - END_BYTES)
-        reader.skip()
-    lines += reader.feed(copy.read(END_BYTES)) + reader.finish()
-
     finder = CauseFinder()
-    for line in lines:
-        finder.add(line)
-    if finder.passed is None or (finder.passed and not is_whole):  # A suite may have failed in between.
+    lines: list[str] = []
+    for excerpt in excerpts:
+        if lines:
+            reader.skip()
+            finder.skip()
+        read = reader.feed(excerpt)
+        if excerpt is excerpts[-1]:
+            read += reader.finish()
+        for line in read:
+            finder.add(line)
+        lines += read
+
+    if finder.passed is None:
+        return None
+    if finder.passed and len(excerpts) > 1:  # A suite may have failed in a part that was not read.
+        return None
+    if not finder.passed and is_overruled(call.command, lines, call.shown):
         return None
     return CheckResult(finder.passed, finder.cause())
 
 
-def keep_copies(copies: Sequence[BinaryIO], keeper: Keeper) -> None:
+def keep_copies(copies: Sequence[Copy], keeper: Keeper) -> None:
     source = keeper.source()
     for copy in copies:
-        copy.seek(0)
-        source.write(copy.read(FULL_BYTES))
-        if copy.tell() >= FULL_BYTES:
+        copy.file.seek(0)
+        source.write(copy.file.read(FULL_BYTES))
+        if _lacks_its_end(copy):
             source.lose(0)
+
+
+def _lacks_its_end(copy: Copy) -> bool:
+    return copy.is_cut or os.fstat(copy.file.fileno()).st_size > FULL_BYTES

@@ -7,11 +7,11 @@ import os
 import stat
 import time
 from contextlib import suppress
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
-from runtend.link.filtered.layout import TICKET, WHOLE
+from runtend.link.filtered.layout import CUT, TICKET, WHOLE
 from runtend.protocol.events import Timestamp
 from runtend.protocol.model import Model
 
@@ -28,10 +28,15 @@ class Ticket(Model):
     began_at: Timestamp
 
 
+class Copy(NamedTuple):
+    file: BinaryIO  # It has lost its name.
+    is_cut: bool
+
+
 class Slot:
     def __init__(self, name: str, folder: int) -> None:
         self.ticket: Ticket | None = None
-        self.copies: list[BinaryIO] = []  # In the order of their pipelines. They have lost their names.
+        self.copies: list[Copy] = []  # In the order of their pipelines.
         self.changed_at = time.time()
         self._name = name
         self._folder = folder
@@ -42,7 +47,7 @@ class Slot:
             names = _names_in(self._folder)
             if TICKET in names and not self.ticket:
                 self._read_ticket()
-            for name in sorted((name for name in names if name.startswith(WHOLE)), key=self._written_at):
+            for name in sorted((name for name in names if name.startswith((WHOLE, CUT))), key=self._written_at):
                 self._take_copy(name)
 
     def remove_folder(self) -> None:
@@ -53,7 +58,7 @@ class Slot:
 
     def close(self) -> None:
         for copy in self.copies:
-            copy.close()
+            copy.file.close()
         self.remove_folder()
         os.close(self._folder)
 
@@ -62,10 +67,10 @@ class Slot:
             self.ticket = Ticket.model_validate_json(file.read(MAX_TICKET_BYTES))
 
     def _take_copy(self, name: str) -> None:
-        self.copies.append(self._take(name))
+        self.copies.append(Copy(self._take(name), is_cut=name.startswith(CUT)))
         self.changed_at = time.time()
         if len(self.copies) > MAX_COPIES:
-            self.copies.pop(0).close()
+            self.copies.pop(0).file.close()
 
     def _take(self, name: str) -> BinaryIO:
         try:

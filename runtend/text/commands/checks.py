@@ -19,8 +19,16 @@ _TASKS = begins(
     r"|(?:npm|pnpm|yarn|bun|deno) (?:\S+ ){0,2}?(?:run|task)"
     r"|(?:python[\d.]*|node|tsx|ruby|(?:ba|z)?sh) (?:-[\w-]+ )*[\w./-]+\.\w+|\S+\.(?:sh|py)"
 )
+_COMPILES = begins(r"(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?)(?:-\d+)?|javac|swiftc")
 # It prints what some other run has said, whatever that is named.
 _FETCHES = begins(r"(?:\S+ ){0,3}?logs?|journalctl|curl|wget|ssh \S+ (?:cat|tail)")
+# So may a script or a task that has such a word among its first three, as in `python parse.py old.log`.
+_RETELLS = re.compile(
+    r"(?:\S+ ){0,2}(?:[^\s-]\S*[/_.:-])?"
+    r"(?:logs?|out|txt|reports?|show|print|view|parse|summary|summari[sz]e|analy[sz]e|replay)(?:[_.:-][^\s/]*)?(?: |$)"
+)
+# Go's compiler then prints its notes in the form of its errors.
+_PRINTS_NOTES = re.compile("go .*-gcflags")
 _FILTERS = begins("head|tail|[ef]?grep|rg|sed|awk|cut|sort|uniq|wc|tr|jq|cat|tee")
 _INCIDENTAL = begins("cd|echo|true|source|export|set")
 _ASSIGNMENT = re.compile(r"(?<!\S)[A-Z_][A-Z\d_]*=\S*")
@@ -37,12 +45,18 @@ def is_check(command: SimpleCommand) -> bool:
     return is_test_command(command) or does(command, _CHECKS)
 
 
+def may_be_a_check(command: SimpleCommand) -> bool:
+    return is_check(command) or does(command, _COMPILES, _TASKS)
+
+
 def may_run_checks(line: str) -> bool:
     """Return whether a runner's verdict in the line's output would be about the line's own work."""
     commands = simple_commands(line)
-    if any(does(command, _FETCHES, effects.PRINTS_FILES) for command in commands):
+    if any(does(command, _FETCHES, _PRINTS_NOTES, effects.PRINTS_FILES) for command in commands):
         return False
-    return any(is_check(command) or does(command, _TASKS) for command in commands)
+    if any(does(command, _TASKS) and does(command, _RETELLS) and not is_check(command) for command in commands):
+        return False
+    return any(map(may_be_a_check, commands))
 
 
 def read_check_run(line: str) -> CheckRun | None:

@@ -1,7 +1,9 @@
 """How a check's output gets from the tap to the right call, and that no raw copy stays behind."""
 
 import os
+import resource
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,12 +11,21 @@ import pytest
 
 from runtend.hosts.tap.ask import place_for_copies
 from runtend.link.filtered.drop_box import DropBox
-from runtend.link.filtered.layout import box_name
+from runtend.link.filtered.layout import box_name, box_roots
 from tests.hosts.tap.test_tap import STATUSES
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
 FAILING = "sh run_tests.sh 2>&1 | tail -5"
+A_LINK = """
+import pathlib, sys
+from runtend.link.filtered.drop_box import DropBox
+from runtend.system.home import Home
+
+box = DropBox(Home(pathlib.Path(sys.argv[1])), "doomed")
+input("ready\\n")
+"""
 
 
 @pytest.mark.parametrize("program", ["bash", "zsh"])
@@ -43,6 +54,37 @@ def test_nothing_is_left_for_a_session_that_has_no_link(host):
     host.start(FAILING, session="killed")
     host.start(FAILING, session="unknown")
     assert host.raw_files() == []
+
+
+@pytest.mark.parametrize("home_is_writable", [True, False])
+def test_nothing_is_left_for_a_link_that_is_killed_while_the_check_runs(host, home_is_writable):
+    if not home_is_writable:
+        shutil.rmtree(host.shell.copies)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    name = box_name(host.shell.copies, "doomed")
+    boxes = [root / name for root in box_roots(host.shell.copies)]
+    host.shell.environ["CODEX_THREAD_ID"] = "doomed"
+    host.shell.files["slow_tests.sh"] = "sh run_tests.sh; touch started; cat"
+    with subprocess.Popen([sys.executable, "-uc", A_LINK, host.shell.home.root], **pipes) as link:
+        link.stdout.readline()
+        with host.shell.start("sh slow_tests.sh | tail -1", stdin=subprocess.PIPE) as command:
+            eventually((host.shell.project / "started").exists)
+            link.kill()
+            link.wait()
+            assert host.shell.finish(command).stdout == b"dropping table 40\n"
+
+    left = [path.name for box in boxes for path in box.rglob("*") if path.is_file()]
+    shutil.rmtree(boxes[-1])
+    assert left == ["ticket"]
+
+
+def test_a_copy_that_could_not_be_written_to_its_end_gives_no_verdict(host):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    host.shell.files["flaky_tests.sh"] = "sh run_tests.sh; seq 9999; sh good_tests.sh"
+    assert host.run("sh flaky_tests.sh | tail -1", preexec_fn=limit_files) == []
+    assert (len(host.kept.ids()), host.raw_files()) == (1, [])
 
 
 def test_the_next_link_removes_what_a_killed_one_was_left(host):

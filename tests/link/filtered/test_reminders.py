@@ -1,10 +1,13 @@
 """What an agent, its person and the monitor learn of a check behind a filter."""
 
+import shutil
+
 from runtend.errors import UnreachableError
 from runtend.link.bridge.protocol import Happened
 from runtend.link.sessions.raw_events import RawAssistantMessage, RawTurnEnd
 from runtend.protocol.mutes import Scope
 from runtend.protocol.settings import Settings
+from tests.support.programs import require
 
 FAILING = "sh run_tests.sh 2>&1 | tail -5"
 
@@ -22,6 +25,21 @@ def test_a_hidden_failure_is_told_kept_and_listed(host):
     assert f'job_log(job_id="{kept.id}")' in text
     assert "ghp_" not in text
     assert receipts(host) == [("hidden_failure", "seen")]
+
+
+def test_a_failure_in_the_middle_of_a_long_output_is_found(host):
+    host.shell.files["long_tests.sh"] = "seq -f '%0200g' 9999; sh run_tests.sh; seq -f '%0200g' 9999"
+    (text,) = host.run("sh long_tests.sh | tail -1")
+    assert "total is 41" in text
+    assert "test_total" in text
+
+
+def test_a_makefile_that_goes_on_after_a_failure_adds_nothing(host):
+    require(shutil.which("make"), "make")
+    host.shell.files["Makefile"] = "lax:\n\tsh run_tests.sh || true\nstrict:\n\t@sh run_tests.sh\n"
+    assert host.run("make lax 2>&1 | tail -5") == []
+    (text,) = host.run("make strict 2>&1 | grep table")
+    assert "total is 41" in text
 
 
 def test_the_monitor_gets_none_of_the_lines_around_the_error(host):
