@@ -48,13 +48,17 @@ def buffering_program(words: Sequence[str]) -> PythonProgram | None:
 
 
 def imported_modules(source: str) -> list[str]:
-    """Return the dotted names that the source may import."""
+    """Return the dotted names that the source may import. A relative one begins with its dots."""
     names = []
     for node in ast.walk(_parse(source)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.ImportFrom):
+            dots = "." * node.level
+            if node.module:
+                names += [f"{dots}{node.module}", *(f"{dots}{node.module}.{alias.name}" for alias in node.names)]
+            else:
+                names += [f"{dots}{alias.name}" for alias in node.names]
     return list(dict.fromkeys(names))
 
 

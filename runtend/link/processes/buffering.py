@@ -4,7 +4,6 @@ The buffer cannot be seen from outside. So the job must be silent and busy, its 
 its script must print in a loop without flushing. The script is only read, and none of it leaves the machine.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from runtend.link.processes.files.recognising import is_plainly_a_log
 from runtend.link.processes.marks import command_line, environment_of
 from runtend.link.processes.meter import ProcessMeter
 from runtend.link.processes.proc import target
+from runtend.link.processes.python_sources import sources_of
 from runtend.link.processes.tree import Member
 from runtend.link.reading.intake import Intake
 from runtend.protocol.events import Timestamp
@@ -24,15 +24,13 @@ from runtend.protocol.samples import Sample
 from runtend.system.process import PSUTIL_ERRORS
 from runtend.system.relayed_job import STARTUP_FOLDER, is_named_like_data
 from runtend.text.commands import may_be_a_test_runner, runs_tests
-from runtend.text.python_prints import PythonProgram, buffering_program, imported_modules, prints_as_it_goes_unflushed
+from runtend.text.python_prints import PythonProgram, buffering_program, prints_as_it_goes_unflushed
 from runtend.text.shell import base_name, simple_commands
 
 BLIND_AFTER_S = 60
 BUSY_SAMPLES = 3
 STEADY_OUTPUTS = 3  # A full buffer comes in one lump. So many within `BLIND_AFTER_S` mean that the job can be read.
 MAX_PROCESSES = 24
-MAX_MODULES = 20
-MAX_SOURCE_BYTES = 200_000
 
 
 class BufferCheck:
@@ -112,7 +110,7 @@ class BufferCheck:
         return is_copied or output == target(tree.root.pid, STDOUT)
 
     def _prints(self, member: Member, program: PythonProgram) -> bool:
-        return prints_as_it_goes_unflushed(_sources(program, Path(member.process.cwd()), self._intake.may_read))
+        return prints_as_it_goes_unflushed(sources_of(program, Path(member.process.cwd()), self._intake.may_read))
 
 
 def _is_a_test_or_a_filter(command: str) -> bool:
@@ -128,30 +126,3 @@ def _buffers(process: psutil.Process) -> bool:
         return False
     is_line_buffered_by_us = STARTUP_FOLDER in environment.get("PYTHONPATH", "")
     return not is_line_buffered_by_us and environment.get("PYTHONUNBUFFERED", "") in ("", "0")
-
-
-def _sources(program: PythonProgram, folder: Path, may_read: Callable[[Path], bool]) -> list[str]:
-    """Return the program's source, and that of the project's own modules that it imports."""
-    if program.given_as == "text":
-        main = program.value
-    elif program.given_as == "module":
-        main = _read_module(program.value, folder, may_read) or _read_module(
-            f"{program.value}.__main__", folder, may_read
-        )
-    else:
-        script = folder / program.value
-        main = _read(script, may_read)
-        folder = script.parent
-    imported = [_read_module(name, folder, may_read) for name in imported_modules(main)]
-    return [main, *[source for source in imported if source][:MAX_MODULES]]
-
-
-def _read_module(name: str, folder: Path, may_read: Callable[[Path], bool]) -> str:
-    return _read(folder / f"{name.replace('.', os.sep)}.py", may_read)
-
-
-def _read(path: Path, may_read: Callable[[Path], bool]) -> str:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= MAX_SOURCE_BYTES and may_read(path):
-            return path.read_text(encoding="utf-8", errors="replace")
-    return ""

@@ -87,6 +87,17 @@ def test_the_loop_may_be_in_a_module_that_the_script_imports(busy_job, tmp_path)
     assert causes(busy_job("import engine").advance(80)) == ["output_buffered"]
 
 
+@pytest.mark.parametrize("program", ["-m fit.train", "job.py"])
+def test_the_loop_may_be_deep_in_the_projects_package(busy_job, tmp_path, program):
+    package = tmp_path / "src/fit"
+    (package / "engine").mkdir(parents=True)
+    (package / "train.py").write_text("from . import engine")
+    (package / "engine/__init__.py").write_text("from ..loop import step")
+    (package / "loop.py").write_text(TRAINS)
+    watched = busy_job("import fit.train", f"PYTHONPATH=src exec {{python}} {program} > run.log 2>&1")
+    assert causes(watched.advance(80)) == ["output_buffered"]
+
+
 ON_A_TERMINAL = "import os, sys; os.dup2(os.openpty()[0], 1); os.execv(sys.executable, ['python', 'job.py'])"
 LOOK_ALIKES = {
     "-u": (TRAINS, "exec {python} -Bu job.py > run.log 2>&1"),
