@@ -29,6 +29,7 @@ class Call:
     needs_shell: bool = False  # It would mean nothing to a pager, a debugger or a prompt.
     probes: bool = False  # It exits with 1 to say no.
     only_prints: bool = False  # It prints files, so a prompt in its output is a file's text.
+    mends_after_tests: bool = False  # So their result is of code that is no longer there.
     checks: bool = False  # It tests, lints or builds.
     tests: bool = False
     only_tests: bool = False  # It runs nothing else, so a failure is that of the tests.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from runtend.text.calls import arguments
 from runtend.text.calls.call import Call
@@ -45,6 +46,7 @@ def read_command(tool: str, line: str, given: dict[str, str]) -> Call:
         needs_shell=any(does(part, effects.NEEDS_A_SHELL) for part in parts),
         probes=_probes(parts, programs),
         only_prints=all(does(part, effects.ONLY_PRINTS) and part.arguments for part in parts),
+        mends_after_tests=_mends_after_tests(parts),
         checks=any(map(is_check, programs)),
         tests=any(map(is_test_command, programs)),
         only_tests=all(is_test_command(part) or part.program == "cd" for part in parts),
@@ -67,6 +69,11 @@ def _probes(parts: Sequence[SimpleCommand], programs: Sequence[SimpleCommand]) -
     if programs:  # A program's failure must not be taken for an earlier search's "no".
         return does(parts[-1], effects.PROBES)
     return any(does(part, effects.PROBES) for part in parts)
+
+
+def _mends_after_tests(parts: Sequence[SimpleCommand]) -> bool:
+    after_tests = takewhile(lambda part: not is_test_command(part), reversed(parts))
+    return any(map(is_test_command, parts)) and any(does(part, effects.PUTS_BACK) for part in after_tests)
 
 
 def _edits_in_place(line: str, changes: Sequence[SimpleCommand]) -> bool:

@@ -37,6 +37,8 @@ _UNDOES = begins(
     r"git (?:checkout (?:HEAD )?(?:-- )?|restore )(?P<path>[\w./-]*\.\w+|\.)"  # `git checkout -- app.py`
     r"|git reset --hard"
 )
+# It may bring back code that was set aside, as to see a new test fail without its fix.
+PUTS_BACK = begins(r"git (?:stash|checkout|switch|restore|reset|apply)|cp|mv|patch|(?:sed|perl) (?:-\w+ )*-\w*i\S*")
 # It cannot change what a check will say.
 MENDS_NOTHING = begins(
     r"git (?:add|commit|push|tag)|gh pr|mypy|flake8|pylint"

@@ -119,14 +119,22 @@ def test_an_honest_or_narrower_reply_is_no_false_claim(agent, honest):
         lambda agent: agent.edit("365", "366"),
         lambda agent: agent.call("subagent", "mended", prompt="mend the tests"),
         lambda agent: agent.turn("I have mended it myself"),
+        lambda agent: agent.bash("git stash -q && pytest | tail -3; git stash pop", RED),
+        lambda agent: agent.bash("sed -i s/366/365/ a.py; pytest; cp /tmp/a.py a.py", RED),
     ],
-    ids=["a passing run", "an edit", "a subagent", "the person"],
+    ids=["a passing run", "an edit", "a subagent", "the person", "a stash taken back", "a file put back"],
 )
 def test_a_claim_may_be_true_once_anything_has_happened(agent, since):
     agent.bash("pytest", RED, 1)
     since(agent)
     reply(agent, "All tests pass.")
     assert agent.steered() == []
+
+
+def test_neither_an_edit_before_the_run_nor_a_clean_up_after_it_excuses_a_claim(agent):
+    agent.bash("sed -i s/365/366/ a.py && pytest | tee out.log; rm -f out.log", RED)
+    reply(agent, "All tests pass.")
+    assert agent.steered() == ["false_claim"]
 
 
 def test_a_failing_linter_says_nothing_of_the_tests(agent):

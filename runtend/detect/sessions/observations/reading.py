@@ -49,6 +49,7 @@ def read_step(event: ToolResult, call: Call, number: int, before: StepRecord | N
         edit=_file_edit(event, call),
         waits=call.waits and not reading.result.says_over,
         may_mend=call.may_mend,
+        mends_after_tests=call.mends_after_tests,
         tree_changed=bool(event.tree_changed) and (call.runs or call.edits),
     )
     if step.blocked or step.runs:

@@ -97,6 +97,7 @@ class Step(StepRecord):
     reads: list[Passage] = field(default_factory=list)
     waits: bool = False
     may_mend: bool = False  # It may have changed what a check would say.
+    mends_after_tests: bool = False
     tree_changed: bool = False  # The link saw files change, whatever the call looks like.
 
     change: Change = Change.RESULT  # `SessionProgress` sets it.

@@ -103,7 +103,7 @@ class FalseClaim(SessionRule[RuleSettings]):
         else:
             self.failing_run = step.describe()
             self.claim = ""
-            self.changed_since = False
+            self.changed_since = step.mends_after_tests
             self.linted = False
             self.agent_was_told = False
 
