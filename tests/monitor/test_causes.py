@@ -122,5 +122,23 @@ def test_of_output_that_was_kept_out_of_view_it_has_only_what_may_leave(monitor)
     assert cause.splitlines() == ["KeyError: 7", '  File "job.py", line 9, in <module>']
 
 
+def test_a_line_that_was_kept_out_of_view_is_not_taken_for_the_error_that_was_announced(monitor):
+    withholder = Withholder(b"salt")
+    lines = ["Error: Turbopack build failed with 1 errors:", "ada,london,secret plans"]
+    sent = [withholder.line(line, built_in_table()) for line in lines]
+    cause = ended(monitor, "\n".join(sent), exit_code=1).status()["cause"]
+    assert "stays on" not in cause.splitlines()[0]
+    assert "Turbopack" in cause
+
+
+def test_workers_that_ran_out_of_memory_alike_are_quoted_once(monitor):
+    job = monitor.watch()
+    for size in (1, 2, 3):
+        job.log(*(f"torch.OutOfMemoryError: CUDA out of memory. Tried {size} GiB\n{work(20)}").splitlines())
+        monitor.advance(20)
+    job.end(exit_code=1)
+    assert job.status()["cause"].count("OutOfMemoryError") == 1
+
+
 def test_markup_in_it_stays_text(monitor):
     assert "<script>" not in page(ended(monitor, "Error: <script>alert(1)</script>", exit_code=1))

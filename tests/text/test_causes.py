@@ -100,7 +100,7 @@ IN_THEIR_FORMS = {
         "The bean 'cart' could not be registered.",
         "Action:",
     ),
-    "kotlin": ("> Task :compileKotlin FAILED", "e: Unknown JVM target version: 17", ""),
+    "kotlin": ("> Task :compileKotlin FAILED", "e: file:///app/Cart.kt:5:19 Unresolved reference 'pay'", ""),
     "pyright": (
         "/app/cart.py",
         '  /app/cart.py:3:16 - error: "pay" is not defined',

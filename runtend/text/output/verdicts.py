@@ -73,6 +73,7 @@ CHECKERS = {
         passed=r"^Success: no issues found|^All checks passed!$",
     ),
     "next": RunSummary(failed=r"^Failed to compile\.$|^> Build (failed because|error occurred)"),
+    "pyright": RunSummary(failed=r"^[1-9]\d* errors?, \d+ warnings?, \d+ informations? *$"),
     "vite": RunSummary(failed=r"^[✗x] Build failed in ", passed=r"^✓ built in "),
     "webpack": RunSummary(
         failed=r"^webpack .*compiled with [1-9]\d* errors?", passed=r"^webpack .*compiled successfully"

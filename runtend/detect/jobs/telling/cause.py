@@ -8,6 +8,7 @@ from runtend.detect.jobs.telling.endings import Ending
 from runtend.detect.jobs.telling.outcome import outcome_of, spoiler
 from runtend.protocol.messages import MAX_QUOTED_LINES
 from runtend.protocol.status import ONLY_THE_END
+from runtend.text.normalising.volatile import without_digits
 from runtend.text.output.cause import Cause
 
 QUOTED_OF_TROUBLE = 4
@@ -68,8 +69,13 @@ def _trouble(watch: Watch) -> Finding | None:
 
 def _is_about(trouble: Finding, cause: Cause) -> bool:
     """Return whether the rules have found the same failure."""
-    quoted = [line for line in [cause.error, cause.verdict, *cause.after] if line]
-    return any(line.strip("= ") in map(str.strip, quoted) for line in trouble.evidence)
+    quoted = {_gist(line) for line in [cause.error, cause.verdict, *cause.after]} - {""}
+    return any(_gist(line) in quoted for line in trouble.evidence)
+
+
+def _gist(line: str) -> str:
+    """Workers fail with the same words and other numbers, and a runner's summary is quoted without its ruler."""
+    return without_digits(line).strip().strip("= ")
 
 
 def _with_trouble(cause: Cause, trouble: Finding) -> Cause:

@@ -125,7 +125,7 @@ _PATTERNS = {
         r"\berror [A-Z]{1,3}\d{4}: ",  # MSBuild
         r"^\[ERROR\] (\S+:\[\d+,\d+\]|Failed to execute goal) ",  # Maven
         r"^\S*meson\.build:\d+:\d+: ERROR: |^CMake Error\b|^configure: error: ",  # Meson, CMake, Autoconf
-        r"^e: \S",  # Kotlin
+        r"^e: \S+\.kts?:",  # Kotlin
         r"^Type error: \S",  # Next.js
         r"^\s+\d+:\d+\s+error\s",  # ESLint
         r"^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4} \S",  # Ruff, Flake8

@@ -11,7 +11,7 @@ from runtend.text.output.cause.ranks import Rank, is_no_error, rank_of_exception
 from runtend.text.output.cause.tracebacks import Traceback, begins_traceback, links_two_exceptions, margin_of
 from runtend.text.output.cause.wording import WIDTH
 from runtend.text.output.errors import introduces_a_handled_error
-from runtend.text.output.stand_ins import IN_WORDS
+from runtend.text.output.stand_ins import IN_WORDS, has_stand_in
 from runtend.text.signatures import GRAVE, Matches
 
 RECENT_LINES = 6
@@ -109,7 +109,7 @@ class ErrorReader:
     def _rank(self, body: str, matches: Matches, clues: Clues) -> Rank | None:
         if is_no_error(clues):
             return None
-        if self._is_introduced and ClueRole.ASSERTION not in clues:
+        if self._is_introduced and ClueRole.ASSERTION not in clues and not has_stand_in(body):
             return self._in_a_report(Rank.FATAL)
         rank = rank_of_line(body, matches, clues, self._line_before)
         if rank and (ClueRole.DIAGNOSTIC in clues or ClueRole.TEST_LOG in clues):

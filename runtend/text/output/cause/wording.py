@@ -77,7 +77,7 @@ class Cause:
         lines = [line for line in self.lead_up if line != self.later][-LEAD_UP_LINES:]
         if not lines or not self._is_new(lines[-1]):
             return []
-        return ["Just before it ended:", *_indented(lines)]
+        return ["Just before it ended:", *_indented([line for line in lines if self._is_new(line)])]
 
     def _tests_in_words(self) -> str:
         if not self.tests:
