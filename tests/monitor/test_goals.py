@@ -94,9 +94,17 @@ def test_a_server_that_has_crashed_under_its_reloader_ends_the_wait(monitor):
         idle(job, waits_on=waits_on)
     monitor.advance(15)
     (message,) = crashed.session.read()
-    assert "stopped at an error" in message.summary
+    assert "idle since it printed an error" in message.summary
     assert CRASH[-1] in message.evidence
     assert serving.session.read() == unasked.session.read() == []
+
+
+def test_a_server_that_says_it_will_try_again_has_not_crashed(monitor):
+    job = monitor.watch(goal=READY, command="uvicorn --reload app:app")
+    job.log("no database yet, retrying in 30 s", *CRASH)
+    idle(job)
+    monitor.advance(25)
+    assert job.session.read() == []
 
 
 def test_a_watch_that_a_person_stops_wakes_whoever_waits(monitor):

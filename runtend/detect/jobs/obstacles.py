@@ -10,6 +10,7 @@ from runtend.protocol.samples import IDLE_CORES, Sample
 from runtend.protocol.wording.goal import DOWN_AFTER_AN_ERROR
 from runtend.text.commands.usage import CONTAINER_TOOLS
 from runtend.text.display import duration
+from runtend.text.signatures import built_in_table
 
 DOWN_AFTER_S = 8  # By then, a sample of the quiet job has shown whether it listens.
 BLIND_AFTER_S = 120  # A job may load a model before it creates its log.
@@ -38,7 +39,8 @@ def crashed_server(watch: Watch) -> Obstacle | None:
     # An error that it got over long ago is not among its last words.
     last_words = set(watch.last_lines(8))
     for crash in crashes:
-        if last_words.intersection(crash.evidence):
+        is_trying_again = any(map(_tells_of_a_retry, last_words.difference(crash.evidence)))
+        if last_words.intersection(crash.evidence) and not is_trying_again:
             return Obstacle(crash.kind, DOWN_AFTER_AN_ERROR, f"crash {watch.last_output}", crash.evidence)
     return None
 
@@ -56,6 +58,11 @@ def out_of_sight(watch: Watch, goal: Goal) -> Obstacle | None:
     if reasons and all(reasons):
         return Obstacle("out_of_sight", " and ".join(reasons), "")
     return None
+
+
+def _tells_of_a_retry(line: str) -> bool:
+    """It may stand before its error, since standard output and standard error keep no order between them."""
+    return bool(built_in_table().match(line, line).retry)
 
 
 def _listens(sample: Sample) -> bool:
