@@ -178,6 +178,12 @@ def test_a_suite_that_expects_an_inner_one_to_fail_has_not_failed(tmp_path, oute
     assert read_all(output).passed is not False
 
 
+def test_a_crash_after_failed_tests_is_told_too():
+    lines = cause_of(recorded("pytest")[0] + CRASH + work(30)).lines()
+    assert "assert 4 == 3" in lines[0]
+    assert "Later error: KeyError: 7" in lines
+
+
 def test_a_slower_suite_that_captures_its_output_does_not_excuse_the_one_before():
     assert read_all("1 failed in 0.1s\n.....  [100%]\n5 passed in 9.0s").passed is False
 

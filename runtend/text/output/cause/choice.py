@@ -13,6 +13,7 @@ class Choice:
     first_rival: str = ""  # An error that came before `earlier`, and lost to it.
     last_rival: str = ""  # One that came after it.
     ordinary_lines: int = 0
+    gave_up_at: int | None = None  # How many of those had come when something last gave up.
 
     def best(self) -> CauseCandidate | None:
         if self.latest and (not self.earlier or self.earlier.gives_way_to(self.latest)):
@@ -38,13 +39,11 @@ class Choice:
         other = self.latest
         if not best or other is best:
             return ""
-        is_last_word = other is self.recent(within=RECOVERS_WITHIN)
         if best.rank is Rank.TEST:
-            if other and is_last_word and other.rank is Rank.FATAL and not other.blamed:
-                return other.error  # It cut the tests short.
-            return ""
+            return self._crash_outside_the_tests()
         if not other or other.rank is Rank.MENTION:
             return self.last_rival
+        is_last_word = other is self.recent(within=RECOVERS_WITHIN)
         if is_last_word and other.at - best.at > WENT_ON_LINES:
             return other.error
         if other.handled or (best.blamed and not other.is_sure):
@@ -52,6 +51,16 @@ class Choice:
         if self.last_rival and other.rank < Rank.FATAL:
             return self.last_rival
         return other.error
+
+    def _crash_outside_the_tests(self) -> str:
+        """Tests provoke crashes on purpose, so one counts only if it cut them short or came after their verdict."""
+        crash = self.latest
+        if not crash or crash.rank is not Rank.FATAL or crash.blamed:
+            return ""
+        came_after = self.gave_up_at is not None and crash.began >= self.gave_up_at and not crash.handled
+        if came_after or self.recent(within=RECOVERS_WITHIN):
+            return crash.error
+        return ""
 
     def explains(self, candidate: CauseCandidate, *, gave_up: bool) -> bool:
         """Return whether it is fair to call that error the cause, now that the job has ended."""
@@ -115,6 +124,7 @@ class Choice:
 
     def blame(self) -> None:
         """Something has given up, so the error just before was no handled one."""
+        self.gave_up_at = self.ordinary_lines
         latest = self.latest
         if latest and latest.handled and self.earlier and self.earlier.blamed:
             return
