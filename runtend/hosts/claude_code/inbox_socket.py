@@ -1,4 +1,4 @@
-"""Claude Code's inbox for messages between sessions, which is the only way to wake an agent where mods are barred."""
+"""Claude Code's inbox for messages between sessions, which wakes an agent when the mod is barred or cannot."""
 
 import json
 import logging

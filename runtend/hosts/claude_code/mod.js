@@ -3,7 +3,7 @@
 
 const MOD_FOLDER = "set by install";
 const USUAL_PAUSE_MS = 500; // A look costs Claude Code over a millisecond, even while it is idle.
-const WAITING_PAUSE_MS = 100; // For an agent that has asked to be woken.
+const WAITING_PAUSE_MS = 100; // While the agent waits for a line or a port.
 const SIDECAR_LAG_MS = 2000; // After this long, its status file takes account of a new prompt.
 const KEPT_TAKEN = 100;
 const HALTED = "[runtend] ended this turn, as supervisor.halt asks"; // The transcript has no other sign of a halt.
@@ -41,23 +41,30 @@ function isFirstTime(name) {
   return true;
 }
 
-/** Starts a turn, once for each message. Claude Code refuses if the person has interrupted the last one. */
-function wake($, messages) {
+/** Starts a turn. Claude Code drops a plugin's prompt after an interrupted turn, and the sidecar is then told so. */
+async function startTurn($, files) {
+  const outcome = await $.prompt.submit({ text: WAKE_UP }).catch((error) => ({ drop: error }));
+  if (outcome?.drop) await $.fs.write(`${files}.dropped`, "");
+}
+
+function wakeOnce($, files, messages) {
   const fresh = messages.filter((id) => isFirstTime(`woke for ${id}`));
-  if (fresh.length) $.prompt.submit({ text: WAKE_UP }).catch(() => {}); // It settles only when the turn starts.
+  if (fresh.length) startTurn($, files).catch(() => {}); // No hook may wait for it: it settles when the turn starts.
 }
 
 /** Does what the sidecar's status file asks. */
 async function look($) {
   const files = `${MOD_FOLDER}/${session}`;
-  const { ping, show = {}, urgent = [], mayRelease, halt } = await read($, `${files}.status`);
+  const { ping, show = {}, urgent = [], isWaiting, mayRelease, halt } = await read($, `${files}.status`);
+  pauseMs = USUAL_PAUSE_MS;
+  if (isWaiting) pauseMs = WAITING_PAUSE_MS;
   if (ping) await $.fs.write(`${files}.pong`, "");
   for (const [id, line] of Object.entries(show)) {
     if (isFirstTime(id)) $.ui.log(line);
   }
 
   const unread = urgent.filter((id) => !taken.has(id));
-  if (!turnId) return wake($, unread);
+  if (!turnId) return wakeOnce($, files, unread);
 
   if (Date.now() - askedAt < SIDECAR_LAG_MS) return; // To end the turn would dismiss the prompt.
   if (unread.length && mayRelease && isFirstTime(`released ${turnId}`)) {
@@ -121,7 +128,6 @@ export function register(on) {
   });
 
   on("classic.PostToolBatch", async ($, event, next) => {
-    if (event.tool_calls?.some((call) => call.tool_name.endsWith("__watch_job"))) pauseMs = WAITING_PAUSE_MS;
     const result = await next(event);
     const texts = await takePending($, event.agent_id).catch(() => []);
     return withContext(result, texts);

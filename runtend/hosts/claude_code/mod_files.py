@@ -18,6 +18,7 @@ class ModFiles:
         self._taken_file = folder / f"{name}.taken"
         self._status_file = folder / f"{name}.status"
         self._pong_file = folder / f"{name}.pong"
+        self._dropped_file = folder / f"{name}.dropped"
         self._texts: dict[str, str] = {}
         self._status: dict[str, object] = {}
         self.clear()  # A sidecar that was killed may have left them.
@@ -25,7 +26,7 @@ class ModFiles:
     def clear(self) -> None:
         self._texts = {}
         self._status = {}
-        _remove(self._texts_file, self._taken_file, self._status_file, self._pong_file)
+        _remove(self._texts_file, self._taken_file, self._status_file, self._pong_file, self._dropped_file)
 
     def offer(self, texts: dict[str, str]) -> None:
         """Leave these messages, by id, for the mod to add to the model's next step."""
@@ -51,11 +52,32 @@ class ModFiles:
         """Return whether the mod has answered a ping. An organisation can bar mods, and then it never does."""
         return self._pong_file.exists()
 
+    def has_failed_to_wake(self) -> bool:
+        """Return whether Claude Code has dropped a prompt of the mod's since this was last asked."""
+        if not self._dropped_file.exists():
+            return False
+        _remove(self._dropped_file)
+        return True
+
     def set_status(
-        self, *, ping: bool, show: dict[str, str], urgent: list[str], may_release: bool, halted_at: float | None
+        self,
+        *,
+        ping: bool,
+        show: dict[str, str],
+        urgent: list[str],
+        is_waiting: bool,
+        may_release: bool,
+        halted_at: float | None,
     ) -> None:
         """Say what the mod is to show the person, which messages cannot wait, and whether to end the turn."""
-        wanted = {"ping": ping, "show": show, "urgent": urgent, "mayRelease": may_release, "halt": halted_at}
+        wanted = {
+            "ping": ping,
+            "show": show,
+            "urgent": urgent,
+            "isWaiting": is_waiting,
+            "mayRelease": may_release,
+            "halt": halted_at,
+        }
         status: dict[str, object] = {name: value for name, value in wanted.items() if value}
         if status == self._status:
             return

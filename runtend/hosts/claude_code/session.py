@@ -162,7 +162,7 @@ class ClaudeCodeSession(HostSession):
         if self.parent or self._has_mod is None:  # A subagent gets it at its next step.
             return Waking.NOT_SENT
         if self._has_mod:
-            return Waking.LEFT
+            return Waking.LEFT_FOR_HOST
         if post(text):
             return Waking.OFFERED
         return Waking.NOT_SENT
@@ -174,6 +174,8 @@ class ClaudeCodeSession(HostSession):
         super().step()
         self._find_mod()
         self._update_mod()
+        if self._mod.has_failed_to_wake():
+            self._wake_without_mod()
 
     def obey(self, order: SessionOrder) -> None:
         super().obey(order)
@@ -202,10 +204,19 @@ class ClaudeCodeSession(HostSession):
             self._has_mod = False
             self._wake()
 
+    def _wake_without_mod(self) -> None:
+        self.inbox.went_as_context(self._mod.taken())
+        urgent = self.inbox.urgent(time.monotonic())
+        for name in urgent:
+            self.inbox.offered(name, time.monotonic())
+        self._update_mod()  # This comes first, or the mod would add a second copy to the turn that starts.
+        for text in urgent.values():
+            post(text)
+
     def _update_mod(self) -> None:
         self.inbox.went_as_context(self._mod.taken())
-        texts = self.inbox.waiting(time.monotonic())
-        self._mod.offer(texts)
+        now = time.monotonic()
+        self._mod.offer(self.inbox.waiting(now))
 
         oldest = time.time() - MOD_ACTS_WITHIN_S
         self.for_person = {name: line for name, line in self.for_person.items() if line.at > oldest}
@@ -220,7 +231,8 @@ class ClaudeCodeSession(HostSession):
         self._mod.set_status(
             ping=not self._has_mod,
             show={name: line.text for name, line in self.for_person.items()},
-            urgent=[name for name in texts if self.inbox.is_urgent(name)],
+            urgent=list(self.inbox.urgent(now)),
+            is_waiting=self._bridge.has_open_wait(self.id),
             may_release=self._may_release(),
             halted_at=halted_at,
         )

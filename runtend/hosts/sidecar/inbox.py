@@ -58,14 +58,17 @@ class Inbox:
     def offered(self, name: str, now: float) -> None:
         self._pending[name].offered_at = now
         self._pending[name].should_wake = False
+        self._pending[name].is_urgent = False
 
-    def left(self, name: str) -> None:
+    def left_for_host(self, name: str) -> None:
         self._pending[name].is_urgent = True
         self._pending[name].should_wake = False
         self._receipt(name, "delivered")
 
-    def is_urgent(self, name: str) -> bool:
-        return name in self._pending and self._pending[name].is_urgent
+    def urgent(self, now: float) -> dict[str, str]:
+        """Return those of the waiting messages that have been left for the host to wake the agent with."""
+        waiting = self.waiting(now)
+        return {name: pending.text for name, pending in self._pending.items() if pending.is_urgent and name in waiting}
 
     def note(self, text: str, progress: Progress) -> None:
         """Record that the host has got that far with the messages in this text."""

@@ -42,7 +42,7 @@ class Waking(Enum):
 
     TAKEN = auto()
     OFFERED = auto()  # Only the transcript can tell whether the host took it.
-    LEFT = auto()  # Our code inside the host will wake the agent, and fetch the message as context.
+    LEFT_FOR_HOST = auto()  # Our code inside the host will wake the agent, and fetch the message as context.
     NOT_SENT = auto()
 
 
@@ -246,8 +246,8 @@ class HostSession(ABC):
                     self.inbox.note(text, "delivered")
                 case Waking.OFFERED:
                     self.inbox.offered(name, time.monotonic())
-                case Waking.LEFT:
-                    self.inbox.left(name)
+                case Waking.LEFT_FOR_HOST:
+                    self.inbox.left_for_host(name)
 
     def _show(self, message: orders.Deliver) -> None:
         line = message.text.partition("\n")[0]

@@ -128,6 +128,11 @@ class Bridge:
         found = self._sessions.get(session)
         return found is not None and found.drop_box.has_copies()
 
+    def has_open_wait(self, session: str) -> bool:
+        """Return whether that session's agent has asked to be woken, and has yet to be."""
+        found = self._sessions.get(session)
+        return found is not None and any(watch.spec.goal for watch in found.watches)
+
     def tick(self) -> None:
         """Do what depends on the time. Call it a few times a second."""
         self._taps.tick(self._context.settings.auto_watch)

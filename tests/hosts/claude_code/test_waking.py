@@ -1,9 +1,11 @@
 """How a reminder reaches the model in the real Claude Code, in its oldest and newest versions."""
 
 import json
+from http import HTTPStatus
 
 import pytest
 
+from runtend.hosts.claude_code.mod_files import MOD_FOLDER
 from tests.support.terminals import ClaudeCode, OldestClaudeCode
 from tests.support.waiting import eventually
 
@@ -108,12 +110,28 @@ def test_a_reminder_that_cannot_start_a_turn_comes_with_the_next_prompt(machine)
         agent.prompt("any news")
         assert len(agent.heard("reminder")) == 1
 
-        # Claude Code lets no plugin start a turn after its person has interrupted one.
-        other_log = host.project / "other.log"
-        agent.call("watch_job", purpose="test", log_paths=[str(other_log)])
+
+@pytest.mark.parametrize("kind", [ClaudeCode, OldestClaudeCode])
+def test_an_agent_that_waits_is_woken_after_its_person_has_interrupted_a_turn_or_one_has_failed(machine, kind):
+    """The newest Claude Code lets no plugin start a turn after an interruption."""
+    with kind(machine) as host:
+        agent = host.session()
+        log = host.project / "train.log"
+        status = host.home / "runtend-plugin" / MOD_FOLDER / f"{agent.id}.status"
+
+        agent.call("watch_job", until="epoch 3", log_paths=[str(log)])
         host.tmux("send-keys", "-t", agent.window, "Escape")
         host.until(lambda: "Interrupted" in host.screen(agent.window))
-        other_log.write_text("RuntimeError: CUDA out of memory\n")
-        host.until(lambda: "ran out of" in host.screen(agent.window))
-        agent.prompt("go on")
+        assert "isWaiting" in status.read_text()
+        log.write_text("epoch 3\n")
+        agent.next_request()
+        eventually(lambda: agent.receipts() == ["seen"])
+        eventually(lambda: not status.exists())  # The mod no longer looks often.
+
+        agent.call("watch_job", until="epoch 4", log_paths=[str(log)])
+        assert len(agent.heard("reminder")) == 1
+        agent.say(HTTPStatus.BAD_REQUEST)
+        host.until(lambda: "API Error" in host.screen(agent.window))
+        log.write_text("epoch 3\nepoch 4\n")
+        agent.next_request()
         assert len(agent.heard("reminder")) == 2
