@@ -35,6 +35,16 @@ def test_the_tools_and_instructions_fit_the_budget(machine, kind, tools):
     assert tokens < BUDGET
 
 
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Dsh])
+def test_watching_is_not_called_automatic_when_it_is_not(machine, kind):
+    machine.configure("auto_watch.enabled = false")
+    with kind(machine) as host:
+        agent = host.session()
+        agent.call("watch_status")  # DSH may send its first request before the link is up.
+    sent = json.dumps({name: part for name, part in agent.request.body.items() if name != "dsh_session_log"})
+    assert "only if you call watch_job" in sent
+
+
 def test_codex_shows_the_habits_although_it_cuts_the_instructions_of_tools_that_it_hides(machine):
     with Codex(machine) as host:
         conversation = host.session("--model", "gpt-6.2-sol").request.conversation

@@ -67,8 +67,10 @@ def install(
     chosen_mode = _choose_mode(mode, installation.mode)
     chosen_judge = judge or _ask_about_judge(settings.judge)
     permissions = installation.tool_permissions()
-    if permissions and allow_read_tools is None:
-        allow_read_tools = tool_permissions.offer(permissions, installation.host.title)
+    title = installation.host.title
+    tools = []
+    if permissions:
+        tools = tool_permissions.choose(permissions, title, allow_read_tools, may_stop=settings.watch.allow_auto_stop)
 
     installation.install(home, chosen_mode)
     if chosen_judge:
@@ -80,7 +82,9 @@ def install(
         how_to_choose = "choose with --mode observe or --mode act"
         print(f"Installed in {installation.place}, in the monitor's default mode; {how_to_choose}.")
     if permissions:
-        tool_permissions.apply(permissions, installation.host.title, allow_read_tools)
+        if allow_read_tools is False:
+            tool_permissions.take_back(permissions)
+        tool_permissions.allow(permissions, title, tools)
     if settings.escalation.needs_you_s and not settings.link.jobs_only:
         print(_ALERTS)
     print(f"{installation.next_step} `runtend doctor` checks that it works.")

@@ -81,8 +81,9 @@ def _set_up(options: argparse.Namespace) -> tuple[Sidecar[Any] | None, McpServer
         return None, McpServer(None, f"runtend is not watching any job; tell your user: {error}", may_stop=False)
 
     sidecar.start()
-    may_stop = sidecar.settings().watch.allow_auto_stop
-    return sidecar, McpServer(sidecar, guidance(sidecar.job_name), may_stop=may_stop)
+    settings = sidecar.settings()
+    instructions = guidance(sidecar.job_name, auto_watch=settings.auto_watch.enabled)
+    return sidecar, McpServer(sidecar, instructions, may_stop=settings.watch.allow_auto_stop)
 
 
 def _start_of_news() -> Timestamp:

@@ -97,7 +97,7 @@ class Bridge:
     def start(self) -> None:
         saved_watches.prune(self._context.home)
         self._link.start(resuming=True)
-        self._context.write(Ready())
+        self._context.write(Ready(auto_watch=self._context.settings.auto_watch.enabled))
         # The search also deletes the records that are no longer needed, which else only `status` would.
         threading.Thread(target=LeftoverSearch(self._context.home).find, daemon=True).start()
 

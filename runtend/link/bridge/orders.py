@@ -18,6 +18,7 @@ WriteOrder = Callable[[Order], None]  # It is called from any thread.
 
 class Ready(Order):
     op: Literal["ready"] = "ready"
+    auto_watch: bool = Field(description="Whether jobs are watched without the agent's asking")
 
 
 class Closed(Order):

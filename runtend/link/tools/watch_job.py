@@ -36,11 +36,11 @@ ALREADY_OVER_WITHIN_S = 1.2  # A wait that ends this soon is answered by the cal
 
 class WatchJobArguments(Arguments):
     job_id: str | None = None
-    purpose: str = Field(default="", description="Needed without until or ready")
+    purpose: str = Field(default="", description="What the job does; needed unless waiting")
     log_paths: list[str] = Field(default=[], max_length=MAX_FILES, description="Absolute; globs work")
     pid: int | None = Field(default=None, gt=0)
     allow_stop: bool = Field(default=False, description="Kill it if hopeless")
-    quiet_for_s: float | None = Field(default=None, gt=0, description="Normal silence")
+    quiet_for_s: float | None = Field(default=None, gt=0, description="Seconds of silence that are normal")
     service: bool | None = Field(default=None, description="It is a server")
     until: str | None = None
     ready: bool = False
@@ -218,8 +218,8 @@ def _status_if_scheduled(spec: Started, monitor: MonitorApi) -> WatchStatus | No
 TOOL = Tool(
     name="watch_job",
     description=(
-        "Watch a running job, logs or a pid. Wakes you when a line matches the regex until, it listens on a port "
-        "(ready), or it fails first."
+        "Watch a running job, logs or a pid. Wakes you when a line matches `until` (a regex), a port opens (`ready`), "
+        "or the job ends first."
     ),
     arguments=WatchJobArguments,
     answer=watch_job,

@@ -25,7 +25,7 @@ def _describe(name: str | None, caller: Caller) -> str:
     for watch in session.watches:
         if name in (watch.id, watch.job):
             return report_on(caller.monitor.watch(watch.id), time.time())
-    raise ToolError("NOT_WATCHED", f"{brief(name, 80)} is not watched yet; watch_job watches it now")
+    raise ToolError("NOT_WATCHED", f"{brief(name, 80)} is not watched; if it is a job, call watch_job")
 
 
 TOOL = Tool(

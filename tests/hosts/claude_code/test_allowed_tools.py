@@ -91,10 +91,10 @@ def test_only_with_the_users_consent_does_the_agent_read_without_a_prompt(machin
             return json.loads(file.read_bytes())["permissions"]
 
         assert "--allow-read-tools" in machine.call("install", "claude-code", input="y\n").stdout
-        assert "Allow them" in install_at_a_terminal(machine, "n\n")
+        assert "Allow them" in install_at_a_terminal(machine, "n\nn\n")
         assert permissions() == own
 
-        assert "Allowed watch_status" in install_at_a_terminal(machine, "y\n")
+        assert "Allowed watch_status" in install_at_a_terminal(machine, "y\nn\n")
         granted = permissions()
         for options in ([], ["--allow-read-tools"]):
             assert machine.call("install", "claude-code", *options, input="").returncode == 0
@@ -107,8 +107,22 @@ def test_only_with_the_users_consent_does_the_agent_read_without_a_prompt(machin
         host.until(lambda: "Do you want to proceed" in host.screen(agent.window))
         host.close_windows()
 
+        assert "Allowed watch_job" in install_at_a_terminal(machine, "y\n")
+        assert "train.log" in host.session().call("watch_job", until="x", log_paths=[str(host.project / "train.log")])
+        host.close_windows()
+
         assert "Removed the rules" in machine.call("uninstall", "claude-code").stdout
         assert permissions() == own
+
+
+@pytest.mark.host
+@pytest.mark.slow
+def test_watch_job_is_not_offered_where_it_could_have_a_job_stopped(machine):
+    machine.configure("watch.allow_auto_stop = true")
+    with ClaudeCode(machine, mode=None) as host:
+        (host.home / "settings.json").unlink()
+        assert "Allowed watch_status" in install_at_a_terminal(machine, "y\ny\n")
+        assert "watch_job" not in (host.home / "settings.json").read_text()
 
 
 @pytest.mark.host

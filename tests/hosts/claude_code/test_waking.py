@@ -115,7 +115,7 @@ def test_a_reminder_that_cannot_start_a_turn_comes_with_the_next_prompt(machine)
 def test_an_agent_that_waits_is_woken_after_its_person_has_interrupted_a_turn_or_one_has_failed(machine, kind):
     """The newest Claude Code lets no plugin start a turn after an interruption."""
     with kind(machine) as host:
-        agent = host.session()
+        agent = host.session(CLAUDE_CODE_MAX_RETRIES="0")
         log = host.project / "train.log"
         status = host.home / "runtend-plugin" / MOD_FOLDER / f"{agent.id}.status"
 
@@ -130,7 +130,7 @@ def test_an_agent_that_waits_is_woken_after_its_person_has_interrupted_a_turn_or
 
         agent.call("watch_job", until="epoch 4", log_paths=[str(log)])
         assert len(agent.heard("reminder")) == 1
-        agent.say(HTTPStatus.BAD_REQUEST)
+        agent.say(HTTPStatus.SERVICE_UNAVAILABLE)
         host.until(lambda: "API Error" in host.screen(agent.window))
         log.write_text("epoch 3\nepoch 4\n")
         agent.next_request()

@@ -18,6 +18,7 @@ const MAX_BACKOFF_MS = 60_000;
 const FLUSH_MS = 2000;
 
 export class Link {
+  autoWatch = true; // The setting's default, until the link has said.
   #child = null;
   #closed = false;
   #startedAt = 0; // It is 0 once the link is ready.
@@ -163,6 +164,7 @@ export class Link {
         this.#onFlushed();
         break;
       case "ready":
+        this.autoWatch = order.auto_watch;
         this.#startedAt = 0;
         clearTimeout(this.#lostTimer);
         this.#lostTimer = null;

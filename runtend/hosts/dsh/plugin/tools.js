@@ -5,7 +5,7 @@ const LATE_IN_THE_PROMPT = 9000; // The section names the session, which would s
 const output = { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] };
 
 export function registerTools(ctx, link, hatchery) {
-  const { tools, guidance } = link.config.manifest;
+  const { tools } = link.config.manifest;
   const dshsPart = {
     async spawn_session(args, exec, callLink) {
       hatchery.check(exec.agent);
@@ -19,8 +19,13 @@ export function registerTools(ctx, link, hatchery) {
     name: "runtend",
     order: LATE_IN_THE_PROMPT,
     interpolate: false,
-    text: (context) => guidance.replace("--session ID", `--session ${context?.agent?.id ?? "ID"}`),
+    text: (context) => guidanceOf(link).replace("--session ID", `--session ${context?.agent?.id ?? "ID"}`),
   });
+}
+
+function guidanceOf(link) {
+  if (link.autoWatch) return link.config.manifest.guidance;
+  return link.config.manifest.guidanceWithoutAutoWatch;
 }
 
 /** Returns the tools for a session with a reduced surface. `toolsOf(agent)` gives all that it could have. */

@@ -7,6 +7,7 @@ from runtend.link.tools.guidance import guidance
 from runtend.link.tools.registry import TOOLS
 from runtend.link.tools.tool import AnyTool
 
+JOB_NAME = "a background job's id"
 DSH_TOOLS: list[AnyTool] = [spawn_session.TOOL]
 # These are offered only to a session with a reduced tool surface.
 DISCOVERY_TOOLS: list[AnyTool] = [dev_tool_search.TOOL, skill_search.TOOL, skill_load.TOOL]
@@ -20,7 +21,8 @@ def standing_tools() -> list[AnyTool]:
 def manifest() -> dict[str, Any]:
     """Return the prompt section and the tools as the plugin registers them, before its link has started."""
     return {
-        "guidance": guidance("a background job's id"),
+        "guidance": guidance(JOB_NAME, auto_watch=True),
+        "guidanceWithoutAutoWatch": guidance(JOB_NAME, auto_watch=False),
         "tools": [_describe(tool) for tool in standing_tools()],
         "discovery": [_describe(tool) for tool in DISCOVERY_TOOLS],
     }
