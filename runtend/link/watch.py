@@ -214,7 +214,7 @@ class LinkWatch:
         self._each([lambda: self.seeker.look(None)])
         self.seeker.stop()
         if self.intake.keeper:
-            self.intake.keeper.close(job_has_ended=ending.how != "detached")
+            self.intake.keeper.close(job_has_ended=ending.how not in ("detached", "abandoned"))
 
         confirmed = None
         if self.intake.success:

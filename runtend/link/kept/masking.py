@@ -160,7 +160,9 @@ def is_plain(data: bytes) -> bool:
     """Return whether cleaning would change nothing."""
     if data.translate(None, _PLAIN):
         return False
-    return data.rfind(b" \n") < 0 and data.rfind(b"\t\n") < 0  # Twice as fast as `in`, as blanks are so common.
+    if b"\t" in data and b"\t\n" in data:  # One byte is found far sooner than two.
+        return False
+    return data.rfind(b" \n") < 0  # Blanks are so common that this is twice as fast as `in`.
 
 
 def _is_binary(text: str) -> bool:

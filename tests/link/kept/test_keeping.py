@@ -143,6 +143,16 @@ def test_an_output_whose_link_died_while_it_finished_says_that_its_end_is_missin
     assert "end of its output is missing" in about.model_copy(update={"left_whole": False}).shortfall
 
 
+def test_an_output_is_not_taken_for_whole_when_its_link_never_heard_of_the_jobs_end(keeping):
+    watch = keeping.watch()
+    watch.add_pipe("stdout").write(b"one\n")
+    keeping.start(watch)
+    watch.end(Ended(watch=watch.id, at=time.time(), how="abandoned"))
+    watch.intake.keeper.wait()
+    assert keeping.lines() == ["one"]
+    assert "may have printed more" in keeping.store.get("w-1").shortfall
+
+
 def test_masking_rests_after_a_burst_and_far_longer_in_a_flood():
     pace = Pace(now=0, worked_s=0)
     assert pace.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
