@@ -16,7 +16,7 @@ from runtend.system.process import PSUTIL_ERRORS, started_at
 from runtend.text.shell import without_quoting
 
 LOOK_EVERY_S = 1  # The first look waits as long, so that a short command costs nothing.
-TRANSCRIPT_LAG_S = 5  # A command may start this long before its call is read.
+TRANSCRIPT_LAG_S = 5  # A command may start this long before its call is written.
 _claimed_files: set[str] = set()  # Subagents share one process with their parent, and may run the same command.
 
 
@@ -58,7 +58,8 @@ class Foreground:
         began = started_at(process)
 
         for name, call in wanted.items():
-            is_too_old = began <= self._first_seen[name] - TRANSCRIPT_LAG_S
+            made_at = call.made_at or self._first_seen[name]  # A sidecar that starts late sees it long after that.
+            is_too_old = began <= made_at - TRANSCRIPT_LAG_S
             if name in self.jobs or is_too_old or not _runs(script, call.given):
                 continue
             _claimed_files.add(path)

@@ -10,6 +10,7 @@ from runtend.hosts.claude_code.timekeeper import ClaudeTimekeeper
 from runtend.hosts.claude_code.tool_results import ClaudeResults, text_of, workdir_of
 from runtend.hosts.sidecar.reports import JobFinished
 from runtend.hosts.transcripts.reader import HostEvent, LiveReader, OpenCall, Progress, Row
+from runtend.hosts.transcripts.times import parse_time
 from runtend.hosts.transcripts.usage import Usage
 from runtend.link.sessions.raw_events import (
     RawAssistantMessage,
@@ -90,7 +91,7 @@ class ClaudeTranscript(LiveReader):
             case "assistant" if row.get("isApiErrorMessage"):
                 yield from self._turn_died(text_of(row["message"]["content"]))
             case "assistant":
-                yield from self._reply(row["message"])
+                yield from self._reply(row)
             case "user":
                 yield from self._from_user(row)
             case "attachment" if row["attachment"].get("type") == "queued_command":
@@ -102,7 +103,8 @@ class ClaudeTranscript(LiveReader):
             case "system":
                 yield from self._system(row.get("subtype"), str(row.get("content")))
 
-    def _reply(self, message: dict[str, Any]) -> Events:
+    def _reply(self, row: Row) -> Events:
+        message = row["message"]
         self.in_turn = True
         self._usage.note(message.get("id"), message.get("usage"), PAID_TOKENS)
 
@@ -110,7 +112,8 @@ class ClaudeTranscript(LiveReader):
         batch = zlib.crc32(str(message.get("id")).encode())
         for block in blocks:
             if block.get("type") == "tool_use":
-                self.calls[block["id"]] = OpenCall(block["name"], block["input"], batch)
+                made_at = parse_time(row.get("timestamp"))
+                self.calls[block["id"]] = OpenCall(block["name"], block["input"], batch, made_at)
                 self._acted = True
 
         text = text_of(message["content"])

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from runtend.hosts.transcripts.timekeeper import Timekeeper
 from runtend.link.sessions.raw_events import RawEvent
+from runtend.protocol.events import Timestamp
 
 Row = dict[str, Any]  # One line of a transcript, as its host wrote it.
 Progress = Literal["delivered", "seen"]
@@ -43,6 +44,7 @@ class OpenCall:
     tool: str
     given: Any
     batch: int  # Calls that the model made at once have the same number.
+    made_at: Timestamp | None = None  # If the reader knows.
 
 
 class LiveReader(TranscriptReader):

@@ -1,5 +1,11 @@
+import os
+import subprocess
+import time
+from types import SimpleNamespace
+
 import pytest
 
+from runtend.hosts.claude_code import foreground
 from runtend.hosts.claude_code.tool_results import BackgroundJob
 from runtend.hosts.claude_code.transcript import ClaudeTranscript
 
@@ -26,3 +32,20 @@ def test_a_reported_path_outranks_the_words():
 
 def test_a_command_that_only_prints_those_words_is_no_job():
     assert paths(STARTED, stdout=STARTED) == []
+
+
+@pytest.mark.parametrize(("made_after_s", "jobs"), [(0, ["b1"]), (30, [])])
+def test_a_command_is_found_however_late_its_call_is_read_unless_it_is_older(tmp_path, monkeypatch, made_after_s, jobs):
+    began = time.time()
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "read line"}}
+    transcript = ClaudeTranscript()
+    transcript.translate({"type": "assistant", "timestamp": began + made_after_s, "message": {"content": [call]}})
+
+    monkeypatch.setattr(os, "getppid", os.getpid)
+    monkeypatch.setattr(foreground, "LOOK_EVERY_S", 0)
+    monkeypatch.setattr(foreground, "time", SimpleNamespace(time=lambda: began + 60))
+    with (
+        (tmp_path / "b1.output").open("w") as output,
+        subprocess.Popen(["sh", "-c", "eval 'read line'"], stdin=subprocess.PIPE, stdout=output),
+    ):
+        assert [job.job for job in foreground.Foreground().find(transcript.calls)] == jobs
