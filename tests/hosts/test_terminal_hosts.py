@@ -151,6 +151,7 @@ def test_a_resumed_session_stays_ended_until_its_user_speaks(host):
     only(host, ClaudeCode)
     agent = host.session()
     agent.finish_turn()
+    eventually(lambda: (agent.status()["activity"] or {}).get("finished"))  # It is also idle before its first turn.
     host.close_windows()
     eventually(lambda: agent.status()["supervision"]["state"] == "ended")
     agent.window = host.open_window("--resume", agent.id)

@@ -122,7 +122,7 @@ def test_watch_job_is_not_offered_where_it_could_have_a_job_stopped(machine):
     with ClaudeCode(machine, mode=None) as host:
         (host.home / "settings.json").unlink()
         assert "Allowed watch_status" in install_at_a_terminal(machine, "y\ny\n")
-        assert "watch_job" not in (host.home / "settings.json").read_text()
+        assert f"{TOOL_PREFIX}__watch_job" not in (host.home / "settings.json").read_text()
 
 
 @pytest.mark.host
