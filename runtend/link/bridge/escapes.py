@@ -41,27 +41,30 @@ class _Launch:
     work: list[BackgroundWork]
     sessions: set[str]  # Its processes carry one of these ids.
     looks_at: list[Timestamp] = field(default_factory=list)
+    since: Timestamp = 0  # The command began after this.
 
 
 class Escapes:
     def __init__(self, variables: ShellVariables | None) -> None:
         self._variables = variables
         self._launches: list[_Launch] = []
+        self._returned_at: Timestamp = 0
         self.killed_at: Timestamp = 0  # When the agent last ran a command that ends processes.
 
     def note_command(self, command: str, sessions: set[str], now: Timestamp) -> None:
         """Take in a command whose call has returned."""
         self.note_kills(command, now)
-        self.note_launches(command, sessions, now)
+        self.note_launches(command, sessions, now, since=self._returned_at)
+        self._returned_at = now
 
     def note_kills(self, command: str, at: Timestamp) -> None:
         if ends_processes(command):
             self.killed_at = max(self.killed_at, at)
 
-    def note_launches(self, command: str, sessions: set[str], now: Timestamp) -> None:
+    def note_launches(self, command: str, sessions: set[str], now: Timestamp, since: Timestamp = 0) -> None:
         work = background_work(command)
         if work and self._variables:
-            launch = _Launch(command, work, sessions, [now + after_s for after_s in LOOKS_AFTER_S])
+            launch = _Launch(command, work, sessions, [now + after_s for after_s in LOOKS_AFTER_S], since)
             self._launches = [*self._launches, launch][-MAX_AWAITED:]
 
     def left_by(self, command: str, sessions: set[str]) -> list[Escape]:
@@ -88,8 +91,11 @@ def _escapes_of(launch: _Launch, variables: ShellVariables) -> Iterator[Escape]:
             processes = [top, *top.children(recursive=True)]
             if top.name() == "tee" or any(is_runtends(each) or is_a_persons_shell(each) for each in processes):
                 continue  # A `runtend run` watches its job itself.
-            tees = _tees_beside(top, launch.work)
-            files = _named_files([*processes, *tees], launch.work)
+            work = launch.work
+            if started_at(top) < launch.since:  # A `> $LOG` would fit whatever an earlier command has left.
+                work = [each for each in work if not each.may_write_anything]
+            tees = _tees_beside(top, work)
+            files = _named_files([*processes, *tees], work)
             root = ProcessId.of(top.pid)
             if root and files:
                 folder = processes[-1].cwd()

@@ -27,6 +27,11 @@ class BackgroundWork:
     folder: str = ""  # Where the line's `cd` has led.
     begins_its_file: bool = False  # It empties the file at once, so what that holds a moment later is its own.
 
+    @property
+    def may_write_anything(self) -> bool:
+        """Whether its file's whole name is in a variable."""
+        return self.may_write("")
+
     def may_write(self, name: str) -> bool:
         """Return whether a file of that name, without its folder, can be this one."""
         pattern = "*".join(map(glob.escape, _EXPANSION.split(self.file)))

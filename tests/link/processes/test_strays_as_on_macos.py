@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -63,6 +64,17 @@ def test_a_job_is_known_by_its_program_although_its_shell_and_its_tee_hide_their
     assert (escape.root.find().name(), escape.files) == ("sh", {str(tmp_path / "run.log")})
     assert Escapes(VARIABLES).left_by(command, {"another"}) == []
     assert Escapes(VARIABLES).left_by(command.replace("run.log", "other.log"), {tmp_path.name}) == []
+
+
+def test_a_log_named_by_a_variable_does_not_claim_an_earlier_commands_process(leave, tmp_path):
+    escapes = Escapes(VARIABLES)
+    leave(f"{NAP} > run.log &")
+    escapes.note_command("ssh -N bastion > run.log &", {tmp_path.name}, time.time())
+
+    command = f"LOG=run.log; {NAP} > $LOG &"
+    leave(command)
+    escapes.note_command(command, {tmp_path.name}, time.time())
+    assert len(escapes.find(time.time())) == 1
 
 
 def test_a_job_of_the_systems_own_programs_cannot_be_proved_anyones(leave, tmp_path):
