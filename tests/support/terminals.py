@@ -271,13 +271,13 @@ class ClaudeCode(Terminals):
     def hold_sidecars_until(self, gate, *, as_child=False):
         """With `as_child`, the shell that holds a sidecar stays on as its parent."""
         self._held = True
-        start = 'exec "$@"'
-        if as_child:
-            start = '"$@"; exit'
+        script = 'until [ -e "$0" ]; do sleep 0.1; done; exec "$@"'
+        if as_child:  # The child is forked at once, since a sidecar takes older rows for those of an earlier run.
+            script = f"({script}); exit"
         for file in self.home.rglob(".mcp.json"):
             config = json.loads(file.read_text())
             server = config["mcpServers"]["runtend"]
-            held = ["-c", f'until [ -e "$0" ]; do sleep 0.1; done; {start}', str(gate)]
+            held = ["-c", script, str(gate)]
             server |= {"command": "sh", "args": [*held, server["command"], *server["args"]]}
             file.write_text(json.dumps(config))
         for file in self.home.rglob("hooks.json"):
