@@ -1,4 +1,4 @@
-"""Of the long commands in saved sessions, the share whose output runtend would see as it is written.
+"""Of the long commands and the filtered checks in saved sessions, the share whose output runtend would see.
 
 python -m benchmarks.coverage FOLDER
 """
@@ -22,6 +22,7 @@ from runtend.hosts.tap.ask import filters_start
 from runtend.hosts.tap.decide import decide
 from runtend.hosts.tap.shell import Shell
 from runtend.text.commands import does_work
+from runtend.text.commands.checks import is_check
 from runtend.text.shell import simple_commands
 
 LONG_S = 30
@@ -37,8 +38,8 @@ def rows_of(transcript: Path) -> list[dict]:
     return [row for row in rows if isinstance(row, dict)]
 
 
-def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
-    """Yield the host and text of each command that took long from call to result, any wait for permission included."""
+def commands_in(transcript: Path) -> Iterator[tuple[str, str, float]]:
+    """Yield each command's host, its text, and its seconds from call to result, any wait for permission included."""
     rows = rows_of(transcript)
     if rows and "payload" in rows[0]:
         host = "codex"
@@ -59,8 +60,8 @@ def long_commands(transcript: Path) -> Iterator[tuple[str, str]]:
             asked_at.setdefault(call, at)
         for call, opened in open_before.items():
             command = command_in(opened.given)
-            if command and call not in reader.calls and at - asked_at[call] >= LONG_S:
-                yield host, command
+            if command and call not in reader.calls:
+                yield host, command, at - asked_at[call]
 
 
 def command_in(arguments: object) -> str:
@@ -76,7 +77,7 @@ def command_in(arguments: object) -> str:
 def shell_of(host: str) -> Shell:
     """Return a bash with none of the person's own functions or aliases."""
     builtins = subprocess.check_output(["bash", "-c", "compgen -b -k"], text=True).split()
-    return Shell(builtins=set(builtins), functions=HOSTS_FUNCTIONS[host])
+    return Shell(builtins=set(builtins), functions=HOSTS_FUNCTIONS[host], has_hosts_grep=host == "claude-code")
 
 
 def tapped_filters(command: str, shell: Shell) -> list[tuple[str, ...]]:
@@ -85,6 +86,10 @@ def tapped_filters(command: str, shell: Shell) -> list[tuple[str, ...]]:
     if not all(map(filters_start, taps)):
         return []
     return [tuple(tap.filters[0]) for tap in taps]
+
+
+def pipes_a_check(command: str) -> bool:
+    return any(part.writes_pipe and is_check(part) for part in simple_commands(command))
 
 
 def route(command: str, shell: Shell) -> str:
@@ -112,10 +117,15 @@ def route(command: str, shell: Shell) -> str:
 
 def main(folder: Path) -> None:
     counts = {False: Counter[str](), True: Counter[str]()}
+    checks = Counter[bool]()  # By whether they would be tapped.
     with tempfile.TemporaryDirectory() as scratch:
         for case in find_cases(folder, Path(scratch)):
             if case.label.get("group") == "everyday":
-                for host, command in long_commands(case.file):
+                for host, command, took_s in commands_in(case.file):
+                    if pipes_a_check(command):
+                        checks[bool(tapped_filters(command, shell_of(host)))] += 1
+                    if took_s < LONG_S:
+                        continue
                     how = "only waits or reads"
                     if does_work(command):
                         how = route(command, shell_of(host))
@@ -124,6 +134,7 @@ def main(folder: Path) -> None:
         seen = sum(count[how] for how in SEEN)
         working = count.total() - count["only waits or reads"]
         print(f"{name}: {seen} of {working} long commands that do work, {seen / max(working, 1):.0%}; {dict(count)}")
+    print(f"tapped: {checks[True]} of {checks.total()} commands that pipe a check into a filter")
 
 
 if __name__ == "__main__":

@@ -84,7 +84,10 @@ def test_the_next_request_has_the_failure_and_a_pass_adds_nothing(host):
 
     eventually(lambda: messages_of(agent) == [("hidden_failure", "seen")])
     (message,) = agent.status()["messages"]
+    kept, _, _ = message["id"].partition(".")
+    assert "suite begins" in host.machine.call("logs", kept).stdout
     assert "NOT_RATED" not in agent.call("rate_message", message_id=message["id"], useful=True)
+    assert host.machine.call("feedback", message["id"], "--useful").returncode == 0
     assert len(agent.heard("reminder")) == 1
 
 
