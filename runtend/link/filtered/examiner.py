@@ -62,7 +62,8 @@ class Examiner:
         if keeper.is_keeping:
             kept = name
             keep_copies(slot.copies, keeper)
-        keeper.begin(name, command=call.command, sessions=self._sessions, at=ticket.began_at, folder=ticket.folder)
+        # It is dated now, to be the session's latest. The command's watch may have begun too late to see anything.
+        keeper.begin(name, command=call.command, sessions=self._sessions, at=time.time(), folder=ticket.folder)
         keeper.close()
 
         if failures:

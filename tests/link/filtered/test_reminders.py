@@ -1,12 +1,15 @@
 """What an agent, its person and the monitor learn of a check behind a filter."""
 
 import shutil
+import time
 
 from runtend.errors import UnreachableError
 from runtend.link.bridge.protocol import Happened
+from runtend.link.kept.keeper import Keeper
 from runtend.link.sessions.raw_events import RawAssistantMessage, RawTurnEnd
 from runtend.protocol.mutes import Scope
 from runtend.protocol.settings import Settings
+from runtend.text.secrets import Redactor
 from tests.support.programs import require
 
 FAILING = "sh run_tests.sh 2>&1 | tail -5"
@@ -51,6 +54,16 @@ def test_a_pass_is_kept_and_adds_nothing(host):
     assert host.run("sh good_tests.sh | tail -5") == []
     assert [about.command for about in host.kept.of_session("s1")] == ["sh good_tests.sh | tail -5"]
     assert [event.passed_behind_filter for event in host.sent()] == [True]
+
+
+def test_the_checks_output_is_later_than_that_of_a_watch_which_began_as_it_ended(host):
+    call = host.start(FAILING)
+    keeper = Keeper(host.shell.home, Settings, Redactor())
+    keeper.begin("w-00000001", command=FAILING, sessions=["s1"], at=time.time())
+    keeper.close()
+    keeper.wait()
+    host.finish(call)
+    assert [about.id[0] for about in host.kept.of_session("s1")] == ["w", "f"]
 
 
 def test_a_script_that_runs_no_tests_is_not_kept(host):
