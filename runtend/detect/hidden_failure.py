@@ -13,11 +13,13 @@ from enum import Enum
 from runtend.detect.rule_settings import NamedRule, RuleSettings
 from runtend.protocol.events import Timestamp
 from runtend.protocol.messages import Receipt, Reminding, render
+from runtend.text.commands.checks import may_be_a_check
 from runtend.text.display import brief
 from runtend.text.normalising.volatile import steady
 from runtend.text.output.cause import Cause, read_all
 from runtend.text.output.errors import names_a_cause
 from runtend.text.output.verdicts import verdict_of
+from runtend.text.shell import simple_commands
 
 SLOW_S = 10  # A quicker check costs less to run again than a reminder does to read.
 QUOTED_LINES = 6
@@ -30,6 +32,7 @@ _SIGN_OF_FAILURE = re.compile(
     r"|\b[1-9]\d* (?:issues?|problems?|errors?)\b"  # `6 issues:`
     r"|\bexit(?:ed)?(?: with)? (?:status|code):? [1-9]"  # `error: script "test" exited with code 1`
 )
+_MAKE_FAILED = re.compile(r"(?m)^g?make: \*\*\* ")  # A make that another has started gives its depth: `make[1]:`.
 
 
 class HiddenFailure(NamedRule[RuleSettings]):
@@ -59,6 +62,12 @@ class FailedCheck:
     def mark(self) -> str:
         """It is equal for runs that fail in the same way."""
         return steady("\n".join([self.cause.error, *self.cause.tests]), failed=True)
+
+
+def make_went_on(command: str, output: str) -> bool:
+    """Return whether all the command's checks ran under a make that succeeded, as it does after `|| true`."""
+    programs = {part.program for part in simple_commands(command) if may_be_a_check(part)}
+    return programs in ({"make"}, {"gmake"}) and not _MAKE_FAILED.search(output)
 
 
 def what_is_hidden(check: FailedCheck, known: Collection[str]) -> Hidden | None:

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from runtend.detect.hidden_failure import FailedCheck, Hidden, what_is_hidden
-from runtend.detect.overruled import is_overruled
+from runtend.detect.hidden_failure import FailedCheck, Hidden, make_went_on, what_is_hidden
 from runtend.text.commands.checks import may_run_checks
 from runtend.text.output.cause import cause_of
 
@@ -116,17 +115,12 @@ def test_what_prints_another_runs_output_does_not(line):
 
 
 @pytest.mark.parametrize(
-    ("command", "last_line", "shown", "expected"),
+    ("command", "last_line", "expected"),
     [
-        ("python -m pytest -qs | tail", "2 passed in 1.2s", "", True),
-        ("python -m pytest -qs | tail", "bye", "", False),
-        ("(pytest a; pytest b) | tail", "2 passed in 1.2s", "", False),
-        ("sh suites.sh | tail", "2 passed in 1.2s", "", False),
-        ("cd app && make check | tail", "make[1]: *** [a] Error 1", "", True),
-        ("make check 2>&1 | grep x", "make: *** [a] Error 1", "", False),
-        ("make check | tail", "bye", "make: *** [a] Error 1", False),
-        ("make && pytest | tail", "bye", "", False),
+        ("cd app && make check | tail", "make[1]: *** [a] Error 1", True),
+        ("make check | tail", "make: *** [a] Error 1", False),
+        ("make && pytest | tail", "bye", False),
     ],
 )
-def test_the_program_that_the_agent_started_has_the_last_word(command, last_line, shown, expected):
-    assert is_overruled(command, [VERDICT, last_line], shown) is expected
+def test_the_make_that_the_agent_started_has_the_last_word(command, last_line, expected):
+    assert make_went_on(command, f"{VERDICT}\n{last_line}") is expected

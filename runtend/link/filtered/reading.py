@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtend.detect.overruled import is_overruled
+from runtend.detect.hidden_failure import make_went_on
 from runtend.link.bridge.protocol import CallEnded
 from runtend.link.filtered.excerpts import excerpts_of
 from runtend.link.filtered.slot import Copy
@@ -47,7 +47,8 @@ def _result_of(call: CallEnded, copy: Copy, redactor: Redactor) -> CheckResult |
         return None
     if finder.passed and len(excerpts) > 1:  # A suite may have failed in a part that was not read.
         return None
-    if not finder.passed and is_overruled(call.command, lines, call.shown):
+    output = "\n".join([*lines, call.shown])  # Standard error may have gone past the filter.
+    if not finder.passed and make_went_on(call.command, output):
         return None
     return CheckResult(finder.passed, finder.cause())
 
