@@ -117,6 +117,7 @@ def test_run_until_only_tells_and_finds_its_line_in_a_flood(shared):
     assert job.finish() == 3
     assert job.stdout.endswith("still here\n")
     assert job.stderr.count("[runtend] reminder") == 1
+    assert shared.call("wait", job.watch, "--until", "wait is over").returncode == 1  # Only our message says that.
 
 
 def test_a_line_that_went_into_a_data_file_ends_the_wait_and_stays_home(shared):
@@ -128,12 +129,10 @@ def test_a_line_that_went_into_a_data_file_ends_the_wait_and_stays_home(shared):
     job.finish()
 
 
-def test_run_until_tells_of_a_job_that_ends_before_the_monitor_has_started(machine):
+def test_a_wait_works_before_the_monitor_has_started_through_its_restart_and_with_no_output_kept(machine):
     done = machine.call("run", "--until", "migrated", "--", "echo", "migrated")
     assert (done.returncode, done.stdout, done.stderr.count("has appeared")) == (0, "migrated\n", 1)
 
-
-def test_a_wait_outlasts_a_restart_of_the_monitor(machine):
     job = start(machine)
     assert machine.call("wait", job.watch, "--until", "starting").returncode == 0
     waiting = machine.start("wait", job.watch, "--until", "first line")
@@ -145,11 +144,8 @@ def test_a_wait_outlasts_a_restart_of_the_monitor(machine):
     job.finish()
     assert ended(outlasting) == (0, "the job ended with exit status 0\n")
 
-
-def test_with_no_output_kept_the_monitors_lines_are_searched_and_that_is_said(machine):
     machine.configure("keep.enabled = false")
-    job = start(machine)
-    done = machine.call("wait", job.watch, "--until", "starting")
+    done = machine.call("wait", start(machine).watch, "--until", "starting")
     assert (done.returncode, "only the latest lines" in done.stderr) == (0, True)
 
 
@@ -163,6 +159,7 @@ def test_with_no_output_kept_the_monitors_lines_are_searched_and_that_is_said(ma
     ],
 )
 def test_bad_input_is_neither_a_failure_of_the_job_nor_a_time_out(shared, arguments, words):
-    shared.status()
+    if not shared.local.running():
+        shared.status()
     done = shared.call(*arguments)
     assert (done.returncode, words in done.stderr) == (2, True)

@@ -53,6 +53,11 @@ def receipts(agent):
 
 def test_an_agent_that_waits_for_a_line_is_woken_by_it_once_and_may_wait_again(agent):
     job = ObedientJob(agent)
+    answer = agent.call("watch_job", job_id=job.id, purpose="tell me when epoch 3 ends")  # There is no judge.
+    assert all(words in answer for words in ("NOT checked", "until"))
+    assert "no need to poll" not in answer
+    assert "not a usable regular expression" in agent.call("watch_job", job_id=job.id, until="epoch (3")
+
     assert "no need to poll" in agent.call("watch_job", job_id=job.id, until=r"epoch 3 (done|ends)")
     job.order("print('epoch 2 done')")
     sleep_through_some_work(agent)
@@ -70,7 +75,13 @@ def test_an_agent_that_waits_for_a_line_is_woken_by_it_once_and_may_wait_again(a
     agent.next_request()
     assert "it listens on 127.0.0.1:" in agent.request.conversation
     eventually(lambda: receipts(agent) == ["seen"] * 3)
+
+    heard = len(agent.heard("reminder"))
+    sleep_through_some_work(agent)
     job.order("sys.exit()")
+    agent.next_request()  # Claude Code and DSH wake an agent themselves, and so must not be doubled.
+    watch = agent.watch_when(lambda watch: watch["outcome"])
+    assert len(watch["messages"]) - 3 == len(agent.heard("reminder")) - heard == int(isinstance(agent.host, Codex))
 
 
 def test_an_agent_that_waits_for_a_server_hears_of_its_crash_instead(agent):
@@ -98,21 +109,7 @@ def test_a_job_that_has_crashed_before_the_call_is_answered_with_its_error(agent
     assert all(words in again for words in ("already ended", "No line", "exit status 1"))
 
 
-def test_with_no_judge_a_purpose_in_words_is_not_promised(agent):
-    job = ObedientJob(agent)
-    answer = agent.call("watch_job", job_id=job.id, purpose="tell me when epoch 3 ends")
-    assert all(words in answer for words in ("NOT checked", "until"))
-    assert "no need to poll" not in answer
-    assert "not a usable regular expression" in agent.call("watch_job", job_id=job.id, until="epoch (3")
-
-    sleep_through_some_work(agent)
-    job.order("sys.exit()")
-    agent.next_request()  # Claude Code and DSH wake an agent themselves, and so must not be doubled.
-    watch = agent.watch_when(lambda watch: watch["outcome"])
-    assert len(watch["messages"]) == len(agent.heard("reminder")) == int(isinstance(agent.host, Codex))
-
-
-def test_a_restarted_server_is_not_ready_by_the_line_that_its_last_run_left_in_the_log(machine):
+def test_a_wait_counts_no_line_of_a_servers_last_run_and_lasts_through_clear(machine):
     """Of the hosts, Claude Code is the last to tell of a command."""
 
     def wait(**job):
@@ -137,6 +134,13 @@ def test_a_restarted_server_is_not_ready_by_the_line_that_its_last_run_left_in_t
         job = job_started_by(agent, f"{server} 3 >> dev.log 2>&1")
         eventually(lambda: "ready-3" in log.read_text())
         assert "ready-3" in wait(job_id=job)
+
+        agent.call("watch_job", job_id=job, until="^reloaded")
+        agent = agent.clear()
+        agent.finish_turn()
+        with log.open("a") as file:
+            file.write("reloaded in 3 ms\n")
+        assert "/^reloaded/ has appeared" in agent.next_request().conversation
 
 
 def test_a_wait_outlasts_its_link_and_its_monitor(machine):

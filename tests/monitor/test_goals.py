@@ -20,9 +20,11 @@ def idle(job, name="python", waits_on="timer"):
 def test_a_line_is_told_once_even_in_observe_mode_and_when_muted(monitor):
     session = monitor.session(mode="observe")
     job = session.watch(goal=EPOCH)
-    mute = {"id": job.id, "seconds": 600}
+    mute = {"id": job.id, "seconds": 7200}
     assert monitor.api.put("/v1/mutes", json=mute, headers=monitor.headers("ada")).is_success
-    job.work(3600)
+    for shard in range(12):
+        job.log(f"wrote shard {shard}")
+        monitor.advance(300, step=30)
     assert (session.read(), job.status()["goal"]["until"]) == ([], "epoch 3")
 
     job.send(Reached, goal="g1", line="epoch 3 done")
@@ -72,7 +74,7 @@ def test_a_job_that_listened_is_a_server_whose_silence_is_no_news(monitor):
     job = monitor.watch(goal=READY, command="python app.py")
     job.log("starting")
     job.send(Reached, goal="g2", addresses=["127.0.0.1:8000"])
-    monitor.advance(3600, step=20)
+    monitor.advance(3600, step=30)
     assert job.session.causes() == ["goal_reached"]
 
 
