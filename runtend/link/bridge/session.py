@@ -118,6 +118,7 @@ class AgentSession:
         if self.is_excluded(slot.ticket.folder) or is_ignored(call.command, self.context.settings.auto_watch):
             slot.close()
             return None
+        self.jobs.note_hand_over(call.command)
         return slot
 
     def stop(self, order: Message) -> None:

@@ -57,6 +57,7 @@ class SessionJobs:
         for job in self.running.values():
             self.candidates.add(job)
         self._submissions = AgentSubmissions()
+        self._handed_over = ("", 0.0)  # The latest command whose filtered output the tap has left, and when.
 
         # What a subagent leaves running outlasts it, and so is followed for the session that its person sees.
         self._own_ids: set[str] = {opened.session}
@@ -82,6 +83,10 @@ class SessionJobs:
             self.early_deaths.note_command(command, folder, str(result.output), now)
             if not any(job.command == command for job in self.running.values()):
                 self._watches.history.note_run(command, folder, now)
+
+    def note_hand_over(self, command: str) -> None:
+        """Note that the command has ended, although its host may list it a little longer. It needs no lock."""
+        self._handed_over = (command, time.time())
 
     def job_began(self, job: HostJob) -> None:
         """Take in a new job, or one that has moved between the foreground and the background."""
@@ -145,8 +150,14 @@ class SessionJobs:
         if self._watches:
             self._watches.save()
 
+    def _has_handed_over(self, job: HostJob) -> bool:
+        command, at = self._handed_over
+        return job.foreground and job.command == command and job.started_at < at
+
     def _watch_due_jobs(self, now: Timestamp) -> None:
         for job in list(self.running.values()):
+            if self._has_handed_over(job):  # A watch would see nothing, and `job_log` would give that.
+                continue
             if not self.candidates.take_if_due(job, self._context.settings.auto_watch, now):
                 continue
             if not (self._is_excluded(job.workdir) or self._watches.of_job(job.job) or self._is_unwatched(job)):

@@ -4,13 +4,14 @@ import shutil
 import time
 
 from runtend.errors import UnreachableError
-from runtend.link.bridge.protocol import Happened
+from runtend.link.bridge.protocol import Happened, HostJob
 from runtend.link.kept.keeper import Keeper
 from runtend.link.sessions.raw_events import RawAssistantMessage, RawTurnEnd
 from runtend.protocol.mutes import Scope
 from runtend.protocol.settings import Settings
 from runtend.text.secrets import Redactor
 from tests.support.programs import require
+from tests.support.waiting import eventually
 
 FAILING = "sh run_tests.sh 2>&1 | tail -5"
 
@@ -64,6 +65,18 @@ def test_the_checks_output_is_later_than_that_of_a_watch_which_began_as_it_ended
     keeper.wait()
     host.finish(call)
     assert [about.id[0] for about in host.kept.of_session("s1")] == ["w", "f"]
+
+
+def test_a_command_that_has_handed_its_output_over_gets_no_watch_but_its_next_run_does(host):
+    host.settings = Settings(auto_watch={"after_s": 1})
+    session = host.bridge._sessions["s1"]
+    session.jobs.job_began(HostJob(job="1", command=FAILING, started_at=time.time() - 60, foreground=True))
+    host.run(FAILING)
+    host.bridge.tick()
+    assert not session.watches
+
+    session.jobs.job_began(HostJob(job="2", command=FAILING, started_at=time.time(), foreground=True))
+    eventually(lambda: host.bridge.tick() or session.watches.of_job("2"))
 
 
 def test_a_script_that_runs_no_tests_is_not_kept(host):
