@@ -48,6 +48,7 @@ class ClaudeCodeSession(HostSession):
         self._foreground = Foreground()
         self._halted_at: Timestamp | None = None
         self.may_be_asking = False  # To end the turn would dismiss a prompt.
+        self.is_waiting = False  # The agent has asked to be woken, so the mod looks more often.
 
     def attach(self, hook: Hook) -> ClaudeTranscript:
         self._first_hook = hook
@@ -232,7 +233,7 @@ class ClaudeCodeSession(HostSession):
             ping=not self._has_mod,
             show={name: line.text for name, line in self.for_person.items()},
             urgent=list(self.inbox.urgent(now)),
-            is_waiting=self._bridge.has_open_wait(self.id),
+            is_waiting=self.is_waiting,
             may_release=self._may_release(),
             halted_at=halted_at,
         )

@@ -114,6 +114,7 @@ class ClaudeCodeSidecar(Sidecar[ClaudeCodeSession]):
             if hook.agent not in self._sessions:
                 self._open_subagent(hook)
         self._follow_status(main)
+        main.is_waiting = self._bridge.has_open_wait(main.id)
 
     def _follow_status(self, main: ClaudeCodeSession) -> None:
         """One dialog is shown at a time, whichever of the session and its subagents asks."""
