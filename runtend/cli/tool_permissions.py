@@ -32,7 +32,8 @@ def choose(permissions: ToolPermissions, host: str, allow_readers: bool | None, 
             chosen += readers
     if not may_stop and permissions.undecided([_WAITING_TOOL]):  # A call that may end a job deserves its prompt.
         print(_WAITING_OFFER.format(host=host))
-        if typer.confirm(f"Allow it in {permissions.file}", default=True):
+        # Pressing Enter must not open a way round the user's own rules.
+        if typer.confirm(f"Allow it in {permissions.file}", default=False):
             chosen.append(_WAITING_TOOL)
     return chosen
 

@@ -9,8 +9,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from runtend.link.kept.about import About, FileSpan
+from runtend.link.kept.allowance import WorkAllowance
 from runtend.link.kept.backlog import NEWEST_BYTES, Chunk, RawBacklog, last_of_each_source
-from runtend.link.kept.pace import Pace
 from runtend.link.kept.scribe import Scribe
 from runtend.link.kept.store import KeptStore
 from runtend.link.privacy import is_disabled
@@ -166,7 +166,7 @@ class Keeper:
         return earlier is not None and earlier.is_live
 
     def _keep(self, scribe: Scribe) -> None:
-        pace = Pace(time.monotonic(), time.thread_time())
+        pace = WorkAllowance(time.monotonic(), time.thread_time())
         batch: deque[Chunk] = deque()
         while not self._closing.is_set():
             if not self._settings().keep.enabled:

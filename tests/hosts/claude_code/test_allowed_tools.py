@@ -94,7 +94,7 @@ def test_only_with_the_users_consent_does_the_agent_read_without_a_prompt(machin
         assert "Allow them" in install_at_a_terminal(machine, "n\nn\n")
         assert permissions() == own
 
-        assert "Allowed watch_status" in install_at_a_terminal(machine, "y\nn\n")
+        assert "Allowed watch_status" in install_at_a_terminal(machine, "\n\n")
         granted = permissions()
         for options in ([], ["--allow-read-tools"]):
             assert machine.call("install", "claude-code", *options, input="").returncode == 0

@@ -13,8 +13,8 @@ from runtend.errors import RuntendError
 from runtend.link.kept import backlog, share
 from runtend.link.kept import keeper as keeper_module
 from runtend.link.kept.about import FORMAT
+from runtend.link.kept.allowance import WorkAllowance
 from runtend.link.kept.output import last_lines, matching
-from runtend.link.kept.pace import Pace
 from runtend.link.kept.parts import Hole, TextBlock
 from runtend.link.kept.store import DAY_S
 from runtend.protocol.events import Ended
@@ -154,7 +154,7 @@ def test_an_output_is_not_taken_for_whole_when_its_link_never_heard_of_the_jobs_
 
 
 def test_masking_rests_after_a_burst_and_far_longer_in_a_flood():
-    pace = Pace(now=0, worked_s=0)
+    pace = WorkAllowance(now=0, worked_s=0)
     assert pace.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
     assert pace.rest_s(now=2, worked_s=2, in_a_flood=False) == pytest.approx(9)
     assert pace.rest_s(now=100, worked_s=2.3, in_a_flood=True) == pytest.approx(10)

@@ -5,7 +5,7 @@ USUAL_SHARE = 0.1
 SHARE_IN_A_FLOOD = 0.03  # It cannot all be kept anyway, and the job needs the processor most now.
 
 
-class Pace:
+class WorkAllowance:
     def __init__(self, now: float, worked_s: float) -> None:
         """`worked_s` is the processor time that the keeper's thread has taken so far."""
         self._at = now
