@@ -164,6 +164,10 @@ class HostSession(ABC):
         for job in list(self._cursors):
             self._send_output(job)
 
+    def has_read_a_call_of(self, tool: str) -> bool:
+        """Return whether the transcript has been read up to an open call of that tool. It needs no lock."""
+        return any(call.tool.endswith(tool) for call in list(self.reader.calls.values()))
+
     def take_for_model(self, hook: Hook) -> str:
         """Return the messages that this hook's answer should carry to the model."""
         texts = self.inbox.waiting(time.monotonic())

@@ -134,6 +134,8 @@ class Sidecar(ABC, Generic[Session]):
             arguments = arguments | {"job_id": str(job)}
             if tool.needs_running_job:
                 wait_until(lambda: str(job) in session.jobs or str(job) in session.ended_jobs, JOB_PATIENCE_S)
+        elif tool.needs_running_job:  # The command that has begun its log comes before this call in the transcript.
+            wait_until(lambda: session.has_read_a_call_of(tool.name), JOB_PATIENCE_S)
 
         number = next(self._call_numbers)
         self._answers[number] = Future()
