@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from benchmarks.evaluation.columns import NOTHING, Row, job_cells, labelled_cells, rule_cells, run_cells
-from benchmarks.evaluation.scoring import Score
-from runtend.detect.all_rules import RULES
+from benchmarks.evaluation.scoring import RULES, Score
 from runtend.text.display import brief
 
 Cells = Callable[[list[Score]], Row]

@@ -7,8 +7,12 @@ from dataclasses import dataclass, field
 from benchmarks.evaluation.alerts import Alert
 from benchmarks.evaluation.cases import Case, LogCase, Outcome
 from benchmarks.evaluation.cpu import cpu_by_rule
-from runtend.detect.all_rules import RULES
+from runtend.detect.jobs.rules import JobRules
+from runtend.detect.sessions.rules import SessionRules
 from runtend.protocol.settings import Settings
+
+# The rules that a replay runs, by the section of the settings that holds them.
+RULES = {"watch": JobRules().by_name(), "supervisor": SessionRules().by_name()}
 
 DEFAULTS = Settings()
 _ALARMING_LINE_END = re.compile(rb"(?i)(?:error|nan|fail|exception|traceback|fatal)[^\r\n]*(?:\r\n|\r|\n|$)")

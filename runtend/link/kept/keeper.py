@@ -166,7 +166,7 @@ class Keeper:
         return earlier is not None and earlier.is_live
 
     def _keep(self, scribe: Scribe) -> None:
-        pace = WorkAllowance(time.monotonic(), time.thread_time())
+        allowance = WorkAllowance(time.monotonic(), time.thread_time())
         batch: deque[Chunk] = deque()
         while not self._closing.is_set():
             if not self._settings().keep.enabled:
@@ -177,7 +177,7 @@ class Keeper:
             while batch and not self._closing.is_set():
                 scribe.write(batch.popleft())
             scribe.note_unfinished()
-            self._rest(pace.rest_s(time.monotonic(), time.thread_time(), in_a_flood=self._backlog.is_flooded))
+            self._rest(allowance.rest_s(time.monotonic(), time.thread_time(), in_a_flood=self._backlog.is_flooded))
 
         self._is_open = False
         scribe.note_files(list(self._files.values()))

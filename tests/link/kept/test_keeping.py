@@ -154,10 +154,10 @@ def test_an_output_is_not_taken_for_whole_when_its_link_never_heard_of_the_jobs_
 
 
 def test_masking_rests_after_a_burst_and_far_longer_in_a_flood():
-    pace = WorkAllowance(now=0, worked_s=0)
-    assert pace.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
-    assert pace.rest_s(now=2, worked_s=2, in_a_flood=False) == pytest.approx(9)
-    assert pace.rest_s(now=100, worked_s=2.3, in_a_flood=True) == pytest.approx(10)
+    allowance = WorkAllowance(now=0, worked_s=0)
+    assert allowance.rest_s(now=1, worked_s=1, in_a_flood=False) == 0
+    assert allowance.rest_s(now=2, worked_s=2, in_a_flood=False) == pytest.approx(9)
+    assert allowance.rest_s(now=100, worked_s=2.3, in_a_flood=True) == pytest.approx(10)
 
 
 def test_many_jobs_share_one_budget_and_the_oldest_goes_first(keeping):
