@@ -20,7 +20,6 @@ from runtend.system.home import Home
 from runtend.text.secrets import Redactor
 from tests.support.machine import Machine
 
-ROUNDS = 3
 LINES = 10_000_000  # Of 100 bytes.
 LINE = "step {0:9} | loaded shard {1:4} " + "." * 64
 FAULT = "OSError: [Errno 28] No space left on device"
@@ -40,44 +39,57 @@ for number in range({LINES // 10_000}):
     if number == {LINES // 20_000}:
         print({FAULT!r})
 """
+TIMED = """
+import sys, time
+began = time.monotonic()
+{job}
+sys.stdout.flush()
+print(f"took {{time.monotonic() - began}}", file=sys.stderr)
+"""
 
 
 class Run(NamedTuple):
     watch: str
+    job_s: float  # By the job's own clock.
     seconds: float  # Of the whole command, with what it writes after the job's end.
 
 
 def run(machine: Machine, job: str, *, keeps: bool, to: BinaryIO | int = subprocess.DEVNULL) -> Run:
     began = time.monotonic()
     done = machine.call(
-        *["run", "--", sys.executable, "-c", job],
+        *["run", "--", sys.executable, "-c", TIMED.format(job=job)],
         env={"RUNTEND_KEEP__ENABLED": str(keeps)},
         capture_output=False,
         stdout=to,
         stderr=subprocess.PIPE,
         timeout=600,
     )
-    return Run(re.search(r"w-\w{8}", done.stderr)[0], time.monotonic() - began)
+    seconds = time.monotonic() - began
+    job_s = float(re.search(r"took ([\d.]+)", done.stderr)[1])
+    return Run(re.search(r"w-\w{8}", done.stderr)[0], job_s, seconds)
 
 
 def text_bytes(store: KeptStore, watch: str) -> int:
     return sum(len(SegmentReader(segment).read()) for segment in segments_in(store.folder_of(watch)))
 
 
-def measure_flood(machine: Machine, store: KeptStore, name: str, job: str) -> str:
+def compared(on: list[float], off: list[float]) -> str:
+    ratios = sorted(with_it / without for with_it, without in zip(on, off, strict=True))
+    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+    return f"{statistics.median(ratios):.2f} times as long ({spread}; {statistics.median(off):.1f} s without)"
+
+
+def measure_flood(machine: Machine, store: KeptStore, name: str, job: str, rounds: int) -> str:
     """Return the id of the last run that was kept."""
     off = []
     on = []
-    for _ in range(ROUNDS):
-        off.append(run(machine, job, keeps=False).seconds)
-        kept = run(machine, job, keeps=True)
-        on.append(kept.seconds)
-    ratios = sorted(with_it / without for with_it, without in zip(on, off, strict=True))
-    print(
-        f"{name}: keeping takes {statistics.median(ratios):.2f} times as long "
-        f"({ratios[0]:.2f} to {ratios[-1]:.2f}; {statistics.median(off):.1f} s without)"
-    )
+    for _ in range(rounds):
+        off.append(run(machine, job, keeps=False))
+        on.append(run(machine, job, keeps=True))
+    print(f"{name} takes {compared([one.job_s for one in on], [one.job_s for one in off])}")
+    print(f"  the whole command takes {compared([one.seconds for one in on], [one.seconds for one in off])}")
 
+    kept = on[-1]
     (size,) = [usage.size for usage in store.usage() if usage.folder.name == kept.watch]
     has_fault = FAULT in machine.call("logs", kept.watch, "--grep", PATTERN).stdout
     print(
@@ -123,8 +135,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Machine(Path(folder)) as machine:
         machine.call("doctor")
         store = KeptStore(Home(machine.home))
-        measure_flood(machine, store, "A job that only writes 1 GB", WRITES)
-        watch = measure_flood(machine, store, "A Python job that prints 1 GB", PRINTS)
+        measure_flood(machine, store, "A job that only writes 1 GB", WRITES, rounds=15)
+        watch = measure_flood(machine, store, "A Python job that prints 1 GB", PRINTS, rounds=3)
         measure_search(machine, "what was kept of that", watch, text_bytes(store, watch))
         keep_it_all(store, watch)
         measure_search(machine, "a gigabyte that was kept whole", watch, text_bytes(store, watch))

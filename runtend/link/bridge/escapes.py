@@ -23,6 +23,7 @@ from runtend.text.shell import base_name
 
 LOOKS_AFTER_S = (0, 1, 4)  # A launcher may need a moment to start the work. A host may hold the shell as long.
 MAX_AWAITED = 8
+CLOCK_TICK_S = 0.01  # Linux rounds a process's start down to this.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def _escapes_of(launch: _Launch, variables: ShellVariables) -> Iterator[Escape]:
             if top.name() == "tee" or any(is_runtends(each) or is_a_persons_shell(each) for each in processes):
                 continue  # A `runtend run` watches its job itself.
             work = launch.work
-            if started_at(top) < launch.since:  # A `> $LOG` would fit whatever an earlier command has left.
+            # A `> $LOG` would fit whatever an earlier command has left.
+            if started_at(top) + CLOCK_TICK_S < launch.since:
                 work = [each for each in work if not each.may_write_anything]
             tees = _tees_beside(top, work)
             files = _named_files([*processes, *tees], work)
