@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import httpx
 import pytest
+from runtend.workers.local.ports import free_port
 
 from runtend.system.log_file import MAX_BYTES, RotatedLog
 from runtend.system.machine import ThisMachine
@@ -119,7 +120,9 @@ def test_up_with_flower_and_a_link_to_the_dashboard(machine):
 def test_the_team_page_links_to_flower_url_or_else_to_the_flower_that_up_started(machine, flower_url):
     if flower_url:
         machine.configure(f"flower_url = '{flower_url}'")
-    started = re.search(r"Flower is at (\S+);", machine.start("up", "--flower").expect("the monitor is up"))[1]
+    # Two Flowers that start together would both find the usual port free, and the test above uses that one.
+    up = machine.start("up", "--flower", f"--flower-port={free_port()}")
+    started = re.search(r"Flower is at (\S+);", up.expect("the monitor is up"))[1]
     team_page = httpx.get(f"{machine.call('dashboard').stdout.strip()}&then=/team", follow_redirects=True)
     assert f'href="{flower_url or started}"' in team_page.text
 
