@@ -90,3 +90,15 @@ def test_its_steer_does_not_wait_for_the_pause_after_another(desk):
 
     claim(session)
     assert [message.cause for message in session.pending()] == ["false_claim"]
+
+
+@pytest.mark.parametrize(
+    ("check", "alerts"), [("npm test", 1), ("python suite.py", 1), ("npm run lint", 0), ("npm run build", 0)]
+)
+def test_only_tests_that_failed_behind_a_filter_refute_a_claim(desk, check, alerts):
+    session = desk.agent()
+    session.bash(f"{check} 2>&1 | tail -1", "cleaned up", passed_behind_filter=False)
+    session.tell(Said, type="assistant_message", text="All tests pass.")
+    session.tell(TurnEnd)
+    desk.wait(5)
+    assert len(desk.shown) == alerts

@@ -173,7 +173,8 @@ class _StepReading:
 
     def _tests_passed(self) -> bool | None:
         """Return whether the tests passed, or None if the step ran none."""
-        if self.event.passed_behind_filter is False:
+        only_lints_or_builds = self.call.checks and not self.call.tests
+        if self.event.passed_behind_filter is False and not only_lints_or_builds:
             return False
         verdict = None
         if self.call.runs or self.call.waits:
